@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.28)
+project(wheelsmith VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  # The hot loops are all in libraries, so more optimisation only slows the first build.
+  add_compile_options(-O1)
+endif()
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(LIEF REQUIRED COMPONENTS SHARED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal libzip libzstd zlib-ng)
+pkg_check_modules(Markdown REQUIRED IMPORTED_TARGET libcmark-gfm)
+
+include(cmake/ShippedFiles.cmake)
+
+# An object library, so that the linker keeps validators, which register themselves.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp validators/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
+add_library(core OBJECT ${sources} ${shipped_files_source})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC
+  CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json OpenSSL::Crypto
+  PkgConfig::Codecs PkgConfig::Markdown Threads::Threads tomlplusplus::tomlplusplus)
+target_precompile_headers(core PRIVATE
+  <algorithm> <chrono> <filesystem> <format> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
+  <span> <string> <variant> <vector>)
+set_source_files_properties(src/base/about.cpp PROPERTIES
+  COMPILE_DEFINITIONS WHEELSMITH_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
+add_executable(wheelsmith src/cli/main.cpp)
+target_link_libraries(wheelsmith PRIVATE core)
+install(TARGETS wheelsmith)
+
+find_package(doctest QUIET)
+if(doctest_FOUND)
+  file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
+  add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources})
+  target_compile_options(unit-tests PRIVATE -O0)
+  target_link_libraries(unit-tests PRIVATE core doctest::doctest)
+endif()

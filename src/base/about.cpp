@@ -1,0 +1,7 @@
+#include "base/about.hpp"
+
+namespace wheelsmith {
+
+const char* tool_version() { return WHEELSMITH_VERSION; }
+
+}  // namespace wheelsmith

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace wheelsmith {
+
+const char* tool_version();
+
+}  // namespace wheelsmith

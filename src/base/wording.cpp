@@ -1,0 +1,105 @@
+#include "base/wording.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith {
+namespace {
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, replaced}));
+    }
+  }
+  return row.back();
+}
+
+struct Character {
+  char32_t code = 0;
+  size_t length = 0;  ///< 0 if the bytes are not UTF-8.
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {.code = lead, .length = 1};
+  const auto length = static_cast<size_t>(std::countl_one(lead));
+  if (length < 2 || length > 4 || length > text.size()) return {};
+  char32_t code = lead & (0x7FU >> length);
+  for (const unsigned char next : text.substr(1, length - 1)) {
+    if ((next & 0xC0U) != 0x80) return {};
+    code = code << 6U | (next & 0x3FU);
+  }
+  constexpr std::array<char32_t, 5> smallest = {0, 0, 0x80, 0x800, 0x10000};
+  if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
+  return {.code = code, .length = length};
+}
+
+bool is_control(char32_t code) {
+  const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders || code == 0xFFFE || code == 0xFFFF;
+}
+
+}  // namespace
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string abridged(const Strings& items, size_t most) {
+  if (items.size() <= most) return join(items, ", ");
+  const Strings first(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most));
+  return fmt("{} and {} more", join(first, ", "), items.size() - most);
+}
+
+std::string human_size(std::uint64_t bytes) {
+  if (bytes < 1000) return fmt("{} B", bytes);
+  auto amount = static_cast<double>(bytes) / 1000;
+  for (const char* unit : {"kB", "MB"}) {
+    if (amount < 1000) return fmt("{:.1f} {}", amount, unit);
+    amount /= 1000;
+  }
+  return fmt("{:.2f} GB", amount);
+}
+
+std::string nearest(std::string_view word, const Strings& candidates) {
+  const std::string typed = lower(word);
+  const auto best = std::ranges::min_element(
+      candidates, {}, [&](const std::string& candidate) { return edit_distance(typed, lower(candidate)); });
+  return best == candidates.end() ? "" : *best;
+}
+
+std::string suggest(std::string_view word, const Strings& candidates) {
+  if (candidates.empty()) return "there is nothing to choose from";
+  return fmt("did you mean '{}'? Valid here: {}", nearest(word, candidates), abridged(candidates, 20));
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    const bool plain = next.length != 0 && !is_control(next.code);
+    result += plain ? std::string(text.substr(0, next.length)) : "\\x" + hex(text.substr(0, 1));
+    text.remove_prefix(plain ? next.length : 1);
+  }
+  return result;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const size_t length = first_character(text).length;
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+}  // namespace wheelsmith

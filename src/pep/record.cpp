@@ -1,0 +1,47 @@
+#include "pep/record.hpp"
+
+#include "base/error.hpp"
+#include "base/scanner.hpp"
+
+namespace wheelsmith::pep {
+namespace {
+
+std::string read_cell(Scanner& in, size_t row) {
+  std::string cell;
+  for (bool first = true; in.accept("\""); first = false) {
+    if (!first) cell += '"';  // Two quotes in a row stand for one.
+    cell += in.take_until("\"");
+    if (!in.accept("\"")) fail("line {}: a quote is never closed", row);
+  }
+  return cell.append(in.take_while([](char c) { return c != ',' && c != '\r' && c != '\n'; }));
+}
+
+std::string quoted(const std::string& cell) {
+  if (cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
+  return '"' + replace_all(cell, "\"", "\"\"") + '"';
+}
+
+}  // namespace
+
+std::vector<RecordRow> parse_record(std::string_view text) {
+  std::vector<RecordRow> rows;
+  Scanner in(text);
+  for (size_t line = 1; !in.done(); ++line) {
+    Strings cells = {read_cell(in, line)};
+    while (in.accept(",")) cells.push_back(read_cell(in, line));
+    in.accept("\r");
+    in.accept("\n");
+    if (cells == Strings{""}) continue;
+    if (cells.size() != 3) fail("line {}: {} fields instead of path, hash and size", line, cells.size());
+    rows.push_back({.path = cells[0], .hash = cells[1], .size = cells[2]});
+  }
+  return rows;
+}
+
+std::string format_record(const std::vector<RecordRow>& rows) {
+  std::string text;
+  for (const RecordRow& row : rows) text += fmt("{},{},{}\n", quoted(row.path), row.hash, row.size);
+  return text;
+}
+
+}  // namespace wheelsmith::pep

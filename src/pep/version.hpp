@@ -1,0 +1,39 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/lists.hpp"
+
+namespace wheelsmith::pep {
+
+/// A PEP 440 version.
+struct Version {
+  enum class Phase : std::uint8_t { Alpha, Beta, Candidate };
+
+  std::uint64_t epoch = 0;
+  std::vector<std::uint64_t> release;
+  std::optional<std::pair<Phase, std::uint64_t>> pre;
+  std::optional<std::uint64_t> post;
+  std::optional<std::uint64_t> dev;
+  Strings local;
+
+  /// Takes every spelling that the PEP allows; empty for anything else.
+  static std::optional<Version> parse(std::string_view text);
+
+  /// The normalised spelling.
+  std::string text() const;
+  bool is_prerelease() const { return pre || dev; }
+  /// Epoch and release alone: the version that a nightly leads to.
+  Version base() const { return {.epoch = epoch, .release = release}; }
+  Version without_local() const;
+
+  std::strong_ordering operator<=>(const Version& other) const;
+  bool operator==(const Version& other) const { return (*this <=> other) == 0; }
+};
+
+}  // namespace wheelsmith::pep

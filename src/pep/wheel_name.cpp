@@ -1,0 +1,91 @@
+#include "pep/wheel_name.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "pep/name.hpp"
+
+namespace wheelsmith::pep {
+namespace {
+
+Strings parse_tag_set(std::string_view text) {
+  Strings tags = split(text, '.');
+  for (const std::string& tag : tags) {
+    if (tag.empty() || !std::ranges::all_of(tag, is_word_character)) {
+      fail("'{}' is not a valid tag{}", text,
+           text.contains('(') ? "; a browser may have renamed the file" : "");
+    }
+  }
+  return tags;
+}
+
+/// "py3" and "py310" serve that version and every later one.
+bool generic_tag_serves(std::string_view interpreter, Python python) {
+  return interpreter == "py3" ||
+         (interpreter.starts_with("py3") && parse_number(interpreter.substr(3)).value_or(-1) <= python.minor);
+}
+
+}  // namespace
+
+WheelName WheelName::parse(std::string_view file_name) {
+  if (!file_name.ends_with(".whl")) fail("the name does not end in .whl");
+  const Strings parts = split(file_name.substr(0, file_name.size() - 4), '-');
+  if (parts.size() != 5 && parts.size() != 6)
+    fail("the name is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl");
+  if (!is_valid_name(parts[0])) fail("'{}' is not a valid project name", parts[0]);
+  const auto version = Version::parse(parts[1]);
+  if (!version) {
+    fail("'{}' is not a valid version{}", parts[1],
+         lower(parts[1]).contains("%2b") ? "; rename %2B back to +" : "");
+  }
+  const std::string build = parts.size() == 6 ? parts[2] : "";
+  if (parts.size() == 6 && (build.empty() || !is_digit(build[0]))) {
+    fail("the build tag '{}' does not start with a digit", build);
+  }
+  return {.distribution = parts[0],
+          .version_text = parts[1],
+          .version = *version,
+          .build = build,
+          .interpreters = parse_tag_set(parts[parts.size() - 3]),
+          .abis = parse_tag_set(parts[parts.size() - 2]),
+          .platforms = parse_tag_set(parts.back())};
+}
+
+std::string WheelName::file_name() const {
+  return fmt("{}-{}{}-{}-{}-{}.whl", distribution, version_text, build.empty() ? "" : "-" + build,
+             join(interpreters, "."), join(abis, "."), join(platforms, "."));
+}
+
+Strings WheelName::tags() const {
+  Strings all;
+  for (const std::string& interpreter : interpreters) {
+    for (const std::string& abi : abis) {
+      for (const std::string& platform : platforms)
+        all.push_back(fmt("{}-{}-{}", interpreter, abi, platform));
+    }
+  }
+  return all;
+}
+
+std::optional<Python> WheelName::stable_abi_floor() const {
+  if (!contains(abis, "abi3")) return std::nullopt;
+  std::optional<Python> floor;
+  for (const std::string& interpreter : interpreters) {
+    const auto python = Python::parse(interpreter);
+    if (python && (!floor || *python < *floor)) floor = python;
+  }
+  return floor;
+}
+
+bool WheelName::serves(Python python) const {
+  const auto floor = stable_abi_floor();
+  if (floor && !python.free_threaded && floor->minor <= python.minor) return true;
+  return std::ranges::any_of(interpreters, [&](const std::string& interpreter) {
+    if (interpreter == python.interpreter_tag()) {
+      return contains(abis, python.abi_tag()) || contains(abis, python.abi_tag() + "m") ||
+             contains(abis, "none");
+    }
+    return contains(abis, "none") && generic_tag_serves(interpreter, python);
+  });
+}
+
+}  // namespace wheelsmith::pep

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "pep/python.hpp"
+#include "pep/version.hpp"
+
+namespace wheelsmith::pep {
+
+/// The parts of a wheel's file name.
+struct WheelName {
+  std::string distribution;  ///< As spelt in the name, like `version_text`.
+  std::string version_text;
+  Version version;
+  std::string build;
+  Strings interpreters;
+  Strings abis;
+  Strings platforms;
+
+  /// Throws an Error that says which part is wrong.
+  static WheelName parse(std::string_view file_name);
+
+  std::string file_name() const;
+  /// Every combination, as in WHEEL: "cp312-cp312-manylinux_2_28_x86_64".
+  Strings tags() const;
+  /// Whether an installer running on this Python would take the wheel, its platform aside.
+  bool serves(Python python) const;
+  /// The oldest CPython of an abi3 wheel; empty for other wheels.
+  std::optional<Python> stable_abi_floor() const;
+};
+
+}  // namespace wheelsmith::pep

@@ -1,0 +1,97 @@
+#include "sys/extract.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <clocale>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+#include "sys/interrupt.hpp"
+
+namespace wheelsmith::sys {
+namespace {
+
+using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
+
+/// libarchive converts names to the thread's locale, and gives up on accents in the "C" one.
+class Utf8Locale {
+ public:
+  Utf8Locale() : utf8_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), before_(uselocale(utf8_)) {}
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() {
+    uselocale(before_);
+    if (utf8_) freelocale(utf8_);
+  }
+
+ private:
+  locale_t utf8_;
+  locale_t before_;
+};
+
+void check(int status, const Archive& from) {
+  if (status >= ARCHIVE_WARN) return;
+  const char* reason = archive_error_string(from.get());
+  fail("{}", reason ? reason : "the archive is damaged");
+}
+
+fs::path place_inside(const fs::path& folder, const char* name) {
+  if (!name) fail("an entry has no readable name");
+  if (name[0] == '/' || contains(split(name, '/'), ".."))
+    fail("the entry '{}' leads outside its folder", name);
+  return folder / name;
+}
+
+void extract_entries(const fs::path& file, const fs::path& folder) {
+  const Utf8Locale locale;
+  const Archive reader(archive_read_new(), archive_free);
+  archive_read_support_filter_all(reader.get());
+  archive_read_support_format_tar(reader.get());
+  archive_read_support_format_zip(reader.get());
+  archive_read_support_format_ar(reader.get());
+  check(archive_read_open_filename(reader.get(), file.c_str(), 65536), reader);
+
+  const Archive writer(archive_write_disk_new(), archive_free);
+  archive_write_disk_set_options(
+      writer.get(), ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_SECURE_SYMLINKS);
+  archive_entry* entry = nullptr;
+  for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+    check(status, reader);
+    throw_if_interrupted();
+    if (const char* target = archive_entry_hardlink(entry)) {
+      archive_entry_copy_hardlink(entry, place_inside(folder, target).c_str());
+    } else if (!contains(std::array{AE_IFREG, AE_IFDIR, AE_IFLNK}, archive_entry_filetype(entry))) {
+      continue;  // Devices and pipes have no place in a source tree.
+    }
+    archive_entry_copy_pathname(entry, place_inside(folder, archive_entry_pathname(entry)).c_str());
+    // Here a warning too means that the file was not written whole.
+    if (archive_read_extract2(reader.get(), entry, writer.get()) != ARCHIVE_OK) check(ARCHIVE_FAILED, reader);
+  }
+  check(archive_write_close(writer.get()), writer);
+}
+
+}  // namespace
+
+void extract(const fs::path& archive, const fs::path& folder, std::string_view shown_as) {
+  make_folder(folder);
+  try {
+    // libarchive refuses to write through any link, so the folder's own path must have none.
+    extract_entries(archive, fs::canonical(folder));
+  } catch (const Error& error) {
+    fail("cannot unpack {}: {}", shown_as, error.what());
+  }
+}
+
+void extract_contents(const fs::path& archive, const fs::path& folder, std::string_view shown_as) {
+  const fs::path staging = folder / ".wheelsmith-unpacking";
+  reset_folder(staging);
+  extract(archive, staging, shown_as);
+  const Paths top = list_folder(staging);
+  move_contents(top.size() == 1 && fs::is_directory(fs::symlink_status(top[0])) ? top[0] : staging, folder);
+  remove_tree(staging);
+}
+
+}  // namespace wheelsmith::sys

@@ -1,0 +1,91 @@
+#include "sys/folder.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+
+namespace wheelsmith::sys {
+namespace {
+
+void make_writable(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(fs::symlink_status(path, ignored))) return;
+  fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, ignored);
+  for (const fs::path& child : list_folder(path)) make_writable(child);
+}
+
+}  // namespace
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+void make_folder(const fs::path& folder) {
+  if (folder.empty() || is_folder(folder)) return;
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail("cannot make the folder {}: {}", folder, error.message());
+}
+
+void remove_tree(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (!error) return;
+  make_writable(path);
+  fs::remove_all(path, error);
+  if (error) fail("cannot remove {}: {}", path, error.message());
+}
+
+void reset_folder(const fs::path& folder) {
+  remove_tree(folder);
+  make_folder(folder);
+}
+
+void move_contents(const fs::path& from, const fs::path& to) {
+  make_folder(to);
+  for (const fs::path& child : list_folder(from)) {
+    const fs::path target = to / child.filename();
+    if (fs::is_directory(fs::symlink_status(child)) && fs::is_directory(fs::symlink_status(target))) {
+      move_contents(child, target);
+    } else {
+      remove_tree(target);
+      fs::rename(child, target);
+    }
+  }
+}
+
+Paths list_folder(const fs::path& folder, std::string_view pattern) {
+  Paths found;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (matches(pattern, entry.path().filename().native())) found.push_back(entry.path());
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+fs::path normal(const fs::path& path) {
+  const fs::path result = fs::absolute(path.empty() ? "." : path).lexically_normal();
+  return result.has_filename() ? result : result.parent_path();
+}
+
+bool is_inside(const fs::path& path, const fs::path& folder) {
+  std::error_code error;
+  const fs::path relative = fs::relative(path, folder, error);
+  return !error && !relative.empty() && *relative.begin() != "..";
+}
+
+std::string change_mark(const fs::path& file) {
+  std::error_code error;
+  const auto time = fs::last_write_time(file, error);
+  return error ? "" : fmt("{}-{}", fs::file_size(file, error), time.time_since_epoch().count());
+}
+
+}  // namespace wheelsmith::sys

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.hpp"
+#include "base/lists.hpp"
+#include "sys/path.hpp"
+
+namespace wheelsmith::sys {
+
+class Hasher {
+ public:
+  /// Takes Python's names, such as "sha512" or "sha3_256". Throws Error for one that it does not know.
+  explicit Hasher(std::string_view algorithm = "sha256");
+  static bool knows(std::string_view algorithm);
+
+  void add(std::string_view bytes);
+  /// The raw digest. The hasher is spent afterwards.
+  std::string finish();
+
+ private:
+  std::shared_ptr<void> context_;
+};
+
+/// SHA-256, in hexadecimal.
+std::string sha256_of(const ByteSource& source);
+std::string sha256_of_file(const fs::path& path);
+std::string sha256_of_text(std::string_view text);
+/// A short name for a combination of inputs, for use in cache keys.
+std::string fingerprint(const Strings& parts);
+
+/// URL-safe and unpadded, as in RECORD.
+std::string base64_url(std::string_view bytes);
+
+}  // namespace wheelsmith::sys

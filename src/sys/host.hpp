@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sys/path.hpp"
+
+// What this process can learn of the machine it runs on.
+namespace wheelsmith::sys {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment host_environment();
+/// Empty if the variable is not set.
+std::string variable(const char* name);
+/// The folders in a colon-separated list, without its empty entries.
+Paths split_paths(std::string_view list);
+std::string join_paths(const Paths& paths);
+
+/// Looks on PATH, unless the name has a slash.
+std::optional<fs::path> find_program(std::string_view name);
+/// "x86_64", "aarch64".
+std::string host_machine();
+/// The cores that affinity and the cgroup's quota let this process use.
+unsigned usable_cores();
+
+}  // namespace wheelsmith::sys

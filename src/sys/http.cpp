@@ -1,0 +1,134 @@
+#include "sys/http.hpp"
+
+#include <curl/curl.h>
+
+#include <exception>
+#include <memory>
+#include <thread>
+
+#include "base/about.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/host.hpp"
+#include "sys/interrupt.hpp"
+
+namespace wheelsmith::sys {
+namespace {
+
+using Request = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
+constexpr int most_attempts = 4;
+
+Request new_request(const std::string& url) {
+  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  Request request(initialised == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
+  if (!request) fail("cannot start libcurl");
+  CURL* curl = request.get();
+  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, fmt("wheelsmith/{}", tool_version()).c_str());
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
+  curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
+  for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    if (const std::string file = variable(name); !file.empty())
+      curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
+  }
+  return request;
+}
+
+struct Transfer {
+  File* into;
+  Progress* progress;
+  std::string label;
+  std::uint64_t resumed_at;
+  std::exception_ptr failure;  // Exceptions must not cross libcurl.
+};
+
+size_t on_data(char* data, size_t /*one*/, size_t count, void* state) {
+  auto& transfer = *static_cast<Transfer*>(state);
+  try {
+    transfer.into->append({data, count});
+    return count;
+  } catch (...) {
+    transfer.failure = std::current_exception();
+    return CURL_WRITEFUNC_ERROR;
+  }
+}
+
+int on_progress(void* state, curl_off_t total, curl_off_t /*done*/, curl_off_t /*up*/, curl_off_t /*sent*/) {
+  const auto& transfer = *static_cast<Transfer*>(state);
+  if (transfer.into->size() > transfer.resumed_at) {
+    transfer.progress->advance(transfer.label, transfer.into->size(),
+                               total > 0 ? transfer.resumed_at + static_cast<std::uint64_t>(total) : 0);
+  }
+  return interrupting_signal();
+}
+
+struct Attempt {
+  CURLcode code;
+  long status = 0;
+
+  bool cannot_resume() const {
+    return code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME || status == 416;
+  }
+  bool may_pass() const {
+    if (code == CURLE_HTTP_RETURNED_ERROR) return status >= 500 || status == 408 || status == 429;
+    return contains(std::array{CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE, CURLE_OPERATION_TIMEDOUT,
+                               CURLE_GOT_NOTHING, CURLE_SEND_ERROR, CURLE_RECV_ERROR, CURLE_HTTP2_STREAM,
+                               CURLE_SSL_CONNECT_ERROR, CURLE_COULDNT_RESOLVE_HOST},
+                    code);
+  }
+  std::string reason() const {
+    return code == CURLE_HTTP_RETURNED_ERROR ? fmt("HTTP status {}", status) : curl_easy_strerror(code);
+  }
+};
+
+Attempt attempt_download(const std::string& url, File& into, Progress& progress) {
+  Transfer transfer = {.into = &into,
+                       .progress = &progress,
+                       .label = std::string(base_name(url_for_display(url))),
+                       .resumed_at = into.size()};
+  const Request request = new_request(url);
+  CURL* curl = request.get();
+  curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(into.size()));
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+
+  Attempt attempt = {.code = curl_easy_perform(curl)};
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &attempt.status);
+  progress.advance(transfer.label, into.size(), into.size());
+  throw_if_interrupted();
+  if (transfer.failure) std::rethrow_exception(transfer.failure);
+  return attempt;
+}
+
+}  // namespace
+
+void download(const std::string& url, File& into, Progress& progress) {
+  for (int tries = 1;; ++tries) {
+    Attempt attempt = attempt_download(url, into, progress);
+    if (attempt.cannot_resume()) {
+      into.clear();
+      attempt = attempt_download(url, into, progress);
+    }
+    if (attempt.code == CURLE_OK) return;
+    if (!attempt.may_pass() || tries == most_attempts) fail("{}: {}", url_for_display(url), attempt.reason());
+    progress.say(fmt("{}: {}; trying again", url_for_display(url), attempt.reason()));
+    std::this_thread::sleep_for(std::chrono::milliseconds(250) * tries * tries);
+  }
+}
+
+std::string url_for_display(std::string_view url) {
+  const auto [scheme, rest] = split_once(split_once(url, "?").first, "://");
+  if (rest.empty()) return std::string(scheme);
+  return fmt("{}://{}", scheme, rest.substr(split_once(rest, "/").first.rfind('@') + 1));
+}
+
+}  // namespace wheelsmith::sys

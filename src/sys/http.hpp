@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "base/progress.hpp"
+#include "sys/file.hpp"
+
+namespace wheelsmith::sys {
+
+/// Fetches an http, https or file URL into `into`, going on from the bytes that it already holds.
+/// Tries again after passing failures. Throws Error when it gives up, leaving what has arrived.
+void download(const std::string& url, File& into, Progress& progress);
+
+/// The URL without its user, password and query, which may all be secrets.
+std::string url_for_display(std::string_view url);
+
+}  // namespace wheelsmith::sys

@@ -1,0 +1,33 @@
+#include "sys/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+
+#include "base/error.hpp"
+
+namespace wheelsmith::sys {
+namespace {
+
+std::atomic<int> arrived = 0;
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int number) { arrived = number; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // Under nohup, a hang-up must stay ignored.
+  struct sigaction before = {};
+  sigaction(SIGHUP, nullptr, &before);
+  if (before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+}
+
+int interrupting_signal() { return arrived; }
+
+void throw_if_interrupted() {
+  if (arrived != 0) throw Interrupted();
+}
+
+}  // namespace wheelsmith::sys

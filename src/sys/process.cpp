@@ -1,0 +1,155 @@
+#include "sys/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/interrupt.hpp"
+
+namespace wheelsmith::sys {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr auto grace_period = std::chrono::seconds(2);
+constexpr size_t most_output_kept = 16 * mebibyte;
+
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+Pipe open_pipe() {
+  std::array<int, 2> ends = {};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno("open", "a pipe");
+  return {.reader = Descriptor(ends[0]), .writer = Descriptor(ends[1])};
+}
+
+std::vector<char*> c_strings(Strings& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Starts the command in process group `group`, or in a new one if that is 0.
+pid_t spawn(const Command& command, pid_t group, const Descriptor& input, const Descriptor& output) {
+  // The shell does the look-up on the child's own PATH, and reports a missing program or folder.
+  Strings words = {"/bin/sh", "-c", R"(cd "$1" && shift && exec "$@")", "wheelsmith",
+                   command.folder.empty() ? "." : command.folder.native()};
+  append(words, command.words);
+  Strings variables =
+      mapped(command.environment, [](const auto& pair) { return pair.first + "=" + pair.second; });
+  const std::vector<char*> argv = c_strings(words);
+  const std::vector<char*> envp = c_strings(variables);
+
+  const pid_t child = fork();
+  if (child < 0) fail_with_errno("start", command.words.front());
+  if (child == 0) {
+    setpgid(0, group);
+    dup2(input.number(), STDIN_FILENO);
+    dup2(output.number(), STDOUT_FILENO);
+    dup2(output.number(), STDERR_FILENO);
+    execve(argv[0], argv.data(), envp.data());
+    _exit(127);
+  }
+  setpgid(child, group);  // Also here, since either side may run first.
+  return child;
+}
+
+/// A process group whose leader waits on a pipe from this process, and ends the group when that closes.
+/// So the children stop even if this process gets SIGKILL.
+class GuardedGroup {
+ public:
+  explicit GuardedGroup(const Descriptor& nowhere)
+      : lifeline_(open_pipe()),
+        id_(spawn({.words = {"/bin/sh", "-c", "trap '' TERM; read _; kill -TERM 0; sleep 2; kill -KILL 0"},
+                   .environment = {{"PATH", "/usr/bin:/bin"}}},
+                  0, lifeline_.reader, nowhere)) {}
+  GuardedGroup(const GuardedGroup&) = delete;
+  GuardedGroup& operator=(const GuardedGroup&) = delete;
+  ~GuardedGroup() {
+    signal(SIGKILL);
+    waitpid(id_, nullptr, 0);
+  }
+
+  pid_t id() const { return id_; }
+  void signal(int number) const { killpg(id_, number); }
+
+ private:
+  Pipe lifeline_;
+  pid_t id_;
+};
+
+/// Moves what has arrived within `wait_ms` to the outcome and the log. False if that was nothing.
+bool collect(const Descriptor& from, int wait_ms, File* log, std::string& output) {
+  pollfd watched = {.fd = from.number(), .events = POLLIN};
+  if (poll(&watched, 1, wait_ms) <= 0) return false;
+  std::array<char, 65536> buffer = {};
+  const ssize_t count = read(from.number(), buffer.data(), buffer.size());
+  if (count <= 0) {
+    usleep(1000);  // The pipe has closed, and the child is about to end.
+    return false;
+  }
+  const std::string_view block(buffer.data(), static_cast<size_t>(count));
+  if (log) log->append(block);
+  output += block;
+  if (output.size() > 2 * most_output_kept) output.erase(0, output.size() - most_output_kept);
+  return true;
+}
+
+std::string describe_failure(int status) {
+  if (WIFSIGNALED(status))
+    return fmt("killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+  return WEXITSTATUS(status) == 0 ? "" : fmt("exit code {}", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+Outcome run(const Command& command) {
+  throw_if_interrupted();
+  if (command.log) command.log->append(fmt("$ {}\n", join(mapped(command.words, shell_quote), " ")));
+  const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+  const GuardedGroup group(nowhere);
+  Pipe output = open_pipe();
+  const pid_t child = spawn(command, group.id(), nowhere, output.writer);
+  output.writer = Descriptor();
+
+  Outcome outcome;
+  const auto start = Clock::now();
+  std::optional<Clock::time_point> asked_to_stop;
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    collect(output.reader, 50, command.log, outcome.output);
+    const bool late = command.time_limit && Clock::now() - start > *command.time_limit;
+    if (!asked_to_stop && (late || interrupting_signal() != 0)) {
+      group.signal(SIGTERM);
+      asked_to_stop = Clock::now();
+      if (late) outcome.failure = fmt("timed out after {} s", command.time_limit->count());
+    }
+    if (asked_to_stop && Clock::now() - *asked_to_stop > grace_period) group.signal(SIGKILL);
+  }
+  // A build tool such as ninja keeps its jobs in groups of their own, and needs a moment to end them.
+  if (asked_to_stop) usleep(300'000);
+  group.signal(SIGKILL);
+  while (collect(output.reader, 0, command.log, outcome.output)) {
+  }
+  throw_if_interrupted();
+  if (outcome.ok()) outcome.failure = describe_failure(status);
+  return outcome;
+}
+
+std::string run_to(std::string_view purpose, const Command& command) {
+  const Outcome outcome = run(command);
+  if (outcome.ok()) return std::string(trim(outcome.output));
+  fail("cannot {} ({}: {}):\n{}", purpose, base_name(command.words.front()), outcome.failure,
+       last_lines(outcome.output, 12));
+}
+
+}  // namespace wheelsmith::sys
