@@ -1,0 +1,255 @@
+#include "elf/editor.hpp"
+
+// Editing an ELF file without breaking it.
+//
+// Code refers to code and data by distance, so nothing may move. No string may be overwritten either: the
+// linker lets "lib" share the bytes of "/opt/lib". So the old tables stay where they are, unused, and new
+// ones go into a segment of their own at the end of the file and above the highest address:
+//
+//     [ the original, with a few header fields changed ][ program headers? | .dynamic | .dynstr ]
+//
+// The new .dynstr starts with the old one, so every offset into it still holds. The new segment needs a
+// program header, and that table cannot grow in place. A PT_NOTE gives up its slot where there is one, since
+// the loader needs none and the result survives `strip`. Otherwise the table moves into the new segment.
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::elf {
+namespace {
+
+using Overwrite = EditedFile::Overwrite;
+
+class StringTable {
+ public:
+  explicit StringTable(std::string old) : bytes_(std::move(old)) {}
+
+  std::uint64_t add(const std::string& text) {
+    const auto [entry, is_new] = added_.emplace(text, bytes_.size());
+    if (is_new) bytes_.append(text).push_back('\0');
+    return entry->second;
+  }
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  std::string bytes_;
+  std::map<std::string, std::uint64_t> added_;
+};
+
+class Editor {
+ public:
+  Editor(const Summary& file, const Edits& edits)
+      : file_(&file), edits_(&edits), strings_(*file.strings), segments_(file.segments) {}
+
+  std::vector<Overwrite> apply() && {
+    edit_dynamic_entries();
+    rename_version_needs();
+    const bool table_moves = !free_a_header();
+    const std::uint64_t table_size = table_moves ? (segments_.size() + 1) * file_->segment_header_size() : 0;
+    const std::uint64_t dynamic_size = (dynamic_.size() + 1) * 2 * word();
+    const Segment added = add_segment(table_size + dynamic_size + strings_.bytes().size(), table_moves);
+    const Segment dynamic = part_of(added, table_size, dynamic_size);
+    const Segment strings = part_of(added, table_size + dynamic_size, strings_.bytes().size());
+
+    move_segment(PT_DYNAMIC, dynamic);
+    if (table_moves) move_header_table(part_of(added, 0, table_size));
+    move_sections(dynamic, strings);
+    write(table_moves ? added.offset : file_->segment_table_offset, encode_segments());
+    write(dynamic.offset, encode_dynamic(strings));
+    write(strings.offset, strings_.bytes());
+    return std::move(overwrites_);
+  }
+
+ private:
+  size_t word() const { return file_->identity.word_size(); }
+  std::string encode(std::uint64_t value, size_t width) const {
+    return encode_number(value, width, file_->identity.order);
+  }
+  void write(std::uint64_t offset, std::string bytes) {
+    overwrites_.push_back({.offset = offset, .bytes = std::move(bytes)});
+  }
+
+  static Segment part_of(const Segment& whole, std::uint64_t start, std::uint64_t size) {
+    return {.offset = whole.offset + start, .address = whole.address + start, .file_size = size};
+  }
+
+  void edit_dynamic_entries() {
+    for (DynamicEntry entry : file_->dynamic) {
+      if (entry.tag == DT_SONAME && edits_->soname) continue;
+      if ((entry.tag == DT_RPATH || entry.tag == DT_RUNPATH) && edits_->rpath) continue;
+      if (entry.tag == DT_NEEDED) {
+        const std::string name(string_at(*file_->strings, entry.value));
+        if (contains(edits_->dropped, name)) continue;
+        if (edits_->renamed.contains(name)) entry.value = strings_.add(edits_->renamed.at(name));
+      }
+      dynamic_.push_back(entry);
+    }
+    if (edits_->soname) dynamic_.push_back({.tag = DT_SONAME, .value = strings_.add(*edits_->soname)});
+    if (edits_->rpath && !edits_->rpath->empty()) {
+      dynamic_.push_back({.tag = DT_RPATH, .value = strings_.add(join(*edits_->rpath, ":"))});
+    }
+  }
+
+  /// The loader aborts if a version is needed from a file that DT_NEEDED does not name.
+  void rename_version_needs() {
+    for (const VersionNeed& need : file_->version_needs) {
+      if (contains(edits_->dropped, need.library)) {
+        fail("its dependency on {} cannot be dropped, as it needs version {} from it", need.library,
+             need.version);
+      }
+      if (edits_->renamed.contains(need.library)) {
+        write(need.library_field_offset, encode(strings_.add(edits_->renamed.at(need.library)), 4));
+      }
+    }
+  }
+
+  /// Whether a segment holds just the tables that are being replaced, as one from an earlier edit does.
+  bool holds_only_old_tables(const Segment& load) const {
+    const Segment& dynamic = *file_->segment(PT_DYNAMIC);
+    return load.type == PT_LOAD && load.address == dynamic.address && load.memory_size == load.file_size &&
+           file_->dynamic_value(DT_STRTAB) == dynamic.address + dynamic.file_size &&
+           load.file_size == dynamic.file_size + file_->strings->size();
+  }
+
+  /// Removes the program header that will be missed least. False if none can go.
+  bool free_a_header() {
+    const Segment* property = file_->segment(pt_gnu_property);
+    const auto remove_first = [&](const auto& is_spare) {
+      const auto found = std::ranges::find_if(segments_, is_spare);
+      if (found == segments_.end()) return false;
+      segments_.erase(found);
+      return true;
+    };
+    return remove_first([&](const Segment& it) { return it.type == PT_NULL || holds_only_old_tables(it); }) ||
+           remove_first([&](const Segment& it) {
+             return it.type == PT_NOTE && property && it.offset == property->offset;
+           }) ||
+           remove_first([](const Segment& it) { return it.type == PT_NOTE; });
+  }
+
+  Segment add_segment(std::uint64_t size, bool holds_header_table) {
+    // The file's own alignment tells the target's page size; the host's says nothing about it.
+    Segment added = {
+        .type = PT_LOAD, .flags = PF_R | PF_W, .file_size = size, .memory_size = size, .alignment = 4096};
+    std::uint64_t top = 0;
+    for (const Segment& load : segments_) {
+      if (load.type != PT_LOAD) continue;
+      added.alignment = std::max(added.alignment, load.alignment);
+      top = std::max(top, load.address + load.memory_size);
+    }
+    if (!std::has_single_bit(added.alignment) || std::max(top, added.alignment) >> 56U != 0)
+      fail("its segments are malformed");
+    top = round_up(top, added.alignment);
+    added.offset = round_up(file_->file_size, 16);
+    added.address = top + (added.offset % added.alignment);
+    if (holds_header_table && !file_->interpreter.empty()) {
+      // Kernels before 5.18 take a program's headers to be at the first segment's base plus their offset.
+      const Segment& first = *file_->segment(PT_LOAD);
+      const std::uint64_t base = first.address - first.offset;
+      added.offset = std::max(added.offset, top - base);
+      added.address = base + added.offset;
+    }
+    added.physical_address = added.address;
+    // Loadable segments must be listed by rising address.
+    const auto last_load = std::find_if(segments_.rbegin(), segments_.rend(),
+                                        [](const Segment& it) { return it.type == PT_LOAD; });
+    segments_.insert(last_load.base(), added);
+    return added;
+  }
+
+  void move_segment(std::uint32_t type, const Segment& to) {
+    Segment* segment = find_by(segments_, &Segment::type, type);
+    if (!segment) return;
+    segment->offset = to.offset;
+    segment->address = segment->physical_address = to.address;
+    segment->file_size = segment->memory_size = to.file_size;
+  }
+
+  void move_header_table(const Segment& to) {
+    const bool wide = word() == 8;
+    move_segment(PT_PHDR, to);
+    write(wide ? offsetof(Elf64_Ehdr, e_phoff) : offsetof(Elf32_Ehdr, e_phoff), encode(to.offset, word()));
+    write(wide ? offsetof(Elf64_Ehdr, e_phnum) : offsetof(Elf32_Ehdr, e_phnum), encode(segments_.size(), 2));
+  }
+
+  /// The loader ignores sections, but `readelf`, `strip` and linkers go by them.
+  void move_sections(const Segment& dynamic, const Segment& strings) {
+    const auto move = [&](const Section& section, const Segment& to) {
+      write(section.header_offset + 8 + word(),
+            encode(to.address, word()) + encode(to.offset, word()) + encode(to.file_size, word()));
+    };
+    const Section* section = find_by(file_->sections, &Section::type, std::uint32_t{SHT_DYNAMIC});
+    if (!section) return;
+    move(*section, dynamic);
+    if (section->link < file_->sections.size()) move(file_->sections[section->link], strings);
+  }
+
+  std::string encode_segments() const {
+    std::string table;
+    for (const Segment& segment : segments_) {
+      table += encode(segment.type, 4);
+      if (word() == 8) table += encode(segment.flags, 4);
+      for (const std::uint64_t field : {segment.offset, segment.address, segment.physical_address,
+                                        segment.file_size, segment.memory_size}) {
+        table += encode(field, word());
+      }
+      if (word() == 4) table += encode(segment.flags, 4);
+      table += encode(segment.alignment, word());
+    }
+    return table;
+  }
+
+  std::string encode_dynamic(const Segment& strings) const {
+    std::string table;
+    for (auto [tag, value] : dynamic_) {
+      if (tag == DT_STRTAB) value = strings.address;
+      if (tag == DT_STRSZ) value = strings.file_size;
+      table += encode(tag, word()) + encode(value, word());
+    }
+    return table + encode(DT_NULL, word()) + encode(0, word());
+  }
+
+  const Summary* file_;
+  const Edits* edits_;
+  StringTable strings_;
+  std::vector<Segment> segments_;
+  std::vector<DynamicEntry> dynamic_;
+  std::vector<Overwrite> overwrites_;
+};
+
+}  // namespace
+
+Strings Edits::describe() const {
+  Strings changes;
+  if (soname) changes.push_back("set SONAME to " + *soname);
+  for (const auto& [from, to] : renamed) changes.push_back(fmt("need {} in place of {}", to, from));
+  for (const std::string& name : dropped) changes.push_back("no longer need " + name);
+  if (rpath)
+    changes.push_back(rpath->empty() ? "remove the search path" : "set RPATH to " + join(*rpath, ":"));
+  return changes;
+}
+
+EditedFile::EditedFile(const ByteSource& original, const Summary& summary, const Edits& edits)
+    : original_(&original), size_(original.size()) {
+  if (edits.empty()) return;
+  if (!summary.strings) fail("it has no dynamic table to edit");
+  overwrites_ = Editor(summary, edits).apply();
+  for (const Overwrite& overwrite : overwrites_)
+    size_ = std::max(size_, overwrite.offset + overwrite.bytes.size());
+}
+
+void EditedFile::read_within_bounds(std::uint64_t offset, std::span<char> into) const {
+  const std::uint64_t kept =
+      offset < original_->size() ? std::min<std::uint64_t>(into.size(), original_->size() - offset) : 0;
+  if (kept > 0) original_->read(offset, into.first(kept));
+  std::ranges::fill(into.subspan(kept), '\0');
+  for (const auto& [start, bytes] : overwrites_) {
+    const std::uint64_t from = std::max(start, offset);
+    const std::uint64_t to = std::min(start + bytes.size(), offset + into.size());
+    if (from < to) bytes.copy(&into[from - offset], to - from, from - start);
+  }
+}
+
+}  // namespace wheelsmith::elf

@@ -1,0 +1,119 @@
+// .hip_fatbin holds one clang offload bundle for each source file, with zeros between them. A bundle starts
+// with a table of its entries. A compressed bundle wraps all of that, the table too, so its start must be
+// unpacked.
+
+#include <zstd.h>
+
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "gpu/device_code.hpp"
+#include "sys/inflate.hpp"
+
+namespace wheelsmith::gpu {
+namespace {
+
+constexpr std::string_view plain_magic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr std::string_view compressed_magic = "CCOB";
+constexpr std::uint16_t method_zlib = 0;
+constexpr std::uint16_t method_zstd = 1;
+constexpr std::uint64_t largest_table = 16384;
+
+struct Bundle {
+  Container images;
+  std::uint64_t size = 0;
+};
+
+std::string start_of(const ByteSource& source) {
+  return source.bytes(0, std::min(largest_table, source.size()));
+}
+
+/// An id looks like "hipv4-amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-".
+std::optional<Target> target_of(std::string_view id) {
+  std::string_view processor = split_once(id, "-amd-amdhsa-").second;
+  if (processor.starts_with("unknown-")) processor.remove_prefix(7);
+  if (processor.starts_with('-')) processor.remove_prefix(1);
+  if (processor.empty()) return std::nullopt;
+  const auto [name, features] = split_once(processor, ":");
+  return Target{.family = Family::Rocm, .name = std::string(name), .features = std::string(features)};
+}
+
+Bundle read_table(std::string_view start) {
+  ByteReader in(start);
+  if (in.take(plain_magic.size()) != plain_magic) fail("it holds something that is no offload bundle");
+  Bundle bundle;
+  for (std::uint64_t remaining = in.u64(); remaining > 0; --remaining) {
+    const std::uint64_t offset = in.u64();
+    const std::uint64_t size = in.u64();
+    const auto target = target_of(in.take(in.u64()));
+    if (offset + size < offset) fail("a bundle entry has an impossible size");
+    if (target && size > 0) bundle.images.push_back({.target = *target});
+    bundle.size = std::max(bundle.size, offset + size);
+  }
+  bundle.size = std::max<std::uint64_t>(bundle.size, start.size() - in.remaining());
+  return bundle;
+}
+
+/// Unpacks the start of a zstd frame. With `find_end` it goes on, and the size is that of the frame.
+Bundle read_zstd(const ByteSource& frame, bool find_end) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, 30);
+  std::string start;
+  std::string buffer(largest_table, '\0');
+  std::uint64_t offset = 0;
+  for (size_t wanted = 1; wanted != 0 && (find_end || start.size() < largest_table);) {
+    const std::string block = frame.bytes(offset, std::min(largest_table, frame.size() - offset));
+    ZSTD_inBuffer input = {.src = block.data(), .size = block.size()};
+    ZSTD_outBuffer output = {.dst = buffer.data(), .size = buffer.size()};
+    wanted = ZSTD_decompressStream(context.get(), &output, &input);
+    if (ZSTD_isError(wanted) != 0) fail("a compressed bundle is damaged: {}", ZSTD_getErrorName(wanted));
+    if (wanted != 0 && input.pos == 0 && output.pos == 0) fail("a compressed bundle is cut short");
+    if (start.size() < largest_table) start.append(buffer, 0, output.pos);
+    offset += input.pos;
+  }
+  return {.images = read_table(start).images, .size = offset};
+}
+
+Bundle read_compressed(const ByteSource& source) {
+  const std::string start = start_of(source);
+  ByteReader in(start);
+  in.skip(compressed_magic.size());
+  const std::uint16_t version = in.u16();
+  const std::uint16_t method = in.u16();
+  if (version < 1 || version > 3) fail("a compressed bundle has the unknown version {}", version);
+  const size_t width = version == 3 ? 8 : 4;
+  const std::uint64_t total_size = version == 1 ? source.size() : in.number(width);
+  const std::uint64_t plain_size = in.number(width);
+  in.skip(8);  // A hash.
+  const std::uint64_t header_size = start.size() - in.remaining();
+  const Slice stream(source, header_size, total_size - header_size);
+
+  if (method == method_zstd) {
+    Bundle bundle = read_zstd(stream, version == 1);
+    bundle.size = version == 1 ? header_size + bundle.size : total_size;
+    return bundle;
+  }
+  if (method != method_zlib || version == 1)
+    fail("a version {} bundle uses compression method {}", version, method);
+  constexpr size_t zlib_header_size = 2;
+  const sys::InflatedSource plain(Slice(stream, zlib_header_size, stream.size() - zlib_header_size),
+                                  plain_size);
+  return {.images = read_table(start_of(plain)).images, .size = total_size};
+}
+
+}  // namespace
+
+std::vector<Container> read_hip_bundles(const ByteSource& section) {
+  std::vector<Container> containers;
+  for (std::uint64_t offset = 0; (offset = skip_padding(section, offset)) < section.size();) {
+    const Slice rest(section, offset, section.size() - offset);
+    Bundle bundle = rest.starts_with(compressed_magic) ? read_compressed(rest) : read_table(start_of(rest));
+    if (bundle.size > rest.size()) fail("the bundle at offset {} reaches past the end", offset);
+    if (!bundle.images.empty()) containers.push_back(std::move(bundle.images));
+    offset += bundle.size;
+  }
+  return containers;
+}
+
+}  // namespace wheelsmith::gpu

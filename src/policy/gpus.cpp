@@ -1,0 +1,131 @@
+#include "policy/gpus.hpp"
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::policy {
+namespace {
+
+using gpu::Family;
+
+/// Splits "gfx942+gfx950" but neither "9.0+PTX" nor "gfx90a:xnack+".
+Strings split_targets(std::string_view value) {
+  Strings names;
+  for (const std::string& part : split(value, '+')) {
+    if (!names.empty() && (part.empty() || part[0] == ':' || lower(part) == "ptx")) {
+      names.back() += "+" + part;
+    } else {
+      names.push_back(part);
+    }
+  }
+  return names;
+}
+
+bool nvidia_code_runs_on(const gpu::Image& image, const gpu::Target& target) {
+  const gpu::Target& code = image.target;
+  if (code.suffix() == "a") return code.sm() == target.sm();
+  if (target.suffix() == "a" || (target.suffix() == "f" && code.suffix() != "f")) return false;
+  const bool same_major = code.sm() / 10 == target.sm() / 10;
+  return code.sm() <= target.sm() && (same_major || (image.is_ptx && code.suffix().empty()));
+}
+
+}  // namespace
+
+Gpus::Gpus(const Value& document) {
+  document.allow_only({"amd", "nvidia"});
+  document["amd"].allow_only({"targets", "families", "generic"});
+  document["nvidia"].allow_only({"targets", "machines"});
+  for (const auto& [name, number] : document["amd"]["targets"].fields())
+    amd_targets_[name] = number.integer();
+  for (const auto& [name, members] : document["amd"]["families"].fields())
+    amd_families_[name] = members.texts();
+  for (const auto& [name, members] : document["amd"]["generic"].fields())
+    amd_generic_[name] = members.texts();
+  nvidia_targets_ = document["nvidia"]["targets"].texts();
+  cuda_machines_ = document["nvidia"]["machines"].texts();
+}
+
+gpu::Targets Gpus::parse_targets(const Strings& names) const {
+  gpu::Targets targets;
+  for (const std::string& name : names) {
+    const auto* family =
+        find_by(amd_families_, [](const auto& entry) { return lower(entry.first); }, lower(trim(name)));
+    for (const std::string& member : family ? family->second : Strings{name}) {
+      const auto target = gpu::Target::parse(member);
+      const bool known =
+          target && (target->family == Family::Rocm ? amd_targets_.contains(target->name)
+                                                    : contains(nvidia_targets_, fmt("sm_{}", target->sm())));
+      if (!known) {
+        Strings candidates = nvidia_targets_;
+        append(candidates, mapped(amd_targets_, [](const auto& entry) { return entry.first; }));
+        append(candidates, mapped(amd_families_, [](const auto& entry) { return entry.first; }));
+        append(candidates,
+               mapped(cuda_machines_, [](const std::string& machine) { return "cuda-" + machine; }));
+        candidates.emplace_back("cpu");
+        fail(
+            "'{}' is not a known GPU target; did you mean '{}'? A new one can be added to gpus.toml in "
+            "--config-dir",
+            member, nearest(member, candidates));
+      }
+      if (!targets.empty() && targets.front().family != target->family) {
+        fail("{} and {} cannot share a wheel: one is NVIDIA's and one AMD's", targets.front().name,
+             target->name);
+      }
+      add_unique(targets, *target);
+    }
+  }
+  return targets;
+}
+
+Arch Gpus::parse_arch(std::string_view value) const {
+  const std::string name = lower(trim(value));
+  if (name == "cpu") return {.label = name};
+  for (const std::string& machine : cuda_machines_) {
+    if (name == "cuda-" + machine) return {.family = Family::Cuda, .machine = machine, .label = name};
+  }
+  gpu::Targets targets = parse_targets(split_targets(name));
+  std::ranges::sort(targets, {},
+                    [](const gpu::Target& target) { return std::pair(target.name.size(), target.text()); });
+  const Strings names = mapped(targets, &gpu::Target::text);
+  const auto* family = find_by(amd_families_, [](const auto& entry) { return entry.second; }, names);
+  return {.family = targets.front().family,
+          .targets = targets,
+          .label = family && names.size() > 1 ? family->first : join(names, "+")};
+}
+
+std::vector<Arch> Gpus::parse_archs(const Strings& values) const {
+  return mapped(split_commas(values), [&](const std::string& value) { return parse_arch(value); });
+}
+
+bool Gpus::amd_code_runs_on(const gpu::Target& code, const gpu::Target& target) const {
+  const auto generic = amd_generic_.find(code.name);
+  if (generic == amd_generic_.end() ? code.name != target.name : !matches_any(generic->second, target.name))
+    return false;
+  // Code that leaves a feature out serves both of its settings.
+  return std::ranges::none_of(split(target.features, ':'), [&](const std::string& wanted) {
+    return !wanted.empty() && code.features.contains(wanted.substr(0, wanted.size() - 1)) &&
+           !code.features.contains(wanted);
+  });
+}
+
+bool Gpus::runs_on(const gpu::Image& image, const gpu::Target& target) const {
+  if (image.target.family != target.family) return false;
+  return target.family == Family::Cuda ? nvidia_code_runs_on(image, target)
+                                       : amd_code_runs_on(image.target, target);
+}
+
+std::optional<gpu::Image> Gpus::loose_image(const elf::Layout& file) const {
+  if (file.identity.machine == EM_CUDA) {
+    // CUDA's ELF ABI version 8 moved the SM number up by a byte.
+    const std::uint32_t sm = (file.abi_version >= 8 ? file.flags >> 8U : file.flags) & 0xFFU;
+    return gpu::Image{.target = {.family = Family::Cuda, .name = fmt("sm_{}", sm)}};
+  }
+  if (file.identity.machine != EM_AMDGPU) return std::nullopt;
+  const auto* known =
+      find_by(amd_targets_, [](const auto& entry) { return entry.second; }, file.flags & 0xFFU);
+  return gpu::Image{.target = {.name = known ? known->first : fmt("amdgpu-{:#x}", file.flags & 0xFFU)}};
+}
+
+}  // namespace wheelsmith::policy

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/value.hpp"
+#include "gpu/device_code.hpp"
+
+namespace wheelsmith::policy {
+
+/// One value of --arch.
+struct Arch {
+  gpu::Family family = gpu::Family::Cpu;
+  std::string machine;   ///< Only where the value names one, as cuda-aarch64 does.
+  gpu::Targets targets;  ///< Empty for a kind, such as cuda-x86_64 or cpu.
+  std::string label;     ///< In its usual spelling: "gfx942+gfx950", "gfx110X-all", "cuda-x86_64".
+};
+
+/// GPU targets and which code runs on which, from configs/gpus.toml.
+class Gpus {
+ public:
+  explicit Gpus(const Value& document);
+
+  /// Each value may be a comma-separated list. Throws an Error that suggests the nearest name.
+  std::vector<Arch> parse_archs(const Strings& values) const;
+  /// Targets and AMD families, of one vendor. Throws likewise.
+  gpu::Targets parse_targets(const Strings& names) const;
+
+  bool runs_on(const gpu::Image& image, const gpu::Target& target) const;
+  /// The code in a file that is itself a GPU kernel, such as a cubin or an .hsaco.
+  std::optional<gpu::Image> loose_image(const elf::Layout& file) const;
+
+ private:
+  Arch parse_arch(std::string_view value) const;
+  bool amd_code_runs_on(const gpu::Target& code, const gpu::Target& target) const;
+
+  std::map<std::string, std::int64_t> amd_targets_;  ///< With each one's number in ELF headers.
+  std::map<std::string, Strings> amd_families_;
+  std::map<std::string, Strings> amd_generic_;
+  Strings nvidia_targets_;
+  Strings cuda_machines_;
+};
+
+}  // namespace wheelsmith::policy

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "policy/config.hpp"
+#include "policy/gpus.hpp"
+#include "policy/platforms.hpp"
+#include "policy/vendors.hpp"
+#include "policy/word_list.hpp"
+
+namespace wheelsmith::policy {
+
+/// The rules that every stage shares.
+struct Policy {
+  explicit Policy(Config source = Config())
+      : config(std::move(source)),
+        platforms(config.toml("platforms.toml")),
+        gpus(config.toml("gpus.toml")),
+        vendors(config) {}
+
+  Config config;
+  Platforms platforms;
+  Gpus gpus;
+  Vendors vendors;
+  WordList libstdcxx_exports{config, "libstdc++-exports.txt"};
+};
+
+}  // namespace wheelsmith::policy

@@ -1,0 +1,145 @@
+#include "wheel/facts.hpp"
+
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "pep/name.hpp"
+#include "sys/deflate.hpp"
+#include "sys/hash.hpp"
+#include "sys/parallel.hpp"
+
+namespace wheelsmith::wheel {
+namespace {
+
+constexpr std::uint64_t largest_metadata = 64 * mebibyte;
+
+template <class Read>
+auto attempt(const Read& read) -> Reading<decltype(read())> {
+  try {
+    return {.content = read()};
+  } catch (const Error& error) {
+    return {.problem = error.what()};
+  }
+}
+
+void find_dist_info(Facts& facts) {
+  for (const Member& member : facts.members) {
+    const std::string_view top = split_once(member.name, "/").first;
+    if (top.ends_with(".dist-info") && member.name.contains('/'))
+      add_unique(facts.dist_info_folders, std::string(top));
+  }
+  for (const std::string& folder : facts.dist_info_folders) {
+    const bool ours = facts.name && pep::canonical_name(split_once(folder, "-").first) ==
+                                        pep::canonical_name(facts.name->distribution);
+    if (ours || facts.dist_info.empty()) facts.dist_info = folder;
+  }
+}
+
+std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name) {
+  const Member* member = facts.member(facts.dist_info_path(name));
+  if (!member) fail("it is missing");
+  if (member->size > largest_metadata)
+    fail("it is {}, over the limit of {}", human_size(member->size), human_size(largest_metadata));
+  return open_entry(file, *member)->bytes(0, member->size);
+}
+
+void measure(const ByteSource& content, const std::string& record_algorithm, Member& member) {
+  sys::Hasher sha256;
+  std::optional<sys::Hasher> other;
+  if (record_algorithm != "sha256") other.emplace(record_algorithm);
+  std::uint32_t crc32 = 0;
+  content.stream([&](std::string_view block) {
+    sha256.add(block);
+    if (other) other->add(block);
+    crc32 = sys::crc32(crc32, block);
+  });
+  if (crc32 != member.crc32) fail("its CRC is {:08x}, but the archive says {:08x}", crc32, member.crc32);
+  member.sha256 = sha256.finish();
+  member.measured_hash = record_algorithm + "=" + sys::base64_url(other ? other->finish() : member.sha256);
+}
+
+void examine_binary(const ByteSource& content, Member& member) {
+  member.elf = attempt([&] { return elf::Summary::read(content); });
+  if (!member.is_host_binary()) return;
+  try {
+    member.device_code = gpu::read_device_code(content, *member.elf);
+  } catch (const Error& error) {
+    member.device_code_problem = error.what();
+  }
+}
+
+void examine(const sys::File& file, const std::string& record_algorithm, Member& member) {
+  try {
+    const auto content = open_entry(file, member);
+    const bool is_elf = elf::is_elf(*content);
+    measure(*content, record_algorithm, member);
+    if (is_elf) examine_binary(*content, member);
+  } catch (const Error& error) {
+    member.damage = error.what();
+  }
+}
+
+Strings record_algorithms(const Facts& facts) {
+  Strings algorithms(facts.members.size(), "sha256");
+  if (!facts.record) return algorithms;
+  for (const pep::RecordRow& row : *facts.record) {
+    const std::string_view algorithm = split_once(row.hash, "=").first;
+    if (algorithm == "sha256" || !facts.positions.contains(row.path) || !sys::Hasher::knows(algorithm))
+      continue;
+    algorithms[facts.positions.at(row.path)] = algorithm;
+  }
+  return algorithms;
+}
+
+}  // namespace
+
+const Member* Facts::member(std::string_view path) const {
+  const auto found = positions.find(path);
+  return found == positions.end() ? nullptr : &members[found->second];
+}
+
+std::string Facts::dist_info_path(std::string_view file) const { return fmt("{}/{}", dist_info, file); }
+
+bool Facts::is_damaged(std::string_view file) const {
+  const Member* found = member(dist_info_path(file));
+  return found && !found->damage.empty();
+}
+
+Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs) {
+  Facts facts = {.file_name = file_name, .size = file.size()};
+  facts.name = attempt([&] { return pep::WheelName::parse(file_name); });
+  facts.archive = attempt([&] {
+    ZipDirectory directory = ZipDirectory::read(file);
+    for (ZipEntry& entry : std::exchange(directory.entries, {})) {
+      facts.positions[entry.name] = facts.members.size();
+      facts.members.push_back({{std::move(entry)}});
+    }
+    return directory;
+  });
+  find_dist_info(facts);
+  facts.metadata = attempt([&] { return pep::Headers(read_dist_info_file(file, facts, "METADATA")); });
+  facts.wheel_file = attempt([&] { return pep::Headers(read_dist_info_file(file, facts, "WHEEL")); });
+  facts.record = attempt([&] { return pep::parse_record(read_dist_info_file(file, facts, "RECORD")); });
+
+  // The largest first, so that no thread is left with one at the end.
+  std::vector<size_t> order(facts.members.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return facts.members[index].size; });
+  const Strings algorithms = record_algorithms(facts);
+  sys::parallel_for(order.size() + 1, jobs, [&](size_t task) {
+    if (task == 0) {
+      facts.sha256 = sys::sha256_of(file);
+    } else {
+      examine(file, algorithms[order[task - 1]], facts.members[order[task - 1]]);
+    }
+  });
+  return facts;
+}
+
+Facts read_facts(const fs::path& path, unsigned jobs) {
+  return read_facts(sys::File::open(path), path.filename(), jobs);
+}
+
+}  // namespace wheelsmith::wheel

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "elf/summary.hpp"
+#include "gpu/device_code.hpp"
+#include "pep/headers.hpp"
+#include "pep/record.hpp"
+#include "pep/wheel_name.hpp"
+#include "sys/file.hpp"
+#include "wheel/zip_directory.hpp"
+
+namespace wheelsmith::wheel {
+
+/// Something that was read, or why it could not be.
+template <class Content>
+struct Reading {
+  std::optional<Content> content;
+  std::string problem;
+
+  explicit operator bool() const { return content.has_value(); }
+  const Content& operator*() const { return content.value(); }  // NOLINT(*-optional-access): it throws.
+  const Content* operator->() const { return &**this; }
+};
+
+/// A file in a wheel: what the archive claims of it, and what reading it showed.
+struct Member : ZipEntry {
+  std::string damage;  ///< If not empty, the content could not be read and nothing below is set.
+  std::string sha256;  ///< Raw bytes.
+  /// "ALGORITHM=DIGEST" as RECORD should have it, by the algorithm that RECORD uses.
+  std::string measured_hash;
+  Reading<elf::Summary> elf;  ///< Neither content nor problem, if it is no ELF file.
+  std::vector<gpu::Container> device_code;
+  std::string device_code_problem;
+
+  bool is_host_binary() const { return elf && elf->is_host_binary(); }
+};
+
+/// All that the stages know of a wheel. These are observations: judging them is for validators.
+struct Facts {
+  std::string file_name;
+  std::uint64_t size = 0;
+  std::string sha256;  ///< Hexadecimal.
+  Reading<pep::WheelName> name;
+  Reading<ZipDirectory> archive;  ///< Its entries have moved to `members`.
+  std::vector<Member> members;
+  std::map<std::string, size_t, std::less<>> positions;
+
+  Strings dist_info_folders;
+  std::string dist_info;  ///< The one that counts; empty if there is none.
+  Reading<pep::Headers> metadata;
+  Reading<pep::Headers> wheel_file;
+  Reading<std::vector<pep::RecordRow>> record;
+
+  /// Null if there is none. Of two with one name, the last, as for installers.
+  const Member* member(std::string_view path) const;
+  /// "demo-1.0.dist-info/RECORD" for "RECORD".
+  std::string dist_info_path(std::string_view file) const;
+  /// Whether that file of .dist-info is there, but cannot be unpacked.
+  bool is_damaged(std::string_view file) const;
+};
+
+/// Reads every byte once, on `jobs` threads and in bounded memory. A damaged wheel gives facts that say so.
+Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs);
+Facts read_facts(const fs::path& path, unsigned jobs);
+
+}  // namespace wheelsmith::wheel

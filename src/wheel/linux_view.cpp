@@ -1,0 +1,28 @@
+#include "wheel/linux_view.hpp"
+
+namespace wheelsmith::wheel {
+
+LinuxView::LinuxView(const Facts& facts, const policy::Platforms& platforms) {
+  for (const std::string& text : facts.name ? facts.name->platforms : Strings()) {
+    if (const auto tag = platforms.parse_tag(text)) add_unique(claimed, *tag);
+  }
+  for (const Member& member : facts.members) {
+    const policy::Machine* its = member.is_host_binary() ? platforms.machine(member.elf->identity) : nullptr;
+    if (its && (!machine || (!claimed.empty() && claimed.front().machine == its->name))) machine = its;
+  }
+  if (!machine) return;
+  for (const Member& member : facts.members) {
+    if (member.is_host_binary() && member.elf->identity == machine->identity) {
+      binaries.push_back({.path = member.name, .elf = &*member.elf});
+    }
+  }
+  portability = platforms.assess(*machine, binaries);
+}
+
+policy::LinuxTag::Libc LinuxView::libc() const {
+  using Libc = policy::LinuxTag::Libc;
+  if (!claimed.empty() && claimed.front().libc != Libc::Any) return claimed.front().libc;
+  return portability && portability->best.libc == Libc::Musl ? Libc::Musl : Libc::Gnu;
+}
+
+}  // namespace wheelsmith::wheel

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "policy/platforms.hpp"
+#include "wheel/facts.hpp"
+
+namespace wheelsmith::wheel {
+
+/// A wheel's tags and binaries, seen by the rules of manylinux and musllinux.
+struct LinuxView {
+  LinuxView(const Facts& facts, const policy::Platforms& platforms);
+
+  /// Those of the file name's platform tags that are for Linux.
+  std::vector<policy::LinuxTag> claimed;
+  /// The one that the tags name, if a binary is for it; else that of the first binary; else null.
+  const policy::Machine* machine = nullptr;
+  /// The host binaries for that machine, by their names in the archive.
+  std::vector<elf::Object> binaries;
+  /// Empty without such binaries.
+  std::optional<policy::Portability> portability;
+
+  /// By the tags, or else by the binaries.
+  policy::LinuxTag::Libc libc() const;
+};
+
+}  // namespace wheelsmith::wheel

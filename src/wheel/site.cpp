@@ -1,0 +1,77 @@
+#include "wheel/site.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::wheel {
+namespace {
+
+constexpr std::string_view prefix = "<prefix>/";
+constexpr std::string_view site_packages = "<prefix>/lib/python/site-packages/";
+
+std::string tidy(std::string_view path) {
+  std::string result = fs::path(path).lexically_normal();
+  if (result.ends_with('/')) result.pop_back();
+  return result;
+}
+
+}  // namespace
+
+std::string installed_path(std::string_view member) {
+  const auto [top, rest] = split_once(member, "/");
+  if (!top.ends_with(".data") || !top.contains('-')) return std::string(site_packages).append(member);
+  const auto [scheme, path] = split_once(rest, "/");
+  if (scheme == "scripts") return fmt("{}bin/{}", prefix, path);
+  if (scheme == "headers") return fmt("{}include/python/{}/{}", prefix, split_once(top, "-").first, path);
+  return std::string(scheme == "data" ? prefix : site_packages).append(path);
+}
+
+bool is_installed_path(std::string_view path) { return path.starts_with(prefix); }
+
+bool lands_in_site_packages(std::string_view member) {
+  return installed_path(member).starts_with(site_packages);
+}
+
+std::string shown_path(std::string_view path) {
+  const std::string result = tidy(path);
+  if (result + "/" == site_packages) return ".";
+  return result.starts_with(site_packages) ? result.substr(site_packages.size()) : result;
+}
+
+std::string origin_entry(std::string_view file, std::string_view folder) {
+  const std::string way = fs::path(tidy(folder)).lexically_relative(folder_of(file));
+  return way == "." ? "$ORIGIN" : "$ORIGIN/" + way;
+}
+
+void Site::install(const Facts& facts) {
+  for (const Member& member : facts.members) {
+    if (!member.is_host_binary()) continue;
+    const elf::Object object = {.path = tidy(installed_path(member.name)), .elf = &*member.elf};
+    if (!members_.emplace(object.path, &member).second) continue;
+    objects_.push_back(object);
+    by_name_.emplace(base_name(object.path), object);
+    if (!object.elf->soname.empty() && object.elf->soname != base_name(object.path))
+      by_name_.emplace(object.elf->soname, object);
+  }
+}
+
+std::optional<elf::Object> Site::open(const std::string& path) const {
+  const auto found = members_.find(tidy(path));
+  if (found == members_.end()) return std::nullopt;
+  return elf::Object{.path = found->first, .elf = &*found->second->elf};
+}
+
+std::optional<elf::Object> Site::find_by_name(const std::string& name, const elf::Object& needer) const {
+  const auto rank = [&](const elf::Object& object) {
+    return std::pair(base_name(object.path) == name,
+                     std::ranges::mismatch(object.path, needer.path).in1 - object.path.begin());
+  };
+  std::optional<elf::Object> best;
+  for (auto [entry, end] = by_name_.equal_range(std::string(base_name(name))); entry != end; ++entry) {
+    const elf::Object& object = entry->second;
+    if (object.elf->identity == needer.elf->identity && (!best || rank(object) > rank(*best))) best = object;
+  }
+  return best;
+}
+
+}  // namespace wheelsmith::wheel

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elf/loader.hpp"
+#include "wheel/facts.hpp"
+
+namespace wheelsmith::wheel {
+
+/// Where a member is once installed, in an imaginary environment. No real path starts like these.
+std::string installed_path(std::string_view member);
+bool is_installed_path(std::string_view path);
+/// Whether a member lands in site-packages. From anywhere else, the way there depends on the installer.
+bool lands_in_site_packages(std::string_view member);
+/// An installed path for people: relative to site-packages, where it lies in there.
+std::string shown_path(std::string_view path);
+/// The RPATH entry that leads from an installed file to an installed folder.
+std::string origin_entry(std::string_view file, std::string_view folder);
+
+/// The host binaries of some wheels, as the loader would see them once installed.
+class Site {
+ public:
+  /// The facts must outlive the site.
+  void install(const Facts& facts);
+
+  const std::vector<elf::Object>& objects() const { return objects_; }
+  /// For elf::Search.
+  std::optional<elf::Object> open(const std::string& path) const;
+  /// A file in any folder that the loader would accept as that dependency of `needer`; the nearest one.
+  std::optional<elf::Object> find_by_name(const std::string& name, const elf::Object& needer) const;
+  const Member& member_at(const std::string& path) const { return *members_.at(path); }
+
+ private:
+  std::vector<elf::Object> objects_;
+  std::map<std::string, const Member*> members_;
+  std::multimap<std::string, elf::Object> by_name_;
+};
+
+}  // namespace wheelsmith::wheel
