@@ -1,0 +1,142 @@
+#include "recipe/cell.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "pep/version.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+Assignments read_assignments(const Value& table) {
+  return mapped(table.fields(), [](const Field& field) { return std::pair(field.key, field.value.text()); });
+}
+
+/// The one key of several that the table has.
+std::string only_one_of(const Value& table, const Strings& keys) {
+  Strings given = keys;
+  std::erase_if(given, [&](const std::string& key) { return table[key].is_null(); });
+  if (given.size() != 1) table.refuse(fmt("give exactly one of {}", join(keys, ", ")));
+  return given.front();
+}
+
+void refuse_keys(const Value& table, const Strings& keys, std::string_view reason) {
+  for (const std::string& key : keys) {
+    if (!table[key].is_null()) table[key].refuse(fmt("'{}' {}", key, reason));
+  }
+}
+
+Download read_download(const Value& table) {
+  Download download = {.urls = table.at("url").texts(), .sha256 = lower(table.at("sha256").text())};
+  if (download.urls.empty()) table["url"].refuse("the list of URLs is empty");
+  download.file_name = table["file_name"].text(base_name(split_once(download.urls.front(), "?").first));
+  if (download.file_name.contains('/') || contains(Strings{"", ".", ".."}, download.file_name)) {
+    table.refuse("'file_name' must be given, as a name without a folder");
+  }
+  return download;
+}
+
+void read_git(const Value& table, Source& source) {
+  const Strings kinds = {"commit", "tag", "branch"};
+  const std::string kind = only_one_of(table, kinds);
+  source.kind = Source::Kind::Git;
+  source.repository = table["git"].text();
+  source.reference_kind = static_cast<Source::Reference>(std::ranges::find(kinds, kind) - kinds.begin());
+  source.reference = table[kind].text();
+  if (source.repository.starts_with('-') || source.reference.empty() || source.reference.starts_with('-')) {
+    table[kind].refuse("this is not a git address and reference");
+  }
+  refuse_keys(table, {"sha256"}, "does not apply to git; pin a commit instead");
+}
+
+Source read_source(const Value& table) {
+  Source source = {.exclude = table["exclude"].texts(),
+                   .into = table["into"].text(),
+                   .unpack = table["unpack"].flag(true)};
+  const std::string origin = only_one_of(table, {"path", "git", "url"});
+  if (origin == "git") {
+    read_git(table, source);
+    return source;
+  }
+  refuse_keys(table, {"commit", "tag", "branch"}, "applies only to a git source");
+  if (origin == "url") {
+    source.kind = Source::Kind::Download;
+    source.download = read_download(table);
+  } else {
+    source.path = table["path"].text();
+    source.download = {.sha256 = lower(table["sha256"].text()),
+                       .file_name = table["file_name"].text(source.path.filename().native())};
+  }
+  return source;
+}
+
+Dependency read_dependency(const Value& table) {
+  Dependency dependency = {.name = table.at("name").text(),
+                           .version = table.at("version").text(),
+                           .provider = table.at("provider").text(),
+                           .variable = table["variable"].text(),
+                           .prefix = table["prefix"].text(),
+                           .subdirectory = table["subdirectory"].text()};
+  if (dependency.provider == "archive") {
+    dependency.download = read_download(table);
+  } else {
+    refuse_keys(table, {"url", "sha256"}, "applies only to the archive provider");
+  }
+  if (dependency.provider != "system") refuse_keys(table, {"prefix"}, "applies only to the system provider");
+  return dependency;
+}
+
+Patch read_patch(const Value& table) {
+  return {.file = table.at("file").text(),
+          .sha256 = lower(table.at("sha256").text()),
+          .strip = table["strip"].integer(1)};
+}
+
+Waiver read_waiver(const Value& table) {
+  if (trim(table.at("reason").text()).empty()) table["reason"].refuse("a waiver needs a reason");
+  return {
+      .check = table.at("check").text(), .path = table["path"].text("*"), .reason = table["reason"].text()};
+}
+
+}  // namespace
+
+std::string Variant::arch() const {
+  if (family == gpu::Family::Rocm) return join(mapped(targets, &gpu::Target::text), "+");
+  return family == gpu::Family::Cuda ? "cuda-" + machine : "cpu";
+}
+
+AuditSettings AuditSettings::read(const Value& table) {
+  return {.external = table["external"].texts(),
+          .select = table["select"].texts(),
+          .ignore = table["ignore"].texts(),
+          .strict = table["strict"].flag(),
+          .waivers = mapped(table["waiver"].items(), read_waiver)};
+}
+
+void Cell::read_settings() {
+  sources = {read_source(resolved["source"])};
+  append(sources, mapped(resolved["extra_source"].items(), read_source));
+  patches = mapped(resolved["patch"].items(), read_patch);
+  dependencies = mapped(resolved["dependency"].items(), read_dependency);
+  env = read_assignments(resolved["env"]);
+  build = {.subdirectory = resolved["source"]["subdirectory"].text(),
+           .requirements = resolved["build"]["requires"].texts(),
+           .steps = resolved["build"]["steps"].texts(),
+           .config_settings = read_assignments(resolved["build"]["config_settings"])};
+  repair = {.platform = fmt("{}_{}", resolved["repair"]["platform"].text(), variant.machine),
+            .folder = resolved["repair"]["folder"].text(),
+            .exclude = resolved["repair"]["exclude"].texts(),
+            .bundle_host = resolved["repair"]["bundle_host"].texts(),
+            .library_paths = resolved["repair"]["library_paths"].texts()};
+  audit = AuditSettings::read(resolved["audit"]);
+  test = {.imports = resolved["test"]["imports"].texts(),
+          .requirements = resolved["test"]["requires"].texts(),
+          .suite = resolved["test"]["suite"].text(),
+          .timeout_seconds = resolved["test"]["timeout"].integer()};
+}
+
+std::string Cell::full_version() const {
+  if (version.empty() || variant.local_version.empty()) return version;
+  return fmt("{}+{}", split_once(version, "+").first, variant.local_version);
+}
+
+}  // namespace wheelsmith::recipe

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/value.hpp"
+#include "gpu/target.hpp"
+#include "pep/python.hpp"
+#include "sys/path.hpp"
+
+// A recipe as resolved for one cell: no conditions, no variables, and absolute paths.
+namespace wheelsmith::recipe {
+
+using Assignments = std::vector<std::pair<std::string, std::string>>;
+
+struct Variant {
+  std::string name;
+  gpu::Family family = gpu::Family::Cpu;
+  std::string toolkit;  ///< "13.0", or "7" for any 7.x; empty for any at all.
+  std::string machine;
+  gpu::Targets targets;
+  std::string local_version;
+  std::string channel;
+  bool is_default = false;
+
+  /// "cuda-x86_64", "cpu", or the AMD targets.
+  std::string arch() const;
+  Strings target_names() const { return mapped(targets, &gpu::Target::name); }
+  bool operator==(const Variant&) const = default;
+};
+
+struct Download {
+  Strings urls;  ///< Mirrors of one file.
+  std::string sha256;
+  std::string file_name;
+};
+
+struct Source {
+  enum class Kind : std::uint8_t { Local, Git, Download };
+  enum class Reference : std::uint8_t { Commit, Tag, Branch };
+
+  Kind kind = Kind::Local;
+  fs::path path;
+  Strings exclude;
+  std::string repository;
+  Reference reference_kind = Reference::Commit;
+  std::string reference;
+  Download download;  ///< Its checksum also applies to a local file.
+  fs::path into;      ///< Relative to the source tree.
+  bool unpack = true;
+};
+
+struct Patch {
+  fs::path file;
+  std::string sha256;
+  std::int64_t strip = 1;
+};
+
+struct Dependency {
+  std::string name;
+  std::string version;
+  std::string provider;  ///< "conda-forge", "wheel", "archive" or "system".
+  std::string variable;
+  Download download;
+  fs::path prefix;        ///< For the system provider.
+  fs::path subdirectory;  ///< Where the prefix is in what was installed.
+};
+
+struct BuildSettings {
+  fs::path subdirectory;  ///< Of the source tree, where pyproject.toml is.
+  Strings requirements;
+  Strings steps;
+  Assignments config_settings;
+};
+
+struct RepairSettings {
+  std::string platform;  ///< The newest acceptable tag.
+  std::string folder;    ///< For bundled libraries, in the wheel. Empty for NAME.libs.
+  Strings exclude;
+  Strings bundle_host;  ///< Libraries that hosts have, but that are bundled all the same.
+  Strings library_paths;
+};
+
+struct Waiver {
+  std::string check;
+  std::string path;  ///< A glob.
+  std::string reason;
+
+  bool operator==(const Waiver&) const = default;
+};
+
+struct AuditSettings {
+  Strings external;
+  Strings select;
+  Strings ignore;
+  bool strict = false;
+  std::vector<Waiver> waivers;
+
+  /// From an [audit] table, in a recipe or a manifest.
+  static AuditSettings read(const Value& table);
+};
+
+struct TestSettings {
+  Strings imports;  ///< Empty for all that the wheel has.
+  Strings requirements;
+  fs::path suite;  ///< In the source tree.
+  std::int64_t timeout_seconds = 0;
+};
+
+struct Cell {
+  std::string id;
+  std::string project;
+  std::string version;  ///< Empty if only the build backend can tell.
+  Variant variant;
+  pep::Python python;
+
+  /// The main source comes first.
+  std::vector<Source> sources;
+  std::vector<Patch> patches;
+  std::vector<Dependency> dependencies;
+  Assignments env;
+  BuildSettings build;
+  RepairSettings repair;
+  AuditSettings audit;
+  TestSettings test;
+  /// All of these settings as a document, for the manifest and for noticing changes.
+  Value resolved;
+
+  /// Fills in the settings from `resolved`. Throws an Error with file and line for one that makes no sense.
+  void read_settings();
+  /// The version with the variant's local part.
+  std::string full_version() const;
+};
+
+}  // namespace wheelsmith::recipe

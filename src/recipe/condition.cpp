@@ -1,0 +1,80 @@
+#include "recipe/condition.hpp"
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "pep/specifier.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+/// A bare "13" or "2.9" means that series.
+bool in_range(const std::string& range, const std::string& version_text, const Value& where) {
+  const bool bare = !range.empty() && is_digit(range[0]);
+  const auto specifiers = pep::Specifiers::parse(bare ? "==" + range + ".*" : range);
+  if (!specifiers) where.refuse(fmt("'{}' is not a version or a range such as '>=2.9,<3'", range));
+  const auto version = pep::Version::parse(version_text);
+  // A nightly counts as the release that it leads to.
+  return version && specifiers->allows(version->base());
+}
+
+bool python_fits(const std::string& wanted, const std::optional<pep::Python>& python, const Value& where) {
+  if (wanted.find_first_of("<>=") != std::string::npos)
+    return in_range(wanted, python ? python->version() : "", where);
+  try {
+    const auto pythons = pep::parse_pythons({wanted});
+    return python && contains(pythons, *python);
+  } catch (const Error& error) {
+    where.refuse(error.what());
+  }
+}
+
+bool is_choice(const std::string& wanted, std::string_view actual, const Strings& choices,
+               const Value& where) {
+  if (!contains(choices, wanted))
+    where.refuse(fmt("unknown value '{}'; {}", wanted, suggest(wanted, choices)));
+  return wanted == actual;
+}
+
+bool fits(const std::string& key, const std::string& wanted, const Circumstances& cell, const Value& where) {
+  const Variant& variant = cell.variant;
+  if (key == "machine") return is_choice(wanted, variant.machine, {"x86_64", "aarch64"}, where);
+  if (key == "family") return is_choice(wanted, gpu::name_of(variant.family), {"cuda", "rocm", "cpu"}, where);
+  if (key == "variant") return matches(wanted, variant.name);
+  if (key == "toolkit") return in_range(wanted, variant.toolkit, where);
+  if (key == "python") return python_fits(wanted, cell.python, where);
+  if (key == "version") {
+    if (cell.version.empty())
+      where.refuse("the project's version is not known before the build; set project.version");
+    return in_range(wanted, cell.version, where);
+  }
+  const auto target = gpu::Target::parse(wanted);
+  if (!target) where.refuse(fmt("'{}' is not a GPU target such as gfx950 or sm_90", wanted));
+  return contains(variant.target_names(), target->name);
+}
+
+}  // namespace
+
+void check_condition(const Value& when) {
+  when.allow_only(
+      {"machine", "family", "toolkit", "target", "variant", "python", "free_threaded", "version"});
+  holds(when, {.version = "0"});
+}
+
+bool holds(const Value& when, const Circumstances& cell) {
+  // Nothing is cut short, so that every value is checked whatever the cell.
+  bool all = true;
+  for (const auto& [key, value] : when.fields()) {
+    bool any = false;
+    if (key == "free_threaded") {
+      any = value.flag() == (cell.python && cell.python->free_threaded) && cell.python;
+    } else {
+      for (const std::string& wanted : value.texts()) any = fits(key, wanted, cell, value) || any;
+    }
+    all = all && any;
+  }
+  return all;
+}
+
+}  // namespace wheelsmith::recipe

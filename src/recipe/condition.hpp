@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "recipe/cell.hpp"
+
+namespace wheelsmith::recipe {
+
+/// What a `when` table is tested against.
+struct Circumstances {
+  Variant variant;
+  /// Empty while a variant's list of Pythons is being worked out. No condition on Python holds then.
+  std::optional<pep::Python> python;
+  std::string version;
+};
+
+/// Throws an Error with file and line if the table is not a valid condition.
+void check_condition(const Value& when);
+
+/// All keys must hold, and any one of a key's values. No table at all holds always.
+bool holds(const Value& when, const Circumstances& cell);
+
+}  // namespace wheelsmith::recipe

@@ -1,0 +1,274 @@
+#include "recipe/schema.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "pep/requirement.hpp"
+#include "recipe/condition.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+// NOLINTBEGIN(modernize-use-designated-initializers): this reads best as a table.
+constexpr auto keys = std::to_array<Key>({
+    {"", "schema", Type::Count},
+    {"", "extends", Type::Text},
+    {"", "replace", Type::Selection},
+    {"", "project", Type::Table},
+    {"", "variant", Type::Tables},
+    {"", "override", Type::Tables},
+    {"override", "when", Type::Condition},
+    {"override", "replace", Type::Selection},
+
+    // What may stand both at the top and in an override.
+    {"settings", "vars", Type::Map},
+    {"settings", "matrix", Type::Table},
+    {"settings", "source", Type::Table},
+    {"settings", "extra_source", Type::Tables},
+    {"settings", "patch", Type::Tables},
+    {"settings", "dependency", Type::Tables},
+    {"settings", "env", Type::Map},
+    {"settings", "build", Type::Table},
+    {"settings", "repair", Type::Table},
+    {"settings", "audit", Type::Table},
+    {"settings", "test", Type::Table},
+
+    {"project", "name", Type::Text},
+    {"project", "version", Type::Text},
+    {"project", "version_file", Type::Path},
+
+    {"variant", "name", Type::Text},
+    {"variant", "family", Type::Choice, "cuda rocm cpu"},
+    {"variant", "toolkit", Type::Text},
+    {"variant", "machine", Type::Text},
+    {"variant", "targets", Type::Selection},
+    {"variant", "local_version", Type::Text},
+    {"variant", "channel", Type::Text},
+    {"variant", "default", Type::Flag},
+
+    {"matrix", "python", Type::Selection},
+    {"matrix", "skip", Type::Flag},
+
+    // What the main source and the extra ones share.
+    {"origin", "path", Type::Path},
+    {"origin", "exclude", Type::Texts},
+    {"origin", "git", Type::Text},
+    {"origin", "commit", Type::Text},
+    {"origin", "tag", Type::Text},
+    {"origin", "branch", Type::Text},
+    {"origin", "url", Type::Selection},
+    {"origin", "sha256", Type::Sha256},
+    {"origin", "file_name", Type::Text},
+    {"source", "subdirectory", Type::InnerPath},
+    {"extra_source", "into", Type::InnerPath},
+    {"extra_source", "unpack", Type::Flag},
+    {"extra_source", "when", Type::Condition},
+
+    {"patch", "file", Type::Path},
+    {"patch", "sha256", Type::Sha256},
+    {"patch", "strip", Type::Count},
+    {"patch", "when", Type::Condition},
+
+    {"dependency", "name", Type::Text},
+    {"dependency", "version", Type::Text},
+    {"dependency", "provider", Type::Choice, "conda-forge wheel archive system"},
+    {"dependency", "variable", Type::Variable},
+    {"dependency", "url", Type::Selection},
+    {"dependency", "sha256", Type::Sha256},
+    {"dependency", "prefix", Type::Path},
+    {"dependency", "subdirectory", Type::InnerPath},
+    {"dependency", "when", Type::Condition},
+
+    {"build", "requires", Type::Requirements},
+    {"build", "steps", Type::Texts},
+    {"build", "config_settings", Type::Map},
+
+    {"repair", "platform", Type::Text},
+    {"repair", "folder", Type::InnerPath},
+    {"repair", "exclude", Type::Texts},
+    {"repair", "bundle_host", Type::Texts},
+    {"repair", "library_paths", Type::Texts},
+
+    {"audit", "external", Type::Texts},
+    {"audit", "select", Type::Texts},
+    {"audit", "ignore", Type::Texts},
+    {"audit", "strict", Type::Flag},
+    {"audit", "waiver", Type::Tables},
+    {"audit.waiver", "check", Type::Text},
+    {"audit.waiver", "path", Type::Text},
+    {"audit.waiver", "reason", Type::Text},
+    {"audit.waiver", "when", Type::Condition},
+
+    {"test", "imports", Type::Texts},
+    {"test", "requires", Type::Requirements},
+    {"test", "suite", Type::InnerPath},
+    {"test", "timeout", Type::Count},
+});
+// NOLINTEND(modernize-use-designated-initializers)
+
+bool belongs(const Key& key, std::string_view table) {
+  if (key.table == "settings") return table.empty() || table == "override";
+  if (key.table == "origin") return table == "source" || table == "extra_source";
+  return key.table == table;
+}
+
+void check_variable_name(std::string_view name, const Value& where) {
+  if (name.empty() || is_digit(name[0]) || !std::ranges::all_of(name, is_word_character)) {
+    where.refuse(fmt("'{}' cannot be the name of a variable", name));
+  }
+}
+
+void check_text(const Key& key, const Value& value) {
+  const std::string text = value.text();
+  if (text.contains("{{")) return;  // Checked again once the variables are filled in.
+  if (key.type == Type::Choice && !contains(words(key.choices), text)) {
+    value.refuse(fmt("'{}' is no {}; {}", text, key.name, suggest(text, words(key.choices))));
+  }
+  if (key.type == Type::Sha256 &&
+      (text.size() != 64 || lower(text).find_first_not_of("0123456789abcdef") != std::string::npos)) {
+    value.refuse("a SHA-256 is 64 hexadecimal digits, as sha256sum prints it");
+  }
+  if (key.type == Type::InnerPath && (text.starts_with('/') || contains(split(text, '/'), ".."))) {
+    value.refuse(fmt("'{}' must be a relative path without '..'", key.name));
+  }
+  if (key.type == Type::Variable) check_variable_name(text, value);
+}
+
+void check_requirements(const Value& list) {
+  for (const std::string& text : list.texts()) {
+    try {
+      if (!text.contains("{{")) pep::Requirement::parse(text);
+    } catch (const Error& error) {
+      list.refuse(fmt("'{}' is not a requirement: {}", text, error.what()));
+    }
+  }
+}
+
+void check_table(const Value& table, std::string_view name);
+
+void check_value(const Key& key, const Value& value) {
+  switch (key.type) {
+    case Type::Flag: value.flag(); return;
+    case Type::Count:
+      if (value.integer() < 0) value.refuse(fmt("'{}' cannot be negative", key.name));
+      return;
+    case Type::Texts:
+    case Type::Selection: value.texts(); return;
+    case Type::Requirements: check_requirements(value); return;
+    case Type::Map:
+      for (const auto& [name, item] : value.fields()) {
+        item.text();
+        if (key.name != "config_settings") check_variable_name(name, item);
+      }
+      return;
+    case Type::Table: check_table(value, key.inner_table()); return;
+    case Type::Tables:
+      if (value.kind() == Value::Kind::Table)
+        value.refuse(fmt("this is a list of tables; write [[{}]]", key.inner_table()));
+      for (const Value& item : value.items()) check_table(item, key.inner_table());
+      return;
+    case Type::Condition: check_condition(value); return;
+    default: check_text(key, value);
+  }
+}
+
+void check_table(const Value& table, std::string_view name) {
+  Strings valid;
+  for (const Key& key : keys) {
+    if (belongs(key, name)) valid.emplace_back(key.name);
+  }
+  table.allow_only(valid);
+  for (const auto& [key, value] : table.fields()) check_value(*find_key(name, key), value);
+}
+
+Value merge_entries(const Value& base, const Value& top, std::string_view table) {
+  Value::List entries = base.items();
+  const size_t inherited = entries.size();
+  for (const Value& entry : top.items()) {
+    std::span candidates(entries.data(), entry["name"].is_null() ? 0 : inherited);
+    if (Value* same =
+            find_by(candidates, [](const Value& old) { return old["name"].text(); }, entry["name"].text())) {
+      *same = merge(*same, entry, table);
+    } else {
+      entries.push_back(entry);
+    }
+  }
+  return entries;
+}
+
+/// Some keys exclude one another, so giving one takes the inherited others away.
+void drop_rivals(Value& base, const Value& top, const Strings& rivals, const Strings& also_dropped = {}) {
+  if (std::ranges::all_of(rivals, [&](const std::string& key) { return top[key].is_null(); })) return;
+  for (const std::string& key : rivals) base.erase(key);
+  for (const std::string& key : also_dropped) base.erase(key);
+}
+
+void erase_path(Value& table, std::string_view path) {
+  const auto [first, rest] = split_once(path, ".");
+  if (rest.empty() || table[first].is_null()) {
+    table.erase(first);
+    return;
+  }
+  Value inner = table[first];
+  erase_path(inner, rest);
+  table.set(first, inner);
+}
+
+void apply_replace(Value& base, const Value& replace) {
+  for (const std::string& path : replace.texts()) {
+    const auto [first, rest] = split_once(path, ".");
+    const Key* key = find_key("", first);
+    if (!key ||
+        (!rest.empty() && key->type != Type::Map && (key->type != Type::Table || !find_key(first, rest)))) {
+      replace.refuse(fmt("'{}' is not a setting such as 'patch' or 'build.steps'", path));
+    }
+    erase_path(base, path);
+  }
+}
+
+}  // namespace
+
+std::string Key::inner_table() const {
+  return table.empty() || table == "settings" ? std::string(name) : fmt("{}.{}", table, name);
+}
+
+const Key* find_key(std::string_view table, std::string_view name) {
+  return find_by(keys, [&](const Key& key) { return key.name == name && belongs(key, table); }, true);
+}
+
+void check_against_schema(const Value& document) {
+  document.require_schema(1);
+  check_table(document, "");
+}
+
+Value merge(Value base, const Value& top, std::string_view table) {
+  if (table.empty()) apply_replace(base, top["replace"]);
+  if (table == "project") drop_rivals(base, top, {"version", "version_file"});
+  if (table == "dependency") drop_rivals(base, top, {"provider"}, {"url", "sha256", "prefix"});
+  if (table == "source") {
+    drop_rivals(base, top, {"path", "git", "url"}, {"commit", "tag", "branch", "sha256", "file_name"});
+    drop_rivals(base, top, {"commit", "tag", "branch"});
+  }
+  for (const auto& [name, value] : top.fields()) {
+    if (contains(Strings{"extends", "replace", "override", "when"}, name)) continue;
+    const Key& key = *find_key(table, name);
+    Value merged = base[name];
+    if (key.type == Type::Table) {
+      merged = merge(merged, value, key.inner_table());
+    } else if (key.type == Type::Tables) {
+      merged = merge_entries(merged, value, key.inner_table());
+    } else if (key.type == Type::Map) {
+      for (const Field& field : value.fields()) merged.set(field.key, field.value);
+    } else if (key.type == Type::Texts || key.type == Type::Requirements) {
+      Value::List items = merged.items();
+      append(items, value.kind() == Value::Kind::List ? value.items() : Value::List{value});
+      merged = items;
+    } else {
+      merged = value;
+    }
+    base.set(name, std::move(merged).placed(value.place()));
+  }
+  return base;
+}
+
+}  // namespace wheelsmith::recipe

@@ -1,0 +1,95 @@
+#include "recipe/variables.hpp"
+
+#include "base/format.hpp"
+#include "base/scanner.hpp"
+#include "base/wording.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+std::optional<std::string> if_known(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(std::string(text));
+}
+
+/// "8.0;9.0a;12.0+PTX"
+std::string dotted_targets(const gpu::Targets& targets) {
+  return join(mapped(targets,
+                     [](const gpu::Target& target) {
+                       if (target.family != gpu::Family::Cuda) return target.text();
+                       return fmt("{}.{}{}{}", target.sm() / 10, target.sm() % 10, target.suffix(),
+                                  target.with_ptx ? "+PTX" : "");
+                     }),
+              ";");
+}
+
+std::string look_up(const std::string& name, const Variables& variables, const Value& where) {
+  if (name == "recipe_dir") return sys::normal(where.place().file).parent_path();
+  const auto found = variables.find(name);
+  if (found == variables.end()) {
+    Strings names = mapped(variables, [](const auto& variable) { return variable.first; });
+    names.emplace_back("recipe_dir");
+    where.refuse(fmt("unknown variable '{}'; {}", name, suggest(name, names)));
+  }
+  if (const auto& value = found->second) return *value;
+  where.refuse(fmt("{{{{{}}}}} has no value here; set {}", name,
+                   name.contains("toolkit") ? "the variant's toolkit" : "project.version"));
+}
+
+std::string substitute_text(const Value& value, const Variables& variables) {
+  const std::string text = value.text();
+  std::string result;
+  for (Scanner in(text); !in.done();) {
+    result += in.take_until("{{");
+    if (!in.accept("{{")) break;
+    Scanner ahead = in;
+    ahead.skip_spaces();
+    const std::string name(ahead.take_while(is_word_character));
+    ahead.skip_spaces();
+    // Braces around anything but a name are left for the shell or whatever else reads them.
+    const bool is_variable = !name.empty() && ahead.accept("}}");
+    result += is_variable ? look_up(name, variables, value) : "{{";
+    if (is_variable) in = ahead;
+  }
+  return result;
+}
+
+}  // namespace
+
+Variables variables_for(const Cell& cell, const Value& vars) {
+  const Variant& variant = cell.variant;
+  Variables variables = {
+      {"name", cell.project},
+      {"version", if_known(cell.version)},
+      {"full_version", if_known(cell.full_version())},
+      {"local_version", variant.local_version},
+      {"variant", variant.name},
+      {"family", std::string(gpu::name_of(variant.family))},
+      {"machine", variant.machine},
+      {"toolkit", if_known(variant.toolkit)},
+      {"toolkit_major", if_known(split_once(variant.toolkit, ".").first)},
+      {"targets", join(mapped(variant.targets, &gpu::Target::text), ";")},
+      {"dotted_targets", dotted_targets(variant.targets)},
+      {"python", cell.python.text()},
+      {"python_tag", cell.python.abi_tag()},
+  };
+  for (const auto& [name, value] : vars.fields()) {
+    if (variables.contains(name)) value.refuse(fmt("'{}' is a built-in variable", name));
+    variables[name] = substitute_text(value, variables);
+  }
+  return variables;
+}
+
+Value substitute(const Value& document, const Variables& variables) {
+  Value result = document;
+  if (document.kind() == Value::Kind::Text) {
+    result = substitute_text(document, variables);
+  } else if (document.kind() == Value::Kind::List) {
+    result = mapped(document.items(), [&](const Value& item) { return substitute(item, variables); });
+  } else if (document.kind() == Value::Kind::Table) {
+    for (const auto& [key, value] : document.fields()) result.set(key, substitute(value, variables));
+  }
+  return std::move(result).placed(document.place());
+}
+
+}  // namespace wheelsmith::recipe

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "recipe/condition.hpp"
+
+namespace wheelsmith::recipe {
+
+/// What `{{name}}` stands for. A name with no value is valid, but cannot be used for this cell.
+using Variables = std::map<std::string, std::optional<std::string>>;
+
+/// The built-in variables, and those of the [vars] table, each of which may use the ones before it.
+Variables variables_for(const Cell& cell, const Value& vars);
+
+/// Fills in every string of a document. `{{recipe_dir}}` is the folder of the file that the string is in.
+/// Throws an Error with file and line for an unknown name.
+Value substitute(const Value& document, const Variables& variables);
+
+}  // namespace wheelsmith::recipe

@@ -1,0 +1,152 @@
+#include "recipe/variants.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "pep/name.hpp"
+#include "pep/version.hpp"
+#include "recipe/schema.hpp"
+#include "sys/host.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+using gpu::Family;
+
+/// The normalised form of a local version; empty if it is not valid.
+std::string normal_local(std::string_view text) {
+  const auto version = pep::Version::parse(fmt("0+{}", text));
+  return version ? join(version->local, ".") : "";
+}
+
+/// A label such as "sm_80+sm_90" or "gfx90a:xnack+" as part of a local version.
+std::string local_part(const std::string& label) {
+  std::string text = replace_all(replace_all(lower(label), "sm_", "sm"), "+ptx", "ptx");
+  for (const char* feature : {"xnack", "sramecc"}) {
+    text = replace_all(text, fmt(":{}+", feature), fmt(".{}", feature));
+    text = replace_all(text, fmt(":{}-", feature), fmt(".no{}", feature));
+  }
+  return normal_local(replace_all(text, "+", "."));
+}
+
+gpu::Targets read_targets(const Value& table, const policy::Gpus& gpus) {
+  try {
+    return gpus.parse_targets(table["targets"].texts());
+  } catch (const Error& error) {
+    table["targets"].refuse(error.what());
+  }
+}
+
+Variant read_variant(const Value& table, const policy::Gpus& gpus) {
+  Variant variant = {.name = table.at("name").text(),
+                     .toolkit = table["toolkit"].text(),
+                     .targets = read_targets(table, gpus),
+                     .local_version = normal_local(table["local_version"].text()),
+                     .is_default = table["default"].flag()};
+  const Family implied = variant.targets.empty() ? Family::Cpu : variant.targets.front().family;
+  variant.family = gpu::parse_family(table["family"].text()).value_or(implied);
+  variant.machine = table["machine"].text(variant.family == Family::Rocm ? "x86_64" : sys::host_machine());
+  variant.channel =
+      table["channel"].text(variant.local_version.empty() ? variant.name : variant.local_version);
+
+  if (!pep::is_valid_name(replace_all(variant.name, "+", ".")))
+    table["name"].refuse("a variant's name is letters, digits and . _ + -");
+  if (variant.family != implied) {
+    table.refuse(fmt(
+        "the targets of '{}' must be {}", variant.name,
+        variant.family == Family::Cpu ? "left out" : fmt("given, and for {}", gpu::name_of(variant.family))));
+  }
+  if (const Strings machines = {"x86_64", "aarch64"}; !contains(machines, variant.machine)) {
+    table["machine"].refuse(
+        fmt("'{}' is no machine; {}", variant.machine, suggest(variant.machine, machines)));
+  }
+  if (!variant.toolkit.empty() &&
+      dotted_numbers(variant.toolkit).size() != split(variant.toolkit, '.').size()) {
+    table["toolkit"].refuse("a toolkit is a version such as \"13.0\"");
+  }
+  if (variant.local_version.empty() && !table["local_version"].text().empty()) {
+    table["local_version"].refuse("a local version is letters and digits, joined by dots, without the '+'");
+  }
+  return variant;
+}
+
+}  // namespace
+
+Variants::Variants(const Recipe& recipe, const policy::Policy& policy)
+    : policy_(&policy), file_(recipe.file) {
+  Value document = recipe.unconditional();
+  if (document["variant"].items().empty()) {
+    listed_ = false;
+    document = policy.config.toml("variants.toml");
+    check_against_schema(document);
+  }
+  for (const Value& table : document["variant"].items()) {
+    Variant variant = read_variant(table, policy.gpus);
+    if (find_by(all_, &Variant::name, variant.name))
+      table.refuse(fmt("there are two variants named '{}'", variant.name));
+    all_.push_back(std::move(variant));
+  }
+}
+
+std::vector<Variant> Variants::matrix() const {
+  return listed_ ? all_ : std::vector{for_arch({.label = "cpu"})};
+}
+
+Variant Variants::default_of(Family family, const std::string& machine, const std::string& wanted) const {
+  const std::string host = sys::host_machine();
+  const auto rank = [&](const Variant& variant) {
+    return std::pair(variant.machine == host, variant.is_default);
+  };
+  const Variant* best = nullptr;
+  for (const Variant& variant : all_) {
+    const bool fits = variant.family == family && (machine.empty() || variant.machine == machine);
+    if (fits && (!best || rank(variant) > rank(*best))) best = &variant;
+  }
+  if (!best)
+    fail("{} has no variant for {}; it has {}", file_, wanted, join(mapped(all_, &Variant::name), ", "));
+  return *best;
+}
+
+Variant Variants::with_targets(Variant variant, const policy::Arch& arch) const {
+  if (std::ranges::is_permutation(variant.targets, arch.targets)) return variant;
+  // The new targets take the place of the old ones in each label, or else are added to it.
+  const std::string old = local_part(
+      policy_->gpus.parse_archs({join(mapped(variant.targets, &gpu::Target::text), "+")}).front().label);
+  const auto relabel = [&](const std::string& text) {
+    if (text.contains(old)) return replace_all(text, old, local_part(arch.label));
+    return text.empty() ? local_part(arch.label) : text + "." + local_part(arch.label);
+  };
+  variant.local_version = relabel(variant.local_version);
+  variant.channel = relabel(variant.channel);
+  variant.name = arch.family == Family::Rocm ? arch.label : variant.name + "-" + arch.label;
+  variant.targets = arch.targets;
+  return variant;
+}
+
+Variant Variants::for_arch(const policy::Arch& arch) const {
+  const Variant usual = default_of(arch.family, arch.machine, arch.label);
+  if (arch.targets.empty() || std::ranges::is_permutation(usual.targets, arch.targets)) return usual;
+  for (const Variant& variant : all_) {
+    if (variant.machine == usual.machine && std::ranges::is_permutation(variant.targets, arch.targets))
+      return variant;
+  }
+  return with_targets(usual, arch);
+}
+
+Variant Variants::named(const std::string& name) const {
+  if (const Variant* listed = find_by(all_, &Variant::name, name)) return *listed;
+  for (const Variant& variant : all_) {
+    const std::string prefix = variant.family == Family::Cuda ? variant.name + "-" : "";
+    if (!name.starts_with(prefix)) continue;
+    try {
+      const policy::Arch arch = policy_->gpus.parse_archs({name.substr(prefix.size())}).front();
+      if (arch.family != variant.family || arch.targets.empty()) continue;
+      return prefix.empty() ? for_arch(arch) : with_targets(variant, arch);
+    } catch (const Error&) {
+      continue;  // The rest of the name is no list of targets.
+    }
+  }
+  fail("{} has no variant '{}'; {}", file_, name, suggest(name, mapped(all_, &Variant::name)));
+}
+
+}  // namespace wheelsmith::recipe

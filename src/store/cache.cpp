@@ -1,0 +1,64 @@
+#include "store/cache.hpp"
+
+#include "base/error.hpp"
+#include "base/shipped.hpp"
+#include "sys/file.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "sys/host.hpp"
+
+namespace wheelsmith::store {
+namespace {
+
+const std::string& shipped_entry() {
+  static const std::string entry = [] {
+    Strings parts;
+    for (const ShippedFile& file : shipped_files())
+      append(parts, std::array{std::string(file.name), std::string(file.content)});
+    return "shipped/" + sys::fingerprint(parts);
+  }();
+  return entry;
+}
+
+}  // namespace
+
+Cache Cache::from_environment() {
+  if (const std::string root = sys::variable("WHEELSMITH_CACHE"); !root.empty())
+    return Cache(sys::normal(root));
+  const fs::path base = sys::variable("XDG_CACHE_HOME");
+  return Cache(
+      sys::normal((base.empty() ? fs::path(sys::variable("HOME")) / ".cache" : base) / "wheelsmith"));
+}
+
+bool Cache::has(const std::string& entry) const {
+  return sys::is_file(root_ / (entry + ".done")) && sys::is_folder(root_ / entry);
+}
+
+fs::path Cache::ensure(const std::string& entry, const std::function<void(const fs::path&)>& fill) const {
+  // Filled in place, not renamed there: conda prefixes and virtual environments remember their path.
+  fs::path folder = root_ / entry;
+  if (has(entry)) return folder;
+  const sys::FileLock lock(root_ / (entry + ".lock"));
+  if (has(entry)) return folder;
+  sys::remove_tree(root_ / (entry + ".done"));
+  sys::remove_tree(folder);
+  try {
+    fill(folder);
+  } catch (...) {
+    sys::remove_tree(folder);
+    throw;
+  }
+  sys::make_folder(folder);
+  sys::write_file(root_ / (entry + ".done"), "");
+  return folder;
+}
+
+fs::path Cache::shipped_root() const { return root_ / shipped_entry(); }
+
+void Cache::unpack_shipped_files() const {
+  ensure(shipped_entry(), [](const fs::path& folder) {
+    for (const ShippedFile& file : shipped_files()) sys::write_file(folder / file.name, file.content);
+  });
+}
+
+}  // namespace wheelsmith::store

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "sys/path.hpp"
+
+namespace wheelsmith::store {
+
+/// The folder of everything that can be made again. Any number of processes may share it.
+class Cache {
+ public:
+  explicit Cache(fs::path root) : root_(std::move(root)) {}
+  /// $WHEELSMITH_CACHE, or else wheelsmith in $XDG_CACHE_HOME or ~/.cache. Nothing is made yet.
+  static Cache from_environment();
+
+  const fs::path& root() const { return root_; }
+
+  /// Whether `ensure` has finished an entry, such as "conda/python-1a2b".
+  bool has(const std::string& entry) const;
+  /// The entry's folder. If it is not finished, `fill` is called on its path, which does not exist yet.
+  /// One caller fills while the others wait, and a failed or killed attempt never counts.
+  fs::path ensure(const std::string& entry, const std::function<void(const fs::path&)>& fill) const;
+
+  /// Where the files built into the binary are once `unpack_shipped_files` has run.
+  fs::path shipped_root() const;
+  void unpack_shipped_files() const;
+
+ private:
+  fs::path root_;
+};
+
+}  // namespace wheelsmith::store
