@@ -1,0 +1,39 @@
+#include "audit/coverage.hpp"
+
+#include "base/format.hpp"
+
+namespace wheelsmith::audit {
+
+std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& target) {
+  std::vector<Coverage> all;
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (member.device_code.empty() || !wheel.is_own(member)) continue;
+    Coverage coverage = {.library = &member};
+    for (const gpu::Container& container : member.device_code) {
+      if (container.front().target.family != target.family) continue;
+      ++coverage.containers;
+      if (std::ranges::any_of(
+              container, [&](const gpu::Image& image) { return wheel.policy.gpus.runs_on(image, target); })) {
+        ++coverage.serving;
+      }
+      for (const gpu::Image& image : container) add_unique(coverage.labels, image.label());
+    }
+    if (coverage.containers > 0) all.push_back(std::move(coverage));
+  }
+  return all;
+}
+
+gpu::Targets promised_targets(const Subject& wheel) {
+  gpu::Targets targets;
+  for (const policy::Arch& arch : wheel.options.archs) {
+    for (const gpu::Target& target : arch.targets) add_unique(targets, target);
+  }
+  return targets;
+}
+
+std::string how_to_compile_for(const gpu::Target& target) {
+  if (target.family == gpu::Family::Rocm) return "add --offload-arch=" + target.text();
+  return fmt("add -gencode arch=compute_{},code={}", target.name.substr(3), target.name);
+}
+
+}  // namespace wheelsmith::audit

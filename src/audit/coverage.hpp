@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "audit/subject.hpp"
+
+namespace wheelsmith::audit {
+
+/// How well one of the project's own libraries serves one GPU target.
+struct Coverage {
+  const wheel::Member* library = nullptr;
+  size_t containers = 0;  ///< Of that target's vendor; one for each source file.
+  size_t serving = 0;
+  Strings labels;  ///< All that it has code for.
+};
+
+/// One for each of the project's own libraries that holds code for the target's vendor.
+/// Vendors' libraries are left out, since they build many kernels for chosen GPUs only.
+std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& target);
+
+/// The targets that the wheel must serve.
+gpu::Targets promised_targets(const Subject& wheel);
+
+/// "add --offload-arch=gfx950 ..."
+std::string how_to_compile_for(const gpu::Target& target);
+
+}  // namespace wheelsmith::audit

@@ -1,0 +1,51 @@
+#include "audit/demangle.hpp"
+
+#include <cxxabi.h>
+
+#include <map>
+#include <memory>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+/// "std::vector" for "void std::vector<int>::clear()", and "std::terminate" for "std::terminate()".
+std::string owner_of(const std::string& name) {
+  std::string plain;
+  int depth = 0;
+  for (const char c : split_once(split_once(name, "(").first, "::operator").first) {
+    if (c == '<') ++depth;
+    if (depth == 0) plain += c;
+    if (c == '>') --depth;
+  }
+  plain = plain.substr(plain.rfind(' ') + 1);
+  const size_t last = plain.rfind("::");
+  const bool is_member = name.contains('(') && !name.contains("::operator") && last != plain.find("::");
+  return is_member ? plain.substr(0, last) : plain;
+}
+
+}  // namespace
+
+std::string demangled(std::string_view symbol) {
+  constexpr size_t longest = 1024;  // The demangler recurses, and the name is foreign.
+  std::string name(symbol);
+  if (!name.starts_with("_Z") || name.size() > longest) return name;
+  const std::unique_ptr<char, decltype(&std::free)> result(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return result ? result.get() : name;
+}
+
+std::string grouped_symbols(const Strings& symbols) {
+  std::map<std::string, size_t> counts;
+  for (const std::string& symbol : symbols) ++counts[owner_of(demangled(symbol))];
+  std::vector<std::pair<std::string, size_t>> groups(counts.begin(), counts.end());
+  std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.second; });
+  return abridged(mapped(groups, [](const auto& group) {
+    return group.second == 1 ? group.first : fmt("{} ({})", group.first, group.second);
+  }));
+}
+
+}  // namespace wheelsmith::audit

@@ -1,0 +1,62 @@
+#include "audit/description.hpp"
+
+#include "base/format.hpp"
+#include "base/scanner.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+/// Old metadata keeps the text in a field, each line indented by eight columns.
+std::string text_of(const pep::Headers& metadata) {
+  if (!trim(metadata.body()).empty()) return std::string(metadata.body());
+  return replace_all(replace_all(metadata.first("Description").value_or(""), "\n        ", "\n"),
+                     "\n       |", "\n");
+}
+
+std::string find_repository(const pep::Headers& metadata) {
+  Strings urls = mapped(metadata.all("Project-URL"), [](const std::string& field) {
+    return std::string(trim(split_once(field, ",").second));
+  });
+  append(urls, metadata.all("Home-page"));
+  for (const std::string& url : urls) {
+    const Strings parts = split(split_once(url, "#").first, '/');
+    if (parts.size() < 5 || parts[2] != "github.com" || parts[3] == "sponsors" || parts[4].empty()) continue;
+    return fmt("https://github.com/{}/{}", parts[3],
+               parts[4].substr(0, parts[4].size() - (parts[4].ends_with(".git") ? 4 : 0)));
+  }
+  return "";
+}
+
+}  // namespace
+
+bool Reference::is_relative() const {
+  Scanner in(url);
+  const bool has_scheme =
+      !in.take_while([](char c) { return is_alphanumeric(c) || c == '+' || c == '-' || c == '.'; }).empty() &&
+      in.accept(":");
+  return !url.empty() && !has_scheme && !url.starts_with("//") && !url.starts_with('#');
+}
+
+Description Description::read(const pep::Headers& metadata) {
+  Description description = {.text = text_of(metadata), .repository = find_repository(metadata)};
+  const std::string content_type = metadata.first("Description-Content-Type").value_or("text/x-rst");
+  const std::string type = lower(trim(split_once(content_type, ";").first));
+  if (type == "text/markdown") {
+    description.markup = Markup::Markdown;
+    scan_markdown(description.text, description);
+  } else if (type == "text/x-rst") {
+    description.markup = Markup::ReStructuredText;
+    scan_restructured_text(description.text, description);
+  }
+  return description;
+}
+
+std::string Description::absolute_url(const Reference& reference) const {
+  if (repository.empty()) return "";
+  Scanner path(reference.url);
+  while (path.accept("./") || path.accept("/")) {
+  }
+  return fmt("{}/{}/HEAD/{}", repository, reference.is_image ? "raw" : "blob", path.rest());
+}
+
+}  // namespace wheelsmith::audit

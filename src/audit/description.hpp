@@ -1,0 +1,43 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pep/headers.hpp"
+
+namespace wheelsmith::audit {
+
+struct Reference {
+  std::string url;
+  bool is_image = false;
+  unsigned line = 0;
+
+  /// Has no scheme and no host, and is more than an anchor.
+  bool is_relative() const;
+};
+
+/// The README in METADATA, as an index would render it.
+struct Description {
+  enum class Markup : std::uint8_t { Plain, Markdown, ReStructuredText };
+
+  std::string text;
+  Markup markup = Markup::Plain;
+  std::vector<Reference> references;
+  std::set<std::string> anchors;
+  /// "https://github.com/OWNER/NAME", if the project's URLs name such a repository.
+  std::string repository;
+
+  static Description read(const pep::Headers& metadata);
+
+  /// Where a relative reference would work from anywhere; empty if the repository is unknown.
+  std::string absolute_url(const Reference& reference) const;
+};
+
+/// Each adds the references and anchors that it finds.
+void scan_markdown(std::string_view text, Description& into);
+void scan_restructured_text(std::string_view text, Description& into);
+void scan_html(std::string_view html, unsigned first_line, Description& into);
+
+}  // namespace wheelsmith::audit

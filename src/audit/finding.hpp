@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace wheelsmith::audit {
+
+enum class Severity : std::uint8_t { Note, Warning, Error };
+
+constexpr std::string_view name_of(Severity severity) {
+  if (severity == Severity::Error) return "error";
+  return severity == Severity::Warning ? "warning" : "note";
+}
+
+struct Finding {
+  std::string check;  ///< "gpu/code-missing"
+  Severity severity = Severity::Error;
+  std::string wheel;  ///< Its file name; empty for a finding on a whole release.
+  std::string path;   ///< In the wheel; may be empty.
+  std::string message;
+  std::string hint;
+};
+
+}  // namespace wheelsmith::audit

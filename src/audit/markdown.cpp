@@ -1,0 +1,59 @@
+#include <cmark-gfm.h>
+
+#include <map>
+#include <memory>
+
+#include "audit/description.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+template <class Visit>
+void walk(cmark_node* root, const Visit& visit) {
+  const std::unique_ptr<cmark_iter, decltype(&cmark_iter_free)> iterator(cmark_iter_new(root),
+                                                                         cmark_iter_free);
+  for (cmark_event_type event = CMARK_EVENT_NONE;
+       (event = cmark_iter_next(iterator.get())) != CMARK_EVENT_DONE;) {
+    if (event == CMARK_EVENT_ENTER) visit(cmark_iter_get_node(iterator.get()));
+  }
+}
+
+/// GitHub's rule, which indexes follow: lower case, no punctuation, and hyphens for spaces.
+std::string anchor_of(cmark_node* heading) {
+  std::string title;
+  walk(heading, [&](cmark_node* node) {
+    const cmark_node_type type = cmark_node_get_type(node);
+    if (type == CMARK_NODE_TEXT || type == CMARK_NODE_CODE) title += cmark_node_get_literal(node);
+  });
+  std::string anchor = replace_all(lower(title), " ", "-");
+  std::erase_if(anchor, [](char c) {
+    return !is_word_character(c) && c != '-' && static_cast<unsigned char>(c) < 0x80;
+  });
+  return anchor;
+}
+
+}  // namespace
+
+void scan_markdown(std::string_view text, Description& into) {
+  const std::unique_ptr<cmark_node, decltype(&cmark_node_free)> document(
+      cmark_parse_document(text.data(), text.size(), CMARK_OPT_FOOTNOTES), cmark_node_free);
+  std::map<std::string, int> uses;
+  walk(document.get(), [&](cmark_node* node) {
+    const auto line = static_cast<unsigned>(cmark_node_get_start_line(node));
+    const cmark_node_type type = cmark_node_get_type(node);
+    if (type == CMARK_NODE_LINK || type == CMARK_NODE_IMAGE) {
+      into.references.push_back(
+          {.url = cmark_node_get_url(node), .is_image = type == CMARK_NODE_IMAGE, .line = line});
+    } else if (type == CMARK_NODE_HTML_BLOCK || type == CMARK_NODE_HTML_INLINE) {
+      scan_html(cmark_node_get_literal(node), line, into);
+    } else if (type == CMARK_NODE_HEADING) {
+      const std::string anchor = anchor_of(node);
+      const int earlier = uses[anchor]++;
+      into.anchors.insert(earlier == 0 ? anchor : fmt("{}-{}", anchor, earlier));
+    }
+  });
+}
+
+}  // namespace wheelsmith::audit

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "policy/gpus.hpp"
+#include "recipe/cell.hpp"
+
+namespace wheelsmith::audit {
+
+/// What is expected of one wheel.
+struct Options : recipe::AuditSettings {
+  std::vector<policy::Arch> archs;
+
+  static Options for_cell(const recipe::Cell& cell);
+  /// As `build` recorded them.
+  static Options from_manifest(const Value& manifest, const policy::Gpus& gpus);
+
+  /// Throws an Error for a selected, ignored or waived check that does not exist.
+  void validate() const;
+  bool runs(std::string_view check) const;
+  /// Null if no waiver covers that finding.
+  const recipe::Waiver* waiver_for(std::string_view check, std::string_view path) const;
+};
+
+}  // namespace wheelsmith::audit

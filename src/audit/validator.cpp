@@ -1,0 +1,22 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+std::vector<Validator>& registry() {
+  static std::vector<Validator> all;
+  return all;
+}
+
+}  // namespace
+
+Registered::Registered(Validator validator) {
+  const auto position = std::ranges::upper_bound(registry(), validator.id, {}, &Validator::id);
+  registry().insert(position, std::move(validator));
+}
+
+const std::vector<Validator>& validators() { return registry(); }
+
+const Validator* find_validator(std::string_view id) { return find_by(validators(), &Validator::id, id); }
+
+}  // namespace wheelsmith::audit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "audit/finding.hpp"
+#include "audit/subject.hpp"
+#include "base/format.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+// All that a file in validators/ needs to include.
+namespace wheelsmith::audit {
+
+/// Parts of a wheel that a check cannot do without. If one is unreadable, the check is listed as blocked.
+enum class Part : std::uint8_t { Archive, Name, Metadata, WheelFile, Record };
+
+/// What a check found. The hint is only for advice more exact than the validator's own `fix`.
+struct Observation {
+  std::string path;
+  std::string message;
+  std::string hint;
+};
+using Observations = std::vector<Observation>;
+
+struct Validator {
+  std::string_view id;  ///< "FAMILY/DEFECT", as the file is named.
+  Severity severity;
+  std::vector<Part> needs;
+  /// These three are the check's manual: what it finds, why that matters, and what to do.
+  std::string_view finds;
+  std::string_view why;
+  std::string_view fix;
+  void (*check)(const Subject& wheel, Observations& found) = nullptr;
+};
+
+/// A validator's file makes one of these, and is thereby part of every audit.
+struct Registered {
+  Registered(Validator validator);
+};
+
+/// Sorted by id.
+const std::vector<Validator>& validators();
+/// Null if there is none.
+const Validator* find_validator(std::string_view id);
+
+}  // namespace wheelsmith::audit

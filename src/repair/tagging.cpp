@@ -1,0 +1,78 @@
+#include "repair/tagging.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::repair {
+namespace {
+
+using policy::LinuxTag;
+
+[[noreturn]] void refuse(std::string_view wanted, const std::vector<policy::HostNeed>& unmet) {
+  constexpr size_t most_shown = 8;
+  std::string reasons;
+  for (const policy::HostNeed& need : std::span(unmet).first(std::min(unmet.size(), most_shown))) {
+    reasons += fmt("\n  {} needs {}", need.path, need.what);
+  }
+  if (unmet.size() > most_shown) reasons += fmt("\n  and {} more", unmet.size() - most_shown);
+  fail<Rejected>(
+      "it cannot be tagged {}:{}\nBuild these with an older glibc and libstdc++, or ask for a newer platform",
+      wanted, reasons);
+}
+
+LinuxTag requested_tag(const Request& request, const policy::Portability& portability,
+                       const policy::Platforms& platforms) {
+  const auto tag = platforms.parse_tag(request.platform);
+  if (!tag) fail("'{}' is not a platform tag such as manylinux_2_28_x86_64", request.platform);
+  const LinuxTag& best = portability.best;
+  if (tag->machine != best.machine)
+    fail<Rejected>("its binaries are for {}, not {}", best.machine, tag->text());
+  if (tag->libc == LinuxTag::Libc::Any) return *tag;
+  const bool wants_musl = tag->libc == LinuxTag::Libc::Musl;
+  // Binaries that use no C library at all suit either.
+  if (wants_musl ? !portability.needs.empty() : best.libc == LinuxTag::Libc::Musl) {
+    fail<Rejected>("its binaries use {}, so it cannot be tagged {}", wants_musl ? "glibc" : "musl",
+                   tag->text());
+  }
+  if (const auto unmet = portability.beyond(tag->version); !unmet.empty()) refuse(tag->text(), unmet);
+  return *tag;
+}
+
+}  // namespace
+
+Strings choose_platform_tags(const wheel::LinuxView& view, const Bundling& bundling, const Request& request,
+                             const policy::Platforms& platforms) {
+  std::vector<elf::Object> binaries = view.binaries;
+  for (const Bundled& bundled : bundling.bundled) {
+    // Under the name that the others still know it by.
+    const fs::path path = bundled.source.parent_path() / policy::public_name(bundled.member);
+    binaries.push_back({.path = path, .elf = &bundled.library->elf});
+  }
+  const policy::Portability portability = platforms.assess(*view.machine, binaries);
+  const LinuxTag& best = portability.best;
+
+  std::vector<LinuxTag> tags = {best};
+  if (!request.platform.empty()) {
+    const LinuxTag wanted = requested_tag(request, portability, platforms);
+    const bool only = request.tagging == Request::Tagging::OnlyPlatform || wanted.libc != best.libc ||
+                      wanted.version < best.version;
+    if (only) tags.clear();
+    if (only || request.tagging == Request::Tagging::AlsoPlatform) tags.push_back(wanted);
+  } else if (best.libc == LinuxTag::Libc::Any) {
+    refuse("manylinux", portability.beyond({~0ULL}));
+  }
+  for (const LinuxTag& claimed :
+       request.tagging == Request::Tagging::OnlyPlatform ? std::vector<LinuxTag>() : view.claimed) {
+    if (claimed.libc == best.libc && claimed.machine == best.machine && claimed.version >= best.version)
+      tags.push_back(claimed);
+  }
+  std::set<std::string> names;
+  for (const LinuxTag& tag : tags) {
+    for (const std::string& name : platforms.spellings(tag)) names.insert(name);
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace wheelsmith::repair

@@ -1,0 +1,61 @@
+#include "report/plan_report.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::report {
+namespace {
+
+Value dependency_json(const recipe::Dependency& dependency) {
+  return Value::table({{"name", dependency.name},
+                       {"version", dependency.version},
+                       {"provider", dependency.provider},
+                       {"variable", Value::or_null(dependency.variable)}});
+}
+
+}  // namespace
+
+Value cell_json(const recipe::Cell& cell) {
+  const recipe::Variant& variant = cell.variant;
+  return Value::table({{"id", cell.id},
+                       {"variant", variant.name},
+                       {"python", cell.python.text()},
+                       {"arch", variant.arch()},
+                       {"family", gpu::name_of(variant.family)},
+                       {"toolkit", Value::or_null(variant.toolkit)},
+                       {"targets", variant.target_names()},
+                       {"machine", variant.machine},
+                       {"project", Value::or_null(cell.project)},
+                       {"version", Value::or_null(cell.full_version())},
+                       {"channel", variant.channel},
+                       {"env", Value::table(cell.resolved["env"].fields())},
+                       {"dependencies", mapped(cell.dependencies, dependency_json)},
+                       {"patches", mapped(cell.patches, [](const recipe::Patch& patch) {
+                          return patch.file.filename().string();
+                        })}});
+}
+
+Value plan_json(const std::vector<recipe::Cell>& cells) {
+  return Value::table({{"schema", 1}, {"cells", mapped(cells, cell_json)}});
+}
+
+Value plan_github(const std::vector<recipe::Cell>& cells) {
+  return Value::table({{"include", mapped(cells, cell_json)}});
+}
+
+std::string plan_text(const std::vector<recipe::Cell>& cells, const Style& style) {
+  std::vector<Strings> rows = {{"cell", "python", "machine", "version", "targets", "dependencies"}};
+  for (const recipe::Cell& cell : cells) {
+    const Strings dependencies = mapped(
+        cell.dependencies, [](const recipe::Dependency& it) { return fmt("{} {}", it.name, it.version); });
+    rows.push_back({cell.id, cell.python.text(), cell.variant.machine, cell.full_version(),
+                    join(mapped(cell.variant.targets, &gpu::Target::text), " "),
+                    printable(join(dependencies, ", "))});
+  }
+  const std::string& project = cells.front().project;
+  return table(rows, style) +
+         fmt("\n{}{}\n", project.empty() ? "" : project + ": ", count_of(cells.size(), "cell"));
+}
+
+}  // namespace wheelsmith::report

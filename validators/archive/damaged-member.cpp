@@ -1,0 +1,24 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (!member.damage.empty()) found.push_back({member.name, member.damage});
+  }
+}
+
+const Registered registered({
+    .id = "archive/damaged-member",
+    .severity = Severity::Error,
+    .needs = {Part::Archive},
+    .finds = "A member that does not unpack to the size and CRC that the archive declares, or that is "
+             "encrypted or compressed with an unusual method.",
+    .why = "The installation stops halfway.",
+    .fix = "build or download the wheel again",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

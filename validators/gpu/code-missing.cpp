@@ -1,0 +1,60 @@
+#include "audit/coverage.hpp"
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+template <class Wanted>
+bool has_image(const Subject& wheel, const Wanted& wanted) {
+  return std::ranges::any_of(wheel.facts.members, [&](const wheel::Member& member) {
+    if (!member.elf || !wheel.is_own(member)) return false;
+    return std::ranges::any_of(wheel.device_code_of(member), [&](const gpu::Container& images) {
+      return std::ranges::any_of(images, wanted);
+    });
+  });
+}
+
+void check(const Subject& wheel, Observations& found) {
+  // With a fat binary unread, nothing can be said to be absent.
+  if (std::ranges::any_of(wheel.facts.members,
+                          [](const wheel::Member& it) { return !it.device_code_problem.empty(); }))
+    return;
+  for (const gpu::Target& target : promised_targets(wheel)) {
+    const std::vector<Coverage> libraries = coverage_of(wheel, target);
+    for (const Coverage& coverage : libraries) {
+      if (coverage.serving > 0) continue;
+      found.push_back({coverage.library->name,
+                       fmt("no code for {}; it has {}", target.name, abridged(coverage.labels, 12)),
+                       how_to_compile_for(target)});
+    }
+    if (libraries.empty() && !has_image(wheel, [&](const gpu::Image& image) {
+          return wheel.policy.gpus.runs_on(image, target);
+        })) {
+      found.push_back({"", fmt("no code for {} anywhere in the wheel", target.name),
+                       "check that the build found the GPU compiler, and " + how_to_compile_for(target)});
+    }
+  }
+  for (const policy::Arch& arch : wheel.options.archs) {
+    if (arch.family == gpu::Family::Cpu || !arch.targets.empty()) continue;
+    if (!has_image(wheel, [&](const gpu::Image& image) { return image.target.family == arch.family; })) {
+      found.push_back({"", fmt("no code for {} anywhere in the wheel", arch.label),
+                       "check that the build found the GPU compiler"});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "gpu/code-missing",
+    .severity = Severity::Error,
+    .needs = {Part::Archive},
+    .finds = "A promised GPU target for which one of the project's libraries has no code, or a wheel with no "
+             "code for that vendor's GPUs at all. NVIDIA code also serves later GPUs of its major version, "
+             "and plain PTX all later ones.",
+    .why = "The wheel imports, and then the first kernel fails with 'no kernel image is available' or "
+           "'invalid device function'.",
+    .fix = "compile for the target, or stop promising it",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

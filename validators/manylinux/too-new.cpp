@@ -1,0 +1,38 @@
+#include <map>
+
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  if (!wheel.view.portability) return;
+  const policy::LinuxTag* oldest = nullptr;
+  for (const policy::LinuxTag& tag : wheel.view.claimed) {
+    const bool applies = tag.libc == policy::LinuxTag::Libc::Gnu && tag.machine == wheel.view.machine->name;
+    if (applies && (!oldest || tag.version < oldest->version)) oldest = &tag;
+  }
+  if (!oldest) return;
+  std::map<std::string, Strings> unmet;
+  for (const policy::HostNeed& need : wheel.view.portability->beyond(oldest->version))
+    add_unique(unmet[need.path], need.what);
+  for (const auto& [path, needs] : unmet) {
+    found.push_back({path, fmt("it needs {}, which {} does not promise; the wheel's contents allow {}",
+                               abridged(needs, 3), oldest->text(), wheel.view.portability->best.text())});
+  }
+}
+
+const Registered registered({
+    .id = "manylinux/too-new",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A binary that needs a newer glibc, libstdc++ or other system library than the wheel's "
+             "manylinux tag promises.",
+    .why = "The wheel installs on older systems and then fails to import: version `GLIBC_2.34' not found.",
+    .fix =
+        "build against an older sysroot, link libstdc++ statically, or use the tag that the contents allow",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,39 @@
+#include "audit/validator.hpp"
+#include "pep/name.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const wheel::Facts& facts = wheel.facts;
+  const auto compare = [&](const std::string& path, std::string_view name, std::string_view version) {
+    if (pep::canonical_name(name) != pep::canonical_name(facts.name->distribution)) {
+      found.push_back(
+          {path, fmt("the name is '{}', but the file name says '{}'", name, facts.name->distribution)});
+    }
+    if (pep::Version::parse(version) != facts.name->version) {
+      found.push_back(
+          {path, fmt("the version is '{}', but the file name says '{}'", version, facts.name->version_text)});
+    }
+  };
+  compare(facts.dist_info_path("METADATA"), facts.metadata->first("Name").value_or(""),
+          facts.metadata->first("Version").value_or(""));
+  if (!found.empty()) return;
+  const std::string stem = fs::path(facts.dist_info).stem();
+  const size_t dash = stem.rfind('-');
+  compare(facts.dist_info, stem.substr(0, dash), stem.substr(dash + 1));
+}
+
+const Registered registered({
+    .id = "metadata/identity-mismatch",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Metadata},
+    .finds =
+        "A name or version in METADATA, or in the .dist-info folder's name, that is not that of the file.",
+    .why = "pip downloads the wheel, discards it as inconsistent, and falls back to an older release.",
+    .fix = "set the version at build time; renaming the file is not enough",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

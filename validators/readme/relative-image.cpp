@@ -1,0 +1,28 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const Reference& image : wheel.description.references) {
+    if (!image.is_image || !image.is_relative()) continue;
+    const std::string url = wheel.description.absolute_url(image);
+    found.push_back({wheel.facts.dist_info_path("METADATA"),
+                     fmt("line {} of the README has the relative image {}", image.line, image.url),
+                     url.empty() ? "" : "use " + url});
+  }
+}
+
+const Registered registered({
+    .id = "readme/relative-image",
+    .severity = Severity::Error,
+    .needs = {Part::Metadata},
+    .finds = "An image in the README with a relative address.",
+    .why = "The index shows the README without the repository around it, so the image is broken, and a "
+           "published release cannot be changed.",
+    .fix = "use an absolute https address that serves the image itself",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

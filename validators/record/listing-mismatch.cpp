@@ -1,0 +1,25 @@
+#include "audit/validator.hpp"
+#include "wheel/integrity.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  using Kind = wheel::RecordDifference::Kind;
+  for (const auto& [kind, path, detail] : wheel::compare_with_record(wheel.facts)) {
+    if (kind == Kind::Unlisted || kind == Kind::Absent) found.push_back({path, detail});
+  }
+}
+
+const Registered registered({
+    .id = "record/listing-mismatch",
+    .severity = Severity::Error,
+    .needs = {Part::Record},
+    .finds = "A member that RECORD does not list, or a row for a file that is not there.",
+    .why = "Files were added or removed after the wheel was built, so it is not the wheel that was tested.",
+    .fix = "add or remove files before packing, or repack with `wheel pack` so that RECORD is rewritten",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

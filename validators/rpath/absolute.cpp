@@ -1,0 +1,26 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const elf::Object& binary : wheel.view.binaries) {
+    Strings entries = binary.elf->search_path();
+    std::erase_if(entries, [](const std::string& entry) { return !entry.starts_with('/'); });
+    if (!entries.empty()) found.push_back({binary.path, "its search path has " + abridged(entries)});
+  }
+}
+
+const Registered registered({
+    .id = "rpath/absolute",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "An RPATH or RUNPATH entry with an absolute path.",
+    .why = "It names a folder of the build machine. Where a user has one like it, or someone can make it, "
+           "other libraries are loaded than those that were tested.",
+    .fix = "use $ORIGIN entries; `wheelsmith repair` drops the others",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

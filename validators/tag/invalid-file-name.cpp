@@ -1,0 +1,20 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  if (!wheel.facts.name) found.push_back({"", wheel.facts.name.problem});
+}
+
+const Registered registered({
+    .id = "tag/invalid-file-name",
+    .severity = Severity::Error,
+    .finds = "A file name that is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl.",
+    .why = "Installers choose a wheel by its name, and refuse this one.",
+    .fix = "give the file back the name that it was built with",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,61 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+/// "cp312" for "_c.cpython-312-x86_64-linux-gnu.so" or "_c.cp312-win_amd64.pyd", "abi3" for "_c.abi3.so".
+std::string abi_in_suffix(std::string_view file) {
+  const Strings parts = split(file, '.');
+  if (parts.size() < 3 || (parts.back() != "so" && parts.back() != "pyd")) return "";
+  const Strings suffix = split(parts[parts.size() - 2], '-');
+  if (suffix[0] == "cpython" && suffix.size() > 1) return "cp" + suffix[1];
+  return suffix[0] == "abi3" || pep::Python::parse(suffix[0]) ? suffix[0] : "";
+}
+
+/// Some wheels carry one copy of a module for each of several Pythons.
+bool has_copy_for(const wheel::Facts& facts, std::string_view path, const std::string& abi) {
+  const std::string stem = std::string(path.substr(0, path.find('.', path.rfind('/') + 1))) + ".";
+  for (auto next = facts.positions.lower_bound(stem);
+       next != facts.positions.end() && next->first.starts_with(stem); ++next) {
+    if (abi_in_suffix(base_name(next->first)) == abi) return true;
+  }
+  return false;
+}
+
+void check(const Subject& wheel, Observations& found) {
+  const pep::WheelName& name = *wheel.facts.name;
+  for (const wheel::Member& member : wheel.facts.members) {
+    const std::string abi = abi_in_suffix(base_name(member.name));
+    if (abi.empty()) continue;
+    const auto can_load = [&](const std::string& tag) {
+      if (tag == "none") return true;
+      return abi == "abi3" ? !tag.ends_with('t') : has_copy_for(wheel.facts, member.name, tag);
+    };
+    if (std::ranges::none_of(name.abis, can_load) &&
+        !has_copy_for(wheel.facts, member.name, name.abis.front())) {
+      found.push_back(
+          {member.name, fmt("it is a module for {}, but the wheel is for {}", abi, join(name.abis, "."))});
+    }
+    const policy::Machine* machine =
+        member.is_host_binary() ? wheel.policy.platforms.machine(member.elf->identity) : nullptr;
+    if (machine && member.name.contains("-linux-") &&
+        !member.name.contains(fmt("-{}-linux-", split_once(machine->multiarch, "-").first))) {
+      found.push_back({member.name,
+                       fmt("it is built for {}, but its suffix names another machine", machine->name),
+                       "when cross-compiling, take the suffix from the target's Python"});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "tag/wrong-python",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "An extension module whose suffix is for another Python or machine than the wheel's tags.",
+    .why = "Python looks only for its own suffix, so the import fails as if the module were not there.",
+    .fix = "build each wheel from a clean tree, with the Python that it is tagged for",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
