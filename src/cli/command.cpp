@@ -1,0 +1,31 @@
+#include "cli/command.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/host.hpp"
+
+namespace wheelsmith::cli {
+
+void RecipeOptions::declare(Options& options) {
+  options.text("-r,--recipe", "RECIPE", name,
+               "A file, a folder or a shipped recipe (default: ./wheelsmith.toml, else ./pyproject.toml)");
+  options.list("--arch", "ARCH", selection.archs,
+               "gfx950, gfx94X-dcgpu, gfx942+gfx950, sm_90, cuda-x86_64, cuda-aarch64 or cpu");
+  options.list("--variant", "NAME", selection.variants, "A variant of the recipe");
+  options.list("--python", "VERSION", selection.pythons, "3.12, 3.14t, cp312 or 3.10-3.14");
+  options.list("--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
+}
+
+recipe::Recipe RecipeOptions::load(const Session& session) const {
+  return recipe::Recipe::load(name, session.policy.config, session.cache.shipped_root());
+}
+
+std::optional<std::int64_t> source_date_epoch() {
+  const std::string text = sys::variable("SOURCE_DATE_EPOCH");
+  if (text.empty()) return std::nullopt;
+  const auto seconds = parse_number(text);
+  if (!seconds) fail("SOURCE_DATE_EPOCH is '{}', not a number of seconds", text);
+  return static_cast<std::int64_t>(*seconds);
+}
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+#include "policy/policy.hpp"
+#include "recipe/plan.hpp"
+#include "store/cache.hpp"
+
+namespace wheelsmith::cli {
+
+constexpr int exit_passed = 0;
+constexpr int exit_failed = 1;
+constexpr int exit_error = 2;
+
+/// Binds a command's options to its variables. `names` is "-w,--wheel-dir", or a bare word for a positional.
+class Options {
+ public:
+  virtual ~Options() = default;
+  virtual void flag(const std::string& names, bool& value, const std::string& help) = 0;
+  virtual void text(const std::string& names, const std::string& kind, std::string& value,
+                    const std::string& help) = 0;
+  virtual void choice(const std::string& names, const Strings& choices, std::string& value,
+                      const std::string& help) = 0;
+  /// An option may be repeated; a positional takes one value or more.
+  virtual void list(const std::string& names, const std::string& kind, Strings& values,
+                    const std::string& help) = 0;
+};
+
+/// What every command is given.
+struct Session {
+  Console& console;
+  const policy::Policy& policy;
+  store::Cache cache;
+  unsigned jobs;
+};
+
+class Command {
+ public:
+  struct About {
+    std::string name;
+    std::string summary;
+    std::string example;
+  };
+
+  virtual ~Command() = default;
+  virtual About about() const = 0;
+  virtual void declare(Options& options) = 0;
+  /// Returns the exit code.
+  virtual int run(const Session& session) = 0;
+};
+
+std::unique_ptr<Command> plan_command();
+std::unique_ptr<Command> build_command();
+std::unique_ptr<Command> repair_command();
+std::unique_ptr<Command> audit_command();
+std::unique_ptr<Command> doctor_command();
+
+/// -r and the options that select cells.
+struct RecipeOptions {
+  std::string name;
+  recipe::Selection selection;
+
+  void declare(Options& options);
+  recipe::Recipe load(const Session& session) const;
+};
+
+/// Empty if SOURCE_DATE_EPOCH is not set. Throws Error if it is no number.
+std::optional<std::int64_t> source_date_epoch();
+
+}  // namespace wheelsmith::cli

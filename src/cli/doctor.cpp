@@ -1,0 +1,113 @@
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "recipe/variants.hpp"
+#include "toolchain/python.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+using toolchain::Tool;
+
+/// Asks for each thing offline: what is refused is what a build would have to get.
+class Examination {
+ public:
+  explicit Examination(const Session& session)
+      : provider_({.cache = session.cache, .offline = true, .progress = &session.console}, session.policy),
+        style_(session.console.style()) {}
+
+  std::string run() {
+    heading("Package clients");
+    look_for({"micromamba", "mamba", "conda"}, "nothing can be provisioned without one");
+    look_for({"apt-get"},
+             "the stand-in ROCm gets its headers through it; without it, install ROCm and set ROCM_PATH");
+    line("cache", provider_.supply().cache.root());
+
+    heading("Helpers");
+    for (const char* name : {"ccache", "git", "patch"})
+      ask([&] { return std::vector{provider_.program(name)}; });
+
+    heading("Pythons");
+    for (const pep::Python python : pythons())
+      ask([&] { return std::vector{find_python(python, nullptr, provider_).tool}; });
+
+    const recipe::Variants usual({}, provider_.policy());
+    for (const recipe::Variant& variant : usual.all()) examine(variant);
+    return text_;
+  }
+
+ private:
+  std::vector<pep::Python> pythons() const {
+    return pep::parse_pythons(provider_.settings("python")["versions"].texts());
+  }
+
+  void heading(const std::string& title) { text_ += (text_.empty() ? "" : "\n") + style_.bold(title) + "\n"; }
+  void line(const std::string& label, const std::string& text) {
+    constexpr size_t margin = 15;
+    text_ += report::indented(text, std::string(margin, ' ')).replace(2, label.size(), label);
+  }
+
+  void look_for(const Strings& names, std::string_view otherwise) {
+    for (const std::string& name : names) {
+      if (const auto found = sys::find_program(name)) return line("found", *found);
+    }
+    line("missing", fmt("{}: {}", join(names, ", "), otherwise));
+  }
+
+  void ask(const std::function<std::vector<Tool>()>& find) {
+    try {
+      for (const Tool& tool : find()) {
+        line("found", tool.text());
+        for (const std::string& other : tool.passed_over) line("passed over", other);
+      }
+    } catch (const store::NotCached& absent) {
+      line("will get", absent.thing());
+    } catch (const Error& error) {
+      line("missing", error.what());
+    }
+  }
+
+  void examine(const recipe::Variant& variant) {
+    heading(variant.arch());
+    const std::string level = provider_.policy().config.toml("defaults.toml")["repair"]["platform"].text();
+    const auto platform =
+        provider_.policy().platforms.parse_tag(level + "_" + variant.machine).value_or(policy::LinuxTag());
+    toolchain::GpuToolkit gpu;
+    ask([&] { return (gpu = find_gpu_toolkit(variant, platform, provider_)).tools; });
+    for (const std::string& warning : gpu.warnings) line("warning", warning);
+    ask([&] {
+      return std::vector{
+          toolchain::find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provider_).tool};
+    });
+    if (variant.machine == sys::host_machine()) return;
+    ask([&] { return std::vector{provider_.program("qemu-" + variant.machine)}; });
+    for (const pep::Python python : pythons())
+      ask([&] { return std::vector{find_foreign_python(python, variant.machine, provider_).tool}; });
+  }
+
+  toolchain::Provider provider_;
+  report::Style style_;
+  std::string text_;
+};
+
+class Doctor : public Command {
+ public:
+  About about() const override {
+    return {.name = "doctor",
+            .summary = "Show the toolchains that are at hand, and what each GPU family still needs",
+            .example = "wheelsmith doctor"};
+  }
+
+  void declare(Options& /*options*/) override {}
+
+  int run(const Session& session) override {
+    session.console.print(Examination(session).run());
+    return exit_passed;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> doctor_command() { return std::make_unique<Doctor>(); }
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,44 @@
+#include "audit/options.hpp"
+#include "base/json.hpp"
+#include "cli/command.hpp"
+#include "report/plan_report.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Plan : public Command {
+ public:
+  About about() const override {
+    return {.name = "plan",
+            .summary = "Resolve a recipe's matrix and print it, without downloading anything",
+            .example = "wheelsmith plan -r example --arch gfx950 --python 3.12,3.13"};
+  }
+
+  void declare(Options& options) override {
+    recipe_.declare(options);
+    options.choice("--format", {"text", "json", "github"}, format_, "How to print the cells");
+  }
+
+  int run(const Session& session) override {
+    const auto cells = recipe::plan(recipe_.load(session), recipe_.selection, session.policy);
+    for (const recipe::Cell& cell : cells) audit::Options::for_cell(cell).validate();
+    if (format_ == "json") {
+      session.console.print(to_json(report::plan_json(cells)));
+    } else if (format_ == "github") {
+      session.console.print(to_json_line(report::plan_github(cells)));
+    } else {
+      session.console.print(report::plan_text(cells, session.console.style()));
+    }
+    return exit_passed;
+  }
+
+ private:
+  RecipeOptions recipe_;
+  std::string format_ = "text";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> plan_command() { return std::make_unique<Plan>(); }
+
+}  // namespace wheelsmith::cli

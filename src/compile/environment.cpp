@@ -1,0 +1,65 @@
+#include "compile/environment.hpp"
+
+#include "base/glob.hpp"
+#include "base/scanner.hpp"
+
+namespace wheelsmith::compile {
+namespace {
+
+/// Anything else, such as CFLAGS or PYTHONPATH, would make the wheel depend on the shell that it was built
+/// from.
+bool is_inherited(const std::string& name) {
+  return matches_any({"HOME", "USER", "LOGNAME", "LANG", "LC_*", "LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH",
+                      "CCACHE_*", "PIP_*", "*_proxy", "*_PROXY", "SSL_CERT_*", "*_CA_BUNDLE", "GIT_SSL_*"},
+                     name);
+}
+
+/// Fills in ${NAME} and ${NAME:-default}. A plain $ is left alone, for the sake of $ORIGIN.
+std::string expand(const Value& setting, const sys::Environment& environment) {
+  const std::string text = setting.text();
+  std::string result;
+  for (Scanner in(text); !in.done();) {
+    result += in.take_until("${");
+    if (!in.accept("${")) break;
+    const std::string_view inside = in.take_until("}");
+    if (!in.accept("}")) setting.refuse("a '${' is never closed");
+    const auto [name_view, fallback] = split_once(inside, ":-");
+    const std::string name(name_view);
+    const std::string value = environment.contains(name) ? environment.at(name) : sys::variable(name.c_str());
+    if (name == "ORIGIN") {
+      result += "${ORIGIN}";
+    } else if (value.empty() && !inside.contains(":-")) {
+      setting.refuse(fmt("${{{0}}} is not set; write ${{{0}:-}} if that is fine", name));
+    } else {
+      result += value.empty() ? fallback : value;
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,
+                                   const Workplace& workplace) {
+  sys::Environment environment = sys::host_environment();
+  std::erase_if(environment, [](const auto& variable) { return !is_inherited(variable.first); });
+  for (const auto& [name, value] : tools.environment) environment[name] = value;
+  environment["PATH"] = sys::join_paths(
+      {tools.toolchain.folder / "bin", workplace.python_environment / "bin", sys::variable("PATH")});
+  environment["VIRTUAL_ENV"] = workplace.python_environment;
+  environment["PYTHONNOUSERSITE"] = environment["PYTHONUNBUFFERED"] = "1";
+  environment["WHEELSMITH_SOURCE_DIR"] = workplace.tree;
+  environment["MAX_JOBS"] = environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(workplace.jobs);
+  environment["MAKEFLAGS"] = fmt("-j{}", workplace.jobs);
+  // With paths relative to the cell, code that does not include Python's headers is a hit for every other
+  // ABI.
+  environment.try_emplace("CCACHE_DIR", workplace.compiler_cache);
+  environment["CCACHE_BASEDIR"] = workplace.tree.parent_path();
+  environment["CCACHE_NOHASHDIR"] = "1";
+  environment["TMPDIR"] = workplace.temporary_folder();
+  for (const auto& [name, value] : cell.resolved["env"].fields())
+    environment[name] = expand(value, environment);
+  return environment;
+}
+
+}  // namespace wheelsmith::compile

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "recipe/cell.hpp"
+#include "toolchain/cell_tools.hpp"
+
+namespace wheelsmith::compile {
+
+struct Workplace {
+  fs::path tree;
+  fs::path python_environment;
+  fs::path compiler_cache;
+  unsigned jobs = 1;
+
+  /// Many backends build in a temporary folder, whose way to the sources must be the same in every cell.
+  fs::path temporary_folder() const { return tree.parent_path() / "tmp"; }
+};
+
+/// The variables that a build sees: a few of the user's, then the tools', then the recipe's.
+/// Throws Error if a value of the recipe uses a ${VARIABLE} that is not set.
+sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,
+                                   const Workplace& workplace);
+
+}  // namespace wheelsmith::compile

@@ -1,0 +1,46 @@
+#include "compile/first_error.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "base/glob.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::compile {
+namespace {
+
+constexpr size_t lines_shown = 6;
+constexpr size_t longest_line = 300;
+
+std::string excerpt(std::span<const std::string_view> all, size_t first) {
+  Strings shown;
+  for (const std::string_view line : all.subspan(first, std::min(lines_shown, all.size() - first))) {
+    if (!shown.empty() &&
+        (line.starts_with("ninja: ") || line.starts_with('[') || line.starts_with("Traceback")))
+      break;
+    shown.emplace_back(line.substr(0, longest_line));
+  }
+  return join(shown, "\n");
+}
+
+}  // namespace
+
+std::string first_error(std::string_view output) {
+  // The most telling kinds first: a compiler's own words beat those of the tools that ran it.
+  const std::vector<Strings> kinds = {
+      {"*: error:*", "*: fatal error:*", "*): error *", "*: undefined reference to *", "*ld: cannot find *",
+       "* fatal  *:*", "*No space left on device*"},
+      {"CMake Error*", "*: not found", "*: command not found"},
+      {"error: *", "ERROR: *", "[A-Z]*Error: *", "[A-Z]*Exception: *"},
+  };
+  std::vector<std::string_view> all = lines(output);
+  std::erase_if(all, [](std::string_view line) { return trim(line).empty(); });
+  for (const Strings& patterns : kinds) {
+    const auto found = std::ranges::find_if(
+        all, [&](std::string_view line) { return matches_any(patterns, line.substr(0, 1000)); });
+    if (found != all.end()) return excerpt(all, static_cast<size_t>(found - all.begin()));
+  }
+  return last_lines(output, lines_shown);
+}
+
+}  // namespace wheelsmith::compile

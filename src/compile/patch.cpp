@@ -1,0 +1,56 @@
+#include "compile/patch.hpp"
+
+#include "base/error.hpp"
+#include "base/scanner.hpp"
+#include "sys/process.hpp"
+
+namespace wheelsmith::compile {
+namespace {
+
+/// Picks the complaints out of patch's output, each with the file that it is about.
+std::string complaints(std::string_view output) {
+  std::string text;
+  std::string_view file;
+  for (const std::string_view line : lines(output)) {
+    Scanner in(line);
+    if (in.accept("checking file ")) {
+      file = in.rest();
+    } else if (line.starts_with("Hunk") && line.contains("FAILED")) {
+      text += fmt("\n  {}: {}", file, line);
+    } else if (in.accept("|+++ ")) {
+      text += fmt("\n  {}: there is no such file; is `strip` right?", in.take_until("\t"));
+    } else if (line.contains("already exists") || line.contains("****")) {
+      text += fmt("\n  {}", line);
+    }
+  }
+  return text.empty() ? fmt("\n{}", trim(output)) : text;
+}
+
+}  // namespace
+
+void apply_patch(const fs::path& program, const recipe::Patch& patch, const fs::path& tree, sys::File& log) {
+  // A BOM would hide a first line that names the file.
+  const fs::path copy = tree.parent_path() / "patches" / patch.file.filename();
+  sys::write_file(copy, without_bom(sys::read_file(patch.file)));
+  const auto attempt = [&](const Strings& options, sys::File* to) {
+    // No fuzz: a hunk whose context has changed needs a look from a person.
+    sys::Command command = {.words = {program, "--force", "--fuzz=0", "--no-backup-if-mismatch",
+                                      fmt("--strip={}", patch.strip), "--input", copy},
+                            .environment = {{"LC_ALL", "C"}, {"PATH", sys::variable("PATH")}},
+                            .folder = tree,
+                            .log = to};
+    append(command.words, options);
+    return sys::run(command);
+  };
+  const sys::Outcome trial = attempt({"--dry-run"}, &log);
+  // A patch that only adds lines may well apply twice, but then not at the place that it names.
+  const bool doubtful = !trial.ok() || trial.output.contains("offset");
+  if (doubtful && attempt({"--dry-run", "--reverse"}, nullptr).ok()) {
+    fail<Rejected>("the patch {} is already applied; remove it from the recipe, or limit it with `when`",
+                   patch.file);
+  }
+  const sys::Outcome outcome = trial.ok() ? attempt({}, &log) : trial;
+  if (!outcome.ok()) fail<Rejected>("the patch {} does not apply:{}", patch.file, complaints(outcome.output));
+}
+
+}  // namespace wheelsmith::compile

@@ -1,0 +1,79 @@
+#include "compile/sources.hpp"
+
+#include "compile/git.hpp"
+#include "compile/patch.hpp"
+#include "sys/extract.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::compile {
+namespace {
+
+using Kind = recipe::Source::Kind;
+
+void check_local_file(const recipe::Source& source) {
+  if (!sys::is_file(source.path)) fail("the source {} does not exist", source.path);
+  if (source.download.sha256.empty() && source.unpack) {
+    fail("the archive {} needs a checksum in the recipe: sha256 = \"{}\"", source.path,
+         sys::sha256_of_file(source.path));
+  }
+  if (!source.download.sha256.empty())
+    store::require_sha256(source.path, source.download.sha256, source.path.native());
+}
+
+}  // namespace
+
+Sources::Sources(const recipe::Cell& cell, const toolchain::Provider& provider, const Paths& avoid)
+    : patches_(cell.patches) {
+  Value::List patches;
+  for (const recipe::Patch& patch : patches_) {
+    store::require_sha256(patch.file, patch.sha256, "the patch " + patch.file.string());
+    patches.push_back(Value::table(
+        {{"file", patch.file.filename().native()}, {"sha256", patch.sha256}, {"strip", patch.strip}}));
+  }
+  if (!patches_.empty()) patch_program_ = provider.program("patch").path;
+
+  Value::List sources;
+  for (const recipe::Source& source : cell.sources) {
+    Fetched fetched = {.source = source};
+    Value identity = Value::table({{"into", source.into.native()}});
+    if (source.kind == Kind::Git) {
+      const Checkout checkout = check_out(source, provider);
+      fetched.folder.emplace(checkout.folder, source.exclude, Paths());
+      identity.set("commit", checkout.commit);
+      identity.set("exclude", source.exclude);
+    } else if (source.kind == Kind::Local && sys::is_folder(source.path)) {
+      identity.set("folder_fingerprint",
+                   fetched.folder.emplace(source.path, source.exclude, avoid).fingerprint());
+    } else {
+      if (source.kind == Kind::Local) check_local_file(source);
+      fetched.file = source.kind == Kind::Local ? source.path : provider.supply().fetch(source.download);
+      identity.set("file", source.download.file_name);
+      identity.set("sha256", source.download.sha256.empty() ? sys::sha256_of_file(fetched.file)
+                                                            : source.download.sha256);
+      identity.set("unpack", source.unpack);
+    }
+    fetched_.push_back(std::move(fetched));
+    sources.push_back(identity);
+  }
+  identity_ = Value::table({{"sources", sources}, {"patches", patches}});
+}
+
+void Sources::lay_out(const fs::path& tree, sys::File& log) const {
+  sys::reset_folder(tree);
+  for (const auto& [source, folder, file] : fetched_) {
+    const fs::path place = tree / source.into;
+    // An archive may have put a link where the recipe expects a folder.
+    if (!sys::is_inside(place, tree)) fail("{} leads out of the source tree through a link", source.into);
+    if (folder) {
+      folder->copy_to(place);
+    } else if (source.unpack) {
+      sys::extract_contents(file, place, source.download.file_name);
+    } else {
+      sys::copy_whole(file, place / source.download.file_name);
+    }
+  }
+  for (const recipe::Patch& patch : patches_) apply_patch(patch_program_, patch, tree, log);
+}
+
+}  // namespace wheelsmith::compile

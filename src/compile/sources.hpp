@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compile/local_tree.hpp"
+#include "recipe/cell.hpp"
+#include "toolchain/provider.hpp"
+
+namespace wheelsmith::compile {
+
+/// A cell's sources and patches, fetched and checked, ready to be laid out any number of times.
+class Sources {
+ public:
+  /// `avoid` has paths that are no part of a source folder even if they lie in it.
+  Sources(const recipe::Cell& cell, const toolchain::Provider& provider, const Paths& avoid);
+
+  /// Commits and checksums, which change whenever the tree would.
+  const Value& identity() const { return identity_; }
+
+  /// Makes the patched tree afresh. Throws Rejected if a patch does not apply.
+  void lay_out(const fs::path& tree, sys::File& log) const;
+
+ private:
+  struct Fetched {
+    recipe::Source source;
+    std::optional<LocalTree> folder;
+    fs::path file;  ///< If there is no folder.
+  };
+
+  std::vector<Fetched> fetched_;
+  std::vector<recipe::Patch> patches_;
+  fs::path patch_program_;
+  Value identity_;
+};
+
+}  // namespace wheelsmith::compile

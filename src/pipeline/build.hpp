@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "toolchain/provider.hpp"
+
+namespace wheelsmith::pipeline {
+
+enum class Stage : std::uint8_t { Compile, Repair, Audit, Test };
+constexpr std::array stage_names = {"compile", "repair", "audit", "test"};
+constexpr std::string_view name_of(Stage stage) { return stage_names.at(static_cast<size_t>(stage)); }
+
+struct Request {
+  fs::path recipe_file;
+  std::vector<recipe::Cell> cells;
+  fs::path output_folder;
+  /// Stages from here on run even if nothing changed; earlier ones are taken from the last run as they are.
+  std::optional<Stage> from;
+  Stage until = Stage::Test;
+  std::optional<std::int64_t> timestamp;
+  unsigned jobs = 1;
+};
+
+struct CellResult {
+  enum class Status : std::uint8_t { Built, Unchanged, Failed, Error };
+
+  std::string id;
+  Status status = Status::Unchanged;
+  std::string stage;  ///< The last one begun; "setup" before the first.
+  std::string error;
+  fs::path wheel;  ///< In the output folder if it passed the audit; else where it was left.
+  fs::path log;
+  fs::path tree;  ///< If it was kept.
+  std::vector<toolchain::Tool> tools;
+  Strings warnings;
+  std::string tests;
+  double seconds = 0;
+
+  bool ok() const { return status == Status::Built || status == Status::Unchanged; }
+};
+
+/// Takes every cell through the stages. A cell that fails gives a result that says so, and the others go on.
+std::vector<CellResult> build(const Request& request, const toolchain::Provider& provider);
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,307 @@
+#include "pipeline/cell_run.hpp"
+
+#include <chrono>
+
+#include "audit/audit.hpp"
+#include "base/about.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "compile/compile.hpp"
+#include "pep/wheel_name.hpp"
+#include "pipeline/journal.hpp"
+#include "repair/repair.hpp"
+#include "report/audit_report.hpp"
+#include "report/plan_report.hpp"
+#include "store/manifest.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "testing/test.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+using Status = CellResult::Status;
+
+fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
+  // A shipped recipe's folder changes with every release, but its builds should carry on.
+  const store::Cache& cache = shared.provider.supply().cache;
+  const fs::path recipe = sys::normal(shared.request.recipe_file);
+  const fs::path identity = sys::is_inside(recipe, cache.shipped_root()) ? recipe.filename() : recipe;
+  return cache.root() / "work" /
+         fmt("{}-{}", cell.project.empty() ? "project" : cell.project,
+             sys::fingerprint({identity}).substr(0, 8)) /
+         cell.id;
+}
+
+/// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
+void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
+  const pep::WheelName name = pep::WheelName::parse(wheel.filename().native());
+  if (!name.serves(cell.python))
+    fail<Rejected>("the backend built {}, which is not for Python {}", wheel.filename(), cell.python.text());
+  const auto expected = pep::Version::parse(cell.version);
+  if (expected && expected->without_local() != name.version.without_local()) {
+    fail<Rejected>("the backend built version {}, but the recipe says {}", name.version_text, cell.version);
+  }
+}
+
+class CellRun {
+ public:
+  CellRun(const recipe::Cell& cell, Shared& shared, unsigned jobs, CellResult& result)
+      : cell_(cell),
+        shared_(shared),
+        request_(shared.request),
+        provider_(shared.provider),
+        jobs_(jobs),
+        result_(result),
+        folder_(work_folder(cell, shared)),
+        tree_(folder_ / "source"),
+        lock_(folder_ / "lock"),
+        log_(sys::File::open_to_append(folder_ / "build.log")),
+        journal_(folder_ / "journal.json") {
+    result_.log = log_.path();
+  }
+
+  void run() {
+    try {
+      set_up();
+      run_stage(Stage::Compile, &CellRun::compile_inputs, &CellRun::compile);
+      run_stage(Stage::Repair, &CellRun::repair_inputs, &CellRun::repair);
+      run_stage(Stage::Audit, &CellRun::audit_inputs, &CellRun::audit);
+      run_stage(Stage::Test, &CellRun::test_inputs, &CellRun::test);
+      if (request_.until >= Stage::Audit) deliver();
+      if (request_.until == Stage::Test) {
+        for (const fs::path& scratch : {tree_, folder_ / "tmp", folder_ / "test"}) sys::remove_tree(scratch);
+      }
+    } catch (const std::runtime_error& error) {
+      if (sys::is_folder(tree_)) result_.tree = tree_;
+      log_.append(fmt("\n{} failed: {}\n", result_.stage, error.what()));
+      throw;
+    }
+  }
+
+ private:
+  void set_up() {
+    const std::string source_settings = to_json(
+        Value::List{cell_.resolved["source"], cell_.resolved["extra_source"], cell_.resolved["patch"]});
+    sources_ = &shared_.sources.get(source_settings, [this] {
+      Paths avoid = {sys::normal(request_.output_folder), provider_.supply().cache.root(),
+                     provider_.supply().sources_folder};
+      // Its settings are tracked one by one, so that a new waiver does not mean a new compile.
+      if (request_.recipe_file.filename() == "wheelsmith.toml")
+        avoid.push_back(sys::normal(request_.recipe_file));
+      return compile::Sources(cell_, provider_, avoid);
+    });
+    const auto platform =
+        provider_.policy().platforms.parse_tag(cell_.repair.platform).value_or(policy::LinuxTag());
+    const toolchain::Toolchain& toolchain = shared_.toolchains.get(
+        cell_.variant.name + " " + platform.text(),
+        [this, platform] { return prepare_toolchain(cell_.variant, platform, provider_); });
+    tools_ = prepare_cell_tools(cell_, platform, toolchain, provider_);
+    result_.tools = tools_.tools;
+    result_.warnings = toolchain.gpu.warnings;
+  }
+
+  void run_stage(Stage stage, std::string (CellRun::*inputs_of)() const, Value (CellRun::*perform)()) {
+    if (stage > request_.until) return;
+    result_.stage = name_of(stage);
+    const std::string inputs = (this->*inputs_of)();
+    if (request_.from && stage < *request_.from) {
+      if (journal_.entry(stage).is_null())
+        fail("--from {} needs an earlier run that got through {}", name_of(*request_.from), name_of(stage));
+    } else if (request_.from || !journal_.is_current(stage, inputs)) {
+      provider_.supply().progress->say(fmt("{}: {}", cell_.id, name_of(stage)));
+      result_.status = Status::Built;
+      journal_.forget(stage);
+      if (stage == Stage::Compile) log_.clear();
+      log_.append(fmt("== {}\n", name_of(stage)));
+      journal_.record(stage, inputs, (this->*perform)());
+    }
+    const Value& entry = journal_.entry(stage);
+    if (!entry["wheel"].is_null()) result_.wheel = entry["wheel"].text();
+    append(result_.warnings, entry["warnings"].texts());
+    if (stage == Stage::Test) result_.tests = entry["result"]["suite"].text("imports");
+  }
+
+  /// For the stages that wheelsmith performs itself, where a new release or new rules can change the outcome.
+  std::string own_inputs(Stage after, Strings parts) const {
+    append(parts, Strings{journal_.entry(after)["sha256"].text(), sys::change_mark("/proc/self/exe"),
+                          provider_.policy().config.fingerprint()});
+    return sys::fingerprint(parts);
+  }
+
+  compile::Request compile_request() const {
+    return {.cell = cell_,
+            .tools = tools_,
+            .sources = *sources_,
+            .tree = tree_,
+            .output_folder = folder_ / "raw",
+            .jobs = jobs_};
+  }
+
+  std::string compile_inputs() const { return compile::fingerprint(compile_request()); }
+
+  Value compile() {
+    for (const toolchain::Tool& tool : tools_.tools)
+      log_.append(fmt("using {} at {}\n", tool.text(), tool.path));
+    const compile::Result built = compile::compile(compile_request(), provider_, log_);
+    result_.wheel = built.wheel;
+    require_wheel_for_cell(built.wheel, cell_);
+    Value made_from = sources_->identity();
+    made_from.set("tools", mapped(tools_.tools, &toolchain::Tool::json));
+    made_from.set("build_packages", built.build_packages);
+    return Value::table({{"wheel", built.wheel.native()},
+                         {"sha256", sys::sha256_of_file(built.wheel)},
+                         {"made_from", made_from}});
+  }
+
+  repair::Request repair_request() const {
+    repair::Request request = {{cell_.repair}};
+    request.wheel = journal_.entry(Stage::Compile)["wheel"].text();
+    request.output_folder = folder_ / "repaired";
+    request.library_paths = mapped(cell_.repair.library_paths,
+                                   [&](const std::string& folder) { return (tree_ / folder).string(); });
+    append(request.library_paths, tools_.library_folders);
+    append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
+    append(request.bundle_host, tools_.toolchain.gpu.bundle_host);
+    if (!cell_.variant.local_version.empty()) request.local_version = cell_.variant.local_version;
+    request.timestamp = request_.timestamp;
+    request.allow_pure = true;
+    request.jobs = jobs_;
+    return request;
+  }
+
+  std::string repair_inputs() const {
+    const repair::Request request = repair_request();
+    return own_inputs(Stage::Compile, {to_json(cell_.resolved["repair"]), join(request.library_paths, ":"),
+                                       cell_.variant.local_version, to_json(request.timestamp)});
+  }
+
+  Value repair() {
+    const repair::Request request = repair_request();
+    sys::reset_folder(request.output_folder);
+    const repair::Result repaired =
+        repair::repair(request, provider_.policy(), provider_.supply().cache, *provider_.supply().progress);
+    for (const std::string& note : repaired.notes) log_.append(note + "\n");
+    Value::List bundled;
+    Value::List watched;
+    for (const repair::BundledLibrary& library : repaired.bundled) {
+      log_.append(fmt("bundled {} as {}\n", library.source, library.member));
+      bundled.push_back(Value::table(
+          {{"member", library.member}, {"source", library.source.native()}, {"sha256", library.sha256}}));
+      if (!sys::is_inside(library.source, tree_)) watched.emplace_back(library.source.native());
+    }
+    return Value::table({{"wheel", repaired.wheel.native()},
+                         {"sha256", repaired.sha256},
+                         {"bundled", bundled},
+                         {"depends_on", watched}});
+  }
+
+  std::string audit_inputs() const {
+    return own_inputs(Stage::Repair, {to_json(cell_.resolved["audit"]), to_json(cell_.resolved["repair"]),
+                                      join(cell_.variant.target_names(), " ")});
+  }
+
+  Value audit() {
+    const audit::Result result = audit::audit(
+        {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_)}}, provider_.policy(), jobs_);
+    const std::string text = report::audit_text(result, {});
+    log_.append(text);
+    if (!result.ok) fail<Rejected>("{}", trim(text));
+    Strings warnings;
+    for (const audit::Finding& finding : result.findings) {
+      if (finding.severity == audit::Severity::Warning)
+        warnings.push_back(fmt("{}: {}: {}", finding.check, finding.path, finding.message));
+    }
+    for (const auto& [finding, reason] : result.waived)
+      add_unique(warnings, fmt("{} is waived: {}", finding.check, reason));
+    return Value::table({{"result", report::audit_json(result)}, {"warnings", warnings}});
+  }
+
+  std::string test_inputs() const {
+    return own_inputs(Stage::Repair,
+                      {to_json(cell_.resolved["test"]), to_json(sources_->identity()),
+                       tools_.python.tool.path, join(audit::Options::for_cell(cell_).external, " ")});
+  }
+
+  Value test() {
+    fs::path suite;
+    if (!cell_.test.suite.empty()) {
+      if (!sys::is_folder(tree_)) sources_->lay_out(tree_, log_);
+      suite = sys::normal(tree_ / cell_.test.suite);
+      if (!fs::exists(suite))
+        cell_.resolved["test"]["suite"].refuse(fmt("the sources have no {}", cell_.test.suite));
+    }
+    const testing::Result tested = testing::test({.wheel = result_.wheel,
+                                                  .settings = cell_.test,
+                                                  .tools = tools_,
+                                                  .external = audit::Options::for_cell(cell_).external,
+                                                  .suite = suite,
+                                                  .folder = folder_ / "test",
+                                                  .jobs = jobs_},
+                                                 provider_, log_);
+    return Value::table({{"result", Value::table({{"ok", true},
+                                                  {"imported", tested.imported},
+                                                  {"suite", Value::or_null(tested.suite_summary)},
+                                                  {"emulator", Value::or_null(tested.emulator)}})}});
+  }
+
+  /// The manifest goes first, so that a wheel is never there without one.
+  void deliver() {
+    const fs::path made = std::exchange(result_.wheel, request_.output_folder / result_.wheel.filename());
+    if (const std::string& maker = shared_.makers.get(made.filename(), [this] { return cell_.id; });
+        maker != cell_.id) {
+      result_.warnings.push_back(
+          fmt("one file name serves several Pythons, so the wheel of {} is the one that is kept", maker));
+      return;
+    }
+    const std::string sha256 = journal_.entry(Stage::Repair)["sha256"].text();
+    const bool tested = request_.until == Stage::Test || journal_.is_current(Stage::Test, test_inputs());
+    store::write_manifest(
+        result_.wheel,
+        {{"wheelsmith", tool_version()},
+         {"wheel", Value::table({{"file", made.filename().native()}, {"sha256", sha256}})},
+         {"cell", report::cell_json(cell_)},
+         {"recipe", cell_.resolved},
+         {"made_from", journal_.entry(Stage::Compile)["made_from"]},
+         {"stand_in_rocm", tools_.toolchain.gpu.is_stand_in},
+         {"warnings", result_.warnings},
+         {"bundled", journal_.entry(Stage::Repair)["bundled"]},
+         {"audit", journal_.entry(Stage::Audit)["result"]},
+         {"tests", Value::table(tested ? Value::Table{{sha256, journal_.entry(Stage::Test)["result"]}}
+                                       : Value::Table())}});
+    if (!sys::is_file(result_.wheel) || sys::sha256_of_file(result_.wheel) != sha256)
+      sys::copy_whole(made, result_.wheel);
+  }
+
+  const recipe::Cell& cell_;
+  Shared& shared_;
+  const Request& request_;
+  const toolchain::Provider& provider_;
+  unsigned jobs_;
+  CellResult& result_;
+  fs::path folder_;
+  fs::path tree_;
+  sys::FileLock lock_;
+  sys::File log_;
+  Journal journal_;
+  const compile::Sources* sources_ = nullptr;
+  toolchain::CellTools tools_;
+};
+
+}  // namespace
+
+CellResult run_cell(const recipe::Cell& cell, Shared& shared, unsigned jobs) {
+  const auto start = std::chrono::steady_clock::now();
+  CellResult result = {.id = cell.id, .stage = "setup"};
+  try {
+    CellRun(cell, shared, jobs, result).run();
+  } catch (const std::runtime_error& error) {
+    result.status = dynamic_cast<const Rejected*>(&error) ? Status::Failed : Status::Error;
+    result.error = error.what();
+    shared.provider.supply().progress->say(fmt("{}: {} failed", cell.id, result.stage));
+  }
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,44 @@
+#include "pipeline/journal.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::pipeline {
+
+namespace {
+
+std::string state_of_files(const Value& entry) {
+  Strings files = entry["depends_on"].texts();
+  append(files, entry["wheel"].texts());
+  return join(mapped(files, sys::change_mark), " ");
+}
+
+}  // namespace
+
+Journal::Journal(fs::path file) : file_(std::move(file)) {
+  try {
+    entries_ = parse_json(sys::read_file(file_), file_);
+    for (const char* stage : stage_names) {
+      if (state_of_files(entries_[stage]) != entries_[stage]["state"].text()) entries_.erase(stage);
+    }
+  } catch (const Error&) {
+    entries_ = Value::table({});
+  }
+}
+
+const Value& Journal::entry(Stage stage) const { return entries_[name_of(stage)]; }
+
+void Journal::forget(Stage stage) {
+  entries_.erase(name_of(stage));
+  sys::write_file(file_, to_json(entries_));
+}
+
+void Journal::record(Stage stage, const std::string& inputs, Value entry) {
+  entry.set("inputs", inputs);
+  entry.set("state", state_of_files(entry));
+  entries_.set(name_of(stage), std::move(entry));
+  sys::write_file(file_, to_json(entries_));
+}
+
+}  // namespace wheelsmith::pipeline

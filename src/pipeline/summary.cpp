@@ -1,0 +1,103 @@
+#include "pipeline/summary.hpp"
+
+#include <cmath>
+
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+using report::indented;
+
+std::string_view status_name(const CellResult& result) {
+  return std::array{"built", "unchanged", "failed", "error"}.at(static_cast<size_t>(result.status));
+}
+
+std::string tools_text(const std::vector<CellResult>& results, const report::Style& style) {
+  Strings used;
+  Strings passed_over;
+  for (const CellResult& result : results) {
+    for (const toolchain::Tool& tool : result.tools) {
+      add_unique(used, tool.text());
+      for (const std::string& other : tool.passed_over) add_unique(passed_over, other);
+    }
+  }
+  std::string text = used.empty() ? "" : style.bold("Built with") + "\n" + indented(join(used, "\n"), "  ");
+  if (!passed_over.empty())
+    text += style.bold("Passed over") + "\n" + indented(join(passed_over, "\n"), "  ");
+  return text.empty() ? text : text + "\n";
+}
+
+/// Cells that failed alike, as all do over one bad patch, are told of once.
+std::string failures_text(const std::vector<CellResult>& results, const report::Style& style) {
+  std::string text;
+  for (const CellResult& result : results) {
+    if (result.ok() || find_by(results, &CellResult::error, result.error) != &result) continue;
+    Strings alike;
+    for (const CellResult& other : results) {
+      if (other.error == result.error) alike.push_back(other.id);
+    }
+    text +=
+        style.red(fmt("{}: {} failed", abridged(alike), result.stage)) + "\n" + indented(result.error, "  ");
+    for (const auto& [label, path] :
+         {std::pair("log", result.log), {"build tree", result.tree}, {"rejected wheel", result.wheel}}) {
+      if (!path.empty()) text += fmt("  {} {}\n", style.dim(fmt("{}:", label)), path);
+    }
+    text += "\n";
+  }
+  return text;
+}
+
+Strings row_of(const CellResult& result, const report::Style& style) {
+  const std::string time = fmt("{:.0f} s", result.seconds);
+  if (!result.ok()) return {result.id, style.red(fmt("{} failed", result.stage)), "", "", "", time};
+  const bool complete = result.stage == name_of(Stage::Test);
+  return {result.id,
+          style.green(complete ? std::string(status_name(result)) : "stopped after " + result.stage),
+          printable(result.wheel.native()),
+          sys::is_file(result.wheel) ? human_size(fs::file_size(result.wheel)) : "",
+          complete ? printable(result.tests) : "not run",
+          time};
+}
+
+Value cell_json(const CellResult& result) {
+  return Value::table({{"id", result.id},
+                       {"ok", result.ok()},
+                       {"status", status_name(result)},
+                       {"stage", result.stage},
+                       {"error", Value::or_null(result.error)},
+                       {"wheel", Value::or_null(result.wheel)},
+                       {"log", Value::or_null(result.log)},
+                       {"tree", Value::or_null(result.tree)},
+                       {"tests", Value::or_null(result.tests)},
+                       {"warnings", result.warnings},
+                       {"tools", mapped(result.tools, &toolchain::Tool::json)},
+                       {"seconds", std::round(result.seconds * 10) / 10}});
+}
+
+}  // namespace
+
+std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
+  std::vector<Strings> rows = {{"cell", "result", "wheel", "size", "tests", "time"}};
+  Strings warnings;
+  for (const CellResult& result : results) {
+    rows.push_back(row_of(result, style));
+    for (const std::string& warning : result.warnings) add_unique(warnings, warning);
+  }
+  std::string text =
+      tools_text(results, style) + failures_text(results, style) + report::table(rows, style) + "\n";
+  for (const std::string& warning : warnings)
+    text += fmt("{} {}\n", style.yellow("warning:"), printable(warning));
+  return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
+                    count_of(results.size(), "cell"));
+}
+
+Value summary_json(const std::vector<CellResult>& results) {
+  return Value::table({{"schema", 1},
+                       {"ok", std::ranges::all_of(results, &CellResult::ok)},
+                       {"cells", mapped(results, cell_json)}});
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,28 @@
+"""Imports modules, and writes the files that this mapped into the process to a JSON file.
+
+Usage: import_probe.py REPORT MODULE...
+"""
+
+import importlib
+import json
+import sys
+import sysconfig
+from pathlib import Path
+
+
+def mapped_files() -> set[str]:
+    rows = Path("/proc/self/maps").read_text(encoding="utf-8", errors="surrogateescape").splitlines()
+    return {row[row.index("/") :] for row in rows if "/" in row}
+
+
+def main(report: Path, modules: list[str]) -> None:
+    before = mapped_files()
+    for module in modules:
+        print("import", module, flush=True)
+        importlib.import_module(module)
+    loaded = sorted(mapped_files() - before)
+    report.write_text(json.dumps({"loaded": loaded, "stdlib": sysconfig.get_path("stdlib")}), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

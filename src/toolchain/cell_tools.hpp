@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "toolchain/python.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace wheelsmith::toolchain {
+
+/// Everything from outside that one cell is built and tested with.
+struct CellTools {
+  policy::LinuxTag platform;
+  Toolchain toolchain;
+  Interpreter python;
+  std::optional<ForeignPython> foreign_python;  ///< In a cross build.
+  /// The toolchain's, the Pythons and the native dependencies.
+  std::vector<Tool> tools;
+  /// The toolchain's variables, the dependencies' and those of a cross build.
+  sys::Environment environment;
+  Paths library_folders;
+};
+
+CellTools prepare_cell_tools(const recipe::Cell& cell, const policy::LinuxTag& platform, Toolchain toolchain,
+                             const Provider& provider);
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,142 @@
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+#include "toolchain/gpu_toolkit.hpp"
+#include "toolchain/pip.hpp"
+
+namespace wheelsmith::toolchain {
+namespace {
+
+class CudaFinder {
+ public:
+  CudaFinder(const recipe::Variant& variant, const Provider& provider)
+      : variant_(&variant), provider_(&provider), settings_(&provider.settings("cuda")) {}
+
+  GpuToolkit find(const policy::LinuxTag& platform) const {
+    const Tool nvcc = find_nvcc();
+    const fs::path root = nvcc.path.parent_path().parent_path();
+    GpuToolkit toolkit = {
+        .tools = {nvcc},
+        .compiler_name = "nvcc",
+        .compiler = {nvcc.path},
+        .root = root,
+        .headers = first_folder({target_folder(root, sys::host_machine()) / "include", root / "include"}),
+        .libraries = libraries_of(root)};
+    for (const auto& [since, gcc] : (*settings_)["newest_gcc"].fields()) {
+      if (dotted_numbers(since) <= dotted_numbers(nvcc.version))
+        toolkit.newest_gcc = static_cast<std::uint64_t>(gcc.integer());
+    }
+    if (variant_->machine != sys::host_machine()) aim_at_other_machine(toolkit, platform);
+    if (const std::string runtime = runtime_name(nvcc.version); !sys::is_file(toolkit.libraries / runtime)) {
+      fail("nvcc is {}, but {} has no {}; the major versions of the compiler and the runtime must agree",
+           nvcc.version, toolkit.libraries, runtime);
+    }
+    return toolkit;
+  }
+
+ private:
+  static fs::path first_folder(const Paths& candidates) {
+    const fs::path* found = find_by(candidates, sys::is_folder, true);
+    return found ? *found : candidates.back();
+  }
+
+  fs::path target_folder(const fs::path& root, const std::string& machine) const {
+    return root / "targets" / (*settings_)["target_folders"].at(machine).text();
+  }
+
+  fs::path libraries_of(const fs::path& root) const {
+    return first_folder({target_folder(root, sys::host_machine()) / "lib", root / "lib64", root / "lib"});
+  }
+
+  std::string runtime_name(const std::string& version) const {
+    return fmt("{}.{}", (*settings_)["runtime"].text(), split_once(version, ".").first);
+  }
+
+  /// Fills in the version, or says why this nvcc will not do.
+  std::string examine(Tool& nvcc) const {
+    const sys::Outcome about = probe({nvcc.path, "--version"});
+    nvcc.version = version_in(split_once(about.output, ", V").second);
+    if (!about.ok() || nvcc.version.empty()) return "it does not run";
+    if (!is_of_series(nvcc.version, variant_->toolkit))
+      return fmt("it is CUDA {}, not {}", nvcc.version, variant_->toolkit);
+    const Strings supported = words(probe({nvcc.path, "--list-gpu-code"}).output);
+    for (const gpu::Target& target : variant_->targets) {
+      if (!contains(supported, fmt("sm_{}", target.sm())))
+        return fmt("CUDA {} cannot compile for {}", nvcc.version, target.name);
+    }
+    const fs::path root = nvcc.path.parent_path().parent_path();
+    if (root == "/usr")
+      return "its headers are mixed with the system's, which are too new for a portable wheel";
+    const std::string runtime = runtime_name(nvcc.version);
+    return sys::is_file(libraries_of(root) / runtime) ? "" : "it has no " + runtime;
+  }
+
+  Tool find_nvcc() const {
+    Tool nvcc = {.name = "nvcc", .origin = "system"};
+    const std::string usual = (*settings_)["folder"].text();
+    for (const std::string& root : {sys::variable("CUDA_HOME"), sys::variable("CUDA_PATH"),
+                                    installation_of("nvcc"), usual + "-" + variant_->toolkit, usual}) {
+      if (root.empty()) continue;
+      nvcc.path = sys::normal(root) / "bin/nvcc";
+      if (!sys::is_file(nvcc.path) && root.starts_with(usual)) continue;
+      const std::string reason = examine(nvcc);
+      if (reason.empty()) return nvcc;
+      add_unique(nvcc.passed_over, fmt("{}: {}", nvcc.path, reason));
+    }
+    const std::string version =
+        variant_->toolkit.empty() ? (*settings_)["default"].text() : variant_->toolkit;
+    const Strings specs = mapped((*settings_)["packages"].texts(),
+                                 [&](const std::string& name) { return name + "=" + version; });
+    nvcc.origin = "conda-forge";
+    nvcc.path = provider_->conda(specs) / "bin/nvcc";
+    if (const std::string reason = examine(nvcc); !reason.empty())
+      fail("no nvcc fits the variant {}: {}", variant_->name, reason);
+    return nvcc;
+  }
+
+  fs::path runtime_wheel(const std::string& requirement, const policy::LinuxTag& platform) const {
+    const pep::Python any_python =
+        pep::parse_pythons(provider_->settings("python")["versions"].texts()).front();
+    try {
+      return unpacked_wheel(find_python(any_python, nullptr, *provider_), requirement, platform, *provider_);
+    } catch (const store::NotCached&) {
+      throw store::NotCached(fmt("the wheel {} for {}", requirement, platform.machine));
+    }
+  }
+
+  /// The headers are the same for every machine. The runtime is the toolkit's own, or else from NVIDIA's
+  /// wheel.
+  void aim_at_other_machine(GpuToolkit& toolkit, const policy::LinuxTag& platform) const {
+    toolkit.libraries = target_folder(toolkit.root, variant_->machine) / "lib";
+    if (sys::is_folder(toolkit.libraries)) return;
+    const auto version = dotted_numbers(toolkit.tools.front().version);
+    const std::string package = (*settings_)["cross_runtime"].at(std::to_string(version[0])).text();
+    const fs::path files = runtime_wheel(fmt("{}=={}.{}.*", package, version[0], version[1]), platform);
+    for (const auto& entry : fs::recursive_directory_iterator(files)) {
+      if (entry.path().filename() == runtime_name(toolkit.tools.front().version))
+        toolkit.libraries = entry.path().parent_path();
+    }
+    toolkit.tools.push_back({.name = package,
+                             .version = split(files.filename().native(), '-').at(1),
+                             .origin = "wheel",
+                             .path = files});
+    append(toolkit.compiler, Strings{"-target-dir", target_folder("", sys::host_machine()).filename()});
+  }
+
+  const recipe::Variant* variant_;
+  const Provider* provider_;
+  const Value* settings_;
+};
+
+}  // namespace
+
+std::string installation_of(std::string_view program) {
+  const auto found = sys::find_program(program);
+  return found ? fs::canonical(*found).parent_path().parent_path() : "";
+}
+
+GpuToolkit find_cuda(const recipe::Variant& variant, const policy::LinuxTag& platform,
+                     const Provider& provider) {
+  return CudaFinder(variant, provider).find(platform);
+}
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,83 @@
+#include "toolchain/dependency.hpp"
+
+#include "base/text.hpp"
+#include "pep/specifier.hpp"
+#include "sys/extract.hpp"
+#include "sys/folder.hpp"
+#include "toolchain/pip.hpp"
+
+namespace wheelsmith::toolchain {
+namespace {
+
+/// A bare "2.0" means that series; anything else is a range already.
+std::string as_range(const std::string& version) {
+  if (version == "*") return "";
+  if (version.empty() || !is_digit(version[0])) return version;
+  return "==" + version + (version.find_first_not_of("0123456789.") == std::string::npos ? ".*" : "");
+}
+
+/// By the recipe's prefix, the user's own value of the variable, or pkg-config.
+void find_on_system(const recipe::Dependency& dependency, Tool& tool) {
+  tool.path = dependency.prefix;
+  if (tool.path.empty() && !dependency.variable.empty())
+    tool.path = sys::variable(dependency.variable.c_str());
+  const auto ask = [&](const std::string& question) {
+    sys::Command command = {.words = {"pkg-config", question, "--", dependency.name}};
+    if (!tool.path.empty()) {
+      command.environment.erase("PKG_CONFIG_PATH");
+      command.environment["PKG_CONFIG_LIBDIR"] = sys::join_paths(
+          {tool.path / "lib/pkgconfig", tool.path / "lib64/pkgconfig", tool.path / "share/pkgconfig"});
+    }
+    const sys::Outcome answer = sys::run(command);
+    return answer.ok() ? std::string(trim(answer.output)) : "";
+  };
+  const std::string installed = ask("--modversion");
+  if (tool.path.empty()) tool.path = ask("--variable=prefix");
+  if (tool.path.empty()) {
+    fail("pkg-config does not know the system dependency {}; install it, or give its prefix in the recipe{}",
+         dependency.name, dependency.variable.empty() ? "" : " or in $" + dependency.variable);
+  }
+  tool.path = sys::normal(tool.path);
+  tool.version = installed.empty() ? dependency.version + " (not verified)" : installed;
+  const auto wanted = pep::Specifiers::parse(as_range(dependency.version));
+  const auto version = pep::Version::parse(installed);
+  if (wanted && version && !wanted->allows(*version)) {
+    fail("the recipe needs {} {}, but {} has {}", dependency.name, dependency.version, tool.path, installed);
+  }
+}
+
+}  // namespace
+
+Tool find_dependency(const recipe::Dependency& dependency, const Interpreter& python,
+                     const policy::LinuxTag& platform, const Provider& provider) {
+  Tool tool = {.name = dependency.name, .version = dependency.version, .origin = dependency.provider};
+  if (dependency.provider == "conda-forge") {
+    const bool bare = !dependency.version.empty() && is_digit(dependency.version[0]);
+    tool.path =
+        provider.conda({dependency.name + (bare ? "=" + dependency.version : as_range(dependency.version))},
+                       platform.machine);
+    tool.version = conda_version(tool.path, dependency.name);
+  } else if (dependency.provider == "wheel") {
+    tool.path = unpacked_wheel(python, dependency.name + as_range(dependency.version), platform, provider);
+    tool.version = split(tool.path.filename().native(), '-').at(1);
+  } else if (dependency.provider == "archive") {
+    tool.path =
+        provider.supply().cache.ensure("unpacked/" + dependency.download.sha256, [&](const fs::path& folder) {
+          const fs::path archive = provider.supply().fetch(dependency.download);
+          sys::extract(archive, folder, dependency.download.file_name);
+        });
+    // Most archives wrap their prefix in a folder, but lib/ alone is no wrapper.
+    const Paths top = sys::list_folder(tool.path);
+    if (top.size() == 1 && sys::is_folder(top[0]) &&
+        !contains(Paths{"bin", "include", "lib", "lib64"}, top[0].filename()))
+      tool.path = top[0];
+  } else {
+    find_on_system(dependency, tool);
+  }
+  tool.path = sys::normal(tool.path / dependency.subdirectory);
+  if (!sys::is_folder(tool.path))
+    fail("the prefix of the dependency {}, {}, is not a folder", dependency.name, tool.path);
+  return tool;
+}
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,124 @@
+#include "toolchain/pip.hpp"
+
+#include "base/text.hpp"
+#include "pep/name.hpp"
+#include "pep/requirement.hpp"
+#include "sys/extract.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::toolchain {
+namespace {
+
+std::string key_for(Strings requirements, const Strings& more) {
+  std::ranges::sort(requirements);
+  append(requirements, more);
+  return sys::fingerprint(requirements);
+}
+
+/// Offline, pip may still find what it needs in the sources folder.
+fs::path obtain(const Provider& provider, const std::string& entry, const std::string& what,
+                const std::function<void(const fs::path&, const Strings&)>& fill) {
+  store::Supply supply = provider.supply();
+  Strings options;
+  if (!supply.sources_folder.empty()) {
+    options = {"--find-links", supply.sources_folder};
+    if (std::exchange(supply.offline, false)) options.emplace_back("--no-index");
+  }
+  return supply.obtain(entry, what, [&](const fs::path& folder) { fill(folder, options); });
+}
+
+}  // namespace
+
+sys::Command pip_command(const Interpreter& python, const Strings& arguments) {
+  sys::Command command = {
+      .words = {python.tool.path, "-I", "-m", "pip", "--no-input", "--disable-pip-version-check"}};
+  append(command.words, arguments);
+  for (const char* redirects : {"PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"})
+    command.environment.erase(redirects);
+  command.environment["PIP_USER"] = command.environment["PIP_REQUIRE_VIRTUALENV"] = "0";
+  command.environment["PIP_PROGRESS_BAR"] = "off";
+  command.environment["PIP_ROOT_USER_ACTION"] = "ignore";
+  return command;
+}
+
+Strings platform_options(const policy::LinuxTag& platform, const policy::Platforms& platforms) {
+  Strings options = {"--only-binary", ":all:"};
+  for (policy::LinuxTag tag = platform; tag.version.at(1) >= 5; --tag.version.at(1)) {
+    for (const std::string& name : platforms.spellings(tag)) options.push_back("--platform=" + name);
+  }
+  return options;
+}
+
+Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provider& provider) {
+  if (wanted.requirements.empty()) return {};
+  // Something to link against has to suit the platform; something to run here only this machine.
+  const bool for_here = wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
+  const std::string key = key_for(wanted.requirements, {python.abi.abi_tag(), wanted.platform.text(),
+                                                        wanted.with_dependencies ? "all" : "alone"});
+  const std::string what =
+      fmt("{} for {} on {}", join(wanted.requirements, ", "), python.abi.abi_tag(), wanted.platform.machine);
+  const fs::path folder =
+      obtain(provider, "wheels/" + key, what, [&](const fs::path& into, const Strings& index_options) {
+        Strings arguments =
+            for_here ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into};
+        if (!for_here) append(arguments, platform_options(wanted.platform, provider.policy().platforms));
+        if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
+        append(arguments, index_options);
+        append(arguments, wanted.requirements);
+        sys::run_to("get " + what, pip_command(python, arguments));
+      });
+  return sys::list_folder(folder, "*.whl");
+}
+
+fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
+                              const Provider& provider) {
+  const std::string key = key_for(requirements, {python.tool.path, python.tool.version});
+  const std::string what =
+      fmt("the build requirements for {}: {}", python.abi.abi_tag(), join(requirements, ", "));
+  return obtain(provider, "environments/" + key, what,
+                [&](const fs::path& folder, const Strings& index_options) {
+                  sys::run_to("make a virtual environment",
+                              {.words = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
+                  if (requirements.empty()) return;
+                  Strings arguments = {"--python", folder / "bin/python", "install"};
+                  append(arguments, index_options);
+                  append(arguments, requirements);
+                  sys::run_to("install " + what, pip_command(python, arguments));
+                });
+}
+
+fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,
+                        const policy::LinuxTag& platform, const Provider& provider) {
+  const Paths wheels = fetch_wheels(
+      python, {.requirements = {requirement}, .platform = platform, .with_dependencies = false}, provider);
+  if (wheels.size() != 1) fail("pip gave {} wheels for {}", wheels.size(), requirement);
+  const fs::path& wheel = wheels.front();
+  return provider.supply().cache.ensure("unpacked/" + wheel.stem().string(), [&](const fs::path& folder) {
+    sys::extract(wheel, folder, wheel.filename().native());
+    for (const fs::path& data : sys::list_folder(folder, "*-*.data"))
+      sys::move_contents(data / "data", folder);
+  });
+}
+
+Strings installed_packages(const fs::path& environment) {
+  Strings packages;
+  for (const fs::path& library : sys::list_folder(environment / "lib", "python*")) {
+    for (const fs::path& info : sys::list_folder(library / "site-packages", "*.dist-info")) {
+      add_unique(packages, replace_all(info.stem().native(), "-", "=="));
+    }
+  }
+  return packages;
+}
+
+bool is_met_by(const std::string& requirement, const Strings& packages) {
+  const pep::Requirement wanted = pep::Requirement::parse(requirement);
+  return wanted.extras.empty() && wanted.url.empty() &&
+         std::ranges::any_of(packages, [&](const std::string& package) {
+           const auto [name, version_text] = split_once(package, "==");
+           const auto version = pep::Version::parse(version_text);
+           return pep::canonical_name(name) == wanted.name && version && wanted.versions.allows(*version);
+         });
+}
+
+}  // namespace wheelsmith::toolchain

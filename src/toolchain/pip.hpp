@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "toolchain/python.hpp"
+
+// Python packages come through pip, so that the user's index and credentials apply.
+namespace wheelsmith::toolchain {
+
+struct WheelsWanted {
+  Strings requirements;
+  /// Where the wheels will run. For this machine, a source distribution is built if there is no wheel.
+  policy::LinuxTag platform;
+  bool with_dependencies = true;
+};
+
+/// The wheels that meet the requirements. They are resolved once, and then come from the cache.
+Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provider& provider);
+
+/// A virtual environment in the cache that holds the requirements and nothing else.
+fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
+                              const Provider& provider);
+
+/// One wheel's files as a prefix, without installing it: what is in NAME.data/data is moved to the top.
+fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,
+                        const policy::LinuxTag& platform, const Provider& provider);
+
+/// `python -m pip ARGUMENTS`, quiet and asking no questions.
+sys::Command pip_command(const Interpreter& python, const Strings& arguments);
+/// The options that make pip choose wheels for that platform.
+Strings platform_options(const policy::LinuxTag& platform, const policy::Platforms& platforms);
+
+/// "NAME==VERSION" for each package in a virtual environment.
+Strings installed_packages(const fs::path& environment);
+/// True only if it is plain from their names and versions that the requirement is met.
+bool is_met_by(const std::string& requirement, const Strings& packages);
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/policy.hpp"
+#include "store/supply.hpp"
+#include "sys/process.hpp"
+
+namespace wheelsmith::toolchain {
+
+/// Something that a build used, for the summary and the manifest.
+struct Tool {
+  std::string name;
+  std::string version;
+  std::string origin;  ///< "system", "conda-forge", "Debian", "wheel" or "archive".
+  fs::path path;
+  /// The user's own that were found first but did not fit, each with the reason.
+  Strings passed_over;
+
+  std::string text() const;
+  Value json() const;
+};
+
+/// Gets packages into the cache, changing nothing else on the system.
+class Provider {
+ public:
+  Provider(store::Supply supply, const policy::Policy& policy);
+
+  const store::Supply& supply() const { return supply_; }
+  const policy::Policy& policy() const { return *policy_; }
+  /// A table of configs/toolchains.toml.
+  const Value& settings(std::string_view table) const { return settings_.at(table); }
+
+  /// The prefix of a conda-forge environment with these packages, for a machine that need not be this one.
+  fs::path conda(const Strings& specs, const std::string& machine = sys::host_machine()) const;
+  /// The unpacked files of a Debian package, from the mirror that this system's apt uses.
+  fs::path debian(const std::string& package, const std::string& suite) const;
+  /// One of the [programs], the user's own if there is one.
+  Tool program(const std::string& name) const;
+
+ private:
+  store::Supply supply_;
+  const policy::Policy* policy_;
+  Value settings_;
+};
+
+/// The installed version of a package in a conda prefix. `spec` may carry a version.
+std::string conda_version(const fs::path& prefix, std::string_view spec);
+
+/// The first thing in a tool's output that looks like a version, such as "13.0.88"; or empty.
+std::string version_in(std::string_view output);
+
+/// Whether `version` is of the series `wanted`, as "13.0.88" is of "13" and "13.0". An empty series takes
+/// all.
+bool is_of_series(std::string_view version, std::string_view wanted);
+
+/// Runs a tool briefly, in English, to learn about it.
+sys::Outcome probe(const Strings& words);
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "pep/python.hpp"
+#include "toolchain/compiler.hpp"
+
+namespace wheelsmith::toolchain {
+
+/// A Python that runs on this machine, with pip and headers.
+struct Interpreter {
+  Tool tool;
+  pep::Python abi;
+};
+
+/// A Python for another machine: its files serve the cross-compiler, and it runs under emulation.
+struct ForeignPython {
+  Tool tool;
+  fs::path headers;
+  fs::path sysconfig_data;
+};
+
+/// From a manylinux image's folder or from PATH, or else from conda-forge.
+/// If a compiler is given, the user's own Python must have headers that it can read.
+Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider);
+
+ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, const Provider& provider);
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "toolchain/compiler.hpp"
+#include "toolchain/gpu_toolkit.hpp"
+
+namespace wheelsmith::toolchain {
+
+/// What one variant is compiled with.
+///
+/// A build sees one folder of small scripts under the usual names: cc, c++, gcc, g++, ar, nvcc, hipcc. They
+/// add ccache and the flags that make the result portable, so no build system has to be taught about either.
+struct Toolchain {
+  Compiler compiler;
+  GpuToolkit gpu;
+  std::vector<Tool> tools;
+  /// Holds bin/, and sdk/ for $CUDA_HOME or $ROCM_PATH. Its name changes whenever any part does.
+  fs::path folder;
+  /// All but PATH.
+  sys::Environment environment;
+  /// Where the runtime libraries are, for repair.
+  Paths library_folders;
+};
+
+GpuToolkit find_gpu_toolkit(const recipe::Variant& variant, const policy::LinuxTag& platform,
+                            const Provider& provider);
+
+Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxTag& platform,
+                            const Provider& provider);
+
+}  // namespace wheelsmith::toolchain
