@@ -24,6 +24,7 @@ dependencies:
   - zlib-ng=2.3.3
   - zstd=1.5.7
   # Tests
+  - auditwheel=6.6.0
   - doctest=2.5.2
   - packaging=26.3
   - pip=26.2.1
@@ -31,7 +32,8 @@ dependencies:
   - python=3.12.15
   - uv=0.12.21
   # Linters
-  - clang-tools=20.1.8
+  - clang-22=22.1.0
+  - clang-tools=22.1.0
   - mypy=1.20.0
   - ruff=0.16.9
   - shellcheck=0.11.0

@@ -1,0 +1,29 @@
+"""GPU fat binaries with no real code in them, written from the formats' descriptions."""
+
+import struct
+
+SUFFIX_FLAGS = {"": 0, "a": 0x100000, "f": 0x200000}
+
+
+def cuda_container(*images):
+    """Takes names such as "sm_90a" and "compute_80"."""
+    entries = b""
+    for image in images:
+        kind, _, version = image.partition("_")
+        number = version.rstrip("af")
+        flags = SUFFIX_FLAGS[version[len(number) :]]
+        entries += struct.pack("<HHIQ12xI8xQ16x", 2 if kind == "sm" else 1, 0, 64, 8, int(number), flags) + b"payload!"
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+
+
+def hip_bundle(*targets):
+    ids = ["host-x86_64-unknown-linux-gnu-", *(f"hipv4-amdgcn-amd-amdhsa--{target}" for target in targets)]
+    table = b"".join(struct.pack("<QQQ", 2048, 4 * id.startswith("hip"), len(id)) + id.encode() for id in ids)
+    header = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(ids)) + table
+    return (header.ljust(2048, b"\0") + b"code").ljust(4096, b"\0")
+
+
+def library_with(shop, *containers, name="kernels.so", section=None):
+    blob = shop.write(f"{name}.bin", b"".join(containers))
+    section = section or (".nv_fatbin" if containers[0].startswith(b"\x50\xed") else ".hip_fatbin")
+    return shop.library(name, f'asm(".section {section},\\"a\\"\\n.incbin \\"{blob}\\"\\n.text");')

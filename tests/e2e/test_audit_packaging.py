@@ -1,0 +1,121 @@
+import zipfile
+
+import pytest
+from workshop import INFO, PORTABLE, add_member, record_hash, sha256
+
+PURE = "py3-none-any"
+
+
+def test_a_sound_wheel(shop):
+    wheel = shop.wheel({"pkg/a,b é.txt": "text"}, tag=PURE)
+    report = shop.audit(wheel)
+    assert (report["schema"], report["ok"], report["findings"]) == (1, True, [])
+    assert report["wheels"][0].items() >= {"file": wheel.name, "sha256": sha256(wheel), "platform": None}.items()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda whole: whole[:-30], "cut short"),
+        (lambda _: b"", "empty"),
+        (lambda _: b"<!DOCTYPE html><title>404</title>", "HTML"),
+        (lambda _: b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+    ],
+)
+def test_what_is_no_archive_gives_one_error_and_blocks_the_rest(shop, content, message):
+    wheel = shop.wheel()
+    wheel.write_bytes(content(wheel.read_bytes()))
+    assert message in shop.only_finding("archive/unreadable", wheel)["message"]
+    report = shop.audit(wheel, "--ignore=archive")
+    assert not report["ok"]
+    assert "record/content-mismatch" in report["wheels"][0]["blocked"]
+
+
+@pytest.mark.parametrize(("offset", "check"), [(30, "archive/ambiguous-member"), (60, "archive/damaged-member")])
+def test_a_flipped_bit(shop, offset, check):
+    wheel = shop.wheel({"pkg/__init__.py": "".join(map(str, range(999)))})
+    data = bytearray(wheel.read_bytes())
+    data[offset] ^= 1
+    wheel.write_bytes(data)
+    assert shop.only_finding(check, wheel)["path"] == "pkg/__init__.py"
+
+
+def test_a_member_that_is_there_twice(shop):
+    wheel = shop.wheel()
+    with zipfile.ZipFile(wheel, "a") as archive:
+        add_member(archive, "pkg/__init__.py", b"")
+    assert shop.checks(wheel) == {"archive/duplicate-member"}
+
+
+@pytest.mark.parametrize("name", ["/etc/x", "pkg/../../x", "pkg\\x", "C:/x"])
+def test_unsafe_paths(shop, name):
+    assert shop.checks(shop.wheel({name: ""})) == {"archive/unsafe-path"}
+
+
+@pytest.mark.parametrize(
+    ("tamper", "check"),
+    [
+        ({"pkg/__init__.py": "changed"}, "record/content-mismatch"),
+        ({"pkg/__init__.py": None}, "record/listing-mismatch"),
+        ({"pkg/new.py": ""}, "record/listing-mismatch"),
+        ({f"{INFO}/RECORD": None}, "record/unreadable"),
+        ({f"{INFO}/RECORD": "a,b\n"}, "record/unreadable"),
+    ],
+)
+def test_record(shop, tamper, check):
+    assert shop.checks(shop.wheel(tamper=tamper)) == {check}
+
+
+@pytest.mark.parametrize(("algorithm", "checks"), [("sha512", set()), ("md5", {"record/content-mismatch"})])
+def test_record_with_another_hash(shop, algorithm, checks):
+    with zipfile.ZipFile(shop.wheel()) as archive:
+        record = archive.read(f"{INFO}/RECORD").decode().replace(record_hash(b""), record_hash(b"", algorithm))
+    assert shop.checks(shop.wheel(tamper={f"{INFO}/RECORD": record})) == checks
+
+
+@pytest.mark.parametrize(
+    ("tag", "requires", "check"),
+    [
+        ("cp312-cp312", None, "metadata/requires-python-missing"),
+        ("cp312-cp312", "3.10+", "metadata/requires-python-missing"),
+        ("cp312-cp312", ">=3.10,!=3.12.*", "metadata/requires-python-excludes-tag"),
+        ("cp314-cp314t", "<3.14", "metadata/requires-python-excludes-tag"),
+        ("cp312-abi3", "<3.12", "metadata/requires-python-excludes-tag"),
+        ("cp312-cp312", ">=3.12.4", None),
+        ("cp39-abi3", ">=3.11", None),
+    ],
+)
+def test_requires_python(shop, tag, requires, check):
+    wheel = shop.wheel(tag=PORTABLE.replace("cp312-cp312", tag), fields={"Requires-Python": requires})
+    assert shop.checks(wheel) == {check} - {None}
+
+
+@pytest.mark.parametrize("fields", [{"Version": "1.1"}, {"Name": "other"}])
+def test_metadata_must_be_for_this_file(shop, fields):
+    assert shop.checks(shop.wheel(fields=fields)) == {"metadata/identity-mismatch"}
+
+
+def test_missing_metadata(shop):
+    assert shop.checks(shop.wheel({f"{INFO}/METADATA": None})) == {"metadata/unreadable"}
+
+
+def test_a_renamed_wheel(shop):
+    wheel = shop.wheel()
+    retagged = wheel.rename(wheel.with_name(wheel.name.replace("2_28", "2_34")))
+    assert shop.checks(retagged) == {"tag/wheel-file-mismatch"}
+    copy = retagged.rename(wheel.with_stem(wheel.stem + " (1)"))
+    assert "browser" in shop.only_finding("tag/invalid-file-name", copy)["message"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["absent.whl"], ["."], ["dist", "--select=recrod"], ["dist", "--format=xml"], []]
+)
+def test_usage_errors(shop, arguments):
+    shop.wheel()
+    assert shop.wheelsmith("audit", *arguments, expect=2).stdout == ""
+
+
+def test_text_from_a_wheel_cannot_steer_the_terminal(shop):
+    output = shop.wheelsmith("audit", shop.wheel(tamper={"pkg/\x1b[2Jx": ""}), expect=1).stdout
+    assert "\x1b" not in output
+    assert "pkg/\\x1b[2Jx" in output

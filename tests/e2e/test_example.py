@@ -1,0 +1,110 @@
+"""The main job: the example, through the real toolchains, judged by outsiders."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from workshop import MACHINE, REPOSITORY, TOOLS
+
+CACHE = REPOSITORY / "build/test-cache"
+
+
+@pytest.fixture
+def builder(shop):
+    """Has the user's network settings and tools, and one cache for all of these tests."""
+    shop.environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
+    shop.environment["WHEELSMITH_CACHE"] = str(CACHE)
+    return shop
+
+
+def build(shop, *arguments, **variables):
+    cells = json.loads(shop.wheelsmith("build", "--format=json", *arguments, **variables).stdout)["cells"]
+    for cell in cells:
+        cell["wheel"] = shop.folder / cell["wheel"]
+        cell["manifest"] = json.loads(Path(f"{cell['wheel']}.manifest.json").read_text())
+        assert int(re.search(r"manylinux_2_(\d+)", cell["wheel"].name)[1]) <= 28
+    return cells
+
+
+def unpacked(shop, wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(shop.folder / "unpacked")
+    return shop.folder / "unpacked"
+
+
+@pytest.mark.toolchains
+@pytest.mark.skipif(MACHINE != "x86_64", reason="ROCm is for x86_64")
+def test_gfx950(builder):
+    cells = build(builder, "-r", "example", "--arch=gfx950", "--python=3.12,3.14t")
+    assert [re.match(r"\d+ passed", cell["tests"]) is not None for cell in cells] == [True, True]
+    site = builder.install(cells[0]["wheel"])
+    script = "import ember; print(ember.gpu_runtime(), ember.gpu_targets(), open('/proc/self/maps').read())"
+    output = builder.run(sys.executable, "-c", script, PYTHONPATH=str(site)).stdout
+    assert output.startswith("hip ['gfx950']")
+    assert f"{site}/ember.libs/libamdhip64.so" in output
+
+    builder.run("objcopy", "-O", "binary", "--only-section=.hip_fatbin", site / "ember/lib/libember.so", "bundle")
+    bundler = [TOOLS / "clang-offload-bundler", "--type=o", "--input=bundle"]
+    (target,) = [entry for entry in builder.run(*bundler, "--list").stdout.split() if entry.endswith("gfx950")]
+    builder.run(*bundler, "--unbundle", f"--targets={target}", "--output=code")
+    assert all(kernel in builder.run("readelf", "-Ws", "code").stdout for kernel in ("block_sums", "tiled_matmul"))
+
+    if cells[0]["manifest"]["stand_in_rocm"]:
+        assert "too old to drive gfx950" in cells[0]["warnings"][0]
+        assert cells[0]["manifest"]["warnings"] == cells[0]["warnings"]
+    assert "gpu/code-missing" in builder.checks(cells[0]["wheel"], "--arch=gfx942")
+    shutil.rmtree(builder.folder)  # Half a gigabyte.
+
+
+@pytest.mark.toolchains
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+def test_cuda(builder, machine):
+    (cell,) = build(builder, "-r", "example", f"--arch=cuda-{machine}", "--python=3.12")
+    (result,) = cell["manifest"]["tests"].values()
+    assert result["imported"] == ["ember", "ember._core"]
+    assert (result["emulator"] is None) == (machine == MACHINE)
+    site = unpacked(builder, cell["wheel"])
+    assert (site / f"ember/_core.cpython-312-{machine}-linux-gnu.so").is_file()
+    assert len(list(site.glob("ember.libs/libcudart-*.so.13"))) == 1
+
+    oracle = CACHE / "cuobjdump"
+    if not oracle.exists():
+        conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
+        builder.run(
+            conda, "create", "-y", "-p", oracle, "--override-channels", "-c", "conda-forge", "cuda-cuobjdump=13.0"
+        )
+    listing = builder.run(oracle / "bin/cuobjdump", "--list-elf", site / "ember/lib/libember.so").stdout
+    assert set(re.findall(r"sm_\d+", listing)) == set(cell["manifest"]["cell"]["targets"])
+    assert set(builder.audit(cell["wheel"])["wheels"][0]["gpu_targets"]) == {
+        *re.findall(r"sm_\d+", listing),
+        "compute_120",
+    }
+
+
+@pytest.mark.toolchains
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+def test_a_setuptools_project_in_cxx_needs_no_recipe(builder, machine):
+    builder.write("pyproject.toml", '[project]\nname = "plain"\nversion = "1"\nrequires-python = ">=3.10"\n')
+    builder.write("setup.py", "from setuptools import *\nsetup(ext_modules=[Extension('plain', ['plain.cpp'])])")
+    builder.write("plain.cpp", """#include <Python.h>\n#include <iostream>
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "plain"};
+PyMODINIT_FUNC PyInit_plain() { std::cout << 42 << std::endl; return PyModuleDef_Init(&module); }""")  # fmt: skip
+    builder.write("variants/variants.toml", f'[[variant]]\nname = "cpu"\nmachine = "{machine}"')
+    (cell,) = build(builder, "--python=3.12", "--config-dir=variants")
+    assert "import plain\n42\n" in Path(cell["log"]).read_text()
+    (module,) = unpacked(builder, cell["wheel"]).glob(f"plain.cpython-312-{machine}-linux-gnu.so")
+    assert builder.dynamic(module, "RPATH") + builder.dynamic(module, "RUNPATH") == []
+
+
+def test_the_kernels_give_the_right_numbers_on_simulated_threads(shop):
+    ember = REPOSITORY / "examples/ember"
+    simulator = Path(__file__).with_name("simulate_kernels.cpp")
+    shop.run(
+        "g++", "-std=c++20", "-O1", "-pthread", f"-I{ember}/include", f"-I{ember}/core", simulator, "-o", "simulate"
+    )
+    assert shop.run("./simulate").stdout == "elementwise ok\nblock_sums ok\ntiled_matmul ok\n"

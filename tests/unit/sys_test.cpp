@@ -1,0 +1,69 @@
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/deflate.hpp"
+#include "sys/hash.hpp"
+#include "sys/http.hpp"
+#include "sys/inflate.hpp"
+#include "sys/parallel.hpp"
+#include "sys/process.hpp"
+
+namespace wheelsmith::sys {
+namespace {
+
+/// Stretches that compress well alternate with ones that do not, so that both codecs get used.
+std::string mixed_content(size_t size) {
+  std::minstd_rand random(size);
+  std::string content(size, '\0');
+  for (size_t i = 0; i < size; ++i)
+    content[i] = static_cast<char>(random() % (i / (3 * mebibyte) % 2 == 0 ? 251 : 3));
+  return content;
+}
+
+}  // namespace
+
+TEST_CASE("deflated content can be read back at any offset") {
+  for (const size_t size : {size_t{0}, size_t{1}, mebibyte, (9 * mebibyte) + 5}) {
+    const std::string content = mixed_content(size);
+    File packed = File::scratch(fs::temp_directory_path());
+    CHECK(hex(deflate(MemorySource(content), packed, 3).sha256) == sha256_of_text(content));
+    const InflatedSource unpacked(Slice(packed, 0, packed.size()), size);
+    CHECK(sha256_of(unpacked) == sha256_of_text(content));
+    for (size_t left = size; left > 0; left = left * 3 / 4) {
+      const size_t count = std::min<size_t>(300'000, size - left + 1);
+      CHECK((unpacked.bytes(left - 1, count) == content.substr(left - 1, count)));
+    }
+  }
+}
+
+TEST_CASE("a stream must have the size that it promises") {
+  File packed = File::scratch(fs::temp_directory_path());
+  deflate(MemorySource(mixed_content(1000)), packed, 1);
+  const Slice whole(packed, 0, packed.size());
+  CHECK_THROWS_AS(InflatedSource(whole, 999).bytes(0, 999), Error);
+  CHECK_THROWS_AS(InflatedSource(whole, 1001).bytes(0, 1001), Error);
+  CHECK_THROWS_AS(InflatedSource(Slice(packed, 0, 500), 1000).bytes(0, 1000), Error);
+}
+
+TEST_CASE("of several failures in parallel, the first in order is thrown") {
+  CHECK_THROWS_WITH(parallel_for(100, 4,
+                                 [](size_t i) {
+                                   if (i >= 10) fail("{}", i);
+                                 }),
+                    "10");
+}
+
+TEST_CASE("a command's arguments stay text, and its end is told") {
+  CHECK(run({.words = {"printf", "%s", "$(date) *"}}).output == "$(date) *");
+  CHECK(run({.words = {"sh", "-c", "kill -9 $$"}}).failure == "killed by signal 9 (Killed)");
+  CHECK(run({.words = {"no-such-program"}}).failure == "exit code 127");
+}
+
+TEST_CASE("addresses are shown without secrets") {
+  CHECK(url_for_display("https://me:p@ss@example.org/a@b.tgz?sig=1") == "https://example.org/a@b.tgz");
+}
+
+}  // namespace wheelsmith::sys
