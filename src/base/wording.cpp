@@ -73,7 +73,12 @@ std::string human_size(std::uint64_t bytes) {
 std::string nearest(std::string_view word, const Strings& candidates) {
   const std::string typed = lower(word);
   const auto best = std::ranges::min_element(
-      candidates, {}, [&](const std::string& candidate) { return edit_distance(typed, lower(candidate)); });
+      candidates, {}, [&](const std::string& candidate) {  // An abbreviation is far from its word by count,
+                                                           // but is what was meant.
+        return typed.size() > 2 && lower(candidate).starts_with(typed)
+                   ? 1
+                   : edit_distance(typed, lower(candidate));
+      });
   return best == candidates.end() ? "" : *best;
 }
 

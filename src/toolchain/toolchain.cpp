@@ -1,5 +1,6 @@
 #include "toolchain/toolchain.hpp"
 
+#include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -173,8 +174,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
     toolchain.library_folders.push_back(gpu.libraries);
   }
   if (variant.machine != sys::host_machine()) {
-    contents.files["cross.cmake"] =
-        fmt("set(CMAKE_SYSTEM_NAME Linux)\nset(CMAKE_SYSTEM_PROCESSOR {})\n", variant.machine);
+    contents.files["cross.cmake"] = shipped("src/toolchain/cross.cmake");
   }
   // libgomp and the like, which come with the compiler.
   const fs::path openmp = trim(probe({toolchain.compiler.tool.path, "-print-file-name=libgomp.so"}).output);

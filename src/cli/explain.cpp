@@ -1,0 +1,49 @@
+#include "base/error.hpp"
+#include "cli/command.hpp"
+#include "report/manual.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Explain : public Command {
+ public:
+  About about() const override {
+    return {.name = "explain",
+            .summary = "Print the manual of a check, or list all checks",
+            .example = "wheelsmith explain gpu/code-missing"};
+  }
+
+  void declare(Options& options) override {
+    options.text("CHECK", "", selector_, "A check or a family");
+    options.choice("--format", {"text", "markdown"}, format_,
+                   "markdown gives the manual of all checks as one page");
+  }
+
+  int run(const Session& session) override {
+    if (format_ == "markdown") {
+      session.console.print(report::checks_markdown());
+    } else if (selector_.empty()) {
+      session.console.print(report::checks_text(session.console.style()));
+    } else {
+      const audit::Options options = {{.select = {selector_}}};
+      options.validate();
+      Strings manuals;
+      for (const audit::Validator& validator : audit::validators()) {
+        if (options.runs(validator.id))
+          manuals.push_back(report::manual_text(validator, session.console.style()));
+      }
+      session.console.print(join(manuals, "\n"));
+    }
+    return exit_passed;
+  }
+
+ private:
+  std::string selector_;
+  std::string format_ = "text";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> explain_command() { return std::make_unique<Explain>(); }
+
+}  // namespace wheelsmith::cli

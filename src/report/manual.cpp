@@ -1,0 +1,62 @@
+#include "report/manual.hpp"
+
+namespace wheelsmith::report {
+namespace {
+
+std::string wrapped(std::string_view text, std::string_view margin, size_t width) {
+  std::string result;
+  std::string line;
+  for (const std::string& word : words(text)) {
+    if (!line.empty() && margin.size() + line.size() + word.size() >= width)
+      result += fmt("{}{}\n", margin, std::exchange(line, ""));
+    line += (line.empty() ? "" : " ") + word;
+  }
+  return result + fmt("{}{}\n", margin, line);
+}
+
+/// Markdown would take <this> for a tag, and $this$ for a formula.
+std::string escaped(std::string_view text) {
+  Strings parts = split(text, '`');
+  for (size_t i = 0; i < parts.size(); i += 2) {
+    for (const char* special : {"<", "$", "*"})
+      parts[i] = replace_all(parts[i], special, fmt("\\{}", special));
+  }
+  return join(parts, "`");
+}
+
+}  // namespace
+
+std::string manual_text(const audit::Validator& validator, const Style& style) {
+  std::string text = fmt("{} ({})\n", style.bold(validator.id), name_of(validator.severity));
+  for (const auto& [heading, body] : {std::pair("What it finds", validator.finds),
+                                      {"Why it matters", validator.why},
+                                      {"How to fix it", validator.fix}}) {
+    text += fmt("\n{}\n{}", style.bold(heading), wrapped(body, "  ", 80));
+  }
+  return text;
+}
+
+std::string checks_text(const Style& style) {
+  std::vector<Strings> rows = {{"check", "severity"}};
+  for (const audit::Validator& validator : audit::validators())
+    rows.push_back({std::string(validator.id), std::string(name_of(validator.severity))});
+  return table(rows, style);
+}
+
+std::string checks_markdown() {
+  std::string text =
+      "# Checks\n\n<!-- Made from validators/ by `wheelsmith explain --format markdown`. -->\n\n"
+      "An error fails the audit, and a warning does with `--strict`. `wheelsmith explain CHECK` prints one "
+      "entry.\n";
+  std::string_view family;
+  for (const audit::Validator& validator : audit::validators()) {
+    if (const std::string_view own = split_once(validator.id, "/").first; own != std::exchange(family, own))
+      text += fmt("\n## {}\n", family);
+    const std::string entry = fmt("{} {} Fix: {}.", validator.finds, validator.why, validator.fix);
+    text += fmt("\n**`{}`** ({})\n{}", validator.id, name_of(validator.severity),
+                wrapped(escaped(entry), "", 120));
+  }
+  return text;
+}
+
+}  // namespace wheelsmith::report

@@ -1,0 +1,16 @@
+# The toolchain file of a cross build. It is read twice: before project(), and again right after it.
+
+if(NOT DEFINED CMAKE_CXX_COMPILER_LOADED AND NOT DEFINED CMAKE_C_COMPILER_LOADED)
+  set(CMAKE_SYSTEM_NAME Linux)
+  set(CMAKE_SYSTEM_PROCESSOR $ENV{WHEELSMITH_MACHINE})
+  list(APPEND CMAKE_PROJECT_INCLUDE ${CMAKE_CURRENT_LIST_FILE})
+  list(REMOVE_DUPLICATES CMAKE_PROJECT_INCLUDE)
+endif()
+
+# FindPython asks an interpreter for the ABI only if it is told how to run it. This one runs natively,
+# and answers for the target.
+set(Python_CROSSCOMPILING_EMULATOR env)
+set(Python3_CROSSCOMPILING_EMULATOR env)
+if(POLICY CMP0190)
+  cmake_policy(SET CMP0190 NEW)
+endif()
