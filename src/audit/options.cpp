@@ -11,9 +11,26 @@ bool selects(std::string_view selector, std::string_view check) {
   return selector == check || selector == split_once(check, "/").first;
 }
 
+void require_known(const Value& selectors) {
+  Strings known;
+  for (const Validator& validator : validators()) {
+    add_unique(known, std::string(split_once(validator.id, "/").first));
+    known.emplace_back(validator.id);
+  }
+  for (const std::string& selector : selectors.texts()) {
+    if (contains(known, selector)) continue;
+    selectors.refuse(
+        fmt("there is no check or family '{}'; the nearest is '{}', and `wheelsmith explain` lists all",
+            selector, nearest(selector, known)));
+  }
+}
+
 }  // namespace
 
 Options Options::for_cell(const recipe::Cell& cell) {
+  const Value& written = cell.resolved["audit"];
+  for (const char* key : {"select", "ignore"}) require_known(written[key]);
+  for (const Value& waiver : written["waiver"].items()) require_known(waiver["check"]);
   Options options = {{cell.audit}};
   // Libraries that repair was told to leave out are meant to come from the user's machine.
   append(options.external, cell.repair.exclude);
@@ -33,18 +50,8 @@ Options Options::from_manifest(const Value& manifest, const policy::Gpus& gpus) 
 }
 
 void Options::validate() const {
-  Strings known;
-  for (const Validator& validator : validators()) {
-    add_unique(known, std::string(split_once(validator.id, "/").first));
-    known.emplace_back(validator.id);
-  }
-  Strings used = mapped(waivers, &recipe::Waiver::check);
-  append(used, select);
-  append(used, ignore);
-  for (const std::string& selector : used) {
-    if (!contains(known, selector))
-      fail("there is no check or family '{}'; did you mean '{}'?", selector, nearest(selector, known));
-  }
+  for (const Strings& selectors : {select, ignore, mapped(waivers, &recipe::Waiver::check)})
+    require_known(selectors);
 }
 
 bool Options::runs(std::string_view check) const {

@@ -12,7 +12,7 @@ namespace {
 
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : from) {
     size_t diagonal = row[0]++;
     for (size_t i = 1; i < row.size(); ++i) {

@@ -49,7 +49,10 @@ class Examination {
 
   void look_for(const Strings& names, std::string_view otherwise) {
     for (const std::string& name : names) {
-      if (const auto found = sys::find_program(name)) return line("found", *found);
+      if (const auto found = sys::find_program(name)) {
+        line("found", *found);
+        return;
+      }
     }
     line("missing", fmt("{}: {}", join(names, ", "), otherwise));
   }

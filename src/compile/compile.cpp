@@ -40,6 +40,7 @@ class Build {
 
   Result run() {
     request_->sources.lay_out(request_->tree, *log_);
+    sys::reset_folder(Workplace{.tree = request_->tree}.temporary_folder());
     requirements_ = request_->cell.build.requirements;
     require(BuildSystem::of(project_).requirements);
     for (const std::string& step : request_->cell.build.steps) {
@@ -82,7 +83,7 @@ class Build {
                                  .python_environment = python_environment_,
                                  .compiler_cache = provider_->supply().cache.root() / "ccache",
                                  .jobs = request_->jobs};
-    sys::make_folder(workplace.temporary_folder());
+
     const sys::Outcome outcome =
         sys::run({.words = words,
                   .environment = build_environment(request_->cell, request_->tools, workplace),
@@ -122,7 +123,8 @@ std::string fingerprint(const Request& request) {
   Strings parts = {to_json(request.sources.identity()), to_json(cell.resolved["build"]),
                    cell.build.subdirectory, request.tools.toolchain.folder,
                    sys::variable("SOURCE_DATE_EPOCH")};
-  for (const toolchain::Tool& tool : request.tools.tools) append(parts, Strings{tool.text(), tool.path});
+  for (const toolchain::Tool& tool : request.tools.tools)
+    append(parts, Strings{tool.text(), tool.path, tool.contents});
   // As the build will see them, except for what merely says where and how fast it runs.
   const sys::Environment environment = build_environment(
       cell, request.tools, {.tree = request.tree, .python_environment = "venv", .compiler_cache = "ccache"});

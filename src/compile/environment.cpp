@@ -22,7 +22,7 @@ std::string expand(const Value& setting, const sys::Environment& environment) {
     result += in.take_until("${");
     if (!in.accept("${")) break;
     const std::string_view inside = in.take_until("}");
-    if (!in.accept("}")) setting.refuse("a '${' is never closed");
+    in.accept("}");
     const auto [name_view, fallback] = split_once(inside, ":-");
     const std::string name(name_view);
     const std::string value = environment.contains(name) ? environment.at(name) : sys::variable(name.c_str());
@@ -44,15 +44,14 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   sys::Environment environment = sys::host_environment();
   std::erase_if(environment, [](const auto& variable) { return !is_inherited(variable.first); });
   for (const auto& [name, value] : tools.environment) environment[name] = value;
-  environment["PATH"] = sys::join_paths(
-      {tools.toolchain.folder / "bin", workplace.python_environment / "bin", sys::variable("PATH")});
+  environment["PATH"] = sys::join_paths({tools.toolchain.folder / "bin", workplace.python_environment / "bin",
+                                         tools.toolchain.folder / "guards", sys::variable("PATH")});
   environment["VIRTUAL_ENV"] = workplace.python_environment;
   environment["PYTHONNOUSERSITE"] = environment["PYTHONUNBUFFERED"] = "1";
   environment["WHEELSMITH_SOURCE_DIR"] = workplace.tree;
   environment["MAX_JOBS"] = environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(workplace.jobs);
   environment["MAKEFLAGS"] = fmt("-j{}", workplace.jobs);
-  // With paths relative to the cell, code that does not include Python's headers is a hit for every other
-  // ABI.
+  // With paths relative to the cell, what is compiled without Python's headers is a hit for every other ABI.
   environment.try_emplace("CCACHE_DIR", workplace.compiler_cache);
   environment["CCACHE_BASEDIR"] = workplace.tree.parent_path();
   environment["CCACHE_NOHASHDIR"] = "1";

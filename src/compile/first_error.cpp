@@ -28,16 +28,17 @@ std::string excerpt(std::span<const std::string_view> all, size_t first) {
 std::string first_error(std::string_view output) {
   // The most telling kinds first: a compiler's own words beat those of the tools that ran it.
   const std::vector<Strings> kinds = {
-      {"*: error:*", "*: fatal error:*", "*): error *", "*: undefined reference to *", "*ld: cannot find *",
-       "* fatal  *:*", "*No space left on device*"},
+      {"*: error:*", "*: fatal error:*", "*): error *", "*: undefined reference to *", "ld*: *", "*[-/]ld: *",
+       "*[-/]ld.*: *", "* fatal  *:*", "*No space left on device*"},
       {"CMake Error*", "*: not found", "*: command not found"},
       {"error: *", "ERROR: *", "[A-Z]*Error: *", "[A-Z]*Exception: *"},
   };
   std::vector<std::string_view> all = lines(output);
   std::erase_if(all, [](std::string_view line) { return trim(line).empty(); });
   for (const Strings& patterns : kinds) {
-    const auto found = std::ranges::find_if(
-        all, [&](std::string_view line) { return matches_any(patterns, line.substr(0, 1000)); });
+    const auto found = std::ranges::find_if(all, [&](std::string_view line) {
+      return !line.contains("warning:") && matches_any(patterns, line.substr(0, 1000));
+    });
     if (found != all.end()) return excerpt(all, static_cast<size_t>(found - all.begin()));
   }
   return last_lines(output, lines_shown);

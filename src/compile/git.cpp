@@ -77,11 +77,14 @@ class Repository {
     sys::make_folder(folder);
     run(folder, {"init", "--quiet"});
     run(folder, {"remote", "add", "origin", source_->repository});
-    const std::string wanted =
-        source_->reference_kind == Reference::Tag ? fmt("{0}:{0}", full_reference()) : id;
-    // Not every server hands out a single commit, and none takes a shortened id.
-    if (!sys::run(command(folder, {"fetch", "--quiet", "--depth=1", "origin", wanted})).ok()) {
-      run(folder, {"fetch", "--quiet", "--tags", "origin"});
+    if (source_->reference_kind == Reference::Tag) {
+      run(folder, {"fetch", "--quiet", "--depth=1", "origin", fmt("{0}:{0}", full_reference())});
+    } else {
+      // Backends derive versions from the tags behind a commit, so history is needed, though not its files.
+      run(folder, {"fetch", "--quiet", "--tags", "--filter=blob:none", "origin"});
+      // A pull request's commit is on no branch.
+      if (!sys::run(command(folder, {"cat-file", "-e", id + "^{commit}"})).ok())
+        run(folder, {"fetch", "--quiet", "origin", id});
     }
     run(folder, {"checkout", "--quiet", id + "^{commit}", "--"});
     run(folder, {"submodule", "update", "--quiet", "--init", "--recursive"});

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/text.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -23,6 +24,14 @@ bool is_generated(const fs::path& folder) {
   return (name == "dist" || name == "wheelhouse") && has("*.whl");
 }
 
+/// In a git worktree or submodule, .git is a file that points to the repository, where a build could then
+/// write.
+bool is_foreign_repository(const fs::path& file, const fs::path& root) {
+  if (file.filename() != ".git" || !sys::is_file(file)) return false;
+  const fs::path target = trim(split_once(sys::read_file(file), "gitdir:").second);
+  return target.is_absolute() || !sys::is_inside(file.parent_path() / target, root);
+}
+
 /// Backends read versions from .git, so it is copied. But git rewrites it for no reason, and only its
 /// references say anything about the sources.
 bool is_git_housekeeping(const std::string& path) {
@@ -40,7 +49,10 @@ void LocalTree::scan(const fs::path& folder, const Strings& exclude, const Paths
   sys::throw_if_interrupted();
   for (const fs::path& full : sys::list_folder(root_ / folder)) {
     const fs::path path = folder / full.filename();
-    if (matches_any(exclude, path.native()) || contains(avoid, full)) continue;
+    if (matches_any(exclude, path.native()) || contains(avoid, full) || is_foreign_repository(full, root_))
+      continue;
+    if (contains(avoid, full.parent_path()) && matches_any({"*.whl", "*.whl.manifest.json"}, path.native()))
+      continue;
     // A link that leaves the tree is copied as what it points to. As a link, a build could write through it.
     if (fs::is_symlink(full)) {
       const fs::path target = fs::read_symlink(full);

@@ -13,7 +13,7 @@ std::string complaints(std::string_view output) {
   std::string_view file;
   for (const std::string_view line : lines(output)) {
     Scanner in(line);
-    if (in.accept("checking file ")) {
+    if (in.accept("patching file ")) {
       file = in.rest();
     } else if (line.starts_with("Hunk") && line.contains("FAILED")) {
       text += fmt("\n  {}: {}", file, line);
@@ -42,14 +42,15 @@ void apply_patch(const fs::path& program, const recipe::Patch& patch, const fs::
     append(command.words, options);
     return sys::run(command);
   };
-  const sys::Outcome trial = attempt({"--dry-run"}, &log);
+  const sys::Outcome trial = attempt({"--dry-run"}, nullptr);
   // A patch that only adds lines may well apply twice, but then not at the place that it names.
   const bool doubtful = !trial.ok() || trial.output.contains("offset");
   if (doubtful && attempt({"--dry-run", "--reverse"}, nullptr).ok()) {
     fail<Rejected>("the patch {} is already applied; remove it from the recipe, or limit it with `when`",
                    patch.file);
   }
-  const sys::Outcome outcome = trial.ok() ? attempt({}, &log) : trial;
+  // Whatever the trial said: it cannot follow a patch that changes one file twice.
+  const sys::Outcome outcome = attempt({}, &log);
   if (!outcome.ok()) fail<Rejected>("the patch {} does not apply:{}", patch.file, complaints(outcome.output));
 }
 

@@ -5,7 +5,7 @@
 
 namespace wheelsmith::compile {
 
-/// Applies all of a patch with GNU patch, or none of it.
+/// Applies a patch with GNU patch.
 /// Throws Rejected, naming the patch and the hunks that fail, or saying that it is already applied.
 void apply_patch(const fs::path& program, const recipe::Patch& patch, const fs::path& tree, sys::File& log);
 

@@ -43,6 +43,8 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provider& provider, 
       identity.set("commit", checkout.commit);
       identity.set("exclude", source.exclude);
     } else if (source.kind == Kind::Local && sys::is_folder(source.path)) {
+      if (!source.download.sha256.empty())
+        fail("{} is a folder, and sha256 applies only to a file", source.path);
       identity.set("folder_fingerprint",
                    fetched.folder.emplace(source.path, source.exclude, avoid).fingerprint());
     } else {

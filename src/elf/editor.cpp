@@ -153,9 +153,9 @@ class Editor {
     }
     added.physical_address = added.address;
     // Loadable segments must be listed by rising address.
-    const auto last_load = std::find_if(segments_.rbegin(), segments_.rend(),
-                                        [](const Segment& it) { return it.type == PT_LOAD; });
-    segments_.insert(last_load.base(), added);
+    const auto is_load = [](const Segment& it) { return it.type == PT_LOAD; };
+    const auto last_load = std::ranges::find_last_if(segments_, is_load).begin();
+    segments_.insert(last_load + 1, added);
     return added;
   }
 

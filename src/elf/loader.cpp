@@ -44,7 +44,7 @@ class Process {
       for (const std::string& entry : owner.elf->search_path()) {
         if (is_relative_to_origin(entry)) folders.emplace_back(route, expand_origin(entry, owner.path));
         // Any other relative entry depends on the working directory, so nothing can rely on it.
-        if (entry.starts_with('/')) folders.emplace_back(route, search_->sysroot + entry);
+        if (entry.starts_with('/')) folders.emplace_back(route, entry);
       }
     };
     const bool has_runpath = needer.object.elf->runpath.has_value();

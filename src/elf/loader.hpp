@@ -23,7 +23,6 @@ struct Search {
   std::function<bool(const std::string& name)> is_given;
   Strings library_path;  ///< As LD_LIBRARY_PATH.
   Strings default_folders;
-  std::string sysroot;  ///< Goes before absolute RPATH and RUNPATH entries.
 };
 
 /// What became of one DT_NEEDED entry.

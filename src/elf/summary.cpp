@@ -185,7 +185,7 @@ Summary Summary::read(const ByteSource& file) {
 bool Summary::is_host_binary() const {
   const Section* code = section(".text");
   return (type == ET_DYN || type == ET_EXEC) && identity.machine != EM_CUDA &&
-         identity.machine != EM_AMDGPU && !(code && code->type == SHT_NOBITS);
+         identity.machine != EM_AMDGPU && (!code || code->type != SHT_NOBITS);
 }
 
 bool Summary::is_program() const {

@@ -140,6 +140,13 @@ class Evaluator {
 
 }  // namespace
 
+MarkerValues linux_marker_values(const std::string& machine) {
+  return {{"os_name", "posix"},
+          {"sys_platform", "linux"},
+          {"platform_system", "Linux"},
+          {"platform_machine", machine}};
+}
+
 std::optional<bool> evaluate_marker(std::string_view marker, const MarkerValues& values) {
   return Evaluator(marker, values).whole();
 }

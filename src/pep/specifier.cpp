@@ -1,5 +1,7 @@
 #include "pep/specifier.hpp"
 
+#include <span>
+
 #include "base/scanner.hpp"
 
 namespace wheelsmith::pep {
@@ -94,6 +96,13 @@ std::string Specifiers::text() const {
   Strings parts = mapped(clauses_, [](const Clause& clause) { return clause.operation + clause.operand; });
   std::ranges::sort(parts);
   return join(parts, ",");
+}
+
+std::string as_range(std::string_view version) {
+  if (version == "*") return "";
+  if (version.empty() || !is_digit(version[0])) return std::string(version);
+  return "==" + std::string(version) +
+         (version.find_first_not_of("0123456789.") == std::string_view::npos ? ".*" : "");
 }
 
 }  // namespace wheelsmith::pep

@@ -36,4 +36,7 @@ class Specifiers {
   std::vector<Clause> clauses_;
 };
 
+/// In a recipe, a bare "2.0" means that series and "*" any version. Gives the specifiers that say so.
+std::string as_range(std::string_view version);
+
 }  // namespace wheelsmith::pep

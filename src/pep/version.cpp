@@ -45,7 +45,8 @@ auto sort_key(const Version& version) {
   while (!release.empty() && release.back() == 0) release.pop_back();
   // 1.0.dev1 comes before 1.0a1, which comes before 1.0.
   const bool bare_dev = version.dev && !version.post;
-  const int phase = version.pre ? static_cast<int>(version.pre->first) : (bare_dev ? -1 : 3);
+  int phase = bare_dev ? -1 : 3;
+  if (version.pre) phase = static_cast<int>(version.pre->first);
   const auto local =
       mapped(version.local, [](const std::string& part) { return std::pair(parse_number(part), part); });
   return std::tuple(version.epoch, release, phase, version.pre, version.post, !version.dev, version.dev,

@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "compile/compile.hpp"
+#include "pep/name.hpp"
 #include "pep/wheel_name.hpp"
 #include "pipeline/journal.hpp"
 #include "repair/repair.hpp"
@@ -69,11 +70,11 @@ class CellRun {
       run_stage(Stage::Audit, &CellRun::audit_inputs, &CellRun::audit);
       run_stage(Stage::Test, &CellRun::test_inputs, &CellRun::test);
       if (request_.until >= Stage::Audit) deliver();
-      if (request_.until == Stage::Test) {
-        for (const fs::path& scratch : {tree_, folder_ / "tmp", folder_ / "test"}) sys::remove_tree(scratch);
-      }
+      // The tree stays: a later repair may need libraries from it, and a later test its suite.
+      sys::remove_tree(folder_ / "test");
     } catch (const std::runtime_error& error) {
-      if (sys::is_folder(tree_)) result_.tree = tree_;
+      if (result_.stage != "setup" && sys::is_folder(tree_)) result_.tree = tree_;
+      warn_of_older_wheels();
       log_.append(fmt("\n{} failed: {}\n", result_.stage, error.what()));
       throw;
     }
@@ -106,15 +107,19 @@ class CellRun {
     result_.stage = name_of(stage);
     const std::string inputs = (this->*inputs_of)();
     if (request_.from && stage < *request_.from) {
-      if (journal_.entry(stage).is_null())
-        fail("--from {} needs an earlier run that got through {}", name_of(*request_.from), name_of(stage));
+      if (journal_.entry(stage).is_null() || journal_.entry(stage)["given"].text() != wheel_given_to(stage)) {
+        fail("--from {} needs an earlier run that took the latest build through {}", name_of(*request_.from),
+             name_of(stage));
+      }
     } else if (request_.from || !journal_.is_current(stage, inputs)) {
       provider_.supply().progress->say(fmt("{}: {}", cell_.id, name_of(stage)));
       result_.status = Status::Built;
       journal_.forget(stage);
       if (stage == Stage::Compile) log_.clear();
       log_.append(fmt("== {}\n", name_of(stage)));
-      journal_.record(stage, inputs, (this->*perform)());
+      Value entry = (this->*perform)();
+      entry.set("given", wheel_given_to(stage));
+      journal_.record(stage, inputs, entry);
     }
     const Value& entry = journal_.entry(stage);
     if (!entry["wheel"].is_null()) result_.wheel = entry["wheel"].text();
@@ -122,9 +127,26 @@ class CellRun {
     if (stage == Stage::Test) result_.tests = entry["result"]["suite"].text("imports");
   }
 
+  /// The hash of the wheel that a stage starts from.
+  std::string wheel_given_to(Stage stage) const {
+    if (stage == Stage::Compile) return "";
+    return journal_.entry(stage == Stage::Repair ? Stage::Compile : Stage::Repair)["sha256"].text();
+  }
+
+  void warn_of_older_wheels() {
+    const std::string pattern =
+        fmt("{}-*-{}-*_{}.whl", cell_.project.empty() ? "*" : pep::escaped_name(cell_.project),
+            cell_.python.abi_tag(), cell_.variant.machine);
+    for (const fs::path& wheel : sys::list_folder(request_.output_folder, pattern)) {
+      if (split_once(split(wheel.filename().native(), '-').at(1), "+").second != cell_.variant.local_version)
+        continue;
+      result_.warnings.push_back(fmt("{} is from an earlier run", wheel));
+    }
+  }
+
   /// For the stages that wheelsmith performs itself, where a new release or new rules can change the outcome.
-  std::string own_inputs(Stage after, Strings parts) const {
-    append(parts, Strings{journal_.entry(after)["sha256"].text(), sys::change_mark("/proc/self/exe"),
+  std::string own_inputs(Stage stage, Strings parts) const {
+    append(parts, Strings{wheel_given_to(stage), sys::change_mark("/proc/self/exe"),
                           provider_.policy().config.fingerprint()});
     return sys::fingerprint(parts);
   }
@@ -150,6 +172,7 @@ class CellRun {
     made_from.set("tools", mapped(tools_.tools, &toolchain::Tool::json));
     made_from.set("build_packages", built.build_packages);
     return Value::table({{"wheel", built.wheel.native()},
+                         {"needs_folder", tree_.native()},
                          {"sha256", sys::sha256_of_file(built.wheel)},
                          {"made_from", made_from}});
   }
@@ -172,8 +195,8 @@ class CellRun {
 
   std::string repair_inputs() const {
     const repair::Request request = repair_request();
-    return own_inputs(Stage::Compile, {to_json(cell_.resolved["repair"]), join(request.library_paths, ":"),
-                                       cell_.variant.local_version, to_json(request.timestamp)});
+    return own_inputs(Stage::Repair, {to_json(cell_.resolved["repair"]), join(request.library_paths, ":"),
+                                      cell_.variant.local_version, to_json(request.timestamp)});
   }
 
   Value repair() {
@@ -188,7 +211,7 @@ class CellRun {
       log_.append(fmt("bundled {} as {}\n", library.source, library.member));
       bundled.push_back(Value::table(
           {{"member", library.member}, {"source", library.source.native()}, {"sha256", library.sha256}}));
-      if (!sys::is_inside(library.source, tree_)) watched.emplace_back(library.source.native());
+      watched.emplace_back(library.source.native());
     }
     return Value::table({{"wheel", repaired.wheel.native()},
                          {"sha256", repaired.sha256},
@@ -197,8 +220,8 @@ class CellRun {
   }
 
   std::string audit_inputs() const {
-    return own_inputs(Stage::Repair, {to_json(cell_.resolved["audit"]), to_json(cell_.resolved["repair"]),
-                                      join(cell_.variant.target_names(), " ")});
+    return own_inputs(Stage::Audit, {to_json(cell_.resolved["audit"]), to_json(cell_.resolved["repair"]),
+                                     join(cell_.variant.target_names(), " ")});
   }
 
   Value audit() {
@@ -218,15 +241,14 @@ class CellRun {
   }
 
   std::string test_inputs() const {
-    return own_inputs(Stage::Repair,
-                      {to_json(cell_.resolved["test"]), to_json(sources_->identity()),
-                       tools_.python.tool.path, join(audit::Options::for_cell(cell_).external, " ")});
+    return own_inputs(
+        Stage::Test, {to_json(cell_.resolved["test"]), to_json(sources_->identity()), tools_.python.tool.path,
+                      join(audit::Options::for_cell(cell_).external, " ")});
   }
 
   Value test() {
     fs::path suite;
     if (!cell_.test.suite.empty()) {
-      if (!sys::is_folder(tree_)) sources_->lay_out(tree_, log_);
       suite = sys::normal(tree_ / cell_.test.suite);
       if (!fs::exists(suite))
         cell_.resolved["test"]["suite"].refuse(fmt("the sources have no {}", cell_.test.suite));

@@ -11,7 +11,8 @@ namespace {
 std::string state_of_files(const Value& entry) {
   Strings files = entry["depends_on"].texts();
   append(files, entry["wheel"].texts());
-  return join(mapped(files, sys::change_mark), " ");
+  return join(mapped(files, sys::change_mark), " ") +
+         (sys::is_folder(entry["needs_folder"].text()) ? "/" : "");
 }
 
 }  // namespace

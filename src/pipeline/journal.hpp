@@ -15,7 +15,7 @@ class Journal {
   explicit Journal(fs::path file);
 
   /// Null if the stage has not finished. Also null if the entry's "wheel", or a file that it "depends_on",
-  /// has changed.
+  /// has changed, or if it "needs_folder" that is gone.
   const Value& entry(Stage stage) const;
   bool is_current(Stage stage, const std::string& inputs) const {
     return entry(stage)["inputs"].text() == inputs;

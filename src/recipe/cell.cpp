@@ -2,14 +2,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "pep/version.hpp"
+#include "pep/specifier.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
-
-Assignments read_assignments(const Value& table) {
-  return mapped(table.fields(), [](const Field& field) { return std::pair(field.key, field.value.text()); });
-}
 
 /// The one key of several that the table has.
 std::string only_one_of(const Value& table, const Strings& keys) {
@@ -76,6 +72,11 @@ Dependency read_dependency(const Value& table) {
                            .variable = table["variable"].text(),
                            .prefix = table["prefix"].text(),
                            .subdirectory = table["subdirectory"].text()};
+  // conda and archives have versions of other forms too, but those start with a digit.
+  if (dependency.version.empty() ||
+      (!is_digit(dependency.version[0]) && !pep::Specifiers::parse(pep::as_range(dependency.version)))) {
+    table["version"].refuse(fmt("'{}' is not a version, a range such as '>=2', or '*'", dependency.version));
+  }
   if (dependency.provider == "archive") {
     dependency.download = read_download(table);
   } else {
@@ -117,11 +118,10 @@ void Cell::read_settings() {
   append(sources, mapped(resolved["extra_source"].items(), read_source));
   patches = mapped(resolved["patch"].items(), read_patch);
   dependencies = mapped(resolved["dependency"].items(), read_dependency);
-  env = read_assignments(resolved["env"]);
+
   build = {.subdirectory = resolved["source"]["subdirectory"].text(),
            .requirements = resolved["build"]["requires"].texts(),
-           .steps = resolved["build"]["steps"].texts(),
-           .config_settings = read_assignments(resolved["build"]["config_settings"])};
+           .steps = resolved["build"]["steps"].texts()};
   repair = {.platform = fmt("{}_{}", resolved["repair"]["platform"].text(), variant.machine),
             .folder = resolved["repair"]["folder"].text(),
             .exclude = resolved["repair"]["exclude"].texts(),

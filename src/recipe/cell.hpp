@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "base/value.hpp"
@@ -12,7 +11,8 @@
 // A recipe as resolved for one cell: no conditions, no variables, and absolute paths.
 namespace wheelsmith::recipe {
 
-using Assignments = std::vector<std::pair<std::string, std::string>>;
+/// That wheels can be built for.
+inline Strings machines() { return {"x86_64", "aarch64"}; }
 
 struct Variant {
   std::string name;
@@ -71,7 +71,6 @@ struct BuildSettings {
   fs::path subdirectory;  ///< Of the source tree, where pyproject.toml is.
   Strings requirements;
   Strings steps;
-  Assignments config_settings;
 };
 
 struct RepairSettings {
@@ -119,12 +118,12 @@ struct Cell {
   std::vector<Source> sources;
   std::vector<Patch> patches;
   std::vector<Dependency> dependencies;
-  Assignments env;
+
   BuildSettings build;
   RepairSettings repair;
   AuditSettings audit;
   TestSettings test;
-  /// All of these settings as a document, for the manifest and for noticing changes.
+  /// All settings as a document: for `env` and `config_settings`, for the manifest and for noticing changes.
   Value resolved;
 
   /// Fills in the settings from `resolved`. Throws an Error with file and line for one that makes no sense.

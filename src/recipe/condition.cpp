@@ -9,10 +9,8 @@
 namespace wheelsmith::recipe {
 namespace {
 
-/// A bare "13" or "2.9" means that series.
 bool in_range(const std::string& range, const std::string& version_text, const Value& where) {
-  const bool bare = !range.empty() && is_digit(range[0]);
-  const auto specifiers = pep::Specifiers::parse(bare ? "==" + range + ".*" : range);
+  const auto specifiers = pep::Specifiers::parse(pep::as_range(range));
   if (!specifiers) where.refuse(fmt("'{}' is not a version or a range such as '>=2.9,<3'", range));
   const auto version = pep::Version::parse(version_text);
   // A nightly counts as the release that it leads to.
@@ -39,7 +37,7 @@ bool is_choice(const std::string& wanted, std::string_view actual, const Strings
 
 bool fits(const std::string& key, const std::string& wanted, const Circumstances& cell, const Value& where) {
   const Variant& variant = cell.variant;
-  if (key == "machine") return is_choice(wanted, variant.machine, {"x86_64", "aarch64"}, where);
+  if (key == "machine") return is_choice(wanted, variant.machine, machines(), where);
   if (key == "family") return is_choice(wanted, gpu::name_of(variant.family), {"cuda", "rocm", "cpu"}, where);
   if (key == "variant") return matches(wanted, variant.name);
   if (key == "toolkit") return in_range(wanted, variant.toolkit, where);

@@ -51,7 +51,12 @@ std::vector<Slot> select_slots(const Recipe& recipe, const Selection& selection,
     for (const pep::Python python : pythons.empty() ? pythons_of(variant, recipe) : pythons)
       add_unique(slots, {variant, python});
   }
-  for (const std::string& id : split_commas(selection.cells)) add_unique(slots, parse_cell_id(id, variants));
+  for (const std::string& id : split_commas(selection.cells)) {
+    const Slot slot = parse_cell_id(id, variants);
+    if (chosen.empty() && !pythons.empty() && !contains(pythons, slot.second))
+      fail("--python leaves out the cell {}", id);
+    add_unique(slots, slot);
+  }
   return slots;
 }
 

@@ -28,7 +28,7 @@ class Files {
   }
 
   fs::path locate(const std::string& name, const fs::path& from) const {
-    const fs::path path = (from / name).lexically_normal();
+    fs::path path = (from / name).lexically_normal();
     if (!name.empty() && exists(path)) return path;
     for (const char* usual : {"wheelsmith.toml", "pyproject.toml", "setup.py"}) {
       if (exists(path / usual)) return path / usual;

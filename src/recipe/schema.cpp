@@ -144,6 +144,21 @@ void check_requirements(const Value& list) {
   }
 }
 
+void check_map(const Key& key, const Value& map) {
+  for (const auto& [name, item] : map.fields()) {
+    if (key.name != "config_settings") {
+      check_variable_name(name, item);
+      const std::string text = item.text();
+      if (key.name == "env" && text.contains("${") && text.find('}', text.rfind("${")) == std::string::npos)
+        item.refuse("a '${' is never closed");
+    } else if (item.kind() == Value::Kind::Table) {
+      item.refuse(fmt("put a setting's whole name in quotes, dots included: \"{}.NAME\" = ...", name));
+    } else {
+      item.texts();
+    }
+  }
+}
+
 void check_table(const Value& table, std::string_view name);
 
 void check_value(const Key& key, const Value& value) {
@@ -155,12 +170,7 @@ void check_value(const Key& key, const Value& value) {
     case Type::Texts:
     case Type::Selection: value.texts(); return;
     case Type::Requirements: check_requirements(value); return;
-    case Type::Map:
-      for (const auto& [name, item] : value.fields()) {
-        item.text();
-        if (key.name != "config_settings") check_variable_name(name, item);
-      }
-      return;
+    case Type::Map: check_map(key, value); return;
     case Type::Table: check_table(value, key.inner_table()); return;
     case Type::Tables:
       if (value.kind() == Value::Kind::Table)

@@ -29,7 +29,7 @@ struct Key {
   std::string_view table;  ///< "audit.waiver"; empty at the top.
   std::string_view name;
   Type type;
-  std::string_view choices = {};
+  std::string_view choices;
 
   /// The `table` of the keys inside this one.
   std::string inner_table() const;

@@ -56,9 +56,9 @@ Variant read_variant(const Value& table, const policy::Gpus& gpus) {
         "the targets of '{}' must be {}", variant.name,
         variant.family == Family::Cpu ? "left out" : fmt("given, and for {}", gpu::name_of(variant.family))));
   }
-  if (const Strings machines = {"x86_64", "aarch64"}; !contains(machines, variant.machine)) {
+  if (!contains(machines(), variant.machine)) {
     table["machine"].refuse(
-        fmt("'{}' is no machine; {}", variant.machine, suggest(variant.machine, machines)));
+        fmt("'{}' is no machine; {}", variant.machine, suggest(variant.machine, machines())));
   }
   if (!variant.toolkit.empty() &&
       dotted_numbers(variant.toolkit).size() != split(variant.toolkit, '.').size()) {
@@ -124,7 +124,7 @@ Variant Variants::with_targets(Variant variant, const policy::Arch& arch) const 
 }
 
 Variant Variants::for_arch(const policy::Arch& arch) const {
-  const Variant usual = default_of(arch.family, arch.machine, arch.label);
+  Variant usual = default_of(arch.family, arch.machine, arch.label);
   if (arch.targets.empty() || std::ranges::is_permutation(usual.targets, arch.targets)) return usual;
   for (const Variant& variant : all_) {
     if (variant.machine == usual.machine && std::ranges::is_permutation(variant.targets, arch.targets))

@@ -39,7 +39,7 @@ class Planner {
     settle_missing();
     name_bundled();
     for (const elf::Object& object : site_.objects()) {
-      if (elf::Edits edits = edits_for(object); !edits.empty())
+      if (const elf::Edits edits = edits_for(object); !edits.empty())
         result_.member_edits[site_.member_at(object.path).name] = edits;
     }
     for (size_t i = 0; i < outside_.size(); ++i) result_.bundled[i].edits = edits_for(outside_[i]);
@@ -60,14 +60,10 @@ class Planner {
     elf::Search search = {
         .open = [&](const std::string& path) { return open(path); },
         .is_given =
-            [&](const std::string& name) {
-              return policy_->vendors.is_interpreter(name) ||
-                     is_left_to_host(name, *view_, *request_, *policy_);
-            },
+            [&](const std::string& name) { return is_left_to_host(name, *view_, *request_, *policy_); },
         .library_path = mapped(request_->library_paths,
                                [](const std::string& folder) { return sys::normal(folder).string(); }),
-        .default_folders = system_library_folders(*view_->machine, request_->sysroot),
-        .sysroot = request_->sysroot};
+        .default_folders = system_library_folders(*view_->machine)};
     std::vector<elf::Object> roots = site_.objects();
     std::erase_if(
         roots, [&](const elf::Object& object) { return object.elf->identity != view_->machine->identity; });
@@ -255,7 +251,8 @@ class Planner {
 
 bool is_left_to_host(const std::string& library, const wheel::LinuxView& view, const Request& request,
                      const policy::Policy& policy) {
-  if (policy.vendors.is_driver(library) || matches_any(request.exclude, library)) return true;
+  if (policy.vendors.is_driver(library) || policy.vendors.is_interpreter(library)) return true;
+  if (matches_any(request.exclude, library)) return true;
   return policy.platforms.host_provides(library, view.libc()) && !matches_any(request.bundle_host, library);
 }
 

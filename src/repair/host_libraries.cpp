@@ -7,18 +7,17 @@
 namespace wheelsmith::repair {
 namespace {
 
-void read_loader_configuration(const fs::path& file, const fs::path& root, int depth, Strings& folders) {
+void read_loader_configuration(const fs::path& file, int depth, Strings& folders) {
   constexpr int deepest_include = 8;
   if (depth > deepest_include || !sys::is_file(file)) return;
   const std::string text = sys::read_file(file);
   for (const std::string_view line : lines(text)) {
     const Strings parts = words(split_once(line, "#").first);
-    if (parts.size() == 1 && parts[0].starts_with('/')) add_unique(folders, root / parts[0].substr(1));
+    if (parts.size() == 1 && parts[0].starts_with('/')) add_unique(folders, parts[0]);
     if (parts.size() != 2 || parts[0] != "include") continue;
-    const fs::path pattern =
-        parts[1].starts_with('/') ? root / parts[1].substr(1) : file.parent_path() / parts[1];
+    const fs::path pattern = file.parent_path() / parts[1];
     for (const fs::path& included : sys::list_folder(pattern.parent_path(), pattern.filename().native())) {
-      read_loader_configuration(included, root, depth + 1, folders);
+      read_loader_configuration(included, depth + 1, folders);
     }
   }
 }
@@ -50,11 +49,10 @@ const HostLibraries::Library& HostLibraries::library(const elf::Object& object) 
   return *by_real_path_.at(fs::canonical(object.path));
 }
 
-Strings system_library_folders(const policy::Machine& machine, const fs::path& sysroot) {
-  const fs::path root = sysroot.empty() ? "/" : sysroot;
+Strings system_library_folders(const policy::Machine& machine) {
   Strings folders;
-  read_loader_configuration(root / "etc/ld.so.conf", root, 0, folders);
-  for (const fs::path& base : {root, root / "usr", root / "usr/local"}) {
+  read_loader_configuration("/etc/ld.so.conf", 0, folders);
+  for (const fs::path& base : Paths{"/", "/usr", "/usr/local"}) {
     for (const std::string& name : Strings{"lib/" + machine.multiarch, "lib64", "lib"})
       add_unique(folders, base / name);
   }

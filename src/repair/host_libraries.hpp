@@ -30,7 +30,7 @@ class HostLibraries {
   Strings passed_over_;
 };
 
-/// The folders of ld.so.conf, then the usual ones, all under `sysroot`.
-Strings system_library_folders(const policy::Machine& machine, const fs::path& sysroot);
+/// The folders of ld.so.conf, then the usual ones.
+Strings system_library_folders(const policy::Machine& machine);
 
 }  // namespace wheelsmith::repair

@@ -47,12 +47,9 @@ void require_loadable(const wheel::Facts& output, const Request& request, const 
   const wheel::LinuxView view(output, policy.platforms);
   wheel::Site site;
   site.install(output);
-  const elf::Search search = {.open = [&](const std::string& path) { return site.open(path); },
-                              .is_given =
-                                  [&](const std::string& name) {
-                                    return policy.vendors.is_interpreter(name) ||
-                                           is_left_to_host(name, view, request, policy);
-                                  }};
+  const elf::Search search = {
+      .open = [&](const std::string& path) { return site.open(path); },
+      .is_given = [&](const std::string& name) { return is_left_to_host(name, view, request, policy); }};
   for (const elf::Link& link : elf::trace(site.objects(), search)) {
     if (link.route == elf::Link::Route::Missing && view.machine &&
         link.from.elf->identity == view.machine->identity) {

@@ -16,8 +16,6 @@ struct Request : recipe::RepairSettings {
   fs::path wheel;
   fs::path output_folder;
   Tagging tagging = Tagging::MostPortable;
-  /// The root of the machine that the wheel is for, where its system libraries are.
-  fs::path sysroot;
   /// If given, it replaces the wheel's own.
   std::optional<std::string> local_version;
   /// SOURCE_DATE_EPOCH. Without it, members keep their times.

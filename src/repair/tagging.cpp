@@ -18,7 +18,8 @@ using policy::LinuxTag;
   }
   if (unmet.size() > most_shown) reasons += fmt("\n  and {} more", unmet.size() - most_shown);
   fail<Rejected>(
-      "it cannot be tagged {}:{}\nBuild these with an older glibc and libstdc++, or ask for a newer platform",
+      "it cannot be tagged {}:{}\nBuild these against older system libraries, or ask for a newer platform. A "
+      "newer libstdc++ can be bundled instead, with the recipe's repair.bundle_host",
       wanted, reasons);
 }
 

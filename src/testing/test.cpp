@@ -15,34 +15,37 @@
 namespace wheelsmith::testing {
 namespace {
 
-/// The top-level packages and modules, then every extension module.
+/// The top-level modules and the outermost packages, then every extension module.
 Strings importable_modules(const wheel::Facts& facts) {
   std::set<std::string> top;
+  std::set<std::string> packages;
   Strings extensions;
   for (const wheel::Member& member : facts.members) {
     if (!wheel::lands_in_site_packages(member.name)) continue;
     const std::string path = wheel::shown_path(wheel::installed_path(member.name));
     const std::string module = replace_all(split_once(path, ".").first, "/", ".");
     if (!std::ranges::all_of(module, [](char c) { return is_word_character(c) || c == '.'; })) continue;
-    if (path == module + ".py" || path == std::string(split_once(path, "/").first) + "/__init__.py")
-      top.emplace(split_once(module, ".").first);
+    if (path == module + ".py") top.insert(module);
+    if (base_name(path) == "__init__.py") packages.insert(module.substr(0, module.rfind('.')));
     const std::string entry_point = "PyInit_" + module.substr(module.rfind('.') + 1);
     if (member.is_host_binary() && find_by(member.elf->symbols, &elf::Symbol::name, entry_point))
       extensions.push_back(module);
   }
   Strings modules(top.begin(), top.end());
+  for (const std::string& package : packages) {
+    // In a namespace, the outermost package lies deeper. Sorted, it comes before those inside it.
+    if (std::ranges::none_of(modules,
+                             [&](const std::string& outer) { return package.starts_with(outer + "."); }))
+      modules.push_back(package);
+  }
   for (const std::string& module : extensions) add_unique(modules, module);
   return modules;
 }
 
 /// pip would judge markers by the machine that it runs on, so they are settled here for the wheel's.
 Strings requirements_of(const wheel::Facts& facts, const toolchain::CellTools& tools) {
-  const pep::MarkerValues values = {{"extra", ""},
-                                    {"os_name", "posix"},
-                                    {"sys_platform", "linux"},
-                                    {"platform_system", "Linux"},
-                                    {"platform_machine", tools.platform.machine},
-                                    {"python_version", tools.python.abi.version()}};
+  pep::MarkerValues values = pep::linux_marker_values(tools.platform.machine);
+  values.insert({{"extra", ""}, {"python_version", tools.python.abi.version()}});
   Strings wanted;
   for (const std::string& text : facts.metadata->all("Requires-Dist")) {
     pep::Requirement requirement = pep::Requirement::parse(text);

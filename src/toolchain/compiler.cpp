@@ -75,7 +75,7 @@ Compiler provision(const CompilerWanted& wanted, const Provider& provider) {
     gcc = std::to_string(wanted.newest_gcc);
 
   const std::string& machine = wanted.platform.machine;
-  const std::string suffix = machine == "x86_64" ? "linux-64" : "linux-" + machine;
+  const std::string suffix = conda_platform(machine);
   const fs::path prefix =
       provider.conda({fmt("gxx_{}={}", suffix, gcc), fmt("sysroot_{}={}", suffix, sysroot)});
   const std::string tools = prefix / "bin" / (machine + "-conda-linux-gnu-");

@@ -14,3 +14,8 @@ set(Python3_CROSSCOMPILING_EMULATOR env)
 if(POLICY CMP0190)
   cmake_policy(SET CMP0190 NEW)
 endif()
+
+# FindCUDAToolkit follows nvcc to this machine's libraries, unless it finds the target's first.
+if(DEFINED ENV{CUDA_HOME})
+  list(APPEND CMAKE_LIBRARY_PATH $ENV{CUDA_HOME}/lib)
+endif()

@@ -1,19 +1,27 @@
 #include "toolchain/dependency.hpp"
 
+#include <set>
+
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
+#include "sys/hash.hpp"
 #include "toolchain/pip.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
 
-/// A bare "2.0" means that series; anything else is a range already.
-std::string as_range(const std::string& version) {
-  if (version == "*") return "";
-  if (version.empty() || !is_digit(version[0])) return version;
-  return "==" + version + (version.find_first_not_of("0123456789.") == std::string::npos ? ".*" : "");
+std::string fingerprint_of_prefix(const fs::path& prefix) {
+  std::set<std::string> marks;
+  for (const char* part : {"include", "lib", "lib64"}) {
+    std::error_code ignored;
+    for (const auto& entry : fs::recursive_directory_iterator(
+             prefix / part, fs::directory_options::skip_permission_denied, ignored)) {
+      marks.insert(fmt("{} {}", entry.path(), sys::change_mark(entry.path())));
+    }
+  }
+  return sys::fingerprint({marks.begin(), marks.end()});
 }
 
 /// By the recipe's prefix, the user's own value of the variable, or pkg-config.
@@ -39,7 +47,7 @@ void find_on_system(const recipe::Dependency& dependency, Tool& tool) {
   }
   tool.path = sys::normal(tool.path);
   tool.version = installed.empty() ? dependency.version + " (not verified)" : installed;
-  const auto wanted = pep::Specifiers::parse(as_range(dependency.version));
+  const auto wanted = pep::Specifiers::parse(pep::as_range(dependency.version));
   const auto version = pep::Version::parse(installed);
   if (wanted && version && !wanted->allows(*version)) {
     fail("the recipe needs {} {}, but {} has {}", dependency.name, dependency.version, tool.path, installed);
@@ -53,12 +61,13 @@ Tool find_dependency(const recipe::Dependency& dependency, const Interpreter& py
   Tool tool = {.name = dependency.name, .version = dependency.version, .origin = dependency.provider};
   if (dependency.provider == "conda-forge") {
     const bool bare = !dependency.version.empty() && is_digit(dependency.version[0]);
-    tool.path =
-        provider.conda({dependency.name + (bare ? "=" + dependency.version : as_range(dependency.version))},
-                       platform.machine);
+    tool.path = provider.conda(
+        {dependency.name + (bare ? "=" + dependency.version : pep::as_range(dependency.version))},
+        platform.machine);
     tool.version = conda_version(tool.path, dependency.name);
   } else if (dependency.provider == "wheel") {
-    tool.path = unpacked_wheel(python, dependency.name + as_range(dependency.version), platform, provider);
+    tool.path =
+        unpacked_wheel(python, dependency.name + pep::as_range(dependency.version), platform, provider);
     tool.version = split(tool.path.filename().native(), '-').at(1);
   } else if (dependency.provider == "archive") {
     tool.path =
@@ -73,6 +82,9 @@ Tool find_dependency(const recipe::Dependency& dependency, const Interpreter& py
       tool.path = top[0];
   } else {
     find_on_system(dependency, tool);
+    // /usr is too large to watch, and its packages have versions.
+    if (tool.path != "/usr" && tool.path != "/")
+      tool.contents = fingerprint_of_prefix(tool.path / dependency.subdirectory);
   }
   tool.path = sys::normal(tool.path / dependency.subdirectory);
   if (!sys::is_folder(tool.path))

@@ -71,7 +71,7 @@ Provider::Provider(store::Supply supply, const policy::Policy& policy)
 }
 
 fs::path Provider::conda(const Strings& specs, const std::string& machine) const {
-  const std::string platform = machine == "x86_64" ? "linux-64" : "linux-" + machine;
+  const std::string platform = conda_platform(machine);
   const std::string entry = fmt("conda/{}-{}", replace_all(package_name(specs.front()), "/", "-"),
                                 sys::fingerprint({join(specs, "\n"), platform}));
   const std::string what = fmt("{} from conda-forge{}", join(specs, " "),
@@ -131,6 +131,10 @@ Tool Provider::program(const std::string& name) const {
           .version = conda_version(prefix, package),
           .origin = "conda-forge",
           .path = prefix / "bin" / names.back()};
+}
+
+std::string conda_platform(const std::string& machine) {
+  return machine == "x86_64" ? "linux-64" : "linux-" + machine;
 }
 
 std::string conda_version(const fs::path& prefix, std::string_view spec) {

@@ -17,6 +17,8 @@ struct Tool {
   fs::path path;
   /// The user's own that were found first but did not fit, each with the reason.
   Strings passed_over;
+  /// For one that can change in place: changes when its files do.
+  std::string contents;
 
   std::string text() const;
   Value json() const;
@@ -44,6 +46,9 @@ class Provider {
   const policy::Policy* policy_;
   Value settings_;
 };
+
+/// "linux-64", "linux-aarch64".
+std::string conda_platform(const std::string& machine);
 
 /// The installed version of a package in a conda prefix. `spec` may carry a version.
 std::string conda_version(const fs::path& prefix, std::string_view spec);

@@ -167,6 +167,11 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   toolchain.tools.push_back(ccache);
 
   Contents contents;
+  // Without these, a step's `pip install` would change the user's own Python, and the build would not see it.
+  for (const char* name : {"guards/pip", "guards/pip3"}) {
+    contents.scripts[name] =
+        "echo 'error: the build environment has no pip; list packages in build.requires' >&2\nexit 1\n";
+  }
   add_host_compiler(toolchain.compiler, ccache.path, contents);
   if (variant.family != Family::Cpu) {
     add_gpu_compiler(gpu, toolchain.compiler, ccache.path, contents);

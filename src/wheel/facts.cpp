@@ -125,7 +125,7 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
 
   // The largest first, so that no thread is left with one at the end.
   std::vector<size_t> order(facts.members.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return facts.members[index].size; });
   const Strings algorithms = record_algorithms(facts);
   sys::parallel_for(order.size() + 1, jobs, [&](size_t task) {

@@ -205,6 +205,7 @@ ZipDirectory ZipDirectory::read(const ByteSource& archive) {
     fail("the zip directory does not have the {} members that it promises", end.count);
 
   std::vector<ZipEntry*> in_file_order;
+  in_file_order.reserve(directory.entries.size());
   for (ZipEntry& entry : directory.entries) in_file_order.push_back(&entry);
   std::ranges::sort(in_file_order, {}, &ZipEntry::header_offset);
   std::uint64_t position = directory.bytes_before =

@@ -52,11 +52,11 @@ def test_a_compiler_that_is_too_new_is_not_used(project):
 
 def test_the_recipe_sets_the_environment_and_the_shell_does_not(project):
     project.recipe("""[env]\nFIRST = "{{python_tag}}"\nSECOND = "${FIRST} ${PASSED} ${ABSENT:-default} $ORIGIN"
-[build]\nconfig_settings.mode = "fast"
+[build]\nconfig_settings = { mode = "fast", "a.b" = ["c", "d"] }
 steps = ['echo "$SECOND|$CFLAGS|$MAX_JOBS" > tiny/seen.txt', '! python -c "import pytest"']""")  # fmt: skip
     project.build("--until=audit", "--jobs=3", CFLAGS="-march=native", PASSED="on")
     assert project.member("tiny/seen.txt") == b"cp312 on default $ORIGIN||3\n"
-    assert project.member("tiny/settings.txt") == b"{'mode': 'fast'}"
+    assert project.member("tiny/settings.txt") == b"{'mode': 'fast', 'a.b': ['c', 'd']}"
     assert "wheelsmith.toml:5: ${PASSED} is not set" in project.build(expect=2).stdout
 
 
@@ -200,3 +200,45 @@ def test_doctor_says_what_is_there_and_what_is_needed(project, shop):
     assert "missing      micromamba, mamba, conda" in output
     assert "will get     python=3.14" in output
     assert all(f"\n{family}\n" in output for family in ("cpu", "cuda-x86_64", "cuda-aarch64", "gfx950"))
+
+
+def test_from_cannot_skip_the_audit_of_a_newer_build(project):
+    project.build()
+    project.write("METADATA", "Metadata-Version: 2.4\nName: tiny\nVersion: 1.0\n")
+    project.build("--until=repair")
+    output = project.build("--from=test", expect=2).stdout
+    assert "through audit" in output
+    assert f"{project.wheels()[0].name} is from an earlier run" in output
+
+
+def test_a_library_from_the_build_tree_can_be_bundled_again(project):
+    project.write("one.c", "int one(void) { return 1; }")
+    project.write("answer.c", calls("one", "answer"))
+    project.recipe(
+        '[build]\nsteps = "cc -shared one.c -o libone.so"\n'
+        + '[env]\nTINY_FLAGS = "-L. -lone"\n[repair]\nlibrary_paths = "."'
+    )
+    project.build()
+    project.build("--from=repair")
+    assert project.answer() == 2
+
+
+def test_a_step_cannot_reach_the_users_pip(project, shop):
+    (shop.folder / "bin/pip").symlink_to("/bin/true")
+    project.recipe('[build]\nsteps = ["pip install anything"]')
+    assert "list packages in build.requires" in project.build(expect=1).stdout
+
+
+def test_a_changed_system_dependency_means_a_new_compile(project, shop):
+    shop.write("dep/include/one.h", "")
+    project.recipe('[[dependency]]\nname = "one"\nversion = "*"\nprovider = "system"\nprefix = "dep"')
+    project.build("--until=compile")
+    shop.write("dep/include/one.h", "changed")
+    assert project.stages_run("--until=compile") == ["compile"]
+
+
+def test_a_namespace_package_is_imported_and_wheels_may_go_beside_the_sources(project):
+    project.write("tiny/inner/__init__.py", "")
+    (project.folder / "tiny/__init__.py").unlink()
+    assert "import tiny.inner\n" in Path(project.cells("-w", "project")[0]["log"]).read_text()
+    assert project.stages_run("-w", "project") == []

@@ -10,7 +10,7 @@ def test_the_page_of_checks_is_current(shop):
 
 def test_explain_prints_one_manual(shop):
     assert shop.wheelsmith("explain", "rpath/absolute").stdout.count("Why it matters") == 1
-    assert "did you mean 'rpath/absolute'?" in shop.wheelsmith("explain", "rpath/absolut", expect=2).stderr
+    assert "the nearest is 'rpath/absolute'" in shop.wheelsmith("explain", "rpath/absolut", expect=2).stderr
 
 
 def test_the_recipe_in_the_manual_resolves(shop):

@@ -101,6 +101,25 @@ PyMODINIT_FUNC PyInit_plain() { std::cout << 42 << std::endl; return PyModuleDef
     assert builder.dynamic(module, "RPATH") + builder.dynamic(module, "RUNPATH") == []
 
 
+@pytest.mark.toolchains
+def test_cmakes_own_cuda_support_works_in_a_cross_build(builder):
+    builder.write(
+        "pyproject.toml",
+        """[build-system]\nrequires = ["scikit-build-core"]\nbuild-backend = "scikit_build_core.build"
+[project]\nname = "native"\nversion = "1"\nrequires-python = ">=3.10"\n""",
+    )
+    builder.write(
+        "CMakeLists.txt",
+        """cmake_minimum_required(VERSION 3.24)\nproject(native LANGUAGES CXX CUDA)
+find_package(CUDAToolkit REQUIRED)\nadd_library(kernel SHARED kernel.cu)
+target_link_libraries(kernel CUDA::cudart)\ninstall(TARGETS kernel DESTINATION native)""",
+    )
+    builder.write("kernel.cu", "__global__ void set(int* x) { *x = 1; }\nvoid launch(int* x) { set<<<1, 1>>>(x); }")
+    builder.write("native/__init__.py", "import ctypes\nctypes.CDLL(__path__[0] + '/libkernel.so')")
+    (cell,) = build(builder, "--arch=cuda-aarch64", "--python=3.12")
+    assert "sm_110" in cell["manifest"]["audit"]["wheels"][0]["gpu_targets"]
+
+
 def test_the_kernels_give_the_right_numbers_on_simulated_threads(shop):
     ember = REPOSITORY / "examples/ember"
     simulator = Path(__file__).with_name("simulate_kernels.cpp")

@@ -123,7 +123,7 @@ def test_git_sources_with_submodules(project, shop, kind, after_a_new_commit):
     commit("project")
     git("project", "tag", "-a", "v1", "-m", "release")
     reference = {"commit": git("project", "rev-parse", "--short", "HEAD"), "tag": "v1", "branch": "main"}[kind]
-    project.recipe(source=f'git = "project"\n{kind} = "{reference}"')
+    project.recipe('[build]\nsteps = ["git describe | grep ^v1"]', source=f'git = "project"\n{kind} = "{reference}"')
     project.build("--until=audit")
     assert project.member("tiny/module/inner.txt") == b"inner"
 
@@ -170,3 +170,15 @@ def test_a_changed_patch_is_refused(project, shop):
     project.recipe(patch_entry(shop, "fix.patch", PATCH.format(41, 42)))
     changed = shop.write("fix.patch", PATCH.format(41, 43))
     assert sha256(changed) in project.build(expect=2).stdout
+
+
+def test_a_patch_may_change_one_file_twice(project, shop):
+    project.recipe(patch_entry(shop, "two.patch", PATCH.format(41, 42) + PATCH.format(42, 43)))
+    project.build("--until=audit")
+    assert project.answer() == 43
+
+
+def test_a_worktrees_repository_is_out_of_reach(project):
+    project.write(".git", "gitdir: /somewhere/else\n")
+    project.recipe('[build]\nsteps = ["test ! -e .git"]')
+    assert project.cells("--until=compile")[0]["ok"]

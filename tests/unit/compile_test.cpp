@@ -9,6 +9,8 @@ TEST_CASE("the first real error is the compiler's, not the backend's") {
                     "ninja: build stopped\nRuntimeError: failed\n") == "k.cu(7): error: bad\n  here");
   CHECK(first_error("Traceback (most recent call last):\n  File x\nKeyError: 'CUDA'\n") ==
         "KeyError: 'CUDA'");
+  CHECK(first_error("/bin/ld: warning: old\n/bin/ld: a.so: wrong format\ncollect2: error: ld returned 1")
+            .starts_with("/bin/ld: a.so"));
   CHECK(first_error("one\ntwo\n") == "one\ntwo");
 }
 
