@@ -20,6 +20,7 @@ find_package(LibArchive REQUIRED)
 find_package(LIEF REQUIRED COMPONENTS SHARED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -35,7 +36,7 @@ add_library(core OBJECT ${sources} ${shipped_files_source})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC
   CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json OpenSSL::Crypto
-  PkgConfig::Codecs PkgConfig::Markdown Threads::Threads tomlplusplus::tomlplusplus)
+  PkgConfig::Codecs PkgConfig::Markdown pugixml::pugixml Threads::Threads tomlplusplus::tomlplusplus)
 target_precompile_headers(core PRIVATE
   <algorithm> <chrono> <filesystem> <format> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
   <span> <string> <variant> <vector>)

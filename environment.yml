@@ -20,6 +20,7 @@ dependencies:
   - libzip=1.12.1
   - nlohmann_json=3.12.0
   - openssl=3.6.5
+  - pugixml=1.15
   - tomlplusplus=3.3.0
   - zlib-ng=2.3.3
   - zstd=1.5.7

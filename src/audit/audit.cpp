@@ -1,73 +1,161 @@
 #include "audit/audit.hpp"
 
-#include <set>
-
+#include "audit/coverage.hpp"
 #include "audit/validator.hpp"
+#include "base/error.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
 bool is_readable(const wheel::Facts& facts, Part part) {
   switch (part) {
-    case Part::Archive: return bool(facts.archive);
-    case Part::Name: return bool(facts.name);
-    case Part::Metadata: return bool(facts.metadata);
-    case Part::WheelFile: return bool(facts.wheel_file);
-    case Part::Record: return bool(facts.record);
+    case Part::Archive: return facts.archive.content.has_value();
+    case Part::Name: return facts.name.content.has_value();
+    case Part::Metadata: return facts.metadata.content.has_value();
+    case Part::WheelFile: return facts.wheel_file.content.has_value();
+    case Part::Record: return facts.record.content.has_value();
   }
   return false;
 }
 
-WheelSummary summarise(const Subject& wheel) {
-  WheelSummary summary = {.file = wheel.facts.file_name, .sha256 = wheel.facts.sha256};
-  if (wheel.view.portability) summary.platform = wheel.view.portability->best.text();
-  std::set<std::pair<size_t, std::string>> labels;  // By length first, so that sm_90 comes before sm_100.
-  for (const wheel::Member& member : wheel.facts.members) {
-    for (const gpu::Container& container : wheel.device_code_of(member)) {
-      for (const gpu::Image& image : container) labels.emplace(image.label().size(), image.label());
-    }
-  }
-  summary.gpu_targets = mapped(labels, [](const auto& label) { return label.second; });
-  return summary;
-}
+class Auditor {
+ public:
+  Auditor(const Request& request, const policy::Policy& policy) : request_(&request), policy_(&policy) {}
 
-/// Files a finding, unless it is waived. Returns false if it fails the gate.
-bool file_finding(const Validator& validator, const std::string& wheel, Observation seen,
-                  const Options& options, Result& result) {
-  Finding finding = {.check = std::string(validator.id),
-                     .severity = validator.severity,
-                     .wheel = wheel,
-                     .path = std::move(seen.path),
-                     .message = std::move(seen.message),
-                     .hint = seen.hint.empty() ? std::string(validator.fix) : std::move(seen.hint)};
-  if (const recipe::Waiver* waiver = options.waiver_for(finding.check, finding.path)) {
-    result.waived.push_back({.finding = std::move(finding), .reason = waiver->reason});
-    return true;
+  Result run() && {
+    for (const Input& input : request_->inputs) input.options.validate();
+    dependencies_ = mapped(request_->with, [&](const fs::path& wheel) {
+      return read_reference(wheel, *policy_, request_->jobs);
+    });
+    for (const fs::path& wheel : request_->baseline) {
+      baseline_.push_back(
+          Digest::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {})));
+    }
+    for (const Input& input : request_->inputs) audit_wheel(input);
+    audit_releases();
+    for (size_t i = 0; i < result_.wheels.size(); ++i)
+      note_unused_waivers(request_->inputs[i].options, result_.wheels[i]);
+    return std::move(result_);
   }
-  result.findings.push_back(std::move(finding));
-  return validator.severity < (options.strict ? Severity::Warning : Severity::Error);
-}
 
-void audit_wheel(const Subject& wheel, Result& result) {
-  WheelSummary summary = summarise(wheel);
-  for (const Validator& validator : validators()) {
-    if (!wheel.options.runs(validator.id)) continue;
-    if (!std::ranges::all_of(validator.needs, [&](Part part) { return is_readable(wheel.facts, part); })) {
-      summary.blocked.emplace_back(validator.id);
-      continue;
-    }
-    Observations found;
-    validator.check(wheel, found);
-    for (Observation& seen : found) {
-      summary.ok =
-          file_finding(validator, summary.file, std::move(seen), wheel.options, result) && summary.ok;
+ private:
+  void audit_wheel(const Input& input) {
+    const wheel::Facts facts = read_for_audit(input.wheel, *policy_, request_->jobs);
+    Subject wheel(facts, input.options, *policy_, dependencies_);
+    if (request_->online) request_links(wheel, *request_->online);
+    const size_t index = result_.wheels.size();
+    result_.wheels.push_back(
+        {.path = input.wheel, .digest = Digest::of(wheel), .promised = promised_targets(wheel)});
+    for (const Validator& validator : validators()) {
+      if (!input.options.runs(validator.id) || !is_asked_for(validator, wheel)) continue;
+      Audited& audited = result_.wheels[index];
+      const bool can_run =
+          std::ranges::all_of(validator.needs, [&](Part part) { return is_readable(facts, part); });
+      (can_run ? audited.ran : audited.blocked).emplace_back(validator.id);
+      // A check that could not run has not passed, even if the cause was ignored or waived.
+      audited.ok = audited.ok && can_run;
+      Observations found;
+      if (can_run && validator.check) validator.check(wheel, found);
+      for (Observation& seen : found) file(validator, index, std::move(seen));
     }
   }
-  // A check that could not run has not passed, even if the cause was ignored or waived.
-  summary.ok = summary.ok && summary.blocked.empty();
-  result.ok = result.ok && summary.ok;
-  result.wheels.push_back(std::move(summary));
-}
+
+  bool is_asked_for(const Validator& validator, const Subject& wheel) const {
+    switch (validator.only_with) {
+      case Option::None: return true;
+      case Option::Index: return wheel.index.has_value();
+      case Option::Online: return request_->online.has_value();
+      case Option::Baseline: return !baseline_.empty();
+    }
+    return false;
+  }
+
+  void request_links(Subject& wheel, std::chrono::seconds time_limit) {
+    Strings unasked;
+    for (const Reference& reference : wheel.description.references) {
+      if (const std::string url = reference.web_address(); !url.empty() && !replies_.contains(url))
+        unasked.push_back(url);
+    }
+    replies_.merge(sys::probe_links(unasked, time_limit));
+    wheel.replies = replies_;
+  }
+
+  void audit_releases() {
+    std::map<std::string, std::vector<size_t>> releases;
+    for (size_t i = 0; i < result_.wheels.size(); ++i) {
+      if (const auto& name = result_.wheels[i].digest.name)
+        releases[name->project() + " " + name->version.text()].push_back(i);
+    }
+    for (const auto& [key, members] : releases) {
+      const auto wheels =
+          mapped(members, [&](size_t index) -> const Digest* { return &result_.wheels[index].digest; });
+      const Release release = {.wheels = wheels,
+                               .baseline = baseline_for(*wheels.front()),
+                               .options = request_->inputs[members.front()].options,
+                               .policy = *policy_};
+      for (const Validator& validator : validators()) {
+        if (!validator.check_release || !contains(result_.wheels[members.front()].ran, validator.id))
+          continue;
+        Observations found;
+        validator.check_release(release, found);
+        for (Observation& seen : found) {
+          const auto position = static_cast<size_t>(
+              std::ranges::find(wheels, seen.wheel ? seen.wheel : wheels.front()) - wheels.begin());
+          file(validator, members.at(position), std::move(seen));
+        }
+      }
+    }
+  }
+
+  std::vector<const Digest*> baseline_for(const Digest& wheel) const {
+    std::vector<const Digest*> all;
+    std::vector<const Digest*> same_variant;
+    for (const Digest& old : baseline_) {
+      if (old.name->project() != wheel.name->project()) continue;
+      all.push_back(&old);
+      if (old.name->version.local == wheel.name->version.local) same_variant.push_back(&old);
+    }
+    if (all.empty() && !baseline_.empty()) fail("the baseline has no wheel of {}", wheel.name->project());
+    return same_variant.empty() ? all : same_variant;
+  }
+
+  void file(const Validator& validator, size_t index, Observation seen) {
+    const Options& options = request_->inputs[index].options;
+    Audited& wheel = result_.wheels[index];
+    Finding finding = {.check = std::string(validator.id),
+                       .severity = validator.severity,
+                       .wheel = wheel.digest.file,
+                       .path = std::move(seen.path),
+                       .message = std::move(seen.message),
+                       .hint = seen.hint.empty() ? std::string(validator.fix) : std::move(seen.hint)};
+    if (const recipe::Waiver* waiver = options.waiver_for(finding.check, finding.path)) {
+      add_unique(used_waivers_, *waiver);
+      result_.waived.push_back({.finding = std::move(finding), .reason = waiver->reason});
+      return;
+    }
+    finding.fails = validator.severity >= (options.strict ? Severity::Warning : Severity::Error);
+    wheel.ok = wheel.ok && !finding.fails;
+    result_.findings.push_back(std::move(finding));
+  }
+
+  /// A waiver of a check that did not run has had no chance to be used.
+  void note_unused_waivers(const Options& options, const Audited& wheel) {
+    for (const recipe::Waiver& waiver : options.waivers) {
+      const Options just_this = {{.select = {waiver.check}}};
+      const bool ran =
+          std::ranges::any_of(wheel.ran, [&](const std::string& check) { return just_this.runs(check); });
+      if (ran && !contains(used_waivers_, waiver)) add_unique(result_.unused_waivers, waiver);
+    }
+  }
+
+  const Request* request_;
+  const policy::Policy* policy_;
+  std::vector<wheel::Facts> dependencies_;
+  std::vector<Digest> baseline_;
+  std::map<std::string, sys::Reply> replies_;
+  std::vector<recipe::Waiver> used_waivers_;
+  Result result_;
+};
 
 }  // namespace
 
@@ -75,14 +163,25 @@ size_t Result::count(Severity severity) const {
   return static_cast<size_t>(std::ranges::count(findings, severity, &Finding::severity));
 }
 
-Result audit(const std::vector<Input>& inputs, const policy::Policy& policy, unsigned jobs) {
-  Result result;
-  for (const Input& input : inputs) {
-    input.options.validate();
-    const wheel::Facts facts = wheel::read_facts(input.wheel, jobs);
-    audit_wheel(Subject(facts, input.options, policy), result);
+std::vector<const Finding*> Result::findings_of(const Audited& wheel) const {
+  std::vector<const Finding*> own;
+  for (const Finding& finding : findings) {
+    if (finding.wheel == wheel.digest.file) own.push_back(&finding);
   }
-  return result;
+  std::ranges::stable_sort(own, {}, [](const Finding* it) {
+    return std::pair(-static_cast<int>(it->severity), std::string_view(it->check));
+  });
+  return own;
 }
+
+wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs) {
+  wheel::Facts facts = read_for_audit(wheel, policy, jobs);
+  if (!facts.archive) fail("{}: {}", wheel, facts.archive.problem);
+  if (!facts.name) fail("{}: {}", wheel, facts.name.problem);
+  if (!facts.metadata) fail("{}: METADATA: {}", wheel, facts.metadata.problem);
+  return facts;
+}
+
+Result audit(const Request& request, const policy::Policy& policy) { return Auditor(request, policy).run(); }
 
 }  // namespace wheelsmith::audit

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "audit/digest.hpp"
 #include "audit/finding.hpp"
-#include "audit/options.hpp"
-#include "policy/policy.hpp"
 
 namespace wheelsmith::audit {
 
@@ -15,11 +15,20 @@ struct Input {
   Options options;
 };
 
-struct WheelSummary {
-  std::string file;
-  std::string sha256;
-  std::optional<std::string> platform;  ///< The most portable tag that its contents allow.
-  Strings gpu_targets;
+struct Request {
+  std::vector<Input> inputs;
+  Paths with;      ///< Dependencies, to resolve libraries and headers against.
+  Paths baseline;  ///< The previous release.
+  /// If given, the READMEs' links are requested, each with this time limit.
+  std::optional<std::chrono::seconds> online;
+  unsigned jobs = 1;
+};
+
+struct Audited {
+  fs::path path;
+  Digest digest;
+  gpu::Targets promised;
+  Strings ran;
   Strings blocked;  ///< Checks that could not run, since a part that they need is unreadable.
   bool ok = true;
 };
@@ -30,16 +39,22 @@ struct Waived {
 };
 
 struct Result {
-  std::vector<WheelSummary> wheels;
+  std::vector<Audited> wheels;
   std::vector<Finding> findings;
   std::vector<Waived> waived;
-  bool ok = true;
+  std::vector<recipe::Waiver> unused_waivers;
 
+  bool ok() const { return std::ranges::all_of(wheels, &Audited::ok); }
   size_t count(Severity severity) const;
+  /// The worst first, and those of one check together.
+  std::vector<const Finding*> findings_of(const Audited& wheel) const;
 };
 
 /// What is wrong with a wheel is a finding. Throws Error only if a file cannot be opened or an option is
 /// wrong.
-Result audit(const std::vector<Input>& inputs, const policy::Policy& policy, unsigned jobs);
+Result audit(const Request& request, const policy::Policy& policy);
+
+/// The wheels of --with or --baseline. Throws Error for one that is not sound enough to go by.
+wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs);
 
 }  // namespace wheelsmith::audit

@@ -1,6 +1,8 @@
 #include "audit/coverage.hpp"
 
 #include "base/format.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
 
 namespace wheelsmith::audit {
 
@@ -34,6 +36,21 @@ gpu::Targets promised_targets(const Subject& wheel) {
 std::string how_to_compile_for(const gpu::Target& target) {
   if (target.family == gpu::Family::Rocm) return "add --offload-arch=" + target.text();
   return fmt("add -gencode arch=compute_{},code={}", target.name.substr(3), target.name);
+}
+
+bool keeps_code_elsewhere(const wheel::Member& member) {
+  return member.elf && member.elf->section(".rocm_kpack_ref");
+}
+
+Strings data_files_of(const Subject& wheel, const elf::Object& library, const policy::Runtime& runtime) {
+  const std::string beside = library.path.substr(0, library.path.size() - base_name(library.path).size());
+  Strings files;
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (member.size > 0 && member.name.starts_with(beside) &&
+        matches(runtime.data.folder + "/*", member.name.substr(beside.size())))
+      files.emplace_back(base_name(member.name));
+  }
+  return files;
 }
 
 }  // namespace wheelsmith::audit

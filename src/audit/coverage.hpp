@@ -21,6 +21,12 @@ std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& targe
 /// The targets that the wheel must serve.
 gpu::Targets promised_targets(const Subject& wheel);
 
+/// Whether a library's code is in the kernel packs of another wheel.
+bool keeps_code_elsewhere(const wheel::Member& member);
+
+/// The names of the files in a runtime's folder of data, beside one of `view.binaries`.
+Strings data_files_of(const Subject& wheel, const elf::Object& library, const policy::Runtime& runtime);
+
 /// "add --offload-arch=gfx950 ..."
 std::string how_to_compile_for(const gpu::Target& target);
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/format.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 
@@ -46,6 +47,16 @@ std::string grouped_symbols(const Strings& symbols) {
   return abridged(mapped(groups, [](const auto& group) {
     return group.second == 1 ? group.first : fmt("{} ({})", group.first, group.second);
   }));
+}
+
+Strings exports_matching(const elf::Summary& binary, const Strings& patterns) {
+  Strings names;
+  for (const elf::Symbol& symbol : binary.symbols) {
+    if (patterns.empty() || !symbol.is_exported()) continue;
+    if (matches_any(patterns, symbol.name) || matches_any(patterns, demangled(symbol.name)))
+      names.emplace_back(symbol.name);
+  }
+  return names;
 }
 
 }  // namespace wheelsmith::audit

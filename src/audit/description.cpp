@@ -37,6 +37,21 @@ bool Reference::is_relative() const {
   return !url.empty() && !has_scheme && !url.starts_with("//") && !url.starts_with('#');
 }
 
+bool Reference::is_repository_page() const {
+  const auto [address, query] = split_once(split_once(url, "#").first, "?");
+  const Strings parts = split(address, '/');
+  if (parts.size() < 7 || query.contains("raw=")) return false;
+  const std::string host = lower(parts[2]);
+  return ((host == "github.com" || host == "www.github.com") && parts[5] == "blob") ||
+         address.contains("/-/blob/");
+}
+
+std::string Reference::web_address() const {
+  const std::string address =
+      (url.starts_with("//") ? "https:" : "") + replace_all(split_once(url, "#").first, " ", "%20");
+  return lower(address).starts_with("http://") || lower(address).starts_with("https://") ? address : "";
+}
+
 Description Description::read(const pep::Headers& metadata) {
   Description description = {.text = text_of(metadata), .repository = find_repository(metadata)};
   const std::string content_type = metadata.first("Description-Content-Type").value_or("text/x-rst");
@@ -47,6 +62,16 @@ Description Description::read(const pep::Headers& metadata) {
   } else if (type == "text/x-rst") {
     description.markup = Markup::ReStructuredText;
     scan_restructured_text(description.text, description);
+  } else if (type != "text/plain") {
+    description.markup_errors.push_back(
+        fmt("'{}' is not text/markdown, text/x-rst or text/plain", content_type));
+  }
+  for (const std::string& parameter : split(lower(split_once(content_type, ";").second), ';')) {
+    const std::string setting = replace_all(trim(parameter), "\"", "");
+    if ((setting.starts_with("charset=") || setting.starts_with("variant=")) &&
+        !contains(words("charset=utf-8 variant=gfm variant=commonmark"), setting)) {
+      description.markup_errors.push_back(fmt("indexes do not take {} in the content type", setting));
+    }
   }
   return description;
 }

@@ -17,6 +17,10 @@ struct Reference {
 
   /// Has no scheme and no host, and is more than an anchor.
   bool is_relative() const;
+  /// A page of GitHub or GitLab that shows a file, rather than the file.
+  bool is_repository_page() const;
+  /// What a browser would request; empty unless it is http or https.
+  std::string web_address() const;
 };
 
 /// The README in METADATA, as an index would render it.
@@ -27,6 +31,8 @@ struct Description {
   Markup markup = Markup::Plain;
   std::vector<Reference> references;
   std::set<std::string> anchors;
+  /// Why an index could not render it.
+  Strings markup_errors;
   /// "https://github.com/OWNER/NAME", if the project's URLs name such a repository.
   std::string repository;
 

@@ -16,10 +16,11 @@ constexpr std::string_view name_of(Severity severity) {
 struct Finding {
   std::string check;  ///< "gpu/code-missing"
   Severity severity = Severity::Error;
-  std::string wheel;  ///< Its file name; empty for a finding on a whole release.
+  std::string wheel;  ///< Its file name.
   std::string path;   ///< In the wheel; may be empty.
   std::string message;
   std::string hint;
+  bool fails = false;  ///< An error, or a warning in a strict audit.
 };
 
 }  // namespace wheelsmith::audit

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "policy/gpus.hpp"
@@ -7,9 +10,16 @@
 
 namespace wheelsmith::audit {
 
+struct ExpectedVersion {
+  std::string source;  ///< "the git tag"
+  Strings versions;    ///< As written. Any one will do, as a commit can have several tags.
+};
+
 /// What is expected of one wheel.
 struct Options : recipe::AuditSettings {
   std::vector<policy::Arch> archs;
+  std::vector<pep::Python> pythons;  ///< That its release must cover.
+  std::vector<ExpectedVersion> versions;
 
   static Options for_cell(const recipe::Cell& cell);
   /// As `build` recorded them.

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "audit/description.hpp"
+#include "audit/include_graph.hpp"
 #include "audit/options.hpp"
+#include "pep/requirement.hpp"
+#include "policy/index_rules.hpp"
 #include "policy/policy.hpp"
+#include "sys/link_probe.hpp"
 #include "wheel/linux_view.hpp"
 #include "wheel/site.hpp"
 
@@ -12,23 +18,38 @@ namespace wheelsmith::audit {
 
 /// A wheel under audit, with what several validators would otherwise each work out.
 struct Subject {
-  Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules);
+  /// `others` are the wheels of --with. They must outlive the subject, like the rest.
+  Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
+          const std::vector<wheel::Facts>& others);
 
   const wheel::Facts& facts;
   const Options& options;
   const policy::Policy& policy;
+  std::optional<policy::IndexRules> index;
   wheel::LinuxView view;
+  /// Those of Requires-Dist that parse, and that can apply where this wheel is installed.
+  std::vector<pep::Requirement> requirements;
+  /// Those of `others` that could be installed beside it.
+  std::vector<const wheel::Facts*> dependencies;
+  /// The wheel and those dependencies.
   wheel::Site site;
   /// What the loader would make of each dependency of `view.binaries`, on a host with nothing extra.
   std::vector<elf::Link> links;
   Description description;
+  std::vector<MissingInclude> missing_includes;
+  /// By address, for the README's links. Empty without --online.
+  std::map<std::string, sys::Reply> replies;
 
   /// The name in the archive of one of the site's objects.
   const std::string& member_name(const elf::Object& object) const { return site.member_at(object.path).name; }
+  std::string metadata_path() const { return facts.dist_info_path("METADATA"); }
   /// Built by the project itself, unlike a vendor's library or one that a repair brought in.
   bool is_own(const wheel::Member& member) const;
   /// From fat binaries, or the member itself if it is a kernel.
   std::vector<gpu::Container> device_code_of(const wheel::Member& member) const;
 };
+
+/// Reads a wheel with all that the validators need.
+wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs);
 
 }  // namespace wheelsmith::audit

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "audit/finding.hpp"
+#include "audit/release.hpp"
 #include "audit/subject.hpp"
 #include "base/format.hpp"
 #include "base/glob.hpp"
@@ -17,11 +18,16 @@ namespace wheelsmith::audit {
 /// Parts of a wheel that a check cannot do without. If one is unreadable, the check is listed as blocked.
 enum class Part : std::uint8_t { Archive, Name, Metadata, WheelFile, Record };
 
+/// Without its option, a check neither runs nor counts as passed.
+enum class Option : std::uint8_t { None, Index, Online, Baseline };
+
 /// What a check found. The hint is only for advice more exact than the validator's own `fix`.
 struct Observation {
   std::string path;
   std::string message;
   std::string hint;
+  /// In a release, the wheel that it is about; if null, the first.
+  const Digest* wheel = nullptr;
 };
 using Observations = std::vector<Observation>;
 
@@ -29,11 +35,14 @@ struct Validator {
   std::string_view id;  ///< "FAMILY/DEFECT", as the file is named.
   Severity severity;
   std::vector<Part> needs;
+  Option only_with = Option::None;
   /// These three are the check's manual: what it finds, why that matters, and what to do.
   std::string_view finds;
   std::string_view why;
   std::string_view fix;
   void (*check)(const Subject& wheel, Observations& found) = nullptr;
+  /// In place of `check`, for what shows only across wheels.
+  void (*check_release)(const Release& release, Observations& found) = nullptr;
 };
 
 /// A validator's file makes one of these, and is thereby part of every audit.

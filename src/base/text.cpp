@@ -127,4 +127,13 @@ std::string shell_quote(std::string_view text) {
   return "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
+std::string dotted(const std::vector<std::uint64_t>& numbers) {
+  return join(mapped(numbers, [](std::uint64_t number) { return std::to_string(number); }), ".");
+}
+
+size_t length_of(std::string_view text) {
+  return static_cast<size_t>(
+      std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80; }));
+}
+
 }  // namespace wheelsmith

@@ -44,6 +44,10 @@ std::string_view folder_of(std::string_view path);
 std::optional<std::uint64_t> parse_number(std::string_view text);
 /// {2, 28} for "2.28". Stops at the first part that is no number. Results compare as versions do.
 std::vector<std::uint64_t> dotted_numbers(std::string_view text);
+/// The inverse.
+std::string dotted(const std::vector<std::uint64_t>& numbers);
+/// In characters, for UTF-8.
+size_t length_of(std::string_view text);
 
 std::string hex(std::string_view bytes);
 /// One word for a POSIX shell, whatever the text holds.

@@ -1,8 +1,11 @@
 #include "base/value.hpp"
 
 #include <array>
+#include <charconv>
+#include <cmath>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/wording.hpp"
 
 namespace wheelsmith {
@@ -54,6 +57,23 @@ std::int64_t Value::integer(std::int64_t fallback) const {
 double Value::real() const {
   const auto* found = get<double>(Kind::Real);
   return found ? *found : 0;
+}
+
+std::uint64_t Value::byte_size() const {
+  if (is_null()) return 0;
+  const std::string written = kind() == Kind::Integer ? std::to_string(integer()) : text();
+  double amount = 0;
+  const auto [rest, error] =
+      std::from_chars(written.data(), written.data() + written.size(), amount, std::chars_format::fixed);
+  const std::string unit = lower(trim(rest));
+  const bool binary = unit.ends_with("ib");
+  const size_t power = unit.empty() || unit == "b" ? 0 : std::string_view("kmg").find(unit[0]) + 1;
+  const bool known = power == 0 ? unit.empty() || unit == "b"
+                                : contains(std::array{"", "b", "ib"}, std::string_view(unit).substr(1));
+  amount *= std::pow(binary ? 1024 : 1000, power);
+  if (error != std::errc() || !known || !std::isfinite(amount) || amount < 1 || amount > 1e18)
+    refuse(fmt("'{}' is not a size such as 900MB or 1.5GiB", written));
+  return static_cast<std::uint64_t>(amount);
 }
 
 std::string Value::text(std::string_view fallback) const {

@@ -57,6 +57,8 @@ class Value {
   bool flag(bool fallback = false) const;
   std::int64_t integer(std::int64_t fallback = 0) const;
   double real() const;
+  /// A number of bytes, or a string such as "900 MB" or "1.5GiB".
+  std::uint64_t byte_size() const;
   std::string text(std::string_view fallback = {}) const;
   /// A list of strings; one string alone counts as a list of one.
   Strings texts() const;

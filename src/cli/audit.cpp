@@ -1,63 +1,142 @@
 #include "audit/audit.hpp"
 
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "report/audit_report.hpp"
 #include "store/manifest.hpp"
+#include "sys/process.hpp"
 
 namespace wheelsmith::cli {
 namespace {
 
+std::string render(const audit::Result& result, const std::string& format, const report::Style& style) {
+  if (format == "json") return to_json(report::audit_json(result));
+  if (format == "sarif") return to_json(report::audit_sarif(result));
+  if (format == "junit") return report::audit_junit(result);
+  if (format == "github") return report::audit_github(result);
+  return format == "html" ? report::audit_html(result) : report::audit_text(result, style);
+}
+
 class Audit : public Command {
  public:
   About about() const override {
-    return {.name = "audit",
-            .summary = "Check wheels before they are published",
-            .example = "wheelsmith audit wheelhouse --arch gfx950 --strict"};
+    return {
+        .name = "audit",
+        .summary = "Check wheels before they are published",
+        .example = "wheelsmith audit wheelhouse --arch gfx950 --python 3.10-3.14 --expect-version v0.1.0"};
   }
 
   void declare(Options& options) override {
     options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
     options.list("--arch", "ARCH", recipe_.selection.archs, "GPU targets that each wheel must serve");
-    options.list("--external", "GLOB", external_, "A library that the user's machine provides");
+    options.list("--python", "VERSION", pythons_, "Pythons that the release must cover");
+    options.text("--expect-version", "VERSION", expected_version_, "The version that the wheels must have");
+    options.text("--version-file", "FILE", version_file_, "A file that must hold the same version");
+    options.text("--git", "DIR", checkout_, "A checkout whose HEAD must be tagged with the same version");
+    options.list("--baseline", "WHEEL", baseline_,
+                 "The previous release, or a folder of it, to compare with");
+    options.text("--index", "NAME", index_, "Also apply the upload rules of this index, such as pypi");
+    options.text("--max-size", "SIZE", max_size_, "The largest that a wheel may be, such as 900MB");
+    options.list("--external", "GLOB", external_, "A library or header that the user's machine provides");
+    options.list("--with", "WHEEL", with_,
+                 "A dependency, or a folder of them, to resolve libraries and headers against");
+    options.flag("--online", online_, "Also request each link and image of the README");
+    options.text("--link-timeout", "SECONDS", link_timeout_, "For each of those requests (default: 10)");
     options.list("--select", "CHECK", select_, "Run only this check or family");
     options.list("--ignore", "CHECK", ignore_, "Skip this check or family");
     options.flag("--strict", strict_, "Fail on warnings too");
     options.text("-r,--recipe", "RECIPE", recipe_.name,
-                 "Take targets, settings and waivers from this recipe, not the manifest");
-    options.choice("--format", {"text", "json"}, format_, "How to print the report");
+                 "Take these settings and the waivers from a recipe, not the manifest");
+    options.choice("--format", {"text", "json", "junit", "sarif", "github", "html"}, format_,
+                   "How to print the report");
   }
 
   int run(const Session& session) override {
-    const auto inputs = mapped(find_wheels(wheels_), [&](const fs::path& wheel) {
-      return audit::Input{.wheel = wheel, .options = options_for(wheel, session)};
-    });
-    const audit::Result result = audit::audit(inputs, session.policy, session.jobs);
-    session.console.print(format_ == "json" ? to_json(report::audit_json(result))
-                                            : report::audit_text(result, session.console.style()));
-    return result.ok ? exit_passed : exit_failed;
+    const Paths wheels = find_wheels(wheels_);
+    const auto versions = expected_versions();
+    audit::Request request = {
+        .with = find_wheels(with_), .baseline = find_wheels(baseline_), .jobs = session.jobs};
+    for (const fs::path& wheel : wheels) {
+      audit::Options options = recipe_.name.empty() ? audit::Options::from_manifest(
+                                                          store::read_manifest(wheel), session.policy.gpus)
+                                                    : options_from_recipe(wheel, wheels.size() > 1, session);
+      add_command_line(options, session);
+      append(options.versions, versions);
+      request.inputs.push_back({.wheel = wheel, .options = std::move(options)});
+    }
+    const std::uint64_t seconds = parse_number(link_timeout_).value_or(0);
+    if (seconds == 0) fail("--link-timeout {}: this is not a number of seconds", link_timeout_);
+    if (online_) request.online = std::chrono::seconds(seconds);
+
+    const audit::Result result = audit::audit(request, session.policy);
+    session.console.print(render(result, format_, session.console.style()));
+    return result.ok() ? exit_passed : exit_failed;
   }
 
  private:
-  /// The recipe or else the manifest, and then the command line.
-  audit::Options options_for(const fs::path& wheel, const Session& session) const {
-    audit::Options options =
-        recipe_.name.empty() ? audit::Options::from_manifest(store::read_manifest(wheel), session.policy.gpus)
-                             : audit::Options::for_cell(cell_for_wheel(wheel, recipe_, session));
+  /// One wheel alone is not taken for a release, so it need not cover the recipe's Pythons.
+  audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Session& session) const {
+    const recipe::Cell cell = cell_for_wheel(wheel, recipe_, session);
+    audit::Options options = audit::Options::for_cell(cell);
+    if (is_release)
+      options.pythons =
+          mapped(recipe::plan(recipe_.load(session), {.variants = {cell.variant.name}}, session.policy),
+                 &recipe::Cell::python);
+    if (!cell.version.empty())
+      options.versions.push_back({.source = "the recipe", .versions = {cell.version}});
+    if (const std::string tag = cell.resolved["source"]["tag"].text();
+        tag.find_first_of("0123456789") != std::string::npos) {
+      options.versions.push_back({.source = "the recipe's git tag", .versions = {tag}});
+    }
+    return options;
+  }
+
+  std::vector<audit::ExpectedVersion> expected_versions() const {
+    std::vector<audit::ExpectedVersion> versions;
+    if (!expected_version_.empty()) {
+      if (!pep::Version::in_tag(expected_version_))
+        fail("--expect-version {}: this is not a version", expected_version_);
+      versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
+    }
+    if (!version_file_.empty())
+      versions.push_back({.source = version_file_,
+                          .versions = {std::string(trim(without_bom(sys::read_file(version_file_))))}});
+    if (!checkout_.empty()) {
+      const std::string tags = sys::run_to("list the tags of " + checkout_,
+                                           {.words = {"git", "-C", checkout_, "tag", "--points-at", "HEAD"}});
+      versions.push_back({.source = "the git tag of HEAD", .versions = words(tags)});
+    }
+    return versions;
+  }
+
+  void add_command_line(audit::Options& options, const Session& session) const {
     if (recipe_.name.empty() && !recipe_.selection.archs.empty())
       options.archs = session.policy.gpus.parse_archs(recipe_.selection.archs);
+    if (!pythons_.empty()) options.pythons = pep::parse_pythons(pythons_);
+    if (!index_.empty()) options.index = index_;
+    if (!max_size_.empty()) options.max_size = Value(max_size_).placed({.file = "--max-size"}).byte_size();
     if (!select_.empty()) options.select = split_commas(select_);
     append(options.ignore, split_commas(ignore_));
     append(options.external, external_);
     options.strict = options.strict || strict_;
-    return options;
   }
 
   Strings wheels_;
   RecipeOptions recipe_;
+  Strings pythons_;
+  std::string expected_version_;
+  std::string version_file_;
+  std::string checkout_;
+  Strings baseline_;
+  std::string index_;
+  std::string max_size_;
   Strings external_;
+  Strings with_;
+  bool online_ = false;
+  std::string link_timeout_ = "10";
   Strings select_;
   Strings ignore_;
   bool strict_ = false;

@@ -57,6 +57,7 @@ std::unique_ptr<Command> plan_command();
 std::unique_ptr<Command> build_command();
 std::unique_ptr<Command> repair_command();
 std::unique_ptr<Command> audit_command();
+std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> doctor_command();
 

@@ -82,9 +82,17 @@ std::optional<Version> Version::parse(std::string_view text) {
   return in.done() ? std::optional(version) : std::nullopt;
 }
 
+std::optional<Version> Version::in_tag(std::string_view tag) {
+  for (size_t start = 0; start < tag.size(); ++start) {
+    if (start > 0 && !std::string_view("-_/@").contains(tag[start - 1])) continue;
+    if (auto version = parse(tag.substr(start))) return version;
+  }
+  return std::nullopt;
+}
+
 std::string Version::text() const {
   std::string result = epoch == 0 ? "" : fmt("{}!", epoch);
-  result += join(mapped(release, [](std::uint64_t number) { return std::to_string(number); }), ".");
+  result += dotted(release);
   if (pre) result += fmt("{}{}", std::array{"a", "b", "rc"}.at(static_cast<size_t>(pre->first)), pre->second);
   if (post) result += fmt(".post{}", *post);
   if (dev) result += fmt(".dev{}", *dev);

@@ -24,6 +24,8 @@ struct Version {
 
   /// Takes every spelling that the PEP allows; empty for anything else.
   static std::optional<Version> parse(std::string_view text);
+  /// Also takes a git tag with a prefix, such as "release/2.1" or "frame-v2.1".
+  static std::optional<Version> in_tag(std::string_view tag);
 
   /// The normalised spelling.
   std::string text() const;

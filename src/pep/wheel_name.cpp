@@ -67,7 +67,7 @@ Strings WheelName::tags() const {
 }
 
 std::optional<Python> WheelName::stable_abi_floor() const {
-  if (!contains(abis, "abi3")) return std::nullopt;
+  if (!contains(abis, "abi3") && !contains(abis, "abi3t")) return std::nullopt;
   std::optional<Python> floor;
   for (const std::string& interpreter : interpreters) {
     const auto python = Python::parse(interpreter);
@@ -78,7 +78,8 @@ std::optional<Python> WheelName::stable_abi_floor() const {
 
 bool WheelName::serves(Python python) const {
   const auto floor = stable_abi_floor();
-  if (floor && !python.free_threaded && floor->minor <= python.minor) return true;
+  if (floor && contains(abis, python.free_threaded ? "abi3t" : "abi3") && floor->minor <= python.minor)
+    return true;
   return std::ranges::any_of(interpreters, [&](const std::string& interpreter) {
     if (interpreter == python.interpreter_tag()) {
       return contains(abis, python.abi_tag()) || contains(abis, python.abi_tag() + "m") ||
@@ -86,6 +87,19 @@ bool WheelName::serves(Python python) const {
     }
     return contains(abis, "none") && generic_tag_serves(interpreter, python);
   });
+}
+
+std::string WheelName::project() const { return canonical_name(distribution); }
+
+std::vector<Python> WheelName::pythons() const {
+  constexpr unsigned last_minor = 40;
+  std::vector<Python> served;
+  for (unsigned minor = 0; minor <= last_minor; ++minor) {
+    for (const Python python : {Python{.minor = minor}, Python{.minor = minor, .free_threaded = true}}) {
+      if (serves(python)) served.push_back(python);
+    }
+  }
+  return served;
 }
 
 }  // namespace wheelsmith::pep

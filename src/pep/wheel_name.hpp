@@ -23,10 +23,14 @@ struct WheelName {
   static WheelName parse(std::string_view file_name);
 
   std::string file_name() const;
+  /// The canonical name.
+  std::string project() const;
   /// Every combination, as in WHEEL: "cp312-cp312-manylinux_2_28_x86_64".
   Strings tags() const;
   /// Whether an installer running on this Python would take the wheel, its platform aside.
   bool serves(Python python) const;
+  /// All that it serves, from 3.0 to far in the future.
+  std::vector<Python> pythons() const;
   /// The oldest CPython of an abi3 wheel; empty for other wheels.
   std::optional<Python> stable_abi_floor() const;
 };

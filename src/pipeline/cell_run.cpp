@@ -226,10 +226,11 @@ class CellRun {
 
   Value audit() {
     const audit::Result result = audit::audit(
-        {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_)}}, provider_.policy(), jobs_);
+        {.inputs = {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_)}}, .jobs = jobs_},
+        provider_.policy());
     const std::string text = report::audit_text(result, {});
     log_.append(text);
-    if (!result.ok) fail<Rejected>("{}", trim(text));
+    if (!result.ok()) fail<Rejected>("{}", trim(text));
     Strings warnings;
     for (const audit::Finding& finding : result.findings) {
       if (finding.severity == audit::Severity::Warning)
@@ -237,6 +238,8 @@ class CellRun {
     }
     for (const auto& [finding, reason] : result.waived)
       add_unique(warnings, fmt("{} is waived: {}", finding.check, reason));
+    for (const recipe::Waiver& waiver : result.unused_waivers)
+      warnings.push_back(fmt("the waiver of {} is unused", waiver.check));
     return Value::table({{"result", report::audit_json(result)}, {"warnings", warnings}});
   }
 

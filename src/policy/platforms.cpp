@@ -119,6 +119,13 @@ bool Platforms::host_provides(std::string_view library, Libc libc) const {
                              [&](const auto& group) { return matches_any(group.second, library); });
 }
 
+Libc Platforms::libc_of(const elf::Summary& binary) const {
+  if (std::ranges::any_of(binary.needed,
+                          [&](const std::string& name) { return matches_any(musl_marks_, name); }))
+    return Libc::Musl;
+  return contains(binary.needed, "libc.so.6") ? Libc::Gnu : Libc::Any;
+}
+
 std::optional<LibcVersion> Platforms::first_with(const Machine& machine,
                                                  std::string_view symbol_version) const {
   const auto [series, numbers] = split_symbol_version(symbol_version);
@@ -174,10 +181,7 @@ std::vector<HostNeed> Platforms::needs_of(const Machine& machine, const elf::Obj
 }
 
 Portability Platforms::assess(const Machine& machine, const std::vector<elf::Object>& binaries) const {
-  const auto uses_musl = [&](const elf::Object& binary) {
-    return std::ranges::any_of(binary.elf->needed,
-                               [&](const std::string& name) { return matches_any(musl_marks_, name); });
-  };
+  const auto uses_musl = [&](const elf::Object& binary) { return libc_of(*binary.elf) == Libc::Musl; };
   if (std::ranges::any_of(binaries, uses_musl))
     return {.best = {.libc = Libc::Musl, .version = musl_version_, .machine = machine.name}};
 

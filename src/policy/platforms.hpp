@@ -63,6 +63,8 @@ class Platforms {
 
   /// Whether every host with that C library has the library, so that a wheel may rely on it.
   bool host_provides(std::string_view library, LinuxTag::Libc libc = LinuxTag::Libc::Gnu) const;
+  /// Any, for a binary that uses no C library.
+  LinuxTag::Libc libc_of(const elf::Summary& binary) const;
   /// For host binaries of one machine. Versions needed from one of the binaries themselves do not count.
   Portability assess(const Machine& machine, const std::vector<elf::Object>& binaries) const;
 

@@ -21,6 +21,9 @@ struct Policy {
   Gpus gpus;
   Vendors vendors;
   WordList libstdcxx_exports{config, "libstdc++-exports.txt"};
+  WordList stable_abi{config, "stable-abi.txt"};
+  WordList classifiers{config, "classifiers.txt"};
+  WordList licenses{config, "licenses.txt"};
 };
 
 }  // namespace wheelsmith::policy

@@ -9,43 +9,62 @@ namespace {
 
 constexpr size_t hash_length = 8;
 
+constexpr std::array role_names = {"driver", "interpreter", "cxx_runtime",  "unwinder",
+                                   "openmp", "libc_plugin", "system_header"};
+
+Strings texts_or_all(const Value& globs) { return globs.is_null() ? Strings{"*"} : globs.texts(); }
+
+Runtime::Wheel read_wheel(const Value& table) {
+  table.allow_only({"package", "folder", "has"});
+  return {.package = table.at("package").text(),
+          .folder = table.at("folder").text(),
+          .has = texts_or_all(table["has"])};
+}
+
 Runtime read_runtime(const std::string& name, const Value& table) {
-  table.allow_only({"libraries", "keep_names", "parts", "names_targets_in"});
+  table.allow_only({"libraries", "keep_names", "parts", "plug_ins", "data", "names_targets_in",
+                    "first_major_for", "headers", "wheels", "through"});
+  const Value& data = table["data"];
+  data.allow_only({"folder", "for_each_target", "targets"});
+  if (!data.is_null() && data["for_each_target"].texts().empty()) data.refuse("'for_each_target' is missing");
   Runtime runtime = {.name = name,
                      .libraries = table.at("libraries").texts(),
                      .keep_names = table["keep_names"].flag(),
-                     .names_targets_in = table["names_targets_in"].text()};
+                     .plug_ins = table["plug_ins"].texts(),
+                     .data = {.folder = data["folder"].text(),
+                              .for_each_target = data["for_each_target"].texts(),
+                              .targets = texts_or_all(data["targets"])},
+                     .names_targets_in = table["names_targets_in"].text(),
+                     .headers = table["headers"].texts(),
+                     .wheels = mapped(table["wheels"].items(), read_wheel),
+                     .through = table["through"].texts()};
   for (const auto& [library, parts] : table["parts"].fields()) {
     parts.allow_only({"required", "optional"});
     runtime.parts.push_back(
         {.of = library, .required = parts["required"].texts(), .optional = parts["optional"].texts()});
   }
+  for (const auto& [target, major] : table["first_major_for"].fields())
+    runtime.first_major_for[target] = major.integer();
   return runtime;
 }
 
 }  // namespace
 
 Vendors::Vendors(const Config& config) {
-  const Strings roles = {"driver", "interpreter", "cxx_runtime", "libc_plugin"};
   for (const std::string& file : config.files_in("vendors")) {
     const Value document = config.toml(file);
     document.allow_only({"roles", "runtime"});
-    document["roles"].allow_only(roles);
-    for (const std::string& role : roles) append(roles_[role], document["roles"][role].texts());
+    document["roles"].allow_only({role_names.begin(), role_names.end()});
+    for (size_t i = 0; i < role_names.size(); ++i)
+      append(roles_[static_cast<Role>(i)], document["roles"][role_names.at(i)].texts());
     for (const auto& [name, table] : document["runtime"].fields())
       runtimes_.push_back(read_runtime(name, table));
   }
 }
 
-bool Vendors::has_role(const std::string& role, std::string_view library) const {
-  return matches_any(roles_.at(role), public_name(library));
-}
-
-bool Vendors::is_driver(std::string_view library) const { return has_role("driver", library); }
-bool Vendors::is_interpreter(std::string_view library) const { return has_role("interpreter", library); }
-bool Vendors::is_cxx_runtime(std::string_view library) const { return has_role("cxx_runtime", library); }
-bool Vendors::is_libc_plugin(std::string_view path) const {
-  return matches_any(roles_.at("libc_plugin"), path);
+bool Vendors::is(Role role, std::string_view name) const {
+  const bool by_path = role == Role::LibcPlugin || role == Role::SystemHeader;
+  return matches_any(roles_.at(role), by_path ? std::string(name) : public_name(name));
 }
 
 const Runtime* Vendors::runtime_of(std::string_view library) const {

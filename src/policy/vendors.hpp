@@ -9,21 +9,45 @@
 
 namespace wheelsmith::policy {
 
-/// A library, or a group of them, that needs more than following DT_NEEDED.
+/// Somebody else's library, or a group of them. configs/vendors/cuda.toml explains the fields.
 struct Runtime {
-  /// Libraries that one library opens by name. All are globs.
   struct Parts {
     std::string of;
     Strings required;
     Strings optional;
+  };
+  struct Wheel {
+    std::string package;
+    std::string folder;
+    Strings has;
+  };
+  struct Data {
+    std::string folder;
+    Strings for_each_target;
+    Strings targets;
   };
 
   std::string name;
   Strings libraries;
   bool keep_names = false;
   std::vector<Parts> parts;
-  /// The library in which a runtime spells out every GPU target that it can drive.
+  Strings plug_ins;
+  Data data;
   std::string names_targets_in;
+  std::map<std::string, std::int64_t> first_major_for;
+  Strings headers;
+  std::vector<Wheel> wheels;
+  Strings through;
+};
+
+enum class Role : std::uint8_t {
+  Driver,       ///< Must match the machine's kernel, and so can never be bundled.
+  Interpreter,  ///< An extension must not link it, since the running Python supplies its symbols.
+  CxxRuntime,
+  Unwinder,
+  OpenMp,
+  LibcPlugin,    ///< Opened by glibc itself. Matched by whole path.
+  SystemHeader,  ///< Matched by the name in the #include.
 };
 
 /// What the files in configs/vendors/ say about other people's libraries.
@@ -31,24 +55,16 @@ class Vendors {
  public:
   explicit Vendors(const Config& config);
 
-  // All of these see through the hash in a bundled library's name.
-  /// Part of a GPU driver, which must match the machine's kernel and so can never be bundled.
-  bool is_driver(std::string_view library) const;
-  /// Libraries that an extension must not link, since the interpreter supplies their symbols.
-  bool is_interpreter(std::string_view library) const;
-  bool is_cxx_runtime(std::string_view library) const;
-  /// Opened by glibc itself, to look up users or convert text. Takes a whole path.
-  bool is_libc_plugin(std::string_view path) const;
+  /// These two see through the folder and the hash of a bundled library.
+  bool is(Role role, std::string_view name) const;
   /// Null for a library of no known runtime.
   const Runtime* runtime_of(std::string_view library) const;
 
   const std::vector<Runtime>& runtimes() const { return runtimes_; }
 
  private:
-  std::map<std::string, Strings> roles_;
+  std::map<Role, Strings> roles_;
   std::vector<Runtime> runtimes_;
-
-  bool has_role(const std::string& role, std::string_view library) const;
 };
 
 /// "libf.so.1" and a digest give "libf-1a2b3c4d.so.1", which no other wheel's different copy can be mistaken

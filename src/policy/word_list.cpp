@@ -1,18 +1,20 @@
 #include "policy/word_list.hpp"
 
+#include "base/text.hpp"
+
 namespace wheelsmith::policy {
 
-const Strings& WordList::words() const {
+const std::unordered_map<std::string_view, std::string_view>& WordList::notes() const {
   std::call_once(read_, [this] {
-    words_ = config_->list(file_);
-    index_.insert(words_.begin(), words_.end());
+    lines_ = config_->list(file_);
+    for (const std::string& line : lines_) notes_.insert(split_once(line, "\t"));
   });
-  return words_;
+  return notes_;
 }
 
-bool WordList::has(std::string_view word) const {
-  words();
-  return index_.contains(word);
+Strings WordList::words() const {
+  notes();
+  return mapped(lines_, [](const std::string& line) { return std::string(split_once(line, "\t").first); });
 }
 
 }  // namespace wheelsmith::policy

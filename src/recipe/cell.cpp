@@ -92,6 +92,12 @@ Patch read_patch(const Value& table) {
           .strip = table["strip"].integer(1)};
 }
 
+ExportRule read_export_rule(const Value& table) {
+  return {.path = table["path"].text("*"),
+          .required = table["required"].texts(),
+          .forbidden = table["forbidden"].texts()};
+}
+
 Waiver read_waiver(const Value& table) {
   if (trim(table.at("reason").text()).empty()) table["reason"].refuse("a waiver needs a reason");
   return {
@@ -110,7 +116,10 @@ AuditSettings AuditSettings::read(const Value& table) {
           .select = table["select"].texts(),
           .ignore = table["ignore"].texts(),
           .strict = table["strict"].flag(),
-          .waivers = mapped(table["waiver"].items(), read_waiver)};
+          .waivers = mapped(table["waiver"].items(), read_waiver),
+          .exports = mapped(table["exports"].items(), read_export_rule),
+          .index = table["index"].text(),
+          .max_size = table["max_size"].byte_size()};
 }
 
 void Cell::read_settings() {

@@ -89,12 +89,22 @@ struct Waiver {
   bool operator==(const Waiver&) const = default;
 };
 
+/// Globs of symbols, mangled or not, for the binaries that match `path`.
+struct ExportRule {
+  std::string path;
+  Strings required;
+  Strings forbidden;
+};
+
 struct AuditSettings {
   Strings external;
   Strings select;
   Strings ignore;
   bool strict = false;
   std::vector<Waiver> waivers;
+  std::vector<ExportRule> exports;
+  std::string index;
+  std::uint64_t max_size = 0;  ///< 0 for no budget.
 
   /// From an [audit] table, in a recipe or a manifest.
   static AuditSettings read(const Value& table);

@@ -93,6 +93,13 @@ constexpr auto keys = std::to_array<Key>({
     {"audit", "select", Type::Texts},
     {"audit", "ignore", Type::Texts},
     {"audit", "strict", Type::Flag},
+    {"audit", "index", Type::Text},
+    {"audit", "max_size", Type::Size},
+    {"audit", "exports", Type::Tables},
+    {"audit.exports", "path", Type::Text},
+    {"audit.exports", "required", Type::Texts},
+    {"audit.exports", "forbidden", Type::Texts},
+    {"audit.exports", "when", Type::Condition},
     {"audit", "waiver", Type::Tables},
     {"audit.waiver", "check", Type::Text},
     {"audit.waiver", "path", Type::Text},
@@ -167,6 +174,7 @@ void check_value(const Key& key, const Value& value) {
     case Type::Count:
       if (value.integer() < 0) value.refuse(fmt("'{}' cannot be negative", key.name));
       return;
+    case Type::Size: value.byte_size(); return;
     case Type::Texts:
     case Type::Selection: value.texts(); return;
     case Type::Requirements: check_requirements(value); return;

@@ -10,6 +10,7 @@ namespace wheelsmith::recipe {
 enum class Type : std::uint8_t {
   Flag,
   Count,
+  Size,
   Text,
   Choice,
   Sha256,

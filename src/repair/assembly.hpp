@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/progress.hpp"
 #include "repair/bundling.hpp"
 #include "repair/packer.hpp"
 

@@ -178,8 +178,7 @@ class Planner {
   Strings portable_entries(const elf::Object& object) {
     Strings kept;
     for (const std::string& entry : object.elf->search_path()) {
-      const std::string folder = fs::path(elf::expand_origin(entry, object.path) + "/").lexically_normal();
-      if (elf::is_relative_to_origin(entry) && wheel::is_installed_path(folder)) {
+      if (wheel::stays_installed(entry, object.path)) {
         kept.push_back(entry);
       } else {
         result_.notes.push_back(
@@ -212,7 +211,7 @@ class Planner {
     Strings rpath = outside ? Strings{"$ORIGIN"} : portable_entries(object);
     for (const elf::Link& link : links_) {
       if (link.from.elf != object.elf) continue;
-      if (policy_->vendors.is_interpreter(link.name)) {
+      if (policy_->vendors.is(policy::Role::Interpreter, link.name)) {
         // A program that embeds Python does need it.
         if (!object.elf->is_program()) add_unique(edits.dropped, link.name);
       } else if (link.to.elf && (outside || is_outside(link.to) || link.route == Route::Missing)) {
@@ -251,7 +250,9 @@ class Planner {
 
 bool is_left_to_host(const std::string& library, const wheel::LinuxView& view, const Request& request,
                      const policy::Policy& policy) {
-  if (policy.vendors.is_driver(library) || policy.vendors.is_interpreter(library)) return true;
+  if (policy.vendors.is(policy::Role::Driver, library) ||
+      policy.vendors.is(policy::Role::Interpreter, library))
+    return true;
   if (matches_any(request.exclude, library)) return true;
   return policy.platforms.host_provides(library, view.libc()) && !matches_any(request.bundle_host, library);
 }

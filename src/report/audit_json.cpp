@@ -1,3 +1,4 @@
+#include "audit/validator.hpp"
 #include "report/audit_report.hpp"
 
 namespace wheelsmith::report {
@@ -6,19 +7,24 @@ namespace {
 Value finding_json(const audit::Finding& finding) {
   return Value::table({{"check", finding.check},
                        {"severity", name_of(finding.severity)},
-                       {"wheel", Value::or_null(finding.wheel)},
+                       {"wheel", finding.wheel},
                        {"path", Value::or_null(finding.path)},
                        {"message", finding.message},
+                       {"why", audit::find_validator(finding.check)->why},
                        {"hint", finding.hint}});
 }
 
-Value wheel_json(const audit::WheelSummary& wheel) {
-  return Value::table({{"file", wheel.file},
-                       {"sha256", wheel.sha256},
+Value wheel_json(const audit::Audited& wheel) {
+  return Value::table({{"file", wheel.digest.file},
+                       {"sha256", wheel.digest.sha256},
                        {"ok", wheel.ok},
-                       {"platform", wheel.platform},
-                       {"gpu_targets", wheel.gpu_targets},
+                       {"platform", wheel.digest.platform},
+                       {"gpu_targets", wheel.digest.gpu_targets},
                        {"blocked", wheel.blocked}});
+}
+
+Value waiver_json(const recipe::Waiver& waiver) {
+  return Value::table({{"check", waiver.check}, {"path", waiver.path}, {"reason", waiver.reason}});
 }
 
 Value waived_json(const audit::Waived& waived) {
@@ -31,10 +37,11 @@ Value waived_json(const audit::Waived& waived) {
 
 Value audit_json(const audit::Result& result) {
   return Value::table({{"schema", 1},
-                       {"ok", result.ok},
+                       {"ok", result.ok()},
                        {"wheels", mapped(result.wheels, wheel_json)},
                        {"findings", mapped(result.findings, finding_json)},
-                       {"waived", mapped(result.waived, waived_json)}});
+                       {"waived", mapped(result.waived, waived_json)},
+                       {"unused_waivers", mapped(result.unused_waivers, waiver_json)}});
 }
 
 }  // namespace wheelsmith::report

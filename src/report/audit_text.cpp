@@ -1,5 +1,3 @@
-#include <map>
-
 #include "audit/validator.hpp"
 #include "report/audit_report.hpp"
 
@@ -13,10 +11,6 @@ constexpr size_t most_alike = 5;
 std::string coloured(Severity severity, const Style& style) {
   if (severity == Severity::Error) return style.red(name_of(severity));
   return severity == Severity::Warning ? style.yellow(name_of(severity)) : style.dim(name_of(severity));
-}
-
-std::string located(const Finding& finding) {
-  return printable(finding.path.empty() ? finding.message : finding.path + ": " + finding.message);
 }
 
 /// The findings of one check in one wheel share a heading and an explanation.
@@ -40,28 +34,27 @@ std::string group_text(const std::vector<const Finding*>& group, const Style& st
   return one_hint ? text + advice("fix:", first.hint) : text;
 }
 
-std::string findings_text(const audit::Result& result, const std::string& wheel, const Style& style) {
-  std::map<std::pair<int, std::string>, std::vector<const Finding*>> groups;
-  for (const Finding& finding : result.findings) {
-    if (finding.wheel == wheel)
-      groups[{-static_cast<int>(finding.severity), finding.check}].push_back(&finding);
+std::string waived_text(const audit::Result& result, const std::string& wheel, const Style& style) {
+  std::map<std::pair<std::string, std::string>, Strings> groups;
+  for (const auto& [finding, reason] : result.waived) {
+    if (finding.wheel == wheel) groups[{finding.check, reason}].push_back(located(finding));
   }
   std::string text;
-  for (const auto& [key, group] : groups) text += group_text(group, style);
-  for (const auto& [finding, reason] : result.waived) {
-    if (finding.wheel != wheel) continue;
-    text += fmt("  {} {}: {}\n    {} {}\n", style.dim("waived"), finding.check, located(finding),
-                style.dim("because:"), printable(reason));
+  for (const auto& [key, findings] : groups) {
+    text += fmt("  {} {}\n    {}\n    {} {}\n", style.dim("waived"), key.first, abridged(findings, 1),
+                style.dim("because:"), printable(key.second));
   }
   return text;
 }
 
-std::string wheel_text(const audit::Result& result, const audit::WheelSummary& wheel, const Style& style) {
+std::string wheel_text(const audit::Result& result, const audit::Audited& wheel, const Style& style) {
+  const audit::Digest& digest = wheel.digest;
   std::string text =
-      fmt("{} {}\n", wheel.ok ? style.green("ok") : style.red("FAILED"), style.bold(printable(wheel.file)));
-  if (wheel.platform) text += fmt("  platform: {}\n", *wheel.platform);
-  if (!wheel.gpu_targets.empty()) text += fmt("  GPU code: {}\n", printable(join(wheel.gpu_targets, ", ")));
-  text += findings_text(result, wheel.file, style);
+      fmt("{} {}\n", wheel.ok ? style.green("ok") : style.red("FAILED"), style.bold(printable(digest.file)));
+  if (digest.platform) text += fmt("  platform: {}\n", *digest.platform);
+  if (!digest.gpu_targets.empty()) text += fmt("  GPU code: {}\n", printable(join(digest.gpu_targets, ", ")));
+  for (const auto& group : by_check(result.findings_of(wheel))) text += group_text(group, style);
+  text += waived_text(result, digest.file, style);
   if (!wheel.blocked.empty()) {
     text += fmt("  {} {} could not run: {}\n", style.yellow("blocked"),
                 count_of(wheel.blocked.size(), "check"), abridged(wheel.blocked));
@@ -71,12 +64,33 @@ std::string wheel_text(const audit::Result& result, const audit::WheelSummary& w
 
 }  // namespace
 
+std::string located(const Finding& finding) {
+  return printable(finding.path.empty() ? finding.message : finding.path + ": " + finding.message);
+}
+
+std::string totals(const audit::Result& result) {
+  return fmt("{}, {}, {}", count_of(result.wheels.size(), "wheel"),
+             count_of(result.count(Severity::Error), "error"),
+             count_of(result.count(Severity::Warning), "warning"));
+}
+
+std::vector<std::vector<const Finding*>> by_check(const std::vector<const Finding*>& findings) {
+  std::vector<std::vector<const Finding*>> groups;
+  for (const Finding* finding : findings) {
+    if (groups.empty() || groups.back().front()->check != finding->check) groups.emplace_back();
+    groups.back().push_back(finding);
+  }
+  return groups;
+}
+
 std::string audit_text(const audit::Result& result, const Style& style) {
   std::string text;
-  for (const audit::WheelSummary& wheel : result.wheels) text += wheel_text(result, wheel, style) + "\n";
-  return text + fmt("{}: {}, {}, {}\n", result.ok ? style.green("passed") : style.red("failed"),
-                    count_of(result.wheels.size(), "wheel"), count_of(result.count(Severity::Error), "error"),
-                    count_of(result.count(Severity::Warning), "warning"));
+  for (const audit::Audited& wheel : result.wheels) text += wheel_text(result, wheel, style) + "\n";
+  for (const recipe::Waiver& waiver : result.unused_waivers) {
+    text += fmt("{} {} for {} matched nothing\n", style.yellow("unused waiver:"), waiver.check,
+                printable(waiver.path));
+  }
+  return text + fmt("{}: {}\n", result.ok() ? style.green("passed") : style.red("failed"), totals(result));
 }
 
 }  // namespace wheelsmith::report

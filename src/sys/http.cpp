@@ -3,39 +3,17 @@
 #include <curl/curl.h>
 
 #include <exception>
-#include <memory>
 #include <thread>
 
-#include "base/about.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "sys/host.hpp"
+#include "sys/curl_request.hpp"
 #include "sys/interrupt.hpp"
 
 namespace wheelsmith::sys {
 namespace {
 
-using Request = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 constexpr int most_attempts = 4;
-
-Request new_request(const std::string& url) {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  Request request(initialised == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
-  if (!request) fail("cannot start libcurl");
-  CURL* curl = request.get();
-  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, fmt("wheelsmith/{}", tool_version()).c_str());
-  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
-  curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
-  for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    if (const std::string file = variable(name); !file.empty())
-      curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
-  }
-  return request;
-}
 
 struct Transfer {
   File* into;
@@ -89,7 +67,7 @@ Attempt attempt_download(const std::string& url, File& into, Progress& progress)
                        .progress = &progress,
                        .label = std::string(base_name(url_for_display(url))),
                        .resumed_at = into.size()};
-  const Request request = new_request(url);
+  const CurlRequest request = new_request(url);
   CURL* curl = request.get();
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(into.size()));

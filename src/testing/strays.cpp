@@ -28,8 +28,9 @@ Paths stray_libraries(const Loaded& loaded, const Strings& external, const polic
   const auto is_accepted = [&](const Library& library) {
     const bool pythons = sys::is_inside(library.path, loaded.standard_library / "lib-dynload");
     return pythons || contains(needed, library.name) || matches_any(external, library.name) ||
-           policy.platforms.host_provides(library.name) || policy.vendors.is_driver(library.name) ||
-           policy.vendors.is_libc_plugin(library.path.native());
+           policy.platforms.host_provides(library.name) ||
+           policy.vendors.is(policy::Role::Driver, library.name) ||
+           policy.vendors.is(policy::Role::LibcPlugin, library.path.native());
   };
   for (auto next = unexplained.begin();
        (next = std::ranges::find_if(unexplained, is_accepted)) != unexplained.end();) {

@@ -3,9 +3,12 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "gpu/mentions.hpp"
 #include "pep/name.hpp"
+#include "policy/vendors.hpp"
 #include "sys/deflate.hpp"
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
@@ -14,6 +17,7 @@ namespace wheelsmith::wheel {
 namespace {
 
 constexpr std::uint64_t largest_metadata = 64 * mebibyte;
+constexpr std::uint64_t largest_header = 16 * mebibyte;
 
 template <class Read>
 auto attempt(const Read& read) -> Reading<decltype(read())> {
@@ -31,8 +35,8 @@ void find_dist_info(Facts& facts) {
       add_unique(facts.dist_info_folders, std::string(top));
   }
   for (const std::string& folder : facts.dist_info_folders) {
-    const bool ours = facts.name && pep::canonical_name(split_once(folder, "-").first) ==
-                                        pep::canonical_name(facts.name->distribution);
+    const bool ours =
+        facts.name && pep::canonical_name(split_once(folder, "-").first) == facts.name->project();
     if (ours || facts.dist_info.empty()) facts.dist_info = folder;
   }
 }
@@ -70,12 +74,23 @@ void examine_binary(const ByteSource& content, Member& member) {
   }
 }
 
-void examine(const sys::File& file, const std::string& record_algorithm, Member& member) {
+void read_extras(const ByteSource& content, bool is_foreign, const Extras& extras, Member& member) {
+  if (is_foreign) member.foreign = attempt([&] { return elf::read_foreign_binary(content); });
+  if (extras.includes && is_header(member.name) && member.size <= largest_header)
+    member.includes = scan_includes(content.bytes(0, member.size));
+  if (member.elf && matches_any(extras.target_names_in, policy::public_name(member.name)))
+    member.targets_named = gpu::amd_targets_mentioned(content);
+}
+
+void examine(const sys::File& file, const std::string& record_algorithm, const Extras& extras,
+             Member& member) {
   try {
     const auto content = open_entry(file, member);
     const bool is_elf = elf::is_elf(*content);
+    const bool is_foreign = extras.foreign_binaries && elf::is_foreign_binary(*content, member.name);
     measure(*content, record_algorithm, member);
     if (is_elf) examine_binary(*content, member);
+    read_extras(*content, is_foreign, extras, member);
   } catch (const Error& error) {
     member.damage = error.what();
   }
@@ -100,6 +115,12 @@ const Member* Facts::member(std::string_view path) const {
   return found == positions.end() ? nullptr : &members[found->second];
 }
 
+std::uint64_t Facts::unpacked_size() const {
+  std::uint64_t total = 0;
+  for (const Member& each : members) total += each.size;
+  return total;
+}
+
 std::string Facts::dist_info_path(std::string_view file) const { return fmt("{}/{}", dist_info, file); }
 
 bool Facts::is_damaged(std::string_view file) const {
@@ -107,7 +128,7 @@ bool Facts::is_damaged(std::string_view file) const {
   return found && !found->damage.empty();
 }
 
-Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs) {
+Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs, const Extras& extras) {
   Facts facts = {.file_name = file_name, .size = file.size()};
   facts.name = attempt([&] { return pep::WheelName::parse(file_name); });
   facts.archive = attempt([&] {
@@ -123,6 +144,9 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   facts.wheel_file = attempt([&] { return pep::Headers(read_dist_info_file(file, facts, "WHEEL")); });
   facts.record = attempt([&] { return pep::parse_record(read_dist_info_file(file, facts, "RECORD")); });
 
+  facts.entry_points =
+      attempt([&] { return read_dist_info_file(file, facts, "entry_points.txt"); }).content.value_or("");
+
   // The largest first, so that no thread is left with one at the end.
   std::vector<size_t> order(facts.members.size());
   std::ranges::iota(order, 0);
@@ -132,7 +156,7 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
     if (task == 0) {
       facts.sha256 = sys::sha256_of(file);
     } else {
-      examine(file, algorithms[order[task - 1]], facts.members[order[task - 1]]);
+      examine(file, algorithms[order[task - 1]], extras, facts.members[order[task - 1]]);
     }
   });
   return facts;

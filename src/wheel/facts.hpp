@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "base/progress.hpp"
+#include "elf/other_formats.hpp"
 #include "elf/summary.hpp"
 #include "gpu/device_code.hpp"
 #include "pep/headers.hpp"
 #include "pep/record.hpp"
 #include "pep/wheel_name.hpp"
 #include "sys/file.hpp"
+#include "wheel/includes.hpp"
 #include "wheel/zip_directory.hpp"
 
 namespace wheelsmith::wheel {
@@ -37,6 +38,11 @@ struct Member : ZipEntry {
   std::vector<gpu::Container> device_code;
   std::string device_code_problem;
 
+  // These are read only as Extras.
+  Reading<elf::ForeignBinary> foreign;
+  std::vector<Include> includes;
+  Strings targets_named;
+
   bool is_host_binary() const { return elf && elf->is_host_binary(); }
 };
 
@@ -55,6 +61,9 @@ struct Facts {
   Reading<pep::Headers> metadata;
   Reading<pep::Headers> wheel_file;
   Reading<std::vector<pep::RecordRow>> record;
+  std::string entry_points;
+
+  std::uint64_t unpacked_size() const;
 
   /// Null if there is none. Of two with one name, the last, as for installers.
   const Member* member(std::string_view path) const;
@@ -64,8 +73,16 @@ struct Facts {
   bool is_damaged(std::string_view file) const;
 };
 
+/// Facts that cost time, and that only an audit needs.
+struct Extras {
+  bool includes = false;
+  bool foreign_binaries = false;
+  Strings target_names_in;  ///< Globs of the libraries to search for names of AMD GPUs.
+};
+
 /// Reads every byte once, on `jobs` threads and in bounded memory. A damaged wheel gives facts that say so.
-Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs);
+Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs,
+                 const Extras& extras = {});
 Facts read_facts(const fs::path& path, unsigned jobs);
 
 }  // namespace wheelsmith::wheel

@@ -6,6 +6,8 @@ LinuxView::LinuxView(const Facts& facts, const policy::Platforms& platforms) {
   for (const std::string& text : facts.name ? facts.name->platforms : Strings()) {
     if (const auto tag = platforms.parse_tag(text)) add_unique(claimed, *tag);
   }
+  // A wheel for macOS or Windows may carry Linux binaries as data.
+  if (facts.name && claimed.empty() && !contains(facts.name->platforms, "any")) return;
   for (const Member& member : facts.members) {
     const policy::Machine* its = member.is_host_binary() ? platforms.machine(member.elf->identity) : nullptr;
     if (its && (!machine || (!claimed.empty() && claimed.front().machine == its->name))) machine = its;

@@ -10,20 +10,29 @@ constexpr std::string_view prefix = "<prefix>/";
 constexpr std::string_view site_packages = "<prefix>/lib/python/site-packages/";
 
 std::string tidy(std::string_view path) {
-  std::string result = fs::path(path).lexically_normal();
+  // Normalising is slow, and few paths need it.
+  std::string result = path.contains("/.") || path.contains("//") ? fs::path(path).lexically_normal().string()
+                                                                  : std::string(path);
   if (result.ends_with('/')) result.pop_back();
   return result;
 }
 
 }  // namespace
 
+bool is_data_folder(std::string_view name) { return name.ends_with(".data") && name.contains('-'); }
+
 std::string installed_path(std::string_view member) {
   const auto [top, rest] = split_once(member, "/");
-  if (!top.ends_with(".data") || !top.contains('-')) return std::string(site_packages).append(member);
+  if (!is_data_folder(top)) return tidy(fmt("{}{}", site_packages, member));
   const auto [scheme, path] = split_once(rest, "/");
-  if (scheme == "scripts") return fmt("{}bin/{}", prefix, path);
-  if (scheme == "headers") return fmt("{}include/python/{}/{}", prefix, split_once(top, "-").first, path);
-  return std::string(scheme == "data" ? prefix : site_packages).append(path);
+  if (scheme == "scripts") return tidy(fmt("{}bin/{}", prefix, path));
+  if (scheme == "headers")
+    return tidy(fmt("{}include/python/{}/{}", prefix, split_once(top, "-").first, path));
+  return tidy(fmt("{}{}", scheme == "data" ? prefix : site_packages, path));
+}
+
+bool stays_installed(std::string_view entry, std::string_view file) {
+  return elf::is_relative_to_origin(entry) && is_installed_path(tidy(elf::expand_origin(entry, file)) + "/");
 }
 
 bool is_installed_path(std::string_view path) { return path.starts_with(prefix); }
@@ -46,8 +55,8 @@ std::string origin_entry(std::string_view file, std::string_view folder) {
 void Site::install(const Facts& facts) {
   for (const Member& member : facts.members) {
     if (!member.is_host_binary()) continue;
-    const elf::Object object = {.path = tidy(installed_path(member.name)), .elf = &*member.elf};
-    if (!members_.emplace(object.path, &member).second) continue;
+    const elf::Object object = {.path = installed_path(member.name), .elf = &*member.elf};
+    if (!members_.emplace(object.path, Origin{.wheel = &facts, .member = &member}).second) continue;
     objects_.push_back(object);
     by_name_.emplace(base_name(object.path), object);
     if (!object.elf->soname.empty() && object.elf->soname != base_name(object.path))
@@ -58,7 +67,7 @@ void Site::install(const Facts& facts) {
 std::optional<elf::Object> Site::open(const std::string& path) const {
   const auto found = members_.find(tidy(path));
   if (found == members_.end()) return std::nullopt;
-  return elf::Object{.path = found->first, .elf = &*found->second->elf};
+  return elf::Object{.path = found->first, .elf = &*found->second.member->elf};
 }
 
 std::optional<elf::Object> Site::find_by_name(const std::string& name, const elf::Object& needer) const {

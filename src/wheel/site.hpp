@@ -13,6 +13,10 @@ namespace wheelsmith::wheel {
 /// Where a member is once installed, in an imaginary environment. No real path starts like these.
 std::string installed_path(std::string_view member);
 bool is_installed_path(std::string_view path);
+/// For a top-level name such as "demo-1.0.data".
+bool is_data_folder(std::string_view name);
+/// Whether a search path entry of an installed file leads to a folder of the same environment.
+bool stays_installed(std::string_view entry, std::string_view file);
 /// Whether a member lands in site-packages. From anywhere else, the way there depends on the installer.
 bool lands_in_site_packages(std::string_view member);
 /// An installed path for people: relative to site-packages, where it lies in there.
@@ -31,11 +35,17 @@ class Site {
   std::optional<elf::Object> open(const std::string& path) const;
   /// A file in any folder that the loader would accept as that dependency of `needer`; the nearest one.
   std::optional<elf::Object> find_by_name(const std::string& name, const elf::Object& needer) const;
-  const Member& member_at(const std::string& path) const { return *members_.at(path); }
+  const Member& member_at(const std::string& path) const { return *members_.at(path).member; }
+  const Facts& wheel_at(const std::string& path) const { return *members_.at(path).wheel; }
 
  private:
+  struct Origin {
+    const Facts* wheel;
+    const Member* member;
+  };
+
   std::vector<elf::Object> objects_;
-  std::map<std::string, const Member*> members_;
+  std::map<std::string, Origin> members_;
   std::multimap<std::string, elf::Object> by_name_;
 };
 

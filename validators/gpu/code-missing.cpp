@@ -15,10 +15,12 @@ bool has_image(const Subject& wheel, const Wanted& wanted) {
 }
 
 void check(const Subject& wheel, Observations& found) {
-  // With a fat binary unread, nothing can be said to be absent.
-  if (std::ranges::any_of(wheel.facts.members,
-                          [](const wheel::Member& it) { return !it.device_code_problem.empty(); }))
-    return;
+  // Code that could not be read may be just what is wanted.
+  const auto is_unread = [&](const wheel::Member& it) {
+    return !it.device_code_problem.empty() || !it.damage.empty() || !it.elf.problem.empty() ||
+           (keeps_code_elsewhere(it) && wheel.is_own(it));
+  };
+  const bool can_tell_absence = std::ranges::none_of(wheel.facts.members, is_unread);
   for (const gpu::Target& target : promised_targets(wheel)) {
     const std::vector<Coverage> libraries = coverage_of(wheel, target);
     for (const Coverage& coverage : libraries) {
@@ -27,7 +29,7 @@ void check(const Subject& wheel, Observations& found) {
                        fmt("no code for {}; it has {}", target.name, abridged(coverage.labels, 12)),
                        how_to_compile_for(target)});
     }
-    if (libraries.empty() && !has_image(wheel, [&](const gpu::Image& image) {
+    if (libraries.empty() && can_tell_absence && !has_image(wheel, [&](const gpu::Image& image) {
           return wheel.policy.gpus.runs_on(image, target);
         })) {
       found.push_back({"", fmt("no code for {} anywhere in the wheel", target.name),
@@ -36,7 +38,8 @@ void check(const Subject& wheel, Observations& found) {
   }
   for (const policy::Arch& arch : wheel.options.archs) {
     if (arch.family == gpu::Family::Cpu || !arch.targets.empty()) continue;
-    if (!has_image(wheel, [&](const gpu::Image& image) { return image.target.family == arch.family; })) {
+    if (can_tell_absence &&
+        !has_image(wheel, [&](const gpu::Image& image) { return image.target.family == arch.family; })) {
       found.push_back({"", fmt("no code for {} anywhere in the wheel", arch.label),
                        "check that the build found the GPU compiler"});
     }

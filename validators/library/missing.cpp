@@ -1,3 +1,4 @@
+#include "audit/provenance.hpp"
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit {
@@ -6,9 +7,17 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   if (wheel.view.claimed.empty()) return;
   for (const elf::Link& link : wheel.links) {
-    if (link.route != elf::Link::Route::Missing || wheel.site.find_by_name(link.name, link.from)) continue;
+    // With another C library, all of its parts would be missed; manylinux/wrong-libc tells the cause.
+    const policy::LinuxTag::Libc libc = wheel.policy.platforms.libc_of(*link.from.elf);
+    if (libc != policy::LinuxTag::Libc::Any && libc != wheel.view.libc()) continue;
+    // A library that is there but malformed has its own finding.
+    const auto is_it = [&](const wheel::Member& member) {
+      return (!member.damage.empty() || !member.elf.problem.empty()) && base_name(member.name) == link.name;
+    };
+    const Provider provider = provider_of(wheel, link);
+    if (provider.kind != Provider::Kind::Nobody || std::ranges::any_of(wheel.facts.members, is_it)) continue;
     found.push_back(
-        {wheel.member_name(link.from), fmt("it needs {}, which is nowhere in the wheel", link.name)});
+        {wheel.member_name(link.from), fmt("it needs {}, which nothing provides", link.name), provider.hint});
   }
 }
 
@@ -16,9 +25,11 @@ const Registered registered({
     .id = "library/missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A needed library that is not in the wheel, and that hosts need not have.",
+    .finds =
+        "A needed library that is neither in the wheel, nor in a declared dependency, nor on every host.",
     .why = "The wheel imports on the build machine and nowhere else.",
-    .fix = "bundle it with `wheelsmith repair`, or pass --external if users provide it",
+    .fix = "bundle it with `wheelsmith repair`; or pass --with for the dependency that has it, or --external "
+           "if users provide it",
     .check = check,
 });
 

@@ -1,3 +1,4 @@
+#include "audit/provenance.hpp"
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit {
@@ -6,15 +7,11 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   if (wheel.view.claimed.empty()) return;
   for (const elf::Link& link : wheel.links) {
-    const auto elsewhere = link.route == elf::Link::Route::Missing
-                               ? wheel.site.find_by_name(link.name, link.from)
-                               : std::nullopt;
-    if (!elsewhere) continue;
-    found.push_back(
-        {wheel.member_name(link.from),
-         fmt("it needs {}, but its search path does not lead to {}", link.name,
-             wheel::shown_path(elsewhere->path)),
-         "add the RPATH entry " + wheel::origin_entry(link.from.path, folder_of(elsewhere->path))});
+    if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Unreachable) {
+      found.push_back({wheel.member_name(link.from),
+                       fmt("it needs {}, but its search path does not lead to {}", link.name, provider.where),
+                       provider.hint});
+    }
   }
 }
 
@@ -22,7 +19,8 @@ const Registered registered({
     .id = "library/unreachable",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A needed library that is in the wheel, but not on the search path of the file that needs it.",
+    .finds = "A needed library that is in the wheel or a dependency, but not on the search path of the file "
+             "that needs it.",
     .why = "The file loads only if something else has loaded that library first. A DT_RUNPATH also hides the "
            "DT_RPATH of the files that lead to this one.",
     .fix = "give the file an $ORIGIN entry that leads to the library; `wheelsmith repair` does",

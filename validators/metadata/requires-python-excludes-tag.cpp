@@ -4,8 +4,6 @@
 namespace wheelsmith::audit {
 namespace {
 
-constexpr unsigned last_minor = 99;
-
 void check(const Subject& wheel, Observations& found) {
   const std::string text = wheel.facts.metadata->first("Requires-Python").value_or("");
   const auto allowed = pep::Specifiers::parse(text);
@@ -13,15 +11,10 @@ void check(const Subject& wheel, Observations& found) {
   for (const std::string& interpreter : wheel.facts.name->interpreters) {
     pep::WheelName one = *wheel.facts.name;
     one.interpreters = {interpreter};
-    bool tagged = false;
-    bool usable = false;
-    for (unsigned minor = 0; minor <= last_minor && !usable; ++minor) {
-      if (!one.serves({.minor = minor}) && !one.serves({.minor = minor, .free_threaded = true})) continue;
-      tagged = true;
-      usable = allowed->allows_any_of(3, minor);
-    }
-    if (tagged && !usable) {
-      found.push_back({wheel.facts.dist_info_path("METADATA"),
+    const auto pythons = one.pythons();
+    const auto is_allowed = [&](pep::Python python) { return allowed->allows_any_of(3, python.minor); };
+    if (!pythons.empty() && std::ranges::none_of(pythons, is_allowed)) {
+      found.push_back({wheel.metadata_path(),
                        fmt("Requires-Python is '{}', but the wheel is for {}", text, interpreter)});
     }
   }

@@ -6,7 +6,7 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   const std::string text = wheel.facts.metadata->first("Requires-Python").value_or("");
-  const std::string path = wheel.facts.dist_info_path("METADATA");
+  const std::string path = wheel.metadata_path();
   if (text.empty()) found.push_back({path, "Requires-Python is not set"});
   if (!pep::Specifiers::parse(text))
     found.push_back({path, fmt("Requires-Python '{}' is not a version specifier", text)});

@@ -3,20 +3,11 @@
 namespace wheelsmith::audit {
 namespace {
 
-bool is_blob_page(const std::string& url) {
-  const auto [address, query] = split_once(split_once(url, "#").first, "?");
-  const Strings parts = split(address, '/');
-  if (parts.size() < 7 || query.contains("raw=")) return false;
-  const std::string host = lower(parts[2]);
-  return ((host == "github.com" || host == "www.github.com") && parts[5] == "blob") ||
-         address.contains("/-/blob/");
-}
-
 void check(const Subject& wheel, Observations& found) {
   for (const Reference& image : wheel.description.references) {
-    if (!image.is_image || !is_blob_page(image.url)) continue;
+    if (!image.is_image || !image.is_repository_page()) continue;
     const auto [before, after] = split_once(image.url, "/blob/");
-    found.push_back({wheel.facts.dist_info_path("METADATA"),
+    found.push_back({wheel.metadata_path(),
                      fmt("line {} of the README uses the page {} as an image", image.line, image.url),
                      fmt("use {}/raw/{}", before, after)});
   }

@@ -7,7 +7,7 @@ void check(const Subject& wheel, Observations& found) {
   for (const Reference& image : wheel.description.references) {
     if (!image.is_image || !image.is_relative()) continue;
     const std::string url = wheel.description.absolute_url(image);
-    found.push_back({wheel.facts.dist_info_path("METADATA"),
+    found.push_back({wheel.metadata_path(),
                      fmt("line {} of the README has the relative image {}", image.line, image.url),
                      url.empty() ? "" : "use " + url});
   }

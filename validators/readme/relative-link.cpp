@@ -7,7 +7,7 @@ void check(const Subject& wheel, Observations& found) {
   for (const Reference& link : wheel.description.references) {
     if (link.is_image || !link.is_relative()) continue;
     const std::string url = wheel.description.absolute_url(link);
-    found.push_back({wheel.facts.dist_info_path("METADATA"),
+    found.push_back({wheel.metadata_path(),
                      fmt("line {} of the README has the relative link {}", link.line, link.url),
                      url.empty() ? "" : "use " + url});
   }

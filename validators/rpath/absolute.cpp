@@ -6,7 +6,10 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   for (const elf::Object& binary : wheel.view.binaries) {
     Strings entries = binary.elf->search_path();
-    std::erase_if(entries, [](const std::string& entry) { return !entry.starts_with('/'); });
+    // rpath/stubs has more to say about those.
+    std::erase_if(entries, [](const std::string& entry) {
+      return !entry.starts_with('/') || contains(split(entry, '/'), "stubs");
+    });
     if (!entries.empty()) found.push_back({binary.path, "its search path has " + abridged(entries)});
   }
 }

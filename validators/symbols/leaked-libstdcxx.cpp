@@ -12,7 +12,7 @@ bool is_replaceable(std::string_view name) {
 void check(const Subject& wheel, Observations& found) {
   for (const elf::Object& binary : wheel.view.binaries) {
     // A program has the process to itself, and its copy relocations look like definitions.
-    if (wheel.policy.vendors.is_cxx_runtime(binary.path) || binary.elf->is_program()) continue;
+    if (wheel.policy.vendors.is(policy::Role::CxxRuntime, binary.path) || binary.elf->is_program()) continue;
     Strings leaked;
     for (const elf::Symbol& symbol : binary.elf->symbols) {
       if (symbol.is_exported() && symbol.binding == STB_GLOBAL && !is_replaceable(symbol.name) &&

@@ -1,0 +1,108 @@
+#include "audit/digest.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+std::string system_of(const pep::WheelName& name, const wheel::LinuxView& view) {
+  if (!view.claimed.empty())
+    return fmt("{} {}", split_once(view.claimed.front().text(), "_").first, view.claimed.front().machine);
+  const Strings parts = split(name.platforms.front(), '_');
+  // Without the system's version: "macosx_14_0_arm64".
+  if (parts.size() > 3 && parse_number(parts[1]))
+    return parts[0] + " " + join({parts.begin() + 3, parts.end()}, "_");
+  return name.platforms.front();
+}
+
+std::map<std::string, Strings> normalised_requirements(const pep::Headers& metadata) {
+  std::set<std::string> requirements;
+  for (const std::string& text : metadata.all("Requires-Dist")) {
+    try {
+      requirements.insert(pep::Requirement::parse(text).text());
+    } catch (const Error&) {
+      requirements.insert(text);
+    }
+  }
+  const Strings pythons = mapped(metadata.all("Requires-Python"), [](const std::string& text) {
+    return pep::Specifiers::parse(text).transform(&pep::Specifiers::text).value_or(text);
+  });
+  return {{"Requires-Dist", {requirements.begin(), requirements.end()}}, {"Requires-Python", pythons}};
+}
+
+void add_gpu_code(const Subject& wheel, Digest& digest) {
+  std::set<std::pair<size_t, std::string>> labels;  // By length first, so that sm_90 comes before sm_100.
+  for (const wheel::Member& member : wheel.facts.members) {
+    const std::vector<gpu::Container> containers = wheel.device_code_of(member);
+    if (containers.empty()) continue;
+    Digest::GpuLibrary library = {
+        .path = member.name, .is_own = wheel.is_own(member), .containers = containers.size()};
+    for (const gpu::Container& container : containers) {
+      Strings here;
+      for (const gpu::Image& image : container) {
+        add_unique(here, image.label());
+        if (library.is_own) add_unique(digest.own_images, image);
+      }
+      for (const std::string& label : here) ++library.containers_with[label];
+    }
+    for (const auto& [label, count] : library.containers_with) labels.emplace(label.size(), label);
+    if (!member.device_code.empty()) digest.gpu_libraries.push_back(std::move(library));
+  }
+  digest.gpu_targets = mapped(labels, [](const auto& label) { return label.second; });
+}
+
+std::vector<Digest::Part> parts_of(const wheel::Facts& facts) {
+  constexpr std::uint64_t smallest_share = 200;
+  std::map<std::string, Digest::Part> parts;
+  for (const wheel::Member& member : facts.members) {
+    const bool large = member.compressed_size > facts.size / smallest_share;
+    Strings folders = split(folder_of(member.name), '/');
+    folders.resize(std::min<size_t>(folders.size(), 2));
+    const std::string path = large ? member.name : join(folders, "/") + "/*";
+    Digest::Part& part = parts[path];
+    part = {.path = path,
+            .packed = part.packed + member.compressed_size,
+            .size = part.size + member.size,
+            .is_binary = large && (member.elf || member.foreign),
+            .has_gpu_code = large && !member.device_code.empty()};
+  }
+  std::vector<Digest::Part> sorted = mapped(parts, [](const auto& entry) { return entry.second; });
+  std::ranges::stable_sort(sorted, std::greater(), &Digest::Part::packed);
+  return sorted;
+}
+
+}  // namespace
+
+Digest Digest::of(const Subject& wheel) {
+  const wheel::Facts& facts = wheel.facts;
+  Digest digest = {.file = facts.file_name,
+                   .sha256 = facts.sha256,
+                   .size = facts.size,
+                   .unpacked_size = facts.unpacked_size(),
+                   .name = facts.name.content};
+  if (facts.name) digest.system = system_of(*facts.name, wheel.view);
+  for (const policy::LinuxTag& tag : wheel.view.claimed) {
+    if (!tag.version.empty())
+      digest.oldest_libc = std::min(digest.oldest_libc.value_or(tag.version), tag.version);
+  }
+  if (wheel.view.portability) digest.platform = wheel.view.portability->best.text();
+  if (facts.metadata) digest.requirements = normalised_requirements(*facts.metadata);
+  add_gpu_code(wheel, digest);
+  digest.parts = parts_of(facts);
+  return digest;
+}
+
+std::string largest_members(const wheel::Facts& facts) {
+  std::vector<Digest::Part> parts = parts_of(facts);
+  parts.resize(std::min<size_t>(parts.size(), 5));
+  return join(
+      mapped(parts,
+             [](const Digest::Part& part) { return fmt("{} ({})", part.path, human_size(part.packed)); }),
+      ", ");
+}
+
+}  // namespace wheelsmith::audit

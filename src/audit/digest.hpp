@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "audit/subject.hpp"
+
+namespace wheelsmith::audit {
+
+/// What is kept of a wheel once its facts are let go: enough for reports, and for comparing it with other
+/// wheels.
+struct Digest {
+  struct Part {
+    std::string path;  ///< A large member; or "FOLDER/*" for the small ones in a folder.
+    std::uint64_t packed = 0;
+    std::uint64_t size = 0;
+    bool is_binary = false;
+    bool has_gpu_code = false;
+  };
+  struct GpuLibrary {
+    std::string path;
+    bool is_own = false;
+    size_t containers = 0;
+    std::map<std::string, size_t> containers_with;  ///< By the label of an image.
+  };
+
+  std::string file;
+  std::string sha256;
+  std::uint64_t size = 0;
+  std::uint64_t unpacked_size = 0;
+  std::optional<pep::WheelName> name;
+  /// Wheels of one system and machine stand in for each other: "manylinux x86_64", "macosx arm64", "any".
+  std::string system;
+  std::optional<policy::LibcVersion> oldest_libc;  ///< By its tags.
+  std::optional<std::string> platform;             ///< The most portable tag that its contents allow.
+  /// Requires-Python and Requires-Dist, normalised. Empty if METADATA is unreadable.
+  std::optional<std::map<std::string, Strings>> requirements;
+
+  Strings gpu_targets;
+  std::vector<gpu::Image> own_images;
+  std::vector<GpuLibrary> gpu_libraries;
+  std::vector<Part> parts;  ///< The largest first; together they are the whole wheel.
+
+  static Digest of(const Subject& wheel);
+};
+
+/// "a.so (1.2 GB), b.so (300.0 MB)", by packed size.
+std::string largest_members(const wheel::Facts& facts);
+
+}  // namespace wheelsmith::audit

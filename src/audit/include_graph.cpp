@@ -1,0 +1,184 @@
+#include "audit/include_graph.hpp"
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "audit/provenance.hpp"
+#include "base/format.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+using wheel::Member;
+
+/// Which folders a user will pass with -I is unknown, so a file answers to every tail of its path.
+class Files {
+ public:
+  explicit Files(const Subject& wheel) : wheel_(&wheel) {
+    add(wheel.facts);
+    for (const wheel::Facts* dependency : wheel.dependencies) add(*dependency);
+    for (const Member& member : wheel.facts.members) {
+      if (!wheel::is_header(member.name)) continue;
+      // Only below include/, where there is one: above it are the names of Python packages.
+      const std::string_view below =
+          member.name.contains("include/") ? split_once(member.name, "include/").second : member.name;
+      for (const std::string& folder : split(folder_of(below), '/')) own_folders_.insert(folder);
+    }
+  }
+
+  const Member* find(const wheel::Include& include, const Member& from) const {
+    const bool climbs = include.name.contains("./");
+    if (include.quoted) {
+      const std::string beside = fmt("{}/{}", folder_of(from.name), include.name);
+      if (const Member* found =
+              wheel_->facts.member(climbs ? fs::path(beside).lexically_normal().string() : beside))
+        return found;
+    }
+    const auto found =
+        by_tail_.find(climbs ? fs::path(include.name).lexically_normal().string() : include.name);
+    return found == by_tail_.end() ? nullptr : found->second;
+  }
+
+  bool would_be_own(const wheel::Include& include) const {
+    const std::string first(split_once(include.name, "/").first);
+    return include.name.contains('/') ? first.starts_with('.') || own_folders_.contains(first)
+                                      : include.quoted;
+  }
+
+ private:
+  void add(const wheel::Facts& facts) {
+    for (const Member& member : facts.members) {
+      if (member.name.ends_with(".py") || member.is_folder()) continue;
+      for (std::string_view tail = member.name; !tail.empty(); tail = split_once(tail, "/").second)
+        by_tail_.emplace(tail, &member);
+    }
+  }
+
+  const Subject* wheel_;
+  std::unordered_map<std::string_view, const Member*> by_tail_;
+  std::unordered_set<std::string> own_folders_;
+};
+
+bool comes_with_the_system(const Subject& wheel, const std::string& name) {
+  return name.find_first_of("./") == std::string::npos ||
+         wheel.policy.vendors.is(policy::Role::SystemHeader, name);
+}
+
+class Graph {
+ public:
+  explicit Graph(const Subject& wheel) : wheel_(&wheel), files_(wheel) {
+    std::unordered_set<const Member*> included;
+    for (const Member& header : wheel.facts.members) {
+      for (const wheel::Include& include : header.includes) included.insert(target_of(include, header));
+    }
+    for (const Member& header : wheel.facts.members) {
+      if (!header.includes.empty() && !included.contains(&header)) reach(&header, nullptr);
+    }
+    walk();
+    // Headers that only include one another have no such start.
+    std::unordered_set<const Member*> optional = reached_under_conditions();
+    for (const Member& header : wheel.facts.members) {
+      if (!header.includes.empty() && !optional.contains(&header)) reach(&header, nullptr);
+    }
+    walk();
+  }
+
+  std::vector<MissingInclude> missing() && {
+    std::vector<MissingInclude> all = mapped(missing_, [](const auto& entry) { return entry.second; });
+    std::ranges::stable_sort(all, std::greater(),
+                             [](const MissingInclude& it) { return it.includers.size(); });
+    return all;
+  }
+
+ private:
+  /// Null for a file that is absent, or that is not one of this wheel's.
+  const Member* target_of(const wheel::Include& include, const Member& from) const {
+    const Member* found = files_.find(include, from);
+    // A project's own string.h is not what <string.h> means.
+    if (found && !include.quoted && comes_with_the_system(*wheel_, include.name)) return nullptr;
+    return found && found != &from && wheel_->facts.member(found->name) == found ? found : nullptr;
+  }
+
+  std::unordered_set<const Member*> reached_under_conditions() const {
+    std::unordered_set<const Member*> seen;
+    std::vector<const Member*> pending = mapped(parents_, [](const auto& entry) { return entry.first; });
+    while (!pending.empty()) {
+      const Member* header = pending.back();
+      pending.pop_back();
+      for (const wheel::Include& include : header->includes) {
+        const Member* target = target_of(include, *header);
+        if (target && !parents_.contains(target) && seen.insert(target).second) pending.push_back(target);
+      }
+    }
+    return seen;
+  }
+
+  void reach(const Member* header, const Member* parent) {
+    if (parents_.emplace(header, parent).second) queue_.push_back(header);
+  }
+
+  void walk() {
+    for (; !queue_.empty(); queue_.pop_front()) {
+      const Member& header = *queue_.front();
+      for (const wheel::Include& include : header.includes) {
+        if (include.conditional) continue;
+        if (const Member* target = target_of(include, header)) {
+          reach(target, &header);
+        } else if (!files_.find(include, header) && !is_provided(include.name)) {
+          record(include, header);
+        }
+      }
+    }
+  }
+
+  bool is_provided(const std::string& name) {
+    const auto [known, is_new] = provided_.try_emplace(name);
+    if (is_new)
+      known->second = comes_with_the_system(*wheel_, name) || is_header_of_known_dependency(*wheel_, name) ||
+                      matches_any(wheel_->options.external, name);
+    return known->second;
+  }
+
+  void record(const wheel::Include& include, const Member& header) {
+    MissingInclude& entry = missing_[include.name];
+    if (entry.includers.empty()) {
+      entry = {.name = include.name, .is_own = files_.would_be_own(include)};
+      for (const Member* step = &header; step; step = parents_.at(step))
+        entry.chain.insert(entry.chain.begin(), step->name);
+    }
+    add_unique(entry.includers, header.name);
+  }
+
+  const Subject* wheel_;
+  Files files_;
+  std::unordered_map<const Member*, const Member*> parents_;
+  std::deque<const Member*> queue_;
+  std::unordered_map<std::string, bool> provided_;
+  std::map<std::string, MissingInclude> missing_;
+};
+
+}  // namespace
+
+std::string MissingInclude::describe() const {
+  std::string text = fmt("it includes {}, which nothing installed provides", name);
+  if (includers.size() > 1) text += fmt(" (and so do {})", count_of(includers.size() - 1, "other header"));
+  const auto shortened = [](const std::string& path) {
+    return path.contains("include/") ? std::string(split_once(path, "include/").second) : path;
+  };
+  return chain.size() > 1
+             ? fmt("{}; the chain is {} -> {}", text, join(mapped(chain, shortened), " -> "), name)
+             : text;
+}
+
+std::vector<MissingInclude> find_missing_includes(const Subject& wheel) {
+  if (std::ranges::all_of(wheel.facts.members, [](const Member& member) { return member.includes.empty(); }))
+    return {};
+  return Graph(wheel).missing();
+}
+
+}  // namespace wheelsmith::audit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "audit/digest.hpp"
+
+namespace wheelsmith::audit {
+
+/// The wheels of one project, version and variant: the same name, down to the local version. All have names.
+struct Release {
+  std::vector<const Digest*> wheels;
+  /// The baseline's wheels of this project: those of the same variant, or else all.
+  std::vector<const Digest*> baseline;
+  /// Those of the first wheel.
+  const Options& options;
+  const policy::Policy& policy;
+
+  /// The baseline's wheel that this one follows for its users: of the same system, and if possible the same
+  /// Python.
+  const Digest* predecessor_of(const Digest& wheel) const;
+  bool serves(const std::string& system, pep::Python python) const;
+};
+
+}  // namespace wheelsmith::audit

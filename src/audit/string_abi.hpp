@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "elf/summary.hpp"
+
+// libstdc++ has two layouts of std::string, chosen by _GLIBCXX_USE_CXX11_ABI. They differ in their mangled
+// names.
+namespace wheelsmith::audit {
+
+enum class StringAbi : std::uint8_t { None, Old, New };
+
+/// By the members of std::string that a binary takes from libstdc++.
+StringAbi string_abi_of(const elf::Summary& binary);
+
+/// The demangled name, spelt the same for both ABIs.
+std::string without_string_abi(std::string_view symbol);
+
+}  // namespace wheelsmith::audit

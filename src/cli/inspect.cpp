@@ -1,0 +1,50 @@
+#include "audit/audit.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "cli/command.hpp"
+#include "cli/wheel_arguments.hpp"
+#include "report/inspection.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Inspect : public Command {
+ public:
+  About about() const override {
+    return {.name = "inspect",
+            .summary = "Show a wheel's tag, libraries, GPU code and sizes, without judging",
+            .example = "wheelsmith inspect dist/frame-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"};
+  }
+
+  void declare(Options& options) override {
+    options.text("WHEEL", "", wheel_, "A wheel");
+    options.list("--with", "WHEEL", with_, "A dependency, or a folder of them, to resolve libraries against");
+    options.choice("--format", {"text", "json"}, format_, "How to print the facts");
+  }
+
+  int run(const Session& session) override {
+    if (wheel_.empty()) fail("name the wheel to inspect");
+    const auto read = [&](const fs::path& wheel) {
+      return audit::read_reference(wheel, session.policy, session.jobs);
+    };
+    const wheel::Facts facts = read(wheel_);
+    const std::vector<wheel::Facts> dependencies = mapped(find_wheels(with_), read);
+    const audit::Options nothing_expected;
+    const Value inspection =
+        report::inspection_json(audit::Subject(facts, nothing_expected, session.policy, dependencies));
+    session.console.print(format_ == "json" ? to_json(inspection)
+                                            : report::inspection_text(inspection, session.console.style()));
+    return exit_passed;
+  }
+
+ private:
+  std::string wheel_;
+  Strings with_;
+  std::string format_ = "text";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> inspect_command() { return std::make_unique<Inspect>(); }
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,137 @@
+#include <set>
+
+#include "audit/validator.hpp"
+#include "base/shipped.hpp"
+#include "report/audit_report.hpp"
+#include "report/treemap.hpp"
+
+namespace wheelsmith::report {
+namespace {
+
+using audit::Audited;
+using audit::Digest;
+
+Html tag(std::string_view name, const Html& content, const std::string& style_class = "") {
+  return Html::element(name, content,
+                       style_class.empty() ? Html::Attributes() : Html::Attributes{{"class", style_class}});
+}
+
+Html verdict(bool ok) { return tag("span", ok ? "passed" : "failed", ok ? "passed" : "failed"); }
+Html scrolling_table(const Html& rows) { return tag("div", tag("table", rows), "scrolls"); }
+std::string anchor_of(const Audited& wheel, const audit::Result& result) {
+  return fmt("wheel-{}", &wheel - result.wheels.data());
+}
+
+/// A row for each version and system, and a column for each Python.
+Html release_matrix(const audit::Result& result) {
+  std::set<std::string> columns;
+  std::map<std::string, std::map<std::string, Html>> rows;
+  for (const Audited& wheel : result.wheels) {
+    const auto& name = wheel.digest.name;
+    std::string column = name ? join(name->abis, ".") : "unknown";
+    if (name && !pep::Python::parse(column)) column = join(name->interpreters, ".") + "-" + column;
+    columns.insert(column);
+    rows[name ? fmt("{} {} on {}", name->project(), name->version.text(), wheel.digest.system)
+              : wheel.digest.file][column] +=
+        Html::element("a", verdict(wheel.ok), {{"href", "#" + anchor_of(wheel, result)}}) + " " +
+        tag("span", human_size(wheel.digest.size), "dim") + " ";
+  }
+  Html heading = tag("th", "release");
+  for (const std::string& column : columns) heading += tag("th", column);
+  Html table = tag("tr", heading);
+  for (auto& [release, cells] : rows) {
+    Html row = tag("td", release);
+    for (const std::string& column : columns) row += tag("td", cells[column]);
+    table += tag("tr", row);
+  }
+  return scrolling_table(table);
+}
+
+Html finding_item(const audit::Finding& finding, const Html& more) {
+  return tag("li",
+             (finding.path.empty() ? Html() : tag("code", finding.path) + ": ") + finding.message + more);
+}
+
+Html findings(const audit::Result& result, const Audited& wheel) {
+  Html all;
+  for (const auto& group : by_check(result.findings_of(wheel))) {
+    const audit::Validator& validator = *audit::find_validator(group.front()->check);
+    const std::string severity(name_of(validator.severity));
+    Html items;
+    for (const audit::Finding* finding : group) {
+      items += finding_item(
+          *finding, finding->hint == validator.fix ? Html() : tag("div", "Fix: " + finding->hint, "dim"));
+    }
+    const Html content = tag("summary", tag("b", severity, severity) + " " + tag("code", validator.id) +
+                                            tag("span", fmt(" ({})", group.size()), "dim")) +
+                         tag("ul", items) + tag("p", fmt("{} Fix: {}.", validator.why, validator.fix), "dim");
+    all += Html::element(
+        "details", content,
+        group.front()->fails && group.size() <= 10 ? Html::Attributes{{"open", ""}} : Html::Attributes());
+  }
+  for (const auto& [finding, reason] : result.waived) {
+    if (finding.wheel != wheel.digest.file) continue;
+    all += tag("details", tag("summary", tag("b", "waived", "note") + " " + tag("code", finding.check) +
+                                             tag("span", ": " + reason, "dim")) +
+                              tag("ul", finding_item(finding, {})));
+  }
+  if (!wheel.blocked.empty())
+    all += tag("details", tag("summary", tag("b", "blocked", "warning") + " " +
+                                             count_of(wheel.blocked.size(), "check")) +
+                              tag("p", join(wheel.blocked, ", ")));
+  return all;
+}
+
+Html gpu_coverage(const Audited& wheel) {
+  if (wheel.digest.gpu_libraries.empty()) return {};
+  Strings columns = wheel.digest.gpu_targets;
+  const Strings promised = mapped(wheel.promised, &gpu::Target::name);
+  for (const std::string& target : promised) add_unique(columns, target);
+  Html heading = tag("th", "library");
+  for (const std::string& column : columns)
+    heading += tag("th", contains(promised, column) ? tag("u", column) : Html(column));
+  Html table = tag("tr", heading);
+  for (const Digest::GpuLibrary& library : wheel.digest.gpu_libraries) {
+    Html row = tag("td", library.path, library.is_own ? "" : "dim");
+    for (const std::string& column : columns) {
+      const auto found = library.containers_with.find(column);
+      if (found == library.containers_with.end()) {
+        row += tag("td", "");
+      } else {
+        row += tag("td", fmt("{}/{}", found->second, library.containers),
+                   found->second == library.containers ? "all" : "some");
+      }
+    }
+    table += tag("tr", row);
+  }
+  return tag("h3", "GPU coverage") + scrolling_table(table) +
+         tag("p",
+             "How many of a library's fat binaries have code for each target. Promised targets are "
+             "underlined; compute_ is PTX.",
+             "dim");
+}
+
+Html wheel_section(const audit::Result& result, const Audited& wheel) {
+  const Digest& digest = wheel.digest;
+  std::string facts = fmt("{}, {} installed. {} ran.", human_size(digest.size),
+                          human_size(digest.unpacked_size), count_of(wheel.ran.size(), "check"));
+  if (digest.platform) facts += fmt(" Its contents allow {}.", *digest.platform);
+  const Html sizes =
+      digest.parts.empty() ? Html() : tag("h3", "Where the megabytes go") + treemap(digest.parts);
+  return Html::element("section",
+                       tag("h2", verdict(wheel.ok) + " " + digest.file) + tag("p", facts, "dim") +
+                           findings(result, wheel) + gpu_coverage(wheel) + sizes,
+                       {{"id", anchor_of(wheel, result)}});
+}
+
+}  // namespace
+
+std::string audit_html(const audit::Result& result) {
+  Html body = tag("h1", "Audit " + verdict(result.ok())) + tag("p", totals(result)) + release_matrix(result);
+  for (const recipe::Waiver& waiver : result.unused_waivers)
+    body += tag("p", fmt("Unused waiver: {} for {}", waiver.check, waiver.path), "warning");
+  for (const Audited& wheel : result.wheels) body += wheel_section(result, wheel);
+  return Html::page("wheelsmith audit", shipped("src/report/audit.css"), body);
+}
+
+}  // namespace wheelsmith::report

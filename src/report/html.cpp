@@ -1,0 +1,35 @@
+#include "report/html.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::report {
+
+Html::Html(std::string_view text) : markup_(printable(text)) {
+  for (const auto& [special, entity] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
+    markup_ = replace_all(markup_, special, entity);
+  }
+}
+
+Html Html::element(std::string_view tag, const Html& content, const Attributes& attributes) {
+  Html result;
+  result.markup_ = fmt("<{}", tag);
+  for (const auto& [name, value] : attributes) result.markup_ += fmt(" {}=\"{}\"", name, Html(value).markup_);
+  result.markup_ += fmt(">{}</{}>", content.markup_, tag);
+  return result;
+}
+
+std::string Html::page(std::string_view title, std::string_view style, const Html& body) {
+  return fmt(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{}</title><style>
+{}</style></head>
+<body>{}</body></html>
+)",
+             Html(title).markup_, style, body.markup_);
+}
+
+}  // namespace wheelsmith::report

@@ -1,0 +1,165 @@
+#include "report/inspection.hpp"
+
+#include <set>
+
+#include "audit/digest.hpp"
+#include "audit/provenance.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::report {
+namespace {
+
+/// The needs that an older tag could not meet.
+Value::List limits_of(const policy::Portability& portability) {
+  Value::List limits;
+  for (const policy::HostNeed& need : portability.needs) {
+    if (need.since.value_or(policy::LibcVersion()) == portability.best.version)
+      limits.push_back(Value::table({{"path", need.path}, {"needs", need.what}}));
+  }
+  return limits;
+}
+
+Value::List binaries_of(const audit::Subject& wheel) {
+  std::map<std::string, Value::List> needs;
+  for (const elf::Link& link : wheel.links) {
+    const audit::Provider provider = provider_of(wheel, link);
+    const bool inside = link.to.elf && &wheel.site.wheel_at(link.to.path) == &wheel.facts;
+    std::string from = provider.kind == audit::Provider::Kind::Nobody ? "not found" : provider.where;
+    if (provider.kind == audit::Provider::Kind::Unreachable) from += ", but not on the search path";
+    if (provider.kind == audit::Provider::Kind::Extra) from += ", with an extra";
+    needs[wheel.member_name(link.from)].push_back(
+        Value::table({{"name", link.name},
+                      {"from", from},
+                      {"from_host", provider.kind == audit::Provider::Kind::Host},
+                      {"member", inside ? Value(wheel.member_name(link.to)) : Value()}}));
+  }
+  Value::List binaries = mapped(wheel.view.binaries, [&](const elf::Object& binary) {
+    return Value::table({{"path", binary.path},
+                         {"system", "Linux " + wheel.view.machine->name},
+                         {"search_path", binary.elf->search_path()},
+                         {"needs", needs[binary.path]}});
+  });
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (!member.foreign) continue;
+    const Strings slices = mapped(member.foreign->slices, [&](const elf::ForeignBinary::Slice& slice) {
+      return fmt("{} {} {}", member.foreign->system(), dotted(slice.oldest_system), slice.cpu);
+    });
+    binaries.push_back(Value::table({{"path", member.name},
+                                     {"system", join(slices, ", ")},
+                                     {"search_path", Strings()},
+                                     {"needs", Value::List()}}));
+  }
+  return binaries;
+}
+
+Value gpu_library_json(const audit::Digest::GpuLibrary& library) {
+  Value counts = Value::table({});
+  for (const auto& [label, count] : library.containers_with) counts.set(label, count);
+  return Value::table({{"path", library.path}, {"fat_binaries", library.containers}, {"targets", counts}});
+}
+
+/// Draws what each binary needs under it. One that has been drawn already is only named.
+class Tree {
+ public:
+  Tree(const Value& binaries, const Style& style) : style_(style) {
+    std::set<std::string> needed;
+    for (const Value& binary : binaries.items()) {
+      by_path_[binary["path"].text()] = &binary;
+      for (const Value& need : binary["needs"].items()) needed.insert(need["member"].text());
+    }
+    for (const bool roots : {true, false}) {
+      for (const auto& [path, binary] : by_path_) {
+        if (needed.contains(path) == roots || drawn_.contains(path)) continue;
+        text_ += fmt("  {} {}\n", printable(path), style_.dim((*binary)["system"].text()));
+        draw(path, "    ");
+      }
+    }
+  }
+  const std::string& text() const { return text_; }
+
+ private:
+  void draw(const std::string& path, const std::string& margin) {
+    constexpr size_t widest_margin = 80;
+    if (!by_path_.contains(path) || margin.size() > widest_margin || !drawn_.insert(path).second) return;
+    std::map<std::string, Strings> from_host;
+    for (const Value& need : (*by_path_.at(path))["needs"].items()) {
+      if (need["from_host"].flag()) {
+        from_host[need["from"].text()].push_back(need["name"].text());
+        continue;
+      }
+      text_ += fmt("{}{} {}\n", margin, printable(need["name"].text()),
+                   style_.dim("<- " + printable(need["from"].text())));
+      draw(need["member"].text(), margin + "  ");
+    }
+    for (const auto& [from, names] : from_host)
+      text_ += margin + style_.dim(printable(fmt("{} <- {}", join(names, ", "), from))) + "\n";
+  }
+
+  Style style_;
+  std::map<std::string, const Value*> by_path_;
+  std::set<std::string> drawn_;
+  std::string text_;
+};
+
+std::string size_text(const Value& bytes) { return human_size(static_cast<std::uint64_t>(bytes.integer())); }
+
+}  // namespace
+
+Value inspection_json(const audit::Subject& wheel) {
+  const audit::Digest digest = audit::Digest::of(wheel);
+  const auto part_json = [](const audit::Digest::Part& part) {
+    return Value::table({{"path", part.path}, {"packed", part.packed}, {"size", part.size}});
+  };
+  return Value::table(
+      {{"schema", 1},
+       {"file", digest.file},
+       {"sha256", digest.sha256},
+       {"size", digest.size},
+       {"unpacked_size", digest.unpacked_size},
+       {"members", wheel.facts.members.size()},
+       {"tags", wheel.facts.name->tags()},
+       {"platform", digest.platform},
+       {"limited_by", wheel.view.portability ? limits_of(*wheel.view.portability) : Value::List()},
+       {"binaries", binaries_of(wheel)},
+       {"gpu_targets", digest.gpu_targets},
+       {"gpu_libraries", mapped(digest.gpu_libraries, gpu_library_json)},
+       {"sizes", mapped(digest.parts, part_json)}});
+}
+
+std::string inspection_text(const Value& inspection, const Style& style) {
+  constexpr size_t most_rows = 10;
+  const auto first_rows = [&](std::string_view key) {
+    return std::span(inspection[key].items()).first(std::min(inspection[key].items().size(), most_rows));
+  };
+  const auto heading = [&](std::string_view title) { return fmt("\n{}\n", style.bold(title)); };
+  std::string text = fmt("{}\n  {}, {} installed, {} members\n  sha256 {}\n",
+                         style.bold(printable(inspection["file"].text())), size_text(inspection["size"]),
+                         size_text(inspection["unpacked_size"]), inspection["members"].integer(),
+                         inspection["sha256"].text());
+  text += heading("Tag") + fmt("  named: {}\n", join(inspection["tags"].texts(), ", "));
+  if (!inspection["platform"].is_null())
+    text += fmt("  the contents allow: {}\n", inspection["platform"].text());
+  for (const Value& limit : first_rows("limited_by"))
+    text += indented(fmt("{} needs {}", printable(limit["path"].text()), printable(limit["needs"].text())),
+                     "    ");
+
+  if (!inspection["binaries"].items().empty())
+    text += heading("Libraries") + Tree(inspection["binaries"], style).text();
+  if (!inspection["gpu_targets"].items().empty())
+    text += heading("GPU code") + fmt("  {}\n", printable(join(inspection["gpu_targets"].texts(), ", ")));
+  for (const Value& library : inspection["gpu_libraries"].items()) {
+    const Strings counts = mapped(library["targets"].fields(), [&](const Field& target) {
+      return fmt("{} {}/{}", target.key, target.value.integer(), library["fat_binaries"].integer());
+    });
+    text += fmt("    {}\n", printable(fmt("{}: {}", library["path"].text(), join(counts, ", "))));
+  }
+  std::vector<Strings> rows = {{"Largest", "packed", "installed"}};
+  for (const Value& part : first_rows("sizes"))
+    rows.push_back(
+        {"  " + printable(part["path"].text()), size_text(part["packed"]), size_text(part["size"])});
+  return text + "\n" + table(rows, style);
+}
+
+}  // namespace wheelsmith::report

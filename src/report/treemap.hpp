@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "audit/digest.hpp"
+#include "report/html.hpp"
+
+namespace wheelsmith::report {
+
+/// A rectangle for each part, with an area in proportion to its packed size, and a legend.
+Html treemap(const std::vector<audit::Digest::Part>& parts);
+
+}  // namespace wheelsmith::report

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace wheelsmith::sys {
+
+/// A libcurl handle, whose type is void.
+using CurlRequest = std::unique_ptr<void, void (*)(void*)>;
+
+/// With the user's certificates, following redirects to http and https only.
+CurlRequest new_request(const std::string& url);
+
+}  // namespace wheelsmith::sys

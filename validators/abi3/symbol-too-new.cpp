@@ -1,0 +1,33 @@
+#include "audit/python_api.hpp"
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const auto floor = wheel.facts.name->stable_abi_floor();
+  if (!floor) return;
+  for (const wheel::Member& member : wheel.facts.members) {
+    Strings newer;
+    for (const auto& [symbol, since] : python_imports_of(wheel, member)) {
+      if (since && *since > *floor) newer.push_back(fmt("{} ({})", symbol, since->text()));
+    }
+    if (!newer.empty())
+      found.push_back(
+          {member.name, fmt("it uses {}, but the wheel is tagged for {}", abridged(newer), floor->text())});
+  }
+}
+
+const Registered registered({
+    .id = "abi3/symbol-too-new",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds =
+        "A binary in an abi3 wheel that uses a symbol which joined the stable ABI after the tag's Python.",
+    .why = "The wheel installs on that Python, and may fail to import there.",
+    .fix = "set Py_LIMITED_API to the tag's version, or raise the tag",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,37 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+bool is_litter(std::string_view path) {
+  static const Strings folders = words(
+      "__pycache__ __MACOSX .git .hg .svn .idea .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
+      "CMakeFiles");
+  static const Strings files = words(".DS_Store Thumbs.db .pypirc .env .coverage CMakeCache.txt nohup.out");
+  const bool by_ending = std::ranges::any_of(std::array{".pyc", ".pyo", ".orig", ".rej", ".swp", ".bak", "~"},
+                                             [&](const char* end) { return path.ends_with(end); });
+  return by_ending || contains(files, base_name(path)) || base_name(path).starts_with("._") ||
+         std::ranges::any_of(split(folder_of(path), '/'),
+                             [](const std::string& folder) { return contains(folders, folder); });
+}
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (!member.is_folder() && is_litter(member.name))
+      found.push_back({member.name, "it does not belong in a release"});
+  }
+}
+
+const Registered registered({
+    .id = "archive/litter",
+    .severity = Severity::Warning,
+    .needs = {Part::Archive},
+    .finds = "Bytecode, editors' backups, the leavings of patches and tools, and version control data.",
+    .why = "They were picked up from a working tree, so the wheel may hold other things that were not meant "
+           "for it.",
+    .fix = "build from a clean checkout, or exclude them",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,27 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const wheel::ZipDirectory& archive = *wheel.facts.archive;
+  for (const auto& [count, where] : {std::pair(archive.bytes_before, "before the first member"),
+                                     {archive.bytes_between, "between members"},
+                                     {archive.bytes_after, "after the end of the archive"}}) {
+    if (count > 0) found.push_back({"", fmt("there are {} {}", count_of(count, "byte"), where)});
+  }
+}
+
+const Registered registered({
+    .id = "archive/stray-bytes",
+    .severity = Severity::Warning,
+    .needs = {Part::Archive},
+    .finds = "Bytes before the first member, between members or after the end of the archive.",
+    .why = "Something was appended or left behind, and readers may differ on what the archive holds. uv and "
+           "PyPI refuse most such files.",
+    .fix = "write the wheel afresh, and do not edit it in place",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

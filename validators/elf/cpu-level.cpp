@@ -1,0 +1,24 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const auto& [path, elf] : wheel.view.binaries) {
+    if (elf->x86_level > 1) found.push_back({path, fmt("it needs x86-64-v{}", elf->x86_level)});
+  }
+}
+
+const Registered registered({
+    .id = "elf/cpu-level",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds =
+        "A binary that is marked as needing x86-64-v2, v3 or v4. An unmarked one may need them all the same.",
+    .why = "The tag promises every x86-64 CPU, and on older ones the loader refuses the file.",
+    .fix = "build with -march=x86-64, and choose faster code at run time",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,34 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const auto& [path, elf] : wheel.view.binaries) {
+    std::uint64_t size = 0;
+    bool describes_code = false;
+    for (const elf::Section& section : elf->sections) {
+      if (section.name.starts_with(".debug_") || section.name.starts_with(".zdebug_")) size += section.size;
+      describes_code = describes_code || section.name.ends_with("debug_info");
+    }
+    // A C library's start-up files bring a few kilobytes along.
+    constexpr std::uint64_t always_notable = 65536;
+    if (describes_code && (size >= always_notable || wheel.is_own(*wheel.facts.member(path)))) {
+      found.push_back(
+          {path, fmt("{} of its {} are debug information", human_size(size), human_size(elf->file_size))});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "elf/debug-information",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A binary that carries DWARF debug information.",
+    .why = "It often makes up most of the file, and tells the paths of the build machine.",
+    .fix = "strip it with --strip-debug before the repair, and publish the debug files apart",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

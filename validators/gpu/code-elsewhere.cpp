@@ -1,0 +1,25 @@
+#include "audit/coverage.hpp"
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (keeps_code_elsewhere(member) && !promised_targets(wheel).empty())
+      found.push_back({member.name, "its GPU code is in a kernel pack, so its targets were not checked"});
+  }
+}
+
+const Registered registered({
+    .id = "gpu/code-elsewhere",
+    .severity = Severity::Note,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A library that keeps its GPU code in the .kpack files of another wheel.",
+    .why = "Its targets cannot be checked from this wheel.",
+    .fix = "check that a dependency provides the pack for each target",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

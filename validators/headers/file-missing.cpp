@@ -1,0 +1,24 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const MissingInclude& include : wheel.missing_includes) {
+    if (include.is_own) found.push_back({include.includers.front(), include.describe()});
+  }
+}
+
+const Registered registered({
+    .id = "headers/file-missing",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A shipped header that always includes one of the project's own files, which was left out of "
+             "the wheel.",
+    .why = "Extensions that include it do not compile.",
+    .fix = "add the file to the package's data, or stop shipping the header",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,38 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const wheel::Facts& facts = wheel.facts;
+  const auto report = [&](const std::string& path, const std::string& what) {
+    found.push_back({path, fmt("{} refuses {}", wheel.index->name, what)});
+  };
+  if (const wheel::Member* member = find_by(facts.members, &wheel::Member::has_descriptor, true)) {
+    report(member->name, "data descriptors, which a zip written as a stream has");
+  }
+  if (const wheel::Member* member = find_by(facts.members, &wheel::Member::has_comment, true))
+    report(member->name, "comments on members");
+  if (facts.archive->bytes_before + facts.archive->bytes_between + facts.archive->bytes_after > 0)
+    report("", "bytes that belong to no member");
+  const std::uint64_t most = wheel.index->most_expansion;
+  if (most > 0 && facts.unpacked_size() > wheel.index->expansion_counts_from &&
+      facts.unpacked_size() > most * facts.size) {
+    report("", fmt("an expansion over {}-fold; this is {}-fold", most, facts.unpacked_size() / facts.size));
+  }
+}
+
+const Registered registered({
+    .id = "index/archive-refused",
+    .severity = Severity::Error,
+    .needs = {Part::Archive},
+    .only_with = Option::Index,
+    .finds = "A zip feature that the index refuses: data descriptors, comments on members, stray bytes, or "
+             "an expansion like a zip bomb's.",
+    .why = "The upload fails, perhaps halfway through a release.",
+    .fix = "write the wheel to a file that can seek, with an ordinary zip library; `wheelsmith repair` does",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,42 @@
+#include "audit/validator.hpp"
+#include "pep/name.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const pep::WheelName& name = *wheel.facts.name;
+  const auto report = [&](const std::string& what, const std::string& hint) {
+    found.push_back({"", fmt("{} refuses {}", wheel.index->name, what), hint});
+  };
+  if (name.distribution != pep::escaped_name(name.distribution) || name.version_text != name.version.text()) {
+    report("a name that is not normalised", fmt("update the build backend, so that it writes {}-{}",
+                                                pep::escaped_name(name.distribution), name.version.text()));
+  }
+  if (!name.version.local.empty() && !wheel.index->takes_local_versions) {
+    report("the local version +" + join(name.version.local, "."),
+           "build the variant for this index without a local version");
+  }
+  for (const std::string& platform : name.platforms) {
+    const auto tag = wheel.policy.platforms.parse_tag(platform);
+    const bool unknown_machine = tag && tag->libc != policy::LinuxTag::Libc::Any && tag->machine != "ppc64" &&
+                                 !wheel.policy.platforms.machine(tag->machine);
+    if (unknown_machine || !matches_any(wheel.index->platforms, platform))
+      report("the platform " + platform, "run `wheelsmith repair`");
+  }
+}
+
+const Registered registered({
+    .id = "index/file-name-refused",
+    .severity = Severity::Error,
+    .needs = {Part::Name},
+    .only_with = Option::Index,
+    .finds = "A file name that the index refuses: not normalised, with a local version, or with a platform "
+             "such as linux_x86_64.",
+    .why = "The upload fails, perhaps halfway through a release.",
+    .fix = "repair the wheel, and keep local versions for an index of your own",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,27 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const std::uint64_t limit = wheel.index->largest_file;
+  if (wheel.options.max_size != 0 || limit == 0 || wheel.facts.size <= limit) return;
+  found.push_back({"", fmt("it is {}, and {} takes {} unless the limit is raised; the largest members are {}",
+                           human_size(wheel.facts.size), wheel.index->name, human_size(limit),
+                           largest_members(wheel.facts))});
+}
+
+const Registered registered({
+    .id = "index/file-too-large",
+    .severity = Severity::Error,
+    .needs = {Part::Archive},
+    .only_with = Option::Index,
+    .finds = "A wheel over the index's limit for one file. With --max-size, that is taken to be the "
+             "project's raised limit.",
+    .why = "The upload fails after the whole file has been sent.",
+    .fix = "make the wheel smaller, or ask the index for a higher limit and pass it as --max-size",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

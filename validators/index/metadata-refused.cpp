@@ -1,0 +1,86 @@
+#include "audit/validator.hpp"
+#include "base/error.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+bool is_web_address(std::string_view url) {
+  return matches_any({"http://?*", "https://?*"}, lower(url)) && !url.contains(' ');
+}
+
+bool has_url(const std::string& requirement) {
+  try {
+    return !pep::Requirement::parse(requirement).url.empty();
+  } catch (const Error&) {
+    return false;  // metadata/invalid-requirement reports it.
+  }
+}
+
+std::string objection_to(const std::string& field, const std::string& value, const Subject& wheel) {
+  const policy::IndexRules& rules = *wheel.index;
+  const auto too_long = [](std::string_view text, std::uint64_t limit) {
+    return limit > 0 && length_of(text) > limit;
+  };
+  if (field == "requires-dist" && !rules.takes_url_requirements && has_url(value))
+    return fmt("the requirement by URL '{}'", value);
+  if (field == "classifier" && !rules.takes_any_classifier && !wheel.policy.classifiers.has(value)) {
+    return fmt("the classifier '{}'; the nearest is '{}'", value,
+               nearest(value.substr(0, 200), wheel.policy.classifiers.words()));
+  }
+  if (field == "summary" && too_long(value, rules.longest_summary))
+    return fmt("a Summary over {} characters", rules.longest_summary);
+  if (field == "project-url") {
+    const auto [label, url] = split_once(value, ",");
+    if (too_long(trim(label), rules.longest_url_label))
+      return fmt("the label '{}', which is over {} characters", trim(label), rules.longest_url_label);
+    if (!url.empty() && !is_web_address(trim(url))) return fmt("the address '{}'", trim(url));
+  }
+  if (value.empty() || value == "UNKNOWN") return "";
+  if ((field == "home-page" || field == "download-url") && !is_web_address(value))
+    return fmt("the address '{}'", value);
+  if (field.ends_with("-email") && !matches("*?@?*.?*", value)) return fmt("the mail address '{}'", value);
+  return "";
+}
+
+void check(const Subject& wheel, Observations& found) {
+  const pep::Headers& metadata = *wheel.facts.metadata;
+  const auto report = [&](const std::string& what) {
+    if (!what.empty())
+      found.push_back({wheel.metadata_path(), fmt("{} refuses {}", wheel.index->name, what)});
+  };
+  for (const pep::Headers::Entry& entry : metadata.entries())
+    report(objection_to(lower(entry.name), entry.value, wheel));
+  if (metadata.first("License") && metadata.first("License-Expression"))
+    report("License beside License-Expression");
+  Strings labels;
+  for (const std::string& url : metadata.all("Project-URL")) {
+    const std::string label(trim(split_once(url, ",").first));
+    if (contains(labels, label)) report(fmt("two addresses labelled '{}'", label));
+    labels.push_back(label);
+  }
+  const std::string version = metadata.first("Metadata-Version").value_or("");
+  for (const auto& [field, since] : {std::pair("Provides-Extra", "2.1"),
+                                     {"Dynamic", "2.2"},
+                                     {"License-Expression", "2.4"},
+                                     {"Import-Name", "2.5"},
+                                     {"Import-Namespace", "2.5"}}) {
+    if (metadata.first(field) && version < since)
+      report(fmt("{} in Metadata-Version {}; it came with {}", field, version, since));
+  }
+}
+
+const Registered registered({
+    .id = "index/metadata-refused",
+    .severity = Severity::Error,
+    .needs = {Part::Metadata},
+    .only_with = Option::Index,
+    .finds = "Metadata that is valid but that the index refuses: requirements by URL, unknown classifiers, a "
+             "long summary or label, a bad address, License beside License-Expression, or a field newer than "
+             "the Metadata-Version.",
+    .why = "The upload fails, perhaps halfway through a release.",
+    .fix = "correct the field in the project's configuration",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,24 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  if (const policy::LinuxTag* tag =
+          find_by(wheel.view.claimed, &policy::LinuxTag::libc, policy::LinuxTag::Libc::Any)) {
+    found.push_back({"", "it is tagged " + tag->text()});
+  }
+}
+
+const Registered registered({
+    .id = "manylinux/unrepaired",
+    .severity = Severity::Warning,
+    .needs = {Part::Name},
+    .finds = "A wheel with a plain linux tag.",
+    .why = "That tag promises nothing about the systems that it works on, and public indexes refuse it.",
+    .fix = "run `wheelsmith repair`",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,34 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  constexpr std::string_view prefix = "Programming Language :: Python :: ";
+  Strings listed;
+  for (const std::string& classifier : wheel.facts.metadata->all("Classifier")) {
+    if (classifier.starts_with(prefix) && pep::Python::parse(classifier.substr(prefix.size())))
+      listed.push_back(classifier.substr(prefix.size()));
+  }
+  for (const std::string& abi : wheel.facts.name->abis) {
+    const auto python = pep::Python::parse(abi);
+    if (!python || listed.empty() || contains(listed, python->version())) continue;
+    found.push_back({wheel.metadata_path(),
+                     fmt("the classifiers list Python {}, but the wheel is for {}", join(listed, ", "),
+                         python->version()),
+                     fmt("add the classifier '{}{}'", prefix, python->version())});
+  }
+}
+
+const Registered registered({
+    .id = "metadata/classifiers-omit-python",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Metadata},
+    .finds = "Classifiers that list Python versions, but not the one that the wheel is built for.",
+    .why = "The project's page and its badges tell users that their Python is not supported.",
+    .fix = "add the classifier",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

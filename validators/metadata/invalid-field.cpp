@@ -1,0 +1,74 @@
+#include "audit/validator.hpp"
+#include "pep/name.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+Strings problems_of_form(const pep::Headers& metadata) {
+  if (metadata.stray_line().starts_with("\xEF\xBB\xBF"))
+    return {"it starts with a byte order mark, which hides every field"};
+  if (!is_utf8(metadata.text())) return {"it is not UTF-8"};
+  if (!metadata.stray_line().empty())
+    return {fmt("the fields end at '{}', which is no field", metadata.stray_line().substr(0, 60))};
+  Strings problems;
+  const std::string version = metadata.first("Metadata-Version").value_or("");
+  if (!matches_any({"1.[012]", "2.[0-9]"}, version))
+    problems.push_back(fmt("the Metadata-Version is '{}'", version));
+  for (const std::string& field :
+       words("Metadata-Version Name Version Summary Description Description-Content-Type Keywords Home-page "
+             "Download-URL Author Author-email Maintainer Maintainer-email License License-Expression "
+             "Requires-Python")) {
+    if (metadata.all(field).size() > 1) problems.push_back(field + " is given more than once");
+  }
+  return problems;
+}
+
+bool is_dotted_identifier(std::string_view name) {
+  return std::ranges::all_of(split(name, '.'), [](const std::string& part) {
+    return !part.empty() && !is_digit(part[0]) &&
+           std::ranges::all_of(part, [](char c) { return is_word_character(c) || (c & 0x80) != 0; });
+  });
+}
+
+bool is_valid(const std::string& field, const std::string& value) {
+  if (field == "summary") return !value.contains('\n');
+  if (field == "provides-extra") return pep::is_valid_name(value);
+  if (field == "project-url") return !trim(split_once(value, ",").second).empty();
+  if (field == "dynamic") return !contains(words("name version metadata-version"), lower(value));
+  if (field == "license-file")
+    return !value.starts_with('/') && !value.contains('\\') && !contains(split(value, '/'), "..");
+  if (field == "import-name" || field == "import-namespace") {
+    const auto [name, option] = split_once(value, ";");
+    return (value.empty() && field == "import-name") ||
+           (is_dotted_identifier(trim(name)) && (option.empty() || trim(option) == "private"));
+  }
+  return true;
+}
+
+void check(const Subject& wheel, Observations& found) {
+  for (const std::string& problem : problems_of_form(*wheel.facts.metadata))
+    found.push_back({wheel.metadata_path(), problem});
+  // Before 2.4, License-File was setuptools' own, with no rules.
+  const bool has_licence_rules = wheel.facts.metadata->first("Metadata-Version") >= "2.4";
+  for (const pep::Headers::Entry& entry : wheel.facts.metadata->entries()) {
+    const std::string field = lower(entry.name);
+    if (!is_valid(field, entry.value) && (has_licence_rules || field != "license-file")) {
+      found.push_back(
+          {wheel.metadata_path(), fmt("'{}' is not a valid {}", entry.value.substr(0, 80), entry.name)});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "metadata/invalid-field",
+    .severity = Severity::Error,
+    .needs = {Part::Metadata},
+    .finds = "METADATA that breaks the core metadata specification, up to version 2.6: not UTF-8, a line "
+             "that is no field, a field given twice that may be given once, or a value of the wrong form.",
+    .why = "Installers and indexes refuse the wheel, or silently lose every field after the faulty line.",
+    .fix = "correct the field in the project's configuration",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,28 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const pep::Headers& file = *wheel.facts.wheel_file;
+  const std::string path = wheel.facts.dist_info_path("WHEEL");
+  if (const std::string version = file.first("Wheel-Version").value_or(""); !matches("1.[0-9]", version)) {
+    found.push_back({path, fmt("the Wheel-Version is '{}'", version)});
+  } else if (const std::string root = file.first("Root-Is-Purelib").value_or("");
+             lower(root) != "true" && lower(root) != "false") {
+    found.push_back({path, fmt("Root-Is-Purelib is '{}'", root)});
+  }
+}
+
+const Registered registered({
+    .id = "metadata/invalid-wheel-file",
+    .severity = Severity::Error,
+    .needs = {Part::WheelFile},
+    .finds = "A WHEEL file without a Wheel-Version of 1.x, or without a Root-Is-Purelib of true or false.",
+    .why = "Installers refuse the wheel, or guess where it goes.",
+    .fix = "let the build backend write WHEEL",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,31 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const wheel::Facts& facts = wheel.facts;
+  const bool has_fixed_place = facts.metadata->first("Metadata-Version") >= "2.4";
+  for (const std::string& file : facts.metadata->all("License-File")) {
+    const std::string place = facts.dist_info_path("licenses/" + file);
+    const auto is_it = [&](const wheel::Member& member) { return base_name(member.name) == base_name(file); };
+    if (facts.member(fs::path(place).lexically_normal().native()) ||
+        (!has_fixed_place && std::ranges::any_of(facts.members, is_it)))
+      continue;
+    found.push_back(
+        {wheel.metadata_path(), fmt("it names the License-File {}, but there is no {}", file, place)});
+  }
+}
+
+const Registered registered({
+    .id = "metadata/license-file-missing",
+    .severity = Severity::Error,
+    .needs = {Part::Metadata},
+    .finds = "A License-File that is not in the wheel.",
+    .why = "The wheel is distributed without a licence that it says it carries, and PyPI refuses it.",
+    .fix = "include the file, or take it out of license-files",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,30 @@
+#include "audit/validator.hpp"
+#include "pep/name.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  Strings extras = wheel.facts.metadata->all("Provides-Extra");
+  extras.emplace_back("");
+  for (const pep::Requirement& requirement : wheel.requirements) {
+    if (!requirement.marker.contains("extra")) continue;
+    if (std::ranges::none_of(
+            extras, [&](const std::string& extra) { return requirement.may_apply({{"extra", extra}}); })) {
+      found.push_back({wheel.metadata_path(), fmt("no declared extra satisfies '{}'", requirement.text())});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "metadata/undeclared-extra",
+    .severity = Severity::Warning,
+    .needs = {Part::Metadata},
+    .finds = "A requirement that applies only with an extra that no Provides-Extra declares.",
+    .why = "No user can ask for it, so the requirement is never installed.",
+    .fix = "declare the extra, or correct its name",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,42 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+bool is_image(const sys::Reply& reply) {
+  const auto starts_with = [&](std::string_view magic) { return reply.start.starts_with(magic); };
+  // Browsers go by the content for most formats, but take SVG only under its own type.
+  return reply.content_type.starts_with("image/") || starts_with("\x89PNG") || starts_with("\xFF\xD8\xFF") ||
+         starts_with("GIF8") || starts_with("RIFF");
+}
+
+void check(const Subject& wheel, Observations& found) {
+  for (const Reference& reference : wheel.description.references) {
+    const auto answer = wheel.replies.find(reference.web_address());
+    if (answer == wheel.replies.end()) continue;
+    const sys::Reply& reply = answer->second;
+    const std::string where = fmt("line {} of the README: {}", reference.line, reference.url);
+    if (reply.is_gone()) {
+      found.push_back({wheel.metadata_path(), fmt("{} gives HTTP status {}", where, reply.status)});
+    } else if (reference.is_image && reply.is_success() && !is_image(reply) &&
+               !reference.is_repository_page()) {
+      found.push_back(
+          {wheel.metadata_path(), fmt("{} serves '{}', not an image", where, reply.content_type)});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "readme/broken-link",
+    .severity = Severity::Error,
+    .needs = {Part::Metadata},
+    .only_with = Option::Online,
+    .finds = "With --online: a link or image whose server says that it is gone, or an image whose address "
+             "serves something else.",
+    .why = "The project's page is broken, and a published release cannot be changed.",
+    .fix = "correct the address; for a file in the repository, push the tag first",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

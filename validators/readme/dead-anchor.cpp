@@ -1,0 +1,46 @@
+#include "audit/validator.hpp"
+#include "base/scanner.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+/// Renderers differ on emoji and other symbols, so only the ASCII part is compared.
+std::string comparable(std::string_view anchor) {
+  std::string plain;
+  for (Scanner in(anchor); !in.done();) {
+    const char next = in.take(1)[0];
+    if (next == '%') in.take(2);
+    if (is_word_character(next) || next == '-') plain += next;
+  }
+  plain = replace_all(lower(plain), "user-content-", "");
+  const size_t first = plain.find_first_not_of('-');
+  return first == std::string::npos ? "" : plain.substr(first, plain.find_last_not_of('-') + 1 - first);
+}
+
+void check(const Subject& wheel, Observations& found) {
+  if (wheel.description.markup != Description::Markup::Markdown) return;
+  Strings anchors = mapped(wheel.description.anchors, comparable);
+  for (const Reference& link : wheel.description.references) {
+    const std::string wanted = comparable(link.url);
+    if (!link.url.starts_with('#') || contains(anchors, wanted) ||
+        contains(Strings{"", "top", "readme"}, wanted))
+      continue;
+    found.push_back(
+        {wheel.metadata_path(),
+         fmt("line {} of the README links to {}, which is not there", link.line, link.url),
+         anchors.empty() ? "" : fmt("the nearest is #{}", nearest(wanted.substr(0, 200), anchors))});
+  }
+}
+
+const Registered registered({
+    .id = "readme/dead-anchor",
+    .severity = Severity::Warning,
+    .needs = {Part::Metadata},
+    .finds = "A link in a Markdown README to a heading or anchor that it does not have.",
+    .why = "The link does nothing. Usually a heading was renamed.",
+    .fix = "correct the link",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

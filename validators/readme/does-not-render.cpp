@@ -1,0 +1,28 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const std::string& error : wheel.description.markup_errors)
+    found.push_back({wheel.metadata_path(), "the README does not render: " + error});
+  if (found.size() > 1) {
+    found.front().message += fmt(" (and {} more)", found.size() - 1);
+    found.resize(1);
+  }
+}
+
+const Registered registered({
+    .id = "readme/does-not-render",
+    .severity = Severity::Error,
+    .needs = {Part::Metadata},
+    .finds = "A Description-Content-Type that indexes do not know, or reStructuredText with a directive or "
+             "role of Sphinx's, a short title underline, unclosed backquotes or an undefined link target. "
+             "Rarer faults of reStructuredText are not found.",
+    .why = "PyPI refuses the upload.",
+    .fix = "correct the markup; if it is Markdown, set the content type to text/markdown",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,53 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+using Markup = Description::Markup;
+
+/// Counts the lines that only one of the two markups would have.
+Markup looks_like(std::string_view text) {
+  int markdown = 0;
+  int restructured = 0;
+  for (const std::string_view line : lines(text)) {
+    if (line.starts_with("# ") || line.starts_with("## ") || line.starts_with("```") || line.contains("]("))
+      ++markdown;
+    if ((line.starts_with(".. ") && line.contains(':')) || line.contains(">`_")) ++restructured;
+  }
+  if (markdown > 0 && markdown > 3 * restructured) return Markup::Markdown;
+  return restructured > 3 * markdown ? Markup::ReStructuredText : Markup::Plain;
+}
+
+void check(const Subject& wheel, Observations& found) {
+  const Description& readme = wheel.description;
+  if (trim(readme.text).empty() || trim(readme.text) == "UNKNOWN") return;
+  const auto declared = wheel.facts.metadata->first("Description-Content-Type");
+  const Markup actual = looks_like(readme.text);
+  const std::string hint =
+      actual == Markup::Plain
+          ? ""
+          : fmt("set the content type to {}", actual == Markup::Markdown ? "text/markdown" : "text/x-rst");
+  if (!declared) {
+    found.push_back({wheel.metadata_path(), "the README has no Description-Content-Type", hint});
+  } else if (actual != Markup::Plain && actual != readme.markup) {
+    found.push_back({wheel.metadata_path(),
+                     fmt("the README is declared as {}, but looks like {}", *declared,
+                         actual == Markup::Markdown ? "Markdown" : "reStructuredText"),
+                     hint});
+  }
+}
+
+const Registered registered({
+    .id = "readme/wrong-content-type",
+    .severity = Severity::Warning,
+    .needs = {Part::Metadata},
+    .finds = "A README with no content type, or one that looks like another markup than its type says.",
+    .why = "Without a type it is taken for reStructuredText. With the wrong one, the project's page shows "
+           "raw markup.",
+    .fix =
+        "name the README by its file in pyproject.toml, so that the backend sets the type from its extension",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,37 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Release& release, Observations& found) {
+  for (const Digest* wheel : release.wheels) {
+    const Digest* old = release.predecessor_of(*wheel);
+    if (!old || !wheel->requirements) continue;
+    Strings dropped;
+    for (const gpu::Image& before : old->own_images) {
+      gpu::Target gpu = before.target;
+      if (gpu.family == gpu::Family::Cuda) gpu.name = fmt("sm_{}", gpu.sm());
+      const auto serves = [&](const gpu::Image& now) {
+        return now == before || release.policy.gpus.runs_on(now, gpu);
+      };
+      if (std::ranges::none_of(wheel->own_images, serves)) add_unique(dropped, gpu.name);
+    }
+    if (!dropped.empty())
+      found.push_back({.message = fmt("it has no code for {}, unlike {}", join(dropped, ", "), old->file),
+                       .wheel = wheel});
+  }
+}
+
+const Registered registered({
+    .id = "release/gpu-dropped",
+    .severity = Severity::Error,
+    .needs = {Part::Name},
+    .only_with = Option::Baseline,
+    .finds = "With --baseline: a GPU that the previous release had code for, and this one has not.",
+    .why = "Users with that GPU upgrade, and their first kernel fails.",
+    .fix = "compile for the target, or waive this and announce it",
+    .check_release = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

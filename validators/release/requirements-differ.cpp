@@ -1,0 +1,50 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+Strings only_in(const Strings& these, const Strings& others) {
+  Strings extra = these;
+  std::erase_if(extra, [&](const std::string& item) { return contains(others, item); });
+  return extra;
+}
+
+void check(const Release& release, Observations& found) {
+  // The odd ones out are those that differ from the most common requirements.
+  const auto agreement = [&](const Digest* wheel) {
+    return wheel->requirements
+               ? std::ranges::count(release.wheels, wheel->requirements, &Digest::requirements)
+               : 0;
+  };
+  const Digest& usual = **std::ranges::max_element(release.wheels, {}, agreement);
+  if (!usual.requirements) return;
+  for (const Digest* wheel : release.wheels) {
+    if (!wheel->requirements) continue;
+    for (const auto& [field, values] : *wheel->requirements) {
+      Strings differences;
+      const Strings& expected = usual.requirements->at(field);
+      if (const Strings more = only_in(values, expected); !more.empty())
+        differences.push_back("has " + abridged(more, 3));
+      if (const Strings fewer = only_in(expected, values); !fewer.empty())
+        differences.push_back("lacks " + abridged(fewer, 3));
+      if (!differences.empty())
+        found.push_back(
+            {.message = fmt("unlike {}, its {} {}", usual.file, field, join(differences, " and ")),
+             .wheel = wheel});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "release/requirements-differ",
+    .severity = Severity::Error,
+    .needs = {Part::Name},
+    .finds = "Wheels of one version and variant with different Requires-Dist or Requires-Python.",
+    .why = "uv and Poetry read the metadata of one wheel and apply it to all, so users on other platforms "
+           "get the wrong dependencies.",
+    .fix = "give every wheel the same requirements, with markers for the differences",
+    .check_release = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

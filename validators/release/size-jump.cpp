@@ -1,0 +1,34 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Release& release, Observations& found) {
+  constexpr double least_change = 100'000;
+  for (const Digest* wheel : release.wheels) {
+    const Digest* old = release.predecessor_of(*wheel);
+    if (!old) continue;
+    const auto before = static_cast<double>(old->size);
+    const double change = static_cast<double>(wheel->size) - before;
+    if (std::abs(change) < least_change || (change < before / 4 && change > -before / 3)) continue;
+    found.push_back(
+        {.message = fmt("it is {}, and {} was {}", human_size(wheel->size), old->file, human_size(old->size)),
+         .wheel = wheel});
+  }
+}
+
+const Registered registered({
+    .id = "release/size-jump",
+    .severity = Severity::Warning,
+    .needs = {Part::Name},
+    .only_with = Option::Baseline,
+    .finds = "With --baseline: a wheel that is a quarter larger or a third smaller than before, by 100 kB or "
+             "more.",
+    .why = "Something was bundled or left out by accident: debug information, a second runtime, a set of "
+           "kernels.",
+    .fix = "compare the two with `wheelsmith inspect`",
+    .check_release = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

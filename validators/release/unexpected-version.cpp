@@ -1,0 +1,35 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const pep::Version& actual = wheel.facts.name->version;
+  const auto agrees = [&](const std::string& text) {
+    const auto expected = pep::Version::in_tag(text);
+    return expected && *expected == (expected->local.empty() ? actual.without_local() : actual);
+  };
+  Strings objections;
+  for (const auto& [source, versions] : wheel.options.versions) {
+    if (std::ranges::any_of(versions, agrees)) continue;
+    objections.push_back(versions.empty() ? source + " is missing"
+                                          : fmt("{} says {}", source, abridged(versions)));
+  }
+  if (!objections.empty())
+    found.push_back({"", fmt("its version is {}, but {}", actual.text(), join(objections, " and "))});
+}
+
+const Registered registered({
+    .id = "release/unexpected-version",
+    .severity = Severity::Error,
+    .needs = {Part::Name},
+    .finds = "A version other than that of --expect-version, the git tag, the version file or the recipe. "
+             "The local part counts only if the expected version has one.",
+    .why = "The wheels were built from another commit, or before the version was raised; and a published "
+           "file name can never be used again.",
+    .fix = "raise the version, tag that commit, and build again",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,25 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const auto& [path, elf] : wheel.view.binaries) {
+    for (const std::string& entry : elf->search_path()) {
+      if (contains(split(entry, '/'), "stubs")) found.push_back({path, "its search path has " + entry});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "rpath/stubs",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "An RPATH or RUNPATH entry that leads to a folder of link-time stubs.",
+    .why = "Where that folder exists, the stub is loaded in place of the driver, and no GPU is found.",
+    .fix = "pass the folder with -L only",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

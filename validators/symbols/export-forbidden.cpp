@@ -1,0 +1,29 @@
+#include "audit/demangle.hpp"
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const recipe::ExportRule& rule : wheel.options.exports) {
+    for (const auto& [path, elf] : wheel.view.binaries) {
+      const Strings exported = matches(rule.path, path) ? exports_matching(*elf, rule.forbidden) : Strings();
+      if (!exported.empty())
+        found.push_back({path, fmt("it exports {}: {}", count_of(exported.size(), "forbidden symbol"),
+                                   grouped_symbols(exported))});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "symbols/export-forbidden",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A symbol that the recipe forbids a library to export.",
+    .why = "It can clash with another copy of the same code in the process.",
+    .fix = "hide it with a version script or -Wl,--exclude-libs; or change [[audit.exports]]",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,33 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const pep::WheelName& name = *wheel.facts.name;
+  const std::string tag = fmt("{}-{}", join(name.interpreters, "."), join(name.abis, "."));
+  const bool is_cpython = std::ranges::all_of(name.interpreters, [](const std::string& it) {
+    return it.starts_with("cp3") || it.starts_with("py3");
+  });
+  if (is_cpython && name.pythons().empty()) found.push_back({"", fmt("no Python takes {}", tag)});
+  if (name.platforms == Strings{"any"} && !contains(name.abis, "none"))
+    found.push_back({"", fmt("no Python takes {}-any", tag)});
+  for (const std::string& platform : name.platforms) {
+    if (platform.contains("linux") && !wheel.policy.platforms.parse_tag(platform))
+      found.push_back({"", fmt("'{}' is not a platform tag", platform)});
+  }
+}
+
+const Registered registered({
+    .id = "tag/not-installable",
+    .severity = Severity::Error,
+    .needs = {Part::Name},
+    .finds =
+        "Tags that no Python would accept, such as cp312-cp311, or an ABI tag on a wheel for any platform.",
+    .why = "Installers pass the wheel over, and say that there is no matching release.",
+    .fix = "let the build backend choose the tags",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,23 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (!member.foreign.problem.empty()) found.push_back({member.name, member.foreign.problem});
+  }
+}
+
+const Registered registered({
+    .id = "tag/unreadable-binary",
+    .severity = Severity::Error,
+    .needs = {Part::Archive},
+    .finds = "A macOS or Windows binary that is malformed.",
+    .why = "It will not load, and its CPU and system cannot be checked.",
+    .fix = "rebuild the file",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
