@@ -24,10 +24,11 @@ class Files {
     for (const wheel::Facts* dependency : wheel.dependencies) add(*dependency);
     for (const Member& member : wheel.facts.members) {
       if (!wheel::is_header(member.name)) continue;
-      // Only below include/, where there is one: above it are the names of Python packages.
-      const std::string_view below =
-          member.name.contains("include/") ? split_once(member.name, "include/").second : member.name;
-      for (const std::string& folder : split(folder_of(below), '/')) own_folders_.insert(folder);
+      if (member.name.contains("include/")) {
+        own_folders_.emplace(split_once(split_once(member.name, "include/").second, "/").first);
+      } else {
+        for (const std::string& folder : split(folder_of(member.name), '/')) own_folders_.insert(folder);
+      }
     }
   }
 
@@ -47,10 +48,16 @@ class Files {
   bool would_be_own(const wheel::Include& include) const {
     const std::string first(split_once(include.name, "/").first);
     return include.name.contains('/') ? first.starts_with('.') || own_folders_.contains(first)
-                                      : include.quoted;
+                                      : include.quoted && !is_sdk_header(include.name);
   }
 
  private:
+  bool is_sdk_header(const std::string& name) const {
+    return std::ranges::any_of(wheel_->policy.vendors.runtimes(), [&](const policy::Runtime& runtime) {
+      return matches_any(runtime.headers, name);
+    });
+  }
+
   void add(const wheel::Facts& facts) {
     for (const Member& member : facts.members) {
       if (member.name.ends_with(".py") || member.is_folder()) continue;
@@ -145,9 +152,15 @@ class Graph {
   }
 
   void record(const wheel::Include& include, const Member& header) {
-    MissingInclude& entry = missing_[include.name];
+    // One folder left out, or one SDK not declared, is one fault however many files it means.
+    const bool is_own = files_.would_be_own(include);
+    const bool has_folder = include.name.contains('/') && is_own;
+    MissingInclude& entry =
+        missing_[std::string(has_folder ? folder_of(include.name) : split_once(include.name, "/").first)];
+    entry.names.insert(include.name);
     if (entry.includers.empty()) {
-      entry = {.name = include.name, .is_own = files_.would_be_own(include)};
+      entry.name = include.name;
+      entry.is_own = is_own;
       for (const Member* step = &header; step; step = parents_.at(step))
         entry.chain.insert(entry.chain.begin(), step->name);
     }
@@ -166,7 +179,8 @@ class Graph {
 
 std::string MissingInclude::describe() const {
   std::string text = fmt("it includes {}, which nothing installed provides", name);
-  if (includers.size() > 1) text += fmt(" (and so do {})", count_of(includers.size() - 1, "other header"));
+  if (names.size() > 1) text += fmt(", like {} beside it", count_of(names.size() - 1, "other file"));
+  if (includers.size() > 1) text += fmt("; {} headers are affected", includers.size());
   const auto shortened = [](const std::string& path) {
     return path.contains("include/") ? std::string(split_once(path, "include/").second) : path;
   };

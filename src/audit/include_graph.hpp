@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Subject;
 /// provides.
 struct MissingInclude {
   std::string name;
+  /// It and the others that are missing from the same folder or SDK.
+  std::set<std::string> names;
   /// Whether it would be in one of the wheel's own folders of headers, rather than in some SDK.
   bool is_own = false;
   Strings includers;

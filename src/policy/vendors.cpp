@@ -9,8 +9,8 @@ namespace {
 
 constexpr size_t hash_length = 8;
 
-constexpr std::array role_names = {"driver", "interpreter", "cxx_runtime",  "unwinder",
-                                   "openmp", "libc_plugin", "system_header"};
+constexpr std::array role_names = {"driver", "interpreter", "cxx_runtime", "unwinder",
+                                   "openmp", "libc_plugin", "cxx_shim",    "system_header"};
 
 Strings texts_or_all(const Value& globs) { return globs.is_null() ? Strings{"*"} : globs.texts(); }
 
@@ -63,8 +63,8 @@ Vendors::Vendors(const Config& config) {
 }
 
 bool Vendors::is(Role role, std::string_view name) const {
-  const bool by_path = role == Role::LibcPlugin || role == Role::SystemHeader;
-  return matches_any(roles_.at(role), by_path ? std::string(name) : public_name(name));
+  const bool is_library = role < Role::LibcPlugin;
+  return matches_any(roles_.at(role), is_library ? public_name(name) : std::string(name));
 }
 
 const Runtime* Vendors::runtime_of(std::string_view library) const {

@@ -40,6 +40,7 @@ struct Runtime {
   Strings through;
 };
 
+/// Those before LibcPlugin are kinds of library, and are matched by file name.
 enum class Role : std::uint8_t {
   Driver,       ///< Must match the machine's kernel, and so can never be bundled.
   Interpreter,  ///< An extension must not link it, since the running Python supplies its symbols.
@@ -47,6 +48,7 @@ enum class Role : std::uint8_t {
   Unwinder,
   OpenMp,
   LibcPlugin,    ///< Opened by glibc itself. Matched by whole path.
+  CxxShim,       ///< A symbol of libstdc++ that does no harm when exported. Matched demangled.
   SystemHeader,  ///< Matched by the name in the #include.
 };
 

@@ -11,9 +11,10 @@ void check(const Subject& wheel, Observations& found) {
       if (section.name.starts_with(".debug_") || section.name.starts_with(".zdebug_")) size += section.size;
       describes_code = describes_code || section.name.ends_with("debug_info");
     }
-    // A C library's start-up files bring a few kilobytes along.
-    constexpr std::uint64_t always_notable = 65536;
-    if (describes_code && (size >= always_notable || wheel.is_own(*wheel.facts.member(path)))) {
+    // musl's start-up files bring a little along, and what was bundled is not the project's to strip.
+    const bool is_musl = wheel.view.libc() == policy::LinuxTag::Libc::Musl;
+    const std::uint64_t tolerated = is_musl || !wheel.is_own(*wheel.facts.member(path)) ? 65536 : 0;
+    if (describes_code && size > tolerated) {
       found.push_back(
           {path, fmt("{} of its {} are debug information", human_size(size), human_size(elf->file_size))});
     }

@@ -5,14 +5,16 @@
 namespace wheelsmith::audit {
 namespace {
 
-/// As "a.b" for a/b.py, a/b/__init__.py and a/b.abi3.so, with all the packages above.
+/// As "a.b" for a/b.py, a/b/__init__.py and a/b.abi3.so, and every folder, since any is a namespace package.
 std::set<std::string> modules_of(const wheel::Facts& facts) {
   std::set<std::string> modules;
   for (const wheel::Member& member : facts.members) {
-    if (!matches_any({"*.py", "*.pyc", "*.so", "*.pyd"}, member.name)) continue;
     const std::string path = wheel::shown_path(wheel::installed_path(member.name));
-    for (std::string_view module = split_once(path, ".").first; !module.empty(); module = folder_of(module))
-      modules.insert(replace_all(module, "/", "."));
+    const bool is_module = matches_any({"*.py", "*.pyc", "*.so", "*.pyd"}, path);
+    for (std::string_view name = is_module ? split_once(path, ".").first : folder_of(path); !name.empty();
+         name = folder_of(name)) {
+      modules.insert(replace_all(name, "/", "."));
+    }
   }
   return modules;
 }

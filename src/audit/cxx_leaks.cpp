@@ -1,0 +1,42 @@
+#include "audit/cxx_leaks.hpp"
+
+#include "audit/demangle.hpp"
+#include "base/format.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+using policy::Role;
+
+/// The standard lets a program replace the allocation functions.
+bool is_replaceable(std::string_view name) {
+  return contains(std::array{"_Znw", "_Zna", "_Zdl", "_Zda"}, name.substr(0, 4));
+}
+
+}  // namespace
+
+CxxLeak CxxLeak::of(const Subject& wheel, const elf::Object& binary) {
+  const policy::Vendors& vendors = wheel.policy.vendors;
+  // A program has the process to itself, and its copy relocations look like definitions.
+  if (vendors.is(Role::CxxRuntime, binary.path) || binary.elf->is_program()) return {};
+  CxxLeak leak;
+  for (const elf::Symbol& symbol : binary.elf->symbols) {
+    if (symbol.is_exported() && symbol.binding == STB_GLOBAL && !is_replaceable(symbol.name) &&
+        wheel.policy.libstdcxx_exports.has(symbol.name)) {
+      leak.symbols.emplace_back(symbol.name);
+    }
+  }
+  leak.is_harmless =
+      std::ranges::any_of(binary.elf->needed,
+                          [&](const std::string& name) { return vendors.is(Role::CxxRuntime, name); }) &&
+      std::ranges::all_of(
+          leak.symbols, [&](const std::string& name) { return vendors.is(Role::CxxShim, demangled(name)); });
+  return leak;
+}
+
+std::string CxxLeak::describe() const {
+  return fmt("it exports {} of libstdc++: {}", count_of(symbols.size(), "symbol"), grouped_symbols(symbols));
+}
+
+}  // namespace wheelsmith::audit
