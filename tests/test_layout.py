@@ -59,3 +59,8 @@ def test_the_tool_does_not_know_the_example():
 def test_each_validator_is_named_after_its_file():
     for path in ROOT.glob("validators/*/*.cpp"):
         assert f'.id = "{path.parent.name}/{path.stem}"' in path.read_text()
+
+
+def test_each_validator_is_named_in_a_test():
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/e2e/test_*.py"))
+    assert [path.stem for path in ROOT.glob("validators/*/*.cpp") if f'{path.stem}"' not in tests] == []

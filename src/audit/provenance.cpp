@@ -79,6 +79,8 @@ Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::
 
 Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::Runtime& runtime) {
   Provider best;
+  Strings expected;
+  Strings possible;
   for (const policy::Runtime::Wheel& home : runtime.wheels) {
     const auto is_home = [&](const wheel::Facts* other) {
       return matches(home.package, other->name->project());
@@ -90,8 +92,7 @@ Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::
     });
     const pep::Requirement* requirement = requirement_for(wheel, runtime, home);
     if (!requirement) {
-      if (best.kind == Kind::Nobody && (best.hint.empty() || on_path))
-        best.hint = fmt("add {} to the dependencies, or bundle the library", home.package);
+      add_unique(on_path ? expected : possible, home.package);
       continue;
     }
     const std::string where = fmt("{} of {}", home.folder, requirement->name);
@@ -105,6 +106,10 @@ Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::
               .hint = "add the RPATH entry " +
                       wheel::origin_entry(link.from.path, wheel::installed_path(home.folder))};
     }
+  }
+  if (best.kind == Kind::Nobody && expected.size() + possible.size() > 0) {
+    best.hint = fmt("add {} to the dependencies, or bundle the library",
+                    join(expected.empty() ? possible : expected, " or "));
   }
   return best;
 }

@@ -31,7 +31,7 @@ Html tile(const Part& part, const Box& box) {
   if (part.has_gpu_code) kind = "gpu";
   const bool has_room = box.width > 5 && box.height > 9;
   const Html label = Html::element("b", part.path.ends_with('*') ? part.path : base_name(part.path)) +
-                     human_size(part.packed);
+                     Html::element("span", human_size(part.packed));
   return Html::element("div", has_room ? label : Html(),
                        {{"class", kind},
                         {"title", fmt("{}: {} packed, {} installed", part.path, human_size(part.packed),

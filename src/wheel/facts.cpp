@@ -49,6 +49,13 @@ std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::
   return open_entry(file, *member)->bytes(0, member->size);
 }
 
+pep::Headers read_headers(const sys::File& file, const Facts& facts, std::string_view name) {
+  const std::string text = read_dist_info_file(file, facts, name);
+  if (without_bom(text) != text)
+    fail("it starts with a byte order mark, which hides every field from installers");
+  return pep::Headers(text);
+}
+
 void measure(const ByteSource& content, const std::string& record_algorithm, Member& member) {
   sys::Hasher sha256;
   std::optional<sys::Hasher> other;
@@ -140,8 +147,8 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
     return directory;
   });
   find_dist_info(facts);
-  facts.metadata = attempt([&] { return pep::Headers(read_dist_info_file(file, facts, "METADATA")); });
-  facts.wheel_file = attempt([&] { return pep::Headers(read_dist_info_file(file, facts, "WHEEL")); });
+  facts.metadata = attempt([&] { return read_headers(file, facts, "METADATA"); });
+  facts.wheel_file = attempt([&] { return read_headers(file, facts, "WHEEL"); });
   facts.record = attempt([&] { return pep::parse_record(read_dist_info_file(file, facts, "RECORD")); });
 
   facts.entry_points =

@@ -28,7 +28,7 @@ std::string installed_path(std::string_view member) {
   if (scheme == "scripts") return tidy(fmt("{}bin/{}", prefix, path));
   if (scheme == "headers")
     return tidy(fmt("{}include/python/{}/{}", prefix, split_once(top, "-").first, path));
-  return tidy(fmt("{}{}", scheme == "data" ? prefix : site_packages, path));
+  return tidy(fmt("{}{}", scheme == "purelib" || scheme == "platlib" ? site_packages : prefix, path));
 }
 
 bool stays_installed(std::string_view entry, std::string_view file) {

@@ -1,7 +1,8 @@
+import re
 import struct
 
 import pytest
-from workshop import MACHINE, ON_HOST, calls
+from workshop import MACHINE, ON_HOST, RAW, calls
 
 USES_STREAMS = "#include <sstream>\nstd::string text(int n) { std::ostringstream out; out << n; return out.str(); }"
 
@@ -99,3 +100,82 @@ def test_a_malformed_binary(shop, damage):
     else:
         struct.pack_into("<Q", data, {"header table": 32, "segment size": 64 + 32}[damage], 1 << 40)
     assert shop.checks(shop.wheel({"pkg/one.so": bytes(data)})) == {"elf/malformed"}
+
+
+@pytest.mark.parametrize(
+    ("code", "flag", "check"),
+    [
+        ("", "-Wl,-z,execstack", "elf/executable-stack"),
+        ("", "-Wl,-rpath,/opt/cuda/lib/stubs", "rpath/stubs"),
+        ("", "-Wl,-rpath,$ORIGIN/../../../../../lib", "rpath/leaves-environment"),
+        ("void Py_Initialize(void) {}", "-g0", "symbols/leaked-libpython"),
+        ("void PyType_GetName(void) {}", "-g0", None),
+        ("void _Unwind_Resume(void) {}", "-g0", "symbols/leaked-libgcc"),
+        ("int PyFPE_dummy(void); int one(void) { return PyFPE_dummy(); }", "-g0", "manylinux/links-libpython"),
+    ],
+)
+def test_how_a_library_was_linked(shop, code, flag, check):
+    assert shop.checks(wheel_of(shop, code, flag)) == {check} - {None}
+
+
+@pytest.mark.skipif(MACHINE != "x86_64", reason="the mark is x86's")
+def test_cpu_levels(shop):
+    assert "x86-64-v2" in shop.only_finding("elf/cpu-level", wheel_of(shop, "", "-Wl,-z,x86-64-v2"))["message"]
+
+
+@pytest.mark.parametrize(("page", "checks"), [(16384, {"elf/page-size"}), (65536, set())])
+def test_page_sizes(shop, page, checks):
+    library = shop.foreign_library("one.so", "aarch64-linux-gnu", "int one;", f"-Wl,-z,max-page-size={page}")
+    assert shop.checks(shop.wheel({"pkg/one.so": library}, tag="py3-none-manylinux_2_28_aarch64")) == checks
+
+
+def test_debug_information(shop):
+    shop.run("gcc", "-g", "-shared", shop.write("one.c", "int one;"), "-o", "one.so")
+    assert shop.checks(shop.wheel({"pkg/one.so": shop.folder / "one.so"})) == {"elf/debug-information"}
+
+
+def test_a_version_need_that_outlived_its_library(shop):
+    library = shop.library("one.so", "#include <stdio.h>\nvoid one(void) { puts(0); }", "-lm")
+    data = library.read_bytes()
+    start = int(re.search(r"Dynamic section at offset (\w+)", shop.run("readelf", "-d", library).stdout)[1], 16)
+    stale = data[: start + 16] + data[start : start + 16] + data[start + 32 :]
+    assert shop.checks(shop.wheel({"pkg/one.so": stale})) == {"elf/stale-version-need"}
+
+
+@pytest.mark.parametrize(("tag", "check"), [(RAW, "unrepaired"), (f"py3-none-musllinux_1_2_{MACHINE}", "wrong-libc")])
+def test_other_linux_tags(shop, tag, check):
+    assert shop.checks(wheel_of(shop, tag=tag)) == {f"manylinux/{check}"}
+
+
+@pytest.mark.parametrize(
+    ("symbol", "check"),
+    [("PyList_New", None), ("PyType_GetName", "abi3/symbol-too-new"), ("_PyDict_Next", "abi3/unstable-symbol")],
+)
+def test_the_stable_abi(shop, symbol, check):
+    assert shop.checks(wheel_of(shop, calls(symbol, "one"), tag=f"cp310-abi3-manylinux_2_28_{MACHINE}")) == {check} - {
+        None
+    }
+
+
+def test_stateless_helpers_of_libstdcxx_are_only_noted(shop):
+    wheel = wheel_of(shop, "namespace std { void __throw_bad_array_new_length() {} }", compiler="g++")
+    assert [finding["check"] for finding in shop.audit(wheel)["findings"]] == ["symbols/libstdcxx-shims"]
+
+
+@pytest.mark.parametrize("abi", [0, 1])
+def test_string_abis_as_the_real_loader_judges_them(shop, abi):
+    code = "#include <string>\nstd::string name(std::string);"
+    one = shop.library("libone.so", code + 'std::string name(std::string s) { return s + "!"; }', compiler="g++")
+    flags = [one, f"-D_GLIBCXX_USE_CXX11_ABI={abi}", "-Wl,-rpath,$ORIGIN"]
+    two = shop.library("two.so", code + 'int two() { return name("a").size(); }', *flags, compiler="g++")
+    checks = shop.checks(shop.wheel({"pkg/libone.so": one, "pkg/two.so": two}, tag=ON_HOST))
+    assert checks == (set() if abi else {"symbols/mixed-string-abi", "symbols/string-abi-mismatch"})
+    assert ("undefined symbol" in shop.run("ldd", "-r", two).text) == bool(checks)
+
+
+def test_a_recipes_lists_of_exports(shop):
+    wheel = wheel_of(shop, "namespace proto { void parse(int) {} }", compiler="g++")
+    shop.write("recipe.toml", '[[audit.exports]]\npath = "*/one.so"\nrequired = ["proto::parse(int)", "_ZN5proto*"]')
+    assert shop.checks(wheel, "-r", "recipe.toml") == set()
+    shop.write("recipe.toml", '[[audit.exports]]\nrequired = ["cuda_*"]\nforbidden = ["proto::*"]')
+    assert shop.checks(wheel, "-r", "recipe.toml") == {"symbols/export-missing", "symbols/export-forbidden"}

@@ -1,3 +1,4 @@
+import os
 import zipfile
 
 import pytest
@@ -119,3 +120,79 @@ def test_text_from_a_wheel_cannot_steer_the_terminal(shop):
     output = shop.wheelsmith("audit", shop.wheel(tamper={"pkg/\x1b[2Jx": ""}), expect=1).stdout
     assert "\x1b" not in output
     assert "pkg/\\x1b[2Jx" in output
+
+
+@pytest.mark.parametrize(
+    ("files", "check"),
+    [
+        ({"pkg/a.py": "", "pkg/A.py": ""}, "archive/case-collision"),
+        ({"pkg/a": "", "pkg/a/b": ""}, "archive/path-conflict"),
+        ({"pkg-1.0.data/platlib/pkg/__init__.py": ""}, "archive/path-conflict"),
+        ({"pkg-1.0.data/other/a": ""}, "archive/path-conflict"),
+        ({"pkg/__pycache__/a.pyc": ""}, "archive/litter"),
+        ({"tests/test_a.py": ""}, "archive/stray-top-level"),
+        ({"README.md": ""}, "archive/stray-top-level"),
+        ({"pkg/a": "x" * 70000, "pkg/b": "x" * 70000}, "archive/duplicate-content"),
+        ({f"{INFO}/WHEEL": f"Wheel-Version: 2.0\nTag: {PORTABLE}"}, "metadata/invalid-wheel-file"),
+        ({f"{INFO}/entry_points.txt": "[console_scripts]\na = pkg.gone:main"}, "metadata/broken-entry-point"),
+        ({f"{INFO}/entry_points.txt": "[console_scripts]\na = pkg"}, "metadata/broken-entry-point"),
+        ({f"{INFO}/entry_points.txt": "[x]\na = other:b [c]\nd = pkg.data", "pkg/data/a.pc": "", "a.pth": ""}, None),
+    ],
+)
+def test_members(shop, files, check):
+    assert shop.checks(shop.wheel(files)) == {check} - {None}
+
+
+@pytest.mark.parametrize(("mode", "check"), [(0o100644, "archive/not-executable"), (0o120777, "archive/symbolic-link")])
+def test_modes(shop, mode, check):
+    wheel = shop.wheel()
+    with zipfile.ZipFile(wheel, "a") as archive:
+        add_member(archive, "pkg/tool", shop.compile("tool", "int main(void) {}").read_bytes(), mode)
+    assert shop.checks(wheel, "--select=archive") == {check}
+
+
+def test_bytes_before_the_archive(shop):
+    wheel = shop.wheel()
+    wheel.write_bytes(b"#!/bin/sh\n" + wheel.read_bytes())
+    assert "10 bytes before" in shop.only_finding("archive/stray-bytes", wheel)["message"]
+
+
+def test_the_size_budget_lists_the_largest(shop):
+    wheel = shop.wheel({"pkg/large": os.urandom(3000)})
+    assert shop.checks(wheel, "--max-size=1MiB") == set()
+    assert (
+        "largest members are pkg/large (3.0 kB)"
+        in shop.only_finding("archive/too-large", wheel, "--max-size=2kB")["message"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "check"),
+    [
+        ({"Metadata-Version": "3.0"}, "invalid-field"),
+        ({"Summary": ["one", "two"]}, "invalid-field"),
+        ({"Summary": "one\nno field here"}, "invalid-field"),
+        ({"Metadata-Version": "2.5", "Import-Name": "not-a-name"}, "invalid-field"),
+        ({"Requires-Dist": "a >= 1.*"}, "invalid-requirement"),
+        ({"Requires-Dist": "a; extra == 'gpus'", "Provides-Extra": "gpu"}, "undeclared-extra"),
+        ({"License-File": "COPYING"}, "license-file-missing"),
+        ({"License-Expression": "BSD"}, "invalid-license-expression"),
+        ({"License-Expression": "(MIT OR"}, "invalid-license-expression"),
+        ({"Classifier": "Programming Language :: Python :: 3.11"}, "classifiers-omit-python"),
+        ({"License-Expression": "(MIT OR Apache-2.0 WITH LLVM-exception) AND LicenseRef-Own"}, None),
+    ],
+)
+def test_fields(shop, fields, check):
+    assert shop.checks(shop.wheel(fields=fields)) == ({f"metadata/{check}"} if check else set())
+
+
+def test_a_byte_order_mark_is_one_error(shop):
+    wheel = shop.wheel(
+        {f"{INFO}/METADATA": "\ufeffMetadata-Version: 2.4\nName: pkg\nVersion: 1.0\nRequires-Python: >=3\n"}
+    )
+    assert "byte order mark" in shop.only_finding("metadata/unreadable", wheel)["message"]
+
+
+@pytest.mark.parametrize("tag", ["cp312-cp311-win32", "cp312-cp312-any", "py3-none-manylinux_x86_64"])
+def test_tags_that_no_python_takes(shop, tag):
+    assert shop.checks(shop.wheel(tag=tag)) == {"tag/not-installable"}

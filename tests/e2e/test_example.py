@@ -55,6 +55,7 @@ def test_gfx950(builder):
     assert all(kernel in builder.run("readelf", "-Ws", "code").stdout for kernel in ("block_sums", "tiled_matmul"))
 
     if cells[0]["manifest"]["stand_in_rocm"]:
+        assert [each["check"] for each in builder.audit(cells[0]["wheel"])["waived"]] == ["gpu/runtime-too-old"]
         assert "too old to drive gfx950" in cells[0]["warnings"][0]
         assert cells[0]["manifest"]["warnings"] == cells[0]["warnings"]
     assert "gpu/code-missing" in builder.checks(cells[0]["wheel"], "--arch=gfx942")

@@ -1,4 +1,5 @@
 #include "audit/validator.hpp"
+#include "wheel/integrity.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -9,7 +10,9 @@ void check(const Subject& wheel, Observations& found) {
       "share src test tests tools utils venv conftest.py setup.py __init__.py");
   Strings reported;
   for (const wheel::Member& member : wheel.facts.members) {
-    if (member.is_folder() || !wheel::lands_in_site_packages(member.name)) continue;
+    if (member.is_folder() || !wheel::path_hazard(member.name).empty() ||
+        !wheel::lands_in_site_packages(member.name))
+      continue;
     const std::string path = wheel::shown_path(wheel::installed_path(member.name));
     const std::string top(split_once(path, "/").first);
     const bool is_loose_file =

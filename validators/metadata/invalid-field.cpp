@@ -5,8 +5,6 @@ namespace wheelsmith::audit {
 namespace {
 
 Strings problems_of_form(const pep::Headers& metadata) {
-  if (metadata.stray_line().starts_with("\xEF\xBB\xBF"))
-    return {"it starts with a byte order mark, which hides every field"};
   if (!is_utf8(metadata.text())) return {"it is not UTF-8"};
   if (!metadata.stray_line().empty())
     return {fmt("the fields end at '{}', which is no field", metadata.stray_line().substr(0, 60))};

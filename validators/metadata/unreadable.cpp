@@ -21,7 +21,8 @@ const Registered registered({
     .id = "metadata/unreadable",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "A wheel without exactly one .dist-info folder, or whose METADATA or WHEEL is missing.",
+    .finds = "A wheel without exactly one .dist-info folder, or whose METADATA or WHEEL is missing or starts "
+             "with a byte order mark.",
     .why = "Installers refuse it.",
     .fix = "build from a clean folder, with a backend that writes wheels",
     .check = check,

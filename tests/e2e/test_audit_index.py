@@ -1,0 +1,65 @@
+import io
+import zipfile
+
+import pytest
+from workshop import MACHINE, RAW
+
+PYPI = "--index=pypi"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"Requires-Dist": "other @ https://example.org/other.whl"},
+        {"Classifier": "Private :: Do Not Upload"},
+        {"Summary": "é" * 513},
+        {"Project-URL": "x" * 33 + ", https://example.org"},
+        {"Project-URL": ["Docs, https://example.org/a", "Docs, https://example.org/b"]},
+        {"Home-page": "example.org"},
+        {"Author-email": "nobody"},
+        {"License": "MIT", "License-Expression": "MIT"},
+        {"Metadata-Version": "2.1", "License-Expression": "MIT"},
+    ],
+)
+def test_metadata_that_only_the_index_refuses(shop, fields):
+    wheel = shop.wheel(fields=fields)
+    assert (shop.checks(wheel), shop.checks(wheel, PYPI)) == (set(), {"index/metadata-refused"})
+
+
+def test_metadata_at_the_limits(shop):
+    fields = {"Summary": "é" * 512, "Classifier": "Environment :: GPU", "Author-email": "Team <team@example.org>"}
+    assert shop.checks(shop.wheel(fields=fields), PYPI) == set()
+
+
+@pytest.mark.parametrize("options", [{"version": "1.0+cu130"}, {"name": "Pkg"}, {"version": "1.0RC1"}, {"tag": RAW}])
+def test_file_names(shop, options):
+    assert shop.checks(shop.wheel(**options), PYPI, "--select=index") == {"index/file-name-refused"}
+
+
+def test_a_zip_written_as_a_stream(shop):
+    class Unseekable(io.BytesIO):
+        def tell(self):
+            raise OSError
+
+    wheel, stream = shop.wheel(), Unseekable()
+    with zipfile.ZipFile(wheel) as source, zipfile.ZipFile(stream, "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, source.read(name))
+    wheel.write_bytes(stream.getvalue())
+    assert (shop.checks(wheel), shop.checks(wheel, PYPI)) == (set(), {"index/archive-refused"})
+
+
+def test_a_zip_that_expands_too_far(shop):
+    assert (
+        "expansion"
+        in shop.only_finding("index/archive-refused", shop.wheel({"pkg/zeros": bytes(65 << 20)}), PYPI)["message"]
+    )
+
+
+def test_the_limits_of_an_index_of_your_own(shop):
+    rules = f'largest_file = 100\nlargest_project = "0.2kB"\ntakes_local_versions = true\nplatforms = ["*_{MACHINE}"]'
+    shop.write("configs/indexes/inhouse.toml", rules)
+    arguments = [shop.wheel(version="1.0+cu130"), "--config-dir=configs", "--index=inhouse"]
+    assert shop.checks(*arguments) == {"index/file-too-large", "index/release-too-large"}
+    assert shop.checks(*arguments, "--max-size=1MB") == {"index/release-too-large"}
+    assert "did you mean 'pypi'?" in shop.wheelsmith("audit", "dist", "--index=pipy", expect=2).stderr
