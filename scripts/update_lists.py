@@ -21,7 +21,10 @@ def main() -> None:
 
     spdx = import_module("packaging.licenses._spdx")
     write(
-        "licenses.txt", "SPDX licences and exceptions, in lower case.", "packaging", [*spdx.LICENSES, *spdx.EXCEPTIONS]
+        "licenses.txt",
+        "SPDX licences and exceptions, in lower case.",
+        "packaging",
+        [*spdx.LICENSES, *(f"{name}\texception" for name in spdx.EXCEPTIONS)],
     )
 
     abi = import_module("abi3info")

@@ -1,5 +1,6 @@
 #include "audit/audit.hpp"
 
+#include "audit/baseline.hpp"
 #include "audit/coverage.hpp"
 #include "audit/validator.hpp"
 #include "base/error.hpp"
@@ -11,7 +12,7 @@ bool is_readable(const wheel::Facts& facts, Part part) {
   switch (part) {
     case Part::Archive: return facts.archive.content.has_value();
     case Part::Name: return facts.name.content.has_value();
-    case Part::Metadata: return facts.metadata.content.has_value();
+    case Part::Metadata: return facts.metadata && metadata_fault(*facts.metadata).empty();
     case Part::WheelFile: return facts.wheel_file.content.has_value();
     case Part::Record: return facts.record.content.has_value();
   }
@@ -27,10 +28,9 @@ class Auditor {
     dependencies_ = mapped(request_->with, [&](const fs::path& wheel) {
       return read_reference(wheel, *policy_, request_->jobs);
     });
-    for (const fs::path& wheel : request_->baseline) {
-      baseline_.push_back(
-          Digest::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {})));
-    }
+    baseline_ = Baseline(mapped(request_->baseline, [&](const fs::path& wheel) {
+      return Digest::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
+    }));
     for (const Input& input : request_->inputs) audit_wheel(input);
     audit_releases();
     for (size_t i = 0; i < result_.wheels.size(); ++i)
@@ -44,8 +44,10 @@ class Auditor {
     Subject wheel(facts, input.options, *policy_, dependencies_);
     if (request_->online) request_links(wheel, *request_->online);
     const size_t index = result_.wheels.size();
-    result_.wheels.push_back(
-        {.path = input.wheel, .digest = Digest::of(wheel), .promised = promised_targets(wheel)});
+    result_.wheels.push_back({.position = index,
+                              .path = input.wheel,
+                              .digest = Digest::of(wheel),
+                              .promised = promised_targets(wheel)});
     for (const Validator& validator : validators()) {
       if (!input.options.runs(validator.id) || !is_asked_for(validator, wheel)) continue;
       Audited& audited = result_.wheels[index];
@@ -57,6 +59,9 @@ class Auditor {
       Observations found;
       if (can_run && validator.check) validator.check(wheel, found);
       for (Observation& seen : found) file(validator, index, std::move(seen));
+    }
+    if (result_.wheels[index].ran.empty() && result_.wheels[index].blocked.empty()) {
+      fail("the selection leaves no check to run; some need --index, --online or --baseline");
     }
   }
 
@@ -81,42 +86,41 @@ class Auditor {
   }
 
   void audit_releases() {
-    std::map<std::string, std::vector<size_t>> releases;
-    for (size_t i = 0; i < result_.wheels.size(); ++i) {
-      if (const auto& name = result_.wheels[i].digest.name)
-        releases[name->project() + " " + name->version.text()].push_back(i);
+    std::map<std::string, std::map<pep::Version, std::vector<size_t>>> projects;
+    std::map<std::string, std::vector<pep::WheelName>> names;
+    for (const Audited& wheel : result_.wheels) {
+      if (!wheel.digest.name) continue;
+      projects[wheel.digest.name->project()][wheel.digest.name->version].push_back(wheel.position);
+      names[wheel.digest.name->project()].push_back(*wheel.digest.name);
     }
-    for (const auto& [key, members] : releases) {
-      const auto wheels =
-          mapped(members, [&](size_t index) -> const Digest* { return &result_.wheels[index].digest; });
-      const Release release = {.wheels = wheels,
-                               .baseline = baseline_for(*wheels.front()),
-                               .options = request_->inputs[members.front()].options,
-                               .policy = *policy_};
-      for (const Validator& validator : validators()) {
-        if (!validator.check_release || !contains(result_.wheels[members.front()].ran, validator.id))
-          continue;
-        Observations found;
-        validator.check_release(release, found);
-        for (Observation& seen : found) {
-          const auto position = static_cast<size_t>(
-              std::ranges::find(wheels, seen.wheel ? seen.wheel : wheels.front()) - wheels.begin());
-          file(validator, members.at(position), std::move(seen));
-        }
-      }
+    const auto has_past = [&](const auto& project) {
+      return !baseline_.before(project.second.front()).empty();
+    };
+    if (!baseline_.empty() && !names.empty() && std::ranges::none_of(names, has_past))
+      fail("the baseline has no wheel of {}", names.begin()->first);
+    for (const auto& [project, releases] : projects) {
+      Strings left_behind = baseline_.left_behind(names.at(project));
+      for (const auto& [version, members] : releases) audit_release(members, std::exchange(left_behind, {}));
     }
   }
 
-  std::vector<const Digest*> baseline_for(const Digest& wheel) const {
-    std::vector<const Digest*> all;
-    std::vector<const Digest*> same_variant;
-    for (const Digest& old : baseline_) {
-      if (old.name->project() != wheel.name->project()) continue;
-      all.push_back(&old);
-      if (old.name->version.local == wheel.name->version.local) same_variant.push_back(&old);
+  void audit_release(const std::vector<size_t>& members, Strings left_behind) {
+    const auto wheels =
+        mapped(members, [&](size_t index) -> const Digest* { return &result_.wheels[index].digest; });
+    const Release release = {.wheels = wheels,
+                             .baseline = baseline_.before(*wheels.front()->name),
+                             .variants_left_behind = std::move(left_behind),
+                             .options = request_->inputs[members.front()].options,
+                             .policy = *policy_};
+    for (const Validator& validator : validators()) {
+      if (!validator.check_release || !contains(result_.wheels[members.front()].ran, validator.id)) continue;
+      Observations found;
+      validator.check_release(release, found);
+      for (Observation& seen : found) {
+        const auto about = std::ranges::find(wheels, seen.wheel ? seen.wheel : wheels.front());
+        file(validator, members.at(static_cast<size_t>(about - wheels.begin())), std::move(seen));
+      }
     }
-    if (all.empty() && !baseline_.empty()) fail("the baseline has no wheel of {}", wheel.name->project());
-    return same_variant.empty() ? all : same_variant;
   }
 
   void file(const Validator& validator, size_t index, Observation seen) {
@@ -125,6 +129,7 @@ class Auditor {
     Finding finding = {.check = std::string(validator.id),
                        .severity = validator.severity,
                        .wheel = wheel.digest.file,
+                       .wheel_position = index,
                        .path = std::move(seen.path),
                        .message = std::move(seen.message),
                        .hint = seen.hint.empty() ? std::string(validator.fix) : std::move(seen.hint)};
@@ -151,7 +156,7 @@ class Auditor {
   const Request* request_;
   const policy::Policy* policy_;
   std::vector<wheel::Facts> dependencies_;
-  std::vector<Digest> baseline_;
+  Baseline baseline_;
   std::map<std::string, sys::Reply> replies_;
   std::vector<recipe::Waiver> used_waivers_;
   Result result_;
@@ -166,7 +171,7 @@ size_t Result::count(Severity severity) const {
 std::vector<const Finding*> Result::findings_of(const Audited& wheel) const {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
-    if (finding.wheel == wheel.digest.file) own.push_back(&finding);
+    if (finding.wheel_position == wheel.position) own.push_back(&finding);
   }
   std::ranges::stable_sort(own, {}, [](const Finding* it) {
     return std::pair(-static_cast<int>(it->severity), std::string_view(it->check));

@@ -25,6 +25,7 @@ struct Request {
 };
 
 struct Audited {
+  size_t position = 0;  ///< In Result::wheels.
   fs::path path;
   Digest digest;
   gpu::Targets promised;

@@ -9,7 +9,7 @@ namespace wheelsmith::audit {
 std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& target) {
   std::vector<Coverage> all;
   for (const wheel::Member& member : wheel.facts.members) {
-    if (member.device_code.empty() || !wheel.is_own(member)) continue;
+    if (member.device_code.empty() || wheel.is_vendors(member)) continue;
     Coverage coverage = {.library = &member};
     for (const gpu::Container& container : member.device_code) {
       if (container.front().target.family != target.family) continue;

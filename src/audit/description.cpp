@@ -1,6 +1,7 @@
 #include "audit/description.hpp"
 
 #include "base/format.hpp"
+#include "base/glob.hpp"
 #include "base/scanner.hpp"
 
 namespace wheelsmith::audit {
@@ -14,9 +15,12 @@ std::string text_of(const pep::Headers& metadata) {
 }
 
 std::string find_repository(const pep::Headers& metadata) {
-  Strings urls = mapped(metadata.all("Project-URL"), [](const std::string& field) {
-    return std::string(trim(split_once(field, ",").second));
+  Strings fields = metadata.all("Project-URL");
+  std::ranges::stable_partition(fields, [](const std::string& field) {
+    return matches_any({"source*", "repository*", "code*", "github*"}, lower(field));
   });
+  Strings urls = mapped(
+      fields, [](const std::string& field) { return std::string(trim(split_once(field, ",").second)); });
   append(urls, metadata.all("Home-page"));
   for (const std::string& url : urls) {
     const Strings parts = split(split_once(url, "#").first, '/');
@@ -40,10 +44,11 @@ bool Reference::is_relative() const {
 bool Reference::is_repository_page() const {
   const auto [address, query] = split_once(split_once(url, "#").first, "?");
   const Strings parts = split(address, '/');
-  if (parts.size() < 7 || query.contains("raw=")) return false;
+  if (parts.size() < 7 || query.contains("raw=true") || query.contains("raw=1")) return false;
   const std::string host = lower(parts[2]);
-  return ((host == "github.com" || host == "www.github.com") && parts[5] == "blob") ||
-         address.contains("/-/blob/");
+  const bool is_page = parts[5] == "blob" || parts[5] == "tree";
+  return (contains(words("github.com www.github.com"), host) && is_page) || address.contains("/-/blob/") ||
+         (host == "huggingface.co" && address.contains("/blob/"));
 }
 
 std::string Reference::web_address() const {
@@ -77,7 +82,7 @@ Description Description::read(const pep::Headers& metadata) {
 }
 
 std::string Description::absolute_url(const Reference& reference) const {
-  if (repository.empty()) return "";
+  if (repository.empty() || !reference.is_relative() || reference.url.starts_with("../")) return "";
   Scanner path(reference.url);
   while (path.accept("./") || path.accept("/")) {
   }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/error.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 
@@ -21,13 +21,8 @@ std::string system_of(const pep::WheelName& name, const wheel::LinuxView& view) 
 
 std::map<std::string, Strings> normalised_requirements(const pep::Headers& metadata) {
   std::set<std::string> requirements;
-  for (const std::string& text : metadata.all("Requires-Dist")) {
-    try {
-      requirements.insert(pep::Requirement::parse(text).text());
-    } catch (const Error&) {
-      requirements.insert(text);
-    }
-  }
+  for (const pep::Requirement& requirement : pep::valid_requirements(metadata.all("Requires-Dist")))
+    requirements.insert(requirement.text());
   const Strings pythons = mapped(metadata.all("Requires-Python"), [](const std::string& text) {
     return pep::Specifiers::parse(text).transform(&pep::Specifiers::text).value_or(text);
   });
@@ -40,7 +35,7 @@ void add_gpu_code(const Subject& wheel, Digest& digest) {
     const std::vector<gpu::Container> containers = wheel.device_code_of(member);
     if (containers.empty()) continue;
     Digest::GpuLibrary library = {
-        .path = member.name, .is_own = wheel.is_own(member), .containers = containers.size()};
+        .path = member.name, .is_own = !wheel.is_vendors(member), .containers = containers.size()};
     for (const gpu::Container& container : containers) {
       Strings here;
       for (const gpu::Image& image : container) {
@@ -83,17 +78,31 @@ Digest Digest::of(const Subject& wheel) {
                    .sha256 = facts.sha256,
                    .size = facts.size,
                    .unpacked_size = facts.unpacked_size(),
-                   .name = facts.name.content};
+                   .name = facts.name};
   if (facts.name) digest.system = system_of(*facts.name, wheel.view);
-  for (const policy::LinuxTag& tag : wheel.view.claimed) {
-    if (!tag.version.empty())
-      digest.oldest_libc = std::min(digest.oldest_libc.value_or(tag.version), tag.version);
-  }
+  if (facts.name)
+    digest.oldest_system = std::ranges::min(mapped(facts.name->platforms, [&](const std::string& platform) {
+      const auto tag = wheel.policy.platforms.parse_tag(platform);
+      return tag ? tag->version : dotted_numbers(replace_all(split_once(platform, "_").second, "_", "."));
+    }));
   if (wheel.view.portability) digest.platform = wheel.view.portability->best.text();
-  if (facts.metadata) digest.requirements = normalised_requirements(*facts.metadata);
+  if (facts.metadata && metadata_fault(*facts.metadata).empty()) {
+    digest.requirements = normalised_requirements(*facts.metadata);
+    digest.requires_python = pep::Specifiers::parse(facts.metadata->first("Requires-Python").value_or(""))
+                                 .value_or(pep::Specifiers());
+  }
   add_gpu_code(wheel, digest);
   digest.parts = parts_of(facts);
   return digest;
+}
+
+bool Digest::serves(pep::Python python) const {
+  return name->serves(python) && requires_python.allows_any_of(3, python.minor);
+}
+
+bool Digest::installs_on(const std::string& other_system) const {
+  return system == other_system || system == "any" ||
+         (system == "macosx universal2" && other_system.starts_with("macosx"));
 }
 
 std::string largest_members(const wheel::Facts& facts) {

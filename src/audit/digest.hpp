@@ -30,13 +30,15 @@ struct Digest {
   std::string sha256;
   std::uint64_t size = 0;
   std::uint64_t unpacked_size = 0;
-  std::optional<pep::WheelName> name;
+  wheel::Reading<pep::WheelName> name;
   /// Wheels of one system and machine stand in for each other: "manylinux x86_64", "macosx arm64", "any".
   std::string system;
-  std::optional<policy::LibcVersion> oldest_libc;  ///< By its tags.
-  std::optional<std::string> platform;             ///< The most portable tag that its contents allow.
+  std::vector<std::uint64_t> oldest_system;  ///< The version of glibc, musl or macOS in its tags.
+  std::optional<std::string> platform;       ///< The most portable tag that its contents allow.
   /// Requires-Python and Requires-Dist, normalised. Empty if METADATA is unreadable.
   std::optional<std::map<std::string, Strings>> requirements;
+
+  pep::Specifiers requires_python;
 
   Strings gpu_targets;
   std::vector<gpu::Image> own_images;
@@ -44,6 +46,10 @@ struct Digest {
   std::vector<Part> parts;  ///< The largest first; together they are the whole wheel.
 
   static Digest of(const Subject& wheel);
+
+  /// By its tags and its Requires-Python.
+  bool serves(pep::Python python) const;
+  bool installs_on(const std::string& other_system) const;
 };
 
 /// "a.so (1.2 GB), b.so (300.0 MB)", by packed size.

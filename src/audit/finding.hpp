@@ -16,8 +16,9 @@ constexpr std::string_view name_of(Severity severity) {
 struct Finding {
   std::string check;  ///< "gpu/code-missing"
   Severity severity = Severity::Error;
-  std::string wheel;  ///< Its file name.
-  std::string path;   ///< In the wheel; may be empty.
+  std::string wheel;  ///< Its file name, which wheels in two folders may share.
+  size_t wheel_position = 0;
+  std::string path;  ///< In the wheel; may be empty.
   std::string message;
   std::string hint;
   bool fails = false;  ///< An error, or a warning in a strict audit.

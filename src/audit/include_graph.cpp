@@ -88,7 +88,7 @@ class Graph {
     }
     walk();
     // Headers that only include one another have no such start.
-    std::unordered_set<const Member*> optional = reached_under_conditions();
+    const std::unordered_set<const Member*> optional = reached_under_conditions();
     for (const Member& header : wheel.facts.members) {
       if (!header.includes.empty() && !optional.contains(&header)) reach(&header, nullptr);
     }

@@ -1,11 +1,16 @@
+#include <cmark-gfm-extension_api.h>
 #include <cmark-gfm.h>
 
 #include <map>
 #include <memory>
+#include <mutex>
 
 #include "audit/description.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+
+// The header that declares this includes a config.h which cmark-gfm does not install.
+extern "C" void cmark_gfm_core_extensions_ensure_registered();
 
 namespace wheelsmith::audit {
 namespace {
@@ -37,8 +42,14 @@ std::string anchor_of(cmark_node* heading) {
 }  // namespace
 
 void scan_markdown(std::string_view text, Description& into) {
-  const std::unique_ptr<cmark_node, decltype(&cmark_node_free)> document(
-      cmark_parse_document(text.data(), text.size(), CMARK_OPT_FOOTNOTES), cmark_node_free);
+  static std::once_flag registered;
+  std::call_once(registered, cmark_gfm_core_extensions_ensure_registered);
+  const std::unique_ptr<cmark_parser, decltype(&cmark_parser_free)> parser(
+      cmark_parser_new(CMARK_OPT_FOOTNOTES), cmark_parser_free);
+  cmark_parser_attach_syntax_extension(parser.get(), cmark_find_syntax_extension("autolink"));
+  cmark_parser_feed(parser.get(), text.data(), text.size());
+  const std::unique_ptr<cmark_node, decltype(&cmark_node_free)> document(cmark_parser_finish(parser.get()),
+                                                                         cmark_node_free);
   std::map<std::string, int> uses;
   walk(document.get(), [&](cmark_node* node) {
     const auto line = static_cast<unsigned>(cmark_node_get_start_line(node));

@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "pep/name.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -30,17 +29,20 @@ const pep::Requirement* requirement_for(const Subject& wheel, const policy::Runt
   return found;
 }
 
+/// Directly, or through the other dependencies at hand.
 bool is_required(const Subject& wheel, const wheel::Facts& dependency) {
-  Strings wanted = mapped(wheel.requirements, &pep::Requirement::name);
+  std::vector<pep::Requirement> wanted = wheel.requirements;
+  std::vector<const wheel::Facts*> reached;
   for (size_t next = 0; next < wanted.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
     for (const wheel::Facts* other : wheel.dependencies) {
-      if (other->name->project() != wanted[next]) continue;
-      for (const std::string& text : other->metadata->all("Requires-Dist")) {
-        add_unique(wanted, pep::canonical_name(text.substr(0, text.find_first_of(" <>=!~[(;@"))));
-      }
+      if (contains(reached, other) || other->name->project() != wanted[next].name ||
+          !wanted[next].versions.allows(other->name->version))
+        continue;
+      reached.push_back(other);
+      append(wanted, wheel.requirements_that_apply(*other->metadata));
     }
   }
-  return contains(wanted, dependency.name->project());
+  return contains(reached, &dependency);
 }
 
 std::string_view describe(Route route) {
@@ -67,8 +69,8 @@ Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::
   if (const wheel::Facts& owner = wheel.site.wheel_at(library.path);
       &owner != &wheel.facts && !is_required(wheel, owner)) {
     return {.kind = Kind::Undeclared,
-            .where = fmt("{} of {}", path, owner.name->project()),
-            .hint = fmt("add {} to the dependencies", owner.name->project())};
+            .where = fmt("{} of {} {}", path, owner.name->project(), owner.name->version_text),
+            .hint = fmt("require a range of {} that includes this version", owner.name->project())};
   }
   if (link.route != Route::Missing)
     return {.kind = Kind::Wheel, .where = fmt("{}, {}", path, describe(link.route))};

@@ -11,9 +11,8 @@ const Digest* Release::predecessor_of(const Digest& wheel) const {
 }
 
 bool Release::serves(const std::string& system, pep::Python python) const {
-  return std::ranges::any_of(wheels, [&](const Digest* wheel) {
-    return (wheel->system == system || wheel->system == "any") && wheel->name->serves(python);
-  });
+  return std::ranges::any_of(
+      wheels, [&](const Digest* wheel) { return wheel->installs_on(system) && wheel->serves(python); });
 }
 
 }  // namespace wheelsmith::audit

@@ -9,8 +9,10 @@ namespace wheelsmith::audit {
 /// The wheels of one project, version and variant: the same name, down to the local version. All have names.
 struct Release {
   std::vector<const Digest*> wheels;
-  /// The baseline's wheels of this project: those of the same variant, or else all.
+  /// The baseline's wheels of the variant that this one follows.
   std::vector<const Digest*> baseline;
+  /// The baseline's variants that nothing follows. Only the project's first release has them.
+  Strings variants_left_behind;
   /// Those of the first wheel.
   const Options& options;
   const policy::Policy& policy;

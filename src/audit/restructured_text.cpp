@@ -46,6 +46,9 @@ class Reader {
         read_paragraph();
       }
     }
+    for (const auto& [name, line] : substitutions_used_) {
+      if (!substitutions_.contains(name)) complain(line, fmt("nothing defines the substitution |{}|", name));
+    }
     for (const auto& [name, line] : named_references_) {
       if (!targets_.contains(name)) complain(line, fmt("nothing defines the link target '{}'", name));
     }
@@ -92,7 +95,8 @@ class Reader {
       return;
     }
     if (in.accept("|")) {
-      in.take_until("|");
+      const std::string substitution = reference_name(in.take_until("|"));
+      substitutions_.insert(substitution);
       in.accept("|");
       in.skip_spaces();
     }
@@ -133,6 +137,7 @@ class Reader {
     const bool is_table =
         text.starts_with("+-") || text.starts_with("+=") || text.starts_with("==") || text.starts_with(">>>");
     if (!is_table) read_inline(text, static_cast<unsigned>(first + 1));
+    if (!is_table) read_words(text, static_cast<unsigned>(first + 1));
     if (text.ends_with("::")) skip_block();
   }
 
@@ -149,6 +154,29 @@ class Reader {
       if (!in.accept(quote)) complain(line, fmt("a {} is never closed", quote));
       in.take_while([](char c) { return c == '`'; });
       if (quote == "`") read_interpreted(before, inside, in, line);
+    }
+  }
+
+  /// name_, |substitution| and *emphasis*, outside backquotes.
+  void read_words(std::string_view text, unsigned line) {
+    std::string plain;
+    for (Scanner in(text); !in.done();) {
+      plain += in.take_until("`");
+      const std::string_view quote = in.take_while([](char c) { return c == '`'; }).substr(0, 2);
+      if (!quote.empty()) plain += "`";
+      in.take_until(quote);
+      in.take(quote.size());
+    }
+    for (std::string word : words(plain)) {
+      if (word.size() > 1 && word[0] == '*' && is_letter(word[1]) && std::ranges::count(plain, '*') == 1)
+        complain(line, "a * is never closed");
+      word.erase(word.find_last_not_of(".,;:!?)") + 1);
+      if (word.size() < 3) continue;
+      const std::string_view stem = std::string_view(word).substr(0, word.size() - 1);
+      if (word.back() == '_' && std::ranges::all_of(stem, is_alphanumeric))
+        named_references_.emplace_back(lower(stem), line);
+      if (word[0] == '|' && word.back() == '|' && std::ranges::all_of(stem.substr(1), is_word_character))
+        substitutions_used_.emplace_back(lower(stem.substr(1)), line);
     }
   }
 
@@ -175,6 +203,8 @@ class Reader {
   Description* into_;
   Strings roles_ = words(standard_roles);
   std::set<std::string> targets_;
+  std::set<std::string> substitutions_;
+  std::vector<std::pair<std::string, unsigned>> substitutions_used_;
   std::vector<std::pair<std::string, unsigned>> named_references_;
 };
 

@@ -1,8 +1,9 @@
 #include "audit/subject.hpp"
 
-#include "base/error.hpp"
+#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "pep/name.hpp"
 
 namespace wheelsmith::audit {
@@ -10,19 +11,13 @@ namespace {
 
 using policy::Role;
 
-std::vector<pep::Requirement> requirements_of(const wheel::Facts& facts, const wheel::LinuxView& view) {
-  const pep::MarkerValues values =
+pep::MarkerValues marker_values_of(const wheel::Facts& facts, const wheel::LinuxView& view) {
+  pep::MarkerValues values =
       view.claimed.empty() ? pep::MarkerValues() : pep::linux_marker_values(view.claimed.front().machine);
-  std::vector<pep::Requirement> requirements;
-  for (const std::string& text : facts.metadata ? facts.metadata->all("Requires-Dist") : Strings()) {
-    try {
-      if (pep::Requirement requirement = pep::Requirement::parse(text); requirement.may_apply(values))
-        requirements.push_back(std::move(requirement));
-    } catch (const Error&) {
-      continue;  // metadata/invalid-requirement reports it.
-    }
-  }
-  return requirements;
+  const auto pythons = facts.name ? facts.name->pythons() : std::vector<pep::Python>();
+  if (!pythons.empty() && pythons.front().minor == pythons.back().minor)
+    values["python_version"] = pythons.front().version();
+  return values;
 }
 
 bool can_be_installed_together(const pep::WheelName& one, const pep::WheelName& other,
@@ -43,7 +38,8 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
       options(expected),
       policy(rules),
       view(facts, policy.platforms),
-      requirements(requirements_of(facts, view)) {
+      marker_values(marker_values_of(facts, view)) {
+  if (facts.metadata) requirements = requirements_that_apply(*facts.metadata);
   if (!options.index.empty()) index = policy::IndexRules::load(options.index, policy.config);
   if (facts.metadata) description = Description::read(*facts.metadata);
   if (view.machine) site.install(facts);
@@ -67,14 +63,16 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
   missing_includes = find_missing_includes(*this);
 }
 
+bool Subject::is_vendors(const wheel::Member& member) const {
+  const policy::Runtime* runtime = policy.vendors.runtime_of(member.name);
+  const auto is_this = [&](const policy::Runtime::Wheel& home) {
+    return facts.name && matches(home.package, facts.name->project());
+  };
+  return runtime && std::ranges::none_of(runtime->wheels, is_this);
+}
+
 bool Subject::is_own(const wheel::Member& member) const {
-  if (const policy::Runtime* runtime = policy.vendors.runtime_of(member.name)) {
-    const auto is_this = [&](const policy::Runtime::Wheel& home) {
-      return facts.name && matches(home.package, facts.name->project());
-    };
-    return std::ranges::any_of(runtime->wheels, is_this);
-  }
-  return !folder_of(member.name).ends_with(".libs") &&
+  return !is_vendors(member) && !folder_of(member.name).ends_with(".libs") &&
          policy::public_name(member.name) == base_name(member.name);
 }
 
@@ -89,6 +87,20 @@ wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy,
     if (!runtime.names_targets_in.empty()) extras.target_names_in.push_back(runtime.names_targets_in);
   }
   return wheel::read_facts(sys::File::open(wheel), wheel.filename(), jobs, extras);
+}
+
+std::vector<pep::Requirement> Subject::requirements_that_apply(const pep::Headers& metadata) const {
+  std::vector<pep::Requirement> all = pep::valid_requirements(metadata.all("Requires-Dist"));
+  std::erase_if(all,
+                [&](const pep::Requirement& requirement) { return !requirement.may_apply(marker_values); });
+  return all;
+}
+
+std::string metadata_fault(const pep::Headers& metadata) {
+  if (!is_utf8(metadata.text())) return "it is not UTF-8";
+  if (!metadata.stray_line().empty())
+    return fmt("the fields end at '{}', which is no field", metadata.stray_line().substr(0, 60));
+  return metadata.first("Metadata-Version") ? "" : "it has no Metadata-Version";
 }
 
 }  // namespace wheelsmith::audit

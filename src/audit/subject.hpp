@@ -27,6 +27,8 @@ struct Subject {
   const policy::Policy& policy;
   std::optional<policy::IndexRules> index;
   wheel::LinuxView view;
+  /// As far as the tags settle them.
+  pep::MarkerValues marker_values;
   /// Those of Requires-Dist that parse, and that can apply where this wheel is installed.
   std::vector<pep::Requirement> requirements;
   /// Those of `others` that could be installed beside it.
@@ -43,11 +45,17 @@ struct Subject {
   /// The name in the archive of one of the site's objects.
   const std::string& member_name(const elf::Object& object) const { return site.member_at(object.path).name; }
   std::string metadata_path() const { return facts.dist_info_path("METADATA"); }
+  /// Of a known runtime, in a wheel that is not that runtime's own.
+  bool is_vendors(const wheel::Member& member) const;
   /// Built by the project itself, unlike a vendor's library or one that a repair brought in.
   bool is_own(const wheel::Member& member) const;
+  std::vector<pep::Requirement> requirements_that_apply(const pep::Headers& metadata) const;
   /// From fat binaries, or the member itself if it is a kernel.
   std::vector<gpu::Container> device_code_of(const wheel::Member& member) const;
 };
+
+/// Why the fields of METADATA cannot be gone by; empty if they can.
+std::string metadata_fault(const pep::Headers& metadata);
 
 /// Reads a wheel with all that the validators need.
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/wheel_arguments.hpp"
+#include "pep/version_file.hpp"
 #include "report/audit_report.hpp"
 #include "store/manifest.hpp"
 #include "sys/process.hpp"
@@ -54,16 +55,16 @@ class Audit : public Command {
                    "How to print the report");
   }
 
-  int run(const Session& session) override {
+  int run(const Context& context) override {
     const Paths wheels = find_wheels(wheels_);
     const auto versions = expected_versions();
     audit::Request request = {
-        .with = find_wheels(with_), .baseline = find_wheels(baseline_), .jobs = session.jobs};
+        .with = find_wheels(with_), .baseline = find_wheels(baseline_), .jobs = context.jobs};
     for (const fs::path& wheel : wheels) {
       audit::Options options = recipe_.name.empty() ? audit::Options::from_manifest(
-                                                          store::read_manifest(wheel), session.policy.gpus)
-                                                    : options_from_recipe(wheel, wheels.size() > 1, session);
-      add_command_line(options, session);
+                                                          store::read_manifest(wheel), context.policy.gpus)
+                                                    : options_from_recipe(wheel, wheels.size() > 1, context);
+      add_command_line(options, context);
       append(options.versions, versions);
       request.inputs.push_back({.wheel = wheel, .options = std::move(options)});
     }
@@ -71,19 +72,19 @@ class Audit : public Command {
     if (seconds == 0) fail("--link-timeout {}: this is not a number of seconds", link_timeout_);
     if (online_) request.online = std::chrono::seconds(seconds);
 
-    const audit::Result result = audit::audit(request, session.policy);
-    session.console.print(render(result, format_, session.console.style()));
+    const audit::Result result = audit::audit(request, context.policy);
+    context.console.print(render(result, format_, context.console.style()));
     return result.ok() ? exit_passed : exit_failed;
   }
 
  private:
   /// One wheel alone is not taken for a release, so it need not cover the recipe's Pythons.
-  audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Session& session) const {
-    const recipe::Cell cell = cell_for_wheel(wheel, recipe_, session);
+  audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Context& context) const {
+    const recipe::Cell cell = cell_for_wheel(wheel, recipe_, context);
     audit::Options options = audit::Options::for_cell(cell);
     if (is_release)
       options.pythons =
-          mapped(recipe::plan(recipe_.load(session), {.variants = {cell.variant.name}}, session.policy),
+          mapped(recipe::plan(recipe_.load(context), {.variants = {cell.variant.name}}, context.policy),
                  &recipe::Cell::python);
     if (!cell.version.empty())
       options.versions.push_back({.source = "the recipe", .versions = {cell.version}});
@@ -101,9 +102,12 @@ class Audit : public Command {
         fail("--expect-version {}: this is not a version", expected_version_);
       versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
     }
-    if (!version_file_.empty())
-      versions.push_back({.source = version_file_,
-                          .versions = {std::string(trim(without_bom(sys::read_file(version_file_))))}});
+    if (!version_file_.empty()) {
+      const auto version = pep::version_in_file(sys::read_file(version_file_));
+      if (!version)
+        fail("{} holds neither a version alone nor a line such as version = \"1.0\"", version_file_);
+      versions.push_back({.source = version_file_, .versions = {version->text()}});
+    }
     if (!checkout_.empty()) {
       const std::string tags = sys::run_to("list the tags of " + checkout_,
                                            {.words = {"git", "-C", checkout_, "tag", "--points-at", "HEAD"}});
@@ -112,9 +116,9 @@ class Audit : public Command {
     return versions;
   }
 
-  void add_command_line(audit::Options& options, const Session& session) const {
+  void add_command_line(audit::Options& options, const Context& context) const {
     if (recipe_.name.empty() && !recipe_.selection.archs.empty())
-      options.archs = session.policy.gpus.parse_archs(recipe_.selection.archs);
+      options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
     if (!pythons_.empty()) options.pythons = pep::parse_pythons(pythons_);
     if (!index_.empty()) options.index = index_;
     if (!max_size_.empty()) options.max_size = Value(max_size_).placed({.file = "--max-size"}).byte_size();

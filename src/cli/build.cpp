@@ -39,31 +39,31 @@ class Build : public Command {
     options.choice("--format", {"text", "json"}, format_, "How to print the summary");
   }
 
-  int run(const Session& session) override {
-    const recipe::Recipe recipe = recipe_.load(session);
+  int run(const Context& context) override {
+    const recipe::Recipe recipe = recipe_.load(context);
     pipeline::Request request = {.recipe_file = recipe.file,
-                                 .cells = recipe::plan(recipe, recipe_.selection, session.policy),
+                                 .cells = recipe::plan(recipe, recipe_.selection, context.policy),
                                  .output_folder = output_folder_,
                                  .until = stage_named(until_),
                                  .timestamp = source_date_epoch(),
-                                 .jobs = session.jobs};
+                                 .jobs = context.jobs};
     if (!from_.empty()) request.from = stage_named(from_);
     if (request.from > request.until) fail("--from {} comes after --until {}", from_, until_);
     if (!sources_folder_.empty() && !sys::is_folder(sources_folder_))
       fail("--sources {}: no such folder", sources_folder_);
     if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
       fail("-w {}: this is not a folder", output_folder_);
-    if (recipe.uses_shipped_files) session.cache.unpack_shipped_files();
+    if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
 
     const toolchain::Provider provider(
-        {.cache = session.cache,
+        {.cache = context.cache,
          .offline = offline_,
          .sources_folder = sources_folder_.empty() ? "" : sys::normal(sources_folder_),
-         .progress = &session.console},
-        session.policy);
+         .progress = &context.console},
+        context.policy);
     const std::vector<CellResult> results = pipeline::build(request, provider);
-    session.console.print(format_ == "json" ? to_json(summary_json(results))
-                                            : summary_text(results, session.console.style()));
+    context.console.print(format_ == "json" ? to_json(summary_json(results))
+                                            : summary_text(results, context.console.style()));
     return exit_code_for(results);
   }
 

@@ -16,8 +16,8 @@ void RecipeOptions::declare(Options& options) {
   options.list("--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
 }
 
-recipe::Recipe RecipeOptions::load(const Session& session) const {
-  return recipe::Recipe::load(name, session.policy.config, session.cache.shipped_root());
+recipe::Recipe RecipeOptions::load(const Context& context) const {
+  return recipe::Recipe::load(name, context.policy.config, context.cache.shipped_root());
 }
 
 std::optional<std::int64_t> source_date_epoch() {

@@ -31,7 +31,7 @@ class Options {
 };
 
 /// What every command is given.
-struct Session {
+struct Context {
   Console& console;
   const policy::Policy& policy;
   store::Cache cache;
@@ -50,7 +50,7 @@ class Command {
   virtual About about() const = 0;
   virtual void declare(Options& options) = 0;
   /// Returns the exit code.
-  virtual int run(const Session& session) = 0;
+  virtual int run(const Context& context) = 0;
 };
 
 std::unique_ptr<Command> plan_command();
@@ -67,7 +67,7 @@ struct RecipeOptions {
   recipe::Selection selection;
 
   void declare(Options& options);
-  recipe::Recipe load(const Session& session) const;
+  recipe::Recipe load(const Context& context) const;
 };
 
 /// Empty if SOURCE_DATE_EPOCH is not set. Throws Error if it is no number.

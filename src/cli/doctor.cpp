@@ -12,9 +12,9 @@ using toolchain::Tool;
 /// Asks for each thing offline: what is refused is what a build would have to get.
 class Examination {
  public:
-  explicit Examination(const Session& session)
-      : provider_({.cache = session.cache, .offline = true, .progress = &session.console}, session.policy),
-        style_(session.console.style()) {}
+  explicit Examination(const Context& context)
+      : provider_({.cache = context.cache, .offline = true, .progress = &context.console}, context.policy),
+        style_(context.console.style()) {}
 
   std::string run() {
     heading("Package clients");
@@ -103,8 +103,8 @@ class Doctor : public Command {
 
   void declare(Options& /*options*/) override {}
 
-  int run(const Session& session) override {
-    session.console.print(Examination(session).run());
+  int run(const Context& context) override {
+    context.console.print(Examination(context).run());
     return exit_passed;
   }
 };

@@ -19,20 +19,20 @@ class Explain : public Command {
                    "markdown gives the manual of all checks as one page");
   }
 
-  int run(const Session& session) override {
+  int run(const Context& context) override {
     if (format_ == "markdown") {
-      session.console.print(report::checks_markdown());
+      context.console.print(report::checks_markdown());
     } else if (selector_.empty()) {
-      session.console.print(report::checks_text(session.console.style()));
+      context.console.print(report::checks_text(context.console.style()));
     } else {
       const audit::Options options = {{.select = {selector_}}};
       options.validate();
       Strings manuals;
       for (const audit::Validator& validator : audit::validators()) {
         if (options.runs(validator.id))
-          manuals.push_back(report::manual_text(validator, session.console.style()));
+          manuals.push_back(report::manual_text(validator, context.console.style()));
       }
-      session.console.print(join(manuals, "\n"));
+      context.console.print(join(manuals, "\n"));
     }
     return exit_passed;
   }

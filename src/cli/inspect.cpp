@@ -22,18 +22,18 @@ class Inspect : public Command {
     options.choice("--format", {"text", "json"}, format_, "How to print the facts");
   }
 
-  int run(const Session& session) override {
+  int run(const Context& context) override {
     if (wheel_.empty()) fail("name the wheel to inspect");
     const auto read = [&](const fs::path& wheel) {
-      return audit::read_reference(wheel, session.policy, session.jobs);
+      return audit::read_reference(wheel, context.policy, context.jobs);
     };
     const wheel::Facts facts = read(wheel_);
     const std::vector<wheel::Facts> dependencies = mapped(find_wheels(with_), read);
     const audit::Options nothing_expected;
     const Value inspection =
-        report::inspection_json(audit::Subject(facts, nothing_expected, session.policy, dependencies));
-    session.console.print(format_ == "json" ? to_json(inspection)
-                                            : report::inspection_text(inspection, session.console.style()));
+        report::inspection_json(audit::Subject(facts, nothing_expected, context.policy, dependencies));
+    context.console.print(format_ == "json" ? to_json(inspection)
+                                            : report::inspection_text(inspection, context.console.style()));
     return exit_passed;
   }
 

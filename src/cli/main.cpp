@@ -12,6 +12,9 @@
 namespace wheelsmith::cli {
 namespace {
 
+/// An unset variable in a script must not switch a check off.
+std::string not_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
+
 class ParserOptions : public Options {
  public:
   explicit ParserOptions(CLI::App& parser) : parser_(&parser) {}
@@ -22,7 +25,7 @@ class ParserOptions : public Options {
 
   void text(const std::string& names, const std::string& kind, std::string& value,
             const std::string& help) override {
-    parser_->add_option(names, value, help)->type_name(kind);
+    parser_->add_option(names, value, help)->type_name(kind)->check(not_empty);
   }
 
   void choice(const std::string& names, const Strings& choices, std::string& value,
@@ -34,7 +37,7 @@ class ParserOptions : public Options {
 
   void list(const std::string& names, const std::string& kind, Strings& values,
             const std::string& help) override {
-    CLI::Option* option = parser_->add_option(names, values, help)->type_name(kind);
+    CLI::Option* option = parser_->add_option(names, values, help)->type_name(kind)->check(not_empty);
     if (names.starts_with('-')) {
       option->allow_extra_args(false);
     } else {

@@ -19,15 +19,15 @@ class Plan : public Command {
     options.choice("--format", {"text", "json", "github"}, format_, "How to print the cells");
   }
 
-  int run(const Session& session) override {
-    const auto cells = recipe::plan(recipe_.load(session), recipe_.selection, session.policy);
+  int run(const Context& context) override {
+    const auto cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
     for (const recipe::Cell& cell : cells) audit::Options::for_cell(cell).validate();
     if (format_ == "json") {
-      session.console.print(to_json(report::plan_json(cells)));
+      context.console.print(to_json(report::plan_json(cells)));
     } else if (format_ == "github") {
-      session.console.print(to_json_line(report::plan_github(cells)));
+      context.console.print(to_json_line(report::plan_github(cells)));
     } else {
-      session.console.print(report::plan_text(cells, session.console.style()));
+      context.console.print(report::plan_text(cells, context.console.style()));
     }
     return exit_passed;
   }

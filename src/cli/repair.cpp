@@ -28,18 +28,18 @@ class Repair : public Command {
     options.text("-r,--recipe", "RECIPE", recipe_name_, "Take the [repair] settings from this recipe");
   }
 
-  int run(const Session& session) override {
+  int run(const Context& context) override {
     int exit_code = exit_passed;
     for (const fs::path& wheel : find_wheels(wheels_)) {
       try {
         const repair::Result result =
-            repair::repair(request_for(wheel, session), session.policy, session.cache, session.console);
-        for (const std::string& note : result.notes) session.console.say(note);
+            repair::repair(request_for(wheel, context), context.policy, context.cache, context.console);
+        for (const std::string& note : result.notes) context.console.say(note);
         for (const repair::BundledLibrary& library : result.bundled)
-          session.console.say(fmt("bundled {} as {}", library.source, library.member));
-        session.console.print(result.wheel.string() + "\n");
+          context.console.say(fmt("bundled {} as {}", library.source, library.member));
+        context.console.print(result.wheel.string() + "\n");
       } catch (const Rejected& error) {
-        session.console.complain(error.what());
+        context.console.complain(error.what());
         exit_code = exit_failed;
       }
     }
@@ -47,9 +47,9 @@ class Repair : public Command {
   }
 
  private:
-  repair::Request request_for(const fs::path& wheel, const Session& session) const {
+  repair::Request request_for(const fs::path& wheel, const Context& context) const {
     repair::Request request;
-    if (!recipe_name_.empty()) request = {{cell_for_wheel(wheel, {.name = recipe_name_}, session).repair}};
+    if (!recipe_name_.empty()) request = {{cell_for_wheel(wheel, {.name = recipe_name_}, context).repair}};
     request.wheel = wheel;
     request.output_folder = output_folder_;
     if (!platform_.empty() && platform_ != "auto") {
@@ -59,7 +59,7 @@ class Repair : public Command {
     append(request.exclude, exclude_);
     append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
     request.timestamp = source_date_epoch();
-    request.jobs = session.jobs;
+    request.jobs = context.jobs;
     return request;
   }
 

@@ -18,19 +18,19 @@ Paths find_wheels(const Strings& arguments) {
   return wheels;
 }
 
-recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Session& session) {
-  const recipe::Recipe loaded = recipe.load(session);
+recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context) {
+  const recipe::Recipe loaded = recipe.load(context);
   recipe::Selection selection = {.archs = recipe.selection.archs};
   pep::WheelName name;
   try {
     name = pep::WheelName::parse(wheel.filename().native());
   } catch (const Error&) {
-    return recipe::plan(loaded, selection, session.policy).front();  // The stage itself reports the name.
+    return recipe::plan(loaded, selection, context.policy).front();  // The stage itself reports the name.
   }
   if (pep::Python::parse(name.abis.front())) selection.pythons = {name.abis.front()};
 
   const std::string local = join(name.version.local, ".");
-  std::vector<recipe::Cell> cells = recipe::plan(loaded, selection, session.policy);
+  std::vector<recipe::Cell> cells = recipe::plan(loaded, selection, context.policy);
   std::erase_if(cells, [&](const recipe::Cell& cell) {
     return !name.serves(cell.python) ||
            (name.platforms.front() != "any" && !name.platforms.front().ends_with(cell.variant.machine));

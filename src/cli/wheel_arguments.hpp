@@ -10,6 +10,6 @@ Paths find_wheels(const Strings& arguments);
 
 /// The cell of the recipe that would have made this wheel, by its local version, machine and Python.
 /// Throws Error if there is none.
-recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Session& session);
+recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context);
 
 }  // namespace wheelsmith::cli

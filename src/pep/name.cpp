@@ -28,4 +28,13 @@ std::string canonical_name(std::string_view name) {
 
 std::string escaped_name(std::string_view name) { return replace_all(canonical_name(name), "-", "_"); }
 
+bool is_dotted_identifier(std::string_view name) {
+  const auto may_be_in_one = [](char c) {
+    return is_word_character(c) || static_cast<unsigned char>(c) >= 0x80;
+  };
+  return std::ranges::all_of(split(name, '.'), [&](const std::string& part) {
+    return !part.empty() && !is_digit(part[0]) && std::ranges::all_of(part, may_be_in_one);
+  });
+}
+
 }  // namespace wheelsmith::pep

@@ -28,6 +28,24 @@ Specifiers read_versions(Scanner& in) {
   return *versions;
 }
 
+std::string evenly_spaced(std::string_view marker) {
+  const auto is_comparison = [](char c) { return std::string_view("<>=!~").contains(c); };
+  Strings tokens;
+  Scanner in(marker);
+  for (in.skip_spaces(); !in.done(); in.skip_spaces()) {
+    if (in.peek() == '"' || in.peek() == '\'') {
+      const std::string_view text = in.take_until(in.take(1));
+      in.take(1);
+      tokens.push_back(text.contains('"') ? fmt("'{}'", text) : fmt("\"{}\"", text));
+    } else if (is_word_character(in.peek())) {
+      tokens.emplace_back(in.take_while([](char c) { return is_word_character(c) || c == '.'; }));
+    } else {
+      tokens.emplace_back(is_comparison(in.peek()) ? in.take_while(is_comparison) : in.take(1));
+    }
+  }
+  return join(tokens, " ");
+}
+
 }  // namespace
 
 Requirement Requirement::parse(std::string_view text) {
@@ -62,8 +80,20 @@ std::string Requirement::text() const {
   std::string result = name;
   if (!extras.empty()) result += "[" + join(extras, ",") + "]";
   result += url.empty() ? versions.text() : " @ " + url + " ";
-  if (!marker.empty()) result += "; " + replace_all(join(words(marker), " "), "'", "\"");
+  if (!marker.empty()) result += "; " + evenly_spaced(marker);
   return result;
+}
+
+std::vector<Requirement> valid_requirements(const Strings& texts) {
+  std::vector<Requirement> requirements;
+  for (const std::string& text : texts) {
+    try {
+      requirements.push_back(Requirement::parse(text));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return requirements;
 }
 
 }  // namespace wheelsmith::pep

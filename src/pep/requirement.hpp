@@ -25,4 +25,7 @@ struct Requirement {
   std::string text() const;
 };
 
+/// Leaves out those that do not parse.
+std::vector<Requirement> valid_requirements(const Strings& texts);
+
 }  // namespace wheelsmith::pep

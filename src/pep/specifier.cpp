@@ -93,7 +93,14 @@ bool Specifiers::allows_any_of(std::uint64_t major, std::uint64_t minor) const {
 }
 
 std::string Specifiers::text() const {
-  Strings parts = mapped(clauses_, [](const Clause& clause) { return clause.operation + clause.operand; });
+  Strings parts = mapped(clauses_, [](const Clause& clause) {  // Trailing zeros mean nothing, except where
+                                                               // the length of the version counts.
+    if (clause.wildcard || clause.operation == "~=" || clause.operation == "===")
+      return clause.operation + clause.operand;
+    Version shortest = clause.version;
+    while (shortest.release.size() > 1 && shortest.release.back() == 0) shortest.release.pop_back();
+    return clause.operation + shortest.text();
+  });
   std::ranges::sort(parts);
   return join(parts, ",");
 }

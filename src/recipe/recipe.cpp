@@ -6,7 +6,7 @@
 #include "base/toml.hpp"
 #include "base/wording.hpp"
 #include "pep/name.hpp"
-#include "pep/version.hpp"
+#include "pep/version_file.hpp"
 #include "recipe/schema.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
@@ -86,10 +86,13 @@ void add_layers(const fs::path& file, const Files& files, Paths chain, Recipe& r
 }
 
 std::string read_version(const Value& project, const Value& pyproject, const Files& files) {
-  Value version = project["version"].is_null() ? pyproject["version"] : project["version"];
+  const Value& version = project["version"].is_null() ? pyproject["version"] : project["version"];
   if (const Value& file = project["version_file"]; !file.is_null()) {
     if (!files.exists(file.text())) file.refuse(fmt("there is no file {}", file.text()));
-    version = Value(trim(without_bom(files.read(file.text())))).placed({.file = file.text()});
+    const auto found = pep::version_in_file(files.read(file.text()));
+    if (!found)
+      file.refuse(fmt("{} holds neither a version alone nor a line such as version = \"1.0\"", file.text()));
+    return found->text();
   }
   if (version.is_null()) return "";
   const auto parsed = pep::Version::parse(version.text());

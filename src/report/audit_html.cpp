@@ -18,9 +18,7 @@ Html tag(std::string_view name, const Html& content, const std::string& style_cl
 
 Html verdict(bool ok) { return tag("span", ok ? "passed" : "failed", ok ? "passed" : "failed"); }
 Html scrolling_table(const Html& rows) { return tag("div", tag("table", rows), "scrolls"); }
-std::string anchor_of(const Audited& wheel, const audit::Result& result) {
-  return fmt("wheel-{}", &wheel - result.wheels.data());
-}
+std::string anchor_of(const Audited& wheel) { return fmt("wheel-{}", wheel.position); }
 
 /// A row for each version and system, and a column for each Python.
 Html release_matrix(const audit::Result& result) {
@@ -29,11 +27,11 @@ Html release_matrix(const audit::Result& result) {
   for (const Audited& wheel : result.wheels) {
     const auto& name = wheel.digest.name;
     std::string column = name ? join(name->abis, ".") : "unknown";
-    if (name && !pep::Python::parse(column)) column = join(name->interpreters, ".") + "-" + column;
+    if (name && !pep::Python::parse(column)) column = fmt("{}-{}", join(name->interpreters, "."), column);
     columns.insert(column);
     rows[name ? fmt("{} {} on {}", name->project(), name->version.text(), wheel.digest.system)
               : wheel.digest.file][column] +=
-        Html::element("a", verdict(wheel.ok), {{"href", "#" + anchor_of(wheel, result)}}) + " " +
+        Html::element("a", verdict(wheel.ok), {{"href", "#" + anchor_of(wheel)}}) + " " +
         tag("span", human_size(wheel.digest.size), "dim") + " ";
   }
   Html heading = tag("th", "release");
@@ -70,7 +68,7 @@ Html findings(const audit::Result& result, const Audited& wheel) {
         group.front()->fails && group.size() <= 10 ? Html::Attributes{{"open", ""}} : Html::Attributes());
   }
   for (const auto& [finding, reason] : result.waived) {
-    if (finding.wheel != wheel.digest.file) continue;
+    if (finding.wheel_position != wheel.position) continue;
     all += tag("details", tag("summary", tag("b", "waived", "note") + " " + tag("code", finding.check) +
                                              tag("span", ": " + reason, "dim")) +
                               tag("ul", finding_item(finding, {})));
@@ -121,7 +119,7 @@ Html wheel_section(const audit::Result& result, const Audited& wheel) {
   return Html::element("section",
                        tag("h2", verdict(wheel.ok) + " " + digest.file) + tag("p", facts, "dim") +
                            findings(result, wheel) + gpu_coverage(wheel) + sizes,
-                       {{"id", anchor_of(wheel, result)}});
+                       {{"id", anchor_of(wheel)}});
 }
 
 }  // namespace

@@ -31,6 +31,10 @@ void add_case(pugi::xml_node suite, const audit::Result& result, const audit::Au
                "\n  fix: " + printable(finding->hint) + "\n";
     if (!failing && finding->fails) failing = finding;
   }
+  for (const auto& [finding, reason] : result.waived) {
+    if (finding.wheel_position == wheel.position && finding.check == check)
+      details += "waived: " + located(finding) + "\n  because: " + printable(reason) + "\n";
+  }
   if (failing) {
     pugi::xml_node failure = test.append_child("failure");
     failure.append_attribute("message") = located(*failing);
@@ -53,6 +57,14 @@ std::string audit_junit(const audit::Result& result) {
     append(checks, wheel.blocked);
     Counts counts;
     for (const std::string& check : checks) add_case(suite, result, wheel, check, counts);
+    if (!wheel.ok && counts.failures == 0) {
+      // What blocked them was ignored or waived, but the wheel still fails.
+      checks.emplace_back("blocked checks");
+      pugi::xml_node test = suite.append_child("testcase");
+      test.append_attribute("name") = checks.back();
+      test.append_child("failure").append_attribute("message") = abridged(wheel.blocked);
+      ++counts.failures;
+    }
     suite.append_attribute("name") = printable(wheel.digest.file);
     suite.append_attribute("tests") = checks.size();
     suite.append_attribute("failures") = counts.failures;

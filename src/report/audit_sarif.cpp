@@ -29,8 +29,7 @@ Value rule(const audit::Validator& validator) {
 }
 
 Value entry(const audit::Finding& finding, const audit::Result& result) {
-  const audit::Audited& wheel =
-      *find_by(result.wheels, [](const audit::Audited& it) { return it.digest.file; }, finding.wheel);
+  const audit::Audited& wheel = result.wheels.at(finding.wheel_position);
   Value location =
       Value::table({{"physicalLocation",
                      Value::table({{"artifactLocation", Value::table({{"uri", as_uri(wheel.path)}})}})}});

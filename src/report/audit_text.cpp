@@ -34,10 +34,10 @@ std::string group_text(const std::vector<const Finding*>& group, const Style& st
   return one_hint ? text + advice("fix:", first.hint) : text;
 }
 
-std::string waived_text(const audit::Result& result, const std::string& wheel, const Style& style) {
+std::string waived_text(const audit::Result& result, const audit::Audited& wheel, const Style& style) {
   std::map<std::pair<std::string, std::string>, Strings> groups;
   for (const auto& [finding, reason] : result.waived) {
-    if (finding.wheel == wheel) groups[{finding.check, reason}].push_back(located(finding));
+    if (finding.wheel_position == wheel.position) groups[{finding.check, reason}].push_back(located(finding));
   }
   std::string text;
   for (const auto& [key, findings] : groups) {
@@ -54,7 +54,7 @@ std::string wheel_text(const audit::Result& result, const audit::Audited& wheel,
   if (digest.platform) text += fmt("  platform: {}\n", *digest.platform);
   if (!digest.gpu_targets.empty()) text += fmt("  GPU code: {}\n", printable(join(digest.gpu_targets, ", ")));
   for (const auto& group : by_check(result.findings_of(wheel))) text += group_text(group, style);
-  text += waived_text(result, digest.file, style);
+  text += waived_text(result, wheel, style);
   if (!wheel.blocked.empty()) {
     text += fmt("  {} {} could not run: {}\n", style.yellow("blocked"),
                 count_of(wheel.blocked.size(), "check"), abridged(wheel.blocked));

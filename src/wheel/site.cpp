@@ -83,4 +83,9 @@ std::optional<elf::Object> Site::find_by_name(const std::string& name, const elf
   return best;
 }
 
+bool is_extension_module(std::string_view member) {
+  return member.ends_with(".pyd") || member.ends_with(".abi3.so") ||
+         (member.ends_with(".so") && base_name(member).contains(".cpython-"));
+}
+
 }  // namespace wheelsmith::wheel

@@ -49,4 +49,7 @@ class Site {
   std::multimap<std::string, elf::Object> by_name_;
 };
 
+/// By a suffix that only Python modules have, on any system.
+bool is_extension_module(std::string_view member);
+
 }  // namespace wheelsmith::wheel

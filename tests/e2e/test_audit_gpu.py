@@ -75,3 +75,9 @@ def test_a_vendors_library_neither_counts_nor_is_held_to_the_targets(shop):
 def test_a_malformed_fat_binary_is_reported_alone(shop):
     wheel = wheel_with(shop, cuda_container("sm_80", "sm_90")[:-20])
     assert ".nv_fatbin" in shop.only_finding("gpu/unreadable", wheel, "--arch=sm_90")["message"]
+
+
+def test_the_projects_library_still_counts_after_a_repair_has_renamed_it(shop):
+    wheel = shop.wheel({"pkg.libs/libkernels-0a1b2c3d.so": library_with(shop, hip_bundle("gfx942"))})
+    assert shop.checks(wheel, "--arch=gfx942") == set()
+    assert "libkernels" in shop.only_finding("gpu/code-missing", wheel, "--arch=gfx950")["path"]

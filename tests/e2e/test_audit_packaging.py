@@ -109,7 +109,16 @@ def test_a_renamed_wheel(shop):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["absent.whl"], ["."], ["dist", "--select=recrod"], ["dist", "--format=xml"], []]
+    "arguments",
+    [
+        ["absent.whl"],
+        ["."],
+        ["dist", "--select=recrod"],
+        ["dist", "--format=xml"],
+        ["dist", "--expect-version", ""],
+        ["dist", "--select=index"],
+        [],
+    ],
 )
 def test_usage_errors(shop, arguments):
     shop.wheel()
@@ -131,6 +140,12 @@ def test_text_from_a_wheel_cannot_steer_the_terminal(shop):
         ({"pkg-1.0.data/other/a": ""}, "archive/path-conflict"),
         ({"pkg/__pycache__/a.pyc": ""}, "archive/litter"),
         ({"tests/test_a.py": ""}, "archive/stray-top-level"),
+        ({"pkg/m.abi3.so": ""}, "tag/module-not-binary"),
+        ({f"{INFO}/WHEEL": ""}, "metadata/invalid-wheel-file"),
+        *(
+            ({f"{INFO}/entry_points.txt": f"[gui_scripts]\n{text}"}, "metadata/broken-entry-point")
+            for text in ("../a = pkg:f", "a = pkg:f\na = pkg:g", "a = pkg:1", "a = pgk:f", "[x")
+        ),
         ({"README.md": ""}, "archive/stray-top-level"),
         ({"pkg/a": "x" * 70000, "pkg/b": "x" * 70000}, "archive/duplicate-content"),
         ({f"{INFO}/WHEEL": f"Wheel-Version: 2.0\nTag: {PORTABLE}"}, "metadata/invalid-wheel-file"),
@@ -171,7 +186,14 @@ def test_the_size_budget_lists_the_largest(shop):
     [
         ({"Metadata-Version": "3.0"}, "invalid-field"),
         ({"Summary": ["one", "two"]}, "invalid-field"),
-        ({"Summary": "one\nno field here"}, "invalid-field"),
+        ({"Summary": "one\nno field here"}, "unreadable"),
+        ({"Metadata-Version": None}, "unreadable"),
+        ({"Dynamic": "banana"}, "invalid-field"),
+        ({"License-File": "../LICENSE"}, "invalid-field"),
+        *(
+            ({"License-Expression": text}, "invalid-license-expression")
+            for text in ("MIT WITH MIT", "LLVM-exception", "MIT+a", "LicenseRef-a!")
+        ),
         ({"Metadata-Version": "2.5", "Import-Name": "not-a-name"}, "invalid-field"),
         ({"Requires-Dist": "a >= 1.*"}, "invalid-requirement"),
         ({"Requires-Dist": "a; extra == 'gpus'", "Provides-Extra": "gpu"}, "undeclared-extra"),
@@ -193,6 +215,9 @@ def test_a_byte_order_mark_is_one_error(shop):
     assert "byte order mark" in shop.only_finding("metadata/unreadable", wheel)["message"]
 
 
-@pytest.mark.parametrize("tag", ["cp312-cp311-win32", "cp312-cp312-any", "py3-none-manylinux_x86_64"])
+@pytest.mark.parametrize(
+    "tag",
+    ["cp312-cp311-win32", "cp312-cp312-any", "py3-none-manylinux_x86_64", "py3-none-manylinux_2_28_amd64", "py3-none-banana"],
+)
 def test_tags_that_no_python_takes(shop, tag):
     assert shop.checks(shop.wheel(tag=tag)) == {"tag/not-installable"}

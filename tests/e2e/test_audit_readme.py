@@ -10,6 +10,8 @@ PAGE = "https://github.com/team/pkg/blob/main/logo.png"
 @pytest.mark.parametrize(
     ("readme", "check"),
     [
+        ("![a](data:image/png;base64,AAAA)", "readme/relative-image"),
+        (f"![a]({PAGE}?raw=false)", "readme/page-as-image"),
         ("![a](logo.png)", "readme/relative-image"),
         ("![a][b]\n\n[b]: /docs/logo.png", "readme/relative-image"),
         ("Text <IMG alt='a > b'\nSRC=logo.png> text", "readme/relative-image"),
@@ -77,6 +79,9 @@ def test_anchors(shop, link, sound):
         ("text/x-rst", "See :ref:`guide`.", "readme/does-not-render"),
         ("text/x-rst", "A long title\n====", "readme/does-not-render"),
         ("text/x-rst", "See `the guide`_.", "readme/does-not-render"),
+        ("text/x-rst", "See guide_.", "readme/does-not-render"),
+        ("text/x-rst", "A |badge|", "readme/does-not-render"),
+        ("text/x-rst", "Pass *args.", "readme/does-not-render"),
         ("text/x-rst", "Run ``it.", "readme/does-not-render"),
         ("text/x-rst", "Use\n===\n\n`Use`_, :pep:`8`, `The\nguide`_.\n\n.. _the guide: https://example.org", None),
     ],
@@ -87,7 +92,7 @@ def test_content_types(shop, content_type, readme, check):
 
 def test_online(shop, server):
     server.files |= {"/page": b"<html>" * 999, "/a.png": b"\x89PNG"}
-    links = ["[a]({}/page#top)", "![a]({}/a.png)", "![a]({}/page)", "[a]({}/gone)"]
+    links = ["[a]({}/page#top)", "![a]({}/a.png)", "![a]({}/page)", "bare: {}/gone"]
     wheel = shop.wheel(readme="\n\n".join(link.format(server.url) for link in links))
     assert (shop.checks(wheel), server.requests) == (set(), [])
     findings = shop.audit(wheel, "--online")["findings"]

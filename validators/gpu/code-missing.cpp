@@ -7,7 +7,7 @@ namespace {
 template <class Wanted>
 bool has_image(const Subject& wheel, const Wanted& wanted) {
   return std::ranges::any_of(wheel.facts.members, [&](const wheel::Member& member) {
-    if (!member.elf || !wheel.is_own(member)) return false;
+    if (!member.elf || wheel.is_vendors(member)) return false;
     return std::ranges::any_of(wheel.device_code_of(member), [&](const gpu::Container& images) {
       return std::ranges::any_of(images, wanted);
     });
@@ -18,7 +18,7 @@ void check(const Subject& wheel, Observations& found) {
   // Code that could not be read may be just what is wanted.
   const auto is_unread = [&](const wheel::Member& it) {
     return !it.device_code_problem.empty() || !it.damage.empty() || !it.elf.problem.empty() ||
-           (keeps_code_elsewhere(it) && wheel.is_own(it));
+           (keeps_code_elsewhere(it) && !wheel.is_vendors(it));
   };
   const bool can_tell_absence = std::ranges::none_of(wheel.facts.members, is_unread);
   for (const gpu::Target& target : promised_targets(wheel)) {

@@ -1,5 +1,4 @@
 #include "audit/validator.hpp"
-#include "base/error.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -9,11 +8,8 @@ bool is_web_address(std::string_view url) {
 }
 
 bool has_url(const std::string& requirement) {
-  try {
-    return !pep::Requirement::parse(requirement).url.empty();
-  } catch (const Error&) {
-    return false;  // metadata/invalid-requirement reports it.
-  }
+  const auto parsed = pep::valid_requirements({requirement});
+  return !parsed.empty() && !parsed.front().url.empty();
 }
 
 std::string objection_to(const std::string& field, const std::string& value, const Subject& wheel) {
@@ -23,6 +19,8 @@ std::string objection_to(const std::string& field, const std::string& value, con
   };
   if (field == "requires-dist" && !rules.takes_url_requirements && has_url(value))
     return fmt("the requirement by URL '{}'", value);
+  if (field == "classifier" && !rules.takes_any_classifier && value.starts_with("Private ::"))
+    return fmt("a project marked '{}'", value);
   if (field == "classifier" && !rules.takes_any_classifier && !wheel.policy.classifiers.has(value)) {
     return fmt("the classifier '{}'; the nearest is '{}'", value,
                nearest(value.substr(0, 200), wheel.policy.classifiers.words()));

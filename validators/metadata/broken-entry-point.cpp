@@ -1,11 +1,12 @@
 #include <set>
 
 #include "audit/validator.hpp"
+#include "pep/name.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
-/// As "a.b" for a/b.py, a/b/__init__.py and a/b.abi3.so, and every folder, since any is a namespace package.
+/// As "a.b" for a/b.py and a/b.abi3.so, and every folder, since any is a namespace package.
 std::set<std::string> modules_of(const wheel::Facts& facts) {
   std::set<std::string> modules;
   for (const wheel::Member& member : facts.members) {
@@ -19,33 +20,54 @@ std::set<std::string> modules_of(const wheel::Facts& facts) {
   return modules;
 }
 
-std::string problem_with(std::string_view line, bool is_script, const std::set<std::string>& modules) {
-  const auto [name, value] = split_once(line, "=");
-  const auto [module_text, object] = split_once(split_once(value, "[").first, ":");
-  const std::string module(trim(module_text));
-  const auto is_dotted = [](std::string_view text) {
-    return std::ranges::all_of(text,
-                               [](char c) { return is_word_character(c) || c == '.' || (c & 0x80) != 0; });
-  };
-  if (trim(name).empty() || module.empty() || !is_dotted(module) || !is_dotted(trim(object)))
-    return "it is not 'name = module:object'";
-  if (is_script && trim(object).empty()) return "a script needs a function, as in 'module:main'";
-  // The module may be a dependency's, but not if this wheel has the package that it would be in.
-  const bool in_own_package = modules.contains(fmt("{}.__init__", split_once(module, ".").first));
-  return in_own_package && !modules.contains(module) ? fmt("the wheel has no module {}", module) : "";
-}
+class Reader {
+ public:
+  explicit Reader(const Subject& wheel)
+      : modules_(modules_of(wheel.facts)),
+        has_dependencies_(wheel.facts.metadata->first("Requires-Dist").has_value()) {}
+
+  std::string problem_with(std::string_view line) {
+    if (line.starts_with('[')) {
+      group_ = line;
+      return line.ends_with(']') ? "" : "the group's name is never closed";
+    }
+    if (group_.empty()) return "it is in no [group]";
+    const auto [name, value] = split_once(line, "=");
+    const auto [module, object] = split_once(split_once(value, "[").first, ":");
+    const bool has_object = !trim(object).empty();
+    if (trim(name).empty() || !pep::is_dotted_identifier(trim(module)) ||
+        (has_object && !pep::is_dotted_identifier(trim(object)))) {
+      return "it is not 'name = module:object'";
+    }
+    const bool is_script = group_ == "[console_scripts]" || group_ == "[gui_scripts]";
+    if (is_script && !has_object) return "a script needs a function, as in 'module:main'";
+    if (is_script && name.find_first_of("/\\") != std::string_view::npos)
+      return "a script's name cannot hold a folder";
+    if (is_script && !scripts_.emplace(trim(name)).second) return "there is a script of that name already";
+    return is_missing(std::string(trim(module)), is_script) ? fmt("the wheel has no module {}", trim(module))
+                                                            : "";
+  }
+
+ private:
+  /// A module may be a dependency's, but not if this wheel has the package that it would be in.
+  bool is_missing(const std::string& module, bool is_script) const {
+    const bool must_be_here = modules_.contains(fmt("{}.__init__", split_once(module, ".").first)) ||
+                              (is_script && !has_dependencies_);
+    return must_be_here && !modules_.contains(module);
+  }
+
+  std::set<std::string> modules_;
+  bool has_dependencies_;
+  std::string_view group_;
+  std::set<std::string> scripts_;
+};
 
 void check(const Subject& wheel, Observations& found) {
   if (wheel.facts.entry_points.empty()) return;
-  const std::set<std::string> modules = modules_of(wheel.facts);
-  std::string_view group;
-  for (std::string_view line : lines(wheel.facts.entry_points)) {
-    line = trim(line);
-    if (line.starts_with('[')) group = line;
-    if (line.empty() || std::string_view("[#;").contains(line[0])) continue;
+  Reader reader(wheel);
+  for (const std::string_view line : mapped(lines(wheel.facts.entry_points), trim)) {
     const std::string problem =
-        group.empty() ? "it is in no [group]"
-                      : problem_with(line, group == "[console_scripts]" || group == "[gui_scripts]", modules);
+        line.empty() || line[0] == '#' || line[0] == ';' ? "" : reader.problem_with(line);
     if (!problem.empty())
       found.push_back({wheel.facts.dist_info_path("entry_points.txt"), fmt("'{}': {}", line, problem)});
   }
@@ -54,9 +76,9 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "metadata/broken-entry-point",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
-    .finds = "An entry point that is not 'name = module:object', a script's without an object, or one whose "
-             "module is missing from a package that this wheel ships.",
+    .needs = {Part::Metadata},
+    .finds = "An entry point that is not 'name = module:object', a script that is named twice or with a "
+             "path, or a module that neither the wheel nor any dependency can have.",
     .why = "The installation fails, or the command does the first time that it is run.",
     .fix = "correct the entry point, or include the module",
     .check = check,

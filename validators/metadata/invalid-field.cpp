@@ -5,12 +5,9 @@ namespace wheelsmith::audit {
 namespace {
 
 Strings problems_of_form(const pep::Headers& metadata) {
-  if (!is_utf8(metadata.text())) return {"it is not UTF-8"};
-  if (!metadata.stray_line().empty())
-    return {fmt("the fields end at '{}', which is no field", metadata.stray_line().substr(0, 60))};
   Strings problems;
   const std::string version = metadata.first("Metadata-Version").value_or("");
-  if (!matches_any({"1.[012]", "2.[0-9]"}, version))
+  if (!matches_any({"1.[012]", "2.[0-6]"}, version))
     problems.push_back(fmt("the Metadata-Version is '{}'", version));
   for (const std::string& field :
        words("Metadata-Version Name Version Summary Description Description-Content-Type Keywords Home-page "
@@ -21,24 +18,22 @@ Strings problems_of_form(const pep::Headers& metadata) {
   return problems;
 }
 
-bool is_dotted_identifier(std::string_view name) {
-  return std::ranges::all_of(split(name, '.'), [](const std::string& part) {
-    return !part.empty() && !is_digit(part[0]) &&
-           std::ranges::all_of(part, [](char c) { return is_word_character(c) || (c & 0x80) != 0; });
-  });
-}
-
 bool is_valid(const std::string& field, const std::string& value) {
   if (field == "summary") return !value.contains('\n');
   if (field == "provides-extra") return pep::is_valid_name(value);
   if (field == "project-url") return !trim(split_once(value, ",").second).empty();
-  if (field == "dynamic") return !contains(words("name version metadata-version"), lower(value));
+  if (field == "dynamic") {
+    return matches_any(
+        words("author* classifier description* download-url home-page import-name* keywords license* "
+              "maintainer* obsoletes* *platform project-url provides* requires* summary"),
+        lower(value));
+  }
   if (field == "license-file")
     return !value.starts_with('/') && !value.contains('\\') && !contains(split(value, '/'), "..");
   if (field == "import-name" || field == "import-namespace") {
     const auto [name, option] = split_once(value, ";");
     return (value.empty() && field == "import-name") ||
-           (is_dotted_identifier(trim(name)) && (option.empty() || trim(option) == "private"));
+           (pep::is_dotted_identifier(trim(name)) && (option.empty() || trim(option) == "private"));
   }
   return true;
 }
@@ -61,9 +56,9 @@ const Registered registered({
     .id = "metadata/invalid-field",
     .severity = Severity::Error,
     .needs = {Part::Metadata},
-    .finds = "METADATA that breaks the core metadata specification, up to version 2.6: not UTF-8, a line "
-             "that is no field, a field given twice that may be given once, or a value of the wrong form.",
-    .why = "Installers and indexes refuse the wheel, or silently lose every field after the faulty line.",
+    .finds = "METADATA that breaks the core metadata specification, up to version 2.6: a field given twice "
+             "that may be given once, or a value of the wrong form.",
+    .why = "Installers and indexes refuse the wheel.",
     .fix = "correct the field in the project's configuration",
     .check = check,
 });

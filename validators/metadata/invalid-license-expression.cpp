@@ -3,21 +3,38 @@
 namespace wheelsmith::audit {
 namespace {
 
-std::string problem_with(const std::string& expression, const policy::WordList& licences) {
-  int depth = 0;
-  bool wants_operand = true;
-  for (const std::string& token : words(replace_all(replace_all(expression, "(", " ( "), ")", " ) "))) {
-    const std::string word = lower(token);
-    const bool is_operator = word == "and" || word == "or" || word == "with";
-    if (wants_operand == (is_operator || word == ")")) return fmt("'{}' is out of place", token);
-    if (word == "(") ++depth;
-    if (word == ")" && --depth < 0) return "a bracket is never opened";
-    wants_operand = is_operator || word == "(";
-    const bool is_licence = !wants_operand && word != ")";
-    if (is_licence && !word.starts_with("licenseref-") && !licences.has(split_once(word, "+").first))
-      return fmt("'{}' is no SPDX identifier", token);
+bool is_licence(std::string_view word, const policy::WordList& known) {
+  if (word.starts_with("licenseref-")) {
+    return !word.ends_with('-') &&
+           std::ranges::all_of(word, [](char c) { return is_alphanumeric(c) || c == '.' || c == '-'; });
   }
-  return wants_operand || depth > 0 ? "it ends too soon" : "";
+  if (word.ends_with('+')) word.remove_suffix(1);
+  return known.has(word) && known.note_on(word).empty();
+}
+
+std::string problem_with(const std::string& expression, const policy::WordList& known) {
+  const Strings tokens = words(lower(replace_all(replace_all(expression, "(", " ( "), ")", " ) ")));
+  size_t next = 0;
+  const auto peek = [&] { return next < tokens.size() ? tokens[next] : ""; };
+  const auto accept = [&](std::string_view token) {
+    const bool is_next = peek() == token;
+    if (is_next) ++next;
+    return is_next;
+  };
+  int depth = 0;
+  do {
+    while (accept("(")) ++depth;
+    if (!is_licence(peek(), known))
+      return peek().empty() ? "it ends too soon" : fmt("'{}' is no SPDX licence", peek());
+    ++next;
+    if (accept("with")) {
+      if (known.note_on(peek()) != "exception") return fmt("'{}' is no SPDX exception", peek());
+      ++next;
+    }
+    while (depth > 0 && accept(")")) --depth;
+  } while (accept("and") || accept("or"));
+  if (!peek().empty()) return fmt("'{}' is out of place", peek());
+  return depth > 0 ? "a bracket is never closed" : "";
 }
 
 void check(const Subject& wheel, Observations& found) {

@@ -7,6 +7,7 @@ void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
   const bool has_fixed_place = facts.metadata->first("Metadata-Version") >= "2.4";
   for (const std::string& file : facts.metadata->all("License-File")) {
+    if (has_fixed_place && file.contains("../")) continue;  // metadata/invalid-field reports it.
     const std::string place = facts.dist_info_path("licenses/" + file);
     const auto is_it = [&](const wheel::Member& member) { return base_name(member.name) == base_name(file); };
     if (facts.member(fs::path(place).lexically_normal().native()) ||

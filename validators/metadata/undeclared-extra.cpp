@@ -7,7 +7,8 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   Strings extras = wheel.facts.metadata->all("Provides-Extra");
   extras.emplace_back("");
-  for (const pep::Requirement& requirement : wheel.requirements) {
+  for (const pep::Requirement& requirement :
+       pep::valid_requirements(wheel.facts.metadata->all("Requires-Dist"))) {
     if (!requirement.marker.contains("extra")) continue;
     if (std::ranges::none_of(
             extras, [&](const std::string& extra) { return requirement.may_apply({{"extra", extra}}); })) {

@@ -11,6 +11,8 @@ void check(const Subject& wheel, Observations& found) {
                              : "there are several .dist-info folders: " + abridged(facts.dist_info_folders)});
   }
   if (facts.dist_info.empty()) return;
+  if (const std::string fault = facts.metadata ? metadata_fault(*facts.metadata) : ""; !fault.empty())
+    found.push_back({wheel.metadata_path(), fault});
   if (!facts.metadata && !facts.is_damaged("METADATA"))
     found.push_back({facts.dist_info_path("METADATA"), facts.metadata.problem});
   if (!facts.wheel_file && !facts.is_damaged("WHEEL"))
@@ -21,9 +23,9 @@ const Registered registered({
     .id = "metadata/unreadable",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "A wheel without exactly one .dist-info folder, or whose METADATA or WHEEL is missing or starts "
-             "with a byte order mark.",
-    .why = "Installers refuse it.",
+    .finds = "A wheel without exactly one .dist-info folder, or whose METADATA or WHEEL is missing or has no "
+             "readable fields: not UTF-8, with a byte order mark, or with a line that is no field.",
+    .why = "Installers refuse it, or silently lose every field after the faulty line.",
     .fix = "build from a clean folder, with a backend that writes wheels",
     .check = check,
 });

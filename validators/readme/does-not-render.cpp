@@ -17,8 +17,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Metadata},
     .finds = "A Description-Content-Type that indexes do not know, or reStructuredText with a directive or "
-             "role of Sphinx's, a short title underline, unclosed backquotes or an undefined link target. "
-             "Rarer faults of reStructuredText are not found.",
+             "role of Sphinx's, a short title underline, unclosed markup, or an undefined link target or "
+             "substitution. Faults of indentation and of tables are not found.",
     .why = "PyPI refuses the upload.",
     .fix = "correct the markup; if it is Markdown, set the content type to text/markdown",
     .check = check,

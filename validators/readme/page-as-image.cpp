@@ -9,7 +9,9 @@ void check(const Subject& wheel, Observations& found) {
     const auto [before, after] = split_once(image.url, "/blob/");
     found.push_back({wheel.metadata_path(),
                      fmt("line {} of the README uses the page {} as an image", image.line, image.url),
-                     fmt("use {}/raw/{}", before, after)});
+                     after.empty() || before.contains("huggingface.co")
+                         ? "use the address that downloads the file"
+                         : fmt("use {}/raw/{}", before, after)});
   }
 }
 
@@ -17,7 +19,7 @@ const Registered registered({
     .id = "readme/page-as-image",
     .severity = Severity::Error,
     .needs = {Part::Metadata},
-    .finds = "An image in the README whose address is a GitHub or GitLab /blob/ page.",
+    .finds = "An image in the README whose address is a /blob/ page of GitHub, GitLab or Hugging Face.",
     .why = "Those sites swap in the image when they show their own README; anywhere else the address gives a "
            "web page, and the image is broken.",
     .fix = "replace /blob/ with /raw/",

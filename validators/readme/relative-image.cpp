@@ -5,10 +5,11 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   for (const Reference& image : wheel.description.references) {
-    if (!image.is_image || !image.is_relative()) continue;
+    if (!image.is_image || !image.web_address().empty()) continue;
     const std::string url = wheel.description.absolute_url(image);
     found.push_back({wheel.metadata_path(),
-                     fmt("line {} of the README has the relative image {}", image.line, image.url),
+                     fmt("line {} of the README has an image at '{}', which is no web address", image.line,
+                         image.url.substr(0, 200)),
                      url.empty() ? "" : "use " + url});
   }
 }
@@ -17,7 +18,7 @@ const Registered registered({
     .id = "readme/relative-image",
     .severity = Severity::Error,
     .needs = {Part::Metadata},
-    .finds = "An image in the README with a relative address.",
+    .finds = "An image in the README whose address is relative, empty, or a data: or file: one.",
     .why = "The index shows the README without the repository around it, so the image is broken, and a "
            "published release cannot be changed.",
     .fix = "use an absolute https address that serves the image itself",

@@ -7,7 +7,9 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   using Kind = wheel::RecordDifference::Kind;
   for (const auto& [kind, path, detail] : wheel::compare_with_record(wheel.facts)) {
-    if (kind == Kind::Unlisted || kind == Kind::Absent) found.push_back({path, detail});
+    // metadata/unreadable reports those two.
+    const bool is_essential = path == wheel.metadata_path() || path == wheel.facts.dist_info_path("WHEEL");
+    if (kind == Kind::Unlisted || (kind == Kind::Absent && !is_essential)) found.push_back({path, detail});
   }
 }
 

@@ -16,6 +16,13 @@ void check(const Release& release, Observations& found) {
       };
       if (std::ranges::none_of(wheel->own_images, serves)) add_unique(dropped, gpu.name);
     }
+    const auto reaches_later_gpus = [](const gpu::Image& image) {
+      return image.is_ptx && image.target.suffix().empty();
+    };
+    if (std::ranges::any_of(old->own_images, reaches_later_gpus) &&
+        std::ranges::none_of(wheel->own_images, reaches_later_gpus)) {
+      dropped.emplace_back("later GPUs (PTX)");
+    }
     if (!dropped.empty())
       found.push_back({.message = fmt("it has no code for {}, unlike {}", join(dropped, ", "), old->file),
                        .wheel = wheel});

@@ -6,14 +6,19 @@ namespace wheelsmith::audit {
 namespace {
 
 void check(const Release& release, Observations& found) {
+  const auto known =
+      pep::parse_pythons(release.policy.config.toml("toolchains.toml")["python"]["versions"].texts());
   std::map<std::string, Strings> dropped;
   for (const Digest* old : release.baseline) {
-    // The first that it serves stands for the rest, as an abi3 or pure wheel serves Pythons without end.
-    std::vector<pep::Python> pythons = old->name->pythons();
-    if (contains(old->name->abis, "none"))
-      std::erase_if(pythons, [&](pep::Python python) { return python.minor < 10; });
-    if (!pythons.empty() && !release.serves(old->system, pythons.front()))
-      add_unique(dropped[old->system], pythons.front().text());
+    // An abi3 or pure wheel serves Pythons without end, so there only those that exist today count.
+    const auto named = old->name->pythons();
+    const bool is_open_ended = named.size() > 2;
+    for (const pep::Python python : is_open_ended ? known : named) {
+      if (!old->serves(python) || (is_open_ended && python.free_threaded) ||
+          release.serves(old->system, python))
+        continue;
+      add_unique(dropped[old->system], python.text());
+    }
   }
   for (const auto& [system, pythons] : dropped) {
     found.push_back({"", fmt("the baseline has Python {} on {}, and this release does not",

@@ -6,7 +6,6 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   for (const recipe::ExportRule& rule : wheel.options.exports) {
-    if (rule.required.empty()) continue;
     bool applied = false;
     for (const auto& [path, elf] : wheel.view.binaries) {
       if (!matches(rule.path, path)) continue;
@@ -17,8 +16,7 @@ void check(const Subject& wheel, Observations& found) {
       if (!missing.empty()) found.push_back({path, "it does not export " + abridged(missing)});
     }
     if (!applied)
-      found.push_back(
-          {"", fmt("no binary matches {}, which must export {}", rule.path, abridged(rule.required))});
+      found.push_back({"", fmt("no binary matches {}, which the recipe has a rule for", rule.path)});
   }
 }
 
@@ -26,7 +24,8 @@ const Registered registered({
     .id = "symbols/export-missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A symbol that the recipe requires of a library, and that it does not export.",
+    .finds = "A symbol that the recipe requires of a library, and that it does not export; or a rule for a "
+             "library that is not there.",
     .why = "A feature was left out of the build, or was hidden, and what links to it will fail.",
     .fix = "enable the feature or export the symbol; or change [[audit.exports]]",
     .check = check,

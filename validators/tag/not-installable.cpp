@@ -13,8 +13,12 @@ void check(const Subject& wheel, Observations& found) {
   if (name.platforms == Strings{"any"} && !contains(name.abis, "none"))
     found.push_back({"", fmt("no Python takes {}-any", tag)});
   for (const std::string& platform : name.platforms) {
-    if (platform.contains("linux") && !wheel.policy.platforms.parse_tag(platform))
-      found.push_back({"", fmt("'{}' is not a platform tag", platform)});
+    const auto tag_for_linux = wheel.policy.platforms.parse_tag(platform);
+    const bool is_known = tag_for_linux
+                              ? !contains(words("amd64 arm64 x86 x64 i386"), tag_for_linux->machine)
+                              : !platform.contains("linux") &&
+                                    (platform.contains('_') || platform == "any" || platform == "win32");
+    if (!is_known) found.push_back({"", fmt("'{}' is not a platform tag", platform)});
   }
 }
 

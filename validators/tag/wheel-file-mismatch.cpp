@@ -24,6 +24,7 @@ std::set<std::string> expanded(const Strings& lines) {
 
 void check(const Subject& wheel, Observations& found) {
   const pep::Headers& file = *wheel.facts.wheel_file;
+  if (file.entries().empty()) return;  // metadata/invalid-wheel-file reports it.
   const std::string path = wheel.facts.dist_info_path("WHEEL");
   const Strings written = file.all("Tag");
   const Strings named = wheel.facts.name->tags();

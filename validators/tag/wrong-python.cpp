@@ -22,6 +22,41 @@ bool has_copy_for(const wheel::Facts& facts, std::string_view path, const std::s
   return false;
 }
 
+void check_generic_tag(const Subject& wheel, const wheel::Member& member, const std::string& abi,
+                       Observations& found) {
+  const auto python = pep::Python::parse(abi);
+  const bool is_importable =
+      member.elf && std::ranges::any_of(member.elf->symbols,
+                                        [](const elf::Symbol& it) { return it.name.starts_with("PyInit_"); });
+  const auto lacks_copy = [&](int step) {
+    return python &&
+           !has_copy_for(wheel.facts, member.name, fmt("cp3{}", static_cast<int>(python->minor) + step));
+  };
+  if (is_importable && wheel.facts.name->interpreters.back().starts_with("py3") && lacks_copy(-1) &&
+      lacks_copy(1)) {
+    found.push_back(
+        {member.name, fmt("it is a module for {} alone, but the wheel is for every Python", abi)});
+  }
+}
+
+void check_system_in_suffix(const Subject& wheel, const wheel::Member& member, const std::string& abi,
+                            Observations& found) {
+  const auto python = pep::Python::parse(abi);
+  // Before 3.11, Python said "gnu" on musl too.
+  const char* other_libc = wheel.view.libc() == policy::LinuxTag::Libc::Musl ? "-linux-gnu" : "-linux-musl";
+  if (python && python->minor >= 11 && !wheel.view.claimed.empty() && member.name.contains(other_libc)) {
+    found.push_back({member.name, "its suffix names another C library than the wheel's tag"});
+  }
+  const policy::Machine* machine =
+      member.is_host_binary() ? wheel.policy.platforms.machine(member.elf->identity) : nullptr;
+  if (machine && member.name.contains("-linux-") &&
+      !member.name.contains(fmt("-{}-linux-", split_once(machine->multiarch, "-").first))) {
+    found.push_back({member.name,
+                     fmt("it is built for {}, but its suffix names another machine", machine->name),
+                     "when cross-compiling, take the suffix from the target's Python"});
+  }
+}
+
 void check(const Subject& wheel, Observations& found) {
   const pep::WheelName& name = *wheel.facts.name;
   for (const wheel::Member& member : wheel.facts.members) {
@@ -36,14 +71,8 @@ void check(const Subject& wheel, Observations& found) {
       found.push_back(
           {member.name, fmt("it is a module for {}, but the wheel is for {}", abi, join(name.abis, "."))});
     }
-    const policy::Machine* machine =
-        member.is_host_binary() ? wheel.policy.platforms.machine(member.elf->identity) : nullptr;
-    if (machine && member.name.contains("-linux-") &&
-        !member.name.contains(fmt("-{}-linux-", split_once(machine->multiarch, "-").first))) {
-      found.push_back({member.name,
-                       fmt("it is built for {}, but its suffix names another machine", machine->name),
-                       "when cross-compiling, take the suffix from the target's Python"});
-    }
+    check_generic_tag(wheel, member, abi, found);
+    check_system_in_suffix(wheel, member, abi, found);
   }
 }
 

@@ -18,17 +18,13 @@ Strings cpus_promised(const std::string& platform, Format format) {
   return {parts[3] == "x86" || parts[3] == "intel" || parts[3] == "universal" ? "x86_64" : parts[3]};
 }
 
-bool is_module(const std::string& path) {
-  return matches_any({"*.pyd", "*.cpython-*.so", "*.abi3.so"}, path);
-}
-
 void check(const Subject& wheel, Observations& found) {
   for (const std::string& platform : wheel.facts.name->platforms) {
     for (const wheel::Member& member : wheel.facts.members) {
       const auto report = [&](const std::string& actual) {
         found.push_back({member.name, fmt("it is for {}, but the wheel is tagged {}", actual, platform)});
       };
-      if (member.is_host_binary() && is_module(member.name) &&
+      if (member.is_host_binary() && wheel::is_extension_module(member.name) &&
           (platform.starts_with("win") || platform.starts_with("macosx")))
         report("Linux");
       if (!member.foreign) continue;
@@ -36,7 +32,7 @@ void check(const Subject& wheel, Observations& found) {
       const Strings promised = cpus_promised(platform, member.foreign->format);
       const bool lacks_one =
           std::ranges::any_of(promised, [&](const std::string& cpu) { return !contains(cpus, cpu); });
-      if (lacks_one || (promised.empty() && is_module(member.name)))
+      if (lacks_one || (promised.empty() && wheel::is_extension_module(member.name)))
         report(fmt("{} on {}", member.foreign->system(), join(cpus, " and ")));
     }
     if (!found.empty()) return;

@@ -1,0 +1,22 @@
+#include "pep/version_file.hpp"
+
+#include "base/scanner.hpp"
+
+namespace wheelsmith::pep {
+
+std::optional<Version> version_in_file(std::string_view text) {
+  if (auto bare = Version::parse(without_bom(text))) return bare;
+  for (const std::string_view line : lines(without_bom(text))) {
+    Scanner in(line);
+    in.take_while([](char c) { return is_space(c) || c == '{' || c == '"'; });
+    const std::string key = lower(in.take_while(is_word_character));
+    if (key != "version" && key != "__version__") continue;
+    in.take_while([](char c) { return !is_digit(c); });
+    if (auto version = Version::parse(in.take_while(
+            [](char c) { return is_word_character(c) || std::string_view(".+-!").contains(c); })))
+      return version;
+  }
+  return std::nullopt;
+}
+
+}  // namespace wheelsmith::pep

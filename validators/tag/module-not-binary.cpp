@@ -1,0 +1,28 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    const bool was_read =
+        member.elf || member.foreign || !member.elf.problem.empty() || !member.foreign.problem.empty();
+    if (wheel::is_extension_module(member.name) && !was_read && member.damage.empty()) {
+      found.push_back(
+          {member.name, fmt("its {} are not a binary for any system", count_of(member.size, "byte"))});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "tag/module-not-binary",
+    .severity = Severity::Error,
+    .needs = {Part::Archive},
+    .finds = "A file that is named like an extension module, but is no binary: empty, or a Git LFS pointer.",
+    .why = "The import fails.",
+    .fix = "find the step of the build that replaced or truncated it",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
