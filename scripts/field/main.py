@@ -30,7 +30,7 @@ def compare_targets(library: dict[str, Any], wheel: Unpacked) -> list[str]:
 
 def examine(binary: str, wheel: Unpacked, totals: Counter[str]) -> list[str]:
     """Prints what the audit says, and returns the disagreements."""
-    # All of these are on PyPI, some with a raised limit, so the index family must find nothing.
+    # All of these are on PyPI, some with a raised limit, so the index family should find only what is newly refused.
     report = ask(binary, "audit", wheel, "--index=pypi", "--max-size=2GB")
     errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
     counts = Counter(finding["check"] for finding in errors)

@@ -45,8 +45,8 @@ class Unpacked:
 
 
 def platform_by_auditwheel(wheel: Path) -> str | None:
-    """By symbol versions alone, as `platform` is: libraries outside the policy are left out of account."""
-    text = " ".join(output("auditwheel", "show", "--disable-isa-ext-check", wheel).split())
+    """By symbol versions alone, as `platform` is: this machine's own libraries are kept out of sight."""
+    text = " ".join(output("auditwheel", "show", "--disable-isa-ext-check", "--ldpaths=/nowhere", wheel).split())
     tags = re.findall(r'(?:following platform tag:|constrains the platform tag to) "(\w+)"', text)
     return tags[-1] if tags else None
 
@@ -120,7 +120,13 @@ def tags_differ(wheel: Unpacked, _: Finding) -> bool:
     return set(wheel.headers("WHEEL").get_all("Tag", [])) != set(map(str, named))
 
 
+def name_is_not_normalised(wheel: Unpacked, _: Finding) -> bool:
+    name = wheel.wheel.name.partition("-")[0]
+    return bool(import_module("packaging.utils").canonicalize_name(name).replace("-", "_") != name)
+
+
 CONFIRMATIONS: dict[str, Callable[[Unpacked, Finding], bool]] = {
+    "index/file-name-refused": name_is_not_normalised,
     "library/missing": library_is_missing,
     "manylinux/too-new": needs_a_newer_tag,
     "metadata/requires-python-missing": lambda wheel, _: wheel.headers("METADATA")["Requires-Python"] is None,

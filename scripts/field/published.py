@@ -52,7 +52,7 @@ RELEASES = [
     Release("pyarrow==22.0.0"),
     Release("docutils==0.22.3"),
     Release("psutil==7.1.3"),
-    Release("pillow==10.2.0", "i686"),
+    Release("markupsafe==3.0.2", "i686"),
     Release("pyyaml==6.0.3", "s390x"),
     *(
         Release("numpy==2.3.5", platform)

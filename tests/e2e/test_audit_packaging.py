@@ -217,7 +217,13 @@ def test_a_byte_order_mark_is_one_error(shop):
 
 @pytest.mark.parametrize(
     "tag",
-    ["cp312-cp311-win32", "cp312-cp312-any", "py3-none-manylinux_x86_64", "py3-none-manylinux_2_28_amd64", "py3-none-banana"],
+    [
+        "cp312-cp311-win32",
+        "cp312-cp312-any",
+        "py3-none-manylinux_x86_64",
+        "py3-none-manylinux_2_28_amd64",
+        "py3-none-banana",
+    ],
 )
 def test_tags_that_no_python_takes(shop, tag):
     assert shop.checks(shop.wheel(tag=tag)) == {"tag/not-installable"}
