@@ -43,7 +43,7 @@ def examine(binary: str, wheel: Unpacked, totals: Counter[str]) -> list[str]:
         for finding in errors
         if finding["check"] not in CONFIRMATIONS or not CONFIRMATIONS[finding["check"]](wheel, finding)
     ]
-    totals.update({"wheels": 1, "wheels that pass": not errors, "errors": len(errors)})
+    totals.update({"wheels": 1, "wheels that pass": int(not errors), "errors": len(errors)})
     if platform := report["wheels"][0]["platform"]:
         totals["platforms compared"] += 1
         if (theirs := platform_by_auditwheel(wheel.wheel)) != platform:
