@@ -68,7 +68,7 @@ class Auditor {
   bool is_asked_for(const Validator& validator, const Subject& wheel) const {
     switch (validator.only_with) {
       case Option::None: return true;
-      case Option::Index: return wheel.index.has_value();
+      case Option::Index: return !wheel.options.index.empty();
       case Option::Online: return request_->online.has_value();
       case Option::Baseline: return !baseline_.empty();
     }

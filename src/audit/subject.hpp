@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "audit/description.hpp"
@@ -25,7 +24,7 @@ struct Subject {
   const wheel::Facts& facts;
   const Options& options;
   const policy::Policy& policy;
-  std::optional<policy::IndexRules> index;
+  policy::IndexRules index;  ///< Only with --index.
   wheel::LinuxView view;
   /// As far as the tags settle them.
   pep::MarkerValues marker_values;

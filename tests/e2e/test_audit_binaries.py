@@ -132,6 +132,7 @@ def test_page_sizes(shop, page, checks):
 def test_debug_information(shop):
     shop.run("gcc", "-g", "-shared", shop.write("one.c", "int one;"), "-o", "one.so")
     assert shop.checks(shop.wheel({"pkg/one.so": shop.folder / "one.so"})) == {"elf/debug-information"}
+    assert shop.checks(shop.wheel({"pkg.libs/libone-0a1b2c3d.so": shop.folder / "one.so"})) == set()
 
 
 def test_a_version_need_that_outlived_its_library(shop):

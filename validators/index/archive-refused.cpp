@@ -6,7 +6,7 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
   const auto report = [&](const std::string& path, const std::string& what) {
-    found.push_back({path, fmt("{} refuses {}", wheel.index->name, what)});
+    found.push_back({path, fmt("{} refuses {}", wheel.index.name, what)});
   };
   if (const wheel::Member* member = find_by(facts.members, &wheel::Member::has_descriptor, true)) {
     report(member->name, "data descriptors, which a zip written as a stream has");
@@ -15,8 +15,8 @@ void check(const Subject& wheel, Observations& found) {
     report(member->name, "comments on members");
   if (facts.archive->bytes_before + facts.archive->bytes_between + facts.archive->bytes_after > 0)
     report("", "bytes that belong to no member");
-  const std::uint64_t most = wheel.index->most_expansion;
-  if (most > 0 && facts.unpacked_size() > wheel.index->expansion_counts_from &&
+  const std::uint64_t most = wheel.index.most_expansion;
+  if (most > 0 && facts.unpacked_size() > wheel.index.expansion_counts_from &&
       facts.unpacked_size() > most * facts.size) {
     report("", fmt("an expansion over {}-fold; this is {}-fold", most, facts.unpacked_size() / facts.size));
   }

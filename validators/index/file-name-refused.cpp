@@ -7,13 +7,13 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const pep::WheelName& name = *wheel.facts.name;
   const auto report = [&](const std::string& what, const std::string& hint) {
-    found.push_back({"", fmt("{} refuses {}", wheel.index->name, what), hint});
+    found.push_back({"", fmt("{} refuses {}", wheel.index.name, what), hint});
   };
   if (name.distribution != pep::escaped_name(name.distribution) || name.version_text != name.version.text()) {
     report("a name that is not normalised", fmt("update the build backend, so that it writes {}-{}",
                                                 pep::escaped_name(name.distribution), name.version.text()));
   }
-  if (!name.version.local.empty() && !wheel.index->takes_local_versions) {
+  if (!name.version.local.empty() && !wheel.index.takes_local_versions) {
     report("the local version +" + join(name.version.local, "."),
            "build the variant for this index without a local version");
   }
@@ -21,7 +21,7 @@ void check(const Subject& wheel, Observations& found) {
     const auto tag = wheel.policy.platforms.parse_tag(platform);
     const bool unknown_machine = tag && tag->libc != policy::LinuxTag::Libc::Any && tag->machine != "ppc64" &&
                                  !wheel.policy.platforms.machine(tag->machine);
-    if (unknown_machine || !matches_any(wheel.index->platforms, platform))
+    if (unknown_machine || !matches_any(wheel.index.platforms, platform))
       report("the platform " + platform, "run `wheelsmith repair`");
   }
 }

@@ -13,7 +13,7 @@ bool has_url(const std::string& requirement) {
 }
 
 std::string objection_to(const std::string& field, const std::string& value, const Subject& wheel) {
-  const policy::IndexRules& rules = *wheel.index;
+  const policy::IndexRules& rules = wheel.index;
   const auto too_long = [](std::string_view text, std::uint64_t limit) {
     return limit > 0 && length_of(text) > limit;
   };
@@ -43,8 +43,7 @@ std::string objection_to(const std::string& field, const std::string& value, con
 void check(const Subject& wheel, Observations& found) {
   const pep::Headers& metadata = *wheel.facts.metadata;
   const auto report = [&](const std::string& what) {
-    if (!what.empty())
-      found.push_back({wheel.metadata_path(), fmt("{} refuses {}", wheel.index->name, what)});
+    if (!what.empty()) found.push_back({wheel.metadata_path(), fmt("{} refuses {}", wheel.index.name, what)});
   };
   for (const pep::Headers::Entry& entry : metadata.entries())
     report(objection_to(lower(entry.name), entry.value, wheel));

@@ -19,7 +19,7 @@ std::string comparable(std::string_view anchor) {
 
 void check(const Subject& wheel, Observations& found) {
   if (wheel.description.markup != Description::Markup::Markdown) return;
-  Strings anchors = mapped(wheel.description.anchors, comparable);
+  const Strings anchors = mapped(wheel.description.anchors, comparable);
   for (const Reference& link : wheel.description.references) {
     const std::string wanted = comparable(link.url);
     if (!link.url.starts_with('#') || contains(anchors, wanted) ||
