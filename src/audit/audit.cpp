@@ -8,15 +8,14 @@
 namespace wheelsmith::audit {
 namespace {
 
-bool is_readable(const wheel::Facts& facts, Part part) {
-  switch (part) {
-    case Part::Archive: return facts.archive.content.has_value();
-    case Part::Name: return facts.name.content.has_value();
-    case Part::Metadata: return facts.metadata && metadata_fault(*facts.metadata).empty();
-    case Part::WheelFile: return facts.wheel_file.content.has_value();
-    case Part::Record: return facts.record.content.has_value();
-  }
-  return false;
+std::vector<Part> readable_parts(const wheel::Facts& facts) {
+  std::vector<Part> parts;
+  if (facts.archive) parts.push_back(Part::Archive);
+  if (facts.name) parts.push_back(Part::Name);
+  if (facts.metadata && metadata_fault(*facts.metadata).empty()) parts.push_back(Part::Metadata);
+  if (facts.wheel_file) parts.push_back(Part::WheelFile);
+  if (facts.record) parts.push_back(Part::Record);
+  return parts;
 }
 
 class Auditor {
@@ -44,6 +43,7 @@ class Auditor {
     Subject wheel(facts, input.options, *policy_, dependencies_);
     if (request_->online) request_links(wheel, *request_->online);
     const size_t index = result_.wheels.size();
+    const std::vector<Part> readable = readable_parts(facts);
     result_.wheels.push_back({.position = index,
                               .path = input.wheel,
                               .digest = Digest::of(wheel),
@@ -52,7 +52,7 @@ class Auditor {
       if (!input.options.runs(validator.id) || !is_asked_for(validator, wheel)) continue;
       Audited& audited = result_.wheels[index];
       const bool can_run =
-          std::ranges::all_of(validator.needs, [&](Part part) { return is_readable(facts, part); });
+          std::ranges::all_of(validator.needs, [&](Part part) { return contains(readable, part); });
       (can_run ? audited.ran : audited.blocked).emplace_back(validator.id);
       // A check that could not run has not passed, even if the cause was ignored or waived.
       audited.ok = audited.ok && can_run;

@@ -1,5 +1,6 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "policy/pythons.hpp"
 #include "recipe/variants.hpp"
 #include "toolchain/python.hpp"
 #include "toolchain/toolchain.hpp"
@@ -37,9 +38,7 @@ class Examination {
   }
 
  private:
-  std::vector<pep::Python> pythons() const {
-    return pep::parse_pythons(provider_.settings("python")["versions"].texts());
-  }
+  std::vector<pep::Python> pythons() const { return policy::known_pythons(provider_.policy().config); }
 
   void heading(const std::string& title) { text_ += (text_.empty() ? "" : "\n") + style_.bold(title) + "\n"; }
   void line(const std::string& label, const std::string& text) {

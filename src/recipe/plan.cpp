@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
+#include "policy/pythons.hpp"
 #include "recipe/schema.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/variants.hpp"
@@ -116,7 +117,7 @@ void refuse_clashes(const std::vector<Cell>& cells) {
 
 std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const policy::Policy& policy) {
   check_variable_names(recipe);
-  const auto known = pep::parse_pythons(policy.config.toml("toolchains.toml")["python"]["versions"].texts());
+  const auto known = policy::known_pythons(policy.config);
   std::vector<Cell> cells;
   for (const Slot& slot : select_slots(recipe, selection, policy)) {
     if (!contains(known, slot.second)) {

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "policy/pythons.hpp"
 #include "sys/folder.hpp"
 #include "toolchain/gpu_toolkit.hpp"
 #include "toolchain/pip.hpp"
@@ -94,8 +95,7 @@ class CudaFinder {
   }
 
   fs::path runtime_wheel(const std::string& requirement, const policy::LinuxTag& platform) const {
-    const pep::Python any_python =
-        pep::parse_pythons(provider_->settings("python")["versions"].texts()).front();
+    const pep::Python any_python = policy::known_pythons(provider_->policy().config).front();
     try {
       return unpacked_wheel(find_python(any_python, nullptr, *provider_), requirement, platform, *provider_);
     } catch (const store::NotCached&) {

@@ -1,13 +1,13 @@
 #include <map>
 
 #include "audit/validator.hpp"
+#include "policy/pythons.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
 void check(const Release& release, Observations& found) {
-  const auto known =
-      pep::parse_pythons(release.policy.config.toml("toolchains.toml")["python"]["versions"].texts());
+  const auto known = policy::known_pythons(release.policy.config);
   std::map<std::string, Strings> dropped;
   for (const Digest* old : release.baseline) {
     // An abi3 or pure wheel serves Pythons without end, so there only those that exist today count.
