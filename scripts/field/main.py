@@ -1,80 +1,24 @@
 """Usage: main.py BINARY FOLDER [NAME...]. Exits with 1 if an outside tool does not bear wheelsmith out."""
 
-import json
-import subprocess
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
-from typing import Any
 
-from outsiders import CONFIRMATIONS, Unpacked, platform_by_auditwheel, targets_by_vendor_tools
-from published import RELEASES
+from audits import audit_releases
+from editor import editor
+from runtimes import cuda, rocblas, self_contained, zip64
 
-
-def ask(binary: str, command: str, wheel: Unpacked, *options: str) -> Any:
-    options += tuple(f"--with={dependency}" for dependency in wheel.dependencies if command == "audit")
-    done = subprocess.run([binary, command, "--format=json", *options, wheel.wheel], stdout=subprocess.PIPE)
-    return json.loads(done.stdout)
+TRIALS = {"cuda": cuda, "rocblas": rocblas, "self-contained": self_contained, "zip64": zip64, "editor": editor}
 
 
-def compare_targets(library: dict[str, Any], wheel: Unpacked) -> list[str]:
-    file = wheel.file(library["path"])
-    theirs, ours = targets_by_vendor_tools(file), set(library["targets"])
-    file.unlink()
-    # cuobjdump names family-specific code after the plain SM.
-    if {target.removesuffix("f") for target in ours} == {target.removesuffix("f") for target in theirs}:
-        return []
-    return [f"{library['path']}: only we see {sorted(ours - theirs)}, only they see {sorted(theirs - ours)}"]
-
-
-def examine(binary: str, wheel: Unpacked, totals: Counter[str]) -> list[str]:
-    """Prints what the audit says, and returns the disagreements."""
-    # All of these are on PyPI, some with a raised limit, so the index family should find only what is newly refused.
-    report = ask(binary, "audit", wheel, "--index=pypi", "--max-size=2GB")
-    errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
-    counts = Counter(finding["check"] for finding in errors)
-    print(f"{wheel.wheel.name}: {', '.join(f'{check} ({count})' for check, count in counts.items()) or 'passes'}")
-    for finding in errors:
-        if "recursive_directory_iterator" in finding["message"] or finding["check"] == "readme/page-as-image":
-            print(f"    {finding['path']}: {finding['message']}")
-    disputes = [
-        f"not confirmed: {finding['check']}: {finding['path']}: {finding['message']}"
-        for finding in errors
-        if finding["check"] not in CONFIRMATIONS or not CONFIRMATIONS[finding["check"]](wheel, finding)
-    ]
-    totals.update({"wheels": 1, "wheels that pass": int(not errors), "errors": len(errors)})
-    if platform := report["wheels"][0]["platform"]:
-        totals["platforms compared"] += 1
-        if (theirs := platform_by_auditwheel(wheel.wheel)) != platform:
-            disputes.append(f"the platform is {platform}, but auditwheel says {theirs}")
-    if report["wheels"][0]["gpu_targets"]:
-        for library in ask(binary, "inspect", wheel)["gpu_libraries"]:
-            totals["GPU libraries compared"] += 1
-            disputes += compare_targets(library, wheel)
-    return disputes
-
-
-def main(binary: str, folder: Path, names: list[str]) -> int:
-    totals: Counter[str] = Counter()
-    seen: set[str] = set()
-    for release in RELEASES:
-        if names and not any(name in release.requirement for name in names):
-            continue
-        wheels = release.download(folder)
-        for wheel in wheels:
-            if wheel.name in seen:
-                continue
-            seen.add(wheel.name)
+def main(binary: Path, folder: Path, names: list[str]) -> int:
+    for name, trial in TRIALS.items():
+        if not names or name in names:
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                dependencies = wheels[1:] if wheel == wheels[0] else []
-                for dispute in examine(binary, Unpacked(wheel, dependencies, Path(scratch)), totals):
-                    totals["disagreements"] += 1
-                    print(f"    DISAGREEMENT {dispute}")
-            sys.stdout.flush()
-    print(", ".join(f"{count} {what}" for what, count in totals.items()))
-    return 1 if totals["disagreements"] else 0
+                trial(binary, folder, Path(scratch))
+    releases = [name for name in names if name not in TRIALS]
+    return audit_releases(str(binary), folder, releases) if releases or not names else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:]))
+    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3:]))

@@ -5,16 +5,8 @@
 #include "base/wording.hpp"
 
 namespace wheelsmith::audit {
-namespace {
 
 using policy::Role;
-
-/// The standard lets a program replace the allocation functions.
-bool is_replaceable(std::string_view name) {
-  return contains(std::array{"_Znw", "_Zna", "_Zdl", "_Zda"}, name.substr(0, 4));
-}
-
-}  // namespace
 
 CxxLeak CxxLeak::of(const Subject& wheel, const elf::Object& binary) {
   const policy::Vendors& vendors = wheel.policy.vendors;
@@ -22,8 +14,7 @@ CxxLeak CxxLeak::of(const Subject& wheel, const elf::Object& binary) {
   if (vendors.is(Role::CxxRuntime, binary.path) || binary.elf->is_program()) return {};
   CxxLeak leak;
   for (const elf::Symbol& symbol : binary.elf->symbols) {
-    if (symbol.is_exported() && symbol.binding == STB_GLOBAL && !is_replaceable(symbol.name) &&
-        wheel.policy.libstdcxx_exports.has(symbol.name)) {
+    if (symbol.is_exported() && symbol.binding == STB_GLOBAL && wheel.policy.is_libstdcxx_own(symbol.name)) {
       leak.symbols.emplace_back(symbol.name);
     }
   }

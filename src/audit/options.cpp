@@ -27,26 +27,26 @@ void require_known(const Value& selectors) {
 
 }  // namespace
 
-Options Options::for_cell(const recipe::Cell& cell) {
+Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy) {
   const Value& written = cell.resolved["audit"];
   for (const char* key : {"select", "ignore"}) require_known(written[key]);
   for (const Value& waiver : written["waiver"].items()) require_known(waiver["check"]);
   Options options = {{cell.audit}};
   // Libraries that repair was told to leave out are meant to come from the user's machine.
-  append(options.external, cell.repair.exclude);
+  append(options.external, cell.repair.left_to_users(policy.vendors));
   options.archs = {
       {.family = cell.variant.family, .machine = cell.variant.machine, .targets = cell.variant.targets}};
   return options;
 }
 
-Options Options::from_manifest(const Value& manifest, const policy::Gpus& gpus) {
+Options Options::from_manifest(const Value& manifest, const policy::Policy& policy) {
   recipe::Cell cell;
   cell.audit = read(manifest["recipe"]["audit"]);
-  cell.repair.exclude = manifest["recipe"]["repair"]["exclude"].texts();
+  cell.repair = recipe::RepairSettings::read(manifest["recipe"]["repair"], policy.vendors);
   cell.variant.machine = manifest["cell"]["machine"].text();
-  cell.variant.targets = gpus.parse_targets(manifest["cell"]["targets"].texts());
+  cell.variant.targets = policy.gpus.parse_targets(manifest["cell"]["targets"].texts());
   if (!cell.variant.targets.empty()) cell.variant.family = cell.variant.targets.front().family;
-  return for_cell(cell);
+  return for_cell(cell, policy);
 }
 
 void Options::validate() const {

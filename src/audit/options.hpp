@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/gpus.hpp"
+#include "policy/policy.hpp"
 #include "recipe/cell.hpp"
 
 namespace wheelsmith::audit {
@@ -21,9 +21,9 @@ struct Options : recipe::AuditSettings {
   std::vector<pep::Python> pythons;  ///< That its release must cover.
   std::vector<ExpectedVersion> versions;
 
-  static Options for_cell(const recipe::Cell& cell);
+  static Options for_cell(const recipe::Cell& cell, const policy::Policy& policy);
   /// As `build` recorded them.
-  static Options from_manifest(const Value& manifest, const policy::Gpus& gpus);
+  static Options from_manifest(const Value& manifest, const policy::Policy& policy);
 
   /// Throws an Error for a selected, ignored or waived check that does not exist.
   void validate() const;

@@ -16,14 +16,7 @@ const pep::Requirement* requirement_for(const Subject& wheel, const policy::Runt
                                         const policy::Runtime::Wheel& home) {
   const pep::Requirement* found = nullptr;
   for (const pep::Requirement& requirement : wheel.requirements) {
-    const auto is_umbrella = [&](const std::string& text) {
-      const pep::Requirement umbrella = pep::Requirement::parse(text);
-      return umbrella.name == requirement.name &&
-             (contains(requirement.extras, "all") ||
-              std::ranges::includes(requirement.extras, umbrella.extras));
-    };
-    if (!matches(home.package, requirement.name) && std::ranges::none_of(runtime.through, is_umbrella))
-      continue;
+    if (!runtime.is_installed_by(home, requirement)) continue;
     if (!found || requirement.may_apply({{"extra", ""}})) found = &requirement;
   }
   return found;
@@ -126,8 +119,7 @@ Provider provider_of(const Subject& wheel, const elf::Link& link) {
     return {.hint = "give the library a SONAME and link again, or run `wheelsmith repair`"};
   if (const auto elsewhere = wheel.site.find_by_name(link.name, link.from))
     return from_installed(wheel, link, *elsewhere);
-  if (const policy::Runtime* own = wheel.policy.vendors.runtime_of(link.from.path);
-      own && matches_any(own->plug_ins, base_name(link.from.path))) {
+  if (wheel.policy.vendors.is_plug_in(link.from.path)) {
     return {.kind = Kind::PlugIn, .where = "the host, if this plug-in is to be used"};
   }
   const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(link.name);

@@ -20,16 +20,6 @@ pep::MarkerValues marker_values_of(const wheel::Facts& facts, const wheel::Linux
   return values;
 }
 
-bool can_be_installed_together(const pep::WheelName& one, const pep::WheelName& other,
-                               const policy::Platforms& platforms) {
-  const auto machine = [&](const pep::WheelName& name) {
-    return platforms.parse_tag(name.platforms.front()).value_or(policy::LinuxTag()).machine;
-  };
-  const bool same_machine = machine(one).empty() || machine(other).empty() || machine(one) == machine(other);
-  return one.project() != other.project() && same_machine &&
-         std::ranges::any_of(one.pythons(), [&](pep::Python python) { return other.serves(python); });
-}
-
 }  // namespace
 
 Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
@@ -47,7 +37,8 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
   std::erase_if(binaries,
                 [&](const elf::Object& object) { return object.elf->identity != view.machine->identity; });
   for (const wheel::Facts& other : others) {
-    if (!facts.name || !can_be_installed_together(*facts.name, *other.name, policy.platforms)) continue;
+    if (!facts.name || !wheel::can_be_installed_together(*facts.name, *other.name, policy.platforms))
+      continue;
     dependencies.push_back(&other);
     site.install(other);
   }
@@ -72,7 +63,7 @@ bool Subject::is_vendors(const wheel::Member& member) const {
 }
 
 bool Subject::is_own(const wheel::Member& member) const {
-  return !is_vendors(member) && !folder_of(member.name).ends_with(".libs") &&
+  return !is_vendors(member) && !member.name.contains(".libs/") &&
          policy::public_name(member.name) == base_name(member.name);
 }
 

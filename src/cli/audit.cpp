@@ -61,9 +61,9 @@ class Audit : public Command {
     audit::Request request = {
         .with = find_wheels(with_), .baseline = find_wheels(baseline_), .jobs = context.jobs};
     for (const fs::path& wheel : wheels) {
-      audit::Options options = recipe_.name.empty() ? audit::Options::from_manifest(
-                                                          store::read_manifest(wheel), context.policy.gpus)
-                                                    : options_from_recipe(wheel, wheels.size() > 1, context);
+      audit::Options options =
+          recipe_.name.empty() ? audit::Options::from_manifest(store::read_manifest(wheel), context.policy)
+                               : options_from_recipe(wheel, wheels.size() > 1, context);
       add_command_line(options, context);
       append(options.versions, versions);
       request.inputs.push_back({.wheel = wheel, .options = std::move(options)});
@@ -81,7 +81,7 @@ class Audit : public Command {
   /// One wheel alone is not taken for a release, so it need not cover the recipe's Pythons.
   audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Context& context) const {
     const recipe::Cell cell = cell_for_wheel(wheel, recipe_, context);
-    audit::Options options = audit::Options::for_cell(cell);
+    audit::Options options = audit::Options::for_cell(cell, context.policy);
     if (is_release)
       options.pythons =
           mapped(recipe::plan(recipe_.load(context), {.variants = {cell.variant.name}}, context.policy),

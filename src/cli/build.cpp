@@ -40,6 +40,7 @@ class Build : public Command {
   }
 
   int run(const Context& context) override {
+    const sys::FileLock in_use = context.cache.hold();
     const recipe::Recipe recipe = recipe_.load(context);
     pipeline::Request request = {.recipe_file = recipe.file,
                                  .cells = recipe::plan(recipe, recipe_.selection, context.policy),

@@ -23,6 +23,9 @@ class Options {
   virtual void flag(const std::string& names, bool& value, const std::string& help) = 0;
   virtual void text(const std::string& names, const std::string& kind, std::string& value,
                     const std::string& help) = 0;
+  /// Unlike `text`, it takes an empty value too.
+  virtual void any_text(const std::string& names, const std::string& kind, std::optional<std::string>& value,
+                        const std::string& help) = 0;
   virtual void choice(const std::string& names, const Strings& choices, std::string& value,
                       const std::string& help) = 0;
   /// An option may be repeated; a positional takes one value or more.
@@ -60,6 +63,7 @@ std::unique_ptr<Command> audit_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> doctor_command();
+std::unique_ptr<Command> cache_command();
 
 /// -r and the options that select cells.
 struct RecipeOptions {

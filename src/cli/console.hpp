@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <string>
 
@@ -25,8 +26,9 @@ class Console : public Progress {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// Replaces the bar, if one is showing.
-  void write_error_stream(const std::string& text, bool is_bar);
+  void write_line(const std::string& text);
+  /// Replaces the bar, if one is showing. The mutex must be held.
+  void draw(const std::string& text, bool is_bar);
 
   report::Style style_;
   report::Style error_style_;
@@ -34,6 +36,8 @@ class Console : public Progress {
   std::mutex mutex_;
   bool bar_showing_ = false;
   Clock::time_point last_drawn_;
+  /// When each bar was first moved, and how far it then was.
+  std::map<std::string, std::pair<Clock::time_point, std::uint64_t>, std::less<>> starts_;
 };
 
 }  // namespace wheelsmith::cli

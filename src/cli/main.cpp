@@ -25,7 +25,15 @@ class ParserOptions : public Options {
 
   void text(const std::string& names, const std::string& kind, std::string& value,
             const std::string& help) override {
-    parser_->add_option(names, value, help)->type_name(kind)->check(not_empty);
+    parser_->add_option(names, value, help)->type_name(kind)->check(not_empty)->take_last();
+  }
+
+  void any_text(const std::string& names, const std::string& kind, std::optional<std::string>& value,
+                const std::string& help) override {
+    parser_
+        ->add_option_function<std::string>(
+            names, [&value](const std::string& given) { value = given; }, help)
+        ->type_name(kind);
   }
 
   void choice(const std::string& names, const Strings& choices, std::string& value,
@@ -51,7 +59,7 @@ class ParserOptions : public Options {
 
 int run(int argc, char** argv, Console& console) {
   const std::array commands = {plan_command(),    build_command(),   repair_command(), audit_command(),
-                               inspect_command(), explain_command(), doctor_command()};
+                               inspect_command(), explain_command(), doctor_command(), cache_command()};
   CLI::App parser("Builds, repairs, audits and tests portable wheels of GPU frameworks.", "wheelsmith");
   parser.set_version_flag("--version", fmt("wheelsmith {}", tool_version()));
   parser.footer("Example: wheelsmith build -r example --arch gfx950");

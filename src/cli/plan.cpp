@@ -21,7 +21,7 @@ class Plan : public Command {
 
   int run(const Context& context) override {
     const auto cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
-    for (const recipe::Cell& cell : cells) audit::Options::for_cell(cell).validate();
+    for (const recipe::Cell& cell : cells) audit::Options::for_cell(cell, context.policy).validate();
     if (format_ == "json") {
       context.console.print(to_json(report::plan_json(cells)));
     } else if (format_ == "github") {

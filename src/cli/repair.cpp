@@ -1,14 +1,28 @@
 #include "repair/repair.hpp"
 
+#include <atomic>
+
+#include "audit/audit.hpp"
 #include "base/error.hpp"
-#include "cli/command.hpp"
+#include "base/wording.hpp"
+#include "cli/repair_options.hpp"
 #include "cli/wheel_arguments.hpp"
-#include "sys/host.hpp"
+#include "sys/parallel.hpp"
 
 namespace wheelsmith::cli {
 namespace {
 
-using Tagging = repair::Request::Tagging;
+std::string changes_text(const fs::path& input, const repair::Result& result, const report::Style& style) {
+  std::map<std::string, std::vector<repair::Change>> by_path;
+  for (const repair::Change& change : result.changes) add_unique(by_path[change.path], change);
+  std::string text = fmt("{} would become {}\n", printable(input.native()), printable(result.wheel.native()));
+  for (const auto& [path, changes] : by_path) {
+    text += fmt("  {}\n", style.bold(printable(path)));
+    for (const repair::Change& change : changes)
+      text += fmt("    {}: {}\n", printable(change.what), style.dim(printable(change.why)));
+  }
+  return by_path.empty() ? text + "  with no change\n" : text;
+}
 
 class Repair : public Command {
  public:
@@ -20,55 +34,63 @@ class Repair : public Command {
 
   void declare(Options& options) override {
     options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
-    options.text("-w,--wheel-dir", "DIR", output_folder_, "Where repaired wheels go (default: wheelhouse)");
-    options.text("--plat", "TAG", platform_,
-                 "The platform that the wheel must reach (default: $AUDITWHEEL_PLAT, else auto)");
-    options.flag("--only-plat", only_platform_, "Do not add a more portable tag than --plat");
-    options.list("--exclude", "GLOB", exclude_, "A library to leave to the user's machine");
-    options.text("-r,--recipe", "RECIPE", recipe_name_, "Take the [repair] settings from this recipe");
+    options_.declare(options);
+    options.list("--with", "WHEEL", with_,
+                 "A dependency, or a folder of them, whose libraries are reached and not bundled");
   }
 
   int run(const Context& context) override {
-    int exit_code = exit_passed;
-    for (const fs::path& wheel : find_wheels(wheels_)) {
-      try {
-        const repair::Result result =
-            repair::repair(request_for(wheel, context), context.policy, context.cache, context.console);
-        for (const std::string& note : result.notes) context.console.say(note);
-        for (const repair::BundledLibrary& library : result.bundled)
-          context.console.say(fmt("bundled {} as {}", library.source, library.member));
-        context.console.print(result.wheel.string() + "\n");
-      } catch (const Rejected& error) {
-        context.console.complain(error.what());
-        exit_code = exit_failed;
+    std::vector<repair::Request> requests = mapped(
+        find_wheels(wheels_), [&](const fs::path& wheel) { return options_.request_for(wheel, context); });
+    repair::Repairer repairer(context.policy, context.cache, context.console,
+                              mapped(find_wheels(with_), [&](const fs::path& wheel) {
+                                return audit::read_reference(wheel, context.policy, context.jobs);
+                              }));
+
+    // The first wheel fills the cache. The rest are mostly read back, which one core does for each member, so
+    // they go in pairs; more at once would take more memory.
+    for (size_t next = 0; next < requests.size();) {
+      const size_t count = next == 0 ? 1 : std::min<size_t>({2, context.jobs, requests.size() - next});
+      std::vector<std::optional<repair::Result>> results(count);
+      sys::parallel_for(count, context.jobs, [&](size_t i) {
+        requests[next + i].jobs = context.jobs / static_cast<unsigned>(count);
+        results[i] = attempt(repairer, requests[next + i], context.console);
+      });
+      for (const auto& result : results) {
+        if (result) tell(requests[next], *result, context.console);
+        ++next;
       }
     }
-    return exit_code;
+    return any_failed_ ? exit_failed : exit_passed;
   }
 
  private:
-  repair::Request request_for(const fs::path& wheel, const Context& context) const {
-    repair::Request request;
-    if (!recipe_name_.empty()) request = {{cell_for_wheel(wheel, {.name = recipe_name_}, context).repair}};
-    request.wheel = wheel;
-    request.output_folder = output_folder_;
-    if (!platform_.empty() && platform_ != "auto") {
-      request.platform = platform_;
-      request.tagging = only_platform_ ? Tagging::OnlyPlatform : Tagging::AlsoPlatform;
+  std::optional<repair::Result> attempt(repair::Repairer& repairer, const repair::Request& request,
+                                        Console& console) {
+    try {
+      return repairer.repair(request);
+    } catch (const Rejected& error) {
+      console.complain(error.what());
+      any_failed_ = true;
+      return std::nullopt;
     }
-    append(request.exclude, exclude_);
-    append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
-    request.timestamp = source_date_epoch();
-    request.jobs = context.jobs;
-    return request;
+  }
+
+  static void tell(const repair::Request& request, const repair::Result& result, Console& console) {
+    for (const std::string& note : result.notes) console.say(note);
+    if (request.dry_run) {
+      console.print(changes_text(request.wheel, result, console.style()));
+      return;
+    }
+    for (const repair::BundledLibrary& library : result.bundled)
+      console.say(fmt("bundled {} as {}", library.source, library.member));
+    console.print(result.wheel.string() + "\n");
   }
 
   Strings wheels_;
-  std::string output_folder_ = "wheelhouse";
-  std::string platform_ = sys::variable("AUDITWHEEL_PLAT");
-  bool only_platform_ = false;
-  Strings exclude_;
-  std::string recipe_name_;
+  Strings with_;
+  RepairOptions options_;
+  std::atomic<bool> any_failed_ = false;
 };
 
 }  // namespace

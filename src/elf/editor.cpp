@@ -16,11 +16,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "elf/strip.hpp"
 
 namespace wheelsmith::elf {
 namespace {
-
-using Overwrite = EditedFile::Overwrite;
 
 class StringTable {
  public:
@@ -40,13 +39,29 @@ class StringTable {
 
 class Editor {
  public:
-  Editor(const Summary& file, const Edits& edits)
-      : file_(&file), edits_(&edits), strings_(*file.strings), segments_(file.segments) {}
+  Editor(const ByteSource& original, const Summary& file, const Edits& edits, Patchwork& result)
+      : original_(&original),
+        file_(&file),
+        edits_(&edits),
+        result_(&result),
+        strings_(*file.strings),
+        segments_(file.segments) {}
 
-  std::vector<Overwrite> apply() && {
+  void apply() {
+    hide_symbols();
+    if (edits_->clear_executable_stack) clear_executable_stack();
+    if (edits_->changes_names() || segments_.size() > file_->segments.size()) {
+      append_tables();
+    } else {
+      write(file_->segment_table_offset, encode_segments());
+    }
+  }
+
+ private:
+  void append_tables() {
     edit_dynamic_entries();
     rename_version_needs();
-    const bool table_moves = !free_a_header();
+    const bool table_moves = !make_room_for_a_header();
     const std::uint64_t table_size = table_moves ? (segments_.size() + 1) * file_->segment_header_size() : 0;
     const std::uint64_t dynamic_size = (dynamic_.size() + 1) * 2 * word();
     const Segment added = add_segment(table_size + dynamic_size + strings_.bytes().size(), table_moves);
@@ -59,20 +74,33 @@ class Editor {
     write(table_moves ? added.offset : file_->segment_table_offset, encode_segments());
     write(dynamic.offset, encode_dynamic(strings));
     write(strings.offset, strings_.bytes());
-    return std::move(overwrites_);
   }
-
- private:
   size_t word() const { return file_->identity.word_size(); }
   std::string encode(std::uint64_t value, size_t width) const {
     return encode_number(value, width, file_->identity.order);
   }
-  void write(std::uint64_t offset, std::string bytes) {
-    overwrites_.push_back({.offset = offset, .bytes = std::move(bytes)});
-  }
+  void write(std::uint64_t offset, std::string bytes) { result_->write(offset, std::move(bytes)); }
 
   static Segment part_of(const Segment& whole, std::uint64_t start, std::uint64_t size) {
     return {.offset = whole.offset + start, .address = whole.address + start, .file_size = size};
+  }
+
+  /// From 2.24 on, glibc binds a hidden symbol within its file and offers it to no other.
+  void hide_symbols() {
+    if (edits_->hidden.empty()) return;
+    const std::uint64_t start = file_->offset_of(file_->dynamic_value(DT_SYMTAB).value_or(0));
+    std::string table = original_->bytes(start, file_->symbols.size() * file_->symbol_size());
+    const size_t field = word() == 8 ? offsetof(Elf64_Sym, st_other) : offsetof(Elf32_Sym, st_other);
+    for (const size_t position : edits_->hidden) {
+      char& other = table.at((position * file_->symbol_size()) + field);
+      other = static_cast<char>(other - ELF64_ST_VISIBILITY(other) + STV_HIDDEN);
+    }
+    write(start, std::move(table));
+  }
+
+  void clear_executable_stack() {
+    if (!file_->segment(PT_GNU_STACK)) segments_.push_back({.type = PT_GNU_STACK, .alignment = 16});
+    find_by(segments_, &Segment::type, std::uint32_t{PT_GNU_STACK})->flags = PF_R | PF_W;
   }
 
   void edit_dynamic_entries() {
@@ -127,6 +155,13 @@ class Editor {
              return it.type == PT_NOTE && property && it.offset == property->offset;
            }) ||
            remove_first([](const Segment& it) { return it.type == PT_NOTE; });
+  }
+
+  bool make_room_for_a_header() {
+    while (segments_.size() >= file_->segments.size()) {
+      if (!free_a_header()) return false;
+    }
+    return true;
   }
 
   Segment add_segment(std::uint64_t size, bool holds_header_table) {
@@ -211,45 +246,33 @@ class Editor {
     return table + encode(DT_NULL, word()) + encode(0, word());
   }
 
+  const ByteSource* original_;
   const Summary* file_;
   const Edits* edits_;
+  Patchwork* result_;
   StringTable strings_;
   std::vector<Segment> segments_;
   std::vector<DynamicEntry> dynamic_;
-  std::vector<Overwrite> overwrites_;
 };
 
 }  // namespace
 
-Strings Edits::describe() const {
-  Strings changes;
-  if (soname) changes.push_back("set SONAME to " + *soname);
-  for (const auto& [from, to] : renamed) changes.push_back(fmt("need {} in place of {}", to, from));
-  for (const std::string& name : dropped) changes.push_back("no longer need " + name);
-  if (rpath)
-    changes.push_back(rpath->empty() ? "remove the search path" : "set RPATH to " + join(*rpath, ":"));
-  return changes;
+Strings Edits::identity() const {
+  Strings parts = {
+      soname.value_or("/"), rpath ? "=" + join(*rpath, ":") : "",  join(dropped, "\n"),
+      strip ? "strip" : "", clear_executable_stack ? "stack" : "", dotted({hidden.begin(), hidden.end()})};
+  for (const auto& [from, to] : renamed) append(parts, Strings{from, to});
+  return parts;
 }
 
 EditedFile::EditedFile(const ByteSource& original, const Summary& summary, const Edits& edits)
-    : original_(&original), size_(original.size()) {
-  if (edits.empty()) return;
+    : stripped_(edits.strip ? std::optional(stripped(original, summary)) : std::nullopt),
+      result_(stripped_ ? static_cast<const ByteSource&>(*stripped_) : original) {
+  const ByteSource& base = stripped_ ? *stripped_ : original;
+  result_.copy(0, 0, base.size());
+  if (!edits.changes_names() && !edits.clear_executable_stack && edits.hidden.empty()) return;
   if (!summary.strings) fail("it has no dynamic table to edit");
-  overwrites_ = Editor(summary, edits).apply();
-  for (const Overwrite& overwrite : overwrites_)
-    size_ = std::max(size_, overwrite.offset + overwrite.bytes.size());
-}
-
-void EditedFile::read_within_bounds(std::uint64_t offset, std::span<char> into) const {
-  const std::uint64_t kept =
-      offset < original_->size() ? std::min<std::uint64_t>(into.size(), original_->size() - offset) : 0;
-  if (kept > 0) original_->read(offset, into.first(kept));
-  std::ranges::fill(into.subspan(kept), '\0');
-  for (const auto& [start, bytes] : overwrites_) {
-    const std::uint64_t from = std::max(start, offset);
-    const std::uint64_t to = std::min(start + bytes.size(), offset + into.size());
-    if (from < to) bytes.copy(&into[from - offset], to - from, from - start);
-  }
+  Editor(base, stripped_ ? Summary::read(base) : summary, edits, result_).apply();
 }
 
 }  // namespace wheelsmith::elf

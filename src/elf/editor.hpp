@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "base/patchwork.hpp"
 #include "elf/summary.hpp"
 
 namespace wheelsmith::elf {
@@ -15,10 +15,14 @@ struct Edits {
   std::map<std::string, std::string> renamed;  ///< DT_NEEDED names, old to new.
   Strings dropped;                             ///< DT_NEEDED names.
   std::optional<Strings> rpath;                ///< Becomes DT_RPATH, in place of it and DT_RUNPATH.
+  bool strip = false;
+  bool clear_executable_stack = false;
+  std::vector<size_t> hidden;  ///< Positions in the dynamic symbol table, rising.
 
-  bool empty() const { return !soname && renamed.empty() && dropped.empty() && !rpath; }
-  /// One line for each change.
-  Strings describe() const;
+  bool changes_names() const { return soname || !renamed.empty() || !dropped.empty() || rpath; }
+  bool empty() const { return !changes_names() && !strip && !clear_executable_stack && hidden.empty(); }
+  /// Equal only for equal edits.
+  Strings identity() const;
 };
 
 /// A file as it is after some edits. It holds only the differences; the original must outlive it.
@@ -26,19 +30,17 @@ class EditedFile : public ByteSource {
  public:
   /// Throws Error if the edits cannot be made safely.
   EditedFile(const ByteSource& original, const Summary& summary, const Edits& edits);
-  std::uint64_t size() const override { return size_; }
-
-  struct Overwrite {
-    std::uint64_t offset = 0;
-    std::string bytes;
-  };
+  EditedFile(const EditedFile&) = delete;
+  EditedFile& operator=(const EditedFile&) = delete;
+  std::uint64_t size() const override { return result_.size(); }
 
  private:
-  void read_within_bounds(std::uint64_t offset, std::span<char> into) const override;
+  void read_within_bounds(std::uint64_t offset, std::span<char> into) const override {
+    result_.read(offset, into);
+  }
 
-  const ByteSource* original_;
-  std::vector<Overwrite> overwrites_;
-  std::uint64_t size_;
+  std::optional<Patchwork> stripped_;
+  Patchwork result_;
 };
 
 }  // namespace wheelsmith::elf

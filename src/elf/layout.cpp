@@ -50,7 +50,7 @@ std::vector<Section> read_sections(const ByteSource& file, Identity identity, st
     ByteReader in(header, identity.order);
     name_offsets.push_back(in.u32());
     section.type = in.u32();
-    in.skip(word);
+    section.flags = in.number(word);
     section.address = in.number(word);
     section.offset = in.number(word);
     section.size = in.number(word);
@@ -127,6 +127,7 @@ Layout Layout::read(const ByteSource& file) {
   }
   if (section_table_offset != 0) {
     layout.sections = read_sections(file, layout.identity, section_table_offset, section_count, names_index);
+    layout.section_names_index = names_index;
   }
   if (const Segment* dynamic = layout.segment(PT_DYNAMIC); dynamic && dynamic->file_size > 0) {
     layout.dynamic = read_dynamic(file, layout.identity, *dynamic);

@@ -40,6 +40,7 @@ struct Segment {
 struct Section {
   std::string name;
   std::uint32_t type = 0;
+  std::uint64_t flags = 0;
   std::uint64_t address = 0;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
@@ -61,6 +62,7 @@ struct Layout {
   std::uint64_t segment_table_offset = 0;
   std::vector<Segment> segments;
   std::vector<Section> sections;
+  size_t section_names_index = 0;
   std::vector<DynamicEntry> dynamic;  ///< Without the final DT_NULL.
 
   /// Throws Error if a table is malformed.

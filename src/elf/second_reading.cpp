@@ -1,6 +1,6 @@
 #include "elf/second_reading.hpp"
 
-#include <LIEF/BinaryStream/SpanStream.hpp>
+#include <LIEF/BinaryStream/VectorStream.hpp>
 #include <LIEF/ELF/Binary.hpp>
 #include <LIEF/ELF/DynamicEntryLibrary.hpp>
 #include <LIEF/ELF/DynamicEntryRpath.hpp>
@@ -42,14 +42,16 @@ Reading expected_reading(const Summary& before, const Edits& edits) {
 }
 
 Reading lief_reading(const ByteSource& file) {
-  static std::once_flag silenced;
-  std::call_once(silenced, LIEF::logging::disable);
-  const std::string bytes = file.bytes(0, file.size());
+  // It holds the whole file, so it gets one at a time.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
+  LIEF::logging::disable();
+  std::vector<std::uint8_t> bytes(file.size());
+  file.read(0, {reinterpret_cast<char*>(bytes.data()), bytes.size()});
   LIEF::ELF::ParserConfig config;
   config.parse_symtab_symbols = config.parse_notes = config.parse_overlay = config.parse_relocations = false;
-  const auto binary = LIEF::ELF::Parser::parse(
-      std::make_unique<LIEF::SpanStream>(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()),
-      config);
+  const auto binary =
+      LIEF::ELF::Parser::parse(std::make_unique<LIEF::VectorStream>(std::move(bytes)), config);
   if (!binary) fail("LIEF cannot read the edited file");
 
   Reading reading;

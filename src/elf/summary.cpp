@@ -59,7 +59,7 @@ class TableReader {
     if (!start) return;
     const std::uint64_t count = symbol_count();
     if (count > most_symbols) fail("it claims {} dynamic symbols", count);
-    const std::string rows = file_->bytes(*start, count * symbol_size());
+    const std::string rows = file_->bytes(*start, count * summary_->symbol_size());
     const auto version_table = table(DT_VERSYM);
     const std::string versions =
         version_table ? file_->bytes(*version_table, count * 2) : std::string(count * 2, '\0');
@@ -81,7 +81,6 @@ class TableReader {
 
  private:
   std::string_view name(std::uint64_t offset) const { return string_at(*summary_->strings, offset); }
-  size_t symbol_size() const { return summary_->identity.bits == 64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym); }
 
   std::uint64_t number(std::uint64_t offset, size_t width) const {
     return ByteReader(file_->bytes(offset, width), summary_->identity.order).number(width);
@@ -107,7 +106,7 @@ class TableReader {
   std::uint64_t symbol_count() const {
     const Section* section = find_by(summary_->sections, &Section::type, std::uint32_t{SHT_DYNSYM});
     if (section && section->address == summary_->dynamic_value(DT_SYMTAB))
-      return section->size / symbol_size();
+      return section->size / summary_->symbol_size();
     if (const auto hash = table(DT_HASH)) {
       const size_t width = summary_->identity.machine == EM_S390 ? summary_->identity.word_size() : 4;
       return number(*hash + width, width);
@@ -192,6 +191,11 @@ bool Summary::is_program() const {
   // Some libraries can be run too, but they have a SONAME.
   return type == ET_EXEC || (dynamic_value(DT_FLAGS_1).value_or(0) & DF_1_PIE) != 0 ||
          (!interpreter.empty() && soname.empty());
+}
+
+bool Summary::has_executable_stack() const {
+  const Segment* stack = segment(PT_GNU_STACK);
+  return stack ? (stack->flags & PF_X) != 0 : identity.machine == EM_X86_64 || identity.machine == EM_386;
 }
 
 Strings Summary::symbols_needing(const VersionNeed& need) const {

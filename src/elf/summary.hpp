@@ -51,6 +51,9 @@ struct Summary : Layout {
   /// A library or program for a CPU, unlike an object file, a GPU kernel or detached debug information.
   bool is_host_binary() const;
   bool is_program() const;
+  /// By asking for one, or on x86 by not saying.
+  bool has_executable_stack() const;
+  size_t symbol_size() const { return identity.bits == 64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym); }
   /// The entries that count: DT_RUNPATH hides DT_RPATH.
   Strings search_path() const { return runpath.value_or(rpath.value_or(Strings())); }
   Strings symbols_needing(const VersionNeed& need) const;

@@ -4,12 +4,11 @@
 
 #include "base/error.hpp"
 #include "base/lists.hpp"
-#include "gpu/device_code.hpp"
+#include "gpu/fat_binary.hpp"
 
 namespace wheelsmith::gpu {
 namespace {
 
-constexpr std::uint32_t container_magic = 0xBA55ED50;
 constexpr size_t container_header_size = 16;
 constexpr size_t entry_fields_size = 48;
 constexpr std::uint16_t kind_ptx = 1;
@@ -50,21 +49,15 @@ Container read_entries(const ByteSource& entries) {
 
 }  // namespace
 
-std::vector<Container> read_cuda_fat_binaries(const ByteSource& section) {
-  std::vector<Container> containers;
-  for (std::uint64_t offset = 0; (offset = skip_padding(section, offset)) < section.size();) {
-    const std::string header = section.bytes(offset, container_header_size);
-    ByteReader in(header);
-    if (in.u32() != container_magic) fail("no fat binary starts at offset {}", offset);
-    in.skip(2);
-    const std::uint16_t header_size = in.u16();
-    if (header_size < container_header_size)
-      fail("the fat binary at offset {} has too short a header", offset);
-    const Slice entries(section, offset + header_size, in.u64());
-    if (Container images = read_entries(entries); !images.empty()) containers.push_back(std::move(images));
-    offset += header_size + entries.size();
-  }
-  return containers;
+FatBinary read_cuda_fat_binary(const ByteSource& source) {
+  const std::string header = source.bytes(0, container_header_size);
+  ByteReader in(header);
+  if (in.take(cuda_magic.size()) != cuda_magic) fail("no fat binary starts there");
+  in.skip(2);
+  const std::uint16_t header_size = in.u16();
+  if (header_size < container_header_size) fail("the fat binary has too short a header");
+  const Slice entries(source, header_size, in.u64());
+  return {.images = read_entries(entries), .size = header_size + entries.size()};
 }
 
 }  // namespace wheelsmith::gpu

@@ -1,32 +1,108 @@
 #include "gpu/device_code.hpp"
 
+#include <cstring>
+
 #include "base/error.hpp"
 #include "base/lists.hpp"
+#include "gpu/fat_binary.hpp"
 
 namespace wheelsmith::gpu {
+namespace {
 
-std::string Image::label() const { return is_ptx ? "compute_" + target.name.substr(3) : target.name; }
+constexpr std::uint64_t alignment = 8;
 
-std::uint64_t skip_padding(const ByteSource& section, std::uint64_t offset) {
-  while (offset < section.size()) {
-    const std::string block = section.bytes(offset, std::min<std::uint64_t>(512, section.size() - offset));
+/// The offset of the next byte that is not zero, or the size.
+std::uint64_t skip_padding(const ByteSource& file, std::uint64_t offset) {
+  while (offset < file.size()) {
+    const std::string block = file.bytes(offset, std::min<std::uint64_t>(512, file.size() - offset));
     if (const size_t found = block.find_first_not_of('\0'); found != std::string::npos) return offset + found;
     offset += block.size();
   }
-  return section.size();
+  return file.size();
 }
 
-std::vector<Container> read_device_code(const ByteSource& file, const elf::Layout& layout) {
+std::uint32_t first_word(const char* bytes) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+/// The first aligned place that starts as a fat binary does, or the size.
+size_t find_magic(std::string_view block) {
+  const std::uint32_t cuda = first_word(cuda_magic.data());
+  const std::uint32_t hip = first_word(hip_magic.data());
+  const std::uint32_t compressed_hip = first_word(compressed_hip_magic.data());
+  for (size_t at = 0; at + alignment <= block.size(); at += alignment) {
+    const std::uint32_t word = first_word(block.data() + at);
+    if (word == cuda || word == hip || word == compressed_hip) return at;
+  }
+  return block.size();
+}
+
+}  // namespace
+
+std::string Image::label() const { return is_ptx ? "compute_" + target.name.substr(3) : target.name; }
+
+DeviceCodeReader::Found DeviceCodeReader::read_at(const ByteSource& file, std::uint64_t offset,
+                                                  Family family) {
+  const Slice rest(file, offset, file.size() - offset);
+  FatBinary binary = family == Family::Cuda ? read_cuda_fat_binary(rest) : read_hip_bundle(rest);
+  if (binary.size > rest.size()) fail("it reaches past the end");
+  const std::uint64_t end = offset + binary.size;
+  return {.family = family, .images = std::move(binary.images), .end = end, .next = skip_padding(file, end)};
+}
+
+void DeviceCodeReader::scout(const ByteSource& file) {
+  // A false start may have read far ahead, so a file that is full of them is not worth scouting.
+  unsigned false_starts_left = 16;
+  std::string block;
+  for (std::uint64_t offset = 0; offset < file.size() && false_starts_left > 0;) {
+    block.resize(std::min(mebibyte / 32, file.size() - offset));
+    file.read(offset, block);
+    const size_t magic = find_magic(block);
+    offset += magic;
+    if (magic == block.size()) continue;
+    try {
+      const Family family =
+          block.substr(magic, cuda_magic.size()) == cuda_magic ? Family::Cuda : Family::Rocm;
+      offset =
+          round_up(scouted_.emplace(offset, read_at(file, offset, family)).first->second.next, alignment);
+    } catch (const Error&) {
+      --false_starts_left;
+      offset += alignment;
+    }
+  }
+}
+
+std::vector<Container> DeviceCodeReader::read_section(const ByteSource& file, const elf::Section& section,
+                                                      Family family) const {
+  if (!file.holds(section.offset, section.size))
+    fail("section {} reaches past the end of the file", section.name);
+  const Slice up_to_its_end(file, 0, section.offset + section.size);
+  std::vector<Container> containers;
+  std::uint64_t offset =
+      scouted_.contains(section.offset) ? section.offset : skip_padding(up_to_its_end, section.offset);
+  try {
+    while (offset < up_to_its_end.size()) {
+      const auto known = scouted_.find(offset);
+      const bool fits = known != scouted_.end() && known->second.family == family &&
+                        known->second.end <= up_to_its_end.size();
+      Found found = fits ? known->second : read_at(up_to_its_end, offset, family);
+      if (!found.images.empty()) containers.push_back(std::move(found.images));
+      offset = found.next;
+    }
+  } catch (const Error& error) {
+    fail("section {}, at offset {}: {}", section.name, offset - section.offset, error.what());
+  }
+  return containers;
+}
+
+std::vector<Container> DeviceCodeReader::read(const ByteSource& file, const elf::Layout& layout) const {
   std::vector<Container> containers;
   for (const elf::Section& section : layout.sections) {
-    const bool cuda = section.name == ".nv_fatbin";
-    if (section.type == SHT_NOBITS || (!cuda && section.name != ".hip_fatbin")) continue;
-    try {
-      const Slice content(file, section.offset, section.size);
-      append(containers, cuda ? read_cuda_fat_binaries(content) : read_hip_bundles(content));
-    } catch (const Error& error) {
-      fail("section {}: {}", section.name, error.what());
-    }
+    if (section.type == SHT_NOBITS) continue;
+    if (section.name == ".nv_fatbin") append(containers, read_section(file, section, Family::Cuda));
+    if (section.name == ".hip_fatbin") append(containers, read_section(file, section, Family::Rocm));
   }
   return containers;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,14 +23,30 @@ struct Image {
 /// The images that one source file was compiled to.
 using Container = std::vector<Image>;
 
-/// Finds the CUDA and HIP fat binaries in a host library or program. Throws Error if one is malformed.
-std::vector<Container> read_device_code(const ByteSource& file, const elf::Layout& layout);
+/// Finds the CUDA and HIP fat binaries in a host library or program.
+///
+/// Only the section table, at the end of the file, says where they are, and going back costs a compressed
+/// file a second inflating. So `scout` can note whatever looks like one on the way there.
+class DeviceCodeReader {
+ public:
+  /// Reads the file once, from start to end. It never changes what `read` gives.
+  void scout(const ByteSource& file);
+  /// Throws Error if a fat binary is malformed.
+  std::vector<Container> read(const ByteSource& file, const elf::Layout& layout) const;
 
-/// Each takes the content of its section.
-std::vector<Container> read_cuda_fat_binaries(const ByteSource& section);
-std::vector<Container> read_hip_bundles(const ByteSource& section);
+ private:
+  struct Found {
+    Family family;
+    Container images;
+    std::uint64_t end = 0;
+    std::uint64_t next = 0;  ///< The first byte after it that is not zero.
+  };
 
-/// The offset of the next byte that is not zero, or the size.
-std::uint64_t skip_padding(const ByteSource& section, std::uint64_t offset);
+  static Found read_at(const ByteSource& file, std::uint64_t offset, Family family);
+  std::vector<Container> read_section(const ByteSource& file, const elf::Section& section,
+                                      Family family) const;
+
+  std::map<std::uint64_t, Found> scouted_;
+};
 
 }  // namespace wheelsmith::gpu

@@ -8,22 +8,15 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "gpu/device_code.hpp"
+#include "gpu/fat_binary.hpp"
 #include "sys/inflate.hpp"
 
 namespace wheelsmith::gpu {
 namespace {
 
-constexpr std::string_view plain_magic = "__CLANG_OFFLOAD_BUNDLE__";
-constexpr std::string_view compressed_magic = "CCOB";
 constexpr std::uint16_t method_zlib = 0;
 constexpr std::uint16_t method_zstd = 1;
 constexpr std::uint64_t largest_table = 16384;
-
-struct Bundle {
-  Container images;
-  std::uint64_t size = 0;
-};
 
 std::string start_of(const ByteSource& source) {
   return source.bytes(0, std::min(largest_table, source.size()));
@@ -39,10 +32,10 @@ std::optional<Target> target_of(std::string_view id) {
   return Target{.family = Family::Rocm, .name = std::string(name), .features = std::string(features)};
 }
 
-Bundle read_table(std::string_view start) {
+FatBinary read_table(std::string_view start) {
   ByteReader in(start);
-  if (in.take(plain_magic.size()) != plain_magic) fail("it holds something that is no offload bundle");
-  Bundle bundle;
+  if (in.take(hip_magic.size()) != hip_magic) fail("it holds something that is no offload bundle");
+  FatBinary bundle;
   for (std::uint64_t remaining = in.u64(); remaining > 0; --remaining) {
     const std::uint64_t offset = in.u64();
     const std::uint64_t size = in.u64();
@@ -56,7 +49,7 @@ Bundle read_table(std::string_view start) {
 }
 
 /// Unpacks the start of a zstd frame. With `find_end` it goes on, and the size is that of the frame.
-Bundle read_zstd(const ByteSource& frame, bool find_end) {
+FatBinary read_zstd(const ByteSource& frame, bool find_end) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, 30);
   std::string start;
@@ -75,10 +68,10 @@ Bundle read_zstd(const ByteSource& frame, bool find_end) {
   return {.images = read_table(start).images, .size = offset};
 }
 
-Bundle read_compressed(const ByteSource& source) {
+FatBinary read_compressed(const ByteSource& source) {
   const std::string start = start_of(source);
   ByteReader in(start);
-  in.skip(compressed_magic.size());
+  in.skip(compressed_hip_magic.size());
   const std::uint16_t version = in.u16();
   const std::uint16_t method = in.u16();
   if (version < 1 || version > 3) fail("a compressed bundle has the unknown version {}", version);
@@ -90,7 +83,7 @@ Bundle read_compressed(const ByteSource& source) {
   const Slice stream(source, header_size, total_size - header_size);
 
   if (method == method_zstd) {
-    Bundle bundle = read_zstd(stream, version == 1);
+    FatBinary bundle = read_zstd(stream, version == 1);
     bundle.size = version == 1 ? header_size + bundle.size : total_size;
     return bundle;
   }
@@ -104,16 +97,8 @@ Bundle read_compressed(const ByteSource& source) {
 
 }  // namespace
 
-std::vector<Container> read_hip_bundles(const ByteSource& section) {
-  std::vector<Container> containers;
-  for (std::uint64_t offset = 0; (offset = skip_padding(section, offset)) < section.size();) {
-    const Slice rest(section, offset, section.size() - offset);
-    Bundle bundle = rest.starts_with(compressed_magic) ? read_compressed(rest) : read_table(start_of(rest));
-    if (bundle.size > rest.size()) fail("the bundle at offset {} reaches past the end", offset);
-    if (!bundle.images.empty()) containers.push_back(std::move(bundle.images));
-    offset += bundle.size;
-  }
-  return containers;
+FatBinary read_hip_bundle(const ByteSource& source) {
+  return source.starts_with(compressed_hip_magic) ? read_compressed(source) : read_table(start_of(source));
 }
 
 }  // namespace wheelsmith::gpu

@@ -14,7 +14,7 @@ std::vector<CellResult> build(const Request& request, const toolchain::Provider&
   std::array<std::vector<size_t>, 2> waves;
   std::set<std::string> variants;
   for (size_t i = 0; i < request.cells.size(); ++i) {
-    audit::Options::for_cell(request.cells[i]).validate();
+    audit::Options::for_cell(request.cells[i], provider.policy()).validate();
     waves.at(variants.insert(request.cells[i].variant.name).second ? 0 : 1).push_back(i);
   }
 

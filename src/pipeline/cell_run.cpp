@@ -181,8 +181,10 @@ class CellRun {
     repair::Request request = {{cell_.repair}};
     request.wheel = journal_.entry(Stage::Compile)["wheel"].text();
     request.output_folder = folder_ / "repaired";
-    request.library_paths = mapped(cell_.repair.library_paths,
-                                   [&](const std::string& folder) { return (tree_ / folder).string(); });
+    request.start_paths_from(tree_);
+    request.targets = cell_.variant.targets;
+    request.toolkit = cell_.variant.toolkit;
+    request.check_cpu_level = false;  // The audit judges that, and takes waivers.
     append(request.library_paths, tools_.library_folders);
     append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
     append(request.bundle_host, tools_.toolchain.gpu.bundle_host);
@@ -196,14 +198,16 @@ class CellRun {
   std::string repair_inputs() const {
     const repair::Request request = repair_request();
     return own_inputs(Stage::Repair, {to_json(cell_.resolved["repair"]), join(request.library_paths, ":"),
-                                      cell_.variant.local_version, to_json(request.timestamp)});
+                                      cell_.variant.local_version, to_json(request.timestamp),
+                                      request.toolkit, join(cell_.variant.target_names(), " ")});
   }
 
   Value repair() {
     const repair::Request request = repair_request();
     sys::reset_folder(request.output_folder);
     const repair::Result repaired =
-        repair::repair(request, provider_.policy(), provider_.supply().cache, *provider_.supply().progress);
+        repair::Repairer(provider_.policy(), provider_.supply().cache, *provider_.supply().progress)
+            .repair(request);
     for (const std::string& note : repaired.notes) log_.append(note + "\n");
     Value::List bundled;
     Value::List watched;
@@ -213,6 +217,7 @@ class CellRun {
           {{"member", library.member}, {"source", library.source.native()}, {"sha256", library.sha256}}));
       watched.emplace_back(library.source.native());
     }
+    for (const fs::path& file : repaired.copied) watched.emplace_back(file.native());
     return Value::table({{"wheel", repaired.wheel.native()},
                          {"sha256", repaired.sha256},
                          {"bundled", bundled},
@@ -226,7 +231,8 @@ class CellRun {
 
   Value audit() {
     const audit::Result result = audit::audit(
-        {.inputs = {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_)}}, .jobs = jobs_},
+        {.inputs = {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_, provider_.policy())}},
+         .jobs = jobs_},
         provider_.policy());
     const std::string text = report::audit_text(result, {});
     log_.append(text);
@@ -246,7 +252,7 @@ class CellRun {
   std::string test_inputs() const {
     return own_inputs(
         Stage::Test, {to_json(cell_.resolved["test"]), to_json(sources_->identity()), tools_.python.tool.path,
-                      join(audit::Options::for_cell(cell_).external, " ")});
+                      join(audit::Options::for_cell(cell_, provider_.policy()).external, " ")});
   }
 
   Value test() {
@@ -256,14 +262,15 @@ class CellRun {
       if (!fs::exists(suite))
         cell_.resolved["test"]["suite"].refuse(fmt("the sources have no {}", cell_.test.suite));
     }
-    const testing::Result tested = testing::test({.wheel = result_.wheel,
-                                                  .settings = cell_.test,
-                                                  .tools = tools_,
-                                                  .external = audit::Options::for_cell(cell_).external,
-                                                  .suite = suite,
-                                                  .folder = folder_ / "test",
-                                                  .jobs = jobs_},
-                                                 provider_, log_);
+    const testing::Result tested =
+        testing::test({.wheel = result_.wheel,
+                       .settings = cell_.test,
+                       .tools = tools_,
+                       .external = audit::Options::for_cell(cell_, provider_.policy()).external,
+                       .suite = suite,
+                       .folder = folder_ / "test",
+                       .jobs = jobs_},
+                      provider_, log_);
     return Value::table({{"result", Value::table({{"ok", true},
                                                   {"imported", tested.imported},
                                                   {"suite", Value::or_null(tested.suite_summary)},

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/scanner.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 
@@ -45,6 +46,30 @@ Gpus::Gpus(const Value& document) {
     amd_generic_[name] = members.texts();
   nvidia_targets_ = document["nvidia"]["targets"].texts();
   cuda_machines_ = document["nvidia"]["machines"].texts();
+}
+
+Strings Gpus::amd_targets_named_by(std::string_view file) const {
+  Strings names;
+  Scanner in(file);
+  for (in.take_until("gfx"); in.accept("gfx"); in.take_until("gfx")) {
+    const std::string word =
+        fmt("gfx{}", in.take_while([](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); }));
+    // Such a count has two digits or more; with one, it would be a target that is not known yet.
+    std::string name = word;
+    for (const auto& [known, number] : amd_targets_) {
+      if (word.starts_with(known) && word.size() >= known.size() + 2) name = known;
+    }
+    if (gpu::Target::parse(name)) names.push_back(name);
+  }
+  return names;
+}
+
+std::string Gpus::amd_family_of(const Strings& targets) const {
+  for (const auto& [family, members] : amd_families_) {
+    const auto is_member = [&](const std::string& target) { return contains(members, target); };
+    if (!targets.empty() && std::ranges::all_of(targets, is_member)) return family;
+  }
+  return "";
 }
 
 gpu::Targets Gpus::parse_targets(const Strings& names) const {

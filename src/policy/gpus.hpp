@@ -28,6 +28,10 @@ class Gpus {
   gpu::Targets parse_targets(const Strings& names) const;
 
   bool runs_on(const gpu::Image& image, const gpu::Target& target) const;
+  /// The AMD targets in a file's name, where a count of compute units may follow one, as in "gfx90a68.db".
+  Strings amd_targets_named_by(std::string_view file) const;
+  /// The first AMD family that has all the targets; or empty.
+  std::string amd_family_of(const Strings& targets) const;
   /// The code in a file that is itself a GPU kernel, such as a cubin or an .hsaco.
   std::optional<gpu::Image> loose_image(const elf::Layout& file) const;
 

@@ -16,6 +16,11 @@ struct Policy {
         gpus(config.toml("gpus.toml")),
         vendors(config) {}
 
+  /// Whether libstdc++ exports the symbol, and no other library has reason to.
+  bool is_libstdcxx_own(std::string_view symbol) const {
+    return libstdcxx_exports.has(symbol) && !vendors.is(Role::CxxReplaceable, symbol);
+  }
+
   Config config;
   Platforms platforms;
   Gpus gpus;

@@ -9,21 +9,31 @@ namespace {
 
 constexpr size_t hash_length = 8;
 
-constexpr std::array role_names = {"driver", "interpreter", "cxx_runtime", "unwinder",
-                                   "openmp", "libc_plugin", "cxx_shim",    "system_header"};
+constexpr std::array role_names = {"driver",      "interpreter", "cxx_runtime",     "unwinder",     "openmp",
+                                   "libc_plugin", "cxx_shim",    "cxx_replaceable", "system_header"};
 
 Strings texts_or_all(const Value& globs) { return globs.is_null() ? Strings{"*"} : globs.texts(); }
 
 Runtime::Wheel read_wheel(const Value& table) {
-  table.allow_only({"package", "folder", "has"});
+  table.allow_only({"package", "folder", "has", "toolkit", "versions", "rpath"});
   return {.package = table.at("package").text(),
           .folder = table.at("folder").text(),
-          .has = texts_or_all(table["has"])};
+          .has = texts_or_all(table["has"]),
+          .toolkit = table["toolkit"].text(),
+          .versions = table["versions"].text(),
+          .rpath = table["rpath"].text(table["folder"].text())};
+}
+
+Runtime::Share read_share(const Value& table) {
+  table.allow_only({"path", "by_target", "above_library"});
+  return {.path = table.at("path").text(),
+          .by_target = table["by_target"].flag(),
+          .above_library = table["above_library"].flag()};
 }
 
 Runtime read_runtime(const std::string& name, const Value& table) {
-  table.allow_only({"libraries", "keep_names", "parts", "plug_ins", "data", "names_targets_in",
-                    "first_major_for", "headers", "wheels", "through"});
+  table.allow_only({"libraries", "keep_names", "parts", "plug_ins", "data", "share", "licenses", "advice",
+                    "names_targets_in", "first_major_for", "headers", "wheels", "through"});
   const Value& data = table["data"];
   data.allow_only({"folder", "for_each_target", "targets"});
   if (!data.is_null() && data["for_each_target"].texts().empty()) data.refuse("'for_each_target' is missing");
@@ -34,6 +44,9 @@ Runtime read_runtime(const std::string& name, const Value& table) {
                      .data = {.folder = data["folder"].text(),
                               .for_each_target = data["for_each_target"].texts(),
                               .targets = texts_or_all(data["targets"])},
+                     .share = mapped(table["share"].items(), read_share),
+                     .licenses = table["licenses"].texts(),
+                     .advice = table["advice"].text(),
                      .names_targets_in = table["names_targets_in"].text(),
                      .headers = table["headers"].texts(),
                      .wheels = mapped(table["wheels"].items(), read_wheel),
@@ -50,15 +63,34 @@ Runtime read_runtime(const std::string& name, const Value& table) {
 
 }  // namespace
 
+Strings Runtime::Data::files_for(const std::string& target) const {
+  if (!matches_any(targets, target)) return {};
+  return mapped(for_each_target,
+                [&](const std::string& name) { return replace_all(name, "{target}", target); });
+}
+
+bool Runtime::is_installed_by(const Wheel& wheel, const pep::Requirement& requirement) const {
+  return matches(wheel.package, requirement.name) ||
+         std::ranges::any_of(through, [&](const std::string& text) {
+           const pep::Requirement umbrella = pep::Requirement::parse(text);
+           return umbrella.name == requirement.name &&
+                  (contains(requirement.extras, "all") ||
+                   std::ranges::includes(requirement.extras, umbrella.extras));
+         });
+}
+
 Vendors::Vendors(const Config& config) {
   for (const std::string& file : config.files_in("vendors")) {
     const Value document = config.toml(file);
-    document.allow_only({"roles", "runtime"});
+    document.allow_only({"roles", "licenses", "runtime"});
     document["roles"].allow_only({role_names.begin(), role_names.end()});
     for (size_t i = 0; i < role_names.size(); ++i)
       append(roles_[static_cast<Role>(i)], document["roles"][role_names.at(i)].texts());
-    for (const auto& [name, table] : document["runtime"].fields())
-      runtimes_.push_back(read_runtime(name, table));
+    for (const auto& [name, table] : document["runtime"].fields()) {
+      Runtime& runtime = runtimes_.emplace_back(read_runtime(name, table));
+      runtime.vendor = fs::path(file).stem();
+      append(runtime.licenses, document["licenses"].texts());
+    }
   }
 }
 
@@ -71,6 +103,11 @@ const Runtime* Vendors::runtime_of(std::string_view library) const {
   const std::string name = public_name(library);
   return find_by(
       runtimes_, [&](const Runtime& runtime) { return matches_any(runtime.libraries, name); }, true);
+}
+
+bool Vendors::is_plug_in(std::string_view library) const {
+  const Runtime* runtime = runtime_of(library);
+  return runtime && matches_any(runtime->plug_ins, base_name(library));
 }
 
 std::string private_name(std::string_view library, std::string_view sha256) {

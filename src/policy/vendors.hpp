@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "pep/requirement.hpp"
 #include "policy/config.hpp"
 
 namespace wheelsmith::policy {
@@ -20,24 +21,42 @@ struct Runtime {
     std::string package;
     std::string folder;
     Strings has;
+    std::string toolkit;
+    std::string versions;
+    std::string rpath;
   };
   struct Data {
     std::string folder;
     Strings for_each_target;
     Strings targets;
+
+    /// Globs, one of which a file must match; none for a target that the runtime is not made for.
+    Strings files_for(const std::string& target) const;
+  };
+  struct Share {
+    std::string path;
+    bool by_target = false;
+    bool above_library = false;
   };
 
   std::string name;
+  std::string vendor;  ///< The name of its file.
   Strings libraries;
   bool keep_names = false;
   std::vector<Parts> parts;
   Strings plug_ins;
   Data data;
+  std::vector<Share> share;
+  Strings licenses;
+  std::string advice;
   std::string names_targets_in;
   std::map<std::string, std::int64_t> first_major_for;
   Strings headers;
   std::vector<Wheel> wheels;
   Strings through;
+
+  /// Whether the requirement installs that wheel, by name or through an umbrella package.
+  bool is_installed_by(const Wheel& wheel, const pep::Requirement& requirement) const;
 };
 
 /// Those before LibcPlugin are kinds of library, and are matched by file name.
@@ -47,9 +66,10 @@ enum class Role : std::uint8_t {
   CxxRuntime,
   Unwinder,
   OpenMp,
-  LibcPlugin,    ///< Opened by glibc itself. Matched by whole path.
-  CxxShim,       ///< A symbol of libstdc++ that does no harm when exported. Matched demangled.
-  SystemHeader,  ///< Matched by the name in the #include.
+  LibcPlugin,      ///< Opened by glibc itself. Matched by whole path.
+  CxxShim,         ///< A symbol of libstdc++ that does no harm when exported. Matched demangled.
+  CxxReplaceable,  ///< A symbol of libstdc++ that any program may define. Matched mangled.
+  SystemHeader,    ///< Matched by the name in the #include.
 };
 
 /// What the files in configs/vendors/ say about other people's libraries.
@@ -61,6 +81,8 @@ class Vendors {
   bool is(Role role, std::string_view name) const;
   /// Null for a library of no known runtime.
   const Runtime* runtime_of(std::string_view library) const;
+  /// Whether its runtime can do without it.
+  bool is_plug_in(std::string_view library) const;
 
   const std::vector<Runtime>& runtimes() const { return runtimes_; }
 

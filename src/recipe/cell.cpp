@@ -122,7 +122,7 @@ AuditSettings AuditSettings::read(const Value& table) {
           .max_size = table["max_size"].byte_size()};
 }
 
-void Cell::read_settings() {
+void Cell::read_settings(const policy::Vendors& vendors) {
   sources = {read_source(resolved["source"])};
   append(sources, mapped(resolved["extra_source"].items(), read_source));
   patches = mapped(resolved["patch"].items(), read_patch);
@@ -131,11 +131,8 @@ void Cell::read_settings() {
   build = {.subdirectory = resolved["source"]["subdirectory"].text(),
            .requirements = resolved["build"]["requires"].texts(),
            .steps = resolved["build"]["steps"].texts()};
-  repair = {.platform = fmt("{}_{}", resolved["repair"]["platform"].text(), variant.machine),
-            .folder = resolved["repair"]["folder"].text(),
-            .exclude = resolved["repair"]["exclude"].texts(),
-            .bundle_host = resolved["repair"]["bundle_host"].texts(),
-            .library_paths = resolved["repair"]["library_paths"].texts()};
+  repair = RepairSettings::read(resolved["repair"], vendors);
+  repair.platform += "_" + variant.machine;
   audit = AuditSettings::read(resolved["audit"]);
   test = {.imports = resolved["test"]["imports"].texts(),
           .requirements = resolved["test"]["requires"].texts(),

@@ -6,6 +6,7 @@
 #include "base/value.hpp"
 #include "gpu/target.hpp"
 #include "pep/python.hpp"
+#include "recipe/repair_settings.hpp"
 #include "sys/path.hpp"
 
 // A recipe as resolved for one cell: no conditions, no variables, and absolute paths.
@@ -73,14 +74,6 @@ struct BuildSettings {
   Strings steps;
 };
 
-struct RepairSettings {
-  std::string platform;  ///< The newest acceptable tag.
-  std::string folder;    ///< For bundled libraries, in the wheel. Empty for NAME.libs.
-  Strings exclude;
-  Strings bundle_host;  ///< Libraries that hosts have, but that are bundled all the same.
-  Strings library_paths;
-};
-
 struct Waiver {
   std::string check;
   std::string path;  ///< A glob.
@@ -137,7 +130,7 @@ struct Cell {
   Value resolved;
 
   /// Fills in the settings from `resolved`. Throws an Error with file and line for one that makes no sense.
-  void read_settings();
+  void read_settings(const policy::Vendors& vendors);
   /// The version with the variant's local part.
   std::string full_version() const;
 };

@@ -94,7 +94,7 @@ Cell resolve(const Recipe& recipe, const Slot& slot, const policy::Policy& polic
   document = substitute(document, variables_for(cell, document["vars"]));
   check_against_schema(document);
   cell.resolved = with_absolute_paths(document);
-  cell.read_settings();
+  cell.read_settings(policy.vendors);
   check_platform(cell, policy.platforms);
   return cell;
 }

@@ -2,11 +2,15 @@
 
 #include <sys/stat.h>
 
-#include "base/about.hpp"
 #include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "elf/second_reading.hpp"
+#include "repair/packer.hpp"
+#include "repair/sbom.hpp"
 #include "sys/hash.hpp"
+#include "sys/parallel.hpp"
 #include "wheel/integrity.hpp"
 #include "wheel/zip_writer.hpp"
 
@@ -14,142 +18,231 @@ namespace wheelsmith::repair {
 namespace {
 
 constexpr std::uint32_t plain_mode = S_IFREG | 0644;
-constexpr std::uint32_t library_mode = S_IFREG | 0755;
+constexpr std::uint32_t program_mode = S_IFREG | 0755;
 
-void confirm_if_small(const elf::Summary& before, const elf::Edits& edits, const ByteSource& after) {
-  if (!edits.empty() && after.size() <= elf::second_reading_limit) elf::confirm_edits(before, edits, after);
+using store::Packed;
+using Pack = std::function<Packed(Packer&, unsigned jobs)>;
+
+/// A member of the new wheel.
+struct Piece {
+  wheel::ZipEntry entry;
+  std::string sha256;
+  Pack pack;  ///< Empty for one that is copied from the input.
+  std::shared_ptr<const sys::File> file;
+
+  void make(Packer& packer, unsigned jobs) {
+    try {
+      const Packed packed = pack(packer, jobs);
+      entry.method = wheel::method_deflated;
+      entry.size = packed.sums.size;
+      entry.crc32 = packed.sums.crc32;
+      entry.compressed_size = packed.compressed_size;
+      entry.data_offset = packed.offset;
+      sha256 = packed.sums.sha256;
+      file = packed.file;
+    } catch (const Error& error) {
+      fail("{}: {}", entry.name, error.what());
+    }
+  }
+};
+
+Pack text(std::string content) {
+  return [source = MemorySource(std::move(content))](Packer& packer, unsigned jobs) {
+    return packer.pack(source, jobs);
+  };
+}
+
+Packed pack_edited(const ByteSource& original, const std::string& sha256, const elf::Summary& summary,
+                   const elf::Edits& edits, Packer& packer, unsigned jobs) {
+  const elf::EditedFile edited(original, summary, edits);
+  Strings identity = edits.identity();
+  identity.push_back(sha256);
+  return packer.pack_once(identity, edited, jobs, [&] {
+    if (!edits.empty() && edited.size() <= elf::second_reading_limit)
+      elf::confirm_edits(summary, edits, edited);
+  });
+}
+
+/// A JSON string is a Python string too, whatever it holds.
+std::string launcher_for(const std::string& project, const std::string& program) {
+  const auto literal = [](const std::string& text) { return std::string(trim(to_json_line(text))); };
+  return replace_all(replace_all(shipped("src/repair/launcher.py"), "\"PROJECT\"", literal(project)),
+                     "\"PROGRAM\"", literal(program));
 }
 
 class Assembly {
  public:
-  Assembly(const sys::File& input, const wheel::Facts& facts, const pep::WheelName& name,
-           const Request& request, Packer& packer)
-      : input_(&input), facts_(&facts), name_(&name), packer_(&packer) {
-    if (request.timestamp) fixed_time_ = wheel::ZipTime::from_unix(*request.timestamp);
-  }
-
-  void add_member(const wheel::Member& member, const Bundling& bundling) {
-    if (wheel::is_record_or_signature(*facts_, member.name)) return;
-    if (member.name == facts_->dist_info_path("WHEEL")) {
-      add_with_field(member, *facts_->wheel_file, "Tag", name_->tags());
-    } else if (member.name == facts_->dist_info_path("METADATA") && version_changes()) {
-      add_with_field(member, *facts_->metadata, "Version", {name_->version_text});
-    } else if (const auto edits = bundling.member_edits.find(member.name);
-               edits != bundling.member_edits.end()) {
-      const auto original = wheel::open_entry(*input_, member);
-      const elf::EditedFile edited(*original, *member.elf, edits->second);
-      confirm_if_small(*member.elf, edits->second, edited);
-      add_packed(member, packer_->pack(edited));
-    } else {
-      add(member, *input_, member.sha256);
+  Assembly(const Job& job, const Plan& plan) : job_(&job), facts_(&job.facts), plan_(&plan) {
+    for (const wheel::Member& member : facts_->members) add_member(member);
+    std::set<std::string> bundled;  // The same bytes may be found in two places.
+    for (const Bundled& library : plan.bundled) {
+      if (bundled.insert(library.member).second) add_library(library);
     }
+    for (const auto& [member, file] : plan.added_files) add_file(member, file);
+    // The wheel format asks for .dist-info to come last.
+    std::ranges::stable_partition(pieces_, [&](const Piece& piece) {
+      return !piece.entry.name.starts_with(facts_->dist_info_path(""));
+    });
   }
 
-  void add_library(const Bundled& bundled) {
-    if (find_by(rows_, &pep::RecordRow::path, bundled.member))
-      return;  // The same bytes, found in two places.
-    const elf::EditedFile edited(bundled.library->file, bundled.library->elf, bundled.edits);
-    Strings key = bundled.edits.describe();
-    append(key, Strings{bundled.sha256, tool_version()});
-    const auto check = [&] { confirm_if_small(bundled.library->elf, bundled.edits, edited); };
-    add_packed(new_entry(bundled.member, library_mode),
-               packer_->pack_once(sys::fingerprint(key), edited, check));
+  std::uint64_t bytes_to_pack() const {
+    std::uint64_t total = 0;
+    for (const Piece& piece : pieces_) total += piece.pack ? piece.entry.size : 0;
+    return total;
   }
 
-  void finish(sys::File& out) {
-    const std::string record = facts_->dist_info_path("RECORD");
-    std::vector<pep::RecordRow> rows = rows_;
-    rows.push_back({.path = renamed(record)});
-    add_packed(new_entry(record, plain_mode), packer_->pack(MemorySource(pep::format_record(rows))));
-    wheel::write_zip(members_, out);
+  /// A large piece keeps all cores busy by itself; small ones get a core each.
+  void pack(Packer& packer) {
+    std::vector<Piece*> small;
+    for (Piece& piece : pieces_) {
+      if (piece.pack && piece.entry.size <= Packer::largest_small) small.push_back(&piece);
+      if (piece.pack && piece.entry.size > Packer::largest_small) piece.make(packer, job_->request.jobs);
+    }
+    sys::parallel_for(small.size(), job_->request.jobs, [&](size_t i) { small[i]->make(packer, 1); });
+    add_sbom(packer);
+    for (Piece& piece : pieces_) piece.entry.name = renamed(piece.entry.name);
+    add_record(packer);
+  }
+
+  void write(sys::File& out) const {
+    const auto packed_member = [&](const Piece& piece) {
+      wheel::PackedMember member = {.entry = piece.entry,
+                                    .data = piece.file ? piece.file.get() : &job_->input};
+      if (const auto time = job_->request.timestamp) member.entry.modified = wheel::ZipTime::from_unix(*time);
+      if (member.entry.mode == 0) member.entry.mode = member.entry.is_folder() ? S_IFDIR | 0755 : plain_mode;
+      return member;
+    };
+    wheel::write_zip(mapped(pieces_, packed_member), out);
   }
 
  private:
-  bool version_changes() const { return name_->version_text != facts_->name->version_text; }
+  bool version_changes() const { return plan_->name.version_text != facts_->name->version_text; }
 
   /// The .dist-info and .data folders carry the version in their names.
   std::string renamed(const std::string& path) const {
+    if (!version_changes()) return path;
     const std::string stem = fs::path(facts_->dist_info).stem();
-    if (!version_changes() || !(path.starts_with(stem + ".dist-info/") || path.starts_with(stem + ".data/")))
-      return path;
-    return fmt("{}-{}{}", split_once(stem, "-").first, name_->version_text, path.substr(stem.size()));
+    if (!path.starts_with(stem + ".dist-info/") && !path.starts_with(stem + ".data/")) return path;
+    return fmt("{}-{}{}", split_once(stem, "-").first, plan_->name.version_text, path.substr(stem.size()));
   }
 
-  wheel::ZipEntry new_entry(const std::string& path, std::uint32_t mode) const {
-    return {
-        .name = path, .mode = mode, .modified = facts_->member(facts_->dist_info_path("WHEEL"))->modified};
+  wheel::ZipEntry new_entry(const std::string& name, std::uint32_t mode, std::uint64_t size = 0) const {
+    return {.name = name,
+            .size = size,
+            .mode = mode,
+            .modified = facts_->member(facts_->dist_info_path("WHEEL"))->modified};
   }
 
-  void add_with_field(const wheel::Member& member, pep::Headers headers, std::string_view field,
-                      const Strings& values) {
-    headers.set(field, values);
-    add_packed(member, packer_->pack(MemorySource(headers.text())));
+  Piece& add(wheel::ZipEntry entry, Pack pack) {
+    return pieces_.emplace_back(Piece{.entry = std::move(entry), .pack = std::move(pack)});
   }
 
-  void add_packed(wheel::ZipEntry entry, const Packed& packed) {
-    entry.method = wheel::method_deflated;
-    entry.size = packed.sums.size;
-    entry.crc32 = packed.sums.crc32;
-    entry.compressed_size = packed.compressed_size;
-    entry.data_offset = packed.offset;
-    open_files_.push_back(packed.file);
-    add(std::move(entry), *packed.file, packed.sums.sha256);
-  }
-
-  void add(wheel::ZipEntry entry, const ByteSource& data, const std::string& sha256) {
-    entry.name = renamed(entry.name);
-    entry.modified = fixed_time_.value_or(entry.modified);
-    if (entry.mode == 0) entry.mode = entry.is_folder() ? S_IFDIR | 0755 : plain_mode;
-    if (!entry.is_folder()) {
-      rows_.push_back({.path = entry.name,
-                       .hash = "sha256=" + sys::base64_url(sha256),
-                       .size = std::to_string(entry.size)});
+  /// WHEEL and METADATA as they must be; empty for other members.
+  std::optional<pep::Headers> new_headers(const std::string& member) const {
+    std::optional<pep::Headers> headers;
+    if (member == facts_->dist_info_path("WHEEL")) {
+      headers = *facts_->wheel_file;
+      if (!job_->request.keep_tags) headers->set("Tag", plan_->name.tags());
+    } else if (member == facts_->dist_info_path("METADATA")) {
+      headers = *facts_->metadata;
+      if (version_changes()) headers->set("Version", {plan_->name.version_text});
+      if (headers->all("Requires-Dist") != plan_->requirements)
+        headers->set("Requires-Dist", plan_->requirements);
     }
-    members_.push_back({.entry = std::move(entry), .data = &data});
+    return headers;
   }
 
-  const sys::File* input_;
+  bool is_compressed_as_wanted(const wheel::Member& member) const {
+    const int level = job_->request.compression;
+    return member.size == 0 ||
+           (member.method == wheel::method_stored ? level == 0 : level == sys::adaptive_compression);
+  }
+
+  void add_member(const wheel::Member& member) {
+    if (wheel::is_record_or_signature(*facts_, member.name) || plan_->removed.contains(member.name) ||
+        member.name == facts_->dist_info_path(sbom_file))
+      return;
+    Piece piece = {.entry = static_cast<const wheel::ZipEntry&>(member), .sha256 = member.sha256};
+    if (const auto moved = plan_->moved_programs.find(member.name); moved != plan_->moved_programs.end()) {
+      add(new_entry(member.name, program_mode), text(launcher_for(plan_->name.project(), moved->second)));
+      piece.entry = new_entry(moved->second, program_mode, member.size);
+    }
+    if (const auto headers = new_headers(member.name)) {
+      piece.pack = text(headers->text());
+    } else if (const auto edits = plan_->edits.find(member.name); edits != plan_->edits.end()) {
+      piece.pack = [this, &member, edits](Packer& packer, unsigned jobs) {
+        return pack_edited(*wheel::open_entry(job_->input, member), hex(member.sha256), *member.elf,
+                           edits->second, packer, jobs);
+      };
+    } else if (!is_compressed_as_wanted(member) || piece.entry.name != member.name) {
+      piece.pack = [this, &member](Packer& packer, unsigned jobs) {
+        return packer.pack(*wheel::open_entry(job_->input, member), jobs);
+      };
+    }
+    pieces_.push_back(std::move(piece));
+  }
+
+  void add_library(const Bundled& library) {
+    add(new_entry(library.member, program_mode, library.file->content().size()),
+        [&library](Packer& packer, unsigned jobs) {
+          return pack_edited(library.file->content(), library.sha256, library.file->elf(), library.edits,
+                             packer, jobs);
+        });
+  }
+
+  void add_file(const std::string& member, const fs::path& path) {
+    const bool is_program = (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+    add(new_entry(member, is_program ? program_mode : plain_mode, fs::file_size(path)),
+        [&path](Packer& packer, unsigned jobs) {
+          const sys::File file = sys::File::open(path);
+          return file.size() <= Packer::largest_small
+                     ? packer.pack(file, jobs)
+                     : packer.pack_once({sys::sha256_of(file)}, file, jobs, [] {});
+        });
+  }
+
+  void add_sbom(Packer& packer) {
+    const std::string name = facts_->dist_info_path(sbom_file);
+    const wheel::Member* own = facts_->member(name);
+    if (!own && plan_->bundled.empty()) return;
+    const Value earlier =
+        own ? parse_json(wheel::read_dist_info_file(job_->input, *facts_, sbom_file), name) : Value();
+    std::map<std::string_view, std::string_view> hashes;
+    for (const Piece& piece : pieces_) hashes[piece.entry.name] = piece.sha256;
+    const Value sbom = make_sbom(*plan_, earlier, [&](const std::string& member) {
+      return hashes.contains(member) ? hex(hashes.at(member)) : "";
+    });
+    add(new_entry(name, plain_mode), text(to_json(sbom))).make(packer, 1);
+  }
+
+  void add_record(Packer& packer) {
+    std::vector<pep::RecordRow> rows;
+    for (const Piece& piece : pieces_) {
+      if (piece.entry.is_folder()) continue;
+      rows.push_back({.path = piece.entry.name,
+                      .hash = "sha256=" + sys::base64_url(piece.sha256),
+                      .size = std::to_string(piece.entry.size)});
+    }
+    const std::string name = renamed(facts_->dist_info_path("RECORD"));
+    rows.push_back({.path = name});
+    add(new_entry(name, plain_mode), text(pep::format_record(rows))).make(packer, job_->request.jobs);
+  }
+
+  const Job* job_;
   const wheel::Facts* facts_;
-  const pep::WheelName* name_;
-  Packer* packer_;
-  std::optional<wheel::ZipTime> fixed_time_;
-  std::vector<wheel::PackedMember> members_;
-  std::vector<pep::RecordRow> rows_;
-  std::vector<std::shared_ptr<const sys::File>> open_files_;
+  const Plan* plan_;
+  std::vector<Piece> pieces_;
 };
-
-template <class Work>
-void naming_the_file(std::string_view file, const Work& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    fail("{}: {}", file, error.what());
-  }
-}
 
 }  // namespace
 
-void assemble(const sys::File& input, const wheel::Facts& facts, const Bundling& bundling,
-              const pep::WheelName& name, const Request& request, Packer& packer, Progress& progress,
+void assemble(const Job& job, const Plan& plan, const store::Cache& cache, Progress& progress,
               sys::File& out) {
-  Assembly assembly(input, facts, name, request, packer);
-  // The wheel format asks for .dist-info to come last.
-  const auto add_members = [&](bool dist_info) {
-    for (const wheel::Member& member : facts.members) {
-      if (member.name.starts_with(facts.dist_info_path("")) != dist_info) continue;
-      naming_the_file(member.name, [&] { assembly.add_member(member, bundling); });
-    }
-  };
-  add_members(false);
-  std::uint64_t total = 0;
-  std::uint64_t done = 0;
-  for (const Bundled& bundled : bundling.bundled) total += bundled.library->file.size();
-  for (const Bundled& bundled : bundling.bundled) {
-    naming_the_file(bundled.source.native(), [&] { assembly.add_library(bundled); });
-    progress.advance("bundling", done += bundled.library->file.size(), total);
-  }
-  add_members(true);
-  assembly.finish(out);
+  Assembly assembly(job, plan);
+  Meter meter(progress, "packing", assembly.bytes_to_pack());
+  Packer packer(cache, job.request.output_folder, job.request.compression, meter);
+  assembly.pack(packer);
+  assembly.write(out);
 }
 
 }  // namespace wheelsmith::repair

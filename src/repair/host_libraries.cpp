@@ -1,5 +1,8 @@
 #include "repair/host_libraries.hpp"
 
+#include <algorithm>
+#include <deque>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
@@ -7,56 +10,113 @@
 namespace wheelsmith::repair {
 namespace {
 
-void read_loader_configuration(const fs::path& file, int depth, Strings& folders) {
-  constexpr int deepest_include = 8;
-  if (depth > deepest_include || !sys::is_file(file)) return;
-  const std::string text = sys::read_file(file);
-  for (const std::string_view line : lines(text)) {
-    const Strings parts = words(split_once(line, "#").first);
-    if (parts.size() == 1 && parts[0].starts_with('/')) add_unique(folders, parts[0]);
-    if (parts.size() != 2 || parts[0] != "include") continue;
-    const fs::path pattern = file.parent_path() / parts[1];
-    for (const fs::path& included : sys::list_folder(pattern.parent_path(), pattern.filename().native())) {
-      read_loader_configuration(included, depth + 1, folders);
-    }
-  }
+using Libc = policy::LinuxTag::Libc;
+
+bool starts_in(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+Strings real_folders(const Strings& folders) {
+  return mapped(folders, [](const std::string& folder) {
+    return (sys::is_folder(folder) ? fs::canonical(folder) : sys::normal(folder)).string();
+  });
 }
 
 }  // namespace
 
-std::optional<elf::Object> HostLibraries::open(const std::string& path) {
-  if (!sys::is_file(path)) return std::nullopt;
-  const fs::path real = fs::canonical(path);
-  auto [entry, is_new] = by_real_path_.try_emplace(real);
-  if (is_new) {
-    try {
-      if (real.parent_path().filename() == "stubs") fail("it is a stub, made only to link against");
-      sys::File file = sys::File::open(real);
-      if (!elf::is_elf(file)) fail("it is not an ELF file");
-      elf::Summary summary = elf::Summary::read(file);
-      if (!summary.is_host_binary() || summary.dynamic.empty()) fail("it is not a shared library");
-      entry->second = std::make_unique<Library>(std::move(file), std::move(summary));
-    } catch (const Error& error) {
-      passed_over_.push_back(fmt("{}: {}", path, error.what()));
+HostLibraries::HostLibraries(const Job& job, LibraryFiles& files)
+    : job_(&job), files_(&files), root_("/"), library_path_(real_folders(job.request.library_paths)) {
+  if (const fs::path& sysroot = job.request.sysroot; !sysroot.empty()) {
+    if (!sys::is_folder(sysroot)) fail("the sysroot {} is no folder", sysroot);
+    root_ = fs::canonical(sysroot);
+  }
+  append(named_by_user_, library_path_);
+  append(named_by_user_, real_folders(job.request.default_folders.value_or(Strings())));
+}
+
+fs::path HostLibraries::locate(const fs::path& path) const {
+  const bool as_it_is =
+      path.is_relative() || starts_in(path, root_) ||
+      std::ranges::any_of(named_by_user_, [&](const fs::path& folder) { return starts_in(path, folder); });
+  return as_it_is ? sys::normal(".") / path : root_ / path.relative_path();
+}
+
+/// As the target machine would: in a sysroot, an absolute link starts from its top.
+fs::path HostLibraries::follow_links(const fs::path& path) const {
+  const fs::path top = starts_in(path, root_) ? root_ : "/";
+  std::deque<fs::path> steps(std::ranges::mismatch(top, path).in2, path.end());
+  fs::path reached = top;
+  for (int links_left = 40; !steps.empty() && links_left > 0;) {
+    const fs::path step = std::move(steps.front());
+    steps.pop_front();
+    if (step == ".." && reached != top) reached = reached.parent_path();
+    if (step == ".." || step == "." || step.empty()) continue;
+    std::error_code is_no_link;
+    const fs::path target = fs::read_symlink(reached / step, is_no_link);
+    if (is_no_link) {
+      reached /= step;
+      continue;
     }
+    const fs::path onward = target.relative_path();
+    steps.insert(steps.begin(), onward.begin(), onward.end());
+    if (target.is_absolute()) reached = top;
+    --links_left;
   }
-  if (!entry->second) return std::nullopt;
-  // $ORIGIN is the folder in which the name was found, even if that name is a link to elsewhere.
-  return elf::Object{.path = fs::canonical(folder_of(path)) / base_name(path), .elf = &entry->second->elf};
+  return reached;
 }
 
-const HostLibraries::Library& HostLibraries::library(const elf::Object& object) const {
-  return *by_real_path_.at(fs::canonical(object.path));
+const LibraryFile& HostLibraries::open_usable(const fs::path& real_path) const {
+  const LibraryFile& file = files_->open(real_path);
+  const Libc libc = job_->policy.platforms.libc_of(file.elf());
+  if (libc != Libc::Any && libc != job_->libc()) fail("it is for {}", libc == Libc::Musl ? "musl" : "glibc");
+  if (file.elf().identity != job_->view.machine->identity) fail("it is not for {}", job_->view.machine->name);
+  return file;
 }
 
-Strings system_library_folders(const policy::Machine& machine) {
-  Strings folders;
-  read_loader_configuration("/etc/ld.so.conf", 0, folders);
+std::optional<elf::Object> HostLibraries::open(const std::string& path) {
+  const fs::path located = locate(path);
+  const fs::path real = follow_links(located);
+  if (!sys::is_file(real)) return std::nullopt;
+  try {
+    const LibraryFile& file = open_usable(real);
+    opened_[&file.elf()] = &file;
+    // $ORIGIN is the folder in which the name was found, even if that name is a link to elsewhere.
+    return elf::Object{.path = follow_links(located.parent_path()) / located.filename(), .elf = &file.elf()};
+  } catch (const Error& error) {
+    add_unique(passed_over_, fmt("{}: {}", located, error.what()));
+    return std::nullopt;
+  }
+}
+
+void HostLibraries::read_loader_configuration(const fs::path& file, int depth, Strings& folders) const {
+  constexpr int deepest_include = 8;
+  if (depth > deepest_include || !sys::is_file(follow_links(file))) return;
+  const std::string text = sys::read_file(follow_links(file));
+  for (const std::string_view line : lines(text)) {
+    const Strings parts = words(split_once(line, "#").first);
+    if (parts.size() == 1 && parts[0].starts_with('/')) append(folders, split(parts[0], ':'));
+    if (parts.size() != 2 || parts[0] != "include") continue;
+    const fs::path pattern = locate(file.parent_path() / parts[1]);
+    for (const fs::path& included : sys::list_folder(pattern.parent_path(), pattern.filename().native()))
+      read_loader_configuration(included, depth + 1, folders);
+  }
+}
+
+Strings HostLibraries::default_folders() const {
+  if (job_->request.default_folders) return real_folders(*job_->request.default_folders);
+  Strings listed;
+  const char* configuration = job_->libc() == Libc::Musl ? "ld-musl-*.path" : "ld.so.conf";
+  for (const fs::path& file : sys::list_folder(root_ / "etc", configuration))
+    read_loader_configuration(file, 0, listed);
   for (const fs::path& base : Paths{"/", "/usr", "/usr/local"}) {
-    for (const std::string& name : Strings{"lib/" + machine.multiarch, "lib64", "lib"})
-      add_unique(folders, base / name);
+    for (const std::string& name : Strings{"lib/" + job_->view.machine->multiarch, "lib64", "lib"})
+      listed.push_back(base / name);
   }
-  std::erase_if(folders, [](const std::string& folder) { return !sys::is_folder(folder); });
+  Strings folders;
+  for (const fs::path folder : listed) {
+    if (const fs::path real = follow_links(root_ / folder.relative_path()); sys::is_folder(real))
+      add_unique(folders, real);
+  }
   return folders;
 }
 

@@ -1,36 +1,42 @@
 #pragma once
 
 #include <map>
-#include <memory>
-#include <optional>
-#include <string>
 
 #include "elf/loader.hpp"
-#include "policy/platforms.hpp"
-#include "sys/file.hpp"
+#include "repair/job.hpp"
+#include "repair/library_files.hpp"
 
 namespace wheelsmith::repair {
 
-/// The libraries outside the wheel. Each is opened once, so it cannot change between planning and packing.
+/// The libraries outside the wheel that one repair can draw on: this machine's, or a sysroot's.
 class HostLibraries {
  public:
-  struct Library {
-    sys::File file;
-    elf::Summary elf;
-  };
+  HostLibraries(const Job& job, LibraryFiles& files);
 
-  /// For elf::Search. Passes over link-time stubs, and files that are not sound ELF libraries.
+  /// For elf::Search. With a sysroot, an absolute path means the one in there, unless the user named its
+  /// folder.
   std::optional<elf::Object> open(const std::string& path);
-  const Library& library(const elf::Object& object) const;
-  /// The files that were passed over, each with the reason.
+  const LibraryFile& file_of(const elf::Object& object) const { return *opened_.at(object.elf); }
+  /// The files that would not do, each with the reason.
   const Strings& passed_over() const { return passed_over_; }
 
+  /// The folders that are searched first, and last.
+  const Strings& library_path() const { return library_path_; }
+  Strings default_folders() const;
+
  private:
-  std::map<fs::path, std::unique_ptr<Library>> by_real_path_;
+  fs::path locate(const fs::path& path) const;
+  fs::path follow_links(const fs::path& path) const;
+  void read_loader_configuration(const fs::path& file, int depth, Strings& folders) const;
+  const LibraryFile& open_usable(const fs::path& real_path) const;
+
+  const Job* job_;
+  LibraryFiles* files_;
+  fs::path root_;
+  Strings library_path_;
+  Paths named_by_user_;
+  std::map<const elf::Summary*, const LibraryFile*> opened_;
   Strings passed_over_;
 };
-
-/// The folders of ld.so.conf, then the usual ones.
-Strings system_library_folders(const policy::Machine& machine);
 
 }  // namespace wheelsmith::repair

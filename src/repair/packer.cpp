@@ -1,71 +1,57 @@
 #include "repair/packer.hpp"
 
-// A cache entry is the deflate stream, then a trailer: size, CRC and SHA-256 of the content, and a CRC of all
-// the bytes before it.
-
-#include "base/error.hpp"
-#include "sys/folder.hpp"
+#include "base/about.hpp"
+#include "sys/hash.hpp"
 
 namespace wheelsmith::repair {
-namespace {
 
-constexpr std::uint64_t trailer_size = 8 + 4 + 32 + 4;
-/// Smaller content is compressed faster than a cache would be worth.
-constexpr std::uint64_t smallest_cached = mebibyte / 4;
+Packer::Packer(const store::Cache& cache, const fs::path& scratch_folder, int level, Meter& meter)
+    : cache_(cache),
+      level_(level),
+      meter_(&meter),
+      scratch_(std::make_shared<sys::File>(sys::File::scratch(scratch_folder))) {}
 
-std::uint32_t crc32_of(const ByteSource& source) {
-  std::uint32_t crc = 0;
-  source.stream([&](std::string_view block) { crc = sys::crc32(crc, block); });
-  return crc;
+sys::ContentSums Packer::deflate(const ByteSource& content, unsigned jobs,
+                                 const std::function<void(std::string_view)>& write) {
+  const auto sink = [&](std::string_view deflated, std::uint64_t content_bytes) {
+    write(deflated);
+    meter_->add(content_bytes);
+  };
+  return sys::deflate(content, sink, jobs, level_);
 }
 
-std::optional<Packed> read_entry(const fs::path& path) {
-  if (!sys::is_file(path)) return std::nullopt;
-  const auto file = std::make_shared<const sys::File>(sys::File::open(path));
-  if (file->size() < trailer_size) return std::nullopt;
-  Packed packed = {.file = file, .compressed_size = file->size() - trailer_size};
-  const std::string trailer = file->bytes(packed.compressed_size, trailer_size);
-  ByteReader in(trailer);
-  packed.sums = {.size = in.u64(), .crc32 = in.u32(), .sha256 = std::string(in.take(32))};
-  if (in.u32() != crc32_of(Slice(*file, 0, file->size() - 4))) return std::nullopt;
+store::Packed Packer::pack(const ByteSource& content, unsigned jobs) {
+  const bool is_small = content.size() <= largest_small;
+  store::Packed packed = {.file = scratch_};
+  std::string held;
+  if (is_small) packed.sums = deflate(content, jobs, [&](std::string_view part) { held += part; });
+
+  const std::scoped_lock lock(scratch_mutex_);
+  packed.offset = scratch_->size();
+  scratch_->append(held);
+  if (!is_small) packed.sums = deflate(content, jobs, [&](std::string_view part) { scratch_->append(part); });
+  packed.compressed_size = scratch_->size() - packed.offset;
   return packed;
 }
 
-Packed append_deflated(const ByteSource& content, const std::shared_ptr<sys::File>& file, unsigned jobs) {
-  Packed packed = {.file = file, .offset = file->size()};
-  packed.sums = sys::deflate(content, *file, jobs);
-  packed.compressed_size = file->size() - packed.offset;
-  return packed;
-}
-
-}  // namespace
-
-Packer::Packer(store::Cache cache, const fs::path& scratch_folder, unsigned jobs)
-    : cache_(std::move(cache)),
-      scratch_(std::make_shared<sys::File>(sys::File::scratch(scratch_folder))),
-      jobs_(jobs) {}
-
-Packed Packer::pack(const ByteSource& content) { return append_deflated(content, scratch_, jobs_); }
-
-Packed Packer::pack_once(const std::string& key, const ByteSource& content,
-                         const std::function<void()>& check) {
-  const fs::path entry = cache_.root() / "packed" / key;
-  std::optional<sys::FileLock> lock;
-  try {
-    if (content.size() >= smallest_cached) lock.emplace(cache_.root() / "locks" / key);
-  } catch (const Error&) {
-    lock.reset();  // A cache that cannot be written only costs time.
+store::Packed Packer::pack_once(Strings identity, const ByteSource& content, unsigned jobs,
+                                const std::function<void()>& check) {
+  // Smaller content is compressed faster than a cache entry, and its open file, would be worth.
+  constexpr std::uint64_t smallest_cached = mebibyte;
+  append(identity, Strings{tool_version(), sys::deflate_version(), std::to_string(level_)});
+  bool is_new = false;
+  const auto fill = [&](sys::File& entry) {
+    is_new = true;
+    check();
+    return deflate(content, jobs, [&](std::string_view part) { entry.append(part); });
+  };
+  if (const auto packed =
+          content.size() < smallest_cached ? std::nullopt : cache_.get(sys::fingerprint(identity), fill)) {
+    if (!is_new) meter_->add(content.size());
+    return *packed;
   }
-  if (const auto cached = lock ? read_entry(entry) : std::nullopt) return *cached;
   check();
-  if (!lock) return pack(content);
-
-  const auto file = std::make_shared<sys::File>(sys::File::scratch(entry.parent_path()));
-  Packed packed = append_deflated(content, file, jobs_);
-  file->append(encode_number(packed.sums.size, 8) + encode_number(packed.sums.crc32, 4) + packed.sums.sha256);
-  file->append(encode_number(crc32_of(*file), 4));
-  file->publish(entry);
-  return packed;
+  return pack(content, jobs);
 }
 
 }  // namespace wheelsmith::repair

@@ -2,36 +2,40 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
-#include "store/cache.hpp"
-#include "sys/deflate.hpp"
+#include "base/lists.hpp"
+#include "base/meter.hpp"
+#include "store/packed_cache.hpp"
 
 namespace wheelsmith::repair {
 
-/// Deflated content, at the start of a file or further in.
-struct Packed {
-  std::shared_ptr<const sys::File> file;
-  std::uint64_t offset = 0;
-  std::uint64_t compressed_size = 0;
-  sys::ContentSums sums;
-};
-
-/// Compresses new and edited members into files, from which the zip writer copies them.
+/// Compresses new and edited members into files, from which the zip writer copies them. For any number of
+/// threads.
 class Packer {
  public:
-  Packer(store::Cache cache, const fs::path& scratch_folder, unsigned jobs);
+  Packer(const store::Cache& cache, const fs::path& scratch_folder, int level, Meter& meter);
 
-  Packed pack(const ByteSource& content);
+  /// Content up to this size may be packed by several calls at once; larger content by one at a time.
+  static constexpr std::uint64_t largest_small = 4 * mebibyte;
 
-  /// For content that `key` determines wholly, such as a vendor library that every Python's wheel bundles.
-  /// `check` runs before the content is first packed. A damaged cache entry is made again.
-  Packed pack_once(const std::string& key, const ByteSource& content, const std::function<void()>& check);
+  store::Packed pack(const ByteSource& content, unsigned jobs);
+
+  /// For content that `identity` determines wholly, such as a vendor library that every Python's wheel
+  /// bundles. `check` runs before the content is first packed.
+  store::Packed pack_once(Strings identity, const ByteSource& content, unsigned jobs,
+                          const std::function<void()>& check);
 
  private:
-  store::Cache cache_;
+  sys::ContentSums deflate(const ByteSource& content, unsigned jobs,
+                           const std::function<void(std::string_view)>& write);
+
+  store::PackedCache cache_;
+  int level_;
+  Meter* meter_;
+  std::mutex scratch_mutex_;
   std::shared_ptr<sys::File> scratch_;
-  unsigned jobs_;
 };
 
 }  // namespace wheelsmith::repair

@@ -1,113 +1,70 @@
 #include "repair/repair.hpp"
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 #include "repair/assembly.hpp"
-#include "repair/tagging.hpp"
+#include "repair/planning.hpp"
+#include "repair/soundness.hpp"
+#include "store/packed_cache.hpp"
 #include "sys/folder.hpp"
-#include "wheel/integrity.hpp"
-#include "wheel/site.hpp"
 
 namespace wheelsmith::repair {
-namespace {
 
-/// A fresh RECORD would vouch for whatever is there, so damage must stop the repair.
-void require_intact(const wheel::Facts& facts) {
-  const auto require = [](const auto& reading, std::string_view what) {
-    if (!reading) fail<Rejected>("{}: {}", what, reading.problem);
-  };
-  require(facts.archive, "the archive");
-  require(facts.name, "the file name");
-  require(facts.metadata, "METADATA");
-  require(facts.wheel_file, "WHEEL");
-  require(facts.record, "RECORD");
-  for (const wheel::Member& member : facts.members) {
-    const std::string repeated = facts.member(member.name) == &member ? "" : "it is in the archive twice";
-    for (const std::string& problem : {member.damage, join(member.ambiguities, "; "),
-                                       wheel::path_hazard(member.name), repeated, member.elf.problem}) {
-      if (!problem.empty()) fail<Rejected>("{}: {}", member.name, problem);
-    }
-  }
-  for (const wheel::RecordDifference& difference : wheel::compare_with_record(facts)) {
-    fail<Rejected>("{}: {}", difference.path, difference.detail);
-  }
-}
-
-void require_one_machine(const wheel::LinuxView& view) {
-  for (const policy::LinuxTag& tag : view.claimed) {
-    if (tag.machine != view.machine->name)
-      fail<Rejected>("it is tagged {}, but {} is for {}", tag.text(), view.binaries.front().path,
-                     view.machine->name);
-  }
-}
-
-/// Goes by the written bytes alone, with none of the build machine's libraries in sight.
-void require_loadable(const wheel::Facts& output, const Request& request, const policy::Policy& policy) {
-  require_intact(output);
-  const wheel::LinuxView view(output, policy.platforms);
-  wheel::Site site;
-  site.install(output);
-  const elf::Search search = {
-      .open = [&](const std::string& path) { return site.open(path); },
-      .is_given = [&](const std::string& name) { return is_left_to_host(name, view, request, policy); }};
-  for (const elf::Link& link : elf::trace(site.objects(), search)) {
-    if (link.route == elf::Link::Route::Missing && view.machine &&
-        link.from.elf->identity == view.machine->identity) {
-      fail<Rejected>("even after the repair, {} would not find {}", wheel::shown_path(link.from.path),
-                     link.name);
-    }
-  }
-}
-
-Result repair_wheel(const Request& request, const policy::Policy& policy, const store::Cache& cache,
-                    Progress& progress) {
-  const sys::File input = sys::File::open(request.wheel);
-  const wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs);
-  require_intact(facts);
-
-  pep::WheelName name = *facts.name;
-  if (request.local_version) {
-    name.version.local = request.local_version->empty() ? Strings() : split(*request.local_version, '.');
-    name.version_text = name.version.text();
-  }
-  const wheel::LinuxView view(facts, policy.platforms);
-  HostLibraries host;
-  Bundling bundling;
-  if (view.machine) {
-    require_one_machine(view);
-    bundling = plan_bundling(facts, view, request, policy, host);
-    name.platforms = choose_platform_tags(view, bundling, request, policy.platforms);
-  } else if (!request.allow_pure || name.platforms != Strings{"any"}) {
-    fail<Rejected>("it holds no Linux library or program, so there is nothing to repair");
-  }
-
-  Result result = {.wheel = request.output_folder / name.file_name(), .notes = bundling.notes};
-  if (sys::is_file(result.wheel) && fs::equivalent(result.wheel, request.wheel)) {
-    fail("the repaired wheel would overwrite {}; choose another folder with -w", request.wheel);
-  }
-  Packer packer(cache, request.output_folder, request.jobs);
-  sys::File output = sys::File::scratch(request.output_folder);
-  assemble(input, facts, bundling, name, request, packer, progress, output);
-
-  const wheel::Facts written = wheel::read_facts(output, name.file_name(), request.jobs);
-  require_loadable(written, request, policy);
-  output.publish(result.wheel);
-  result.sha256 = written.sha256;
-  for (const BundledLibrary& library : bundling.bundled) {
-    if (!find_by(result.bundled, &BundledLibrary::member, library.member)) result.bundled.push_back(library);
-  }
-  return result;
-}
-
-}  // namespace
-
-Result repair(const Request& request, const policy::Policy& policy, const store::Cache& cache,
-              Progress& progress) {
+Result Repairer::repair(const Request& request) {
   try {
-    return repair_wheel(request, policy, cache, progress);
+    return repair_wheel(request);
   } catch (const Rejected& error) {
     fail<Rejected>("{}: {}", request.wheel.filename(), error.what());
   }
+}
+
+void Repairer::claim(const fs::path& output, const fs::path& input) {
+  if (sys::is_file(output) && fs::equivalent(output, input))
+    fail("the repaired wheel would overwrite {}; choose another folder with -w", input);
+  const std::scoped_lock lock(mutex_);
+  if (const auto [first, is_new] = inputs_by_output_.emplace(output, input); !is_new)
+    fail("both {} and {} would become {}", first->second, input, output);
+}
+
+Result Repairer::repair_wheel(const Request& request) {
+  const sys::File input = sys::File::open(request.wheel);
+  const wheel::Facts facts =
+      wheel::read_facts(input, request.wheel.filename(), request.jobs, {.progress = progress_});
+  require_intact(facts);
+  Job job = {.request = request, .policy = *policy_, .input = input, .facts = facts};
+  for (const wheel::Facts& other : companions_) {
+    if (wheel::can_be_installed_together(*facts.name, *other.name, policy_->platforms))
+      job.companions.push_back(&other);
+  }
+
+  const Plan plan = make_plan(job, libraries_);
+  Result result = {
+      .wheel = request.output_folder / plan.name.file_name(), .changes = plan.changes, .notes = plan.notes};
+  std::set<std::string> members;
+  for (const BundledLibrary& library : plan.bundled) {
+    if (members.insert(library.member).second) result.bundled.push_back(library);
+  }
+  for (const auto& [member, file] : plan.added_files) result.copied.push_back(file);
+  const bool passes_through = !job.view.machine && plan.changes.empty();
+  if (passes_through && sys::is_file(result.wheel) && fs::equivalent(result.wheel, request.wheel))
+    return result;
+  claim(result.wheel, request.wheel);
+  if (request.dry_run) return result;
+  if (passes_through) {
+    sys::copy_whole(request.wheel, result.wheel);
+    result.sha256 = facts.sha256;
+    return result;
+  }
+
+  sys::File output = sys::File::scratch(request.output_folder);
+  assemble(job, plan, cache_, *progress_, output);
+  store::PackedCache(cache_).trim_to(cache_.packed_limit());
+  const wheel::Facts written =
+      wheel::read_facts(output, plan.name.file_name(), request.jobs, {.progress = progress_});
+  require_intact(written);
+  require_loadable(written, job, plan);
+  output.publish(result.wheel);
+  result.sha256 = written.sha256;
+  return result;
 }
 
 }  // namespace wheelsmith::repair

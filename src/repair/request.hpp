@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "recipe/cell.hpp"
+#include "gpu/target.hpp"
+#include "recipe/repair_settings.hpp"
 #include "sys/deflate.hpp"
 
 namespace wheelsmith::repair {
@@ -16,11 +17,25 @@ struct Request : recipe::RepairSettings {
   fs::path wheel;
   fs::path output_folder;
   Tagging tagging = Tagging::MostPortable;
+  bool keep_tags = false;
+  /// Without a `folder`, libraries go into one of the project's name and this.
+  std::string folder_suffix = ".libs";
   /// If given, it replaces the wheel's own.
   std::optional<std::string> local_version;
+  gpu::Targets targets;
+  /// "12.8"; empty if the libraries' names must tell.
+  std::string toolkit;
+  /// Where the target machine's files are; empty for this machine's own.
+  fs::path sysroot;
+  /// In place of the system's.
+  std::optional<Strings> default_folders;
   /// SOURCE_DATE_EPOCH. Without it, members keep their times.
   std::optional<std::int64_t> timestamp;
+  /// Any of zlib's levels applies to the unchanged members too.
+  int compression = sys::adaptive_compression;
   bool allow_pure = false;
+  bool check_cpu_level = true;
+  bool dry_run = false;
   unsigned jobs = 1;
 };
 
@@ -30,10 +45,21 @@ struct BundledLibrary {
   std::string sha256;  ///< Of the source.
 };
 
+/// One thing that a repair does to a wheel.
+struct Change {
+  std::string path;
+  std::string what;
+  std::string why;
+
+  bool operator==(const Change&) const = default;
+};
+
 struct Result {
   fs::path wheel;
-  std::string sha256;
+  std::string sha256;  ///< Empty after a dry run.
   std::vector<BundledLibrary> bundled;
+  Paths copied;  ///< Data and licences.
+  std::vector<Change> changes;
   /// What the user may not expect, such as search paths that were dropped.
   Strings notes;
 };

@@ -19,7 +19,7 @@ using policy::LinuxTag;
   if (unmet.size() > most_shown) reasons += fmt("\n  and {} more", unmet.size() - most_shown);
   fail<Rejected>(
       "it cannot be tagged {}:{}\nBuild these against older system libraries, or ask for a newer platform. A "
-      "newer libstdc++ can be bundled instead, with the recipe's repair.bundle_host",
+      "newer libstdc++ can be bundled instead, with --bundle-host or the recipe's repair.bundle_host",
       wanted, reasons);
 }
 
@@ -41,16 +41,29 @@ LinuxTag requested_tag(const Request& request, const policy::Portability& portab
   return *tag;
 }
 
-}  // namespace
-
-Strings choose_platform_tags(const wheel::LinuxView& view, const Bundling& bundling, const Request& request,
-                             const policy::Platforms& platforms) {
-  std::vector<elf::Object> binaries = view.binaries;
-  for (const Bundled& bundled : bundling.bundled) {
+std::vector<elf::Object> all_binaries(const Job& job, const Plan& plan) {
+  std::vector<elf::Object> binaries = job.view.binaries;
+  for (const Bundled& bundled : plan.bundled) {
     // Under the name that the others still know it by.
     const fs::path path = bundled.source.parent_path() / policy::public_name(bundled.member);
-    binaries.push_back({.path = path, .elf = &bundled.library->elf});
+    binaries.push_back({.path = path, .elf = &bundled.file->elf()});
   }
+  return binaries;
+}
+
+void require_baseline_cpu(const std::vector<elf::Object>& binaries) {
+  for (const auto& [path, elf] : binaries) {
+    if (elf->x86_level > 1)
+      fail<Rejected>(
+          "{} needs x86-64-v{}, but the tag promises every x86-64 CPU; --disable-isa-ext-check accepts that",
+          path, elf->x86_level);
+  }
+}
+
+Strings choose_tags(const Job& job, const std::vector<elf::Object>& binaries) {
+  const Request& request = job.request;
+  const wheel::LinuxView& view = job.view;
+  const policy::Platforms& platforms = job.policy.platforms;
   const policy::Portability portability = platforms.assess(*view.machine, binaries);
   const LinuxTag& best = portability.best;
 
@@ -74,6 +87,17 @@ Strings choose_platform_tags(const wheel::LinuxView& view, const Bundling& bundl
     for (const std::string& name : platforms.spellings(tag)) names.insert(name);
   }
   return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+void plan_tags(const Job& job, Plan& plan) {
+  const std::vector<elf::Object> binaries = all_binaries(job, plan);
+  const Strings tags = choose_tags(job, binaries);
+  if (job.request.check_cpu_level) require_baseline_cpu(binaries);
+  if (job.request.keep_tags || tags == plan.name.platforms) return;
+  plan.name.platforms = tags;
+  plan.record("WHEEL", "tag it " + join(tags, "."), "its binaries need nothing newer of the host");
 }
 
 }  // namespace wheelsmith::repair

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "repair/bundling.hpp"
+#include "repair/job.hpp"
+#include "repair/plan.hpp"
 
 namespace wheelsmith::repair {
 
-/// The platform tags that the repaired wheel has earned.
+/// Gives the plan the platform tags that the repaired wheel has earned.
 /// Throws Rejected, naming the files and symbols, if it cannot reach the requested platform.
-Strings choose_platform_tags(const wheel::LinuxView& view, const Bundling& bundling, const Request& request,
-                             const policy::Platforms& platforms);
+void plan_tags(const Job& job, Plan& plan);
 
 }  // namespace wheelsmith::repair

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/shipped.hpp"
+#include "base/value.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -23,11 +24,24 @@ const std::string& shipped_entry() {
 }  // namespace
 
 Cache Cache::from_environment() {
-  if (const std::string root = sys::variable("WHEELSMITH_CACHE"); !root.empty())
-    return Cache(sys::normal(root));
+  fs::path root = sys::variable("WHEELSMITH_CACHE");
   const fs::path base = sys::variable("XDG_CACHE_HOME");
-  return Cache(
-      sys::normal((base.empty() ? fs::path(sys::variable("HOME")) / ".cache" : base) / "wheelsmith"));
+  if (root.empty()) root = (base.empty() ? fs::path(sys::variable("HOME")) / ".cache" : base) / "wheelsmith";
+  const std::string limit = sys::variable("WHEELSMITH_CACHE_LIMIT");
+  return {sys::normal(root),
+          Value(limit.empty() ? "10GB" : limit).placed({.file = "WHEELSMITH_CACHE_LIMIT"}).byte_size()};
+}
+
+sys::FileLock Cache::hold() const {
+  return sys::FileLock(root_ / "locks/in-use", sys::FileLock::Kind::Shared);
+}
+
+sys::FileLock Cache::claim() const {
+  try {
+    return sys::FileLock(root_ / "locks/in-use", sys::FileLock::Kind::ExclusiveAtOnce);
+  } catch (const Error& error) {
+    fail("the cache is in use by a build or a test, or cannot be written: {}", error.what());
+  }
 }
 
 bool Cache::has(const std::string& entry) const {
@@ -37,6 +51,7 @@ bool Cache::has(const std::string& entry) const {
 fs::path Cache::ensure(const std::string& entry, const std::function<void(const fs::path&)>& fill) const {
   // Filled in place, not renamed there: conda prefixes and virtual environments remember their path.
   fs::path folder = root_ / entry;
+  sys::mark_used(root_ / (entry + ".done"));
   if (has(entry)) return folder;
   const sys::FileLock lock(root_ / (entry + ".lock"));
   if (has(entry)) return folder;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "sys/file.hpp"
 #include "sys/path.hpp"
 
 namespace wheelsmith::store {
@@ -10,11 +11,18 @@ namespace wheelsmith::store {
 /// The folder of everything that can be made again. Any number of processes may share it.
 class Cache {
  public:
-  explicit Cache(fs::path root) : root_(std::move(root)) {}
+  Cache(fs::path root, std::uint64_t packed_limit) : root_(std::move(root)), packed_limit_(packed_limit) {}
   /// $WHEELSMITH_CACHE, or else wheelsmith in $XDG_CACHE_HOME or ~/.cache. Nothing is made yet.
   static Cache from_environment();
 
   const fs::path& root() const { return root_; }
+  /// The most bytes that packed libraries may take: $WHEELSMITH_CACHE_LIMIT, or else 10 GB.
+  std::uint64_t packed_limit() const { return packed_limit_; }
+
+  /// Keeps the entries from being pruned for as long as the result lives.
+  sys::FileLock hold() const;
+  /// The opposite: throws Error if anyone holds the cache.
+  sys::FileLock claim() const;
 
   /// Whether `ensure` has finished an entry, such as "conda/python-1a2b".
   bool has(const std::string& entry) const;
@@ -28,6 +36,7 @@ class Cache {
 
  private:
   fs::path root_;
+  std::uint64_t packed_limit_;
 };
 
 }  // namespace wheelsmith::store

@@ -5,9 +5,13 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <isa-l/isal_api.h>
 #include <zlib-ng.h>
 
+#include <condition_variable>
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "base/error.hpp"
 #include "sys/hash.hpp"
@@ -17,7 +21,8 @@ namespace wheelsmith::sys {
 namespace {
 
 constexpr std::uint64_t chunk_size = mebibyte;
-constexpr std::uint64_t chunks_in_flight = 32;
+constexpr unsigned most_chunks_in_flight = 32;
+constexpr int usual_level = 6;
 
 const std::uint8_t* as_bytes(std::string_view text) {
   return reinterpret_cast<const std::uint8_t*>(text.data());
@@ -63,14 +68,84 @@ std::string deflate_well(std::string_view chunk, bool last, int level) {
   return out;
 }
 
-/// GPU libraries are largely compressed already, and there the slow codec gains nothing.
+/// GPU libraries are largely compressed already, and there the slow codec gains little and is at its slowest.
 std::string deflate_chunk(std::string_view chunk, bool last, int level) {
-  if (level == default_compression && chunk.size() == chunk_size) {
+  if (level != adaptive_compression) return deflate_well(chunk, last, level);
+  if (chunk.size() == chunk_size) {
     std::string quick = deflate_quickly(chunk, last);
-    if (quick.size() > chunk.size() * 9 / 10) return quick;
+    if (quick.size() > chunk.size() * 6 / 10) return quick;
   }
-  return deflate_well(chunk, last, level);
+  return deflate_well(chunk, last, usual_level);
 }
+
+/// Threads take turns to read and hash a chunk, compress side by side, and hand their results on in order.
+class Conveyor {
+ public:
+  Conveyor(const ByteSource& content, const DeflateSink& sink, int level)
+      : content_(&content), sink_(&sink), level_(level) {}
+
+  std::uint64_t chunk_count() const {
+    return std::max<std::uint64_t>(1, round_up(content_->size(), chunk_size) / chunk_size);
+  }
+
+  void work() {
+    std::string chunk;
+    try {
+      for (auto index = take(chunk); index; index = take(chunk))
+        hand_on(*index, deflate_chunk(chunk, *index + 1 == chunk_count(), level_));
+    } catch (...) {
+      const std::scoped_lock lock(output_);
+      failed_ = true;
+      room_.notify_all();
+      throw;
+    }
+  }
+
+  ContentSums sums() { return {.size = content_->size(), .crc32 = crc32_, .sha256 = hasher_.finish()}; }
+
+ private:
+  std::uint64_t size_of(std::uint64_t index) const {
+    return std::min(chunk_size, content_->size() - (index * chunk_size));
+  }
+
+  std::optional<std::uint64_t> take(std::string& chunk) {
+    const std::scoped_lock lock(input_);
+    if (taken_ == chunk_count() || !wait_for_room()) return std::nullopt;
+    chunk.resize(size_of(taken_));
+    content_->read(taken_ * chunk_size, chunk);
+    hasher_.add(chunk);
+    crc32_ = crc32(crc32_, chunk);
+    return taken_++;
+  }
+
+  bool wait_for_room() {
+    std::unique_lock lock(output_);
+    room_.wait(lock, [&] { return failed_ || taken_ < handed_on_ + most_chunks_in_flight; });
+    return !failed_;
+  }
+
+  void hand_on(std::uint64_t index, std::string deflated) {
+    const std::scoped_lock lock(output_);
+    waiting_[index] = std::move(deflated);
+    while (const auto next = waiting_.extract(handed_on_)) (*sink_)(next.mapped(), size_of(handed_on_++));
+    room_.notify_all();
+  }
+
+  const ByteSource* content_;
+  const DeflateSink* sink_;
+  int level_;
+
+  std::mutex input_;
+  std::uint64_t taken_ = 0;
+  Hasher hasher_;
+  std::uint32_t crc32_ = 0;
+
+  std::mutex output_;
+  std::condition_variable room_;
+  std::map<std::uint64_t, std::string> waiting_;
+  std::uint64_t handed_on_ = 0;
+  bool failed_ = false;
+};
 
 }  // namespace
 
@@ -78,30 +153,16 @@ std::uint32_t crc32(std::uint32_t so_far, std::string_view bytes) {
   return crc32_gzip_refl(so_far, as_bytes(bytes), bytes.size());
 }
 
-ContentSums deflate(const ByteSource& content, File& out, unsigned jobs, int level) {
-  ContentSums sums = {.size = content.size()};
-  Hasher hasher;
-  std::string batch;
-  std::uint64_t offset = 0;
-  do {
-    batch.resize(std::min(chunks_in_flight * chunk_size, content.size() - offset));
-    content.read(offset, batch);
-    offset += batch.size();
-    Strings chunks(std::max<size_t>(1, round_up(batch.size(), chunk_size) / chunk_size));
-    parallel_for(chunks.size() + 1, jobs, [&](size_t task) {
-      if (task == 0) {
-        hasher.add(batch);
-        sums.crc32 = crc32(sums.crc32, batch);
-        return;
-      }
-      const bool last = task == chunks.size() && offset == content.size();
-      chunks[task - 1] =
-          deflate_chunk(std::string_view(batch).substr((task - 1) * chunk_size, chunk_size), last, level);
-    });
-    for (const std::string& chunk : chunks) out.append(chunk);
-  } while (offset < content.size());
-  sums.sha256 = hasher.finish();
-  return sums;
+ContentSums deflate(const ByteSource& content, const DeflateSink& sink, unsigned jobs, int level) {
+  Conveyor conveyor(content, sink, level);
+  const size_t threads = std::min<size_t>({jobs, most_chunks_in_flight, conveyor.chunk_count()});
+  parallel_for(threads, jobs, [&](size_t /*thread*/) { conveyor.work(); });
+  return conveyor.sums();
+}
+
+std::string deflate_version() {
+  constexpr int scheme = 2;  // Raise it with any change to how chunks are cut or compressed.
+  return fmt("{} {} {}", scheme, zlibng_version(), isal_get_version_str());
 }
 
 }  // namespace wheelsmith::sys

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <string>
-#include <string_view>
 
 #include "base/bytes.hpp"
-#include "sys/file.hpp"
 
 namespace wheelsmith::sys {
 
@@ -16,11 +14,17 @@ struct ContentSums {
   std::string sha256;  ///< Raw bytes.
 };
 
-constexpr int default_compression = 5;
+/// In place of one of zlib's levels, 0 to 9: each chunk gets the effort that it repays.
+constexpr int adaptive_compression = -1;
 
-/// Appends `content` to `out` as one raw deflate stream, compressing on `jobs` threads. The bytes do not
-/// depend on `jobs`. `level` is zlib's, 0 to 9.
-ContentSums deflate(const ByteSource& content, File& out, unsigned jobs, int level = default_compression);
+/// Takes the next part of a deflate stream, and how many bytes of the content it stands for.
+using DeflateSink = std::function<void(std::string_view deflated, std::uint64_t content_bytes)>;
+
+/// Makes one raw deflate stream of `content` on `jobs` threads. The bytes do not depend on `jobs`.
+ContentSums deflate(const ByteSource& content, const DeflateSink& sink, unsigned jobs,
+                    int level = adaptive_compression);
+/// Changes whenever `deflate` may give other bytes for the same content.
+std::string deflate_version();
 
 std::uint32_t crc32(std::uint32_t so_far, std::string_view bytes);
 

@@ -116,10 +116,11 @@ void File::publish(const fs::path& destination) const {
   }
 }
 
-FileLock::FileLock(const fs::path& path) : file_(File::open_to_append(path)) {
+FileLock::FileLock(const fs::path& path, Kind kind) : file_(File::open_to_append(path)) {
   // Polls, because a blocked flock would sleep through Ctrl-C.
-  while (flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0) {
+  while (flock(file_.descriptor(), (kind == Kind::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) fail_with_errno("lock", path);
+    if (kind == Kind::ExclusiveAtOnce) fail("{} is locked", path);
     throw_if_interrupted();
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }

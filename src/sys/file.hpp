@@ -50,10 +50,13 @@ class File : public ByteSource {
   std::uint64_t size_ = 0;
 };
 
-/// Holds an exclusive lock on a file, against other processes and other threads. Waits for it if need be.
+/// Holds a lock on a file, against other processes and other threads.
 class FileLock {
  public:
-  explicit FileLock(const fs::path& path);
+  enum class Kind : std::uint8_t { Exclusive, Shared, ExclusiveAtOnce };
+
+  /// Waits if need be; but for ExclusiveAtOnce it throws an Error instead.
+  explicit FileLock(const fs::path& path, Kind kind = Kind::Exclusive);
 
  private:
   File file_;

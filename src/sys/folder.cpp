@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/text.hpp"
 
 namespace wheelsmith::sys {
 namespace {
@@ -71,6 +72,30 @@ Paths list_folder(const fs::path& folder, std::string_view pattern) {
   return found;
 }
 
+Paths find_paths(const fs::path& folder, std::string_view pattern) {
+  const auto [first, rest] = split_once(pattern, "/");
+  Paths steps = {first == ".." ? folder.parent_path() : folder / first};
+  std::error_code ignored;
+  if (first.find_first_of("*?[") != std::string_view::npos) {
+    steps = list_folder(folder, first);
+  } else if (!fs::exists(fs::symlink_status(steps.front(), ignored))) {
+    return {};
+  }
+  Paths found;
+  for (const fs::path& step : steps) append(found, rest.empty() ? Paths{step} : find_paths(step, rest));
+  return found;
+}
+
+Paths files_under(const fs::path& path) {
+  if (is_file(path)) return {path};
+  Paths files;
+  for (const fs::path& child : list_folder(path)) {
+    // A link to a folder further up would lead round and round.
+    if (!is_folder(child) || !is_inside(path, child)) append(files, files_under(child));
+  }
+  return files;
+}
+
 fs::path normal(const fs::path& path) {
   const fs::path result = fs::absolute(path.empty() ? "." : path).lexically_normal();
   return result.has_filename() ? result : result.parent_path();
@@ -80,6 +105,11 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
   std::error_code error;
   const fs::path relative = fs::relative(path, folder, error);
   return !error && !relative.empty() && *relative.begin() != "..";
+}
+
+void mark_used(const fs::path& file) {
+  std::error_code ignored;
+  fs::last_write_time(file, fs::file_time_type::clock::now(), ignored);
 }
 
 std::string change_mark(const fs::path& file) {

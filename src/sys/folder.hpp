@@ -21,6 +21,10 @@ void reset_folder(const fs::path& folder);
 void move_contents(const fs::path& from, const fs::path& to);
 /// Sorted by name; empty if there is no such folder.
 Paths list_folder(const fs::path& folder, std::string_view pattern = "*");
+/// What a relative pattern such as "../share/*/LICENSE*" leads to from a folder; sorted.
+Paths find_paths(const fs::path& folder, std::string_view pattern);
+/// Every file at any depth, through links too; sorted. A file gives itself.
+Paths files_under(const fs::path& path);
 
 /// Absolute, without "." and "..", and without a final slash. Links stay as they are.
 fs::path normal(const fs::path& path);
@@ -28,5 +32,7 @@ fs::path normal(const fs::path& path);
 bool is_inside(const fs::path& path, const fs::path& folder);
 /// Changes when the file does: its size and time, or empty if it is gone.
 std::string change_mark(const fs::path& file);
+/// Sets its time to now, if that is allowed.
+void mark_used(const fs::path& file);
 
 }  // namespace wheelsmith::sys

@@ -50,8 +50,6 @@ std::string sha256_of(const ByteSource& source) {
 
 std::string sha256_of_file(const fs::path& path) { return sha256_of(File::open(path)); }
 
-std::string sha256_of_text(std::string_view text) { return sha256_of(MemorySource(std::string(text))); }
-
 std::string fingerprint(const Strings& parts) {
   Hasher hasher;
   for (const std::string& part : parts) {

@@ -27,7 +27,7 @@ class Hasher {
 /// SHA-256, in hexadecimal.
 std::string sha256_of(const ByteSource& source);
 std::string sha256_of_file(const fs::path& path);
-std::string sha256_of_text(std::string_view text);
+
 /// A short name for a combination of inputs, for use in cache keys.
 std::string fingerprint(const Strings& parts);
 

@@ -74,6 +74,8 @@ const InflatedSource::Block& InflatedSource::block_at(std::uint64_t offset) cons
     inflater_ =
         usable == 0 ? std::make_unique<Inflater>() : std::make_unique<Inflater>(*checkpoints_[usable - 1]);
   }
+  // It is put back only after success, so that a read that follows a failure starts from a checkpoint.
+  std::unique_ptr<Inflater> inflater = std::move(inflater_);
 
   Block block;
   if (recent_.size() == most_recent_blocks) {
@@ -81,20 +83,21 @@ const InflatedSource::Block& InflatedSource::block_at(std::uint64_t offset) cons
     recent_.erase(recent_.begin());
   }
   do {
-    block.offset = inflater_->position();
+    block.offset = inflater->position();
     if (block.offset == (checkpoints_.size() + 1) * checkpoint_spacing_) {
-      checkpoints_.push_back(std::make_unique<Inflater>(*inflater_));
+      checkpoints_.push_back(std::make_unique<Inflater>(*inflater));
     }
     block.bytes.resize(std::min(block_size, size_ - block.offset));
-    if (inflater_->inflate(compressed_, block.bytes) < block.bytes.size()) {
+    if (inflater->inflate(compressed_, block.bytes) < block.bytes.size()) {
       fail("the data is shorter than the {} bytes declared", size_);
     }
   } while (block.offset < offset);
 
   char surplus = 0;
-  if (inflater_->position() == size_ && inflater_->inflate(compressed_, {&surplus, 1}) != 0) {
+  if (inflater->position() == size_ && inflater->inflate(compressed_, {&surplus, 1}) != 0) {
     fail("the data is longer than the {} bytes declared", size_);
   }
+  inflater_ = std::move(inflater);
   return recent_.emplace_back(std::move(block));
 }
 

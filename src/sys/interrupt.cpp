@@ -18,6 +18,10 @@ void catch_interrupts() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // A write past the size limit then fails as on a full disk. Unlike SIG_IGN, children do not inherit this.
+  struct sigaction carry_on = {};
+  carry_on.sa_handler = [](int /*number*/) {};
+  sigaction(SIGXFSZ, &carry_on, nullptr);
   // Under nohup, a hang-up must stay ignored.
   struct sigaction before = {};
   sigaction(SIGHUP, nullptr, &before);

@@ -9,9 +9,9 @@
 #include "gpu/mentions.hpp"
 #include "pep/name.hpp"
 #include "policy/vendors.hpp"
-#include "sys/deflate.hpp"
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
+#include "wheel/measured_source.hpp"
 
 namespace wheelsmith::wheel {
 namespace {
@@ -41,14 +41,6 @@ void find_dist_info(Facts& facts) {
   }
 }
 
-std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name) {
-  const Member* member = facts.member(facts.dist_info_path(name));
-  if (!member) fail("it is missing");
-  if (member->size > largest_metadata)
-    fail("it is {}, over the limit of {}", human_size(member->size), human_size(largest_metadata));
-  return open_entry(file, *member)->bytes(0, member->size);
-}
-
 pep::Headers read_headers(const sys::File& file, const Facts& facts, std::string_view name) {
   const std::string text = read_dist_info_file(file, facts, name);
   if (without_bom(text) != text)
@@ -56,26 +48,18 @@ pep::Headers read_headers(const sys::File& file, const Facts& facts, std::string
   return pep::Headers(text);
 }
 
-void measure(const ByteSource& content, const std::string& record_algorithm, Member& member) {
-  sys::Hasher sha256;
-  std::optional<sys::Hasher> other;
-  if (record_algorithm != "sha256") other.emplace(record_algorithm);
-  std::uint32_t crc32 = 0;
-  content.stream([&](std::string_view block) {
-    sha256.add(block);
-    if (other) other->add(block);
-    crc32 = sys::crc32(crc32, block);
-  });
-  if (crc32 != member.crc32) fail("its CRC is {:08x}, but the archive says {:08x}", crc32, member.crc32);
-  member.sha256 = sha256.finish();
-  member.measured_hash = record_algorithm + "=" + sys::base64_url(other ? other->finish() : member.sha256);
+void record_sums(const MeasuredSource::Sums& sums, const std::string& record_algorithm, Member& member) {
+  if (sums.crc32 != member.crc32)
+    fail("its CRC is {:08x}, but the archive says {:08x}", sums.crc32, member.crc32);
+  member.sha256 = sums.sha256;
+  member.measured_hash = record_algorithm + "=" + sys::base64_url(sums.digest);
 }
 
-void examine_binary(const ByteSource& content, Member& member) {
+void examine_binary(const ByteSource& content, const gpu::DeviceCodeReader& device_code, Member& member) {
   member.elf = attempt([&] { return elf::Summary::read(content); });
   if (!member.is_host_binary()) return;
   try {
-    member.device_code = gpu::read_device_code(content, *member.elf);
+    member.device_code = device_code.read(content, *member.elf);
   } catch (const Error& error) {
     member.device_code_problem = error.what();
   }
@@ -89,14 +73,17 @@ void read_extras(const ByteSource& content, bool is_foreign, const Extras& extra
     member.targets_named = gpu::amd_targets_mentioned(content);
 }
 
-void examine(const sys::File& file, const std::string& record_algorithm, const Extras& extras,
+void examine(const sys::File& file, const std::string& record_algorithm, const Extras& extras, Meter& meter,
              Member& member) {
   try {
     const auto content = open_entry(file, member);
     const bool is_elf = elf::is_elf(*content);
     const bool is_foreign = extras.foreign_binaries && elf::is_foreign_binary(*content, member.name);
-    measure(*content, record_algorithm, member);
-    if (is_elf) examine_binary(*content, member);
+    MeasuredSource measured(*content, record_algorithm, meter);
+    gpu::DeviceCodeReader device_code;
+    if (is_elf) device_code.scout(measured);
+    record_sums(measured.finish(), record_algorithm, member);
+    if (is_elf) examine_binary(*content, device_code, member);
     read_extras(*content, is_foreign, extras, member);
   } catch (const Error& error) {
     member.damage = error.what();
@@ -135,6 +122,14 @@ bool Facts::is_damaged(std::string_view file) const {
   return found && !found->damage.empty();
 }
 
+std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name) {
+  const Member* member = facts.member(facts.dist_info_path(name));
+  if (!member) fail("it is missing");
+  if (member->size > largest_metadata)
+    fail("it is {}, over the limit of {}", human_size(member->size), human_size(largest_metadata));
+  return open_entry(file, *member)->bytes(0, member->size);
+}
+
 Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs, const Extras& extras) {
   Facts facts = {.file_name = file_name, .size = file.size()};
   facts.name = attempt([&] { return pep::WheelName::parse(file_name); });
@@ -159,11 +154,13 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return facts.members[index].size; });
   const Strings algorithms = record_algorithms(facts);
+  Progress silent;
+  Meter meter(extras.progress ? *extras.progress : silent, "reading", facts.unpacked_size());
   sys::parallel_for(order.size() + 1, jobs, [&](size_t task) {
     if (task == 0) {
       facts.sha256 = sys::sha256_of(file);
     } else {
-      examine(file, algorithms[order[task - 1]], extras, facts.members[order[task - 1]]);
+      examine(file, algorithms[order[task - 1]], extras, meter, facts.members[order[task - 1]]);
     }
   });
   return facts;

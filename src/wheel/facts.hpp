@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.hpp"
 #include "elf/other_formats.hpp"
 #include "elf/summary.hpp"
 #include "gpu/device_code.hpp"
@@ -73,8 +74,9 @@ struct Facts {
   bool is_damaged(std::string_view file) const;
 };
 
-/// Facts that cost time, and that only an audit needs.
+/// What a caller may want besides. The facts here cost time, and only an audit needs them.
 struct Extras {
+  Progress* progress = nullptr;
   bool includes = false;
   bool foreign_binaries = false;
   Strings target_names_in;  ///< Globs of the libraries to search for names of AMD GPUs.
@@ -84,5 +86,7 @@ struct Extras {
 Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs,
                  const Extras& extras = {});
 Facts read_facts(const fs::path& path, unsigned jobs);
+/// The content of "METADATA", say. Throws Error if it is missing, damaged or absurdly large.
+std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name);
 
 }  // namespace wheelsmith::wheel

@@ -27,4 +27,14 @@ policy::LinuxTag::Libc LinuxView::libc() const {
   return portability && portability->best.libc == Libc::Musl ? Libc::Musl : Libc::Gnu;
 }
 
+bool can_be_installed_together(const pep::WheelName& one, const pep::WheelName& other,
+                               const policy::Platforms& platforms) {
+  const auto machine = [&](const pep::WheelName& name) {
+    return platforms.parse_tag(name.platforms.front()).value_or(policy::LinuxTag()).machine;
+  };
+  const bool same_machine = machine(one).empty() || machine(other).empty() || machine(one) == machine(other);
+  return one.project() != other.project() && same_machine &&
+         std::ranges::any_of(one.pythons(), [&](pep::Python python) { return other.serves(python); });
+}
+
 }  // namespace wheelsmith::wheel

@@ -25,4 +25,8 @@ struct LinuxView {
   policy::LinuxTag::Libc libc() const;
 };
 
+/// Different projects, for one machine and some Python.
+bool can_be_installed_together(const pep::WheelName& one, const pep::WheelName& other,
+                               const policy::Platforms& platforms);
+
 }  // namespace wheelsmith::wheel

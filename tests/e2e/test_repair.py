@@ -1,35 +1,12 @@
-import shutil
 import struct
 import sys
 import zipfile
 
 import pytest
+from repairing import installed, members, refusal, repair
 from workshop import INFO, MACHINE, RAW, TOOLS, calls
 
 PT_NOTE = 4
-
-
-def repair(shop, wheel, *options, out="out", **variables):
-    done = shop.wheelsmith("repair", wheel, "-w", out, *options, LD_LIBRARY_PATH=str(shop.folder / "host"), **variables)
-    return shop.folder / done.stdout.strip()
-
-
-def installed(shop, files, *options):
-    """Repairs, takes the build machine's libraries away, and lets pip, readelf and the audit judge."""
-    repaired = repair(shop, shop.wheel(files, tag=RAW), *options)
-    shutil.rmtree(shop.folder / "host", ignore_errors=True)
-    site = shop.install(repaired)
-    for path in site.rglob("*"):
-        if path.is_file() and path.read_bytes().startswith(b"\x7fELF"):
-            assert shop.run("readelf", "--all", "--wide", path).stderr == ""
-    assert shop.checks(repaired, "--select=record,tag,rpath,manylinux,elf") == set()
-    return site
-
-
-def refusal(shop, wheel, *options):
-    error = shop.wheelsmith("repair", wheel, "-w", "out", *options, expect=1, LD_LIBRARY_PATH="host:host/stubs").stderr
-    assert list(shop.folder.glob("out/*")) == []
-    return error
 
 
 def without_notes(path):
@@ -160,3 +137,52 @@ def test_source_date_epoch_sets_every_time(shop):
         assert {(entry.date_time, entry.flag_bits & 8) for entry in archive.infolist()} == {
             ((2023, 11, 14, 22, 13, 20), 0)
         }
+
+
+@pytest.mark.parametrize(("target", "machine"), [("powerpc64", "ppc64"), ("i386", "i686")])
+def test_every_edit_in_another_width_or_byte_order(shop, target, machine):
+    def library(name, code, *flags):
+        source = shop.write(f"{name}.c", code)
+        options = [f"--target={target}-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-shared", "-fPIC", "-g"]
+        shop.run("clang", *options, source, "-o", name, "-Wl,-z,execstack", *flags)
+        return shop.folder / name
+
+    library("host/libone.so", "int one(void) { return 1; }")
+    two = library("two.so", calls("one", "two") + "void _ZNSt6localeC1Ev(void) {}", "-Lhost", "-lone")
+    wheel = shop.wheel({"pkg/two.so": two}, tag=f"cp312-cp312-linux_{machine}")
+    repaired = repair(shop, wheel, "--strip", "--clear-execstack", "--hide-libstdcxx")
+    assert shop.checks(repaired) == set()
+    listing = shop.run("readelf", "--all", "--wide", shop.write("edited.so", members(repaired)["pkg/two.so"]))
+    assert listing.stderr == ""
+    assert [word in listing.stdout for word in ("[libone-", "HIDDEN", "RWE", ".debug_")] == [True, True, False, False]
+
+
+def test_a_file_without_section_headers(shop):
+    def without_sections(path):
+        data = bytearray(path.read_bytes())
+        data[40:48], data[60:64] = bytes(8), bytes(4)
+        return shop.write(path, bytes(data))
+
+    one = shop.library("host/libone.so")
+    two = without_sections(shop.library("two.so", calls("one", "two"), one))
+    without_sections(one)
+    assert shop.call(installed(shop, {"pkg/two.so": two}, "--strip") / "pkg/two.so", "two") == 2
+
+
+@pytest.mark.parametrize("options", [[], ["--strip"]])
+def test_files_that_patchelf_has_edited(shop, options):
+    one = shop.library("host/libone.so")
+    files = {"pkg/two.so": ["-shared", "-fPIC"], "pkg/pie": ["-pie"], "pkg/fixed": ["-no-pie"]}
+    for name, flags in files.items():
+        shop.run("gcc", shop.write(f"{name}.c", calls("one", "main")), "-o", name, one, *flags)
+        shop.run("patchelf", "--set-rpath", "/a/long/way" * 40, name)
+        shop.run("patchelf", "--add-needed", "libm.so.6", name)
+    site = installed(shop, {name: shop.folder / name for name in files}, *options)
+    assert shop.call(site / "pkg/two.so", "main") == 2
+    shop.run(site / "pkg/pie", expect=2)
+    shop.run(site / "pkg/fixed", expect=2)
+
+
+def test_an_unedited_file_stays_the_same(shop):
+    one = shop.library("one.so", "int one(void) { return 1; }", "-Wl,-rpath,$ORIGIN/lib")
+    assert members(repair(shop, shop.wheel({"pkg/one.so": one}, tag=RAW)))["pkg/one.so"] == one.read_bytes()

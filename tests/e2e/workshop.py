@@ -37,6 +37,10 @@ def record_hash(data, algorithm="sha256"):
     return f"{algorithm}=" + base64.urlsafe_b64encode(hashlib.new(algorithm, data).digest()).decode().rstrip("=")
 
 
+def quoted(field):
+    return '"' + field.replace('"', '""') + '"'
+
+
 def calls(callee, caller):
     """C for a function that returns one more than another."""
     return f"int {callee}(void); int {caller}(void) {{ return {callee}() + 1; }}"
@@ -93,7 +97,7 @@ class Workshop:
             + "".join(f"Tag: {prefix}-{each}\n" for each in platforms.split(".")),
         } | (files or {})
         members = {path: as_bytes(content) for path, content in members.items() if content is not None}
-        rows = [f'"{path}",{record_hash(data)},{len(data)}\n' for path, data in members.items()]
+        rows = [f"{quoted(path)},{record_hash(data)},{len(data)}\n" for path, data in members.items()]
         members[f"{info}/RECORD"] = "".join([*rows, f"{info}/RECORD,,\n"])
         members |= tamper or {}
         path = self.write(f"dist/{name}-{version}-{tag}.whl", b"")

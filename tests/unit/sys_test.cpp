@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sys/deflate.hpp"
+#include "sys/file.hpp"
 #include "sys/hash.hpp"
 #include "sys/http.hpp"
 #include "sys/inflate.hpp"
@@ -15,6 +16,10 @@ namespace wheelsmith::sys {
 namespace {
 
 /// Stretches that compress well alternate with ones that do not, so that both codecs get used.
+DeflateSink into(File& file) {
+  return [&](std::string_view part, std::uint64_t) { file.append(part); };
+}
+
 std::string mixed_content(size_t size) {
   std::minstd_rand random(size);
   std::string content(size, '\0');
@@ -29,9 +34,9 @@ TEST_CASE("deflated content can be read back at any offset") {
   for (const size_t size : {size_t{0}, size_t{1}, mebibyte, (9 * mebibyte) + 5}) {
     const std::string content = mixed_content(size);
     File packed = File::scratch(fs::temp_directory_path());
-    CHECK(hex(deflate(MemorySource(content), packed, 3).sha256) == sha256_of_text(content));
+    CHECK(hex(deflate(MemorySource(content), into(packed), 3).sha256) == sha256_of(MemorySource(content)));
     const InflatedSource unpacked(Slice(packed, 0, packed.size()), size);
-    CHECK(sha256_of(unpacked) == sha256_of_text(content));
+    CHECK(sha256_of(unpacked) == sha256_of(MemorySource(content)));
     for (size_t left = size; left > 0; left = left * 3 / 4) {
       const size_t count = std::min<size_t>(300'000, size - left + 1);
       CHECK((unpacked.bytes(left - 1, count) == content.substr(left - 1, count)));
@@ -41,7 +46,7 @@ TEST_CASE("deflated content can be read back at any offset") {
 
 TEST_CASE("a stream must have the size that it promises") {
   File packed = File::scratch(fs::temp_directory_path());
-  deflate(MemorySource(mixed_content(1000)), packed, 1);
+  deflate(MemorySource(mixed_content(1000)), into(packed), 1);
   const Slice whole(packed, 0, packed.size());
   CHECK_THROWS_AS(InflatedSource(whole, 999).bytes(0, 999), Error);
   CHECK_THROWS_AS(InflatedSource(whole, 1001).bytes(0, 1001), Error);

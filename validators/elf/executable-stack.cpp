@@ -5,12 +5,10 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   for (const auto& [path, elf] : wheel.view.binaries) {
-    if (elf->is_program() || elf->dynamic.empty()) continue;
-    const elf::Segment* stack = elf->segment(PT_GNU_STACK);
-    if (stack && (stack->flags & PF_X) != 0) found.push_back({path, "it asks for an executable stack"});
-    if (!stack && (elf->identity.machine == EM_X86_64 || elf->identity.machine == EM_386)) {
-      found.push_back({path, "it has no PT_GNU_STACK, which on x86 means an executable stack"});
-    }
+    if (elf->is_program() || elf->dynamic.empty() || !elf->has_executable_stack()) continue;
+    found.push_back({path, elf->segment(PT_GNU_STACK)
+                               ? "it asks for an executable stack"
+                               : "it has no PT_GNU_STACK, which on x86 means an executable stack"});
   }
 }
 

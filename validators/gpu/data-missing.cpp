@@ -11,10 +11,8 @@ void check(const Subject& wheel, Observations& found) {
     if (!runtime || runtime->data.folder.empty()) continue;
     const Strings files = data_files_of(wheel, binary, *runtime);
     for (const gpu::Target& target : promised_targets(wheel)) {
-      if (target.family != gpu::Family::Rocm || !matches_any(runtime->data.targets, target.name)) continue;
-      const Strings wanted = mapped(runtime->data.for_each_target, [&](const std::string& name) {
-        return replace_all(name, "{target}", target.name);
-      });
+      const Strings wanted = runtime->data.files_for(target.name);
+      if (target.family != gpu::Family::Rocm || wanted.empty()) continue;
       if (std::ranges::any_of(files, [&](const std::string& file) { return matches_any(wanted, file); }))
         continue;
       const Strings others = gpu::amd_targets_in(join(files, " "));

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/patchwork.hpp"
+#include "elf/layout.hpp"
+
+namespace wheelsmith::elf {
+
+/// Whether the file has a symbol table or debug information that the loader does not use.
+bool can_be_stripped(const Layout& layout);
+/// The file without them, as after `strip -s`. The original must outlive it.
+Patchwork stripped(const ByteSource& original, const Layout& layout);
+
+}  // namespace wheelsmith::elf

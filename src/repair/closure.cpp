@@ -1,0 +1,197 @@
+#include "repair/closure.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "repair/dependencies.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::repair {
+namespace {
+
+using Route = elf::Link::Route;
+using Outsider = Closure::Outsider;
+using recipe::RuntimeMode;
+
+class Tracer {
+ public:
+  Tracer(const Job& job, const Copies& copies, HostLibraries& host)
+      : job_(&job),
+        copies_(&copies),
+        host_(&host),
+        search_({.open = [this](const std::string& path) { return open(path); },
+                 .is_given = [this](const std::string& name) { return is_given(name); },
+                 .library_path = host.library_path(),
+                 .default_folders = host.default_folders()}) {
+    found_.site.install(job.facts);
+    for (const wheel::Facts* companion : job.companions) found_.companions.install(*companion);
+    for (const elf::Object& object : found_.site.objects()) {
+      if (object.elf->identity == job.view.machine->identity && !copies.contains(object.path))
+        found_.own.push_back(object);
+    }
+    roots_ = found_.own;
+  }
+
+  Closure trace() && {
+    add_plug_ins();
+    // It goes round until the parts that libraries open by name bring in nothing new.
+    for (size_t traced = 0, examined = 0; traced < roots_.size();) {
+      traced = roots_.size();
+      found_.links = elf::trace(roots_, search_);
+      for (const elf::Link& link : found_.links) {
+        if (link.to.elf && !wheel::is_installed_path(link.to.path))
+          add({{link.to}, fmt("{} needs it", base_name(link.from.path))});
+      }
+      for (; examined < found_.outsiders.size(); ++examined)
+        add_parts_of(Outsider(found_.outsiders[examined]));
+    }
+    append(found_.links, links_of_optional_parts_);
+    settle_missing();
+    return std::move(found_);
+  }
+
+ private:
+  std::optional<elf::Object> find_own(const std::string& name, const elf::Object& needer) const {
+    const auto object = found_.site.find_by_name(name, needer);
+    return object ? open(object->path) : object;
+  }
+
+  std::optional<elf::Object> open(const std::string& path) const {
+    if (wheel::is_installed_path(path)) {
+      const auto copy = copies_->find(fs::path(path).lexically_normal());
+      return found_.site.open(copy == copies_->end() ? path : copy->second);
+    }
+    // A raw wheel often points into its build folder for a library that it ships itself. Its own copy wins.
+    return found_.site.find_by_name(path, found_.own.front()) ? std::nullopt : host_->open(path);
+  }
+
+  bool is_given(const std::string& name) const {
+    if (job_->leaves_to_host(name)) return true;
+    const auto mode = job_->mode_of(name);
+    if (mode == RuntimeMode::Bundled || find_own(name, found_.own.front())) return false;
+    return mode == RuntimeMode::Dependency || found_.companions.find_by_name(name, found_.own.front());
+  }
+
+  bool add(Outsider library) {
+    if (!seen_.insert(library.elf).second) return false;
+    found_.outsiders.push_back(std::move(library));
+    return true;
+  }
+
+  /// Adds a library that nothing links to.
+  void add_opened_by_name(const Outsider& library) {
+    if (is_given(library.name()) || !open(library.path) || !add(library)) return;
+    if (job_->policy.vendors.is_plug_in(library.name())) {
+      // Such a part serves users who have what it needs, such as their own MPI. That must not be bundled.
+      for (const std::string& name : library.elf->needed)
+        links_of_optional_parts_.push_back(
+            {.from = library, .name = name, .route = is_given(name) ? Route::Given : Route::Missing});
+      return;
+    }
+    roots_.push_back(library);
+    add_unique(search_.library_path, std::string(folder_of(library.path)));
+  }
+
+  /// The matches in the first folder that has any, one for each library.
+  std::vector<elf::Object> find_matches(const std::string& pattern, const Strings& folders) const {
+    std::vector<elf::Object> matches;
+    for (const std::string& folder : folders) {
+      for (const fs::path& file : sys::find_paths(folder, pattern)) {
+        const auto library = host_->open(file);
+        const auto soname = [](const elf::Object& other) { return other.elf->soname; };
+        if (library && (soname(*library).empty() || !find_by(matches, soname, soname(*library))))
+          matches.push_back(*library);
+      }
+      if (!matches.empty()) break;
+    }
+    return matches;
+  }
+
+  void add_plug_ins() {
+    for (const std::string& pattern : job_->request.plug_ins) {
+      Strings folders = search_.library_path;
+      append(folders, search_.default_folders);
+      const auto matches = find_matches(pattern, folders);
+      if (matches.empty())
+        missing_.push_back(fmt("the plug-in {} (looked in {})", pattern, abridged(folders, 6)));
+      for (const elf::Object& library : matches)
+        add_opened_by_name({{library}, "it is named as a plug-in", true});
+    }
+  }
+
+  void add_parts_of(const Outsider& library) {
+    const policy::Runtime* runtime = job_->policy.vendors.runtime_of(library.name());
+    if (!runtime) return;
+    const Strings beside = {std::string(folder_of(library.path)),
+                            host_->file_of(library).content().path().parent_path()};
+    Strings anywhere = beside;
+    append(anywhere, search_.library_path);
+    for (const policy::Runtime::Parts& rule : runtime->parts) {
+      if (!matches(rule.of, library.name())) continue;
+      std::vector<elf::Object> parts;
+      for (const std::string& pattern : rule.required) {
+        const auto matches = find_matches(pattern, anywhere);
+        if (matches.empty() && !is_given(pattern))
+          add_unique(missing_, fmt("{}, which {} opens by name", pattern, library.path));
+        append(parts, matches);
+      }
+      for (const std::string& pattern : rule.optional) append(parts, find_matches(pattern, beside));
+      for (const elf::Object& part : parts) {
+        if (!find_by(found_.outsiders, &Outsider::name, Outsider{{part}}.name()))
+          add_opened_by_name({{part}, fmt("{} opens it by name", library.name())});
+      }
+    }
+  }
+
+  /// A library that the loader would miss may yet be in the wheel, be bundled for another file, or come with
+  /// a wheel that this one requires.
+  void settle_missing() {
+    for (elf::Link& link : found_.links) {
+      if (link.route != Route::Missing) continue;
+      if (const auto own = find_own(link.name, link.from)) {
+        link.to = *own;
+      } else if (const Outsider* bundled = find_by(found_.outsiders, &Outsider::name, link.name)) {
+        link.to = static_cast<const elf::Object&>(*bundled);
+      } else if (!job_->mode_of(link.name) && is_required_already(*job_, link.name)) {
+        link.route = Route::Given;
+      } else if (!job_->policy.vendors.is_plug_in(link.from.path)) {
+        missing_.push_back(fmt("{}, which {} needs (looked in {})", link.name,
+                               wheel::shown_path(link.from.path),
+                               abridged(mapped(link.looked_in, wheel::shown_path), 6)));
+      }
+    }
+    if (missing_.empty()) return;
+    for (const std::string& file : host_->passed_over()) missing_.push_back("(passed over " + file + ")");
+    fail<Rejected>(
+        "cannot find\n  {}\nAdd its folder to {} or the recipe's repair.library_paths; or, if users get it "
+        "elsewhere, say so with --with, --runtime or --exclude",
+        join(missing_, "\n  "),
+        job_->request.default_folders || !job_->request.sysroot.empty() ? "AUDITWHEEL_LD_LIBRARY_PATH"
+                                                                        : "LD_LIBRARY_PATH");
+  }
+
+  const Job* job_;
+  const Copies* copies_;
+  HostLibraries* host_;
+  elf::Search search_;
+  std::vector<elf::Object> roots_;
+  std::set<const elf::Summary*> seen_;
+  std::vector<elf::Link> links_of_optional_parts_;
+  Strings missing_;
+  Closure found_;
+};
+
+}  // namespace
+
+std::string Closure::Outsider::name() const {
+  return std::string(base_name(is_plug_in || elf->soname.empty() ? path : elf->soname));
+}
+
+Closure find_closure(const Job& job, const Copies& copies, HostLibraries& host) {
+  return Tracer(job, copies, host).trace();
+}
+
+}  // namespace wheelsmith::repair

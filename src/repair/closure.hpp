@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "repair/copies.hpp"
+#include "repair/host_libraries.hpp"
+
+namespace wheelsmith::repair {
+
+/// Everything that a wheel loads, and where each part is to come from.
+struct Closure {
+  /// A library of the build machine that has to come along.
+  struct Outsider : elf::Object {
+    std::string reason;
+    bool is_plug_in = false;  ///< One that the user named.
+
+    /// What others ask the loader for.
+    std::string name() const;
+  };
+
+  wheel::Site site;        ///< The wheel alone.
+  wheel::Site companions;  ///< The wheels given with it.
+  std::vector<elf::Object> own;
+  std::vector<Outsider> outsiders;
+  /// A link that is Given has no target yet: it is the host's, or another wheel's.
+  std::vector<elf::Link> links;
+};
+
+/// Throws Rejected, naming every library that cannot be found.
+Closure find_closure(const Job& job, const Copies& copies, HostLibraries& host);
+
+}  // namespace wheelsmith::repair

@@ -1,0 +1,130 @@
+#include "repair/data_files.hpp"
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "gpu/mentions.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "wheel/integrity.hpp"
+
+namespace wheelsmith::repair {
+namespace {
+
+class DataPlanner {
+ public:
+  DataPlanner(const Job& job, Plan& plan) : job_(&job), plan_(&plan), targets_(job.amd_targets()) {}
+
+  /// Returns the names of the files that were taken.
+  Strings add(const recipe::ExtraData& data, const std::string& why) {
+    Strings taken;
+    const Paths files = sys::files_under(data.from);
+    for (const fs::path& file : files) {
+      const fs::path inner = file == data.from ? "" : file.lexically_relative(data.from);
+      if (data.by_target && !is_for_our_targets(inner)) continue;
+      // A file goes to the path itself, unless that ends with a slash.
+      const fs::path into = inner.empty() && !data.into.ends_with('/')
+                                ? fs::path(data.into)
+                                : fs::path(data.into) / (inner.empty() ? file.filename() : inner);
+      add_file(into.lexically_normal(), file);
+      taken.push_back(file.filename());
+    }
+    if (data.by_target && targets_.empty() && !gpu::amd_targets_in(join(taken, " ")).empty())
+      plan_->notes.push_back(fmt("{} has the data for every GPU; choose with --arch", data.into));
+    const std::string share =
+        taken.size() == files.size() ? "" : fmt(" of {}, for {}", files.size(), join(targets_, " and "));
+    plan_->record(data.into, fmt("copy {}{} from {}", count_of(taken.size(), "file"), share, data.from), why);
+    return taken;
+  }
+
+  void add_for(const Closure::Outsider& library, const Bundled& bundled) {
+    const policy::Runtime* runtime = job_->policy.vendors.runtime_of(library.name());
+    if (!runtime) return;
+    const Paths homes = {folder_of(library.path), bundled.source.parent_path()};
+    const fs::path folder = folder_of(bundled.member);
+    const std::string why = library.name() + " reads them";
+    if (!runtime->data.folder.empty()) {
+      Strings taken;
+      if (const auto [home, found] = find(homes, {runtime->data.folder, deeper(runtime->data.folder)});
+          !found.empty())
+        taken = add({.from = found, .into = folder / found.lexically_relative(home), .by_target = true}, why);
+      require_every_target(*runtime, bundled, taken, homes);
+    }
+    for (const policy::Runtime::Share& share : runtime->share) {
+      const fs::path found = find(homes, {"../share/" + share.path, "../../share/" + share.path}).second;
+      const fs::path prefix = folder.has_parent_path() ? folder.parent_path() : folder;
+      if (found.empty()) {
+        plan_->notes.push_back(fmt("there is no share/{} for {}", share.path, bundled.source));
+      } else {
+        add({.from = found, .into = prefix / "share" / share.path, .by_target = share.by_target}, why);
+      }
+    }
+  }
+
+ private:
+  /// In a profile, "a/*b" also stands for "a/VERSION/b".
+  static std::string deeper(const std::string& pattern) { return replace_all(pattern, "/*", "/*/"); }
+
+  /// The first folder that has a match, and its last match.
+  static std::pair<fs::path, fs::path> find(const Paths& folders, const Strings& patterns) {
+    for (const fs::path& folder : folders) {
+      for (const std::string& pattern : patterns) {
+        if (const Paths found = sys::find_paths(folder, pattern); !found.empty())
+          return {folder, found.back()};
+      }
+    }
+    return {};
+  }
+
+  bool is_for_our_targets(const std::string& path) const {
+    const Strings named = job_->policy.gpus.amd_targets_named_by(path);
+    return targets_.empty() || named.empty() ||
+           std::ranges::any_of(named, [&](const std::string& target) { return contains(targets_, target); });
+  }
+
+  void add_file(const std::string& member, const fs::path& file) {
+    if (const std::string hazard = wheel::path_hazard(member); !hazard.empty())
+      fail("{} cannot go into the wheel as {}: {}", file, member, hazard);
+    if (const wheel::Member* own = job_->facts.member(member)) {
+      if (hex(own->sha256) != sys::sha256_of_file(file))
+        fail<Rejected>("{} would replace the wheel's own {}", file, member);
+    } else if (plan_->added_files.emplace(member, file).first->second != file) {
+      fail<Rejected>("both {} and {} would become {}", plan_->added_files.at(member), file, member);
+    }
+  }
+
+  void require_every_target(const policy::Runtime& runtime, const Bundled& bundled, const Strings& taken,
+                            const Paths& homes) {
+    const std::string where = homes.front() / runtime.data.folder;
+    if (taken.empty() && targets_.empty())
+      plan_->notes.push_back(
+          fmt("{} cannot work without its kernels, and there is nothing in {}", bundled.member, where));
+    for (const std::string& target : targets_) {
+      const Strings wanted = runtime.data.files_for(target);
+      if (wanted.empty() ||
+          std::ranges::any_of(taken, [&](const std::string& name) { return matches_any(wanted, name); }))
+        continue;
+      fail<Rejected>(
+          "{} has no kernels for {}: there is no {} in {}. Build against a {} that supports it, or use "
+          "--runtime {}=host",
+          bundled.source, target, wanted.front(), where, runtime.name, runtime.name);
+    }
+  }
+
+  const Job* job_;
+  Plan* plan_;
+  Strings targets_;
+};
+
+}  // namespace
+
+void plan_data_files(const Job& job, const Closure& closure, Plan& plan) {
+  DataPlanner planner(job, plan);
+  for (size_t i = 0; i < plan.bundled.size(); ++i) planner.add_for(closure.outsiders[i], plan.bundled[i]);
+  for (const recipe::ExtraData& data : job.request.data) {
+    if (planner.add(data, "it is named as data").empty()) fail("there is no data to copy from {}", data.from);
+  }
+}
+
+}  // namespace wheelsmith::repair

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "repair/closure.hpp"
+#include "repair/plan.hpp"
+
+namespace wheelsmith::repair {
+
+/// Whether the wheel's requirements install a vendor's wheel that has this library.
+bool is_required_already(const Job& job, const std::string& library);
+
+/// Gives each link that another wheel is to serve its target, and makes the requirements agree: those wheels
+/// are added, and those of runtimes that the user chose to bundle are removed.
+void plan_dependencies(const Job& job, Closure& closure, Plan& plan);
+
+}  // namespace wheelsmith::repair

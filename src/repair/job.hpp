@@ -1,0 +1,32 @@
+#pragma once
+
+#include "policy/policy.hpp"
+#include "repair/request.hpp"
+#include "wheel/linux_view.hpp"
+#include "wheel/site.hpp"
+
+namespace wheelsmith::repair {
+
+/// What the steps of one repair go by.
+struct Job {
+  const Request& request;
+  const policy::Policy& policy;
+  const sys::File& input;
+  const wheel::Facts& facts;
+  /// The wheels that it is to be installed with.
+  std::vector<const wheel::Facts*> companions;
+  wheel::LinuxView view{facts, policy.platforms};
+
+  /// The one that the repaired wheel will use.
+  policy::LinuxTag::Libc libc() const;
+  /// Whether the repaired wheel may leave this library to the machine that it is installed on.
+  bool leaves_to_host(const std::string& library) const;
+  std::optional<recipe::RuntimeMode> mode_of(const std::string& library) const {
+    return request.mode_of(policy.vendors.runtime_of(library));
+  }
+  Strings amd_targets() const;
+  /// "NAME.libs", say.
+  std::string top_folder(std::string_view suffix) const;
+};
+
+}  // namespace wheelsmith::repair

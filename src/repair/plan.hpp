@@ -1,0 +1,46 @@
+#pragma once
+
+// All that a repair will do. Making it writes nothing.
+
+#include <map>
+#include <set>
+
+#include "elf/editor.hpp"
+#include "pep/wheel_name.hpp"
+#include "repair/library_files.hpp"
+#include "repair/packages.hpp"
+#include "repair/request.hpp"
+
+namespace wheelsmith::repair {
+
+struct Bundled : BundledLibrary {
+  const LibraryFile* file = nullptr;
+  elf::Edits edits;
+  Package package;
+  Strings license_members;
+};
+
+struct Plan {
+  pep::WheelName name;
+  Strings requirements;  ///< Every Requires-Dist of the repaired wheel.
+
+  // Of the wheel's own members, by name.
+  std::map<std::string, elf::Edits> edits;
+  std::set<std::string> removed;
+  /// Each leaves a launcher behind.
+  std::map<std::string, std::string> moved_programs;
+
+  std::vector<Bundled> bundled;
+  std::map<std::string, fs::path> added_files;
+  /// The installed paths of the libraries that vendors' wheels will provide.
+  std::set<std::string> promised;
+
+  std::vector<Change> changes;
+  Strings notes;
+
+  void record(std::string path, std::string what, std::string why) {
+    changes.push_back({.path = std::move(path), .what = std::move(what), .why = std::move(why)});
+  }
+};
+
+}  // namespace wheelsmith::repair

@@ -1,0 +1,76 @@
+#include "repair/planning.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "repair/bundling.hpp"
+#include "repair/data_files.hpp"
+#include "repair/dependencies.hpp"
+#include "repair/licenses.hpp"
+#include "repair/mending.hpp"
+#include "repair/relinking.hpp"
+#include "repair/sbom.hpp"
+#include "repair/tagging.hpp"
+
+namespace wheelsmith::repair {
+namespace {
+
+void plan_version(const Job& job, Plan& plan) {
+  const auto& local = job.request.local_version;
+  if (!local || *local == join(plan.name.version.local, ".")) return;
+  plan.name.version.local = local->empty() ? Strings() : split(*local, '.');
+  plan.name.version_text = plan.name.version.text();
+  plan.record("METADATA", "set the version to " + plan.name.version_text,
+              local->empty() ? "PyPI refuses a local version" : "it names the variant");
+}
+
+void plan_requirements(const Job& job, Plan& plan) {
+  for (const std::string& text : job.request.requirements) {
+    if (contains(mapped(pep::valid_requirements(plan.requirements), &pep::Requirement::text),
+                 pep::Requirement::parse(text).text()))
+      continue;
+    plan.requirements.push_back(text);
+    plan.record("METADATA", "require " + text, "it is named as a requirement");
+  }
+}
+
+void require_one_machine(const wheel::LinuxView& view) {
+  for (const policy::LinuxTag& tag : view.claimed) {
+    if (tag.machine != view.machine->name)
+      fail<Rejected>("it is tagged {}, but {} is for {}", tag.text(), view.binaries.front().path,
+                     view.machine->name);
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const Job& job, LibraryFiles& files) {
+  Plan plan = {.name = *job.facts.name, .requirements = job.facts.metadata->all("Requires-Dist")};
+  plan_version(job, plan);
+  plan_requirements(job, plan);
+  if (!job.view.machine) {
+    if (plan.name.platforms != Strings{"any"})
+      fail<Rejected>("it holds no Linux library or program, so there is nothing to repair");
+    if (!job.request.allow_pure)
+      fail<Rejected>(
+          "it is pure Python, so there is nothing to repair; --allow-pure-python-wheel passes it through");
+    plan_data_files(job, {}, plan);
+    return plan;
+  }
+  require_one_machine(job.view);
+
+  HostLibraries host(job, files);
+  const Copies copies = job.request.fold_copies ? fold_copies(job, plan) : Copies();
+  Closure closure = find_closure(job, copies, host);
+  plan_dependencies(job, closure, plan);
+  plan_bundling(job, closure, host, plan);
+  plan_relinking(job, copies, closure, plan);
+  plan_mending(job, plan);
+  plan_data_files(job, closure, plan);
+  plan_licenses(job, plan);
+  plan_tags(job, plan);
+  if (!plan.bundled.empty())
+    plan.record(job.facts.dist_info_path(sbom_file), "write it", "it lists what is bundled");
+  return plan;
+}
+
+}  // namespace wheelsmith::repair

@@ -1,0 +1,168 @@
+#include "repair/relinking.hpp"
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::repair {
+namespace {
+
+using Route = elf::Link::Route;
+
+/// One file's edits as they build up.
+struct Draft {
+  const elf::Object& object;
+  std::string member;  ///< As it will be called.
+  std::string path;    ///< Where it will be installed.
+  elf::Edits edits;
+  Strings rpath;
+  bool is_redirected = false;
+};
+
+class Relinker {
+ public:
+  Relinker(const Job& job, const Copies& copies, const Closure& closure, Plan& plan)
+      : job_(&job), closure_(&closure), plan_(&plan) {
+    for (const elf::Link& link : closure.links) links_from_[link.from.elf].push_back(&link);
+    for (size_t i = 0; i < plan.bundled.size(); ++i) {
+      bundled_[closure.outsiders[i].elf] = &plan.bundled[i];
+      if (closure.outsiders[i].is_plug_in) plug_in_ = wheel::installed_path(plan.bundled[i].member);
+    }
+    for (const auto& [copy, kept] : copies) stand_ins_.insert(kept);
+  }
+
+  void plan() {
+    for (const elf::Object& object : closure_->own) {
+      const std::string& member = closure_->site.member_at(object.path).name;
+      if (elf::Edits edits = edits_for(object, move_if_script(object, member)); !edits.empty())
+        plan_->edits[member] = std::move(edits);
+    }
+    for (const elf::Object& library : closure_->outsiders) {
+      Bundled& bundled = *bundled_.at(library.elf);
+      bundled.edits = edits_for(library, bundled.member);
+    }
+    for (const std::string& pattern : job_->request.exclude) {
+      if (std::ranges::none_of(closure_->links,
+                               [&](const elf::Link& link) { return matches(pattern, link.name); }))
+        plan_->notes.push_back(fmt("the exclusion '{}' matches no library that is needed", pattern));
+    }
+  }
+
+ private:
+  /// Whether the loader will not get there by what the file says now.
+  bool needs_redirecting(const elf::Link& link) const {
+    return !link.to.path.empty() &&
+           (bundled_.contains(link.from.elf) || bundled_.contains(link.to.elf) ||
+            link.route == Route::Missing || link.route == Route::Given ||
+            (stand_ins_.contains(link.to.path) && base_name(link.to.path) != link.name));
+  }
+
+  /// From the scripts folder, the way to site-packages depends on the installer. Returns the member's new
+  /// name.
+  std::string move_if_script(const elf::Object& object, const std::string& member) {
+    const auto [top, rest] = split_once(member, "/");
+    if (!wheel::is_data_folder(top) || !rest.starts_with("scripts/") ||
+        std::ranges::none_of(links_from_[object.elf],
+                             [&](const elf::Link* link) { return needs_redirecting(*link); }))
+      return member;
+    const std::string moved = job_->top_folder(fmt(".{}", rest));
+    plan_->record(member, fmt("move it to {}, and leave a launcher", moved),
+                  "no relative path leads from the scripts folder to its libraries");
+    return plan_->moved_programs[member] = moved;
+  }
+
+  void keep_portable_entries(Draft& file) {
+    const bool stays = file.path == file.object.path;
+    for (const std::string& entry : file.object.elf->search_path()) {
+      if ((stays && wheel::stays_installed(entry, file.path)) || entry == "$ORIGIN" ||
+          matches_any(job_->request.keep_rpath, entry)) {
+        file.rpath.push_back(entry);
+        continue;
+      }
+      plan_->record(file.member, fmt("drop '{}' from the search path", entry),
+                    elf::is_relative_to_origin(entry) && !stays ? "the file moves"
+                                                                : "it leads outside the environment");
+      plan_->notes.push_back(fmt("{}: dropped the search path entry '{}'", file.member, entry));
+    }
+  }
+
+  void reach(Draft& file, const std::string& target, bool comes_first, const std::string& why) {
+    const std::string entry = wheel::origin_entry(file.path, folder_of(target));
+    const auto leads_there = [&](const std::string& old) {
+      return elf::is_relative_to_origin(old) &&
+             wheel::origin_entry(file.path, elf::expand_origin(old, file.path)) == entry;
+    };
+    auto found = std::ranges::find_if(file.rpath, leads_there);
+    if (found == file.rpath.end()) {
+      found = file.rpath.insert(found, entry);
+      plan_->record(file.member, fmt("add '{}' to the search path", entry), why);
+    }
+    if (comes_first) std::rotate(file.rpath.begin(), found, found + 1);
+    file.is_redirected = true;
+  }
+
+  void redirect(Draft& file, const elf::Link& link) {
+    const bool is_bundled = bundled_.contains(link.to.elf);
+    const std::string target =
+        is_bundled ? wheel::installed_path(bundled_.at(link.to.elf)->member) : link.to.path;
+    if (!wheel::lands_in_site_packages(file.member)) {
+      fail<Rejected>(
+          "{} needs {}, but is installed outside site-packages, from where no relative path leads there. "
+          "Move it into the package",
+          file.member, link.name);
+    }
+    if (const std::string name(base_name(target)); name != link.name) {
+      file.edits.renamed[link.name] = name;
+      plan_->record(file.member, fmt("need {} in place of {}", name, link.name),
+                    "that is its name in the wheel");
+    }
+    // A library that keeps its name must be found before a copy in any other wheel.
+    reach(file, target, is_bundled && base_name(target) == link.name, fmt("{} is there", base_name(target)));
+  }
+
+  elf::Edits edits_for(const elf::Object& object, const std::string& member) {
+    Draft file = {.object = object, .member = member, .path = wheel::installed_path(member)};
+    const bool is_bundled = bundled_.contains(object.elf);
+    keep_portable_entries(file);
+    for (const elf::Link* link : links_from_[object.elf]) {
+      if (job_->policy.vendors.is(policy::Role::Interpreter, link->name)) {
+        if (object.elf->is_program()) continue;  // A program that embeds Python does need it.
+        add_unique(file.edits.dropped, link->name);
+        plan_->record(member, "no longer need " + link->name, "the running Python provides its symbols");
+      } else if (needs_redirecting(*link) || (link->to.elf && file.path != object.path)) {
+        redirect(file, *link);
+      }
+    }
+    if (is_bundled) {
+      reach(file, file.path, false, "what it opens by name is beside it");
+      if (const std::string name(base_name(member)); name != object.elf->soname) {
+        file.edits.soname = name;
+        plan_->record(member, "set SONAME to " + name, "the loader must not take another copy for it");
+      }
+    } else if (!plug_in_.empty() && wheel::lands_in_site_packages(member) && !object.elf->dynamic.empty()) {
+      reach(file, plug_in_, false, "the plug-ins are there");
+    }
+    const bool changes_kind =
+        object.elf->runpath && (file.is_redirected || file.rpath != object.elf->runpath);
+    if (changes_kind && !file.rpath.empty())
+      plan_->record(member, "turn RUNPATH into RPATH", "LD_LIBRARY_PATH must not displace what is installed");
+    if (changes_kind || file.rpath != object.elf->search_path()) file.edits.rpath = file.rpath;
+    return file.edits;
+  }
+
+  const Job* job_;
+  const Closure* closure_;
+  Plan* plan_;
+  std::map<const elf::Summary*, std::vector<const elf::Link*>> links_from_;
+  std::map<const elf::Summary*, Bundled*> bundled_;
+  std::set<std::string> stand_ins_;
+  std::string plug_in_;  ///< The installed path of any one.
+};
+
+}  // namespace
+
+void plan_relinking(const Job& job, const Copies& copies, const Closure& closure, Plan& plan) {
+  Relinker(job, copies, closure, plan).plan();
+}
+
+}  // namespace wheelsmith::repair
