@@ -7,7 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
-  # The hot loops are all in libraries, so more optimisation only slows the first build.
+  # The hot loops are in libraries, so more optimisation only slows the first build.
   add_compile_options(-O1)
 endif()
 # Designated initialisers leave fields at their defaults on purpose.
@@ -42,6 +42,9 @@ target_precompile_headers(core PRIVATE
   <span> <string> <variant> <vector>)
 set_source_files_properties(src/base/about.cpp PROPERTIES
   COMPILE_DEFINITIONS WHEELSMITH_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
+# The one loop of ours that sees every byte.
+set_source_files_properties(src/gpu/device_code.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(wheelsmith src/cli/main.cpp)
 target_link_libraries(wheelsmith PRIVATE core)

@@ -82,7 +82,12 @@ class Bench:
                 Path(at) / name for top in tops for at, _, names in os.walk(top, followlinks=True) for name in names
             )
             files = {str(path.relative_to(site)): path for path in paths if path.exists() and path.suffix != ".pyc"}
-            pack(wheel.parent, "torch", files)
+            headers = [
+                path
+                for top in ("ATen", "c10", "caffe2", "torch")
+                for path in sorted(prefix.glob(f"include/{top}/**/*.*"))
+            ]
+            pack(wheel.parent, "torch", files | {f"torch/{path.relative_to(prefix)}": path for path in headers})
         return wheel, prefix
 
     def torch(self) -> None:

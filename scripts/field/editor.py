@@ -116,7 +116,7 @@ def try_group(binary: Path, group: Group, scratch: Path, totals: Counter[str]) -
 def editor(binary: Path, folder: Path, scratch: Path) -> None:
     import_module("lief").logging.disable()
     own = Path(sys.prefix)
-    arm = conda(folder / "arm", "python=3.12", "coreutils", "git", "libcurl", subdir="linux-aarch64")
+    arm = conda(folder / "arm", "python=3.12", "openblas", subdir="linux-aarch64")
     cross = conda(folder / "cross", "gcc_linux-aarch64=14.3", "sysroot_linux-aarch64=2.28", "qemu-execve-aarch64")
     sysroot = cross / "aarch64-conda-linux-gnu/sysroot"
     cuda = conda(folder / "cuda", "cuda-version=13.0", "libnpp", "libnvjpeg", "bzip2")

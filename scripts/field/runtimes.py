@@ -93,7 +93,7 @@ def self_contained(binary: Path, folder: Path, scratch: Path) -> None:
         shutil.rmtree(used)
     run(binary, "audit", wheel, "--select=library,record,tag,manylinux")
     code = "import torch; a = torch.arange(4.0).reshape(2, 2); assert (a @ a).tolist() == [[2, 3], [6, 11]]"
-    sources = ["--no-index", "--find-links", torch.parent]
+    sources = ["--find-links", torch.parent]
     for installer in ("pip", "uv"):
         python = fresh_python(scratch)
         if installer == "pip":

@@ -1,6 +1,7 @@
 #include "base/patchwork.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.hpp"
 
@@ -21,19 +22,31 @@ void Patchwork::add(Patch patch) {
   patches_.push_back(std::move(patch));
 }
 
-void Patchwork::read_within_bounds(std::uint64_t offset, std::span<char> into) const {
-  std::ranges::fill(into, '\0');
+std::span<char> Patchwork::Patch::part_of(std::uint64_t start, std::span<char> all) const {
+  const std::uint64_t first = std::max(offset, start);
+  const std::uint64_t end = std::min(offset + count, start + all.size());
+  return first < end ? all.subspan(first - start, end - first) : std::span<char>();
+}
+
+bool Patchwork::write_over(std::uint64_t offset, std::span<char> bytes) const {
+  bool any = false;
   for (const Patch& patch : patches_) {
-    const std::uint64_t start = std::max(patch.offset, offset);
-    const std::uint64_t end = std::min(patch.offset + patch.count, offset + into.size());
-    if (start >= end) continue;
-    const std::span<char> part = into.subspan(start - offset, end - start);
-    if (patch.bytes.empty()) {
-      original_->read(patch.from + (start - patch.offset), part);
-    } else {
-      patch.bytes.copy(part.data(), part.size(), start - patch.offset);
-    }
+    const std::span<char> part = patch.part_of(offset, bytes);
+    if (patch.bytes.empty() || part.empty()) continue;
+    patch.bytes.copy(part.data(), part.size(), std::max(patch.offset, offset) - patch.offset);
+    any = true;
   }
+  return any;
+}
+
+void Patchwork::read_within_bounds(std::uint64_t offset, std::span<char> into) const {
+  if (patches_.front().part_of(offset, into).size() < into.size()) std::memset(into.data(), 0, into.size());
+  for (const Patch& patch : patches_) {
+    const std::span<char> part = patch.part_of(offset, into);
+    if (patch.bytes.empty() && !part.empty())
+      original_->read(patch.from + (std::max(patch.offset, offset) - patch.offset), part);
+  }
+  write_over(offset, into);
 }
 
 }  // namespace wheelsmith

@@ -112,6 +112,7 @@ int main(int argc, char** argv) {
   using namespace wheelsmith;
   cli::Console console;
   sys::catch_interrupts();
+  sys::allow_many_open_files();
   try {
     return cli::run(argc, argv, console);
   } catch (const Interrupted&) {

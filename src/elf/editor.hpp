@@ -33,6 +33,8 @@ class EditedFile : public ByteSource {
   EditedFile(const EditedFile&) = delete;
   EditedFile& operator=(const EditedFile&) = delete;
   std::uint64_t size() const override { return result_.size(); }
+  /// Over the original; or over its stripped form, if that is one of the edits.
+  const Patchwork& overwrites() const { return result_; }
 
  private:
   void read_within_bounds(std::uint64_t offset, std::span<char> into) const override {

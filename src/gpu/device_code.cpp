@@ -32,9 +32,17 @@ size_t find_magic(std::string_view block) {
   const std::uint32_t cuda = first_word(cuda_magic.data());
   const std::uint32_t hip = first_word(hip_magic.data());
   const std::uint32_t compressed_hip = first_word(compressed_hip_magic.data());
-  for (size_t at = 0; at + alignment <= block.size(); at += alignment) {
+  const auto is_magic = [&](size_t at) {
     const std::uint32_t word = first_word(block.data() + at);
-    if (word == cuda || word == hip || word == compressed_hip) return at;
+    return static_cast<unsigned>(word == cuda) | static_cast<unsigned>(word == hip) |
+           static_cast<unsigned>(word == compressed_hip);
+  };
+  // Nearly every block has none, which a loop without branches sees fastest.
+  const size_t count = block.size() / alignment;
+  unsigned any = 0;
+  for (size_t i = 0; i < count; ++i) any |= is_magic(i * alignment);
+  for (size_t i = 0; any != 0 && i < count; ++i) {
+    if (is_magic(i * alignment) != 0) return i * alignment;
   }
   return block.size();
 }

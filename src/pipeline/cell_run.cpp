@@ -219,7 +219,7 @@ class CellRun {
     }
     for (const fs::path& file : repaired.copied) watched.emplace_back(file.native());
     return Value::table({{"wheel", repaired.wheel.native()},
-                         {"sha256", repaired.sha256},
+                         {"sha256", sys::sha256_of_file(repaired.wheel)},
                          {"bundled", bundled},
                          {"depends_on", watched}});
   }

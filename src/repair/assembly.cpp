@@ -29,6 +29,7 @@ struct Piece {
   std::string sha256;
   Pack pack;  ///< Empty for one that is copied from the input.
   std::shared_ptr<const sys::File> file;
+  bool is_for_one_thread = false;
 
   void make(Packer& packer, unsigned jobs) {
     try {
@@ -52,15 +53,16 @@ Pack text(std::string content) {
   };
 }
 
-Packed pack_edited(const ByteSource& original, const std::string& sha256, const elf::Summary& summary,
-                   const elf::Edits& edits, Packer& packer, unsigned jobs) {
-  const elf::EditedFile edited(original, summary, edits);
-  Strings identity = edits.identity();
-  identity.push_back(sha256);
-  return packer.pack_once(identity, edited, jobs, [&] {
-    if (!edits.empty() && edited.size() <= elf::second_reading_limit)
-      elf::confirm_edits(summary, edits, edited);
-  });
+void confirm(const elf::Summary& before, const elf::Edits& edits, const elf::EditedFile& after) {
+  if (!edits.empty() && after.size() <= elf::second_reading_limit) elf::confirm_edits(before, edits, after);
+}
+
+Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {
+  const elf::EditedFile edited(library.file->content(), library.file->elf(), library.edits);
+  Strings identity = library.edits.identity();
+  identity.push_back(library.sha256);
+  return packer.pack_once(identity, edited, jobs,
+                          [&] { confirm(library.file->elf(), library.edits, edited); });
 }
 
 /// A JSON string is a Python string too, whatever it holds.
@@ -91,14 +93,22 @@ class Assembly {
     return total;
   }
 
-  /// A large piece keeps all cores busy by itself; small ones get a core each.
+  /// A large piece keeps all cores busy by itself, and the others get a thread each. Both kinds go on at
+  /// once, to fill each other's pauses.
   void pack(Packer& packer) {
-    std::vector<Piece*> small;
+    const unsigned jobs = job_->request.jobs;
+    std::vector<Piece*> wide;
+    std::vector<Piece*> narrow;
     for (Piece& piece : pieces_) {
-      if (piece.pack && piece.entry.size <= Packer::largest_small) small.push_back(&piece);
-      if (piece.pack && piece.entry.size > Packer::largest_small) piece.make(packer, job_->request.jobs);
+      if (piece.pack)
+        (piece.is_for_one_thread || piece.entry.size <= Packer::largest_small ? narrow : wide)
+            .push_back(&piece);
     }
-    sys::parallel_for(small.size(), job_->request.jobs, [&](size_t i) { small[i]->make(packer, 1); });
+    std::ranges::stable_sort(narrow, std::greater(), [](const Piece* piece) { return piece->entry.size; });
+    sys::parallel_for(2, jobs, [&](size_t kind) {
+      if (kind == 0) sys::parallel_for(narrow.size(), jobs, [&](size_t i) { narrow[i]->make(packer, 1); });
+      if (kind == 1) std::ranges::for_each(wide, [&](Piece* piece) { piece->make(packer, jobs); });
+    });
     add_sbom(packer);
     for (Piece& piece : pieces_) piece.entry.name = renamed(piece.entry.name);
     add_record(packer);
@@ -170,9 +180,16 @@ class Assembly {
     if (const auto headers = new_headers(member.name)) {
       piece.pack = text(headers->text());
     } else if (const auto edits = plan_->edits.find(member.name); edits != plan_->edits.end()) {
-      piece.pack = [this, &member, edits](Packer& packer, unsigned jobs) {
-        return pack_edited(*wheel::open_entry(job_->input, member), hex(member.sha256), *member.elf,
-                           edits->second, packer, jobs);
+      const bool can_splice =
+          member.method == wheel::method_deflated && is_compressed_as_wanted(member) && !edits->second.strip;
+      piece.is_for_one_thread = can_splice;
+      piece.pack = [this, &member, edits, can_splice](Packer& packer, unsigned jobs) {
+        const auto original = wheel::open_entry(job_->input, member);
+        const elf::EditedFile edited(*original, *member.elf, edits->second);
+        confirm(*member.elf, edits->second, edited);
+        if (!can_splice) return packer.pack(edited, jobs);
+        return packer.splice(Slice(job_->input, member.data_offset, member.compressed_size), member.size,
+                             edited.overwrites());
       };
     } else if (!is_compressed_as_wanted(member) || piece.entry.name != member.name) {
       piece.pack = [this, &member](Packer& packer, unsigned jobs) {
@@ -184,10 +201,7 @@ class Assembly {
 
   void add_library(const Bundled& library) {
     add(new_entry(library.member, program_mode, library.file->content().size()),
-        [&library](Packer& packer, unsigned jobs) {
-          return pack_edited(library.file->content(), library.sha256, library.file->elf(), library.edits,
-                             packer, jobs);
-        });
+        [&library](Packer& packer, unsigned jobs) { return pack_library(library, packer, jobs); });
   }
 
   void add_file(const std::string& member, const fs::path& path) {

@@ -104,8 +104,10 @@ Package Packages::owner_of(const fs::path& library) {
         !record.empty())
       return python_package(record.parent_path());
     if (const fs::path record = listing_with(folder, "conda-meta/*.json", {'"' + inner + '"'});
-        !record.empty())
-      return conda_package(folder, record);
+        !record.empty()) {
+      if (!conda_packages_.contains(record)) conda_packages_[record] = conda_package(folder, record);
+      return conda_packages_.at(record);
+    }
     if (!inner.starts_with("usr/") && !inner.starts_with("lib") && !inner.starts_with("opt/")) continue;
     // Where /lib is a link to /usr/lib, a package may name either.
     const Strings spellings = {"\n/" + inner + "\n", "\n" + inner.substr(3) + "\n"};

@@ -32,6 +32,7 @@ class Packages {
   fs::path listing_with(const fs::path& folder, const std::string& pattern, const Strings& texts);
 
   std::map<fs::path, std::vector<Listing>> listings_;
+  std::map<fs::path, Package> conda_packages_;
 };
 
 }  // namespace wheelsmith::repair

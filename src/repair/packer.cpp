@@ -2,36 +2,50 @@
 
 #include "base/about.hpp"
 #include "sys/hash.hpp"
+#include "sys/splice.hpp"
 
 namespace wheelsmith::repair {
 
-Packer::Packer(const store::Cache& cache, const fs::path& scratch_folder, int level, Meter& meter)
+Packer::Packer(const store::Cache& cache, fs::path scratch_folder, int level, Meter& meter)
     : cache_(cache),
+      scratch_folder_(std::move(scratch_folder)),
       level_(level),
       meter_(&meter),
-      scratch_(std::make_shared<sys::File>(sys::File::scratch(scratch_folder))) {}
+      for_small_(std::make_shared<sys::File>(sys::File::scratch(scratch_folder_))) {}
 
-sys::ContentSums Packer::deflate(const ByteSource& content, unsigned jobs,
-                                 const std::function<void(std::string_view)>& write) {
-  const auto sink = [&](std::string_view deflated, std::uint64_t content_bytes) {
-    write(deflated);
+sys::DeflateSink Packer::metered(std::function<void(std::string_view)> write) {
+  return [this, writer = std::move(write)](std::string_view deflated, std::uint64_t content_bytes) {
+    writer(deflated);
     meter_->add(content_bytes);
   };
-  return sys::deflate(content, sink, jobs, level_);
+}
+
+store::Packed Packer::keep(std::uint64_t size, const Producer& produce) {
+  if (size > largest_small) {
+    const auto file = std::make_shared<sys::File>(sys::File::scratch(scratch_folder_));
+    const sys::ContentSums sums = produce(metered([&](std::string_view part) { file->append(part); }));
+    return {.file = file, .compressed_size = file->size(), .sums = sums};
+  }
+  std::string deflated;
+  const sys::ContentSums sums = produce(metered([&](std::string_view part) { deflated += part; }));
+  const std::scoped_lock lock(mutex_);
+  for_small_->append(deflated);
+  return {.file = for_small_,
+          .offset = for_small_->size() - deflated.size(),
+          .compressed_size = deflated.size(),
+          .sums = sums};
 }
 
 store::Packed Packer::pack(const ByteSource& content, unsigned jobs) {
-  const bool is_small = content.size() <= largest_small;
-  store::Packed packed = {.file = scratch_};
-  std::string held;
-  if (is_small) packed.sums = deflate(content, jobs, [&](std::string_view part) { held += part; });
+  return keep(content.size(),
+              [&](const sys::DeflateSink& sink) { return sys::deflate(content, sink, jobs, level_); });
+}
 
-  const std::scoped_lock lock(scratch_mutex_);
-  packed.offset = scratch_->size();
-  scratch_->append(held);
-  if (!is_small) packed.sums = deflate(content, jobs, [&](std::string_view part) { scratch_->append(part); });
-  packed.compressed_size = scratch_->size() - packed.offset;
-  return packed;
+store::Packed Packer::splice(const ByteSource& deflated, std::uint64_t original_size,
+                             const Patchwork& edited) {
+  return keep(edited.size(), [&](const sys::DeflateSink& sink) {
+    return sys::splice(deflated, original_size, edited, sink);
+  });
 }
 
 store::Packed Packer::pack_once(Strings identity, const ByteSource& content, unsigned jobs,
@@ -40,18 +54,17 @@ store::Packed Packer::pack_once(Strings identity, const ByteSource& content, uns
   constexpr std::uint64_t smallest_cached = mebibyte;
   append(identity, Strings{tool_version(), sys::deflate_version(), std::to_string(level_)});
   bool is_new = false;
-  const auto fill = [&](sys::File& entry) {
+  const auto produce = [&](const sys::DeflateSink& sink) {
     is_new = true;
     check();
-    return deflate(content, jobs, [&](std::string_view part) { entry.append(part); });
+    return sys::deflate(content, sink, jobs,
+                        level_ == sys::adaptive_compression ? sys::level_that_repays(content) : level_);
   };
-  if (const auto packed =
-          content.size() < smallest_cached ? std::nullopt : cache_.get(sys::fingerprint(identity), fill)) {
-    if (!is_new) meter_->add(content.size());
-    return *packed;
-  }
-  check();
-  return pack(content, jobs);
+  const auto fill = [&](const store::PackedCache::Writer& write) { return produce(metered(write)); };
+  const auto cached =
+      content.size() < smallest_cached ? std::nullopt : cache_.get(sys::fingerprint(identity), fill);
+  if (cached && !is_new) meter_->add(content.size());
+  return cached ? *cached : keep(content.size(), produce);
 }
 
 }  // namespace wheelsmith::repair

@@ -7,6 +7,7 @@
 
 #include "base/lists.hpp"
 #include "base/meter.hpp"
+#include "base/patchwork.hpp"
 #include "store/packed_cache.hpp"
 
 namespace wheelsmith::repair {
@@ -15,27 +16,33 @@ namespace wheelsmith::repair {
 /// threads.
 class Packer {
  public:
-  Packer(const store::Cache& cache, const fs::path& scratch_folder, int level, Meter& meter);
+  Packer(const store::Cache& cache, fs::path scratch_folder, int level, Meter& meter);
 
-  /// Content up to this size may be packed by several calls at once; larger content by one at a time.
+  /// Content up to this size is not worth more than one thread.
   static constexpr std::uint64_t largest_small = 4 * mebibyte;
 
   store::Packed pack(const ByteSource& content, unsigned jobs);
 
-  /// For content that `identity` determines wholly, such as a vendor library that every Python's wheel
+  /// For a file that `identity` determines wholly, such as a vendor library that every Python's wheel
   /// bundles. `check` runs before the content is first packed.
   store::Packed pack_once(Strings identity, const ByteSource& content, unsigned jobs,
                           const std::function<void()>& check);
 
+  /// See sys::splice.
+  store::Packed splice(const ByteSource& deflated, std::uint64_t original_size, const Patchwork& edited);
+
  private:
-  sys::ContentSums deflate(const ByteSource& content, unsigned jobs,
-                           const std::function<void(std::string_view)>& write);
+  using Producer = std::function<sys::ContentSums(const sys::DeflateSink&)>;
+
+  store::Packed keep(std::uint64_t size, const Producer& produce);
+  sys::DeflateSink metered(std::function<void(std::string_view)> write);
 
   store::PackedCache cache_;
+  fs::path scratch_folder_;
   int level_;
   Meter* meter_;
-  std::mutex scratch_mutex_;
-  std::shared_ptr<sys::File> scratch_;
+  std::mutex mutex_;
+  std::shared_ptr<sys::File> for_small_;
 };
 
 }  // namespace wheelsmith::repair

@@ -26,9 +26,9 @@ void Repairer::claim(const fs::path& output, const fs::path& input) {
 }
 
 Result Repairer::repair_wheel(const Request& request) {
+  const wheel::Extras reading = {.progress = progress_, .hash_whole_file = false};
   const sys::File input = sys::File::open(request.wheel);
-  const wheel::Facts facts =
-      wheel::read_facts(input, request.wheel.filename(), request.jobs, {.progress = progress_});
+  const wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs, reading);
   require_intact(facts);
   Job job = {.request = request, .policy = *policy_, .input = input, .facts = facts};
   for (const wheel::Facts& other : companions_) {
@@ -51,19 +51,18 @@ Result Repairer::repair_wheel(const Request& request) {
   if (request.dry_run) return result;
   if (passes_through) {
     sys::copy_whole(request.wheel, result.wheel);
-    result.sha256 = facts.sha256;
+
     return result;
   }
 
   sys::File output = sys::File::scratch(request.output_folder);
   assemble(job, plan, cache_, *progress_, output);
   store::PackedCache(cache_).trim_to(cache_.packed_limit());
-  const wheel::Facts written =
-      wheel::read_facts(output, plan.name.file_name(), request.jobs, {.progress = progress_});
+  const wheel::Facts written = wheel::read_facts(output, plan.name.file_name(), request.jobs, reading);
   require_intact(written);
   require_loadable(written, job, plan);
   output.publish(result.wheel);
-  result.sha256 = written.sha256;
+
   return result;
 }
 

@@ -56,7 +56,7 @@ struct Change {
 
 struct Result {
   fs::path wheel;
-  std::string sha256;  ///< Empty after a dry run.
+
   std::vector<BundledLibrary> bundled;
   Paths copied;  ///< Data and licences.
   std::vector<Change> changes;

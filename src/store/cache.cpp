@@ -29,7 +29,9 @@ Cache Cache::from_environment() {
   if (root.empty()) root = (base.empty() ? fs::path(sys::variable("HOME")) / ".cache" : base) / "wheelsmith";
   const std::string limit = sys::variable("WHEELSMITH_CACHE_LIMIT");
   return {sys::normal(root),
-          Value(limit.empty() ? "10GB" : limit).placed({.file = "WHEELSMITH_CACHE_LIMIT"}).byte_size()};
+          limit == "0"
+              ? 0
+              : Value(limit.empty() ? "10GB" : limit).placed({.file = "WHEELSMITH_CACHE_LIMIT"}).byte_size()};
 }
 
 sys::FileLock Cache::hold() const {

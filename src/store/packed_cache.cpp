@@ -36,7 +36,7 @@ std::optional<Packed> read_entry(const fs::path& path) {
 }  // namespace
 
 std::optional<Packed> PackedCache::get(const std::string& key,
-                                       const std::function<sys::ContentSums(sys::File&)>& fill) const {
+                                       const std::function<sys::ContentSums(const Writer&)>& fill) const {
   const fs::path entry = root_ / "packed" / key;
   try {
     const bool was_there = sys::is_file(entry);
@@ -45,11 +45,15 @@ std::optional<Packed> PackedCache::get(const std::string& key,
     if (auto packed = was_there ? std::nullopt : read_entry(entry)) return packed;
 
     const auto file = std::make_shared<sys::File>(sys::File::scratch(entry.parent_path()));
-    Packed packed = {.file = file, .sums = fill(*file)};
+    std::uint32_t crc = sys::crc32(0, key);
+    const Writer write = [&](std::string_view bytes) {
+      file->append(bytes);
+      crc = sys::crc32(crc, bytes);
+    };
+    Packed packed = {.file = file, .sums = fill(write)};
     packed.compressed_size = file->size();
-    file->append(encode_number(packed.sums.size, 8) + encode_number(packed.sums.crc32, 4) +
-                 packed.sums.sha256);
-    file->append(seal(key, *file));
+    write(encode_number(packed.sums.size, 8) + encode_number(packed.sums.crc32, 4) + packed.sums.sha256);
+    file->append(encode_number(crc, 4));
     file->publish(entry);
     return packed;
   } catch (const Error&) {

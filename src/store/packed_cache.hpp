@@ -23,10 +23,12 @@ class PackedCache {
  public:
   explicit PackedCache(const Cache& cache) : root_(cache.root()) {}
 
-  /// `fill` appends the deflate stream to an empty file. It is called if the entry is missing or damaged,
+  using Writer = std::function<void(std::string_view)>;
+
+  /// `fill` writes the deflate stream. It is called if the entry is missing or damaged,
   /// while other callers wait. Empty if that fails, since a cache that cannot be written must only cost time.
   std::optional<Packed> get(const std::string& key,
-                            const std::function<sys::ContentSums(sys::File&)>& fill) const;
+                            const std::function<sys::ContentSums(const Writer&)>& fill) const;
 
   /// Removes the entries that have gone unused longest, until the rest fit. Whoever has one open can go on.
   void trim_to(std::uint64_t limit) const;

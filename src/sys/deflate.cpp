@@ -70,10 +70,10 @@ std::string deflate_well(std::string_view chunk, bool last, int level) {
 
 /// GPU libraries are largely compressed already, and there the slow codec gains little and is at its slowest.
 std::string deflate_chunk(std::string_view chunk, bool last, int level) {
-  if (level != adaptive_compression) return deflate_well(chunk, last, level);
+  if (level >= 0) return deflate_well(chunk, last, level);
   if (chunk.size() == chunk_size) {
     std::string quick = deflate_quickly(chunk, last);
-    if (quick.size() > chunk.size() * 6 / 10) return quick;
+    if (quick.size() * 100 > chunk.size() * (level == sparing_compression ? 30 : 85)) return quick;
   }
   return deflate_well(chunk, last, usual_level);
 }
@@ -160,8 +160,22 @@ ContentSums deflate(const ByteSource& content, const DeflateSink& sink, unsigned
   return conveyor.sums();
 }
 
+std::string deflate_part(std::string_view content, bool last) {
+  return deflate_well(content, last, usual_level);
+}
+
+int level_that_repays(const ByteSource& content) {
+  constexpr std::uint64_t samples = 128;
+  constexpr std::uint64_t sample_size = 16384;
+  if (content.size() < 16 * chunk_size) return adaptive_compression;
+  std::uint64_t deflated = 0;
+  for (std::uint64_t i = 0; i < samples; ++i)
+    deflated += deflate_quickly(content.bytes(content.size() / samples * i, sample_size), true).size();
+  return deflated * 100 > samples * sample_size * 65 ? sparing_compression : adaptive_compression;
+}
+
 std::string deflate_version() {
-  constexpr int scheme = 2;  // Raise it with any change to how chunks are cut or compressed.
+  constexpr int scheme = 3;  // Raise it with any change to how chunks are cut or compressed.
   return fmt("{} {} {}", scheme, zlibng_version(), isal_get_version_str());
 }
 

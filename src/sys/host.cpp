@@ -1,6 +1,8 @@
 #include "sys/host.hpp"
 
+#include <gnu/libc-version.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -72,6 +74,15 @@ unsigned usable_cores() {
   const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                          : sysconf(_SC_NPROCESSORS_ONLN);
   return std::max(1U, apply_cgroup_quota(static_cast<unsigned>(cores)));
+}
+
+std::string host_glibc() { return gnu_get_libc_version(); }
+
+void allow_many_open_files() {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace wheelsmith::sys

@@ -25,5 +25,10 @@ std::optional<fs::path> find_program(std::string_view name);
 std::string host_machine();
 /// The cores that affinity and the cgroup's quota let this process use.
 unsigned usable_cores();
+/// "2.36".
+std::string host_glibc();
+
+/// Lifts the customary limit of 1024 open files, as far as is allowed and sensible.
+void allow_many_open_files();
 
 }  // namespace wheelsmith::sys

@@ -22,7 +22,7 @@ constexpr std::uint64_t largest_header = 16 * mebibyte;
 template <class Read>
 auto attempt(const Read& read) -> Reading<decltype(read())> {
   try {
-    return {.content = read()};
+    return {.content = std::make_shared<decltype(read())>(read())};
   } catch (const Error& error) {
     return {.problem = error.what()};
   }
@@ -73,13 +73,13 @@ void read_extras(const ByteSource& content, bool is_foreign, const Extras& extra
     member.targets_named = gpu::amd_targets_mentioned(content);
 }
 
-void examine(const sys::File& file, const std::string& record_algorithm, const Extras& extras, Meter& meter,
-             Member& member) {
+void examine(const sys::File& file, const std::string& record_algorithm, const Extras& extras, unsigned jobs,
+             Meter& meter, Member& member) {
   try {
     const auto content = open_entry(file, member);
     const bool is_elf = elf::is_elf(*content);
     const bool is_foreign = extras.foreign_binaries && elf::is_foreign_binary(*content, member.name);
-    MeasuredSource measured(*content, record_algorithm, meter);
+    MeasuredSource measured(*content, record_algorithm, jobs, meter);
     gpu::DeviceCodeReader device_code;
     if (is_elf) device_code.scout(measured);
     record_sums(measured.finish(), record_algorithm, member);
@@ -135,6 +135,7 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   facts.name = attempt([&] { return pep::WheelName::parse(file_name); });
   facts.archive = attempt([&] {
     ZipDirectory directory = ZipDirectory::read(file);
+    facts.members.reserve(directory.entries.size());
     for (ZipEntry& entry : std::exchange(directory.entries, {})) {
       facts.positions[entry.name] = facts.members.size();
       facts.members.push_back({{std::move(entry)}});
@@ -146,8 +147,8 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   facts.wheel_file = attempt([&] { return read_headers(file, facts, "WHEEL"); });
   facts.record = attempt([&] { return pep::parse_record(read_dist_info_file(file, facts, "RECORD")); });
 
-  facts.entry_points =
-      attempt([&] { return read_dist_info_file(file, facts, "entry_points.txt"); }).content.value_or("");
+  if (const auto text = attempt([&] { return read_dist_info_file(file, facts, "entry_points.txt"); }))
+    facts.entry_points = *text;
 
   // The largest first, so that no thread is left with one at the end.
   std::vector<size_t> order(facts.members.size());
@@ -158,9 +159,9 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   Meter meter(extras.progress ? *extras.progress : silent, "reading", facts.unpacked_size());
   sys::parallel_for(order.size() + 1, jobs, [&](size_t task) {
     if (task == 0) {
-      facts.sha256 = sys::sha256_of(file);
+      if (extras.hash_whole_file) facts.sha256 = sys::sha256_of(file);
     } else {
-      examine(file, algorithms[order[task - 1]], extras, meter, facts.members[order[task - 1]]);
+      examine(file, algorithms[order[task - 1]], extras, jobs, meter, facts.members[order[task - 1]]);
     }
   });
   return facts;

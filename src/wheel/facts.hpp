@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -21,11 +23,15 @@ namespace wheelsmith::wheel {
 /// Something that was read, or why it could not be.
 template <class Content>
 struct Reading {
-  std::optional<Content> content;
+  /// Behind a pointer, since most of a wheel's many members have none.
+  std::shared_ptr<const Content> content;
   std::string problem;
 
-  explicit operator bool() const { return content.has_value(); }
-  const Content& operator*() const { return content.value(); }  // NOLINT(*-optional-access): it throws.
+  explicit operator bool() const { return content != nullptr; }
+  const Content& operator*() const {
+    if (!content) throw std::logic_error("something that could not be read was used: " + problem);
+    return *content;
+  }
   const Content* operator->() const { return &**this; }
 };
 
@@ -77,6 +83,7 @@ struct Facts {
 /// What a caller may want besides. The facts here cost time, and only an audit needs them.
 struct Extras {
   Progress* progress = nullptr;
+  bool hash_whole_file = true;
   bool includes = false;
   bool foreign_binaries = false;
   Strings target_names_in;  ///< Globs of the libraries to search for names of AMD GPUs.

@@ -4,13 +4,17 @@
 
 namespace wheelsmith::wheel {
 
-MeasuredSource::MeasuredSource(const ByteSource& content, const std::string& algorithm, Meter& meter)
+MeasuredSource::MeasuredSource(const ByteSource& content, const std::string& algorithm, unsigned jobs,
+                               Meter& meter)
     : content_(&content), meter_(&meter) {
   if (algorithm != "sha256") other_.emplace(algorithm);
+  if (jobs > 1 && content.size() >= 32 * mebibyte)
+    relay_.emplace([this](std::string_view bytes) { hash(bytes); });
 }
 
 MeasuredSource::Sums MeasuredSource::finish() {
   catch_up(size());
+  relay_.reset();
   const std::string sha256 = sha256_.finish();
   return {.crc32 = crc32_, .sha256 = sha256, .digest = other_ ? other_->finish() : sha256};
 }
@@ -27,11 +31,15 @@ void MeasuredSource::catch_up(std::uint64_t offset) const {
 }
 
 void MeasuredSource::measure(std::string_view bytes) const {
+  relay_ ? relay_->pass(bytes) : hash(bytes);
+  measured_ += bytes.size();
+  meter_->add(bytes.size());
+}
+
+void MeasuredSource::hash(std::string_view bytes) const {
   sha256_.add(bytes);
   if (other_) other_->add(bytes);
   crc32_ = sys::crc32(crc32_, bytes);
-  measured_ += bytes.size();
-  meter_->add(bytes.size());
 }
 
 }  // namespace wheelsmith::wheel

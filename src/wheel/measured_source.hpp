@@ -6,6 +6,7 @@
 #include "base/bytes.hpp"
 #include "base/meter.hpp"
 #include "sys/hash.hpp"
+#include "sys/relay.hpp"
 
 namespace wheelsmith::wheel {
 
@@ -19,7 +20,8 @@ class MeasuredSource : public ByteSource {
     std::string digest;  ///< By the algorithm that was asked for.
   };
 
-  MeasuredSource(const ByteSource& content, const std::string& algorithm, Meter& meter);
+  /// With more than one job, large content is hashed on a second thread.
+  MeasuredSource(const ByteSource& content, const std::string& algorithm, unsigned jobs, Meter& meter);
   std::uint64_t size() const override { return content_->size(); }
   /// Reads whatever is left.
   Sums finish();
@@ -28,6 +30,7 @@ class MeasuredSource : public ByteSource {
   void read_within_bounds(std::uint64_t offset, std::span<char> into) const override;
   void catch_up(std::uint64_t offset) const;
   void measure(std::string_view bytes) const;
+  void hash(std::string_view bytes) const;
 
   const ByteSource* content_;
   Meter* meter_;
@@ -35,6 +38,7 @@ class MeasuredSource : public ByteSource {
   mutable std::uint32_t crc32_ = 0;
   mutable sys::Hasher sha256_;
   mutable std::optional<sys::Hasher> other_;
+  mutable std::optional<sys::Relay> relay_;
 };
 
 }  // namespace wheelsmith::wheel

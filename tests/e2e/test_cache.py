@@ -24,7 +24,7 @@ def test_the_limit_removes_what_has_gone_unused_longest(shop):
         repair(shop, wheel, WHEELSMITH_CACHE_LIMIT="4MB")
         return set(shop.folder.glob("cache/packed/*"))
 
-    first, second, third = (wheel_with_noise(shop, name) for name in "abc")
+    first, second, third = (wheel_with_noise(shop, name) for name in "xyz")
     (of_first,) = entries_after(first)
     (of_second,) = entries_after(second) - {of_first}
     entries_after(first)

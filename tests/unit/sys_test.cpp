@@ -11,6 +11,7 @@
 #include "sys/inflate.hpp"
 #include "sys/parallel.hpp"
 #include "sys/process.hpp"
+#include "sys/splice.hpp"
 
 namespace wheelsmith::sys {
 namespace {
@@ -69,6 +70,32 @@ TEST_CASE("a command's arguments stay text, and its end is told") {
 
 TEST_CASE("addresses are shown without secrets") {
   CHECK(url_for_display("https://me:p@ss@example.org/a@b.tgz?sig=1") == "https://example.org/a@b.tgz");
+}
+
+TEST_CASE("a splice gives the edited content, and compresses only around the edits") {
+  // Words from a small stock, so that blocks lean on what comes before them.
+  std::string content;
+  for (std::uint32_t state = 1; content.size() < 12 * mebibyte;) {
+    state = (state * 1664525) + 1013904223;
+    content += std::to_string(state >> 22U) + " ";
+  }
+  const MemorySource original(content);
+  const std::string deflated = deflate_part(content, true);
+  for (std::uint64_t at = 0; at < content.size(); at += 1'111'111) {
+    Patchwork edited(original);
+    edited.copy(0, 0, content.size());
+    edited.write(at, std::string(40'000, 'x'));
+    edited.write(content.size() + 5, "tail");
+    File spliced = File::scratch(fs::temp_directory_path());
+    std::uint64_t reused = 0;
+    const auto sink = [&](std::string_view part, std::uint64_t count) {
+      spliced.append(part);
+      if (deflated.contains(part)) reused += count;
+    };
+    CHECK(hex(splice(MemorySource(deflated), content.size(), edited, sink).sha256) == sha256_of(edited));
+    CHECK(sha256_of(InflatedSource(Slice(spliced, 0, spliced.size()), edited.size())) == sha256_of(edited));
+    CHECK(reused > content.size() / 2);
+  }
 }
 
 }  // namespace wheelsmith::sys
