@@ -59,8 +59,11 @@ void confirm(const elf::Summary& before, const elf::Edits& edits, const elf::Edi
 
 Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {
   const elf::EditedFile edited(library.file->content(), library.file->elf(), library.edits);
-  Strings identity = library.edits.identity();
-  identity.push_back(library.sha256);
+  const auto identity = [&] {
+    Strings parts = library.edits.identity();
+    parts.push_back(library.file->sha256());
+    return parts;
+  };
   return packer.pack_once(identity, edited, jobs,
                           [&] { confirm(library.file->elf(), library.edits, edited); });
 }
@@ -94,7 +97,7 @@ class Assembly {
   }
 
   /// A large piece keeps all cores busy by itself, and the others get a thread each. Both kinds go on at
-  /// once, to fill each other's pauses.
+  /// once, to fill each other's pauses, and beside them the originals are hashed.
   void pack(Packer& packer) {
     const unsigned jobs = job_->request.jobs;
     std::vector<Piece*> wide;
@@ -105,7 +108,9 @@ class Assembly {
             .push_back(&piece);
     }
     std::ranges::stable_sort(narrow, std::greater(), [](const Piece* piece) { return piece->entry.size; });
-    sys::parallel_for(2, jobs, [&](size_t kind) {
+    sys::parallel_for(3, jobs > 1 ? 3 : 1, [&](size_t kind) {
+      if (kind == 2)
+        std::ranges::for_each(plan_->bundled, [](const Bundled& library) { library.file->sha256(); });
       if (kind == 0) sys::parallel_for(narrow.size(), jobs, [&](size_t i) { narrow[i]->make(packer, 1); });
       if (kind == 1) std::ranges::for_each(wide, [&](Piece* piece) { piece->make(packer, jobs); });
     });
@@ -211,7 +216,7 @@ class Assembly {
           const sys::File file = sys::File::open(path);
           return file.size() <= Packer::largest_small
                      ? packer.pack(file, jobs)
-                     : packer.pack_once({sys::sha256_of(file)}, file, jobs, [] {});
+                     : packer.pack_once([&] { return Strings{sys::sha256_of(file)}; }, file, jobs, [] {});
         });
   }
 

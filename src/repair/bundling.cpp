@@ -49,15 +49,14 @@ void plan_bundling(const Job& job, const Closure& closure, const HostLibraries& 
     const LibraryFile& file = host.file_of(library);
     const std::string name =
         keeps_name(job, library) ? library.name() : policy::private_name(library.name(), file.sha256());
-    plan.bundled[i] = {
-        {.member = folder + "/" + name, .source = file.content().path(), .sha256 = file.sha256()}, &file};
+    plan.bundled[i] = {.member = folder + "/" + name, .source = file.content().path(), .file = &file};
   });
 
   std::map<std::string, const Bundled*> by_member;
   for (size_t i = 0; i < plan.bundled.size(); ++i) {
     const Bundled& bundled = plan.bundled[i];
     const auto [first, is_new] = by_member.emplace(bundled.member, &bundled);
-    if (first->second->sha256 != bundled.sha256)
+    if (!is_new && first->second->file->sha256() != bundled.file->sha256())
       fail<Rejected>("{} and {} differ, but both are needed and must keep one name", first->second->source,
                      bundled.source);
     if (job.facts.member(bundled.member))

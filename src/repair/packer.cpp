@@ -1,10 +1,27 @@
 #include "repair/packer.hpp"
 
 #include "base/about.hpp"
+#include "base/format.hpp"
+#include "base/json.hpp"
 #include "sys/hash.hpp"
 #include "sys/splice.hpp"
 
 namespace wheelsmith::repair {
+
+namespace {
+
+/// From samples, so that packing need not wait for the hash of a library that the cache has never seen.
+/// Edits show in the last one.
+std::string quick_key(const ByteSource& content, const std::string& method) {
+  constexpr std::uint64_t steps = 64;
+  constexpr std::uint64_t sample_size = 4096;
+  Strings parts = {method, std::to_string(content.size())};
+  for (std::uint64_t i = 0; i <= steps; ++i)
+    parts.push_back(content.bytes((content.size() - sample_size) * i / steps, sample_size));
+  return sys::fingerprint(parts);
+}
+
+}  // namespace
 
 Packer::Packer(const store::Cache& cache, fs::path scratch_folder, int level, Meter& meter)
     : cache_(cache),
@@ -48,11 +65,12 @@ store::Packed Packer::splice(const ByteSource& deflated, std::uint64_t original_
   });
 }
 
-store::Packed Packer::pack_once(Strings identity, const ByteSource& content, unsigned jobs,
-                                const std::function<void()>& check) {
+store::Packed Packer::pack_once(const std::function<Strings()>& identity, const ByteSource& content,
+                                unsigned jobs, const std::function<void()>& check) {
   // Smaller content is compressed faster than a cache entry, and its open file, would be worth.
   constexpr std::uint64_t smallest_cached = mebibyte;
-  append(identity, Strings{tool_version(), sys::deflate_version(), std::to_string(level_)});
+  const std::string method = fmt("{} {} {}", tool_version(), sys::deflate_version(), level_);
+  const auto whole_identity = [&] { return method + to_json(identity()); };
   bool is_new = false;
   const auto produce = [&](const sys::DeflateSink& sink) {
     is_new = true;
@@ -61,8 +79,9 @@ store::Packed Packer::pack_once(Strings identity, const ByteSource& content, uns
                         level_ == sys::adaptive_compression ? sys::level_that_repays(content) : level_);
   };
   const auto fill = [&](const store::PackedCache::Writer& write) { return produce(metered(write)); };
-  const auto cached =
-      content.size() < smallest_cached ? std::nullopt : cache_.get(sys::fingerprint(identity), fill);
+  const auto cached = content.size() < smallest_cached
+                          ? std::nullopt
+                          : cache_.get(quick_key(content, method), whole_identity, fill);
   if (cached && !is_new) meter_->add(content.size());
   return cached ? *cached : keep(content.size(), produce);
 }

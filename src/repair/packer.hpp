@@ -25,7 +25,7 @@ class Packer {
 
   /// For a file that `identity` determines wholly, such as a vendor library that every Python's wheel
   /// bundles. `check` runs before the content is first packed.
-  store::Packed pack_once(Strings identity, const ByteSource& content, unsigned jobs,
+  store::Packed pack_once(const std::function<Strings()>& identity, const ByteSource& content, unsigned jobs,
                           const std::function<void()>& check);
 
   /// See sys::splice.

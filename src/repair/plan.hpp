@@ -13,7 +13,9 @@
 
 namespace wheelsmith::repair {
 
-struct Bundled : BundledLibrary {
+struct Bundled {
+  std::string member;
+  fs::path source;
   const LibraryFile* file = nullptr;
   elf::Edits edits;
   Package package;

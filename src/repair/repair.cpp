@@ -39,10 +39,6 @@ Result Repairer::repair_wheel(const Request& request) {
   const Plan plan = make_plan(job, libraries_);
   Result result = {
       .wheel = request.output_folder / plan.name.file_name(), .changes = plan.changes, .notes = plan.notes};
-  std::set<std::string> members;
-  for (const BundledLibrary& library : plan.bundled) {
-    if (members.insert(library.member).second) result.bundled.push_back(library);
-  }
   for (const auto& [member, file] : plan.added_files) result.copied.push_back(file);
   const bool passes_through = !job.view.machine && plan.changes.empty();
   if (passes_through && sys::is_file(result.wheel) && fs::equivalent(result.wheel, request.wheel))
@@ -62,6 +58,11 @@ Result Repairer::repair_wheel(const Request& request) {
   require_intact(written);
   require_loadable(written, job, plan);
   output.publish(result.wheel);
+  for (const Bundled& library : plan.bundled) {
+    if (!find_by(result.bundled, &BundledLibrary::member, library.member))
+      result.bundled.push_back(
+          {.member = library.member, .source = library.source, .sha256 = library.file->sha256()});
+  }
 
   return result;
 }

@@ -34,7 +34,8 @@ Value component_for(const Bundled& bundled) {
   if (!package.license.empty())
     component.set("licenses",
                   Value::List{Value::table({{"license", Value::table({{"name", package.license}})}})});
-  Value::List properties = {property("path", bundled.member), property("original-sha256", bundled.sha256)};
+  Value::List properties = {property("path", bundled.member),
+                            property("original-sha256", bundled.file->sha256())};
   for (const std::string& file : bundled.license_members)
     properties.push_back(property("license-file", file));
   component.set("properties", properties);

@@ -25,9 +25,12 @@ class PackedCache {
 
   using Writer = std::function<void(std::string_view)>;
 
-  /// `fill` writes the deflate stream. It is called if the entry is missing or damaged,
-  /// while other callers wait. Empty if that fails, since a cache that cannot be written must only cost time.
-  std::optional<Packed> get(const std::string& key,
+  /// An entry is found by `key`, and handed out only if `identity` agrees too. That may be slow to work out,
+  /// and for a new entry it is asked for last.
+  ///
+  /// `fill` writes the deflate stream. It is called if the entry is missing, damaged or another's, while
+  /// other callers wait. Empty if that fails, since a cache that cannot be written must only cost time.
+  std::optional<Packed> get(const std::string& key, const std::function<std::string()>& identity,
                             const std::function<sys::ContentSums(const Writer&)>& fill) const;
 
   /// Removes the entries that have gone unused longest, until the rest fit. Whoever has one open can go on.

@@ -28,7 +28,9 @@ const std::uint8_t* as_bytes(std::string_view text) {
   return reinterpret_cast<const std::uint8_t*>(text.data());
 }
 std::string output_buffer_for(std::string_view chunk) {
-  std::string buffer(chunk.size() + (chunk.size() / 8) + 1024, '\0');
+  std::string buffer;
+  buffer.resize_and_overwrite(chunk.size() + (chunk.size() / 8) + 1024,
+                              [](char* /*unset*/, size_t size) { return size; });
   return buffer;
 }
 
@@ -75,7 +77,7 @@ std::string deflate_chunk(std::string_view chunk, bool last, int level) {
     std::string quick = deflate_quickly(chunk, last);
     if (quick.size() * 100 > chunk.size() * (level == sparing_compression ? 30 : 85)) return quick;
   }
-  return deflate_well(chunk, last, usual_level);
+  return deflate_well(chunk, last, level == sparing_compression ? usual_level - 1 : usual_level);
 }
 
 /// Threads take turns to read and hash a chunk, compress side by side, and hand their results on in order.
@@ -175,7 +177,7 @@ int level_that_repays(const ByteSource& content) {
 }
 
 std::string deflate_version() {
-  constexpr int scheme = 3;  // Raise it with any change to how chunks are cut or compressed.
+  constexpr int scheme = 4;  // Raise it with any change to how chunks are cut or compressed.
   return fmt("{} {} {}", scheme, zlibng_version(), isal_get_version_str());
 }
 

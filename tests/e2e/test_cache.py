@@ -4,7 +4,7 @@ import os
 import pty
 import subprocess
 
-from repairing import needing, repair
+from repairing import members, needing, repair
 from workshop import BINARY
 
 
@@ -77,3 +77,14 @@ def test_long_work_shows_a_bar_on_a_terminal(shop):
         shown += os.read(screen, 4096)
     assert b"of 1.07 GB, " in shown
     assert b" s left" in shown
+
+
+def test_a_library_that_differs_in_one_byte_is_not_taken_for_the_cached_one(shop):
+    wheel, library = wheel_with_noise(shop, "a"), shop.folder / "host/libcublas.so.13"
+    data = bytearray((shop.folder / "host/liba.so").read_bytes().replace(b"liba.so", b"liby.so"))
+    for value in (1, 2):
+        data[750_000 + 8192] = value
+        library.write_bytes(data)
+        repaired = repair(shop, wheel, "--plug-in", library.name)
+        assert members(repaired)[f"a.libs/{library.name}"][750_000 + 8192] == value
+        assert sections(shop) == {"packed": 2}
