@@ -137,7 +137,7 @@ def editor(binary: Path, folder: Path, scratch: Path) -> None:
         # Without libpython, which repair takes from them, these would not load by design.
         return [file for file in files if ".so" not in file.name or "[libpython" not in readelf("-d", file).stdout]
 
-    qemu = [str(cross / "bin/qemu-aarch64"), "-L", str(sysroot)]
+    qemu = [str(cross / "bin/qemu-execve-aarch64"), "-L", str(sysroot)]
     groups = [
         Group("system libraries", usable(binaries(Path(f"/usr/lib/{MACHINE}-linux-gnu"))), loader),
         Group("system programs", binaries(Path("/usr/bin")), loader, options=["--strip"]),

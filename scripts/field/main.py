@@ -7,8 +7,16 @@ from pathlib import Path
 from audits import audit_releases
 from editor import editor
 from runtimes import cuda, rocblas, self_contained, zip64
+from suites import numpy_suite
 
-TRIALS = {"cuda": cuda, "rocblas": rocblas, "self-contained": self_contained, "zip64": zip64, "editor": editor}
+TRIALS = {
+    "cuda": cuda,
+    "rocblas": rocblas,
+    "self-contained": self_contained,
+    "zip64": zip64,
+    "editor": editor,
+    "suite": numpy_suite,
+}
 
 
 def main(binary: Path, folder: Path, names: list[str]) -> int:

@@ -55,11 +55,7 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
 }
 
 bool Subject::is_vendors(const wheel::Member& member) const {
-  const policy::Runtime* runtime = policy.vendors.runtime_of(member.name);
-  const auto is_this = [&](const policy::Runtime::Wheel& home) {
-    return facts.name && matches(home.package, facts.name->project());
-  };
-  return runtime && std::ranges::none_of(runtime->wheels, is_this);
+  return policy.vendors.is_bundled_runtime(member.name, facts.name ? facts.name->project() : "");
 }
 
 bool Subject::is_own(const wheel::Member& member) const {

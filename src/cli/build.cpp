@@ -1,5 +1,6 @@
 #include "base/json.hpp"
 #include "cli/command.hpp"
+#include "cli/test_reports.hpp"
 #include "pipeline/summary.hpp"
 #include "sys/folder.hpp"
 
@@ -33,9 +34,8 @@ class Build : public Command {
     options.choice("--from", stages, from_,
                    "Run again from this stage, with the earlier ones as they last were");
     options.choice("--until", stages, until_, "Stop after this stage");
-    options.flag("--offline", offline_, "Use only the cache and the sources folder");
-    options.text("--sources", "DIR", sources_folder_,
-                 "A folder of archives and wheels that are already downloaded");
+    supply_.declare(options);
+    reports_.declare(options);
     options.choice("--format", {"text", "json"}, format_, "How to print the summary");
   }
 
@@ -50,19 +50,14 @@ class Build : public Command {
                                  .jobs = context.jobs};
     if (!from_.empty()) request.from = stage_named(from_);
     if (request.from > request.until) fail("--from {} comes after --until {}", from_, until_);
-    if (!sources_folder_.empty() && !sys::is_folder(sources_folder_))
-      fail("--sources {}: no such folder", sources_folder_);
+    reports_.require_writable();
     if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
       fail("-w {}: this is not a folder", output_folder_);
     if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
 
-    const toolchain::Provider provider(
-        {.cache = context.cache,
-         .offline = offline_,
-         .sources_folder = sources_folder_.empty() ? "" : sys::normal(sources_folder_),
-         .progress = &context.console},
-        context.policy);
+    const toolchain::Provider provider(supply_.supply(context), context.policy);
     const std::vector<CellResult> results = pipeline::build(request, provider);
+    reports_.write(test_results_of(results));
     context.console.print(format_ == "json" ? to_json(summary_json(results))
                                             : summary_text(results, context.console.style()));
     return exit_code_for(results);
@@ -73,9 +68,9 @@ class Build : public Command {
   std::string output_folder_ = "wheelhouse";
   std::string from_;
   std::string until_ = "test";
-  std::string sources_folder_;
+  SupplyOptions supply_;
+  TestReports reports_;
   std::string format_ = "text";
-  bool offline_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "sys/folder.hpp"
 #include "sys/host.hpp"
 
 namespace wheelsmith::cli {
@@ -18,6 +19,26 @@ void RecipeOptions::declare(Options& options) {
 
 recipe::Recipe RecipeOptions::load(const Context& context) const {
   return recipe::Recipe::load(name, context.policy.config, context.cache.shipped_root());
+}
+
+void SupplyOptions::declare(Options& options) {
+  options.flag("--offline", offline, "Use only the cache and the sources folder");
+  options.text("--sources", "DIR", sources_folder,
+               "A folder of archives and wheels that are already downloaded");
+}
+
+store::Supply SupplyOptions::supply(const Context& context) const {
+  if (!sources_folder.empty() && !sys::is_folder(sources_folder))
+    fail("--sources {}: no such folder", sources_folder);
+  return {.cache = context.cache,
+          .offline = offline,
+          .sources_folder = sources_folder.empty() ? "" : sys::normal(sources_folder),
+          .progress = &context.console};
+}
+
+std::string toolkit_version(const std::string& text) {
+  if (dotted(dotted_numbers(text)) != text) fail("--toolkit {}: this is not a version such as 12.8", text);
+  return text;
 }
 
 std::optional<std::int64_t> source_date_epoch() {

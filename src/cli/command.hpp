@@ -9,6 +9,7 @@
 #include "policy/policy.hpp"
 #include "recipe/plan.hpp"
 #include "store/cache.hpp"
+#include "store/supply.hpp"
 
 namespace wheelsmith::cli {
 
@@ -60,6 +61,8 @@ std::unique_ptr<Command> plan_command();
 std::unique_ptr<Command> build_command();
 std::unique_ptr<Command> repair_command();
 std::unique_ptr<Command> audit_command();
+std::unique_ptr<Command> test_command();
+std::unique_ptr<Command> import_skips_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> doctor_command();
@@ -73,6 +76,18 @@ struct RecipeOptions {
   void declare(Options& options);
   recipe::Recipe load(const Context& context) const;
 };
+
+/// --offline and --sources.
+struct SupplyOptions {
+  bool offline = false;
+  std::string sources_folder;
+
+  void declare(Options& options);
+  store::Supply supply(const Context& context) const;
+};
+
+/// The value of --toolkit. Throws Error if it is no version.
+std::string toolkit_version(const std::string& text);
 
 /// Empty if SOURCE_DATE_EPOCH is not set. Throws Error if it is no number.
 std::optional<std::int64_t> source_date_epoch();

@@ -58,8 +58,9 @@ class ParserOptions : public Options {
 };
 
 int run(int argc, char** argv, Console& console) {
-  const std::array commands = {plan_command(),    build_command(),   repair_command(), audit_command(),
-                               inspect_command(), explain_command(), doctor_command(), cache_command()};
+  const std::array commands = {plan_command(),   build_command(),        repair_command(),  audit_command(),
+                               test_command(),   import_skips_command(), inspect_command(), explain_command(),
+                               doctor_command(), cache_command()};
   CLI::App parser("Builds, repairs, audits and tests portable wheels of GPU frameworks.", "wheelsmith");
   parser.set_version_flag("--version", fmt("wheelsmith {}", tool_version()));
   parser.footer("Example: wheelsmith build -r example --arch gfx950");

@@ -1,6 +1,6 @@
-#include "audit/options.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
+#include "pipeline/build.hpp"
 #include "report/plan_report.hpp"
 
 namespace wheelsmith::cli {
@@ -21,7 +21,8 @@ class Plan : public Command {
 
   int run(const Context& context) override {
     const auto cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
-    for (const recipe::Cell& cell : cells) audit::Options::for_cell(cell, context.policy).validate();
+    for (const std::string& warning : pipeline::check_cells(cells, context.cache, context.policy))
+      context.console.say("warning: " + warning);
     if (format_ == "json") {
       context.console.print(to_json(report::plan_json(cells)));
     } else if (format_ == "github") {

@@ -129,9 +129,8 @@ void RepairOptions::apply_own_options(repair::Request& request, const Context& c
     if (pep::valid_requirements({text}).empty() || text.contains('\n'))
       fail("--require {}: this is not a requirement", text);
   }
-  if (!toolkit_.empty() && dotted(dotted_numbers(toolkit_)) != toolkit_)
-    fail("--toolkit {}: this is not a version such as 12.8", toolkit_);
-  if (!toolkit_.empty()) request.toolkit = toolkit_;
+
+  if (!toolkit_.empty()) request.toolkit = toolkit_version(toolkit_);
   if (drop_local_version_) request.local_version = "";
   append(request.requirements, more_.requirements);
   append(request.plug_ins, more_.plug_ins);

@@ -4,17 +4,42 @@
 
 #include "audit/options.hpp"
 #include "pipeline/cell_run.hpp"
+#include "pipeline/test_stage.hpp"
 #include "sys/parallel.hpp"
 
 namespace wheelsmith::pipeline {
 
+Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& cache,
+                    const policy::Policy& policy) {
+  Strings warnings;
+  for (const recipe::Cell& cell : cells) {
+    audit::Options::for_cell(cell, policy).validate();
+    const recipe::Circumstances here = {
+        .variant = cell.variant, .python = cell.python, .version = cell.version};
+    for (const std::string& warning :
+         lapsing_skips(read_skip_lists(cell.test.skips, cache, policy), here, policy.gpus))
+      add_unique(warnings, warning);
+  }
+  return warnings;
+}
+
+std::vector<testing::Result> test_results_of(const std::vector<CellResult>& results) {
+  std::vector<testing::Result> tested;
+  for (const CellResult& result : results) {
+    if (result.tested) tested.push_back(*result.tested);
+  }
+  return tested;
+}
+
 std::vector<CellResult> build(const Request& request, const toolchain::Provider& provider) {
+  for (const std::string& warning : check_cells(request.cells, provider.supply().cache, provider.policy()))
+    provider.supply().progress->say("warning: " + warning);
+
   // One cell of each variant goes first. It compiles and packs what does not depend on Python, and the rest
   // then find that in the cache instead of all doing it at once.
   std::array<std::vector<size_t>, 2> waves;
   std::set<std::string> variants;
   for (size_t i = 0; i < request.cells.size(); ++i) {
-    audit::Options::for_cell(request.cells[i], provider.policy()).validate();
     waves.at(variants.insert(request.cells[i].variant.name).second ? 0 : 1).push_back(i);
   }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "testing/result.hpp"
 #include "toolchain/provider.hpp"
 
 namespace wheelsmith::pipeline {
@@ -37,10 +38,17 @@ struct CellResult {
   std::vector<toolchain::Tool> tools;
   Strings warnings;
   std::string tests;
+  std::optional<testing::Result> tested;
   double seconds = 0;
 
   bool ok() const { return status == Status::Built || status == Status::Unchanged; }
 };
+
+/// Throws Error for audit settings or skip lists that make no sense, and returns warnings.
+Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& cache,
+                    const policy::Policy& policy);
+
+std::vector<testing::Result> test_results_of(const std::vector<CellResult>& results);
 
 /// Takes every cell through the stages. A cell that fails gives a result that says so, and the others go on.
 std::vector<CellResult> build(const Request& request, const toolchain::Provider& provider);

@@ -10,13 +10,15 @@
 #include "pep/name.hpp"
 #include "pep/wheel_name.hpp"
 #include "pipeline/journal.hpp"
+#include "pipeline/test_stage.hpp"
 #include "repair/repair.hpp"
 #include "report/audit_report.hpp"
 #include "report/plan_report.hpp"
+#include "report/test_report.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
-#include "testing/test.hpp"
+#include "testing/hardware.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -124,7 +126,8 @@ class CellRun {
     const Value& entry = journal_.entry(stage);
     if (!entry["wheel"].is_null()) result_.wheel = entry["wheel"].text();
     append(result_.warnings, entry["warnings"].texts());
-    if (stage == Stage::Test) result_.tests = entry["result"]["suite"].text("imports");
+    if (stage == Stage::Test && !result_.tested) result_.tested = saved_test_result();
+    if (stage == Stage::Test) result_.tests = result_.tested->has_suite ? result_.tested->tally() : "imports";
   }
 
   /// The hash of the wheel that a stage starts from.
@@ -250,31 +253,34 @@ class CellRun {
   }
 
   std::string test_inputs() const {
-    return own_inputs(
-        Stage::Test, {to_json(cell_.resolved["test"]), to_json(sources_->identity()), tools_.python.tool.path,
-                      join(audit::Options::for_cell(cell_, provider_.policy()).external, " ")});
+    Strings parts = {to_json(cell_.resolved["test"]), to_json(sources_->identity()), tools_.python.tool.path,
+                     join(audit::Options::for_cell(cell_, provider_.policy()).external, " ")};
+    for (const testing::Gpu& gpu : testing::find_gpus()) parts.push_back(gpu.target.name);
+    return own_inputs(Stage::Test, parts);
+  }
+
+  fs::path test_report() const { return folder_ / "test.json"; }
+  testing::Result saved_test_result() const {
+    return testing::Result::from_json(parse_json(sys::read_file(test_report()), test_report()));
   }
 
   Value test() {
-    fs::path suite;
-    if (!cell_.test.suite.empty()) {
-      suite = sys::normal(tree_ / cell_.test.suite);
-      if (!fs::exists(suite))
-        cell_.resolved["test"]["suite"].refuse(fmt("the sources have no {}", cell_.test.suite));
-    }
-    const testing::Result tested =
-        testing::test({.wheel = result_.wheel,
-                       .settings = cell_.test,
-                       .tools = tools_,
-                       .external = audit::Options::for_cell(cell_, provider_.policy()).external,
-                       .suite = suite,
-                       .folder = folder_ / "test",
-                       .jobs = jobs_},
-                      provider_, log_);
-    return Value::table({{"result", Value::table({{"ok", true},
-                                                  {"imported", tested.imported},
-                                                  {"suite", Value::or_null(tested.suite_summary)},
-                                                  {"emulator", Value::or_null(tested.emulator)}})}});
+    testing::Request request = test_request_for(cell_, provider_);
+    request.wheel = result_.wheel;
+    request.suite = suite_in(tree_, cell_);
+    request.toolchain = [this](const recipe::Variant& /*variant*/) { return tools_.toolchain; };
+    request.folder = folder_ / "test";
+    request.jobs = jobs_;
+    const testing::Result& tested = result_.tested.emplace(testing::test(request, provider_, log_));
+    log_.append(report::test_text({tested}, {}));
+    if (!tested.ok()) fail<Rejected>("{}", report::test_failures_text(tested));
+    sys::write_file(test_report(), to_json(tested.json()));
+
+    Strings files = {test_report()};
+    append(files, cell_.test.skips);
+    for (const recipe::SmokeCheck& smoke : cell_.test.smoke)
+      append(files, Paths{smoke.script, smoke.extension});
+    return Value::table({{"depends_on", files}, {"warnings", report::test_warnings(tested)}});
   }
 
   /// The manifest goes first, so that a wheel is never there without one.
@@ -288,19 +294,17 @@ class CellRun {
     }
     const std::string sha256 = journal_.entry(Stage::Repair)["sha256"].text();
     const bool tested = request_.until == Stage::Test || journal_.is_current(Stage::Test, test_inputs());
-    store::write_manifest(
-        result_.wheel,
-        {{"wheelsmith", tool_version()},
-         {"wheel", Value::table({{"file", made.filename().native()}, {"sha256", sha256}})},
-         {"cell", report::cell_json(cell_)},
-         {"recipe", cell_.resolved},
-         {"made_from", journal_.entry(Stage::Compile)["made_from"]},
-         {"stand_in_rocm", tools_.toolchain.gpu.is_stand_in},
-         {"warnings", result_.warnings},
-         {"bundled", journal_.entry(Stage::Repair)["bundled"]},
-         {"audit", journal_.entry(Stage::Audit)["result"]},
-         {"tests", Value::table(tested ? Value::Table{{sha256, journal_.entry(Stage::Test)["result"]}}
-                                       : Value::Table())}});
+    store::write_manifest(result_.wheel,
+                          {{"wheelsmith", tool_version()},
+                           {"wheel", Value::table({{"file", made.filename().native()}, {"sha256", sha256}})},
+                           {"cell", report::cell_json(cell_)},
+                           {"recipe", cell_.resolved},
+                           {"made_from", journal_.entry(Stage::Compile)["made_from"]},
+                           {"stand_in_rocm", tools_.toolchain.gpu.is_stand_in},
+                           {"warnings", result_.warnings},
+                           {"bundled", journal_.entry(Stage::Repair)["bundled"]},
+                           {"audit", journal_.entry(Stage::Audit)["result"]},
+                           {"tests", tested ? with_test_result({}, saved_test_result()) : Value::table({})}});
     if (!sys::is_file(result_.wheel) || sys::sha256_of_file(result_.wheel) != sha256)
       sys::copy_whole(made, result_.wheel);
   }

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "report/test_report.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::pipeline {
@@ -86,8 +87,9 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
     rows.push_back(row_of(result, style));
     for (const std::string& warning : result.warnings) add_unique(warnings, warning);
   }
-  std::string text =
-      tools_text(results, style) + failures_text(results, style) + report::table(rows, style) + "\n";
+  std::string text = tools_text(results, style) + failures_text(results, style) +
+                     report::failure_groups_text(test_results_of(results), style) +
+                     report::table(rows, style) + "\n";
   for (const std::string& warning : warnings)
     text += fmt("{} {}\n", style.yellow("warning:"), printable(warning));
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),

@@ -32,6 +32,9 @@ class Gpus {
   Strings amd_targets_named_by(std::string_view file) const;
   /// The first AMD family that has all the targets; or empty.
   std::string amd_family_of(const Strings& targets) const;
+  Strings amd_targets() const {
+    return mapped(amd_targets_, [](const auto& entry) { return entry.first; });
+  }
   /// The code in a file that is itself a GPU kernel, such as a cubin or an .hsaco.
   std::optional<gpu::Image> loose_image(const elf::Layout& file) const;
 

@@ -105,6 +105,13 @@ const Runtime* Vendors::runtime_of(std::string_view library) const {
       runtimes_, [&](const Runtime& runtime) { return matches_any(runtime.libraries, name); }, true);
 }
 
+bool Vendors::is_bundled_runtime(std::string_view library, const std::string& project) const {
+  const Runtime* runtime = runtime_of(library);
+  return runtime && std::ranges::none_of(runtime->wheels, [&](const Runtime::Wheel& home) {
+           return matches(home.package, project);
+         });
+}
+
 bool Vendors::is_plug_in(std::string_view library) const {
   const Runtime* runtime = runtime_of(library);
   return runtime && matches_any(runtime->plug_ins, base_name(library));

@@ -83,6 +83,8 @@ class Vendors {
   const Runtime* runtime_of(std::string_view library) const;
   /// Whether its runtime can do without it.
   bool is_plug_in(std::string_view library) const;
+  /// Whether it is a vendor's library, in a project other than that vendor's own wheel of it.
+  bool is_bundled_runtime(std::string_view library, const std::string& project) const;
 
   const std::vector<Runtime>& runtimes() const { return runtimes_; }
 

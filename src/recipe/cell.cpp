@@ -134,10 +134,7 @@ void Cell::read_settings(const policy::Vendors& vendors) {
   repair = RepairSettings::read(resolved["repair"], vendors);
   repair.platform += "_" + variant.machine;
   audit = AuditSettings::read(resolved["audit"]);
-  test = {.imports = resolved["test"]["imports"].texts(),
-          .requirements = resolved["test"]["requires"].texts(),
-          .suite = resolved["test"]["suite"].text(),
-          .timeout_seconds = resolved["test"]["timeout"].integer()};
+  test = TestSettings::read(resolved["test"]);
 }
 
 std::string Cell::full_version() const {

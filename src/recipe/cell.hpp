@@ -7,6 +7,7 @@
 #include "gpu/target.hpp"
 #include "pep/python.hpp"
 #include "recipe/repair_settings.hpp"
+#include "recipe/test_settings.hpp"
 #include "sys/path.hpp"
 
 // A recipe as resolved for one cell: no conditions, no variables, and absolute paths.
@@ -101,13 +102,6 @@ struct AuditSettings {
 
   /// From an [audit] table, in a recipe or a manifest.
   static AuditSettings read(const Value& table);
-};
-
-struct TestSettings {
-  Strings imports;  ///< Empty for all that the wheel has.
-  Strings requirements;
-  fs::path suite;  ///< In the source tree.
-  std::int64_t timeout_seconds = 0;
 };
 
 struct Cell {

@@ -166,14 +166,19 @@ Value Recipe::under(const Circumstances& circumstances) const {
 }
 
 Value with_absolute_paths(const Value& table, std::string_view name) {
+  const auto absolute = [](const Value& path) {
+    return Value(sys::normal(fs::path(path.place().file).parent_path() / path.text()).native())
+        .placed(path.place());
+  };
   Value result = table;
   for (const auto& [key_name, value] : table.fields()) {
     const Key& key = *find_key(name, key_name);
     const auto recurse = [&](const Value& inner) { return with_absolute_paths(inner, key.inner_table()); };
     // git takes an address with no colon in it for a folder.
     if (key.type == Type::Path || (key_name == "git" && !value.text().contains(':'))) {
-      const fs::path path = sys::normal(fs::path(value.place().file).parent_path() / value.text());
-      result.set(key_name, Value(path.native()).placed(value.place()));
+      result.set(key_name, absolute(value));
+    } else if (key.type == Type::Paths) {
+      result.set(key_name, mapped(value.items(), absolute));
     } else if (key.type == Type::Table) {
       result.set(key_name, recurse(value));
     } else if (key.type == Type::Tables) {

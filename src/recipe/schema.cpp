@@ -123,7 +123,31 @@ constexpr auto keys = std::to_array<Key>({
     {"test", "imports", Type::Texts},
     {"test", "requires", Type::Requirements},
     {"test", "suite", Type::InnerPath},
+    {"test", "packages", Type::Texts},
+    {"test", "driver", Type::Text},
+    {"test", "env", Type::Map},
+    {"test", "skips", Type::Paths},
+    {"test", "needs_gpu", Type::Texts},
+    {"test", "gpu_markers", Type::Texts},
+    {"test", "gpu_reasons", Type::Texts},
+    {"test", "require_gpu", Type::Flag},
+    {"test", "oldest_glibc", Type::Flag},
+    {"test", "max_failures", Type::Count},
+    {"test", "reruns", Type::Count},
     {"test", "timeout", Type::Count},
+    {"test", "test_timeout", Type::Count},
+    {"test", "smoke", Type::Tables},
+    {"test.smoke", "name", Type::Text},
+    {"test.smoke", "run", Type::Text},
+    {"test.smoke", "python", Type::Text},
+    {"test.smoke", "script", Type::Path},
+    {"test.smoke", "extension", Type::Path},
+    {"test.smoke", "include", Type::Texts},
+    {"test.smoke", "libraries", Type::Texts},
+    {"test.smoke", "flags", Type::Texts},
+    {"test.smoke", "fails_with", Type::Text},
+    {"test.smoke", "needs_gpu", Type::Flag},
+    {"test.smoke", "when", Type::Condition},
 });
 // NOLINTEND(modernize-use-designated-initializers)
 
@@ -170,7 +194,8 @@ void check_map(const Key& key, const Value& map) {
     if (key.name != "config_settings") {
       check_variable_name(name, item);
       const std::string text = item.text();
-      if (key.name == "env" && text.contains("${") && text.find('}', text.rfind("${")) == std::string::npos)
+      if (key.table == "settings" && key.name == "env" && text.contains("${") &&
+          text.find('}', text.rfind("${")) == std::string::npos)
         item.refuse("a '${' is never closed");
     } else if (item.kind() == Value::Kind::Table) {
       item.refuse(fmt("put a setting's whole name in quotes, dots included: \"{}.NAME\" = ...", name));
@@ -190,6 +215,7 @@ void check_value(const Key& key, const Value& value) {
       return;
     case Type::Size: value.byte_size(); return;
     case Type::Texts:
+    case Type::Paths:
     case Type::Selection: value.texts(); return;
     case Type::Requirements: check_requirements(value); return;
     case Type::Map: check_map(key, value); return;
@@ -277,6 +303,7 @@ Value merge(Value base, const Value& top, std::string_view table) {
   if (table.empty()) apply_replace(base, top["replace"]);
   if (table == "project") drop_rivals(base, top, {"version", "version_file"});
   if (table == "dependency") drop_rivals(base, top, {"provider"}, {"url", "sha256", "prefix"});
+  if (table == "test.smoke") drop_rivals(base, top, {"run", "python", "script"});
   if (table == "source") {
     drop_rivals(base, top, {"path", "git", "url"}, {"commit", "tag", "branch", "sha256", "file_name"});
     drop_rivals(base, top, {"commit", "tag", "branch"});
@@ -291,7 +318,7 @@ Value merge(Value base, const Value& top, std::string_view table) {
       merged = merge_entries(merged, value, key.inner_table());
     } else if (key.type == Type::Map) {
       for (const Field& field : value.fields()) merged.set(field.key, field.value);
-    } else if (key.type == Type::Texts || key.type == Type::Requirements) {
+    } else if (key.type == Type::Texts || key.type == Type::Paths || key.type == Type::Requirements) {
       Value::List items = merged.items();
       append(items, value.kind() == Value::Kind::List ? value.items() : Value::List{value});
       merged = items;

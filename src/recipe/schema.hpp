@@ -15,6 +15,7 @@ enum class Type : std::uint8_t {
   Choice,
   Sha256,
   Path,       ///< Relative to the file that it is written in.
+  Paths,      ///< A later file or override adds to it.
   InnerPath,  ///< Relative, and without "..".
   Variable,   ///< The name of an environment variable.
   Texts,      ///< A later file or override adds to it.

@@ -6,6 +6,7 @@
 #include "repair/soundness.hpp"
 #include "store/packed_cache.hpp"
 #include "sys/folder.hpp"
+#include "wheel/integrity.hpp"
 
 namespace wheelsmith::repair {
 
@@ -29,7 +30,7 @@ Result Repairer::repair_wheel(const Request& request) {
   const wheel::Extras reading = {.progress = progress_, .hash_whole_file = false};
   const sys::File input = sys::File::open(request.wheel);
   const wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs, reading);
-  require_intact(facts);
+  wheel::require_intact(facts);
   Job job = {.request = request, .policy = *policy_, .input = input, .facts = facts};
   for (const wheel::Facts& other : companions_) {
     if (wheel::can_be_installed_together(*facts.name, *other.name, policy_->platforms))
@@ -55,7 +56,7 @@ Result Repairer::repair_wheel(const Request& request) {
   assemble(job, plan, cache_, *progress_, output);
   store::PackedCache(cache_).trim_to(cache_.packed_limit());
   const wheel::Facts written = wheel::read_facts(output, plan.name.file_name(), request.jobs, reading);
-  require_intact(written);
+  wheel::require_intact(written);
   require_loadable(written, job, plan);
   output.publish(result.wheel);
   for (const Bundled& library : plan.bundled) {

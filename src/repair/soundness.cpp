@@ -1,8 +1,6 @@
 #include "repair/soundness.hpp"
 
 #include "base/error.hpp"
-#include "base/text.hpp"
-#include "wheel/integrity.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -20,26 +18,6 @@ void require_versions(const elf::Link& link) {
 }
 
 }  // namespace
-
-void require_intact(const wheel::Facts& facts) {
-  const auto require = [](const auto& reading, std::string_view what) {
-    if (!reading) fail<Rejected>("{}: {}", what, reading.problem);
-  };
-  require(facts.archive, "the archive");
-  require(facts.name, "the file name");
-  require(facts.metadata, "METADATA");
-  require(facts.wheel_file, "WHEEL");
-  require(facts.record, "RECORD");
-  for (const wheel::Member& member : facts.members) {
-    const std::string repeated = facts.member(member.name) == &member ? "" : "it is in the archive twice";
-    for (const std::string& problem : {member.damage, join(member.ambiguities, "; "),
-                                       wheel::path_hazard(member.name), repeated, member.elf.problem}) {
-      if (!problem.empty()) fail<Rejected>("{}: {}", member.name, problem);
-    }
-  }
-  for (const wheel::RecordDifference& difference : wheel::compare_with_record(facts))
-    fail<Rejected>("{}: {}", difference.path, difference.detail);
-}
 
 void require_loadable(const wheel::Facts& output, const Job& job, const Plan& plan) {
   if (!job.view.machine) return;

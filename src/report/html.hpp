@@ -20,6 +20,8 @@ class Html {
   /// A whole document. The style sheet is trusted.
   static std::string page(std::string_view title, std::string_view style, const Html& body);
 
+  const std::string& markup() const { return markup_; }
+
   Html& operator+=(const Html& more) {
     markup_ += more.markup_;
     return *this;

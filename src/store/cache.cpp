@@ -72,6 +72,12 @@ fs::path Cache::ensure(const std::string& entry, const std::function<void(const 
 
 fs::path Cache::shipped_root() const { return root_ / shipped_entry(); }
 
+std::string Cache::read(const fs::path& file) const {
+  const auto built_in =
+      sys::is_file(file) ? std::nullopt : find_shipped(file.lexically_relative(shipped_root()).native());
+  return built_in ? std::string(*built_in) : sys::read_file(file);
+}
+
 void Cache::unpack_shipped_files() const {
   ensure(shipped_entry(), [](const fs::path& folder) {
     for (const ShippedFile& file : shipped_files()) sys::write_file(folder / file.name, file.content);

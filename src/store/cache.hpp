@@ -33,6 +33,8 @@ class Cache {
   /// Where the files built into the binary are once `unpack_shipped_files` has run.
   fs::path shipped_root() const;
   void unpack_shipped_files() const;
+  /// A file's content; for one of those, even if they are not unpacked.
+  std::string read(const fs::path& file) const;
 
  private:
   fs::path root_;

@@ -14,7 +14,7 @@ namespace {
 
 /// Nothing else is touched, in case the cache was pointed at a folder that has other uses.
 const Strings& sections() {
-  static const Strings names = {"packed",     "work",   "downloads",    "conda",    "conda-packages",
+  static const Strings names = {"packed",     "work",   "downloads", "git",    "conda",    "conda-packages",
                                 "debian",     "wheels", "environments", "unpacked", "ccache",
                                 "toolchains", "cross",  "probes",       "shipped"};
   return names;

@@ -128,7 +128,8 @@ Outcome run(const Command& command) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     collect(output.reader, 50, command.log, outcome.output);
     const bool late = command.time_limit && Clock::now() - start > *command.time_limit;
-    if (!asked_to_stop && (late || interrupting_signal() != 0)) {
+    if (!asked_to_stop &&
+        (late || interrupting_signal() != 0 || (command.keeps_going && !command.keeps_going()))) {
       group.signal(SIGTERM);
       asked_to_stop = Clock::now();
       if (late) outcome.failure = fmt("timed out after {} s", command.time_limit->count());

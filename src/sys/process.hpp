@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,8 @@ struct Command {
   /// Gets the command line, then the output as it comes.
   File* log = nullptr;
   std::optional<std::chrono::seconds> time_limit;
+  /// Asked many times a second. If it answers false, the command is stopped.
+  std::function<bool()> keeps_going;
 };
 
 struct Outcome {

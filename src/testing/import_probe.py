@@ -1,10 +1,11 @@
 """Imports modules, and writes the files that this mapped into the process to a JSON file.
 
-Usage: import_probe.py REPORT MODULE...
+Usage: import_probe.py REPORT SITE_PACKAGES MODULE...
 """
 
 import importlib
 import json
+import site
 import sys
 import sysconfig
 from pathlib import Path
@@ -15,7 +16,9 @@ def mapped_files() -> set[str]:
     return {row[row.index("/") :] for row in rows if "/" in row}
 
 
-def main(report: Path, modules: list[str]) -> None:
+def main(report: Path, site_packages: str, modules: list[str]) -> None:
+    if sys.flags.no_site:  # This is another Python than the environment's own.
+        site.addsitedir(site_packages)
     before = mapped_files()
     for module in modules:
         print("import", module, flush=True)
@@ -25,4 +28,4 @@ def main(report: Path, modules: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])

@@ -1,194 +1,143 @@
 #include "testing/test.hpp"
 
-#include <set>
-
+#include "base/about.hpp"
+#include "base/error.hpp"
 #include "base/glob.hpp"
-#include "base/json.hpp"
-#include "base/shipped.hpp"
 #include "base/text.hpp"
-#include "pep/requirement.hpp"
+#include "base/wording.hpp"
 #include "sys/folder.hpp"
-#include "testing/strays.hpp"
-#include "toolchain/pip.hpp"
-#include "wheel/site.hpp"
+#include "sys/hash.hpp"
+#include "testing/driver.hpp"
+#include "testing/imports.hpp"
+#include "testing/smoke.hpp"
+#include "testing/suite.hpp"
 
 namespace wheelsmith::testing {
 namespace {
 
-/// The top-level modules and the outermost packages, then every extension module.
-Strings importable_modules(const wheel::Facts& facts) {
-  std::set<std::string> top;
-  std::set<std::string> packages;
-  Strings extensions;
-  for (const wheel::Member& member : facts.members) {
-    if (!wheel::lands_in_site_packages(member.name)) continue;
-    const std::string path = wheel::shown_path(wheel::installed_path(member.name));
-    const std::string module = replace_all(split_once(path, ".").first, "/", ".");
-    if (!std::ranges::all_of(module, [](char c) { return is_word_character(c) || c == '.'; })) continue;
-    if (path == module + ".py") top.insert(module);
-    if (base_name(path) == "__init__.py") packages.insert(module.substr(0, module.rfind('.')));
-    const std::string entry_point = "PyInit_" + module.substr(module.rfind('.') + 1);
-    if (member.is_host_binary() && find_by(member.elf->symbols, &elf::Symbol::name, entry_point))
-      extensions.push_back(module);
-  }
-  Strings modules(top.begin(), top.end());
-  for (const std::string& package : packages) {
-    // In a namespace, the outermost package lies deeper. Sorted, it comes before those inside it.
-    if (std::ranges::none_of(modules,
-                             [&](const std::string& outer) { return package.starts_with(outer + "."); }))
-      modules.push_back(package);
-  }
-  for (const std::string& module : extensions) add_unique(modules, module);
-  return modules;
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-/// pip would judge markers by the machine that it runs on, so they are settled here for the wheel's.
-Strings requirements_of(const wheel::Facts& facts, const toolchain::CellTools& tools) {
-  pep::MarkerValues values = pep::linux_marker_values(tools.platform.machine);
-  values.insert({{"extra", ""}, {"python_version", tools.python.abi.version()}});
-  Strings wanted;
-  for (const std::string& text : facts.metadata->all("Requires-Dist")) {
-    pep::Requirement requirement = pep::Requirement::parse(text);
-    if (!requirement.may_apply(values)) continue;
-    if (!requirement.marker.empty() && pep::evaluate_marker(requirement.marker, values))
-      requirement.marker.clear();
-    wanted.push_back(requirement.text());
+/// Records a check, which fails by throwing Rejected. Returns false if it did.
+bool check(Result& result, std::string id, const std::function<Case()>& perform) {
+  const auto start = Clock::now();
+  Case done;
+  try {
+    done = perform();
+  } catch (const Rejected& error) {
+    const auto [first_line, rest] = split_once(error.what(), "\n");
+    done = {.outcome = Outcome::Failed, .message = std::string(first_line), .details = std::string(rest)};
   }
-  return wanted;
+  done.id = std::move(id);
+  done.seconds = seconds_since(start);
+  return result.checks.emplace_back(std::move(done)).outcome != Outcome::Failed;
 }
 
-class CleanRoom {
- public:
-  CleanRoom(const Request& request, const toolchain::Provider& provider, sys::File& log)
-      : request_(&request), provider_(&provider), log_(&log), environment_(request.folder / "venv") {}
-
-  Result run() {
-    const wheel::Facts facts = wheel::read_facts(request_->wheel, request_->jobs);
-    create();
-    const Strings dependencies = requirements_of(facts, request_->tools);
-    install(dependencies, {request_->wheel});
-    result_.imported =
-        request_->settings.imports.empty() ? importable_modules(facts) : request_->settings.imports;
-    import_modules();
-    if (!request_->suite.empty()) run_suite(dependencies);
-    return result_;
+void describe(const CleanRoom& room, Result& result) {
+  const Candidate& wheel = room.wheel();
+  result.variant = wheel.circumstances.variant.name;
+  result.python = wheel.python.text();
+  result.system = describe_machine(wheel.gpus);
+  result.system.set("Python", room.base().version);
+  result.system.set("wheelsmith", tool_version());
+  if (room.emulator()) result.emulator = room.emulator()->text();
+  if (room.emulator())
+    result.system.set("emulator", fmt("{} {}", room.emulator()->name, room.emulator()->version));
+  if (!wheel.gpus.empty() && !wheel.has_gpu)
+    result.notes.emplace_back("the wheel has no code for this machine's GPU");
+  for (const auto& [name, value] : wheel.request.settings.environment) {
+    if (name.starts_with("LD_")) result.notes.push_back(fmt("{} was set for the test", name));
   }
+}
 
- private:
-  /// Runs the wheel's Python with nothing of the user's environment that could supply a library or a module.
-  sys::Outcome python(const fs::path& program, const Strings& arguments) const {
-    sys::Command command = {.words = emulator_,
-                            .folder = request_->folder,
-                            .log = log_,
-                            .time_limit = std::chrono::seconds(request_->settings.timeout_seconds)};
-    if (request_->settings.timeout_seconds == 0) command.time_limit.reset();
-    std::erase_if(command.environment, [](const auto& variable) {
-      return !matches_any({"TMPDIR", "*_VISIBLE_DEVICES"}, variable.first);
-    });
-    command.environment.insert({{"PATH", sys::join_paths({environment_ / "bin", "/usr/bin", "/bin"})},
-                                {"HOME", request_->folder},
-                                {"LANG", "C.UTF-8"}});
-    append(command.words, Strings{program, "-I", "-X", "faulthandler"});
-    append(command.words, arguments);
-    return sys::run(command);
+void run_tests(CleanRoom& room, Result& result) {
+  const Candidate& wheel = room.wheel();
+  const recipe::TestSettings& settings = wheel.request.settings;
+  Skipping skipping(wheel);
+  try {
+    settings.driver.empty() ? run_suite(room, skipping, result) : run_driver(room, skipping, result);
+  } catch (const Rejected& error) {
+    result.problems.emplace_back(error.what());
   }
-
-  void create() {
-    const toolchain::CellTools& tools = request_->tools;
-    sys::reset_folder(request_->folder);
-    fs::path base = tools.python.tool.path;
-    if (tools.foreign_python) {
-      const toolchain::Tool qemu = provider_->program("qemu-" + tools.platform.machine);
-      const fs::path& sysroot = tools.toolchain.compiler.sysroot;
-      emulator_ = {qemu.path, "-L",
-                   sysroot.empty() || sysroot == "/"
-                       ? fs::path("/usr/" + tools.platform.machine + "-linux-gnu")
-                       : sysroot};
-      result_.emulator = qemu.text();
-      base = tools.foreign_python->tool.path;
-    }
-    const sys::Outcome made = python(base, {"-m", "venv", "--without-pip", environment_});
-    if (!made.ok())
-      fail("cannot make a virtual environment ({}):\n{}", made.failure, last_lines(made.output, 5));
-  }
-
-  void install(const Strings& requirements, Paths wheels) {
-    const toolchain::CellTools& tools = request_->tools;
-    for (const fs::path& wheel :
-         fetch_wheels(tools.python, {.requirements = requirements, .platform = tools.platform}, *provider_)) {
-      if (installed_.insert(wheel.filename()).second) wheels.push_back(wheel);
-    }
-    Strings arguments = {"--python", environment_ / "bin/python", "install"};
-    if (tools.foreign_python) {
-      arguments = {"install", "--upgrade", "--target",
-                   environment_ / "lib" / ("python" + tools.python.abi.text()) / "site-packages"};
-      append(arguments, toolchain::platform_options(tools.platform, provider_->policy().platforms));
-    }
-    append(arguments, Strings{"--no-index", "--no-deps", "--no-compile"});
-    append(arguments, wheels);
-    sys::Command command = toolchain::pip_command(tools.python, arguments);
-    command.log = log_;
-    const sys::Outcome outcome = sys::run(command);
-    if (!outcome.ok())
-      fail<Rejected>("pip cannot install the wheel ({}):\n{}", outcome.failure,
-                     last_lines(outcome.output, 5));
-  }
-
-  void import_modules() const {
-    if (result_.imported.empty())
-      fail<Rejected>(
-          "the wheel has no top-level package or extension module; name what to import in test.imports");
-    const fs::path report = request_->folder / "loaded.json";
-    sys::write_file(request_->folder / "import_probe.py", shipped("src/testing/import_probe.py"));
-    Strings arguments = {"import_probe.py", report};
-    append(arguments, result_.imported);
-    const sys::Outcome outcome = python(environment_ / "bin/python", arguments);
-    if (!outcome.ok() || !sys::is_file(report)) {
-      fail<Rejected>("the import failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.failure,
-                     last_lines(outcome.output, 6));
-    }
-    const Value seen = parse_json(sys::read_file(report), report);
-    const Strings files = seen["loaded"].texts();
-    const Paths strays = stray_libraries({.files = {files.begin(), files.end()},
-                                          .environment = environment_,
-                                          .standard_library = seen["stdlib"].text()},
-                                         request_->external, provider_->policy());
-    if (!strays.empty()) {
-      fail<Rejected>("the import works only because of libraries that users will not have:\n  {}",
-                     join(mapped(strays, &fs::path::native), "\n  "));
+  bool any_ran = false;
+  for (Case& test : result.tests) {
+    any_ran = any_ran || test.outcome < Outcome::Skipped;
+    if (test.outcome == Outcome::Failed && !result.is_recheck) test.hint = skipping.hint_for(test.id);
+    const bool skipped_itself =
+        test.outcome == Outcome::Skipped && (result.is_recheck || !skipping.entry_for(test.id));
+    if (skipped_itself && !wheel.has_gpu && !test.message.starts_with("expected to fail") &&
+        matches_any(settings.gpu_reasons, " " + lower(test.message) + " ")) {
+      test.outcome = Outcome::NotRun;
+      test.needs_gpu = true;
     }
   }
+  if (!any_ran && !result.is_recheck && result.problems.empty())
+    result.problems.emplace_back("the suite ran no test");
+}
 
-  void run_suite(Strings requirements) {
-    requirements.emplace_back("pytest");
-    append(requirements, request_->settings.requirements);
-    install(requirements, {});
-    // A copy, since pytest puts the folder above a suite on the path, and there the sources would hide the
-    // wheel.
-    const fs::path copy = request_->folder / "suite" / request_->suite.filename();
-    sys::make_folder(copy.parent_path());
-    fs::copy(request_->suite, copy, fs::copy_options::recursive);
-    sys::write_file(copy.parent_path() / "pytest.ini", "[pytest]\n");
-    const sys::Outcome outcome =
-        python(environment_ / "bin/python", {"-m", "pytest", "-q", "-rfEs", "--color=no", copy});
-    if (!outcome.ok())
-      fail<Rejected>("the test suite failed ({}):\n{}", outcome.failure, last_lines(outcome.output, 12));
-    result_.suite_summary = split_once(last_lines(outcome.output, 1), " in ").first;
+void examine(const Candidate& wheel, sys::File& log, Result& result) {
+  const recipe::TestSettings& settings = wheel.request.settings;
+  CleanRoom room(wheel, log);
+  describe(room, result);
+  result.imported = settings.imports.empty() ? importable_modules(wheel.facts) : settings.imports;
+  const auto install = [&] {
+    room.install_wheel();
+    return Case{.message = count_of(room.installed().size(), "wheel")};
+  };
+  if (!check(result, "install", install) ||
+      !check(result, "import", [&] { return check_import(room, result.imported); }))
+    return;
+  if (settings.oldest_glibc && !wheel.platform.version.empty() && !result.is_recheck)
+    check(result, "import on the oldest glibc",
+          [&] { return check_import_on_oldest_system(room, result.imported); });
+
+  // Only now, so that the imports could not lean on these.
+  Strings tools = settings.requirements;
+  if (result.has_suite && settings.driver.empty()) tools.emplace_back("pytest>=7");
+  if (!tools.empty()) room.install(tools);
+  for (const recipe::SmokeCheck& smoke :
+       result.is_recheck ? std::vector<recipe::SmokeCheck>() : settings.smoke)
+    check(result, "smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); });
+  if (result.has_suite) run_tests(room, result);
+
+  if (settings.require_gpu && !wheel.has_gpu) {
+    const auto count = std::ranges::count_if(result.tests, &Case::needs_gpu) +
+                       std::ranges::count_if(result.checks, &Case::needs_gpu);
+    result.problems.push_back(fmt("a GPU is required, but none here can run the wheel; {} did not run",
+                                  count_of(static_cast<size_t>(count), "test")));
   }
-
-  const Request* request_;
-  const toolchain::Provider* provider_;
-  sys::File* log_;
-  fs::path environment_;
-  Strings emulator_;
-  std::set<fs::path> installed_;
-  Result result_;
-};
+}
 
 }  // namespace
 
 Result test(const Request& request, const toolchain::Provider& provider, sys::File& log) {
-  return CleanRoom(request, provider, log).run();
+  const auto start = Clock::now();
+  const recipe::TestSettings& settings = request.settings;
+  Result result = {
+      .wheel = request.wheel.filename(),
+      .shard = request.shard.count == 1 ? "" : fmt("{}/{}", request.shard.index, request.shard.count),
+      .is_recheck = request.recheck,
+      .has_suite = !request.suite.empty() || !settings.packages.empty() || !settings.driver.empty(),
+      .max_failures = settings.max_failures};
+  for (const recipe::SmokeCheck& smoke : settings.smoke) {
+    for (const fs::path& file : {smoke.script, smoke.extension}) {
+      if (!file.empty() && !sys::is_file(file))
+        fail("the smoke check '{}' needs {}, which is not there", smoke.name, file);
+    }
+  }
+  try {
+    const Candidate wheel(request, provider);
+    result.sha256 = wheel.facts.sha256;
+    examine(wheel, log, result);
+  } catch (const Rejected& error) {
+    result.sha256 = sys::sha256_of_file(request.wheel);
+    result.problems.emplace_back(error.what());
+  }
+  result.seconds = seconds_since(start);
+  return result;
 }
 
 }  // namespace wheelsmith::testing

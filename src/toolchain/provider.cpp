@@ -67,13 +67,13 @@ Value Tool::json() const {
 
 Provider::Provider(store::Supply supply, const policy::Policy& policy)
     : supply_(std::move(supply)), policy_(&policy), settings_(policy.config.toml("toolchains.toml")) {
-  settings_.allow_only({"python", "compiler", "cuda", "rocm", "programs"});
+  settings_.allow_only({"python", "compiler", "cuda", "rocm", "old_systems", "programs"});
 }
 
-fs::path Provider::conda(const Strings& specs, const std::string& machine) const {
+fs::path Provider::conda(const Strings& specs, const std::string& machine, const std::string& glibc) const {
   const std::string platform = conda_platform(machine);
   const std::string entry = fmt("conda/{}-{}", replace_all(package_name(specs.front()), "/", "-"),
-                                sys::fingerprint({join(specs, "\n"), platform}));
+                                sys::fingerprint({join(specs, "\n"), platform + glibc}));
   const std::string what = fmt("{} from conda-forge{}", join(specs, " "),
                                machine == sys::host_machine() ? "" : ", for " + machine);
   return supply_.obtain(entry, what, [&](const fs::path& prefix) {
@@ -81,6 +81,7 @@ fs::path Provider::conda(const Strings& specs, const std::string& machine) const
                                       "--override-channels", "--channel", "conda-forge"}};
     append(command.words, specs);
     command.environment["CONDA_SUBDIR"] = command.environment["MAMBA_PLATFORM"] = platform;
+    if (!glibc.empty()) command.environment["CONDA_OVERRIDE_GLIBC"] = glibc;
     command.environment["CONDA_REGISTER_ENVS"] = command.environment["MAMBA_REGISTER_ENVS"] = "false";
     command.environment.try_emplace("CONDA_PKGS_DIRS", supply_.cache.root() / "conda-packages");
     const sys::FileLock one_at_a_time(supply_.cache.root() / "locks/conda");

@@ -35,7 +35,9 @@ class Provider {
   const Value& settings(std::string_view table) const { return settings_.at(table); }
 
   /// The prefix of a conda-forge environment with these packages, for a machine that need not be this one.
-  fs::path conda(const Strings& specs, const std::string& machine = sys::host_machine()) const;
+  /// With `glibc`, they are builds that need none newer.
+  fs::path conda(const Strings& specs, const std::string& machine = sys::host_machine(),
+                 const std::string& glibc = "") const;
   /// The unpacked files of a Debian package, from the mirror that this system's apt uses.
   fs::path debian(const std::string& package, const std::string& suite) const;
   /// One of the [programs], the user's own if there is one.

@@ -73,4 +73,9 @@ ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, c
           .sysconfig_data = data.front()};
 }
 
+fs::path python_for_glibc(pep::Python abi, const std::string& machine, const policy::LibcVersion& glibc,
+                          const Provider& provider) {
+  return provider.conda(conda_specs(abi), machine, dotted(glibc)) / "bin" / ("python" + abi.version());
+}
+
 }  // namespace wheelsmith::toolchain

@@ -25,5 +25,8 @@ struct ForeignPython {
 Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider);
 
 ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, const Provider& provider);
+/// The program of a Python that starts on a glibc of that age.
+fs::path python_for_glibc(pep::Python abi, const std::string& machine, const policy::LibcVersion& glibc,
+                          const Provider& provider);
 
 }  // namespace wheelsmith::toolchain

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "sys/hash.hpp"
@@ -73,6 +74,26 @@ std::string path_hazard(std::string_view name) {
   if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
     return "the path has a control character";
   return "";
+}
+
+void require_intact(const Facts& facts) {
+  const auto require = [](const auto& reading, std::string_view what) {
+    if (!reading) fail<Rejected>("{}: {}", what, reading.problem);
+  };
+  require(facts.archive, "the archive");
+  require(facts.name, "the file name");
+  require(facts.metadata, "METADATA");
+  require(facts.wheel_file, "WHEEL");
+  require(facts.record, "RECORD");
+  for (const Member& member : facts.members) {
+    const std::string repeated = facts.member(member.name) == &member ? "" : "it is in the archive twice";
+    for (const std::string& problem : {member.damage, join(member.ambiguities, "; "),
+                                       path_hazard(member.name), repeated, member.elf.problem}) {
+      if (!problem.empty()) fail<Rejected>("{}: {}", member.name, problem);
+    }
+  }
+  for (const RecordDifference& difference : compare_with_record(facts))
+    fail<Rejected>("{}: {}", difference.path, difference.detail);
 }
 
 }  // namespace wheelsmith::wheel

@@ -19,6 +19,9 @@ struct RecordDifference {
 /// Compares both ways. Needs `facts.record`. Damaged members are left out, since nothing was measured.
 std::vector<RecordDifference> compare_with_record(const Facts& facts);
 
+/// Throws Rejected at the first damage, for stages that would otherwise vouch for it.
+void require_intact(const Facts& facts);
+
 /// RECORD and its signatures, which RECORD cannot cover.
 bool is_record_or_signature(const Facts& facts, std::string_view path);
 

@@ -1,10 +1,14 @@
+import os
+import subprocess
+import sys
 import threading
 from http.server import ThreadingHTTPServer
 
 import pytest
+from bench import Bench
 from file_server import FileHandler
 from project import Project
-from workshop import Workshop
+from workshop import CACHE, Workshop
 
 
 @pytest.fixture
@@ -25,3 +29,23 @@ def server():
         threading.Thread(target=running.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         yield running
         running.shutdown()
+
+
+@pytest.fixture
+def builder(shop):
+    """Has the user's network settings and tools, and one cache for all of these tests."""
+    shop.environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
+    shop.environment["WHEELSMITH_CACHE"] = str(CACHE)
+    return shop
+
+
+@pytest.fixture(scope="session")
+def runner_wheels(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shared") / "wheels"
+    subprocess.run([sys.executable, "-m", "pip", "download", "--quiet", "--dest", folder, "pytest"], check=True)
+    return folder
+
+
+@pytest.fixture
+def bench(shop, runner_wheels):
+    return Bench(shop, runner_wheels)

@@ -57,7 +57,10 @@ class Project:
         for tool in ("python3.12", "ccache"):
             (shop.folder / "bin" / tool).symlink_to(TOOLS / tool)
         shop.environment["PATH"] = f"{shop.folder / 'bin'}:/usr/bin:/bin"
-        shop.write("configs/defaults.toml", f'matrix.python = ["3.12"]\nrepair.platform = "{HOST_LEVEL}"\n')
+        shop.write(
+            "configs/defaults.toml",
+            f'matrix.python = ["3.12"]\nrepair.platform = "{HOST_LEVEL}"\ntest.oldest_glibc = false',
+        )
         self.recipe()
 
     def write(self, name, content):

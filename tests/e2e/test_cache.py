@@ -83,8 +83,8 @@ def test_a_library_that_differs_in_one_byte_is_not_taken_for_the_cached_one(shop
     wheel, library = wheel_with_noise(shop, "a"), shop.folder / "host/libcublas.so.13"
     data = bytearray((shop.folder / "host/liba.so").read_bytes().replace(b"liba.so", b"liby.so"))
     for value in (1, 2):
-        data[750_000 + 8192] = value
+        data[770_000] = value
         library.write_bytes(data)
         repaired = repair(shop, wheel, "--plug-in", library.name)
-        assert members(repaired)[f"a.libs/{library.name}"][750_000 + 8192] == value
+        assert members(repaired)[f"a.libs/{library.name}"][770_000] == value
         assert sections(shop) == {"packed": 2}

@@ -1,7 +1,6 @@
 """The main job: the example, through the real toolchains, judged by outsiders."""
 
 import json
-import os
 import re
 import shutil
 import sys
@@ -9,17 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from workshop import MACHINE, REPOSITORY, TOOLS
-
-CACHE = REPOSITORY / "build/test-cache"
-
-
-@pytest.fixture
-def builder(shop):
-    """Has the user's network settings and tools, and one cache for all of these tests."""
-    shop.environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
-    shop.environment["WHEELSMITH_CACHE"] = str(CACHE)
-    return shop
+from workshop import CACHE, MACHINE, REPOSITORY, TOOLS
 
 
 def build(shop, *arguments, **variables):
@@ -42,6 +31,8 @@ def unpacked(shop, wheel):
 def test_gfx950(builder):
     cells = build(builder, "-r", "example", "--arch=gfx950", "--python=3.12,3.14t")
     assert [re.match(r"\d+ passed", cell["tests"]) is not None for cell in cells] == [True, True]
+    (result,) = cells[1]["manifest"]["tests"].values()
+    assert [check["outcome"] for check in result["checks"] if "GPU" not in check["id"]] == ["passed"] * 7
     site = builder.install(cells[0]["wheel"])
     script = "import ember; print(ember.gpu_runtime(), ember.gpu_targets(), open('/proc/self/maps').read())"
     output = builder.run(sys.executable, "-c", script, PYTHONPATH=str(site)).stdout

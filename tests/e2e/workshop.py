@@ -14,6 +14,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("WHEELSMITH_BINARY", REPOSITORY / "build/wheelsmith"))
+CACHE = REPOSITORY / "build/test-cache"
 TOOLS = Path(sys.executable).parent
 MACHINE = platform.machine()
 HOST_LEVEL = "manylinux_" + platform.libc_ver()[1].replace(".", "_")

@@ -68,3 +68,10 @@ def test_values_must_fill_a_shape(values):
 
 def test_headers_are_installed():
     assert Path(ember.get_include(), "ember/array.hpp").is_file()
+
+
+def test_counting_operations():
+    one = ember.array([[1]])
+    with ember.count_operations() as counts:
+        (one + one + one) @ one
+    assert counts == {"+": 2, "@": 1}

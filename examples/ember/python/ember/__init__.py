@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import array as _array
-from collections.abc import Sequence
+import sysconfig
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,15 +14,21 @@ from typing import Any
 from . import _core
 from ._core import gpu_count, gpu_runtime
 
-__all__ = ["Array", "array", "get_include", "gpu_count", "gpu_runtime"]
+__all__ = ["Array", "array", "count_operations", "get_include", "gpu_count", "gpu_runtime"]
 
 _OPERATIONS = "+-*/"
+_counters: list[Counter[str]] = []
 
 
 def _is_gpu(device: str) -> bool:
     if device not in ("cpu", "gpu"):
         raise ValueError(f"the device is 'cpu' or 'gpu', not {device!r}")
     return device == "gpu"
+
+
+def _count(symbol: str) -> None:
+    for counter in _counters:
+        counter[symbol] += 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +52,7 @@ class Array:
         return _core.sum(self._handle)
 
     def _apply(self, symbol: str, other: Array) -> Array:
+        _count(symbol)
         handle = _core.apply(_OPERATIONS.index(symbol), self._handle, other._handle)
         return Array(self.shape, self.device, handle)
 
@@ -59,6 +69,7 @@ class Array:
         return self._apply("/", other)
 
     def __matmul__(self, other: Array) -> Array:
+        _count("@")
         handle = _core.matmul(self._handle, other._handle)
         return Array((self.shape[0], other.shape[1]), self.device, handle)
 
@@ -73,6 +84,18 @@ def array(values: Sequence[Any], device: str = "cpu") -> Array:
         values = [item for row in values for item in row]
     handle = _core.create(tuple(shape), _array.array("f", values).tobytes(), _is_gpu(device))
     return Array(tuple(shape), device, handle)
+
+
+@contextmanager
+def count_operations() -> Iterator[Counter[str]]:
+    """Counts each operator's uses, on all threads, while the block runs."""
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        raise RuntimeError("count_operations is not supported on free-threaded Python")
+    _counters.append(Counter())
+    try:
+        yield _counters[-1]
+    finally:
+        _counters.pop()
 
 
 def get_include() -> str:

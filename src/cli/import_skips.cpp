@@ -1,0 +1,59 @@
+#include "base/error.hpp"
+#include "base/wording.hpp"
+#include "cli/command.hpp"
+#include "recipe/skip_import.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+Paths files_in(const Strings& arguments) {
+  Paths files;
+  for (const std::string& argument : arguments) {
+    Paths found = {argument};
+    if (sys::is_folder(argument)) {
+      found = sys::list_folder(argument, "generic.py");
+      append(found, sys::list_folder(argument, "*_[0-9]*.[0-9]*.py"));
+    }
+    if (found.empty()) fail("{}: this folder has neither generic.py nor any NAME_X.Y.py", argument);
+    append(files, found);
+  }
+  return files;
+}
+
+class ImportSkips : public Command {
+ public:
+  About about() const override {
+    return {.name = "import-skips",
+            .summary = "Convert TheRock's skip files into one skip list, without running them",
+            .example = "wheelsmith import-skips skip_tests/ -o skips.toml"};
+  }
+
+  void declare(Options& options) override {
+    options.list("FILE", "", files_, "generic.py and NAME_X.Y.py, or their folder");
+    options.text("-o,--output", "FILE", output_, "Where the list goes (default: standard output)");
+  }
+
+  int run(const Context& context) override {
+    if (!output_.empty() && fs::exists(output_)) fail("{} is there already; remove it first", output_);
+    const recipe::ImportedSkips imported = recipe::import_skips(files_in(files_), context.policy.gpus);
+    std::string text =
+        "# Names now match whole and in their own file only. `wheelsmith test` lists those that match "
+        "nothing.\nschema = 1\n";
+    for (const recipe::Skip& skip : imported.skips) text += "\n" + skip.text();
+    output_.empty() ? context.console.print(text) : sys::write_file(output_, text);
+    for (const std::string& what : imported.left_out) context.console.say("not carried over: " + what);
+    context.console.say(fmt("converted {}", count_of(imported.skips.size(), "skip")));
+    return exit_passed;
+  }
+
+ private:
+  Strings files_;
+  std::string output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> import_skips_command() { return std::make_unique<ImportSkips>(); }
+
+}  // namespace wheelsmith::cli

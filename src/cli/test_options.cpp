@@ -1,0 +1,117 @@
+#include "cli/test_options.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/wheel_arguments.hpp"
+#include "pep/name.hpp"
+#include "pipeline/test_stage.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+void read_count(const std::string& text, std::string_view option, std::int64_t& count) {
+  constexpr std::uint64_t largest = 1'000'000'000;
+  if (text.empty()) return;
+  const std::uint64_t number = parse_number(text).value_or(largest);
+  if (number >= largest) fail("{} {}: this is not a whole number below {}", option, text, largest);
+  count = static_cast<std::int64_t>(number);
+}
+
+testing::Shard read_shard(const std::string& text) {
+  if (text.empty()) return {};
+  const auto [index, count] = split_once(text, "/");
+  const testing::Shard shard = {.index = parse_number(index).value_or(0),
+                                .count = parse_number(count).value_or(0)};
+  if (shard.index == 0 || shard.index > shard.count)
+    fail("--shard {}: write it as K/N, with K from 1 to N", text);
+  return shard;
+}
+
+Paths skip_files(const Strings& arguments) {
+  Paths files;
+  for (const std::string& argument : arguments) {
+    const Paths found = sys::is_folder(argument) ? sys::list_folder(argument, "*.toml") : Paths{argument};
+    if (found.empty()) fail("--skips {}: there are no TOML files in this folder", argument);
+    append(files, found);
+  }
+  return files;
+}
+
+}  // namespace
+
+void TestOptions::declare(Options& options) {
+  options.text("-r,--recipe", "RECIPE", recipe.name,
+               "Take the suite, smoke checks, skips and settings from this recipe");
+  options.text("--tests", "DIR", suite_, "A folder or file of tests for pytest");
+  options.list("--pyargs", "PACKAGE", packages_, "Run the tests that the wheel itself ships in this package");
+  options.list("--skips", "FILE", skips_, "A skip list, or a folder of them");
+  options.list("--arch", "ARCH", recipe.selection.archs,
+               "The GPU targets that skip lists go by (default: the wheel's)");
+  options.text("--toolkit", "VERSION", toolkit_,
+               "The toolkit version that they go by (default: the wheel's)");
+  options.text("--python", "VERSION", python_, "The Python to use, where the wheel serves several");
+  options.list("--with", "WHEEL", with_,
+               "A dependency, or a folder of them, to install in place of the index's");
+  options.list("--require", "REQUIREMENT", requirements_, "A package that the tests need");
+  options.list("--import", "MODULE", imports_,
+               "Import this, not every outermost package and extension module");
+  options.list("--external", "GLOB", external_, "A library that the user's machine provides");
+  options.list("--env", "NAME=VALUE", variables_, "A variable for the tests, which inherit almost none");
+  options.text("--max-failures", "N", max_failures_, "How many tests may fail (default: 0)");
+  options.text("--reruns", "N", reruns_, "Run a failed test again up to N times; if it passes, it is flaky");
+  options.text("--timeout", "SECONDS", timeout_, "For each test (default: 600; 0 for none)");
+  options.text("--shard", "K/N", shard_, "Run only the Kth of N parts of the suite");
+  options.flag("--recheck", recheck_, "Run only the skipped tests, and list those that now pass");
+  options.flag("--require-gpu", require_gpu_, "Fail if there is no GPU that can run the wheel");
+  options.flag("--no-oldest-glibc", host_glibc_only_,
+               "Do not repeat the import on the oldest glibc that the tag promises");
+}
+
+void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
+  if (!suite_.empty() && !packages_.empty()) fail("give --tests or --pyargs, not both");
+  if (gives_a_suite()) settings.packages = split_commas(packages_);
+  if (!packages_.empty()) settings.driver.clear();
+  if (!imports_.empty()) settings.imports = split_commas(imports_);
+  for (const Strings& modules : {settings.packages, settings.imports}) {
+    for (const std::string& module : modules) {
+      if (!pep::is_dotted_identifier(module)) fail("'{}' is not the name of a module", module);
+    }
+  }
+  for (const std::string& text : requirements_) {
+    if (pep::valid_requirements({text}).empty()) fail("--require {}: this is not a requirement", text);
+    settings.requirements.push_back(text);
+  }
+  for (const std::string& text : variables_) {
+    if (!text.contains('=') || text.starts_with('=')) fail("--env {}: write it as NAME=VALUE", text);
+    settings.environment[std::string(split_once(text, "=").first)] = split_once(text, "=").second;
+  }
+  read_count(max_failures_, "--max-failures", settings.max_failures);
+  read_count(reruns_, "--reruns", settings.reruns);
+  read_count(timeout_, "--timeout", settings.test_timeout_seconds);
+  settings.require_gpu = settings.require_gpu || require_gpu_;
+  settings.oldest_glibc = settings.oldest_glibc && !host_glibc_only_;
+}
+
+void TestOptions::apply(testing::Request& request, const Context& context) const {
+  apply_to_settings(request.settings);
+  if (!suite_.empty() && !fs::exists(suite_)) fail("--tests {}: no such file or folder", suite_);
+  if (!suite_.empty()) request.suite = sys::normal(suite_);
+  append(request.skips, pipeline::read_skip_lists(skip_files(skips_), context.cache, context.policy));
+  append(request.external, external_);
+  request.with = find_wheels(with_);
+  request.shard = read_shard(shard_);
+  request.recheck = recheck_;
+  request.jobs = context.jobs;
+  if (!python_.empty()) request.python = pep::Python::parse(python_);
+  if (!python_.empty() && !request.python) fail("--python {}: this is not one Python, such as 3.12", python_);
+  if (!toolkit_.empty()) request.variant.toolkit = toolkit_version(toolkit_);
+  if (!recipe.name.empty() || recipe.selection.archs.empty()) return;
+  request.variant.targets.clear();
+  for (const policy::Arch& arch : context.policy.gpus.parse_archs(recipe.selection.archs)) {
+    request.variant.family = arch.family;
+    append(request.variant.targets, arch.targets);
+  }
+}
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "testing/request.hpp"
+
+namespace wheelsmith::cli {
+
+/// The options of `test` that say what to run and how to judge it.
+class TestOptions {
+ public:
+  void declare(Options& options);
+  /// Lays them over what the recipe or the manifest says. Throws Error for one that makes no sense.
+  void apply(testing::Request& request, const Context& context) const;
+
+  bool gives_a_suite() const { return !suite_.empty() || !packages_.empty(); }
+
+  RecipeOptions recipe;
+
+ private:
+  void apply_to_settings(recipe::TestSettings& settings) const;
+
+  std::string suite_;
+  Strings packages_;
+  Strings skips_;
+  Strings with_;
+  Strings imports_;
+  Strings requirements_;
+  Strings variables_;
+  Strings external_;
+  std::string python_;
+  std::string toolkit_;
+  std::string max_failures_;
+  std::string reruns_;
+  std::string timeout_;
+  std::string shard_;
+  bool recheck_ = false;
+  bool require_gpu_ = false;
+  bool host_glibc_only_ = false;
+};
+
+}  // namespace wheelsmith::cli

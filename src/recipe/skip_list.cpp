@@ -1,0 +1,192 @@
+#include "recipe/skip_list.hpp"
+
+#include <map>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/toml.hpp"
+#include "base/wording.hpp"
+#include "pep/specifier.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+using Release = std::vector<std::uint64_t>;
+
+/// `*` is the only wildcard, since brackets and question marks occur in ids.
+bool matches_whole(std::string_view pattern, std::string_view text) {
+  const auto [first, rest] = split_once(pattern, "*");
+  if (!pattern.contains('*')) return pattern == text;
+  if (!text.starts_with(first)) return false;
+  text.remove_prefix(first.size());
+  for (pattern = rest; pattern.contains('*'); pattern = split_once(pattern, "*").second) {
+    const std::string_view part = split_once(pattern, "*").first;
+    if (!text.contains(part)) return false;
+    text.remove_prefix(text.find(part) + part.size());
+  }
+  return text.ends_with(pattern);
+}
+
+bool arch_fits(const std::string& text, const Variant& variant, const policy::Gpus& gpus) {
+  if (const auto family = gpu::parse_family(lower(text))) return *family == variant.family;
+  return std::ranges::any_of(gpus.parse_archs({text}), [&](const policy::Arch& arch) {
+    if (arch.targets.empty())
+      return arch.family == variant.family && (arch.machine.empty() || arch.machine == variant.machine);
+    return std::ranges::any_of(arch.targets, [&](const gpu::Target& target) {
+      return contains(variant.target_names(), target.name);
+    });
+  });
+}
+
+/// The recipe's own conditions mean the same.
+Value condition(std::string_view key, const Value& value) {
+  return Value::table({{std::string(key), value}});
+}
+
+Skip read_skip(const Value& table, const policy::Gpus& gpus) {
+  table.allow_only({"test", "reason", "versions", "arch", "python", "free_threaded", "machine", "toolkit"});
+  Skip skip = {.test = std::string(trim(table.at("test").text())),
+               .reason = std::string(trim(table.at("reason").text())),
+               .versions = table["versions"].text(),
+               .archs = table["arch"].texts(),
+               .python = table["python"].text(),
+               .machine = table["machine"].text(),
+               .toolkit = table["toolkit"].text(),
+               .place = table["test"].place()};
+  if (!table["free_threaded"].is_null()) skip.free_threaded = table["free_threaded"].flag();
+  if (skip.test.starts_with("./")) skip.test.erase(0, 2);
+  if (skip.test.ends_with('/')) skip.test.pop_back();
+  if (skip.test.empty()) table["test"].refuse("this names no test");
+  if (skip.reason.empty()) table["reason"].refuse("a skip needs a reason");
+  for (const std::string key : {"versions", "arch", "python", "machine", "toolkit"}) {
+    const Value& value = table[key];
+    if (value.is_null()) continue;
+    if (join(value.texts(), "").empty())
+      value.refuse(fmt("'{}' is empty; leave it out if the entry always applies", key));
+    if (key != "arch") check_condition(condition(key == "versions" ? "version" : key, value));
+  }
+  try {
+    for (const std::string& arch : skip.archs) arch_fits(arch, {}, gpus);
+  } catch (const Error& error) {
+    table["arch"].refuse(error.what());
+  }
+  return skip;
+}
+
+pep::Specifiers range_of(const Skip& skip) {
+  return pep::Specifiers::parse(pep::as_range(skip.versions)).value_or(pep::Specifiers());
+}
+
+Release release_of(const Circumstances& here) {
+  Release release = pep::Version::parse(here.version).value_or(pep::Version()).release;
+  release.resize(3);
+  return release;
+}
+
+constexpr std::uint64_t highest_minor = 99;
+
+/// The lowest series that the range has, among this major version's and the last one's; else this series.
+std::string first_series(const Skip& skip, const Release& release) {
+  const pep::Specifiers range = range_of(skip);
+  for (std::uint64_t major = std::max<std::uint64_t>(release[0], 1) - 1; major <= release[0]; ++major) {
+    for (std::uint64_t minor = 0; minor <= (major == release[0] ? release[1] : highest_minor); ++minor) {
+      if (range.allows_any_of(major, minor)) return dotted({major, minor});
+    }
+  }
+  return dotted({release[0], release[1]});
+}
+
+bool held_just_before(const Skip& skip, const Release& release) {
+  const pep::Specifiers range = range_of(skip);
+  if (release[2] > 0 && range.allows({.release = {release[0], release[1], release[2] - 1}})) return true;
+  if (release[1] > 0) return range.allows_any_of(release[0], release[1] - 1);
+  return release[0] > 0 && first_series(skip, release) != dotted({release[0], 0});
+}
+
+}  // namespace
+
+bool Skip::covers(std::string_view id) const {
+  if (!id.starts_with(split_once(test, "*").first)) return false;
+  const size_t parameters = std::min(id.find('[', id.find("::")), id.size());
+  for (size_t end = 0; end <= parameters; ++end) {
+    const bool is_boundary = end == parameters || id[end] == '/' || id.substr(end).starts_with("::");
+    if (is_boundary && matches_whole(test, id.substr(0, end))) return true;
+  }
+  return matches_whole(test, id);
+}
+
+Strings Skip::unmet(const Circumstances& here, const policy::Gpus& gpus) const {
+  Strings keys;
+  if (!versions.empty() && (here.version.empty() || !holds(condition("version", versions), here)))
+    keys.emplace_back("versions");
+  if (!archs.empty() && std::ranges::none_of(archs, [&](const std::string& arch) {
+        return arch_fits(arch, here.variant, gpus);
+      }))
+    keys.emplace_back("arch");
+  for (const auto& [key, value] :
+       {Field{"python", Value::or_null(python)}, Field{"free_threaded", free_threaded},
+        Field{"machine", Value::or_null(machine)}, Field{"toolkit", Value::or_null(toolkit)}}) {
+    if (!value.is_null() && !holds(condition(key, value), here)) keys.push_back(key);
+  }
+  return keys;
+}
+
+Skip Skip::widened(const Circumstances& here, const policy::Gpus& gpus) const {
+  Skip wider = *this;
+  for (const std::string& key : unmet(here, gpus)) {
+    if (key == "versions") wider.versions = ">=" + first_series(*this, release_of(here));
+    if (key == "arch")
+      append(wider.archs, here.variant.targets.empty()
+                              ? Strings{std::string(gpu::name_of(here.variant.family))}
+                              : here.variant.target_names());
+    if (key == "python") wider.python.clear();
+    if (key == "free_threaded") wider.free_threaded.reset();
+    if (key == "machine") wider.machine.clear();
+    if (key == "toolkit") wider.toolkit.clear();
+  }
+  return wider;
+}
+
+std::string Skip::text() const {
+  std::string table = "[[skip]]\n";
+  // Strings, flags and lists of them are spelt alike in JSON and TOML.
+  for (const auto& [key, value] :
+       {Field{"test", test}, Field{"reason", reason}, Field{"versions", Value::or_null(versions)},
+        Field{"arch", archs.empty() ? Value() : Value(archs)}, Field{"python", Value::or_null(python)},
+        Field{"free_threaded", free_threaded}, Field{"machine", Value::or_null(machine)},
+        Field{"toolkit", Value::or_null(toolkit)}}) {
+    if (!value.is_null()) table += fmt("{} = {}", key, to_json_line(value));
+  }
+  return table;
+}
+
+Skips parse_skip_list(std::string_view text, const std::string& file, const policy::Gpus& gpus) {
+  const Value document = parse_toml(text, file);
+  document.require_schema(1);
+  document.allow_only({"schema", "skip"});
+  if (document["skip"].kind() == Value::Kind::Table)
+    document["skip"].refuse("this is a list of tables; write [[skip]]");
+  return mapped(document["skip"].items(), [&](const Value& table) { return read_skip(table, gpus); });
+}
+
+Strings lapsing_skips(const Skips& skips, const Circumstances& here, const policy::Gpus& gpus) {
+  if (here.version.empty()) return {};
+  std::set<std::string> still_skipped;
+  for (const Skip& skip : skips) {
+    if (skip.unmet(here, gpus).empty()) still_skipped.insert(skip.test);
+  }
+  std::map<std::string, Strings> by_file;
+  for (const Skip& skip : skips) {
+    if (!still_skipped.contains(skip.test) && skip.unmet(here, gpus) == Strings{"versions"} &&
+        held_just_before(skip, release_of(here)))
+      add_unique(by_file[skip.place.file], skip.test);
+  }
+  return mapped(by_file, [&](const auto& entry) {
+    return fmt("{}: the skips of {} end just short of {}, so that they will run again: {}", entry.first,
+               count_of(entry.second.size(), "test"), here.version, abridged(entry.second, 3));
+  });
+}
+
+}  // namespace wheelsmith::recipe

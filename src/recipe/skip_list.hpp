@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/gpus.hpp"
+#include "recipe/condition.hpp"
+
+namespace wheelsmith::recipe {
+
+/// One entry of a skip list. A condition that is empty always holds.
+struct Skip {
+  std::string test;
+  std::string reason;
+  std::string versions;
+  Strings archs;
+  std::string python;
+  std::optional<bool> free_threaded;
+  std::string machine;
+  std::string toolkit;
+  Place place;
+
+  /// Whether it names the test, or the function, class, file or folder that the test is in.
+  bool covers(std::string_view id) const;
+  /// The keys of the conditions that do not hold.
+  Strings unmet(const Circumstances& here, const policy::Gpus& gpus) const;
+  /// The least change that makes it apply here too.
+  Skip widened(const Circumstances& here, const policy::Gpus& gpus) const;
+  /// As a [[skip]] table.
+  std::string text() const;
+};
+
+using Skips = std::vector<Skip>;
+
+/// Throws an Error with file and line.
+Skips parse_skip_list(std::string_view text, const std::string& file, const policy::Gpus& gpus);
+
+/// A warning for each file with entries that applied up to the version before this one, and now lapse.
+Strings lapsing_skips(const Skips& skips, const Circumstances& here, const policy::Gpus& gpus);
+
+}  // namespace wheelsmith::recipe

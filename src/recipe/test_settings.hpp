@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/value.hpp"
+#include "sys/path.hpp"
+
+namespace wheelsmith::recipe {
+
+struct SmokeCheck {
+  std::string name;
+  // It has one of these three, except that an extension may come with code that uses it.
+  std::string command;
+  std::string code;
+  fs::path script;
+
+  fs::path extension;
+  Strings include;  ///< Like the next, relative to site-packages.
+  Strings libraries;
+  Strings flags;
+
+  std::string fails_with;
+  bool needs_gpu = false;
+};
+
+/// docs/testing.md explains each of these. A time limit of 0 is none.
+struct TestSettings {
+  Strings imports;  ///< Empty for all that the wheel has.
+  Strings requirements;
+  std::map<std::string, std::string> environment;
+  bool oldest_glibc = true;
+  std::vector<SmokeCheck> smoke;
+
+  fs::path suite;  ///< In the source tree.
+  Strings packages;
+  std::string driver;
+  Paths skips;
+  Strings needs_gpu;
+  Strings gpu_markers;
+  Strings gpu_reasons;
+  bool require_gpu = false;
+  std::int64_t max_failures = 0;
+  std::int64_t reruns = 0;
+  std::int64_t timeout_seconds = 0;
+  std::int64_t test_timeout_seconds = 0;
+
+  /// From a [test] table. Throws an Error with file and line for one that makes no sense.
+  static TestSettings read(const Value& table);
+};
+
+}  // namespace wheelsmith::recipe

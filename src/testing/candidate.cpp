@@ -1,0 +1,129 @@
+#include "testing/candidate.hpp"
+
+#include "base/error.hpp"
+#include "base/scanner.hpp"
+#include "pep/specifier.hpp"
+#include "policy/pythons.hpp"
+#include "wheel/integrity.hpp"
+
+namespace wheelsmith::testing {
+namespace {
+
+using Libc = policy::LinuxTag::Libc;
+
+policy::LinuxTag platform_of(const pep::WheelName& name, const policy::Platforms& platforms) {
+  if (contains(name.platforms, "any")) return {.machine = sys::host_machine()};
+  for (const std::string& text : name.platforms) {
+    const auto tag = platforms.parse_tag(text);
+    if (!tag || tag->libc == Libc::Musl || !contains(recipe::machines(), tag->machine)) continue;
+    const policy::LibcVersion glibc = oldest_glibc_of(name, platforms);
+    return {.libc = glibc.empty() ? Libc::Any : Libc::Gnu, .version = glibc, .machine = tag->machine};
+  }
+  fail("{} cannot be tested: only wheels for glibc on {} can", name.file_name(),
+       join(recipe::machines(), " or "));
+}
+
+/// Where the wheel leaves a choice, the Python on PATH saves getting another.
+pep::Python python_for(const Candidate& wheel) {
+  const auto range = pep::Specifiers::parse(wheel.facts.metadata->first("Requires-Python").value_or(""))
+                         .value_or(pep::Specifiers());
+  const auto& asked = wheel.request.python;
+  std::vector<pep::Python> possible =
+      asked ? std::vector{*asked} : policy::known_pythons(wheel.policy().config);
+  std::erase_if(possible, [&](pep::Python python) { return !wheel.facts.name->serves(python); });
+  if (possible.empty())
+    fail("{} is not for {}", wheel.facts.file_name, asked ? "Python " + asked->text() : "any known Python");
+  if (possible.size() == 1) return possible.front();
+  const auto usual = pep::Python::parse(
+      trim(toolchain::probe({"python3", "-Ic", "import sys; print('%d.%d' % sys.version_info[:2])"}).output));
+  return std::ranges::max(possible, {}, [&](pep::Python python) {
+    return std::tuple(range.allows_any_of(3, python.minor), python == usual, !python.free_threaded,
+                      sys::find_program("python" + python.text()).has_value());
+  });
+}
+
+/// As in "+cu128", "+rocm7.14.0a20260602" and "+gfx950".
+void fill_from_local_version(const pep::Version& version, recipe::Variant& variant) {
+  const std::string local = join(version.local, ".");
+  Scanner in(local);
+  const std::string_view word = in.take_while(is_letter);
+  std::string toolkit(in.take_while([](char c) { return is_digit(c) || c == '.'; }));
+  if (toolkit.ends_with('.')) toolkit.pop_back();
+  if (const auto target = gpu::Target::parse(split_once(local, ".").first);
+      word == "gfx" && target && variant.targets.empty())
+    variant.targets = {*target};
+  if (toolkit.size() < 2 || (word != "cu" && word != "rocm")) return;
+  if (word == "cu")
+    toolkit =
+        toolkit.substr(0, 2) + (toolkit.size() > 2 && is_digit(toolkit[2]) ? "." + toolkit.substr(2, 1) : "");
+  if (variant.toolkit.empty()) variant.toolkit = toolkit;
+  variant.family = word == "cu" ? gpu::Family::Cuda : gpu::Family::Rocm;
+}
+
+recipe::Variant variant_of(const Candidate& wheel) {
+  recipe::Variant variant = wheel.request.variant;
+  variant.machine = wheel.platform.machine;
+  const bool has_targets = !variant.targets.empty();
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (has_targets || wheel.policy().vendors.is_bundled_runtime(member.name, wheel.facts.name->project()))
+      continue;
+    for (const gpu::Container& container : member.device_code) {
+      for (const gpu::Image& image : container) {
+        gpu::Target* known = find_by(variant.targets, &gpu::Target::name, image.target.name);
+        (known ? *known : variant.targets.emplace_back(image.target)).with_ptx |= image.is_ptx;
+      }
+    }
+  }
+  fill_from_local_version(wheel.facts.name->version, variant);
+  if (!variant.targets.empty()) variant.family = variant.targets.front().family;
+  if (variant.name.empty() && variant.family == gpu::Family::Rocm && !variant.targets.empty())
+    variant.name = variant.arch();
+  if (const Strings& local = wheel.facts.name->version.local; variant.name.empty())
+    variant.name = local.empty() ? variant.machine : fmt("{}-{}", local.front(), variant.machine);
+  return variant;
+}
+
+bool can_use(const Candidate& wheel, const Gpu& gpu) {
+  const recipe::Variant& variant = wheel.circumstances.variant;
+  if (wheel.is_foreign()) return false;
+  // A wheel that shows no GPU code may compile it at run time.
+  if (variant.targets.empty())
+    return variant.family == gpu.target.family ||
+           (variant.family == gpu::Family::Cpu && wheel.facts.name->version.local.empty());
+  return std::ranges::any_of(variant.targets, [&](const gpu::Target& target) {
+    return wheel.policy().gpus.runs_on({.target = target, .is_ptx = target.with_ptx}, gpu.target);
+  });
+}
+
+}  // namespace
+
+policy::LibcVersion oldest_glibc_of(const pep::WheelName& name, const policy::Platforms& platforms) {
+  policy::LibcVersion oldest;
+  for (const std::string& text : name.platforms) {
+    const auto tag = platforms.parse_tag(text);
+    if (tag && tag->libc == Libc::Gnu && (oldest.empty() || tag->version < oldest)) oldest = tag->version;
+  }
+  return oldest;
+}
+
+Candidate::Candidate(const Request& asked, const toolchain::Provider& supplier)
+    : request(asked),
+      provider(supplier),
+      facts(wheel::read_facts(asked.wheel, asked.jobs)),
+      gpus(find_gpus()) {
+  wheel::require_intact(facts);
+  platform = platform_of(*facts.name, policy().platforms);
+  python = python_for(*this);
+  circumstances = {.variant = variant_of(*this), .python = python, .version = facts.name->version.text()};
+  gpu::Targets at_hand;
+  for (const Gpu& gpu : gpus) {
+    if (can_use(*this, gpu)) add_unique(at_hand, gpu.target);
+  }
+  has_gpu = !at_hand.empty();
+  if (has_gpu) {
+    circumstances.variant.targets = at_hand;
+    circumstances.variant.family = at_hand.front().family;
+  }
+}
+
+}  // namespace wheelsmith::testing

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "testing/hardware.hpp"
+#include "testing/request.hpp"
+#include "wheel/facts.hpp"
+
+namespace wheelsmith::testing {
+
+/// The wheel under test, and the circumstances that it is tested in.
+struct Candidate {
+  /// Throws Rejected if the wheel is damaged, and Error if it cannot run on this machine.
+  Candidate(const Request& asked, const toolchain::Provider& supplier);
+
+  const Request& request;
+  const toolchain::Provider& provider;
+  wheel::Facts facts;
+  /// The oldest system that its tags promise. Without a promise, its libc is Any.
+  policy::LinuxTag platform;
+  pep::Python python;
+  std::vector<Gpu> gpus;
+  /// Whether one of those can run its code.
+  bool has_gpu = false;
+  /// With such a GPU, its targets are narrowed to the ones at hand.
+  recipe::Circumstances circumstances;
+
+  const policy::Policy& policy() const { return provider.policy(); }
+  bool is_foreign() const { return platform.machine != sys::host_machine(); }
+};
+
+/// The oldest manylinux among a wheel's tags; empty if there is none.
+policy::LibcVersion oldest_glibc_of(const pep::WheelName& name, const policy::Platforms& platforms);
+
+}  // namespace wheelsmith::testing

@@ -1,0 +1,159 @@
+#include "testing/clean_room.hpp"
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+#include "toolchain/pip.hpp"
+#include "wheel/linux_view.hpp"
+
+namespace wheelsmith::testing {
+namespace {
+
+/// pip would judge markers by the machine that it runs on, so they are settled here for the wheel's.
+std::vector<pep::Requirement> requirements_of(const wheel::Facts& facts, const Candidate& wheel) {
+  pep::MarkerValues values = pep::linux_marker_values(wheel.platform.machine);
+  values.insert({{"extra", ""}, {"python_version", wheel.python.version()}});
+  std::vector<pep::Requirement> wanted;
+  for (const std::string& text : facts.metadata->all("Requires-Dist")) {
+    if (pep::valid_requirements({text}).empty())
+      fail<Rejected>("{} has a requirement that no installer can read: {}", facts.file_name, text);
+    pep::Requirement requirement = pep::Requirement::parse(text);
+    if (!requirement.may_apply(values)) continue;
+    if (!requirement.marker.empty() && pep::evaluate_marker(requirement.marker, values))
+      requirement.marker.clear();
+    wanted.push_back(std::move(requirement));
+  }
+  return wanted;
+}
+
+std::string project_of(const fs::path& wheel) {
+  return pep::WheelName::parse(wheel.filename().native()).project();
+}
+
+}  // namespace
+
+CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
+    : wheel_(&wheel), log_(&log), host_(find_python(wheel.python, nullptr, wheel.provider)) {
+  sys::reset_folder(folder());
+  if (wheel.is_foreign()) {
+    const std::string& machine = wheel.platform.machine;
+    const auto usual = dotted_numbers(wheel.provider.settings("python")["emulated_glibc"].text());
+    const policy::LibcVersion glibc =
+        oldest_glibc_from(std::max(wheel.platform.version, usual), wheel.provider);
+    if (glibc.empty()) fail("there is no sysroot as new as {}", wheel.platform.text());
+    foreign_system_ = get_old_system(glibc, machine, wheel.provider);
+    foreign_ = find_foreign_python(wheel.python, machine, wheel.provider);
+    emulator_ = wheel.provider.program("qemu-" + machine);
+    launcher_ = {emulator_->path, "-L", foreign_system_.sysroot};
+    // Without binfmt, a shell cannot start the environment's own Python.
+    const std::string script =
+        fmt("#!/bin/sh\nexec {} {} \"$@\"\n", join(mapped(launcher_, shell_quote), " "),
+            shell_quote((environment() / "bin/python").native()));
+    for (const char* name : {"bin/python", "bin/python3"}) {
+      sys::write_file(folder() / name, script);
+      fs::permissions(folder() / name, fs::perms::owner_exec, fs::perm_options::add);
+    }
+  }
+  Strings words = launcher_;
+  append(words, Strings{base().path, "-I", "-m", "venv", "--without-pip", environment()});
+  sys::run_to("make a virtual environment", command(words));
+}
+
+fs::path CleanRoom::site_packages() const {
+  return environment() / "lib" / ("python" + wheel_->python.text()) / "site-packages";
+}
+
+fs::path CleanRoom::headers() const {
+  return foreign_ ? foreign_->headers
+                  : fs::path(sys::run_to(
+                        "find Python's headers",
+                        python({"-c", "import sysconfig; print(sysconfig.get_path('include'))"})));
+}
+
+sys::Command CleanRoom::command(Strings words) const {
+  const recipe::TestSettings& settings = wheel_->request.settings;
+  sys::Command command = {.words = std::move(words), .folder = folder(), .log = log_};
+  if (settings.timeout_seconds > 0) command.time_limit = std::chrono::seconds(settings.timeout_seconds);
+  std::erase_if(command.environment, [](const auto& variable) {
+    return !matches_any({"TMPDIR", "*_VISIBLE_DEVICES"}, variable.first);
+  });
+  command.environment.insert(
+      {{"PATH", sys::join_paths({folder() / "bin", environment() / "bin", "/usr/bin", "/bin"})},
+       {"HOME", folder()},
+       {"LANG", "C.UTF-8"},
+       {"VIRTUAL_ENV", environment()},
+       {"WHEELSMITH_SITE_PACKAGES", site_packages()}});
+  for (const auto& [name, value] : settings.environment) command.environment[name] = value;
+  return command;
+}
+
+sys::Command CleanRoom::python(const Strings& arguments) const {
+  Strings words = launcher_;
+  append(words, Strings{environment() / "bin/python", "-X", "faulthandler"});
+  append(words, arguments);
+  return command(words);
+}
+
+policy::LinuxTag CleanRoom::platform() const {
+  return {.libc = policy::LinuxTag::Libc::Gnu,
+          .version = foreign_ ? foreign_system_.glibc : dotted_numbers(sys::host_glibc()),
+          .machine = wheel_->platform.machine};
+}
+
+void CleanRoom::install_wheel() {
+  Paths wheels = {sys::normal(wheel_->request.wheel)};
+  std::vector<pep::Requirement> wanted = requirements_of(wheel_->facts, *wheel_);
+  std::map<std::string, pep::Version> given;
+  for (const fs::path& path : wheel_->request.with) {
+    const wheel::Facts other = wheel::read_facts(path, wheel_->request.jobs);
+    if (!other.name || !other.metadata)
+      fail("{}: this is not a sound wheel; `wheelsmith audit` says why", path);
+    if (!other.name->serves(wheel_->python) ||
+        !wheel::can_be_installed_together(*wheel_->facts.name, *other.name, wheel_->policy().platforms))
+      continue;
+    if (!given.emplace(other.name->project(), other.name->version).second)
+      fail("--with gives several wheels of {} that would fit", other.name->project());
+    wheels.push_back(sys::normal(path));
+    append(wanted, requirements_of(other, *wheel_));
+  }
+  given.emplace(wheel_->facts.name->project(), wheel_->facts.name->version);
+  for (const pep::Requirement& requirement : wanted) {
+    const auto found = given.find(requirement.name);
+    if (found == given.end()) add_unique(dependencies_, requirement.text());
+    if (found != given.end() && !requirement.versions.allows(found->second))
+      fail<Rejected>("{} is required, but version {} was given", requirement.text(), found->second.text());
+  }
+  append(wheels,
+         fetch_wheels(host_, {.requirements = dependencies_, .platform = platform()}, wheel_->provider));
+  add(wheels);
+}
+
+void CleanRoom::install(Strings requirements) {
+  // With the dependencies named again, pip chooses versions that suit them too.
+  append(requirements, dependencies_);
+  add(fetch_wheels(host_, {.requirements = requirements, .platform = platform()}, wheel_->provider));
+}
+
+void CleanRoom::add(const Paths& wheels) {
+  Strings arguments = {"--python", environment() / "bin/python", "install"};
+  if (foreign_) {
+    arguments = {"install", "--upgrade", "--target", site_packages()};
+    append(arguments, toolchain::platform_options(platform(), wheel_->policy().platforms));
+  }
+  append(arguments, Strings{"--no-index", "--no-deps", "--no-compile"});
+  const size_t before = installed_.size();
+  for (const fs::path& wheel : wheels) {
+    // A test requirement may depend on the project itself, and the index's copy must not replace this one.
+    if (find_by(installed_, project_of, project_of(wheel))) continue;
+    installed_.push_back(wheel);
+    arguments.push_back(wheel);
+  }
+  if (installed_.size() == before) return;
+  sys::Command command = toolchain::pip_command(host_, arguments);
+  command.log = log_;
+  if (const sys::Outcome outcome = sys::run(command); !outcome.ok())
+    fail<Rejected>("pip cannot install the wheel ({}):\n{}", outcome.failure, last_lines(outcome.output, 5));
+}
+
+}  // namespace wheelsmith::testing

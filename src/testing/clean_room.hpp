@@ -1,0 +1,51 @@
+#pragma once
+
+#include <set>
+
+#include "sys/process.hpp"
+#include "testing/candidate.hpp"
+#include "toolchain/old_system.hpp"
+#include "toolchain/python.hpp"
+
+namespace wheelsmith::testing {
+
+/// A fresh virtual environment, and a way to run things in it with nothing of the user's that could supply a
+/// library or a module. For another machine, it runs under emulation.
+class CleanRoom {
+ public:
+  CleanRoom(const Candidate& wheel, sys::File& log);
+
+  /// The wheel, with its dependencies and no more. Throws Rejected if pip refuses.
+  void install_wheel();
+  void install(Strings requirements);
+
+  sys::Command command(Strings words) const;
+  sys::Command python(const Strings& arguments) const;
+
+  const Candidate& wheel() const { return *wheel_; }
+  const fs::path& folder() const { return wheel_->request.folder; }
+  fs::path environment() const { return folder() / "venv"; }
+  fs::path site_packages() const;
+  /// The Python that the environment was made from.
+  const toolchain::Tool& base() const { return foreign_ ? foreign_->tool : host_.tool; }
+  fs::path headers() const;
+  /// Null if the wheel runs natively.
+  const toolchain::Tool* emulator() const { return emulator_ ? &*emulator_ : nullptr; }
+  const Paths& installed() const { return installed_; }
+
+ private:
+  void add(const Paths& wheels);
+  policy::LinuxTag platform() const;
+
+  const Candidate* wheel_;
+  sys::File* log_;
+  toolchain::Interpreter host_;
+  std::optional<toolchain::ForeignPython> foreign_;
+  std::optional<toolchain::Tool> emulator_;
+  toolchain::OldSystem foreign_system_;
+  Strings launcher_;  ///< What goes before a program of the wheel's machine.
+  Strings dependencies_;
+  Paths installed_;
+};
+
+}  // namespace wheelsmith::testing

@@ -1,0 +1,99 @@
+#include "testing/driver.hpp"
+
+#include <charconv>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/xml.hpp"
+#include "sys/folder.hpp"
+#include "testing/suite.hpp"
+
+namespace wheelsmith::testing {
+namespace {
+
+/// JUnit has "unit.test_nn.TestNN" where pytest says "unit/test_nn.py::TestNN".
+std::string id_of(const Element& test) {
+  Strings parts = words(replace_all(test.attribute("classname"), ".", " "));
+  parts.push_back(test.attribute("name"));
+  const auto first_class = std::find_if(parts.begin(), parts.end() - 1, [](const std::string& part) {
+    return lower(part.substr(0, 1)) != part.substr(0, 1);
+  });
+  std::string file = test.attribute("file");
+  if (first_class != parts.begin() && parts.front() != "__main__")
+    file = join({parts.begin(), first_class}, "/") + ".py";
+  parts.erase(parts.begin(), first_class);
+  if (!file.empty()) parts.insert(parts.begin(), file);
+  return join(parts, "::");
+}
+
+Case case_of(const Element& element) {
+  Case test = {.id = id_of(element)};
+  const std::string time = element.attribute("time");
+  std::from_chars(time.data(), time.data() + time.size(), test.seconds);
+  for (const Element& child : element.children) {
+    const bool failed = child.name == "failure" || child.name == "error";
+    if (!failed && (child.name != "skipped" || test.outcome == Outcome::Failed)) continue;
+    test.outcome = failed ? Outcome::Failed : Outcome::Skipped;
+    test.message = split_once(child.attribute("message"), "\n").first;
+    test.details = failed ? child.text : "";
+  }
+  return test;
+}
+
+void add_cases(const Element& element, std::vector<Case>& cases) {
+  if (element.name == "testcase") cases.push_back(case_of(element));
+  for (const Element& child : element.children) add_cases(child, cases);
+}
+
+std::string skipped_patterns(const Candidate& wheel) {
+  std::string text;
+  for (const recipe::Skip& skip : wheel.request.skips) {
+    if (!wheel.request.recheck && skip.unmet(wheel.circumstances, wheel.policy().gpus).empty())
+      text += skip.test + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
+  const Request& request = room.wheel().request;
+  const fs::path reports = room.folder() / "junit";
+  const fs::path suite = copy_suite(room, result);
+  sys::make_folder(reports);
+  sys::write_file(room.folder() / "skips.txt", skipped_patterns(room.wheel()));
+  sys::Command command = room.command({"/bin/sh", "-ec", request.settings.driver});
+  command.folder =
+      sys::is_folder(suite) ? suite : (suite.empty() ? room.folder() / "suite" : suite.parent_path());
+  command.environment.insert({{"WHEELSMITH_JUNIT_DIR", reports},
+                              {"WHEELSMITH_SKIPS", room.folder() / "skips.txt"},
+                              {"WHEELSMITH_SHARD", std::to_string(request.shard.index)},
+                              {"WHEELSMITH_SHARDS", std::to_string(request.shard.count)}});
+  const sys::Outcome outcome = sys::run(command);
+
+  std::vector<Case> cases;
+  for (const fs::path& file : sys::files_under(reports)) {
+    try {
+      if (file.extension() == ".xml")
+        add_cases(parse_xml(sys::read_file(file), file.lexically_relative(reports)), cases);
+    } catch (const Error& error) {
+      result.problems.push_back(fmt("a report of the driver cannot be read: {}", error.what()));
+    }
+  }
+  // Exit code 1 is how drivers say that tests failed. Any other may mean that tests are missing from the
+  // reports.
+  if (!outcome.ok() && (outcome.failure != "exit code 1" || !find_by(cases, &Case::outcome, Outcome::Failed)))
+    result.problems.push_back(
+        fmt("the driver failed outside any test ({}):\n{}", outcome.failure, last_lines(outcome.output, 12)));
+  for (Case& test : cases) {
+    // This is how pytest reports a file that it could not import.
+    if (test.message == "collection failure")
+      result.problems.push_back(fmt("{} could not be collected", test.id));
+    const recipe::Skip* skip = skipping.entry_for(test.id);
+    if (skip && !request.recheck)
+      test = {.id = test.id, .outcome = Outcome::Skipped, .message = skip->reason};
+    if (skip || !request.recheck) result.tests.push_back(std::move(test));
+  }
+}
+
+}  // namespace wheelsmith::testing

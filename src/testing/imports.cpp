@@ -1,0 +1,147 @@
+#include "testing/imports.hpp"
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/json.hpp"
+#include "base/shipped.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+#include "testing/strays.hpp"
+#include "wheel/site.hpp"
+
+namespace wheelsmith::testing {
+namespace {
+
+/// `python` is a command that lacks only its arguments. Throws Rejected if the import fails.
+Value probe(const CleanRoom& room, sys::Command python, const Strings& modules) {
+  const fs::path report = room.folder() / "loaded.json";
+  sys::remove_tree(report);
+  sys::write_file(room.folder() / "import_probe.py", shipped("src/testing/import_probe.py"));
+  append(python.words, Strings{"import_probe.py", report, room.site_packages()});
+  append(python.words, modules);
+  const sys::Outcome outcome = sys::run(python);
+  if (!outcome.ok() || !sys::is_file(report))
+    fail<Rejected>("the import failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.failure,
+                   last_lines(outcome.output, 6));
+  return parse_json(sys::read_file(report), report);
+}
+
+/// Python's own RPATH comes before any folder that the loader is given, so the C++ runtime is loaded ahead.
+sys::Command python_on(const toolchain::OldSystem& system, const fs::path& python, const CleanRoom& room) {
+  Strings words = {system.loader, "--inhibit-cache", "--library-path",
+                   sys::join_paths({system.sysroot / "lib64", system.sysroot / "usr/lib64"})};
+  if (room.emulator()) words = {room.emulator()->path, "-L", system.sysroot};
+  sys::Command command =
+      room.command({"env", "LD_PRELOAD=" + (room.emulator() ? "" : sys::join_paths(system.cxx_runtime))});
+  append(command.words, words);
+  append(command.words, Strings{python, "-I", "-S", "-X", "faulthandler"});
+  return command;
+}
+
+sys::Command python_that_starts_on(const toolchain::OldSystem& system, const CleanRoom& room) {
+  const auto starts = [](sys::Command command) {
+    append(command.words, Strings{"-c", "import ctypes, json, zlib"});
+    return sys::run(command).ok();
+  };
+  if (sys::Command own = python_on(system, room.base().path, room); starts(own)) return own;
+  const Candidate& wheel = room.wheel();
+  sys::Command other = python_on(
+      system, toolchain::python_for_glibc(wheel.python, wheel.platform.machine, system.glibc, wheel.provider),
+      room);
+  if (!starts(other)) fail("no Python {} starts on it", wheel.python.text());
+  return other;
+}
+
+/// The old system has only glibc and the C++ runtime. That it lacks the rest is no fault of the wheel's.
+bool is_fault_of_the_sysroot(const std::string& error, const CleanRoom& room) {
+  const std::string_view last = lines(error).back();
+  if (last.contains("(required by ")) {
+    const std::string_view needer = split_once(split_once(last, "(required by ").second, ")").first;
+    return !sys::is_inside(needer, room.environment());
+  }
+  if (!last.contains(": cannot open shared object file")) return false;
+  const std::string library = words(split_once(last, ": cannot open shared object file").first).back();
+  const policy::Policy& policy = room.wheel().policy();
+  return policy.platforms.host_provides(library) || policy.vendors.is(policy::Role::Driver, library) ||
+         matches_any(room.wheel().request.external, library);
+}
+
+}  // namespace
+
+Strings importable_modules(const wheel::Facts& facts) {
+  std::set<std::string> top;
+  std::set<std::string> packages;
+  Strings extensions;
+  for (const wheel::Member& member : facts.members) {
+    if (!wheel::lands_in_site_packages(member.name)) continue;
+    const std::string path = wheel::shown_path(wheel::installed_path(member.name));
+    const std::string module = replace_all(split_once(path, ".").first, "/", ".");
+    if (!std::ranges::all_of(module, [](char c) { return is_word_character(c) || c == '.'; })) continue;
+    if (path == module + ".py") top.insert(module);
+    if (base_name(path) == "__init__.py") packages.insert(module.substr(0, module.rfind('.')));
+    const std::string entry_point = "PyInit_" + module.substr(module.rfind('.') + 1);
+    if (member.is_host_binary() && find_by(member.elf->symbols, &elf::Symbol::name, entry_point))
+      extensions.push_back(module);
+  }
+  Strings modules(top.begin(), top.end());
+  for (const std::string& package : packages) {
+    // In a namespace, the outermost package lies deeper. Sorted, it comes before those inside it.
+    if (std::ranges::none_of(modules,
+                             [&](const std::string& outer) { return package.starts_with(outer + "."); }))
+      modules.push_back(package);
+  }
+  for (const std::string& module : extensions) add_unique(modules, module);
+  return modules;
+}
+
+Case check_import(const CleanRoom& room, const Strings& modules) {
+  if (modules.empty())
+    fail<Rejected>(
+        "the wheel has no top-level package or extension module; name what to import with --import or "
+        "test.imports");
+  const Value seen = probe(room, room.python({"-I"}), modules);
+  const Strings files = seen["loaded"].texts();
+  const Paths strays = stray_libraries({.files = {files.begin(), files.end()},
+                                        .environment = room.environment(),
+                                        .standard_library = seen["stdlib"].text()},
+                                       room.wheel().request.external, room.wheel().policy());
+  if (!strays.empty())
+    fail<Rejected>("the import works only because of libraries that users will not have:\n  {}",
+                   join(mapped(strays, &fs::path::native), "\n  "));
+  return {.message = join(modules, ", ")};
+}
+
+Case check_import_on_oldest_system(const CleanRoom& room, const Strings& modules) {
+  const Candidate& wheel = room.wheel();
+  // A dependency that needs a newer system puts the older ones out of reach.
+  policy::LibcVersion promised;
+  for (const fs::path& installed : room.installed())
+    promised = std::max(promised, oldest_glibc_of(pep::WheelName::parse(installed.filename().native()),
+                                                  wheel.policy().platforms));
+  const policy::LibcVersion glibc = oldest_glibc_from(promised, wheel.provider);
+  if (glibc.empty() || (!wheel.is_foreign() && glibc >= dotted_numbers(sys::host_glibc())))
+    return {.outcome = Outcome::Skipped,
+            .message = fmt("no sysroot lies between glibc {} and this machine's", dotted(promised))};
+
+  std::string system_name = "glibc " + dotted(glibc);
+  try {
+    const toolchain::OldSystem system = get_old_system(glibc, wheel.platform.machine, wheel.provider);
+    system_name += system.gcc.empty() || room.emulator() ? " with a new libstdc++"
+                                                         : " with the libstdc++ of gcc " + system.gcc;
+    probe(room, python_that_starts_on(system, room), modules);
+  } catch (const Rejected& error) {
+    if (!is_fault_of_the_sysroot(error.what(), room)) fail<Rejected>("on {}, {}", system_name, error.what());
+    return {.outcome = Outcome::NotRun,
+            .message = fmt("{} cannot serve the host's part of the import: {}", system_name,
+                           lines(error.what()).back())};
+  } catch (const Error& error) {
+    return {.outcome = Outcome::NotRun,
+            .message = fmt("{} is not to be had: {}", system_name, lines(error.what()).front()),
+            .details = error.what()};
+  }
+  return {.message = glibc == promised
+                         ? system_name
+                         : fmt("{}, the nearest to {} that is to be had", system_name, dotted(promised))};
+}
+
+}  // namespace wheelsmith::testing

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/value.hpp"
+
+namespace wheelsmith::testing {
+
+enum class Outcome : std::uint8_t { Passed, Failed, Flaky, Skipped, NotRun };
+
+/// "passed", "not_run".
+std::string_view name_of(Outcome outcome);
+
+/// A test of the suite, or one of wheelsmith's own checks.
+struct Case {
+  std::string id;
+  Outcome outcome = Outcome::Passed;
+  std::string message;  ///< One line: why it failed, was skipped or did not run.
+  std::string details;
+  /// For a failure that a skip list knows of under other conditions: that, and the entry that would cover it.
+  std::string hint;
+  double seconds = 0;
+  bool needs_gpu = false;  ///< And did not run for want of one.
+
+  static Case from_json(const Value& json);
+};
+
+struct Result {
+  std::string wheel;
+  std::string sha256;
+  std::string variant;
+  std::string python;  ///< "3.14t"
+  std::string shard;   ///< "2/4"; empty for the whole suite.
+  bool is_recheck = false;
+  bool has_suite = false;
+  Strings imported;
+  std::string emulator;  ///< Empty if the wheel ran natively.
+
+  /// The installation, the imports and the smoke checks. One that fails fails the wheel.
+  std::vector<Case> checks;
+  std::vector<Case> tests;
+  std::int64_t max_failures = 0;
+  /// What fails the wheel whatever that budget is.
+  Strings problems;
+  Strings unused_skips;
+  Strings notes;
+  Value system;  ///< Names and versions of what it ran on.
+  double seconds = 0;
+
+  std::vector<const Case*> tests_that(Outcome outcome) const;
+  bool is_over_budget() const;
+  bool ok() const;
+  /// "12 passed, 9 skipped"; empty without tests.
+  std::string tally() const;
+
+  Value json() const;
+  static Result from_json(const Value& json);
+};
+
+}  // namespace wheelsmith::testing

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "testing/clean_room.hpp"
+#include "testing/result.hpp"
+
+namespace wheelsmith::testing {
+
+/// `modules` are imported before an extension, which needs their libraries. Throws Rejected if the check
+/// fails.
+Case run_smoke_check(const recipe::SmokeCheck& check, const CleanRoom& room, const Strings& modules);
+
+}  // namespace wheelsmith::testing

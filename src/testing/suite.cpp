@@ -1,0 +1,243 @@
+#include "testing/suite.hpp"
+
+#include <unordered_map>
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "sys/deflate.hpp"
+#include "sys/folder.hpp"
+#include "testing/pytest_process.hpp"
+
+namespace wheelsmith::testing {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::string file_of(const std::string& id) { return std::string(split_once(id, "::").first); }
+
+class Suite {
+ public:
+  Suite(const CleanRoom& room, Skipping& skipping, Result& result)
+      : room_(&room), request_(&room.wheel().request), skipping_(&skipping), result_(&result) {}
+
+  void run() {
+    locate();
+    exclude_files();
+    run_until_done();
+    for (std::int64_t round = 0; round < request_->settings.reruns && !has_stopped_; ++round)
+      rerun_failures();
+    if (has_collected_) result_->unused_skips = skipping_->unused();
+  }
+
+ private:
+  void locate() {
+    const fs::path copy = copy_suite(*room_, *result_);
+    root_ = copy.empty() ? room_->site_packages() : (sys::is_folder(copy) ? copy : copy.parent_path());
+    if (!copy.empty()) paths_ = {copy};
+    for (const std::string& package : request_->settings.packages) {
+      const fs::path path = root_ / replace_all(package, ".", "/");
+      paths_.push_back(sys::is_folder(path) ? path : fs::path(path.native() + ".py"));
+      if (!fs::exists(paths_.back()))
+        fail<Rejected>("the wheel has no package {} to take tests from", package);
+    }
+  }
+
+  /// By a hash, so that a test stays in its shard when others come and go.
+  bool is_in_shard(const std::string& id) const {
+    return sys::crc32(0, id) % request_->shard.count == request_->shard.index - 1;
+  }
+
+  void record(Case test) {
+    if (const auto [position, is_new] = positions_.emplace(test.id, result_->tests.size()); is_new) {
+      result_->tests.push_back(std::move(test));
+    } else {
+      result_->tests[position->second] = std::move(test);
+    }
+  }
+
+  /// pytest never sees these, so they are not even imported.
+  void exclude_files() {
+    for (const fs::path& path : paths_) {
+      for (const fs::path& file : sys::files_under(path)) {
+        const std::string id = file.lexically_relative(root_);
+        if (file.extension() != ".py" ||
+            contains(Strings{"conftest.py", "__init__.py"}, file.filename().native()))
+          continue;
+        const recipe::Skip* skip = skipping_->entry_for(id);
+        if (request_->recheck ? !skip && !may_hold_skipped_tests(id) : skip != nullptr) ignored_.insert(id);
+        if (!skip) continue;
+        skipping_->excuse_entries_in(id);
+        if (!request_->recheck && is_in_shard(id) &&
+            matches_any({"test*", "*_test.py"}, file.filename().native()))
+          record({.id = id, .outcome = Outcome::Skipped, .message = skip->reason});
+      }
+    }
+  }
+
+  bool may_hold_skipped_tests(const std::string& file) const {
+    return Skipping(*skipping_).excuse_entries_in(file);
+  }
+
+  void sort_out(const FoundTest& test) {
+    const recipe::Skip* skip = skipping_->entry_for(test.id);
+    if (!is_in_shard(test.id) || (request_->recheck && !skip)) return;
+    const auto is_gpu_marker = [&](const std::string& marker) {
+      return contains(request_->settings.gpu_markers, marker);
+    };
+    if (skip && !request_->recheck) {
+      record({.id = test.id, .outcome = Outcome::Skipped, .message = skip->reason});
+    } else if (!room_->wheel().has_gpu &&
+               (skipping_->needs_gpu(test.id) || std::ranges::any_of(test.markers, is_gpu_marker))) {
+      record({.id = test.id, .outcome = Outcome::NotRun, .message = "it needs a GPU", .needs_gpu = true});
+    } else {
+      record({.id = test.id, .outcome = Outcome::NotRun, .message = "the suite never reached it"});
+      pending_.insert(test.id);
+      ++total_;
+    }
+  }
+
+  Strings choose(const std::vector<FoundTest>& found) {
+    if (!std::exchange(has_collected_, true)) {
+      for (const FoundTest& test : found) sort_out(test);
+    }
+    for (const FoundTest& test : found) files_.insert(file_of(test.id));
+    return {pending_.begin(), pending_.end()};
+  }
+
+  void take_uncollected(Case file) {
+    ignored_.insert(file.id);
+    const bool is_excused = request_->recheck && skipping_->entry_for(file.id);
+    skipping_->excuse_entries_in(file.id);
+    if (file.outcome == Outcome::Failed && !is_excused)
+      add_unique(result_->problems, fmt("{} could not be collected: {}", file.id, file.message));
+    if (file.outcome == Outcome::Failed || is_in_shard(file.id)) record(std::move(file));
+  }
+
+  PytestAccount run_once() {
+    // A later process imports only the files that it still needs.
+    std::set<std::string> ignored = ignored_;
+    std::set<std::string> needed;
+    for (const std::string& id : pending_) needed.insert(file_of(id));
+    std::ranges::set_difference(files_, needed, std::inserter(ignored, ignored.end()));
+    // pytest collects a file that it is given by name, whatever it is told to ignore.
+    Paths paths = paths_;
+    std::erase_if(paths,
+                  [&](const fs::path& path) { return ignored.contains(path.lexically_relative(root_)); });
+    if (paths.empty()) return {};
+
+    PytestOrders orders = {.root = root_,
+                           .paths = paths,
+                           .ignored_files = {ignored.begin(), ignored.end()},
+                           .choose = [this](const std::vector<FoundTest>& found) { return choose(found); },
+                           .after_each_test = [this] { show_progress(); }};
+    if (const std::chrono::seconds limit(request_->settings.timeout_seconds); limit.count() > 0)
+      orders.time_limit = std::max(std::chrono::seconds(1),
+                                   limit - std::chrono::floor<std::chrono::seconds>(Clock::now() - start_));
+    return run_pytest(*room_, orders);
+  }
+
+  void show_progress() {
+    ++ended_;
+    if (Clock::now() - last_shown_ < std::chrono::seconds(30)) return;
+    last_shown_ = Clock::now();
+    room_->wheel().provider.supply().progress->say(
+        fmt("{}: {} of {} tests have run", result_->wheel, std::min(ended_, total_), total_));
+  }
+
+  void run_until_done() {
+    for (bool goes_on = true; goes_on;) {
+      const size_t left_before = pending_.size() - ignored_.size();
+      const bool had_collected = has_collected_;
+      PytestAccount account = run_once();
+      if (!account.version.empty()) result_->system.set("pytest", account.version);
+      for (Case& file : account.uncollected) take_uncollected(std::move(file));
+      for (Case& test : account.tests) {
+        // Of two tests with one id, a failure must not be lost.
+        if (pending_.erase(test.id) > 0 || test.outcome == Outcome::Failed) record(std::move(test));
+      }
+      if (!account.problem.empty()) result_->problems.push_back(account.problem);
+      has_stopped_ = !account.problem.empty();
+      const bool has_advanced =
+          had_collected != has_collected_ || left_before != pending_.size() - ignored_.size();
+      goes_on = account.can_go_on && has_advanced && (!has_collected_ || !pending_.empty());
+    }
+    if (!pending_.empty() && !has_stopped_)
+      result_->problems.push_back(fmt("the suite never reached {}: {}", count_of(pending_.size(), "test"),
+                                      abridged({pending_.begin(), pending_.end()}, 3)));
+  }
+
+  void rerun_failures() {
+    std::vector<Case> failures;
+    for (const Case* test : result_->tests_that(Outcome::Failed)) {
+      if (!ignored_.contains(test->id)) failures.push_back(*test);
+    }
+    if (failures.empty()) return;
+    pending_.clear();
+    for (const Case& test : failures) pending_.insert(test.id);
+    run_until_done();
+    for (Case& first : failures) {
+      const Outcome again = result_->tests[positions_.at(first.id)].outcome;
+      if (again == Outcome::Passed) first.outcome = Outcome::Flaky;
+      if (again != Outcome::Failed) record(std::move(first));
+    }
+  }
+
+  const CleanRoom* room_;
+  const Request* request_;
+  Skipping* skipping_;
+  Result* result_;
+  fs::path root_;
+  Paths paths_;
+  std::set<std::string> ignored_;
+  std::set<std::string> files_;
+  std::set<std::string> pending_;
+  std::unordered_map<std::string, size_t> positions_;
+  bool has_collected_ = false;
+  bool has_stopped_ = false;
+  size_t total_ = 0;
+  size_t ended_ = 0;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_shown_ = start_;
+};
+
+}  // namespace
+
+fs::path copy_suite(const CleanRoom& room, Result& result) {
+  const fs::path& suite = room.wheel().request.suite;
+  const fs::path place = room.folder() / "suite";
+  // pytest looks upwards for its settings, and this one stops it.
+  sys::write_file(room.folder() / "pytest.ini", "[pytest]\n");
+  sys::make_folder(place);
+  if (suite.empty()) return {};
+  const bool is_folder = sys::is_folder(suite);
+  const fs::path original = is_folder ? suite : suite.parent_path();
+  const fs::path copy =
+      place / (fs::exists(room.site_packages() / original.filename()) ? "tests" : original.filename());
+  for (const fs::path& entry : is_folder ? sys::list_folder(suite) : Paths{suite, original / "conftest.py"}) {
+    const std::string name = entry.filename();
+    if (matches_any({".git", "__pycache__"}, name) || sys::is_inside(room.folder(), entry) ||
+        sys::is_file(entry / "pyvenv.cfg"))
+      continue;
+    if (contains(result.imported, entry.stem().native()) &&
+        (sys::is_folder(entry) || name.ends_with(".py"))) {
+      result.notes.push_back(
+          fmt("{} is left out of the suite, since it would hide the installed wheel", entry));
+      continue;
+    }
+    for (const fs::path& file : sys::files_under(entry)) {
+      if (file.parent_path().filename() == "__pycache__") continue;
+      sys::make_folder((copy / file.lexically_relative(original)).parent_path());
+      fs::copy_file(file, copy / file.lexically_relative(original));
+    }
+  }
+  sys::make_folder(copy);
+  return is_folder ? copy : copy / suite.filename();
+}
+
+void run_suite(const CleanRoom& room, Skipping& skipping, Result& result) {
+  Suite(room, skipping, result).run();
+}
+
+}  // namespace wheelsmith::testing
