@@ -38,6 +38,7 @@ def numpy_suite(binary: Path, folder: Path, scratch: Path) -> None:
     python = fresh_python(scratch)
     pip("--python", python, "install", wheel, "pytest", "hypothesis")
     selection = ["--pyargs", *PACKAGES, "-k", "not test_helper.py and not TestQR"]
-    summary = run(python, "-m", "pytest", "-q", *selection, env=CLEAN, cwd=scratch).splitlines()[-1]
+    summary = run(python, "-m", "pytest", *selection, env=CLEAN, cwd=scratch)
+    summary = summary.splitlines()[-1].strip("= ")
     assert re.findall(r"(\d+) passed", summary) == [str(result["counts"]["passed"])], (summary, result["counts"])
     print(f"numpy: {result['suite']}; pytest alone says {summary}; {result['checks'][2]['message']}")

@@ -11,15 +11,6 @@ namespace {
 
 using policy::Role;
 
-pep::MarkerValues marker_values_of(const wheel::Facts& facts, const wheel::LinuxView& view) {
-  pep::MarkerValues values =
-      view.claimed.empty() ? pep::MarkerValues() : pep::linux_marker_values(view.claimed.front().machine);
-  const auto pythons = facts.name ? facts.name->pythons() : std::vector<pep::Python>();
-  if (!pythons.empty() && pythons.front().minor == pythons.back().minor)
-    values["python_version"] = pythons.front().version();
-  return values;
-}
-
 }  // namespace
 
 Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
@@ -28,7 +19,7 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
       options(expected),
       policy(rules),
       view(facts, policy.platforms),
-      marker_values(marker_values_of(facts, view)) {
+      marker_values(view.marker_values(facts)) {
   if (facts.metadata) requirements = requirements_that_apply(*facts.metadata);
   if (!options.index.empty()) index = policy::IndexRules::load(options.index, policy.config);
   if (facts.metadata) description = Description::read(*facts.metadata);

@@ -61,7 +61,7 @@ class Repair : public Command {
         ++next;
       }
     }
-    return any_failed_ ? exit_failed : exit_passed;
+    return any_error_ ? exit_error : (any_failed_ ? exit_failed : exit_passed);
   }
 
  private:
@@ -72,8 +72,11 @@ class Repair : public Command {
     } catch (const Rejected& error) {
       console.complain(error.what());
       any_failed_ = true;
-      return std::nullopt;
+    } catch (const Error& error) {
+      console.complain(fmt("{}: {}", request.wheel.filename(), error.what()));
+      any_error_ = true;
     }
+    return std::nullopt;
   }
 
   static void tell(const repair::Request& request, const repair::Result& result, Console& console) {
@@ -91,6 +94,7 @@ class Repair : public Command {
   Strings with_;
   RepairOptions options_;
   std::atomic<bool> any_failed_ = false;
+  std::atomic<bool> any_error_ = false;
 };
 
 }  // namespace

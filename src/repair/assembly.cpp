@@ -108,12 +108,13 @@ class Assembly {
             .push_back(&piece);
     }
     std::ranges::stable_sort(narrow, std::greater(), [](const Piece* piece) { return piece->entry.size; });
-    sys::parallel_for(3, jobs > 1 ? 3 : 1, [&](size_t kind) {
-      if (kind == 2)
-        std::ranges::for_each(plan_->bundled, [](const Bundled& library) { library.file->sha256(); });
-      if (kind == 0) sys::parallel_for(narrow.size(), jobs, [&](size_t i) { narrow[i]->make(packer, 1); });
-      if (kind == 1) std::ranges::for_each(wide, [&](Piece* piece) { piece->make(packer, jobs); });
-    });
+    const std::array<std::function<void()>, 3> tasks = {
+        [&] { sys::parallel_for(narrow.size(), jobs, [&](size_t i) { narrow[i]->make(packer, 1); }); },
+        [&] { std::ranges::for_each(wide, [&](Piece* piece) { piece->make(packer, jobs); }); },
+        [&] {
+          std::ranges::for_each(plan_->bundled, [](const Bundled& library) { library.file->sha256(); });
+        }};
+    sys::parallel_for(tasks.size(), jobs > 1 ? tasks.size() : 1, [&](size_t i) { tasks.at(i)(); });
     add_sbom(packer);
     for (Piece& piece : pieces_) piece.entry.name = renamed(piece.entry.name);
     add_record(packer);

@@ -16,6 +16,22 @@ using Route = elf::Link::Route;
 using Outsider = Closure::Outsider;
 using recipe::RuntimeMode;
 
+/// Not by their bytes, which installing changes, but by what they export.
+bool are_builds_of_one_library(const elf::Summary& one, const elf::Summary& other) {
+  const auto exports = [](const elf::Summary& library) {
+    std::set<std::string_view> names;
+    for (const elf::Symbol& symbol : library.symbols) {
+      if (symbol.is_exported()) names.insert(symbol.name);
+    }
+    return names;
+  };
+  const auto ours = exports(one);
+  const auto theirs = exports(other);
+  const auto shared = static_cast<size_t>(
+      std::ranges::count_if(theirs, [&](std::string_view name) { return ours.contains(name); }));
+  return 2 * shared >= std::min(ours.size(), theirs.size());
+}
+
 class Tracer {
  public:
   Tracer(const Job& job, const Copies& copies, HostLibraries& host)
@@ -41,6 +57,7 @@ class Tracer {
     for (size_t traced = 0, examined = 0; traced < roots_.size();) {
       traced = roots_.size();
       found_.links = elf::trace(roots_, search_);
+      while (exclude_by_path()) found_.links = elf::trace(roots_, search_);
       for (const elf::Link& link : found_.links) {
         if (link.to.elf && !wheel::is_installed_path(link.to.path))
           add({{link.to}, fmt("{} needs it", base_name(link.from.path))});
@@ -65,14 +82,30 @@ class Tracer {
       return found_.site.open(copy == copies_->end() ? path : copy->second);
     }
     // A raw wheel often points into its build folder for a library that it ships itself. Its own copy wins.
-    return found_.site.find_by_name(path, found_.own.front()) ? std::nullopt : host_->open(path);
+    const auto outside = host_->open(path);
+    const auto own = outside ? found_.site.find_by_name(path, *outside) : std::nullopt;
+    return own && are_builds_of_one_library(*own->elf, *outside->elf) ? std::nullopt : outside;
   }
 
   bool is_given(const std::string& name) const {
-    if (job_->leaves_to_host(name)) return true;
+    if (job_->leaves_to_host(name) || found_.excluded_by_path.contains(name)) return true;
     const auto mode = job_->mode_of(name);
     if (mode == RuntimeMode::Bundled || find_own(name, found_.own.front())) return false;
     return mode == RuntimeMode::Dependency || found_.companions.find_by_name(name, found_.own.front());
+  }
+
+  /// As with auditwheel, an exclusion may name where a library is. Returns whether that brought up a new one.
+  bool exclude_by_path() {
+    bool any = false;
+    for (const elf::Link& link : found_.links) {
+      if (!link.to.elf || wheel::is_installed_path(link.to.path)) continue;
+      for (const std::string& pattern : job_->request.exclude) {
+        if (matches(pattern, link.to.path) ||
+            matches(pattern, host_->file_of(link.to).content().path().native()))
+          any |= found_.excluded_by_path.emplace(link.name, pattern).second;
+      }
+    }
+    return any;
   }
 
   bool add(Outsider library) {
@@ -95,15 +128,17 @@ class Tracer {
     add_unique(search_.library_path, std::string(folder_of(library.path)));
   }
 
-  /// The matches in the first folder that has any, one for each library.
+  /// The matches in the first folder that has any, one for each library: of a chain of links, its SONAME.
   std::vector<elf::Object> find_matches(const std::string& pattern, const Strings& folders) const {
     std::vector<elf::Object> matches;
     for (const std::string& folder : folders) {
       for (const fs::path& file : sys::find_paths(folder, pattern)) {
         const auto library = host_->open(file);
         const auto soname = [](const elf::Object& other) { return other.elf->soname; };
-        if (library && (soname(*library).empty() || !find_by(matches, soname, soname(*library))))
-          matches.push_back(*library);
+        if (!library) continue;
+        elf::Object* same = soname(*library).empty() ? nullptr : find_by(matches, soname, soname(*library));
+        if (!same) matches.push_back(*library);
+        if (same && file.filename() == soname(*library)) *same = *library;
       }
       if (!matches.empty()) break;
     }
@@ -114,11 +149,15 @@ class Tracer {
     for (const std::string& pattern : job_->request.plug_ins) {
       Strings folders = search_.library_path;
       append(folders, search_.default_folders);
-      const auto matches = find_matches(pattern, folders);
+      const auto matches =
+          pattern.starts_with('/') ? find_matches(pattern.substr(1), {"/"}) : find_matches(pattern, folders);
       if (matches.empty())
         missing_.push_back(fmt("the plug-in {} (looked in {})", pattern, abridged(folders, 6)));
-      for (const elf::Object& library : matches)
+      for (const elf::Object& library : matches) {
+        if (job_->leaves_to_host(std::string(base_name(library.path))))
+          fail("the plug-in {} is also left to the host; see --bundle-host and --exclude", library.path);
         add_opened_by_name({{library}, "it is named as a plug-in", true});
+      }
     }
   }
 
@@ -158,9 +197,9 @@ class Tracer {
       } else if (!job_->mode_of(link.name) && is_required_already(*job_, link.name)) {
         link.route = Route::Given;
       } else if (!job_->policy.vendors.is_plug_in(link.from.path)) {
-        missing_.push_back(fmt("{}, which {} needs (looked in {})", link.name,
-                               wheel::shown_path(link.from.path),
-                               abridged(mapped(link.looked_in, wheel::shown_path), 6)));
+        missing_.push_back(fmt(
+            "{}, which {} needs (looked in {})", link.name, wheel::shown_path(link.from.path),
+            link.looked_in.empty() ? "no folder" : abridged(mapped(link.looked_in, wheel::shown_path), 6)));
       }
     }
     if (missing_.empty()) return;

@@ -24,6 +24,8 @@ struct Closure {
   std::vector<Outsider> outsiders;
   /// A link that is Given has no target yet: it is the host's, or another wheel's.
   std::vector<elf::Link> links;
+  /// The pattern, for each name.
+  std::map<std::string, std::string> excluded_by_path;
 };
 
 /// Throws Rejected, naming every library that cannot be found.

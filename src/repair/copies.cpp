@@ -30,11 +30,13 @@ bool is_library(const wheel::Member& member) {
 }  // namespace
 
 Copies fold_copies(const Job& job, Plan& plan) {
+  // By the path up to ".so", and the content.
   std::map<std::pair<std::string_view, std::string>, std::vector<const wheel::Member*>> groups;
   for (const wheel::Member& member : job.facts.members) {
     const wheel::Member* content = content_of(job, &member);
     if (content && is_library(*content))
-      groups[{folder_of(content->name), content->sha256}].push_back(&member);
+      groups[{std::string_view(member.name).substr(0, member.name.rfind(".so")), content->sha256}].push_back(
+          &member);
   }
   Copies copies;
   for (const auto& [key, group] : groups) {

@@ -23,8 +23,8 @@ class DataPlanner {
     for (const fs::path& file : files) {
       const fs::path inner = file == data.from ? "" : file.lexically_relative(data.from);
       if (data.by_target && !is_for_our_targets(inner)) continue;
-      // A file goes to the path itself, unless that ends with a slash.
-      const fs::path into = inner.empty() && !data.into.ends_with('/')
+      // A file goes to the path itself, unless that is a folder.
+      const fs::path into = inner.empty() && !data.into.ends_with('/') && !is_folder(data.into)
                                 ? fs::path(data.into)
                                 : fs::path(data.into) / (inner.empty() ? file.filename() : inner);
       add_file(into.lexically_normal(), file);
@@ -83,9 +83,22 @@ class DataPlanner {
            std::ranges::any_of(named, [&](const std::string& target) { return contains(targets_, target); });
   }
 
+  bool is_folder(const std::string& path) const {
+    const auto has_inside = [&](const auto& by_name) {
+      const auto next = by_name.lower_bound(path + "/");
+      return next != by_name.end() && next->first.starts_with(path + "/");
+    };
+    return has_inside(job_->facts.positions) || has_inside(plan_->added_files);
+  }
+
   void add_file(const std::string& member, const fs::path& file) {
     if (const std::string hazard = wheel::path_hazard(member); !hazard.empty())
       fail("{} cannot go into the wheel as {}: {}", file, member, hazard);
+    for (std::string above(folder_of(member)); !above.empty(); above = std::string(folder_of(above))) {
+      if (job_->facts.member(above) || plan_->added_files.contains(above))
+        fail("{} cannot become {}, since {} is a file", file, member, above);
+    }
+    if (is_folder(member)) fail("{} cannot become {}, which is a folder", file, member);
     if (const wheel::Member* own = job_->facts.member(member)) {
       if (hex(own->sha256) != sys::sha256_of_file(file))
         fail<Rejected>("{} would replace the wheel's own {}", file, member);

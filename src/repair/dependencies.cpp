@@ -1,5 +1,7 @@
 #include "repair/dependencies.hpp"
 
+#include <ranges>
+
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
@@ -17,9 +19,9 @@ std::vector<const Runtime::Wheel*> wheels_with(const Runtime& runtime, const std
   return wheels;
 }
 
-/// The requirements that hold for every user of this wheel, and so not those of extras.
+/// Leaves out the requirements of extras, and those for other machines and Pythons.
 std::vector<pep::Requirement> in_force(const Job& job, const Strings& requirements) {
-  pep::MarkerValues values = pep::linux_marker_values(job.view.machine->name);
+  pep::MarkerValues values = job.view.marker_values(job.facts);
   values["extra"] = "";
   std::vector<pep::Requirement> all = pep::valid_requirements(requirements);
   std::erase_if(all, [&](const pep::Requirement& requirement) { return !requirement.may_apply(values); });
@@ -49,7 +51,10 @@ class Dependencies {
   void plan() {
     drop_bundled_runtimes();
     for (elf::Link& link : closure_->links) {
-      if (link.route != elf::Link::Route::Given || job_->leaves_to_host(link.name)) continue;
+      if (closure_->excluded_by_path.contains(link.name)) plan_->excluded.insert(link.name);
+      if (link.route != elf::Link::Route::Given || plan_->excluded.contains(link.name) ||
+          job_->leaves_to_host(link.name))
+        continue;
       if (const auto library = closure_->companions.find_by_name(link.name, link.from)) {
         link.to = *library;
         require_companion(closure_->companions.wheel_at(library->path), link);
@@ -93,10 +98,25 @@ class Dependencies {
       if (std::ranges::none_of(in_force(*job_, plan_->requirements), installs_it))
         require(requirement_for(runtime, *wheel, link.name), link);
     }
+    require_same_toolkit(runtime, *wheel, link.name);
     const std::string family = job_->policy.gpus.amd_family_of(job_->amd_targets());
     if (family.empty() && wheel->rpath.contains("{family}"))
       fail("{} comes in one wheel for each GPU family; give the targets of one with --arch", runtime.name);
     return replace_all(wheel->rpath, "{family}", replace_all(family, "-", "_"));
+  }
+
+  /// An umbrella package's version is that of its toolkit.
+  void require_same_toolkit(const Runtime& runtime, const Runtime::Wheel& wheel,
+                            const std::string& library) const {
+    const auto major = parse_number(wheel.toolkit);
+    for (const pep::Requirement& requirement : in_force(*job_, plan_->requirements)) {
+      if (!major || matches(wheel.package, requirement.name) || !runtime.is_installed_by(wheel, requirement))
+        continue;
+      if (std::ranges::none_of(std::views::iota(0U, 20U), [&](unsigned minor) {
+            return requirement.versions.allows_any_of(*major, minor);
+          }))
+        fail<Rejected>("it requires {}, but {} is of toolkit {}", requirement.text(), library, wheel.toolkit);
+    }
   }
 
   std::string requirement_for(const Runtime& runtime, const Runtime::Wheel& wheel,
@@ -141,27 +161,26 @@ class Dependencies {
     return "";
   }
 
-  /// The runtime whose own wheel a requirement names.
+  /// The runtime that a requirement is there for; null if it is an extra's, or brings in anything else.
   const Runtime* runtime_named_by(const std::string& text) const {
+    const Runtime* found = nullptr;
     for (const pep::Requirement& requirement : pep::valid_requirements({text})) {
+      if (!requirement.may_apply({{"extra", ""}})) continue;
+      Strings unexplained = requirement.extras;
       for (const Runtime& runtime : job_->policy.vendors.runtimes()) {
-        if (std::ranges::any_of(
-                runtime.wheels,
-                [&](const Runtime::Wheel& wheel) { return runtime.is_installed_by(wheel, requirement); }) &&
-            !runtime.libraries.empty() && !is_shared_with_a_dependency(requirement))
-          return &runtime;
+        const auto is_installed = [&](const Runtime::Wheel& wheel) {
+          return runtime.is_installed_by(wheel, requirement);
+        };
+        if (runtime.libraries.empty() || std::ranges::none_of(runtime.wheels, is_installed)) continue;
+        if (found && job_->request.mode_of(found) != job_->request.mode_of(&runtime)) return nullptr;
+        found = &runtime;
+        for (const pep::Requirement& umbrella : pep::valid_requirements(runtime.through))
+          std::erase_if(unexplained,
+                        [&](const std::string& extra) { return contains(umbrella.extras, extra); });
       }
+      if (!unexplained.empty()) return nullptr;
     }
-    return nullptr;
-  }
-
-  bool is_shared_with_a_dependency(const pep::Requirement& requirement) const {
-    return std::ranges::any_of(job_->policy.vendors.runtimes(), [&](const Runtime& runtime) {
-      return job_->request.mode_of(&runtime) == recipe::RuntimeMode::Dependency &&
-             std::ranges::any_of(runtime.wheels, [&](const Runtime::Wheel& wheel) {
-               return runtime.is_installed_by(wheel, requirement);
-             });
-    });
+    return found;
   }
 
   void drop_bundled_runtimes() {
@@ -181,10 +200,9 @@ class Dependencies {
       if (!mode || mode == recipe::RuntimeMode::Dependency) return false;
       const std::string why = mode == recipe::RuntimeMode::Host ? "is left to the host"
                               : is_bundled ? "is bundled"
-                                           : "is to be bundled, though nothing links to it";
+                                           : "is not linked to; if it is opened by name, use --plug-in";
       plan_->record("METADATA", "no longer require " + text, fmt("{} {}", runtime->name, why));
-      plan_->notes.push_back(
-          fmt("dropped the requirement {}: {} {}", split_once(text, ";").first, runtime->name, why));
+      plan_->notes.push_back(fmt("dropped the requirement {}: {} {}", text, runtime->name, why));
       return true;
     });
   }

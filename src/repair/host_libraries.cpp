@@ -68,7 +68,9 @@ fs::path HostLibraries::follow_links(const fs::path& path) const {
 const LibraryFile& HostLibraries::open_usable(const fs::path& real_path) const {
   const LibraryFile& file = files_->open(real_path);
   const Libc libc = job_->policy.platforms.libc_of(file.elf());
-  if (libc != Libc::Any && libc != job_->libc()) fail("it is for {}", libc == Libc::Musl ? "musl" : "glibc");
+  if (libc != Libc::Any && libc != job_->libc())
+    fail("it is for {}", libc == Libc::Musl ? "musl, and the wheel for glibc"
+                                            : "glibc, and the wheel or a file in it for musl");
   if (file.elf().identity != job_->view.machine->identity) fail("it is not for {}", job_->view.machine->name);
   return file;
 }

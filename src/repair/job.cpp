@@ -1,7 +1,6 @@
 #include "repair/job.hpp"
 
 #include "base/glob.hpp"
-#include "pep/name.hpp"
 
 namespace wheelsmith::repair {
 
@@ -26,7 +25,7 @@ Strings Job::amd_targets() const {
 }
 
 std::string Job::top_folder(std::string_view suffix) const {
-  return pep::escaped_name(facts.name->distribution).append(suffix);
+  return facts.name->distribution + std::string(suffix);
 }
 
 }  // namespace wheelsmith::repair

@@ -20,11 +20,9 @@ Strings usual_places(const Job& job, const Bundled& bundled) {
   Strings patterns;
   if (const policy::Runtime* runtime = job.policy.vendors.runtime_of(bundled.member)) {
     for (const std::string& pattern : runtime->licenses) {
-      if (!pattern.contains("{package}"))
-        patterns.push_back(replace_all(pattern, "{runtime}", runtime->name));
-      for (const policy::Runtime::Wheel& wheel :
-           pattern.contains("{package}") ? runtime->wheels : decltype(runtime->wheels)())
-        patterns.push_back(replace_all(pattern, "{package}", pep::escaped_name(wheel.package)));
+      add_unique(patterns, replace_all(pattern, "{runtime}", runtime->name));
+      for (const policy::Runtime::Wheel& wheel : runtime->wheels)
+        add_unique(patterns, replace_all(pattern, "{package}", pep::escaped_name(wheel.package)));
     }
   }
   append(patterns, Strings{"../share/licenses/{library}/*", "../../share/doc/lib{library}[0-9]/copyright"});

@@ -36,6 +36,8 @@ struct Plan {
   std::map<std::string, fs::path> added_files;
   /// The installed paths of the libraries that vendors' wheels will provide.
   std::set<std::string> promised;
+  /// The names that are left to the host for where they were found.
+  std::set<std::string> excluded;
 
   std::vector<Change> changes;
   Strings notes;

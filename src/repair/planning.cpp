@@ -9,6 +9,7 @@
 #include "repair/mending.hpp"
 #include "repair/relinking.hpp"
 #include "repair/sbom.hpp"
+#include "repair/soundness.hpp"
 #include "repair/tagging.hpp"
 
 namespace wheelsmith::repair {
@@ -62,6 +63,9 @@ Plan make_plan(const Job& job, LibraryFiles& files) {
   const Copies copies = job.request.fold_copies ? fold_copies(job, plan) : Copies();
   Closure closure = find_closure(job, copies, host);
   plan_dependencies(job, closure, plan);
+  for (const elf::Link& link : closure.links) {
+    if (link.to.elf) require_versions(link);
+  }
   plan_bundling(job, closure, host, plan);
   plan_relinking(job, copies, closure, plan);
   plan_mending(job, plan);

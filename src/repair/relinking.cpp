@@ -1,5 +1,7 @@
 #include "repair/relinking.hpp"
 
+#include <ranges>
+
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
@@ -42,7 +44,8 @@ class Relinker {
       bundled.edits = edits_for(library, bundled.member);
     }
     for (const std::string& pattern : job_->request.exclude) {
-      if (std::ranges::none_of(closure_->links,
+      if (!contains(std::views::values(closure_->excluded_by_path), pattern) &&
+          std::ranges::none_of(closure_->links,
                                [&](const elf::Link& link) { return matches(pattern, link.name); }))
         plan_->notes.push_back(fmt("the exclusion '{}' matches no library that is needed", pattern));
     }
@@ -82,7 +85,8 @@ class Relinker {
       plan_->record(file.member, fmt("drop '{}' from the search path", entry),
                     elf::is_relative_to_origin(entry) && !stays ? "the file moves"
                                                                 : "it leads outside the environment");
-      plan_->notes.push_back(fmt("{}: dropped the search path entry '{}'", file.member, entry));
+      plan_->notes.push_back(
+          fmt("{}: dropped the search path entry '{}'; --keep-rpath keeps it", file.member, entry));
     }
   }
 

@@ -48,7 +48,6 @@ Result Repairer::repair_wheel(const Request& request) {
   if (request.dry_run) return result;
   if (passes_through) {
     sys::copy_whole(request.wheel, result.wheel);
-
     return result;
   }
 

@@ -3,21 +3,18 @@
 #include "base/error.hpp"
 
 namespace wheelsmith::repair {
-namespace {
-
 void require_versions(const elf::Link& link) {
   const Strings& defined = link.to.elf->versions_defined;
+  // Of a library that uses versions and defines none, the loader only warns.
+  if (defined.empty() && link.to.elf->dynamic_value(DT_VERSYM)) return;
   for (const elf::VersionNeed& need : link.from.elf->version_needs) {
-    // The loader only warns of a library that has no versions at all.
-    if (need.library != link.name || defined.empty() || contains(defined, need.version)) continue;
+    if (need.library != link.name || contains(defined, need.version)) continue;
     fail<Rejected>(
         "{} would not load: it needs version {} of {}, which that copy lacks. Is it the one that it was "
         "linked against?",
         wheel::shown_path(link.from.path), need.version, policy::public_name(link.name));
   }
 }
-
-}  // namespace
 
 void require_loadable(const wheel::Facts& output, const Job& job, const Plan& plan) {
   if (!job.view.machine) return;
@@ -35,13 +32,14 @@ void require_loadable(const wheel::Facts& output, const Job& job, const Plan& pl
     return plan.promised.contains(plain) ? elf::Object{.path = plain, .elf = &stand_in} : site.open(path);
   };
   for (const elf::Link& link : elf::trace(binaries, {.open = open, .is_given = [&](const std::string& name) {
-                                                       return job.leaves_to_host(name);
+                                                       return job.leaves_to_host(name) ||
+                                                              plan.excluded.contains(name);
                                                      }})) {
     if (&site.wheel_at(link.from.path) != &output) continue;
     if (link.route == elf::Link::Route::Missing && !job.policy.vendors.is_plug_in(link.from.path))
       fail<Rejected>("even after the repair, {} would not find {}", wheel::shown_path(link.from.path),
                      link.name);
-    if (link.to.elf) require_versions(link);
+    if (link.to.elf && link.to.elf != &stand_in) require_versions(link);
   }
 }
 

@@ -7,21 +7,30 @@
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/text.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::store {
 namespace {
 
-/// Nothing else is touched, in case the cache was pointed at a folder that has other uses.
 const Strings& sections() {
-  static const Strings names = {"packed",     "work",   "downloads", "git",    "conda",    "conda-packages",
-                                "debian",     "wheels", "environments", "unpacked", "ccache",
-                                "toolchains", "cross",  "probes",       "shipped"};
+  static const Strings names = {"packed",         "work",       "downloads", "git",          "conda",
+                                "conda-packages", "debian",     "wheels",    "environments", "unpacked",
+                                "ccache",         "toolchains", "cross",     "probes",       "shipped"};
   return names;
 }
 
 /// Their owners, ccache and conda, keep an index across their parts.
 bool is_indivisible(const std::string& section) { return section == "ccache" || section == "conda-packages"; }
+
+/// In case the cache was pointed at a folder that has other uses: an entry has a lock or a hash in its name.
+bool is_ours(const fs::path& path, const fs::path& root) {
+  const std::string name = path.filename();
+  if (is_indivisible(name)) return sys::is_folder(root / (name == "ccache" ? "toolchains" : "conda"));
+  const std::string_view stem = matches_any({"*.part", "*.ref"}, name) ? split_once(name, ".").first : name;
+  const size_t digits = stem.size() - (stem.find_last_not_of("0123456789abcdef") + 1);
+  return digits >= 8 || sys::is_file(path.native() + ".lock");
+}
 
 class Scale {
  public:
@@ -55,7 +64,7 @@ std::vector<CacheEntry> list_entries(const Cache& cache) {
     const fs::path folder = cache.root() / section;
     if (!sys::is_folder(folder)) continue;
     for (const fs::path& path : is_indivisible(section) ? Paths{folder} : sys::list_folder(folder)) {
-      if (matches_any({"*.done", "*.lock"}, path.native())) continue;
+      if (matches_any({"*.done", "*.lock"}, path.native()) || !is_ours(path, cache.root())) continue;
       CacheEntry entry = {.section = section, .path = path, .last_used = fs::file_time_type::min()};
       scale.weigh(path, entry);
       scale.weigh(mark_of(entry), entry);

@@ -23,6 +23,10 @@ namespace {
 constexpr std::uint64_t chunk_size = mebibyte;
 constexpr unsigned most_chunks_in_flight = 32;
 constexpr int usual_level = 6;
+// Sizes after the quick codec, in percent.
+constexpr std::uint64_t hardly_shrinks = 85;
+constexpr std::uint64_t shrinks_very_much = 30;
+constexpr std::uint64_t mostly_compressed = 65;
 
 const std::uint8_t* as_bytes(std::string_view text) {
   return reinterpret_cast<const std::uint8_t*>(text.data());
@@ -75,7 +79,9 @@ std::string deflate_chunk(std::string_view chunk, bool last, int level) {
   if (level >= 0) return deflate_well(chunk, last, level);
   if (chunk.size() == chunk_size) {
     std::string quick = deflate_quickly(chunk, last);
-    if (quick.size() * 100 > chunk.size() * (level == sparing_compression ? 30 : 85)) return quick;
+    if (quick.size() * 100 >
+        chunk.size() * (level == sparing_compression ? shrinks_very_much : hardly_shrinks))
+      return quick;
   }
   return deflate_well(chunk, last, level == sparing_compression ? usual_level - 1 : usual_level);
 }
@@ -173,7 +179,8 @@ int level_that_repays(const ByteSource& content) {
   std::uint64_t deflated = 0;
   for (std::uint64_t i = 0; i < samples; ++i)
     deflated += deflate_quickly(content.bytes(content.size() / samples * i, sample_size), true).size();
-  return deflated * 100 > samples * sample_size * 65 ? sparing_compression : adaptive_compression;
+  return deflated * 100 > samples * sample_size * mostly_compressed ? sparing_compression
+                                                                    : adaptive_compression;
 }
 
 std::string deflate_version() {

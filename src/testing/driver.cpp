@@ -66,6 +66,7 @@ void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
   command.folder =
       sys::is_folder(suite) ? suite : (suite.empty() ? room.folder() / "suite" : suite.parent_path());
   command.environment.insert({{"WHEELSMITH_JUNIT_DIR", reports},
+                              {"PYTEST_ADDOPTS", "--rootdir=" + shell_quote(command.folder.native())},
                               {"WHEELSMITH_SKIPS", room.folder() / "skips.txt"},
                               {"WHEELSMITH_SHARD", std::to_string(request.shard.index)},
                               {"WHEELSMITH_SHARDS", std::to_string(request.shard.count)}});

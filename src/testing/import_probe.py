@@ -5,6 +5,7 @@ Usage: import_probe.py REPORT SITE_PACKAGES MODULE...
 
 import importlib
 import json
+import os
 import site
 import sys
 import sysconfig
@@ -18,6 +19,8 @@ def mapped_files() -> set[str]:
 
 def main(report: Path, site_packages: str, modules: list[str]) -> None:
     if sys.flags.no_site:  # This is another Python than the environment's own.
+        for name in ("LD_PRELOAD", "LD_LIBRARY_PATH"):  # They would break any program that the import starts.
+            os.environ.pop(name, None)
         site.addsitedir(site_packages)
     before = mapped_files()
     for module in modules:

@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
+#include "elf/layout.hpp"
 #include "sys/folder.hpp"
 #include "testing/strays.hpp"
 #include "wheel/site.hpp"
@@ -26,15 +27,35 @@ Value probe(const CleanRoom& room, sys::Command python, const Strings& modules) 
   return parse_json(sys::read_file(report), report);
 }
 
-/// Python's own RPATH comes before any folder that the loader is given, so the C++ runtime is loaded ahead.
+/// A copy of a Python that names the old loader as its own. Started by that loader instead, some builds
+/// crash.
+fs::path with_loader(const fs::path& python, const fs::path& loader, const CleanRoom& room) {
+  // From the room's folder, since the old name's place is short.
+  const std::string short_name = "old/loader";
+  const fs::path real = fs::canonical(python);
+  const fs::path copy = room.folder() / "old/bin" / real.filename();
+  sys::reset_folder(room.folder() / "old");
+  fs::create_symlink(loader, room.folder() / short_name);
+  fs::create_symlink(real.parent_path().parent_path() / "lib", room.folder() / "old/lib");
+  sys::copy_whole(real, copy);
+  fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
+  sys::File file = sys::File::open_to_append(copy);
+  const elf::Layout layout = elf::Layout::read(file);
+  const elf::Segment* name = layout.segment(PT_INTERP);
+  if (!name || name->file_size <= short_name.size()) fail("{} names no loader", python);
+  file.write_at(name->offset, short_name + '\0');
+  return copy;
+}
+
 sys::Command python_on(const toolchain::OldSystem& system, const fs::path& python, const CleanRoom& room) {
-  Strings words = {system.loader, "--inhibit-cache", "--library-path",
-                   sys::join_paths({system.sysroot / "lib64", system.sysroot / "usr/lib64"})};
-  if (room.emulator()) words = {room.emulator()->path, "-L", system.sysroot};
-  sys::Command command =
-      room.command({"env", "LD_PRELOAD=" + (room.emulator() ? "" : sys::join_paths(system.cxx_runtime))});
-  append(command.words, words);
-  append(command.words, Strings{python, "-I", "-S", "-X", "faulthandler"});
+  // Python's own RPATH comes before any folder that the loader is given, so the C++ runtime is loaded ahead.
+  sys::Command command = room.command(
+      room.emulator() ? Strings{room.emulator()->path, "-L", system.sysroot, python}
+                      : Strings{"env", "LD_PRELOAD=" + sys::join_paths(system.cxx_runtime),
+                                "LD_LIBRARY_PATH=" +
+                                    sys::join_paths({system.sysroot / "lib64", system.sysroot / "usr/lib64"}),
+                                with_loader(python, system.loader, room)});
+  append(command.words, Strings{"-I", "-S", "-X", "faulthandler"});
   return command;
 }
 

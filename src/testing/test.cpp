@@ -40,6 +40,7 @@ void describe(const CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
   result.variant = wheel.circumstances.variant.name;
   result.python = wheel.python.text();
+  result.had_gpu = wheel.has_gpu;
   result.system = describe_machine(wheel.gpus);
   result.system.set("Python", room.base().version);
   result.system.set("wheelsmith", tool_version());

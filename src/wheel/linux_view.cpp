@@ -27,6 +27,15 @@ policy::LinuxTag::Libc LinuxView::libc() const {
   return portability && portability->best.libc == Libc::Musl ? Libc::Musl : Libc::Gnu;
 }
 
+pep::MarkerValues LinuxView::marker_values(const Facts& facts) const {
+  pep::MarkerValues values =
+      claimed.empty() ? pep::MarkerValues() : pep::linux_marker_values(claimed.front().machine);
+  const auto pythons = facts.name ? facts.name->pythons() : std::vector<pep::Python>();
+  if (!pythons.empty() && pythons.front().minor == pythons.back().minor)
+    values["python_version"] = pythons.front().version();
+  return values;
+}
+
 bool can_be_installed_together(const pep::WheelName& one, const pep::WheelName& other,
                                const policy::Platforms& platforms) {
   const auto machine = [&](const pep::WheelName& name) {

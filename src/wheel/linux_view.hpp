@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "pep/marker.hpp"
 #include "policy/platforms.hpp"
 #include "wheel/facts.hpp"
 
@@ -23,6 +24,8 @@ struct LinuxView {
 
   /// By the tags, or else by the binaries.
   policy::LinuxTag::Libc libc() const;
+  /// Those that are the same for everyone who can install the wheel.
+  pep::MarkerValues marker_values(const Facts& facts) const;
 };
 
 /// Different projects, for one machine and some Python.

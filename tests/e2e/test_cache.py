@@ -51,13 +51,13 @@ def test_runs_at_the_same_time_share_one_entry(shop):
 
 def test_pruning(shop):
     assert sections(shop) == sections(shop, "clear") == {}
-    for age, name in enumerate(["conda/new/file", "work/older/file", "conda/oldest/file"]):
+    for age, name in enumerate(["conda/new-0123abcd/file", "work/a-0123abcd/file", "conda/old-0123abcd/file"]):
         os.utime(shop.write(f"cache/{name}", "x" * 1000), (0, 1_700_000_000 - age))
-    os.utime(shop.write("cache/conda/oldest.done", ""), (0, 0))
-    foreign = shop.write("cache/not ours/file", "kept")
+    os.utime(shop.write("cache/conda/old-0123abcd.done", ""), (0, 0))
+    foreign = shop.write("cache/debian/control", "kept")
     assert "3.0 kB" in shop.wheelsmith("cache").stdout
     assert sections(shop, "prune", "--max-size=2500") == {"conda": 1, "work": 1}
-    assert [path.name for path in shop.folder.glob("cache/conda/*")] == ["new"]
+    assert [path.name for path in shop.folder.glob("cache/conda/*")] == ["new-0123abcd"]
     with shop.write("cache/locks/in-use", "").open() as as_a_build_does:
         fcntl.flock(as_a_build_does, fcntl.LOCK_SH)
         assert "is in use" in shop.wheelsmith("cache", "clear", expect=2).stderr

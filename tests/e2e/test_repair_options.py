@@ -236,7 +236,10 @@ def test_a_library_without_the_needed_version_is_not_shipped(shop):
         return shop.library(path, "int one(void) { return 1; }", f"-Wl,--version-script={script}")
 
     one("host/libone.so", "ONE_1")
-    assert "needs version ONE_2 of libone.so" in refusal(shop, needing(shop, one("newer/libone.so", "ONE_2")))
+    wheel = needing(shop, one("newer/libone.so", "ONE_2"))
+    assert "needs version ONE_2 of libone.so" in refusal(shop, wheel)
+    shop.library("host/libone.so", "int one(void) { return 1; }", "-nostdlib")
+    assert "needs version ONE_2 of libone.so" in refusal(shop, wheel, "--dry-run")
 
 
 def test_two_wheels_cannot_share_an_output(shop):
@@ -275,3 +278,28 @@ def test_a_kill_leaves_a_whole_wheel_or_none(shop):
         outcomes.add(process.returncode)
         assert [path.read_bytes() for path in shop.folder.glob("wheelhouse/*.whl")] in ([], [whole])
     assert outcomes == {0, -signal.SIGKILL}
+
+
+def test_an_unrelated_file_of_the_same_name_does_not_stand_in_for_a_library(shop):
+    two = shop.library("two.so", calls("one", "two"), shop.library("host/libone.so"))
+    files = {"pkg/two.so": two, "pkg/tests/libone.so": shop.library("data/libone.so", "int other(void) { return 0; }")}
+    assert shop.call(installed(shop, files) / "pkg/two.so", "two") == 2
+
+
+def test_an_exclusion_may_name_a_path(shop):
+    wheel = needing(shop, shop.library("host/libone.so"), name="Pkg")
+    done = shop.wheelsmith("repair", wheel, f"--exclude={shop.folder}/host/*", LD_LIBRARY_PATH="host")
+    assert done.stderr == ""
+    assert any(name.startswith("Pkg/lib/libone-") for name in members(repair(shop, wheel, "-L/lib")))
+
+
+def test_data_never_makes_a_file_and_a_folder_of_one_path(shop):
+    wheel, table = needing(shop, shop.library("host/libone.so")), shop.write("data/table", "1")
+    assert "pkg/__init__.py is a file" in refusal(shop, wheel, "--data=data=pkg/__init__.py", expect=2)
+    assert members(repair(shop, wheel, f"--data={table}=pkg"))["pkg/table"] == b"1"
+
+
+def test_a_plug_in_is_bundled_under_its_soname(shop):
+    wheel = needing(shop, shop.library("host/libone.so"))
+    shop.library("host/libplug.so.1").with_suffix("").symlink_to("libplug.so.1")
+    assert "pkg.libs/libplug.so.1" in members(repair(shop, wheel, "--plug-in=libplug.so*"))

@@ -215,3 +215,20 @@ def test_a_library_of_the_host_can_be_bundled_under_a_private_name(shop):
     assert private.startswith("libstdc++-")
     assert repaired.name.endswith(f"{MACHINE}.whl")
     assert shop.call(shop.install(repaired) / "pkg/one.so", "one") == 1
+
+
+def test_only_a_requirement_that_installs_the_runtime_counts(shop):
+    def wheel(*requirements):
+        return needing(shop, shop.library("host/libcudart.so.13"), fields={"Requires-Dist": requirements})
+
+    assert "is of toolkit 13" in refusal(shop, wheel("cuda-toolkit[cudart]==12.8.1"), "--runtime=cuda=dependency")
+    assert (
+        len(
+            requirements(
+                repair(shop, wheel('nvidia-cuda-runtime; python_version < "3.10"'), "--runtime=cuda=dependency")
+            )
+        )
+        == 2
+    )
+    kept = ["cuda-toolkit[cudart,nvcc]==13.0.2", 'nvidia-nccl-cu13; extra == "dist"']
+    assert requirements(repair(shop, wheel(*kept, "cuda-toolkit[cudart]"), "--runtime=cuda=bundled")) == kept
