@@ -48,6 +48,8 @@ set_source_files_properties(src/gpu/device_code.cpp PROPERTIES COMPILE_OPTIONS -
 
 add_executable(wheelsmith src/cli/main.cpp)
 target_link_libraries(wheelsmith PRIVATE core)
+# Where scripts/pack puts the libraries.
+set_target_properties(wheelsmith PROPERTIES BUILD_RPATH "$ORIGIN/lib")
 install(TARGETS wheelsmith)
 
 find_package(doctest QUIET)

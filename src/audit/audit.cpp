@@ -39,7 +39,7 @@ class Auditor {
 
  private:
   void audit_wheel(const Input& input) {
-    const wheel::Facts facts = read_for_audit(input.wheel, *policy_, request_->jobs);
+    const wheel::Facts facts = read_for_audit(input.wheel, *policy_, request_->jobs, request_->progress);
     Subject wheel(facts, input.options, *policy_, dependencies_);
     if (request_->online) request_links(wheel, *request_->online);
     const size_t index = result_.wheels.size();

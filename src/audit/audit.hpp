@@ -22,6 +22,7 @@ struct Request {
   /// If given, the READMEs' links are requested, each with this time limit.
   std::optional<std::chrono::seconds> online;
   unsigned jobs = 1;
+  Progress* progress = nullptr;
 };
 
 struct Audited {

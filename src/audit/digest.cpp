@@ -9,16 +9,6 @@
 namespace wheelsmith::audit {
 namespace {
 
-std::string system_of(const pep::WheelName& name, const wheel::LinuxView& view) {
-  if (!view.claimed.empty())
-    return fmt("{} {}", split_once(view.claimed.front().text(), "_").first, view.claimed.front().machine);
-  const Strings parts = split(name.platforms.front(), '_');
-  // Without the system's version: "macosx_14_0_arm64".
-  if (parts.size() > 3 && parse_number(parts[1]))
-    return parts[0] + " " + join({parts.begin() + 3, parts.end()}, "_");
-  return name.platforms.front();
-}
-
 std::map<std::string, Strings> normalised_requirements(const pep::Headers& metadata) {
   std::set<std::string> requirements;
   for (const pep::Requirement& requirement : pep::valid_requirements(metadata.all("Requires-Dist")))
@@ -72,6 +62,16 @@ std::vector<Digest::Part> parts_of(const wheel::Facts& facts) {
 
 }  // namespace
 
+std::string system_of(const pep::WheelName& name, const policy::Platforms& platforms) {
+  if (const auto tag = platforms.parse_tag(name.platforms.front()))
+    return fmt("{} {}", split_once(tag->text(), "_").first, tag->machine);
+  const Strings parts = split(name.platforms.front(), '_');
+  // Without the system's version: "macosx_14_0_arm64".
+  if (parts.size() > 3 && parse_number(parts[1]))
+    return parts[0] + " " + join({parts.begin() + 3, parts.end()}, "_");
+  return name.platforms.front();
+}
+
 Digest Digest::of(const Subject& wheel) {
   const wheel::Facts& facts = wheel.facts;
   Digest digest = {.file = facts.file_name,
@@ -79,7 +79,7 @@ Digest Digest::of(const Subject& wheel) {
                    .size = facts.size,
                    .unpacked_size = facts.unpacked_size(),
                    .name = facts.name};
-  if (facts.name) digest.system = system_of(*facts.name, wheel.view);
+  if (facts.name) digest.system = system_of(*facts.name, wheel.policy.platforms);
   if (facts.name)
     digest.oldest_system = std::ranges::min(mapped(facts.name->platforms, [&](const std::string& platform) {
       const auto tag = wheel.policy.platforms.parse_tag(platform);
@@ -93,6 +93,7 @@ Digest Digest::of(const Subject& wheel) {
   }
   add_gpu_code(wheel, digest);
   digest.parts = parts_of(facts);
+  if (wheel.facts.metadata) digest.metadata = wheel.facts.metadata->text();
   return digest;
 }
 

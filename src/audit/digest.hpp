@@ -28,6 +28,7 @@ struct Digest {
 
   std::string file;
   std::string sha256;
+  std::string metadata;  ///< The file as it is.
   std::uint64_t size = 0;
   std::uint64_t unpacked_size = 0;
   wheel::Reading<pep::WheelName> name;
@@ -51,6 +52,9 @@ struct Digest {
   bool serves(pep::Python python) const;
   bool installs_on(const std::string& other_system) const;
 };
+
+/// See Digest::system.
+std::string system_of(const pep::WheelName& name, const policy::Platforms& platforms);
 
 /// "a.so (1.2 GB), b.so (300.0 MB)", by packed size.
 std::string largest_members(const wheel::Facts& facts);

@@ -59,8 +59,9 @@ std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member)
   return member.device_code;
 }
 
-wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs) {
-  wheel::Extras extras = {.includes = true, .foreign_binaries = true};
+wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
+                            Progress* progress) {
+  wheel::Extras extras = {.progress = progress, .includes = true, .foreign_binaries = true};
   for (const policy::Runtime& runtime : policy.vendors.runtimes()) {
     if (!runtime.names_targets_in.empty()) extras.target_names_in.push_back(runtime.names_targets_in);
   }

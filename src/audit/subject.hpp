@@ -57,6 +57,7 @@ struct Subject {
 std::string metadata_fault(const pep::Headers& metadata);
 
 /// Reads a wheel with all that the validators need.
-wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs);
+wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
+                            Progress* progress = nullptr);
 
 }  // namespace wheelsmith::audit

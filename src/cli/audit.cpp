@@ -58,8 +58,10 @@ class Audit : public Command {
   int run(const Context& context) override {
     const Paths wheels = find_wheels(wheels_);
     const auto versions = expected_versions();
-    audit::Request request = {
-        .with = find_wheels(with_), .baseline = find_wheels(baseline_), .jobs = context.jobs};
+    audit::Request request = {.with = find_wheels(with_),
+                              .baseline = find_wheels(baseline_),
+                              .jobs = context.jobs,
+                              .progress = &context.console};
     for (const fs::path& wheel : wheels) {
       audit::Options options =
           recipe_.name.empty() ? audit::Options::from_manifest(store::read_manifest(wheel), context.policy)
@@ -81,17 +83,11 @@ class Audit : public Command {
   /// One wheel alone is not taken for a release, so it need not cover the recipe's Pythons.
   audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Context& context) const {
     const recipe::Cell cell = cell_for_wheel(wheel, recipe_, context);
-    audit::Options options = audit::Options::for_cell(cell, context.policy);
+    audit::Options options = audit_options_for(wheel, cell, context);
     if (is_release)
       options.pythons =
           mapped(recipe::plan(recipe_.load(context), {.variants = {cell.variant.name}}, context.policy),
                  &recipe::Cell::python);
-    if (!cell.version.empty())
-      options.versions.push_back({.source = "the recipe", .versions = {cell.version}});
-    if (const std::string tag = cell.resolved["source"]["tag"].text();
-        tag.find_first_of("0123456789") != std::string::npos) {
-      options.versions.push_back({.source = "the recipe's git tag", .versions = {tag}});
-    }
     return options;
   }
 

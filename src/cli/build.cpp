@@ -1,8 +1,11 @@
-#include "base/json.hpp"
-#include "cli/command.hpp"
+#include "pipeline/build.hpp"
+
+#include <cstdlib>
+
+#include "cli/matrix_options.hpp"
 #include "cli/test_reports.hpp"
+#include "pipeline/slurm.hpp"
 #include "pipeline/summary.hpp"
-#include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -29,34 +32,42 @@ class Build : public Command {
 
   void declare(Options& options) override {
     const Strings stages(stage_names.begin(), stage_names.end());
-    recipe_.declare(options);
+    matrix_.declare(options);
     options.text("-w,--wheel-dir", "DIR", output_folder_, "Where wheels that pass go (default: wheelhouse)");
     options.choice("--from", stages, from_,
                    "Run again from this stage, with the earlier ones as they last were");
     options.choice("--until", stages, until_, "Stop after this stage");
+    options.choice("--executor", {"local", "slurm"}, executor_, "Where the cells run");
     supply_.declare(options);
     reports_.declare(options);
     options.choice("--format", {"text", "json"}, format_, "How to print the summary");
   }
 
   int run(const Context& context) override {
+    if (!from_.empty() && stage_named(from_) > stage_named(until_))
+      fail("--from {} comes after --until {}", from_, until_);
+    if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
+      fail("-w {}: this is not a folder", output_folder_);
+    reports_.require_writable();
     const sys::FileLock in_use = context.cache.hold();
-    const recipe::Recipe recipe = recipe_.load(context);
-    pipeline::Request request = {.recipe_file = recipe.file,
-                                 .cells = recipe::plan(recipe, recipe_.selection, context.policy),
+    const toolchain::Provider provider(supply_.supply(context), context.policy);
+    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provider);
+    if (matrix.lock) setenv("SOURCE_DATE_EPOCH", std::to_string(matrix.lock->time()).c_str(), 1);
+    pipeline::Request request = {.recipe_file = matrix.recipe.file,
+                                 .cells = matrix.cells,
                                  .output_folder = output_folder_,
+                                 .not_sources = reports_.files(),
                                  .until = stage_named(until_),
                                  .timestamp = source_date_epoch(),
                                  .jobs = context.jobs};
     if (!from_.empty()) request.from = stage_named(from_);
-    if (request.from > request.until) fail("--from {} comes after --until {}", from_, until_);
-    reports_.require_writable();
-    if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
-      fail("-w {}: this is not a folder", output_folder_);
-    if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
+    if (!matrix_.lock_file.empty()) request.not_sources.emplace_back(matrix_.lock_file);
+    for (const std::string& warning : pipeline::check_cells(request.cells, context.cache, context.policy))
+      context.console.say("warning: " + warning);
 
-    const toolchain::Provider provider(supply_.supply(context), context.policy);
-    const std::vector<CellResult> results = pipeline::build(request, provider);
+    const std::vector<CellResult> results =
+        executor_ == "slurm" ? build_on_slurm(request, command_for_nodes(matrix, request, context), provider)
+                             : pipeline::build(request, provider);
     reports_.write(test_results_of(results));
     context.console.print(format_ == "json" ? to_json(summary_json(results))
                                             : summary_text(results, context.console.style()));
@@ -64,10 +75,32 @@ class Build : public Command {
   }
 
  private:
-  RecipeOptions recipe_;
+  /// This command again, but for the cells.
+  Strings command_for_nodes(const MatrixOptions::Matrix& matrix, const pipeline::Request& request,
+                            const Context& context) const {
+    std::string lock_file = matrix_.lock_file;
+    if (matrix.lock && lock_file.empty()) {
+      lock_file = slurm_folder(request) / "nightly.lock";
+      sys::write_file(lock_file, matrix.lock->text());
+    }
+    Strings words = {
+        fs::read_symlink("/proc/self/exe"), "build", "--wheel-dir", output_folder_, "--until", until_};
+    if (supply_.offline) words.emplace_back("--offline");
+    for (const auto& [option, value] : {std::pair("--recipe", matrix_.recipe.name),
+                                        {"--lock", lock_file},
+                                        {"--from", from_},
+                                        {"--sources", supply_.sources_folder},
+                                        {"--config-dir", context.policy.config.overrides()}}) {
+      if (!value.empty()) words.push_back(fmt("{}={}", option, value));
+    }
+    return words;
+  }
+
+  MatrixOptions matrix_;
   std::string output_folder_ = "wheelhouse";
   std::string from_;
   std::string until_ = "test";
+  std::string executor_ = "local";
   SupplyOptions supply_;
   TestReports reports_;
   std::string format_ = "text";

@@ -10,6 +10,10 @@ namespace wheelsmith::cli {
 void RecipeOptions::declare(Options& options) {
   options.text("-r,--recipe", "RECIPE", name,
                "A file, a folder or a shipped recipe (default: ./wheelsmith.toml, else ./pyproject.toml)");
+  declare_selection(options);
+}
+
+void RecipeOptions::declare_selection(Options& options) {
   options.list("--arch", "ARCH", selection.archs,
                "gfx950, gfx94X-dcgpu, gfx942+gfx950, sm_90, cuda-x86_64, cuda-aarch64 or cpu");
   options.list("--variant", "NAME", selection.variants, "A variant of the recipe");

@@ -63,6 +63,13 @@ std::unique_ptr<Command> repair_command();
 std::unique_ptr<Command> audit_command();
 std::unique_ptr<Command> test_command();
 std::unique_ptr<Command> import_skips_command();
+std::unique_ptr<Command> lock_command();
+std::unique_ptr<Command> shell_command();
+std::unique_ptr<Command> retag_command();
+std::unique_ptr<Command> publish_command();
+std::unique_ptr<Command> promote_command();
+std::unique_ptr<Command> yank_command();
+std::unique_ptr<Command> prune_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> doctor_command();
@@ -74,6 +81,7 @@ struct RecipeOptions {
   recipe::Selection selection;
 
   void declare(Options& options);
+  void declare_selection(Options& options);
   recipe::Recipe load(const Context& context) const;
 };
 

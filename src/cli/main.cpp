@@ -58,10 +58,13 @@ class ParserOptions : public Options {
 };
 
 int run(int argc, char** argv, Console& console) {
-  const std::array commands = {plan_command(),   build_command(),        repair_command(),  audit_command(),
-                               test_command(),   import_skips_command(), inspect_command(), explain_command(),
-                               doctor_command(), cache_command()};
-  CLI::App parser("Builds, repairs, audits and tests portable wheels of GPU frameworks.", "wheelsmith");
+  const std::array commands = {plan_command(),    lock_command(),    build_command(),        shell_command(),
+                               repair_command(),  audit_command(),   test_command(),         retag_command(),
+                               publish_command(), promote_command(), yank_command(),         prune_command(),
+                               inspect_command(), explain_command(), import_skips_command(), doctor_command(),
+                               cache_command()};
+  CLI::App parser("Builds, repairs, audits, tests and publishes portable wheels of GPU frameworks.",
+                  "wheelsmith");
   parser.set_version_flag("--version", fmt("wheelsmith {}", tool_version()));
   parser.footer("Example: wheelsmith build -r example --arch gfx950");
   parser.require_subcommand(0, 1);

@@ -1,5 +1,5 @@
 #include "base/json.hpp"
-#include "cli/command.hpp"
+#include "cli/matrix_options.hpp"
 #include "pipeline/build.hpp"
 #include "report/plan_report.hpp"
 
@@ -15,12 +15,12 @@ class Plan : public Command {
   }
 
   void declare(Options& options) override {
-    recipe_.declare(options);
+    matrix_.declare(options);
     options.choice("--format", {"text", "json", "github"}, format_, "How to print the cells");
   }
 
   int run(const Context& context) override {
-    const auto cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
+    const auto cells = matrix_.resolve(context, nullptr).cells;
     for (const std::string& warning : pipeline::check_cells(cells, context.cache, context.policy))
       context.console.say("warning: " + warning);
     if (format_ == "json") {
@@ -34,7 +34,7 @@ class Plan : public Command {
   }
 
  private:
-  RecipeOptions recipe_;
+  MatrixOptions matrix_;
   std::string format_ = "text";
 };
 

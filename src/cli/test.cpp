@@ -56,6 +56,8 @@ class Test : public Command {
   void declare(Options& options) override {
     options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
     options_.declare(options);
+    options.text("--lock", "FILE", lock_file_,
+                 "With -r: take the suite from the commit that this lock names");
     supply_.declare(options);
     reports_.declare(options);
     options.choice("--format", {"text", "json", "junit", "markdown"}, format_, "How to print the report");
@@ -64,6 +66,7 @@ class Test : public Command {
   int run(const Context& context) override {
     const Paths wheels = find_wheels(wheels_);
     reports_.require_writable();
+    if (!lock_file_.empty() && options_.recipe.name.empty()) fail("--lock goes with -r");
     const sys::FileLock in_use = context.cache.hold();
     const toolchain::Provider provider(supply_.supply(context), context.policy);
     report::TestResults results;
@@ -81,7 +84,9 @@ class Test : public Command {
                        const Context& context) const {
     std::optional<recipe::Cell> cell;
     if (!options_.recipe.name.empty()) {
-      cell = cell_for_wheel(wheel, options_.recipe, context);
+      const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
+      if (lock) lock->pin(provider);
+      cell = cell_for_wheel(wheel, options_.recipe, context, lock ? &*lock : nullptr);
       if (options_.recipe.load(context).uses_shipped_files) context.cache.unpack_shipped_files();
     }
     testing::Request request =
@@ -117,6 +122,7 @@ class Test : public Command {
   }
 
   Strings wheels_;
+  std::string lock_file_;
   TestOptions options_;
   SupplyOptions supply_;
   TestReports reports_;

@@ -17,11 +17,17 @@ class TestReports {
     options.text("--markdown", "FILE", markdown_, "Also write them as Markdown, for a pull request");
   }
 
+  Paths files() const {
+    Paths all = {junit_, json_, markdown_};
+    std::erase(all, "");
+    return all;
+  }
+
   /// Throws Error now for a file that could not be written hours later.
   void require_writable() const {
-    for (const fs::path file : {junit_, json_, markdown_}) {
+    for (const fs::path& file : files()) {
       if (sys::is_folder(file)) fail("cannot write {}: it is a folder", file);
-      if (!file.empty()) sys::File::scratch(file.parent_path());
+      sys::File::scratch(file.parent_path());
     }
   }
 

@@ -18,25 +18,32 @@ Paths find_wheels(const Strings& arguments) {
   return wheels;
 }
 
-recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context) {
-  const recipe::Recipe loaded = recipe.load(context);
-  recipe::Selection selection = {.archs = recipe.selection.archs};
-  pep::WheelName name;
-  try {
-    name = pep::WheelName::parse(wheel.filename().native());
-  } catch (const Error&) {
-    return recipe::plan(loaded, selection, context.policy).front();  // The stage itself reports the name.
-  }
-  if (pep::Python::parse(name.abis.front())) selection.pythons = {name.abis.front()};
+audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell, const Context& context) {
+  audit::Options options = audit::Options::for_cell(cell, context.policy);
+  const auto name = pep::WheelName::try_parse(wheel.filename().native());
+  if (name && !name->version.nightly_date().empty() && !cell.version.contains(name->version.nightly_date()))
+    return options;
+  if (!cell.version.empty()) options.versions.push_back({.source = "the recipe", .versions = {cell.version}});
+  if (const std::string tag = cell.resolved["source"]["tag"].text();
+      tag.find_first_of("0123456789") != std::string::npos)
+    options.versions.push_back({.source = "the recipe's git tag", .versions = {tag}});
+  return options;
+}
 
-  const std::string local = join(name.version.local, ".");
-  std::vector<recipe::Cell> cells = recipe::plan(loaded, selection, context.policy);
-  std::erase_if(cells, [&](const recipe::Cell& cell) {
-    return !name.serves(cell.python) ||
-           (name.platforms.front() != "any" && !name.platforms.front().ends_with(cell.variant.machine));
-  });
-  const auto has_local = [&](const recipe::Cell& cell) { return cell.variant.local_version == local; };
-  if (const recipe::Cell* exact = find_by(cells, has_local, true)) return *exact;
+recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context,
+                            const pipeline::Lock* lock) {
+  const recipe::Recipe loaded = recipe.load(context);
+  recipe::Selection selection = recipe.selection;
+  const auto name = pep::WheelName::try_parse(wheel.filename().native());
+  if (name && !lock && selection.cells.empty() && pep::Python::parse(name->abis.front()))
+    selection.pythons = {name->abis.front()};
+  std::vector<recipe::Cell> cells =
+      lock ? lock->plan(loaded, selection, context.policy) : recipe::plan(loaded, selection, context.policy);
+  if (!name) return cells.front();  // The stage itself reports the name.
+  std::erase_if(cells, [&](const recipe::Cell& cell) { return !cell.runs(*name); });
+  if (const recipe::Cell* exact =
+          find_by(cells, [&](const recipe::Cell& cell) { return cell.could_make(*name); }, true))
+    return *exact;
   if (cells.empty() || cells.front().variant != cells.back().variant) {
     fail("{} does not say which cell {} belongs to; select its variant with --arch", loaded.file,
          wheel.filename());

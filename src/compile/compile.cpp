@@ -1,10 +1,14 @@
 #include "compile/compile.hpp"
 
+#include <ranges>
+
 #include "base/json.hpp"
 #include "base/shipped.hpp"
+#include "base/text.hpp"
 #include "base/toml.hpp"
 #include "compile/environment.hpp"
 #include "compile/first_error.hpp"
+#include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "toolchain/pip.hpp"
@@ -30,6 +34,36 @@ struct BuildSystem {
   }
 };
 
+/// How far a tree has come. It is kept beside the tree, so that a shell and the next build can go on from
+/// there.
+struct TreeState {
+  std::int64_t steps_done = 0;
+  fs::path python_environment;
+  bool was_opened = false;
+
+  static fs::path file_for(const fs::path& tree) { return tree.parent_path() / "tree.json"; }
+
+  static TreeState of(const fs::path& tree) {
+    const Value saved =
+        sys::is_file(file_for(tree)) ? parse_json(sys::read_file(file_for(tree)), file_for(tree)) : Value();
+    return {.steps_done = saved["steps_done"].integer(),
+            .python_environment = saved["python"].text(),
+            .was_opened = saved["opened"].flag()};
+  }
+
+  void save(const fs::path& tree) const {
+    sys::write_file(file_for(tree), to_json(Value::table({{"steps_done", steps_done},
+                                                          {"python", python_environment.native()},
+                                                          {"opened", was_opened}})));
+  }
+};
+
+sys::Command command_in(const recipe::Cell& cell, const toolchain::CellTools& tools, Workplace workplace,
+                        const toolchain::Provider& provider) {
+  workplace.compiler_cache = provider.supply().cache.root() / "ccache";
+  return {.environment = build_environment(cell, tools, workplace), .folder = workplace.tree};
+}
+
 class Build {
  public:
   Build(const Request& request, const toolchain::Provider& provider, sys::File& log)
@@ -39,12 +73,20 @@ class Build {
         project_(request.tree / request.cell.build.subdirectory) {}
 
   Result run() {
-    request_->sources.lay_out(request_->tree, *log_);
+    if (request_->resumes) state_ = TreeState::of(request_->tree);
+    if (!state_.was_opened) {
+      state_ = {};
+      state_.save(request_->tree);
+      request_->sources.lay_out(request_->tree, *log_);
+    }
+    require_tag_to_agree(request_->tree, request_->cell);
     sys::reset_folder(Workplace{.tree = request_->tree}.temporary_folder());
     requirements_ = request_->cell.build.requirements;
     require(BuildSystem::of(project_).requirements);
-    for (const std::string& step : request_->cell.build.steps) {
+    for (const std::string& step : request_->cell.build.steps | std::views::drop(state_.steps_done)) {
       execute(fmt("the step `{}`", step), {"/bin/sh", "-ec", step}, request_->tree);
+      ++state_.steps_done;
+      state_.save(request_->tree);
     }
     if (!sys::is_file(project_ / "pyproject.toml") && !sys::is_file(project_ / "setup.py")) {
       fail(
@@ -63,32 +105,42 @@ class Build {
                            call(system, "build_wheel", {request_->output_folder.native(), settings}).text();
     if (!sys::is_file(wheel))
       fail<Rejected>("the backend {} says that it wrote {}, but did not", system.backend, wheel);
-    return {.wheel = wheel, .build_packages = toolchain::installed_packages(python_environment_)};
+    return {.wheel = wheel,
+            .build_packages = toolchain::installed_packages(state_.python_environment),
+            .was_opened = state_.was_opened};
   }
 
  private:
   /// Environments are shared, so one that falls short is not added to: a larger one takes its place.
   void require(const Strings& more) {
-    const Strings installed =
-        python_environment_.empty() ? Strings() : toolchain::installed_packages(python_environment_);
+    const Strings installed = !std::exchange(has_environment_, true)
+                                  ? Strings()
+                                  : toolchain::installed_packages(state_.python_environment);
     for (const std::string& requirement : more) {
       if (installed.empty() || !toolchain::is_met_by(requirement, installed))
         add_unique(requirements_, requirement);
     }
-    python_environment_ = toolchain::isolated_environment(request_->tools.python, requirements_, *provider_);
+    state_.python_environment =
+        toolchain::isolated_environment(request_->tools.python, requirements_, *provider_);
+    state_.save(request_->tree);
   }
 
   void execute(const std::string& what, const Strings& words, const fs::path& folder) const {
-    const Workplace workplace = {.tree = request_->tree,
-                                 .python_environment = python_environment_,
-                                 .compiler_cache = provider_->supply().cache.root() / "ccache",
-                                 .jobs = request_->jobs};
-
-    const sys::Outcome outcome =
-        sys::run({.words = words,
-                  .environment = build_environment(request_->cell, request_->tools, workplace),
-                  .folder = folder,
-                  .log = log_});
+    sys::Command command = command_in(
+        request_->cell, request_->tools,
+        {.tree = request_->tree, .python_environment = state_.python_environment, .jobs = request_->jobs},
+        *provider_);
+    command.words = words;
+    command.folder = folder;
+    command.log = log_;
+    const std::chrono::seconds limit(request_->cell.resolved["build"]["timeout"].integer());
+    if (limit.count() > 0)
+      command.time_limit =
+          limit - std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
+    const sys::Outcome outcome = sys::run(command);
+    if (outcome.failure.starts_with("timed out"))
+      fail<Rejected>("the compile timed out after {} s, in {}:\n{}", limit.count(), what,
+                     last_lines(outcome.output, 3));
     if (!outcome.ok())
       fail<Rejected>("{} failed ({}):\n{}", what, outcome.failure, first_error(outcome.output));
   }
@@ -102,7 +154,8 @@ class Build {
                                                                    {"hook", hook},
                                                                    {"arguments", arguments}})));
     const std::string what = fmt("{} of {}", hook, system.backend);
-    execute(what, {python_environment_ / "bin/python", folder / "call_backend.py", folder / "request.json"},
+    execute(what,
+            {state_.python_environment / "bin/python", folder / "call_backend.py", folder / "request.json"},
             project_);
     if (!sys::is_file(folder / "answer.json")) fail<Rejected>("{} ended without an answer", what);
     return parse_json(sys::read_file(folder / "answer.json"), what);
@@ -113,16 +166,20 @@ class Build {
   sys::File* log_;
   fs::path project_;
   Strings requirements_;
-  fs::path python_environment_;
+  TreeState state_;
+  bool has_environment_ = false;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
 
 std::string fingerprint(const Request& request) {
   const recipe::Cell& cell = request.cell;
-  Strings parts = {to_json(request.sources.identity()), to_json(cell.resolved["build"]),
-                   cell.build.subdirectory, request.tools.toolchain.folder,
-                   sys::variable("SOURCE_DATE_EPOCH")};
+  Value settings = cell.resolved["build"];
+  for (const char* limit : {"timeout", "memory_per_job"}) settings.erase(limit);
+  Strings parts = {to_json(request.sources.identity()), to_json(settings),
+                   join(cell.build.requirements, "\n"), cell.build.subdirectory,
+                   request.tools.toolchain.folder,      sys::variable("SOURCE_DATE_EPOCH")};
   for (const toolchain::Tool& tool : request.tools.tools)
     append(parts, Strings{tool.text(), tool.path, tool.contents});
   // As the build will see them, except for what merely says where and how fast it runs.
@@ -133,6 +190,18 @@ std::string fingerprint(const Request& request) {
       append(parts, Strings{name, value});
   }
   return sys::fingerprint(parts);
+}
+
+Strings backend_requirements(const fs::path& project) { return BuildSystem::of(project).requirements; }
+
+sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, Workplace workplace,
+                       const toolchain::Provider& provider) {
+  TreeState state = TreeState::of(workplace.tree);
+  state.was_opened = true;
+  state.save(workplace.tree);
+  workplace.python_environment = state.python_environment;
+  sys::make_folder(workplace.temporary_folder());
+  return command_in(cell, tools, workplace, provider);
 }
 
 Result compile(const Request& request, const toolchain::Provider& provider, sys::File& log) {

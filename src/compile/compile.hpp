@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "compile/environment.hpp"
 #include "compile/sources.hpp"
 #include "toolchain/cell_tools.hpp"
 
@@ -14,15 +15,25 @@ struct Request {
   fs::path tree;  ///< Its parent folder belongs to the cell, and gets a few working files.
   fs::path output_folder;
   unsigned jobs = 1;
+  /// If the tree has been opened since it was laid out, go on with it as it is.
+  bool resumes = false;
 };
 
 struct Result {
   fs::path wheel;
   Strings build_packages;  ///< "NAME==VERSION"
+  bool was_opened = false;
 };
 
 /// The same for requests that would give the same wheel.
 std::string fingerprint(const Request& request);
+
+/// What the backend of the project in that folder needs.
+Strings backend_requirements(const fs::path& project);
+
+/// A command, still without words, that runs in a tree as its build does. The tree then counts as opened.
+sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, Workplace workplace,
+                       const toolchain::Provider& provider);
 
 /// Lays out the sources, runs the recipe's steps, and has the project's own backend build a wheel.
 /// Throws Rejected with the first real error if any of that fails; the tree then stays as it is.

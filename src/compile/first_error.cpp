@@ -26,10 +26,13 @@ std::string excerpt(std::span<const std::string_view> all, size_t first) {
 }  // namespace
 
 std::string first_error(std::string_view output) {
-  // The most telling kinds first: a compiler's own words beat those of the tools that ran it.
+  // The most telling kinds first: the machine's troubles, then a compiler's own words, then those of the
+  // tools that ran it.
   const std::vector<Strings> kinds = {
+      {"*No space left on device*", "*Disk quota exceeded*", "*Killed signal terminated*",
+       "*memory exhausted*", "*out of memory*"},
       {"*: error:*", "*: fatal error:*", "*): error *", "*: undefined reference to *", "ld*: *", "*[-/]ld: *",
-       "*[-/]ld.*: *", "* fatal  *:*", "*No space left on device*"},
+       "*[-/]ld.*: *", "* fatal  *:*"},
       {"CMake Error*", "*: not found", "*: command not found"},
       {"error: *", "ERROR: *", "[A-Z]*Error: *", "[A-Z]*Exception: *"},
   };

@@ -1,5 +1,6 @@
 #include "compile/sources.hpp"
 
+#include "base/json.hpp"
 #include "compile/git.hpp"
 #include "compile/patch.hpp"
 #include "sys/extract.hpp"
@@ -59,6 +60,10 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provider& provider, 
     sources.push_back(identity);
   }
   identity_ = Value::table({{"sources", sources}, {"patches", patches}});
+}
+
+std::string source_settings(const recipe::Cell& cell) {
+  return to_json(Value::List{cell.resolved["source"], cell.resolved["extra_source"], cell.resolved["patch"]});
 }
 
 void Sources::lay_out(const fs::path& tree, sys::File& log) const {

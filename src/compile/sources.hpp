@@ -35,4 +35,7 @@ class Sources {
   Value identity_;
 };
 
+/// The same for cells that have the same sources and patches.
+std::string source_settings(const recipe::Cell& cell);
+
 }  // namespace wheelsmith::compile

@@ -30,8 +30,10 @@ class Reader {
       in_.take_while([](char c) { return c != '\n' && (is_space(c) || c == '\\'); });
       if (in_.accept("#")) {
         const std::string_view text = trim(in_.take_until("\n"));
-        if (line_ == line_of_last_string_) result_.comments[line_] = text;
-        if (line_ != line_of_last_string_ && std::ranges::any_of(text, is_letter)) block_.emplace_back(text);
+        if (line_ == line_of_last_string_) result_.comments_beside[line_] = text;
+        if (line_ != line_of_last_string_ && std::ranges::any_of(text, is_letter) && !text.starts_with('"') &&
+            !text.starts_with('\''))
+          block_.emplace_back(text);
       }
       if (!in_.accept("\n")) return;
       ++line_;
@@ -64,7 +66,7 @@ class Reader {
 
   /// Neighbouring strings are one, as in Python.
   std::string strings() {
-    if (!block_.empty()) result_.comments[line_] = join(std::exchange(block_, {}), " ");
+    if (!block_.empty()) result_.comments_above[line_] = join(std::exchange(block_, {}), " ");
     std::string text;
     for (; at_string(); skip_blanks()) text += one_string();
     return text;

@@ -12,8 +12,9 @@ namespace wheelsmith::pep {
 struct PythonLiteral {
   /// A dict is a table; a list, tuple or set is a list. Each value knows its line.
   Value value;
-  /// By line: the comment on it, or else the block of comments just above it.
-  std::map<unsigned, std::string> comments;
+  /// By the line of a string. Strings that are commented out are no comments.
+  std::map<unsigned, std::string> comments_above;
+  std::map<unsigned, std::string> comments_beside;
   /// Whether the name occurs again further on, where code may change the value.
   bool is_used_later = false;
 };

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/calendar.hpp"
 #include "base/format.hpp"
 #include "base/scanner.hpp"
 
@@ -98,6 +99,10 @@ std::string Version::text() const {
   if (dev) result += fmt(".dev{}", *dev);
   if (!local.empty()) result += "+" + join(local, ".");
   return result;
+}
+
+std::string Version::nightly_date() const {
+  return date_in(fmt("{} {} {}", dev.value_or(0), pre ? pre->second : 0, join(local, " ")));
 }
 
 Version Version::without_local() const {

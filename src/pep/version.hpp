@@ -33,6 +33,8 @@ struct Version {
   /// Epoch and release alone: the version that a nightly leads to.
   Version base() const { return {.epoch = epoch, .release = release}; }
   Version without_local() const;
+  /// "20260602" if it has a date in its dev or pre-release number, or in its local part; else empty.
+  std::string nightly_date() const;
 
   std::strong_ordering operator<=>(const Version& other) const;
   bool operator==(const Version& other) const { return (*this <=> other) == 0; }

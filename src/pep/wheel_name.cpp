@@ -50,6 +50,14 @@ WheelName WheelName::parse(std::string_view file_name) {
           .platforms = parse_tag_set(parts.back())};
 }
 
+std::optional<WheelName> WheelName::try_parse(std::string_view file_name) {
+  try {
+    return parse(file_name);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::string WheelName::file_name() const {
   return fmt("{}-{}{}-{}-{}-{}.whl", distribution, version_text, build.empty() ? "" : "-" + build,
              join(interpreters, "."), join(abis, "."), join(platforms, "."));

@@ -21,6 +21,7 @@ struct WheelName {
 
   /// Throws an Error that says which part is wrong.
   static WheelName parse(std::string_view file_name);
+  static std::optional<WheelName> try_parse(std::string_view file_name);
 
   std::string file_name() const;
   /// The canonical name.

@@ -3,11 +3,28 @@
 #include <set>
 
 #include "audit/options.hpp"
+#include "base/wording.hpp"
 #include "pipeline/cell_run.hpp"
 #include "pipeline/test_stage.hpp"
 #include "sys/parallel.hpp"
 
 namespace wheelsmith::pipeline {
+
+namespace {
+
+unsigned jobs_that_fit(const Request& request, Progress& progress) {
+  std::uint64_t each = 1;
+  for (const recipe::Cell& cell : request.cells)
+    each = std::max(each, cell.resolved["build"]["memory_per_job"].byte_size());
+  const std::uint64_t memory = sys::usable_memory();
+  const auto jobs = static_cast<unsigned>(std::clamp<std::uint64_t>(memory / each, 1, request.jobs));
+  if (jobs < request.jobs)
+    progress.say(fmt("{} of memory is free, and a job may take {}, so {} will run at a time",
+                     human_size(memory), human_size(each), jobs));
+  return jobs;
+}
+
+}  // namespace
 
 Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& cache,
                     const policy::Policy& policy) {
@@ -32,8 +49,7 @@ std::vector<testing::Result> test_results_of(const std::vector<CellResult>& resu
 }
 
 std::vector<CellResult> build(const Request& request, const toolchain::Provider& provider) {
-  for (const std::string& warning : check_cells(request.cells, provider.supply().cache, provider.policy()))
-    provider.supply().progress->say("warning: " + warning);
+  const unsigned jobs = jobs_that_fit(request, *provider.supply().progress);
 
   // One cell of each variant goes first. It compiles and packs what does not depend on Python, and the rest
   // then find that in the cache instead of all doing it at once.
@@ -47,8 +63,8 @@ std::vector<CellResult> build(const Request& request, const toolchain::Provider&
   std::vector<CellResult> results(request.cells.size());
   for (const std::vector<size_t>& wave : waves) {
     const auto jobs_each =
-        static_cast<unsigned>(std::max<size_t>(1, request.jobs / std::max<size_t>(1, wave.size())));
-    sys::parallel_for(wave.size(), request.jobs, [&](size_t i) {
+        static_cast<unsigned>(std::max<size_t>(1, jobs / std::max<size_t>(1, wave.size())));
+    sys::parallel_for(wave.size(), jobs, [&](size_t i) {
       results[wave[i]] = run_cell(request.cells[wave[i]], shared, jobs_each);
     });
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/cause.hpp"
 #include "testing/result.hpp"
 #include "toolchain/provider.hpp"
 
@@ -18,6 +19,7 @@ struct Request {
   fs::path recipe_file;
   std::vector<recipe::Cell> cells;
   fs::path output_folder;
+  Paths not_sources;  ///< Files of this run that may lie among them.
   /// Stages from here on run even if nothing changed; earlier ones are taken from the last run as they are.
   std::optional<Stage> from;
   Stage until = Stage::Test;
@@ -32,6 +34,7 @@ struct CellResult {
   Status status = Status::Unchanged;
   std::string stage;  ///< The last one begun; "setup" before the first.
   std::string error;
+  Cause cause;
   fs::path wheel;  ///< In the output folder if it passed the audit; else where it was left.
   fs::path log;
   fs::path tree;  ///< If it was kept.

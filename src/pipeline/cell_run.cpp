@@ -25,24 +25,17 @@ namespace {
 
 using Status = CellResult::Status;
 
-fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
-  // A shipped recipe's folder changes with every release, but its builds should carry on.
-  const store::Cache& cache = shared.provider.supply().cache;
-  const fs::path recipe = sys::normal(shared.request.recipe_file);
-  const fs::path identity = sys::is_inside(recipe, cache.shipped_root()) ? recipe.filename() : recipe;
-  return cache.root() / "work" /
-         fmt("{}-{}", cell.project.empty() ? "project" : cell.project,
-             sys::fingerprint({identity}).substr(0, 8)) /
-         cell.id;
-}
+/// Without a time of the user's, every member gets the earliest, so that two builds give the same bytes.
+constexpr std::int64_t start_of_1980 = 315'532'800;
 
 /// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
 void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
   const pep::WheelName name = pep::WheelName::parse(wheel.filename().native());
   if (!name.serves(cell.python))
     fail<Rejected>("the backend built {}, which is not for Python {}", wheel.filename(), cell.python.text());
+  // A backend may or may not take a nightly's version from the recipe. Repair sets it in any case.
   const auto expected = pep::Version::parse(cell.version);
-  if (expected && expected->without_local() != name.version.without_local()) {
+  if (!cell.is_nightly() && expected && expected->without_local() != name.version.without_local()) {
     fail<Rejected>("the backend built version {}, but the recipe says {}", name.version_text, cell.version);
   }
 }
@@ -84,24 +77,10 @@ class CellRun {
 
  private:
   void set_up() {
-    const std::string source_settings = to_json(
-        Value::List{cell_.resolved["source"], cell_.resolved["extra_source"], cell_.resolved["patch"]});
-    sources_ = &shared_.sources.get(source_settings, [this] {
-      Paths avoid = {sys::normal(request_.output_folder), provider_.supply().cache.root(),
-                     provider_.supply().sources_folder};
-      // Its settings are tracked one by one, so that a new waiver does not mean a new compile.
-      if (request_.recipe_file.filename() == "wheelsmith.toml")
-        avoid.push_back(sys::normal(request_.recipe_file));
-      return compile::Sources(cell_, provider_, avoid);
-    });
-    const auto platform =
-        provider_.policy().platforms.parse_tag(cell_.repair.platform).value_or(policy::LinuxTag());
-    const toolchain::Toolchain& toolchain = shared_.toolchains.get(
-        cell_.variant.name + " " + platform.text(),
-        [this, platform] { return prepare_toolchain(cell_.variant, platform, provider_); });
-    tools_ = prepare_cell_tools(cell_, platform, toolchain, provider_);
+    sources_ = &sources_for(cell_, shared_);
+    tools_ = tools_for(cell_, shared_);
     result_.tools = tools_.tools;
-    result_.warnings = toolchain.gpu.warnings;
+    result_.warnings = tools_.toolchain.gpu.warnings;
   }
 
   void run_stage(Stage stage, std::string (CellRun::*inputs_of)() const, Value (CellRun::*perform)()) {
@@ -121,7 +100,8 @@ class CellRun {
       log_.append(fmt("== {}\n", name_of(stage)));
       Value entry = (this->*perform)();
       entry.set("given", wheel_given_to(stage));
-      journal_.record(stage, inputs, entry);
+      // What came of an opened tree is never taken for what the sources give.
+      journal_.record(stage, entry["made_from"]["edited_in_a_shell"].flag() ? "opened" : inputs, entry);
     }
     const Value& entry = journal_.entry(stage);
     if (!entry["wheel"].is_null()) result_.wheel = entry["wheel"].text();
@@ -160,7 +140,8 @@ class CellRun {
             .sources = *sources_,
             .tree = tree_,
             .output_folder = folder_ / "raw",
-            .jobs = jobs_};
+            .jobs = jobs_,
+            .resumes = request_.from == Stage::Compile};
   }
 
   std::string compile_inputs() const { return compile::fingerprint(compile_request()); }
@@ -174,10 +155,16 @@ class CellRun {
     Value made_from = sources_->identity();
     made_from.set("tools", mapped(tools_.tools, &toolchain::Tool::json));
     made_from.set("build_packages", built.build_packages);
-    return Value::table({{"wheel", built.wheel.native()},
-                         {"needs_folder", tree_.native()},
-                         {"sha256", sys::sha256_of_file(built.wheel)},
-                         {"made_from", made_from}});
+    if (built.was_opened) made_from.set("edited_in_a_shell", true);
+    return Value::table(
+        {{"wheel", built.wheel.native()},
+         {"needs_folder", tree_.native()},
+         {"sha256", sys::sha256_of_file(built.wheel)},
+         {"made_from", made_from},
+         {"warnings",
+          built.was_opened
+              ? Strings{"it was built from a tree that was open to edits, not from the sources alone"}
+              : Strings()}});
   }
 
   repair::Request repair_request() const {
@@ -192,7 +179,8 @@ class CellRun {
     append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
     append(request.bundle_host, tools_.toolchain.gpu.bundle_host);
     if (!cell_.variant.local_version.empty()) request.local_version = cell_.variant.local_version;
-    request.timestamp = request_.timestamp;
+    if (cell_.is_nightly()) request.version = cell_.version;
+    request.timestamp = request_.timestamp.value_or(start_of_1980);
     request.allow_pure = true;
     request.jobs = jobs_;
     return request;
@@ -200,9 +188,10 @@ class CellRun {
 
   std::string repair_inputs() const {
     const repair::Request request = repair_request();
-    return own_inputs(Stage::Repair, {to_json(cell_.resolved["repair"]), join(request.library_paths, ":"),
-                                      cell_.variant.local_version, to_json(request.timestamp),
-                                      request.toolkit, join(cell_.variant.target_names(), " ")});
+    return own_inputs(Stage::Repair,
+                      {to_json(cell_.resolved["repair"]), join(request.library_paths, ":"),
+                       cell_.variant.local_version, request.version, to_json(request.timestamp),
+                       request.toolkit, join(cell_.variant.target_names(), " ")});
   }
 
   Value repair() {
@@ -277,9 +266,7 @@ class CellRun {
     sys::write_file(test_report(), to_json(tested.json()));
 
     Strings files = {test_report()};
-    append(files, cell_.test.skips);
-    for (const recipe::SmokeCheck& smoke : cell_.test.smoke)
-      append(files, Paths{smoke.script, smoke.extension});
+    append(files, cell_.test.files());
     return Value::table({{"depends_on", files}, {"warnings", report::test_warnings(tested)}});
   }
 
@@ -334,6 +321,7 @@ CellResult run_cell(const recipe::Cell& cell, Shared& shared, unsigned jobs) {
   } catch (const std::runtime_error& error) {
     result.status = dynamic_cast<const Rejected*>(&error) ? Status::Failed : Status::Error;
     result.error = error.what();
+    if (result.stage != name_of(Stage::Audit)) result.cause = Cause::of(result.error);
     shared.provider.supply().progress->say(fmt("{}: {} failed", cell.id, result.stage));
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

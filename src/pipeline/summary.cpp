@@ -12,8 +12,10 @@ namespace {
 
 using report::indented;
 
+constexpr std::array status_names = {"built", "unchanged", "failed", "error"};
+
 std::string_view status_name(const CellResult& result) {
-  return std::array{"built", "unchanged", "failed", "error"}.at(static_cast<size_t>(result.status));
+  return status_names.at(static_cast<size_t>(result.status));
 }
 
 std::string tools_text(const std::vector<CellResult>& results, const report::Style& style) {
@@ -42,6 +44,7 @@ std::string failures_text(const std::vector<CellResult>& results, const report::
     }
     text +=
         style.red(fmt("{}: {} failed", abridged(alike), result.stage)) + "\n" + indented(result.error, "  ");
+    if (!result.cause.name.empty()) text += "  " + style.yellow(result.cause.advice()) + "\n";
     for (const auto& [label, path] :
          {std::pair("log", result.log), {"build tree", result.tree}, {"rejected wheel", result.wheel}}) {
       if (!path.empty()) text += fmt("  {} {}\n", style.dim(fmt("{}:", label)), path);
@@ -69,6 +72,8 @@ Value cell_json(const CellResult& result) {
                        {"status", status_name(result)},
                        {"stage", result.stage},
                        {"error", Value::or_null(result.error)},
+                       {"cause", Value::or_null(result.cause.name)},
+                       {"retry_can_help", result.cause.can_retry_help()},
                        {"wheel", Value::or_null(result.wheel)},
                        {"log", Value::or_null(result.log)},
                        {"tree", Value::or_null(result.tree)},
@@ -94,6 +99,30 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
     text += fmt("{} {}\n", style.yellow("warning:"), printable(warning));
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
                     count_of(results.size(), "cell"));
+}
+
+CellResult cell_result_from(const Value& json) {
+  const auto tool_from = [](const Value& tool) {
+    return toolchain::Tool{.name = tool["name"].text(),
+                           .version = tool["version"].text(),
+                           .origin = tool["origin"].text(),
+                           .path = tool["path"].text(),
+                           .passed_over = tool["passed_over"].texts()};
+  };
+  const auto* const status = std::ranges::find(status_names, json["status"].text());
+  if (status == status_names.end()) json.refuse("a cell has no known status");
+  return {.id = json["id"].text(),
+          .status = static_cast<CellResult::Status>(status - status_names.begin()),
+          .stage = json["stage"].text(),
+          .error = json["error"].text(),
+          .cause = {.name = json["cause"].text()},
+          .wheel = json["wheel"].text(),
+          .log = json["log"].text(),
+          .tree = json["tree"].text(),
+          .tools = mapped(json["tools"].items(), tool_from),
+          .warnings = json["warnings"].texts(),
+          .tests = json["tests"].text(),
+          .seconds = json["seconds"].real()};
 }
 
 Value summary_json(const std::vector<CellResult>& results) {

@@ -35,7 +35,8 @@ Value with_shard(const Value& earlier, const testing::Result& result) {
     for (const char* key : {"failed", "flaky", "problems"}) append(lists[key], shard[key].texts());
   }
   // The budget is the whole suite's, and not each shard's.
-  whole.set("ok", ok && counts["failed"] <= result.max_failures);
+  whole.set("ok", ok && counts["failed"] <= result.max_failures &&
+                      counts["passed"] + counts["flaky"] + counts["failed"] > 0);
   whole.set("suite", fmt("{} of {} shards", shards.fields().size(), count));
   whole.set("counts",
             Value::table(mapped(counts, [](const auto& entry) { return Field{entry.first, entry.second}; })));
@@ -76,6 +77,14 @@ fs::path suite_in(const fs::path& tree, const recipe::Cell& cell) {
 }
 
 Value with_test_result(Value tests, const testing::Result& result) {
+  // A quick look at the import must not clear a wheel that failed its suite or smoke checks.
+  const Value& earlier = tests[result.sha256];
+  const bool had_suite = std::ranges::any_of(earlier["counts"].fields(),
+                                             [](const Field& count) { return count.value.integer() > 0; }) ||
+                         !earlier["problems"].items().empty();
+  if (result.ok() && !result.has_suite &&
+      (had_suite || earlier["checks"].items().size() > result.checks.size()))
+    return tests;
   tests.set(result.sha256, result.shard.empty() ? brief(result) : with_shard(tests[result.sha256], result));
   return tests;
 }

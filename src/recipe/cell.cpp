@@ -137,6 +137,20 @@ void Cell::read_settings(const policy::Vendors& vendors) {
   test = TestSettings::read(resolved["test"]);
 }
 
+bool Cell::runs(const pep::WheelName& wheel) const {
+  return wheel.serves(python) &&
+         (wheel.platforms.front() == "any" || wheel.platforms.front().ends_with(variant.machine));
+}
+
+bool Cell::could_make(const pep::WheelName& wheel) const {
+  const std::string local = join(wheel.version.local, ".");
+  const std::string date = wheel.version.nightly_date();
+  const auto on_that_night = pep::Version::parse("0+" + replace_all(nightly_local_version, "{date}", date));
+  return runs(wheel) &&
+         (local == variant.local_version ||
+          (!date.empty() && on_that_night.value_or(pep::Version()).local == wheel.version.local));
+}
+
 std::string Cell::full_version() const {
   if (version.empty() || variant.local_version.empty()) return version;
   return fmt("{}+{}", split_once(version, "+").first, variant.local_version);

@@ -6,6 +6,7 @@
 #include "base/value.hpp"
 #include "gpu/target.hpp"
 #include "pep/python.hpp"
+#include "pep/wheel_name.hpp"
 #include "recipe/repair_settings.hpp"
 #include "recipe/test_settings.hpp"
 #include "sys/path.hpp"
@@ -107,9 +108,13 @@ struct AuditSettings {
 struct Cell {
   std::string id;
   std::string project;
-  std::string version;  ///< Empty if only the build backend can tell.
+  std::string version;                ///< Empty if only the build backend can tell.
+  std::string source_version;         ///< On a night, the one that the sources have.
+  std::string nightly_local_version;  ///< With "{date}" in it, or the same as on any day.
   Variant variant;
   pep::Python python;
+  /// By a tool's name, if the cell is locked.
+  std::map<std::string, std::string> locked_versions;
 
   /// The main source comes first.
   std::vector<Source> sources;
@@ -127,6 +132,11 @@ struct Cell {
   void read_settings(const policy::Vendors& vendors);
   /// The version with the variant's local part.
   std::string full_version() const;
+  bool is_nightly() const { return !source_version.empty(); }
+  /// By Python and machine alone.
+  bool runs(const pep::WheelName& wheel) const;
+  /// By the local version too, for a release or on some night.
+  bool could_make(const pep::WheelName& wheel) const;
 };
 
 }  // namespace wheelsmith::recipe

@@ -64,6 +64,7 @@ std::vector<Slot> select_slots(const Recipe& recipe, const Selection& selection,
 /// A mistyped variable is refused even where no selected cell would come across it.
 void check_variable_names(const Recipe& recipe) {
   Variables names = variables_for({}, {});
+  names["date"];
   for (const Value& layer : recipe.layers) {
     for (const Field& var : layer["vars"].fields()) names[var.key];
     for (const Value& override : layer["override"].items()) {
@@ -82,15 +83,17 @@ void check_platform(const Cell& cell, const policy::Platforms& platforms) {
   }
 }
 
-Cell resolve(const Recipe& recipe, const Slot& slot, const policy::Policy& policy) {
+Cell resolve(const Recipe& recipe, const Slot& slot, const std::optional<Night>& night,
+             const policy::Policy& policy) {
   const auto& [variant, python] = slot;
   Cell cell = {.id = fmt("{}-{}", variant.name, python.abi_tag()),
                .project = recipe.project,
-               .version = recipe.version,
+               .version = night && !night->version.empty() ? night->version : recipe.version,
                .variant = variant,
                .python = python};
-  Value document = recipe.under({.variant = variant, .python = python, .version = recipe.version});
-  document.erase("variant");
+  Value document = recipe.under({.variant = variant, .python = python, .version = cell.version});
+  apply_nightly_patterns(cell, document, night);
+  for (const char* used : {"variant", "nightly"}) document.erase(used);
   document = substitute(document, variables_for(cell, document["vars"]));
   check_against_schema(document);
   cell.resolved = with_absolute_paths(document);
@@ -126,7 +129,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
           "--config-dir",
           slot.second.text(), join(mapped(known, &pep::Python::text), ", "));
     }
-    Cell cell = resolve(recipe, slot, policy);
+    Cell cell = resolve(recipe, slot, selection.night, policy);
     if (!cell.resolved["matrix"]["skip"].flag()) cells.push_back(std::move(cell));
   }
   if (cells.empty()) fail("{}: the selection leaves no cell to build", recipe.file);

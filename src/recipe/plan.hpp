@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "policy/policy.hpp"
+#include "recipe/nightly.hpp"
 #include "recipe/recipe.hpp"
 
 namespace wheelsmith::recipe {
@@ -13,6 +14,7 @@ struct Selection {
   Strings variants;
   Strings pythons;
   Strings cells;
+  std::optional<Night> night;
 };
 
 /// Resolves the selected cells, or all of them. Downloads nothing and runs nothing.

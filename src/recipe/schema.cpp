@@ -32,6 +32,9 @@ constexpr auto keys = std::to_array<Key>({
     {"settings", "repair", Type::Table},
     {"settings", "audit", Type::Table},
     {"settings", "test", Type::Table},
+    {"settings", "nightly", Type::Table},
+    {"settings", "publish", Type::Table},
+    {"settings", "slurm", Type::Table},
 
     {"project", "name", Type::Text},
     {"project", "version", Type::Text},
@@ -48,6 +51,17 @@ constexpr auto keys = std::to_array<Key>({
 
     {"matrix", "python", Type::Selection},
     {"matrix", "skip", Type::Flag},
+    {"matrix", "optional", Type::Flag},
+    {"nightly", "version", Type::Text},
+    {"nightly", "local_version", Type::Text},
+    {"publish", "require_tests", Type::Flag},
+    {"slurm", "partition", Type::Text},
+    {"slurm", "account", Type::Text},
+    {"slurm", "time", Type::Text},
+    {"slurm", "cpus", Type::Count},
+    {"slurm", "memory", Type::Size},
+    {"slurm", "gpus", Type::Text},
+    {"slurm", "options", Type::Texts},
 
     // What the main source and the extra ones share.
     {"origin", "path", Type::Path},
@@ -59,6 +73,7 @@ constexpr auto keys = std::to_array<Key>({
     {"origin", "url", Type::Selection},
     {"origin", "sha256", Type::Sha256},
     {"origin", "file_name", Type::Text},
+    {"source", "version_file", Type::InnerPath},
     {"source", "subdirectory", Type::InnerPath},
     {"extra_source", "into", Type::InnerPath},
     {"extra_source", "unpack", Type::Flag},
@@ -80,6 +95,8 @@ constexpr auto keys = std::to_array<Key>({
     {"dependency", "when", Type::Condition},
 
     {"build", "requires", Type::Requirements},
+    {"build", "timeout", Type::Count},
+    {"build", "memory_per_job", Type::Size},
     {"build", "steps", Type::Texts},
     {"build", "config_settings", Type::Map},
 

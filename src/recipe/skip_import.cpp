@@ -25,7 +25,9 @@ Series series_of(const fs::path& file) {
 
 /// These names were given to pytest's -k. Empty for an expression that no id can stand for.
 std::string id_for(const std::string& module, const std::string& name) {
-  const std::string file = fmt("{}{}.py", module.starts_with("test_") ? "" : "test_", module);
+  fs::path file = replace_all(module, ".", "/") + ".py";
+  if (!file.filename().native().starts_with("test_"))
+    file.replace_filename("test_" + file.filename().native());
   const Strings parts = words(replace_all(replace_all(name, "(", " "), ")", " "));
   if (parts.size() == 3 && parts[1] == "and" && parts[0].starts_with("Test") && parts[2].starts_with("test"))
     return fmt("{}::{}::{}", file, parts[0], parts[2]);
@@ -94,9 +96,12 @@ class Importer {
       return;
     }
     // A comment explains the names below it, up to the next one.
-    std::string comment;
+    std::string heading;
     for (const Value& name : names.items()) {
-      if (literal_.comments.contains(name.place().line)) comment = literal_.comments.at(name.place().line);
+      const unsigned line = name.place().line;
+      if (literal_.comments_above.contains(line)) heading = literal_.comments_above.at(line);
+      const std::string comment =
+          literal_.comments_beside.contains(line) ? literal_.comments_beside.at(line) : heading;
       const std::string text = join(name.texts(), " ");
       const std::string id = id_for(module, text);
       if (id.empty()) {

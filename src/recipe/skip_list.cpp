@@ -105,9 +105,17 @@ bool held_just_before(const Skip& skip, const Release& release) {
   return release[0] > 0 && first_series(skip, release) != dotted({release[0], 0});
 }
 
+/// As TOML, with a line's end. Flags and lists of plain names are the same in JSON.
+std::string spelt(const Value& value) {
+  if (value.kind() != Value::Kind::Text) return to_json_line(value);
+  return fmt("\"{}\"\n", replace_all(replace_all(printable(value.text()), "\\", "\\\\"), "\"", "\\\""));
+}
+
 }  // namespace
 
 bool Skip::covers(std::string_view id) const {
+  // "In any class" includes in none.
+  if (test.contains("::*::") && Skip{.test = replace_all(test, "::*::", "::")}.covers(id)) return true;
   if (!id.starts_with(split_once(test, "*").first)) return false;
   const size_t parameters = std::min(id.find('[', id.find("::")), id.size());
   for (size_t end = 0; end <= parameters; ++end) {
@@ -137,6 +145,7 @@ Skip Skip::widened(const Circumstances& here, const policy::Gpus& gpus) const {
   Skip wider = *this;
   for (const std::string& key : unmet(here, gpus)) {
     if (key == "versions") wider.versions = ">=" + first_series(*this, release_of(here));
+    if (wider.versions == ">=0.0") wider.versions.clear();
     if (key == "arch")
       append(wider.archs, here.variant.targets.empty()
                               ? Strings{std::string(gpu::name_of(here.variant.family))}
@@ -151,13 +160,12 @@ Skip Skip::widened(const Circumstances& here, const policy::Gpus& gpus) const {
 
 std::string Skip::text() const {
   std::string table = "[[skip]]\n";
-  // Strings, flags and lists of them are spelt alike in JSON and TOML.
   for (const auto& [key, value] :
        {Field{"test", test}, Field{"reason", reason}, Field{"versions", Value::or_null(versions)},
         Field{"arch", archs.empty() ? Value() : Value(archs)}, Field{"python", Value::or_null(python)},
         Field{"free_threaded", free_threaded}, Field{"machine", Value::or_null(machine)},
         Field{"toolkit", Value::or_null(toolkit)}}) {
-    if (!value.is_null()) table += fmt("{} = {}", key, to_json_line(value));
+    if (!value.is_null()) table += fmt("{} = {}", key, spelt(value));
   }
   return table;
 }

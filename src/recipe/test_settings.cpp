@@ -57,4 +57,11 @@ TestSettings TestSettings::read(const Value& table) {
   return settings;
 }
 
+Paths TestSettings::files() const {
+  Paths all = skips;
+  for (const SmokeCheck& check : smoke) append(all, Paths{check.script, check.extension});
+  std::erase(all, "");
+  return all;
+}
+
 }  // namespace wheelsmith::recipe

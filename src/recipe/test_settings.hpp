@@ -47,6 +47,8 @@ struct TestSettings {
 
   /// From a [test] table. Throws an Error with file and line for one that makes no sense.
   static TestSettings read(const Value& table);
+  /// Those beside the recipe that a result depends on.
+  Paths files() const;
 };
 
 }  // namespace wheelsmith::recipe

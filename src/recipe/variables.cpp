@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/scanner.hpp"
 #include "base/wording.hpp"
+#include "pep/version.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::recipe {
@@ -61,6 +62,9 @@ Variables variables_for(const Cell& cell, const Value& vars) {
   Variables variables = {
       {"name", cell.project},
       {"version", if_known(cell.version)},
+      {"base_version", pep::Version::parse(cell.version).transform([](const pep::Version& version) {
+         return version.base().text();
+       })},
       {"full_version", if_known(cell.full_version())},
       {"local_version", variant.local_version},
       {"variant", variant.name},
@@ -74,7 +78,9 @@ Variables variables_for(const Cell& cell, const Value& vars) {
       {"python_tag", cell.python.abi_tag()},
   };
   for (const auto& [name, value] : vars.fields()) {
-    if (variables.contains(name)) value.refuse(fmt("'{}' is a built-in variable", name));
+    // Recipes that are older than the built-in base_version may have their own.
+    if (variables.contains(name) && name != "base_version")
+      value.refuse(fmt("'{}' is a built-in variable", name));
     variables[name] = substitute_text(value, variables);
   }
   return variables;

@@ -159,6 +159,8 @@ class Assembly {
     if (member == facts_->dist_info_path("WHEEL")) {
       headers = *facts_->wheel_file;
       if (!job_->request.keep_tags) headers->set("Tag", plan_->name.tags());
+      if (const std::string& build = plan_->name.build; build != facts_->name->build)
+        headers->set("Build", build.empty() ? Strings() : Strings{build});
     } else if (member == facts_->dist_info_path("METADATA")) {
       headers = *facts_->metadata;
       if (version_changes()) headers->set("Version", {plan_->name.version_text});
@@ -185,6 +187,8 @@ class Assembly {
     }
     if (const auto headers = new_headers(member.name)) {
       piece.pack = text(headers->text());
+    } else if (plan_->rewritten.contains(member.name)) {
+      piece.pack = text(plan_->rewritten.at(member.name));
     } else if (const auto edits = plan_->edits.find(member.name); edits != plan_->edits.end()) {
       const bool can_splice =
           member.method == wheel::method_deflated && is_compressed_as_wanted(member) && !edits->second.strip;

@@ -29,6 +29,7 @@ struct Plan {
   // Of the wheel's own members, by name.
   std::map<std::string, elf::Edits> edits;
   std::set<std::string> removed;
+  std::map<std::string, std::string> rewritten;
   /// Each leaves a launcher behind.
   std::map<std::string, std::string> moved_programs;
 

@@ -8,6 +8,7 @@
 #include "repair/licenses.hpp"
 #include "repair/mending.hpp"
 #include "repair/relinking.hpp"
+#include "repair/retagging.hpp"
 #include "repair/sbom.hpp"
 #include "repair/soundness.hpp"
 #include "repair/tagging.hpp"
@@ -16,12 +17,15 @@ namespace wheelsmith::repair {
 namespace {
 
 void plan_version(const Job& job, Plan& plan) {
-  const auto& local = job.request.local_version;
-  if (!local || *local == join(plan.name.version.local, ".")) return;
-  plan.name.version.local = local->empty() ? Strings() : split(*local, '.');
-  plan.name.version_text = plan.name.version.text();
-  plan.record("METADATA", "set the version to " + plan.name.version_text,
-              local->empty() ? "PyPI refuses a local version" : "it names the variant");
+  pep::Version version = pep::Version::parse(job.request.version).value_or(plan.name.version);
+  version.local = plan.name.version.local;
+  if (const auto& local = job.request.local_version)
+    version.local = local->empty() ? Strings() : split(*local, '.');
+  if (version.text() == plan.name.version.text()) return;
+  plan.name.version = version;
+  plan.name.version_text = version.text();
+  plan.record("METADATA", "set the version to " + version.text(),
+              version.local.empty() ? "PyPI refuses a local version" : "it names the variant");
 }
 
 void plan_requirements(const Job& job, Plan& plan) {
@@ -45,6 +49,7 @@ void require_one_machine(const wheel::LinuxView& view) {
 }  // namespace
 
 Plan make_plan(const Job& job, LibraryFiles& files) {
+  if (job.request.retag) return plan_retag(job);
   Plan plan = {.name = *job.facts.name, .requirements = job.facts.metadata->all("Requires-Dist")};
   plan_version(job, plan);
   plan_requirements(job, plan);

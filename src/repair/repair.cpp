@@ -41,7 +41,7 @@ Result Repairer::repair_wheel(const Request& request) {
   Result result = {
       .wheel = request.output_folder / plan.name.file_name(), .changes = plan.changes, .notes = plan.notes};
   for (const auto& [member, file] : plan.added_files) result.copied.push_back(file);
-  const bool passes_through = !job.view.machine && plan.changes.empty();
+  const bool passes_through = !job.view.machine && plan.changes.empty() && !request.retag;
   if (passes_through && sys::is_file(result.wheel) && fs::equivalent(result.wheel, request.wheel))
     return result;
   claim(result.wheel, request.wheel);
@@ -56,7 +56,7 @@ Result Repairer::repair_wheel(const Request& request) {
   store::PackedCache(cache_).trim_to(cache_.packed_limit());
   const wheel::Facts written = wheel::read_facts(output, plan.name.file_name(), request.jobs, reading);
   wheel::require_intact(written);
-  require_loadable(written, job, plan);
+  if (!request.retag) require_loadable(written, job, plan);
   output.publish(result.wheel);
   for (const Bundled& library : plan.bundled) {
     if (!find_by(result.bundled, &BundledLibrary::member, library.member))

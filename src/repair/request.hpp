@@ -1,14 +1,29 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "gpu/target.hpp"
+#include "pep/version.hpp"
 #include "recipe/repair_settings.hpp"
 #include "sys/deflate.hpp"
 
 namespace wheelsmith::repair {
+
+/// A new name for a wheel. What is not given stays.
+struct Retag {
+  std::optional<pep::Version> version;
+  std::optional<Strings> local;
+  std::optional<std::string> build;
+  std::map<std::string, std::string> pins;
+  /// The other projects that get the new version too, with their old ones.
+  std::map<std::string, pep::Version> siblings;
+  Strings edit_version_in;
+
+  pep::Version applied_to(const pep::Version& old) const;
+};
 
 struct Request : recipe::RepairSettings {
   /// Which tags the wheel gets when its contents allow an older one than `platform`.
@@ -22,6 +37,10 @@ struct Request : recipe::RepairSettings {
   std::string folder_suffix = ".libs";
   /// If given, it replaces the wheel's own.
   std::optional<std::string> local_version;
+  /// Likewise, for the public part; may be empty.
+  std::string version;
+  /// If given, this is all that is done.
+  std::optional<Retag> retag;
   gpu::Targets targets;
   /// "12.8"; empty if the libraries' names must tell.
   std::string toolkit;

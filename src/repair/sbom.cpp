@@ -2,21 +2,13 @@
 
 #include "base/about.hpp"
 #include "base/format.hpp"
-#include "base/text.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::repair {
 namespace {
 
 std::string package_url(std::string_view kind, std::string_view name, std::string_view version) {
-  const auto escaped = [](std::string_view text) {
-    std::string result;
-    for (const char c : text)
-      result += is_word_character(c) || c == '.' || c == '-' || c == '~'
-                    ? std::string(1, c)
-                    : fmt("%{:02X}", static_cast<unsigned char>(c));
-    return result;
-  };
-  return fmt("pkg:{}/{}@{}", kind, escaped(name), escaped(version));
+  return fmt("pkg:{}/{}@{}", kind, sys::percent_encoded(name), sys::percent_encoded(version));
 }
 
 Value property(std::string_view name, const std::string& value) {

@@ -29,6 +29,7 @@ Value cell_json(const recipe::Cell& cell) {
                        {"project", Value::or_null(cell.project)},
                        {"version", Value::or_null(cell.full_version())},
                        {"channel", variant.channel},
+                       {"optional", cell.resolved["matrix"]["optional"].flag()},
                        {"env", Value::table(cell.resolved["env"].fields())},
                        {"dependencies", mapped(cell.dependencies, dependency_json)},
                        {"patches", mapped(cell.patches, [](const recipe::Patch& patch) {

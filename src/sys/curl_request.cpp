@@ -4,9 +4,37 @@
 
 #include "base/about.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
 #include "sys/host.hpp"
 
 namespace wheelsmith::sys {
+
+namespace {
+
+/// The file that libcurl was built to use is gone once the program has moved to another machine.
+void use_hosts_authorities(CURL* curl) {
+  const char* built_in = nullptr;
+  curl_easy_getinfo(curl, CURLINFO_CAINFO, &built_in);
+  if (built_in && is_file(built_in)) return;
+  for (const char* file : {"/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/certs/ca-certificates.crt"}) {
+    if (is_file(file)) curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+  }
+}
+
+}  // namespace
+
+bool status_may_pass(long status) {
+  return (status >= 500 && status != 501) || status == 408 || status == 429;
+}
+
+bool failure_may_pass(int code) {
+  return contains(std::array{CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE, CURLE_OPERATION_TIMEDOUT,
+                             CURLE_GOT_NOTHING, CURLE_SEND_ERROR, CURLE_SEND_FAIL_REWIND, CURLE_RECV_ERROR,
+                             CURLE_HTTP2_STREAM, CURLE_SSL_CONNECT_ERROR, CURLE_COULDNT_RESOLVE_HOST},
+                  code);
+}
 
 CurlRequest new_request(const std::string& url) {
   static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -20,7 +48,8 @@ CurlRequest new_request(const std::string& url) {
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
-  for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+  use_hosts_authorities(curl);
+  for (const char* name : {"REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
     if (const std::string file = variable(name); !file.empty())
       curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
   }

@@ -11,4 +11,8 @@ using CurlRequest = std::unique_ptr<void, void (*)(void*)>;
 /// With the user's certificates, following redirects to http and https only.
 CurlRequest new_request(const std::string& url);
 
+/// Whether trying again may help, after that HTTP status or that CURLcode.
+bool status_may_pass(long status);
+bool failure_may_pass(int code);
+
 }  // namespace wheelsmith::sys

@@ -100,6 +100,10 @@ void File::clear() {
   size_ = 0;
 }
 
+void File::flush() const {
+  if (fdatasync(descriptor()) != 0) fail_with_errno("write to", path_);
+}
+
 void File::publish(const fs::path& destination) const {
   // A link cannot replace a file, so the file gets a passing name first.
   const fs::path passing = unused_name(destination.parent_path());

@@ -59,13 +59,17 @@ std::string fingerprint(const Strings& parts) {
   return hex(hasher.finish()).substr(0, 16);
 }
 
-std::string base64_url(std::string_view bytes) {
+std::string base64(std::string_view bytes) {
   std::string text((round_up(bytes.size(), 3) / 3 * 4) + 1, '\0');
   const int length =
       EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
                       reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
   text.resize(static_cast<size_t>(length));
-  return replace_all(replace_all(replace_all(text, "+", "-"), "/", "_"), "=", "");
+  return text;
+}
+
+std::string base64_url(std::string_view bytes) {
+  return replace_all(replace_all(replace_all(base64(bytes), "+", "-"), "/", "_"), "=", "");
 }
 
 }  // namespace wheelsmith::sys

@@ -31,6 +31,7 @@ std::string sha256_of_file(const fs::path& path);
 /// A short name for a combination of inputs, for use in cache keys.
 std::string fingerprint(const Strings& parts);
 
+std::string base64(std::string_view bytes);
 /// URL-safe and unpadded, as in RECORD.
 std::string base64_url(std::string_view bytes);
 

@@ -16,19 +16,36 @@
 namespace wheelsmith::sys {
 namespace {
 
-/// The tightest cpu.max from this process's cgroup up to the root, in whole cores.
-unsigned apply_cgroup_quota(unsigned cores) {
+/// A file of this process's cgroup, and of each one above it.
+Paths cgroup_files(const char* name) {
+  Paths files;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     if (!line.starts_with("0::")) continue;
     for (fs::path group = line.substr(3);; group = group.parent_path()) {
-      std::ifstream limit("/sys/fs/cgroup" / group.relative_path() / "cpu.max");
-      unsigned quota = 0;
-      unsigned period = 0;
-      if (limit >> quota >> period && period > 0) cores = std::min(cores, (quota + period - 1) / period);
+      files.push_back("/sys/fs/cgroup" / group.relative_path() / name);
       if (!group.has_relative_path()) break;
     }
   }
+  return files;
+}
+
+/// The tightest quota, in whole cores.
+unsigned apply_cgroup_quota(unsigned cores) {
+  const auto apply = [&](std::istream& quota_file, std::istream& period_file) {
+    long quota = 0;
+    long period = 0;
+    if (quota_file >> quota && period_file >> period && quota > 0 && period > 0)
+      cores = std::min(cores, static_cast<unsigned>((quota + period - 1) / period));
+  };
+  for (const fs::path& file : cgroup_files("cpu.max")) {
+    std::ifstream both(file);
+    apply(both, both);
+  }
+  // As a container sees the first version of cgroups.
+  std::ifstream quota("/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
+  std::ifstream period("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
+  apply(quota, period);
   return cores;
 }
 
@@ -74,6 +91,22 @@ unsigned usable_cores() {
   const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                          : sysconf(_SC_NPROCESSORS_ONLN);
   return std::max(1U, apply_cgroup_quota(static_cast<unsigned>(cores)));
+}
+
+std::uint64_t usable_memory() {
+  auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  std::ifstream figures("/proc/meminfo");
+  for (std::string word; figures >> word;) {
+    if (std::uint64_t kibibytes = 0; word == "MemAvailable:" && figures >> kibibytes)
+      bytes = kibibytes * 1024;
+  }
+  Paths limits = cgroup_files("memory.max");
+  limits.emplace_back("/sys/fs/cgroup/memory/memory.limit_in_bytes");
+  for (const fs::path& file : limits) {
+    if (std::uint64_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+  }
+  const std::uint64_t mebibytes = parse_number(variable("SLURM_MEM_PER_NODE")).value_or(0);
+  return mebibytes == 0 ? bytes : std::min(bytes, mebibytes << 20U);
 }
 
 std::string host_glibc() { return gnu_get_libc_version(); }

@@ -25,6 +25,8 @@ std::optional<fs::path> find_program(std::string_view name);
 std::string host_machine();
 /// The cores that affinity and the cgroup's quota let this process use.
 unsigned usable_cores();
+/// The bytes that are free for new work, within the cgroup's limit and that of a Slurm job.
+std::uint64_t usable_memory();
 /// "2.36".
 std::string host_glibc();
 

@@ -3,7 +3,6 @@
 #include <curl/curl.h>
 
 #include <exception>
-#include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -51,11 +50,7 @@ struct Attempt {
     return code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME || status == 416;
   }
   bool may_pass() const {
-    if (code == CURLE_HTTP_RETURNED_ERROR) return status >= 500 || status == 408 || status == 429;
-    return contains(std::array{CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE, CURLE_OPERATION_TIMEDOUT,
-                               CURLE_GOT_NOTHING, CURLE_SEND_ERROR, CURLE_RECV_ERROR, CURLE_HTTP2_STREAM,
-                               CURLE_SSL_CONNECT_ERROR, CURLE_COULDNT_RESOLVE_HOST},
-                    code);
+    return code == CURLE_HTTP_RETURNED_ERROR ? status_may_pass(status) : failure_may_pass(code);
   }
   std::string reason() const {
     return code == CURLE_HTTP_RETURNED_ERROR ? fmt("HTTP status {}", status) : curl_easy_strerror(code);
@@ -99,7 +94,7 @@ void download(const std::string& url, File& into, Progress& progress) {
     if (attempt.code == CURLE_OK) return;
     if (!attempt.may_pass() || tries == most_attempts) fail("{}: {}", url_for_display(url), attempt.reason());
     progress.say(fmt("{}: {}; trying again", url_for_display(url), attempt.reason()));
-    std::this_thread::sleep_for(std::chrono::milliseconds(250) * tries * tries);
+    wait(std::chrono::milliseconds(250) * tries * tries);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <thread>
 
 #include "base/error.hpp"
 
@@ -32,6 +33,14 @@ int interrupting_signal() { return arrived; }
 
 void throw_if_interrupted() {
   if (arrived != 0) throw Interrupted();
+}
+
+void wait(std::chrono::milliseconds time) {
+  using namespace std::chrono_literals;
+  for (; time > 0ms; time -= 50ms) {
+    throw_if_interrupted();
+    std::this_thread::sleep_for(50ms);
+  }
 }
 
 }  // namespace wheelsmith::sys

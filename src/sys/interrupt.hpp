@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 namespace wheelsmith::sys {
 
 /// From now on SIGINT, SIGTERM and SIGHUP only raise a flag. File reads, downloads and child processes
@@ -9,5 +11,7 @@ void catch_interrupts();
 /// The signal that arrived, or 0.
 int interrupting_signal();
 void throw_if_interrupted();
+/// Sleeps, but not through Ctrl-C.
+void wait(std::chrono::milliseconds time);
 
 }  // namespace wheelsmith::sys

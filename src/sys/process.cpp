@@ -38,8 +38,10 @@ std::vector<char*> c_strings(Strings& texts) {
   return pointers;
 }
 
-/// Starts the command in process group `group`, or in a new one if that is 0.
-pid_t spawn(const Command& command, pid_t group, const Descriptor& input, const Descriptor& output) {
+/// Starts the command in process group `group`, or in a new one if that is 0. Without descriptors, it gets
+/// this process's own.
+pid_t spawn(const Command& command, pid_t group, const Descriptor& input = Descriptor(),
+            const Descriptor& output = Descriptor()) {
   // The shell does the look-up on the child's own PATH, and reports a missing program or folder.
   Strings words = {"/bin/sh", "-c", R"(cd "$1" && shift && exec "$@")", "wheelsmith",
                    command.folder.empty() ? "." : command.folder.native()};
@@ -113,7 +115,8 @@ std::string describe_failure(int status) {
 }  // namespace
 
 Outcome run(const Command& command) {
-  throw_if_interrupted();
+  const auto is_interrupted = [&] { return !command.outlasts_interrupts && interrupting_signal() != 0; };
+  if (is_interrupted()) throw Interrupted();
   if (command.log) command.log->append(fmt("$ {}\n", join(mapped(command.words, shell_quote), " ")));
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
   const GuardedGroup group(nowhere);
@@ -128,8 +131,7 @@ Outcome run(const Command& command) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     collect(output.reader, 50, command.log, outcome.output);
     const bool late = command.time_limit && Clock::now() - start > *command.time_limit;
-    if (!asked_to_stop &&
-        (late || interrupting_signal() != 0 || (command.keeps_going && !command.keeps_going()))) {
+    if (!asked_to_stop && (late || is_interrupted() || (command.keeps_going && !command.keeps_going()))) {
       group.signal(SIGTERM);
       asked_to_stop = Clock::now();
       if (late) outcome.failure = fmt("timed out after {} s", command.time_limit->count());
@@ -141,9 +143,15 @@ Outcome run(const Command& command) {
   group.signal(SIGKILL);
   while (collect(output.reader, 0, command.log, outcome.output)) {
   }
-  throw_if_interrupted();
+  if (is_interrupted()) throw Interrupted();
   if (outcome.ok()) outcome.failure = describe_failure(status);
   return outcome;
+}
+
+int run_in_terminal(const Command& command) {
+  int status = 0;
+  waitpid(spawn(command, getpgrp()), &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 std::string run_to(std::string_view purpose, const Command& command) {

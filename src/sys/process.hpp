@@ -21,6 +21,8 @@ struct Command {
   std::optional<std::chrono::seconds> time_limit;
   /// Asked many times a second. If it answers false, the command is stopped.
   std::function<bool()> keeps_going;
+  /// For what must be done even after Ctrl-C.
+  bool outlasts_interrupts = false;
 };
 
 struct Outcome {
@@ -38,5 +40,8 @@ Outcome run(const Command& command);
 
 /// The command's trimmed output. If it fails, throws an Error that says "cannot PURPOSE" and quotes it.
 std::string run_to(std::string_view purpose, const Command& command);
+
+/// Hands the terminal to the command, and returns its exit code. Ctrl-C is then the command's business.
+int run_in_terminal(const Command& command);
 
 }  // namespace wheelsmith::sys

@@ -45,15 +45,6 @@ void add_cases(const Element& element, std::vector<Case>& cases) {
   for (const Element& child : element.children) add_cases(child, cases);
 }
 
-std::string skipped_patterns(const Candidate& wheel) {
-  std::string text;
-  for (const recipe::Skip& skip : wheel.request.skips) {
-    if (!wheel.request.recheck && skip.unmet(wheel.circumstances, wheel.policy().gpus).empty())
-      text += skip.test + "\n";
-  }
-  return text;
-}
-
 }  // namespace
 
 void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
@@ -61,7 +52,8 @@ void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
   const fs::path reports = room.folder() / "junit";
   const fs::path suite = copy_suite(room, result);
   sys::make_folder(reports);
-  sys::write_file(room.folder() / "skips.txt", skipped_patterns(room.wheel()));
+  const Strings patterns = request.recheck ? Strings() : skipping.patterns();
+  sys::write_file(room.folder() / "skips.txt", join(patterns, "\n") + (patterns.empty() ? "" : "\n"));
   sys::Command command = room.command({"/bin/sh", "-ec", request.settings.driver});
   command.folder =
       sys::is_folder(suite) ? suite : (suite.empty() ? room.folder() / "suite" : suite.parent_path());
@@ -86,11 +78,15 @@ void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
   if (!outcome.ok() && (outcome.failure != "exit code 1" || !find_by(cases, &Case::outcome, Outcome::Failed)))
     result.problems.push_back(
         fmt("the driver failed outside any test ({}):\n{}", outcome.failure, last_lines(outcome.output, 12)));
+  if (outcome.output.contains("! stopping after "))
+    result.problems.emplace_back(
+        "the driver's pytest stopped at a failure, so tests are missing; take -x or --maxfail out");
   for (Case& test : cases) {
     // This is how pytest reports a file that it could not import.
-    if (test.message == "collection failure")
-      result.problems.push_back(fmt("{} could not be collected", test.id));
+    const bool is_uncollected = test.message == "collection failure";
+    if (is_uncollected && !test.id.contains("::")) test.id = replace_all(test.id, ".", "/") + ".py";
     const recipe::Skip* skip = skipping.entry_for(test.id);
+    if (is_uncollected && !skip) result.problems.push_back(fmt("{} could not be collected", test.id));
     if (skip && !request.recheck)
       test = {.id = test.id, .outcome = Outcome::Skipped, .message = skip->reason};
     if (skip || !request.recheck) result.tests.push_back(std::move(test));

@@ -1,6 +1,8 @@
 """Imports modules, and writes the files that this mapped into the process to a JSON file.
 
-Usage: import_probe.py REPORT SITE_PACKAGES MODULE...
+Usage: python -S import_probe.py REPORT SITE_PACKAGES MODULE...
+
+SITE_PACKAGES is empty for the environment's own Python.
 """
 
 import importlib
@@ -18,16 +20,21 @@ def mapped_files() -> set[str]:
 
 
 def main(report: Path, site_packages: str, modules: list[str]) -> None:
-    if sys.flags.no_site:  # This is another Python than the environment's own.
+    del sys.path[0]
+    opened: list[str] = []
+    sys.addaudithook(lambda event, facts: opened.append(str(facts[0])) if event == "ctypes.dlopen" else None)
+    before = mapped_files()  # Before any .pth file has run.
+    if site_packages:
         for name in ("LD_PRELOAD", "LD_LIBRARY_PATH"):  # They would break any program that the import starts.
             os.environ.pop(name, None)
         site.addsitedir(site_packages)
-    before = mapped_files()
+    else:
+        site.main()
     for module in modules:
         print("import", module, flush=True)
         importlib.import_module(module)
-    loaded = sorted(mapped_files() - before)
-    report.write_text(json.dumps({"loaded": loaded, "stdlib": sysconfig.get_path("stdlib")}), encoding="utf-8")
+    seen = {"loaded": sorted(mapped_files() - before), "opened": opened, "stdlib": sysconfig.get_path("stdlib")}
+    report.write_text(json.dumps(seen), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -14,11 +14,12 @@ namespace wheelsmith::testing {
 namespace {
 
 /// `python` is a command that lacks only its arguments. Throws Rejected if the import fails.
-Value probe(const CleanRoom& room, sys::Command python, const Strings& modules) {
+Value probe(const CleanRoom& room, sys::Command python, const fs::path& site_packages,
+            const Strings& modules) {
   const fs::path report = room.folder() / "loaded.json";
   sys::remove_tree(report);
   sys::write_file(room.folder() / "import_probe.py", shipped("src/testing/import_probe.py"));
-  append(python.words, Strings{"import_probe.py", report, room.site_packages()});
+  append(python.words, Strings{"import_probe.py", report, site_packages});
   append(python.words, modules);
   const sys::Outcome outcome = sys::run(python);
   if (!outcome.ok() || !sys::is_file(report))
@@ -55,7 +56,7 @@ sys::Command python_on(const toolchain::OldSystem& system, const fs::path& pytho
                                 "LD_LIBRARY_PATH=" +
                                     sys::join_paths({system.sysroot / "lib64", system.sysroot / "usr/lib64"}),
                                 with_loader(python, system.loader, room)});
-  append(command.words, Strings{"-I", "-S", "-X", "faulthandler"});
+  append(command.words, Strings{"-s", "-S", "-X", "faulthandler"});
   return command;
 }
 
@@ -120,9 +121,10 @@ Case check_import(const CleanRoom& room, const Strings& modules) {
     fail<Rejected>(
         "the wheel has no top-level package or extension module; name what to import with --import or "
         "test.imports");
-  const Value seen = probe(room, room.python({"-I"}), modules);
+  const Value seen = probe(room, room.python({"-s", "-S"}), "", modules);
   const Strings files = seen["loaded"].texts();
   const Paths strays = stray_libraries({.files = {files.begin(), files.end()},
+                                        .opened = seen["opened"].texts(),
                                         .environment = room.environment(),
                                         .standard_library = seen["stdlib"].text()},
                                        room.wheel().request.external, room.wheel().policy());
@@ -149,7 +151,7 @@ Case check_import_on_oldest_system(const CleanRoom& room, const Strings& modules
     const toolchain::OldSystem system = get_old_system(glibc, wheel.platform.machine, wheel.provider);
     system_name += system.gcc.empty() || room.emulator() ? " with a new libstdc++"
                                                          : " with the libstdc++ of gcc " + system.gcc;
-    probe(room, python_that_starts_on(system, room), modules);
+    probe(room, python_that_starts_on(system, room), room.site_packages(), modules);
   } catch (const Rejected& error) {
     if (!is_fault_of_the_sysroot(error.what(), room)) fail<Rejected>("on {}, {}", system_name, error.what());
     return {.outcome = Outcome::NotRun,

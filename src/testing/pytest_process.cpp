@@ -4,6 +4,7 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "testing/imports.hpp"
 
 namespace wheelsmith::testing {
 namespace {
@@ -23,11 +24,12 @@ class Overseer {
     sys::reset_folder(folder_);
     sys::write_file(folder_ / "run_pytest.py", shipped("src/testing/run_pytest.py"));
     sys::write_file(folder_ / "events.jsonl", "");
-    sys::write_file(folder_ / "ignored.json",
-                    to_json(mapped(orders_->ignored_files, [&](const std::string& file) {
-                      return (orders_->root / file).string();
-                    })));
-    sys::Command command = room_->python({"-I", folder_ / "run_pytest.py", folder_, "-q", "--color=no",
+    const Strings ignored = mapped(orders_->ignored_files,
+                                   [&](const std::string& file) { return (orders_->root / file).string(); });
+    sys::write_file(
+        folder_ / "orders.json",
+        to_json(Value::table({{"ignored", ignored}, {"modules", importable_modules(room_->wheel().facts)}})));
+    sys::Command command = room_->python({"-s", folder_ / "run_pytest.py", folder_, "-q", "--color=no",
                                           "--continue-on-collection-errors", "--rootdir", orders_->root});
     append(command.words, orders_->paths);
     command.folder = room_->folder() / "suite";
@@ -62,7 +64,15 @@ class Overseer {
     const std::string kind = event["event"].text();
     if (kind == "collecting") collecting_ = event["id"].text();
     if (kind == "uncollected") account_.uncollected.push_back(Case::from_json(event));
-    if (kind == "found") found_.push_back({.id = event["id"].text(), .markers = event["markers"].texts()});
+    if (kind == "found")
+      found_.push_back({.id = event["id"].text(),
+                        .markers = event["markers"].texts(),
+                        .is_deselected = event["deselected"].flag()});
+    if (kind == "closing") is_closing_ = true;
+    if (kind == "impostor")
+      account_.problem =
+          fmt("the suite took {} from {}, and not from the wheel; name only the folder of the tests",
+              event["module"].text(), event["file"].text());
     if (kind == "started") running_ = event["id"].text();
     if (kind == "finished") has_finished_ = true;
     if (kind == "collected") {
@@ -90,14 +100,14 @@ class Overseer {
     if (!is_stuck_ && outcome.failure.starts_with("timed out")) {
       account_.problem = fmt("the suite as a whole {}{}; see test.timeout", cause,
                              running_.empty() ? "" : ", in " + running_);
-    } else if (!running_.empty() || (!collecting_.empty() && !has_finished_)) {
+    } else if ((!running_.empty() && !is_closing_) || (!collecting_.empty() && !has_finished_)) {
       (running_.empty() ? account_.uncollected : account_.tests)
           .push_back({.id = running_.empty() ? collecting_ : running_,
                       .outcome = Outcome::Failed,
                       .message = is_stuck_ ? cause : fmt("it ended the process ({})", cause),
                       .details = details,
                       .seconds = seconds});
-      account_.can_go_on = true;
+      account_.can_go_on = account_.problem.empty();
     } else if (!has_finished_ || account_.version.empty() ||
                !contains(Strings{"exit code 0", "exit code 1", "exit code 5"}, cause)) {
       // pytest's own codes are 1 for failures and 5 for no tests.
@@ -118,6 +128,7 @@ class Overseer {
   std::string collecting_;
   std::string running_;
   bool has_finished_ = false;
+  bool is_closing_ = false;
   bool is_stuck_ = false;
   PytestAccount account_;
 };

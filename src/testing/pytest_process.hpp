@@ -10,6 +10,7 @@ namespace wheelsmith::testing {
 struct FoundTest {
   std::string id;
   Strings markers;
+  bool is_deselected = false;  ///< By the suite's own settings.
 };
 
 /// What one pytest process is to do.

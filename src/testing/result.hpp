@@ -34,6 +34,7 @@ struct Result {
   std::string shard;   ///< "2/4"; empty for the whole suite.
   bool is_recheck = false;
   bool has_suite = false;
+  bool has_tests_in_other_shards = false;
   bool had_gpu = false;
   Strings imported;
   std::string emulator;  ///< Empty if the wheel ran natively.

@@ -2,8 +2,8 @@
 
 Usage: run_pytest.py FOLDER PYTEST_ARGUMENT...
 
-In FOLDER, it reads the files to leave out from ignored.json, appends events to events.jsonl, and once it has told what
-it collected, waits for chosen.json: the tests to run.
+In FOLDER, it reads the files to leave out and the wheel's modules from orders.json, appends events to events.jsonl,
+and once it has told what it collected, waits for chosen.json: the tests to run.
 """
 
 import faulthandler
@@ -36,7 +36,8 @@ def account_of_failure(report: Any) -> dict[str, str]:
 class Reporter:
     def __init__(self, folder: Path) -> None:
         self.folder, self.process = folder, os.getpid()
-        self.ignored = set(json.loads((folder / "ignored.json").read_bytes()))
+        orders = json.loads((folder / "orders.json").read_bytes())
+        self.ignored, self.modules = set(orders["ignored"]), orders["modules"]
         self.events = (folder / "events.jsonl").open("ab", buffering=0)
         self.reports: list[Any] = []
 
@@ -67,10 +68,21 @@ class Reporter:
         elif report.skipped:
             self.tell("uncollected", id=report.nodeid, outcome="skipped", message=reason_for_skipping(report))
 
+    def pytest_deselected(self, items: list[Any]) -> None:
+        for item in items:
+            self.tell("found", id=item.nodeid, deselected=True)
+
+    def tell_of_impostors(self) -> None:
+        for name in self.modules:
+            file = getattr(sys.modules.get(name), "__file__", None)
+            if file and not Path(file).resolve().is_relative_to(Path(sys.prefix).resolve()):
+                self.tell("impostor", module=name, file=file)
+
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         for item in items:
             self.tell("found", id=item.nodeid, markers=[marker.name for marker in item.iter_markers()])
+        self.tell_of_impostors()
         self.tell("collected", pytest=pytest.__version__)
         while not (self.folder / "chosen.json").exists():
             time.sleep(0.01)
@@ -80,6 +92,11 @@ class Reporter:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.reports = []
         self.tell("started", id=nodeid)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, nextitem: Any) -> None:
+        if nextitem is None:  # The fixtures of the whole suite end with its last test.
+            self.tell("closing")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.reports.append(report)
@@ -93,6 +110,8 @@ class Reporter:
             expected = getattr(skipped[0], "wasxfail", None)
             reason = reason_for_skipping(skipped[0]) if expected is None else f"expected to fail: {expected}"
             facts = {"outcome": "skipped", "message": reason.removesuffix(": ")}
+        elif not any(report.when == "call" for report in own):
+            facts = {"outcome": "not_run", "message": "pytest never called it"}
         self.tell("ended", id=nodeid, seconds=float(sum(report.duration for report in own)), **facts)
 
 
@@ -104,6 +123,7 @@ def main(folder: Path, arguments: list[str]) -> int:
     os.register_at_fork(after_in_child=lambda: faulthandler.unregister(signal.SIGTERM))
     reporter = Reporter(folder)
     code = pytest.main(["-p", "no:faulthandler", *arguments], plugins=[reporter])
+    reporter.tell_of_impostors()
     reporter.tell("finished")
     return int(code)
 

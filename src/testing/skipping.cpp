@@ -29,14 +29,22 @@ const recipe::Skip* Skipping::entry_for(const std::string& id) {
   return first;
 }
 
-bool Skipping::excuse_entries_in(const std::string& file) {
-  bool any = false;
+bool Skipping::reaches_into(const recipe::Skip& skip, const std::string& file) const {
+  return covers({.test = std::string(split_once(skip.test, "::").first)}, file);
+}
+
+bool Skipping::may_cover_tests_in(const std::string& file) const {
+  return std::ranges::any_of(active_, [&](const recipe::Skip* skip) { return reaches_into(*skip, file); });
+}
+
+void Skipping::excuse_entries_in(const std::string& file) {
   for (const recipe::Skip* skip : active_) {
-    if (!covers({.test = std::string(split_once(skip->test, "::").first)}, file)) continue;
-    used_.insert(skip);
-    any = true;
+    if (reaches_into(*skip, file)) used_.insert(skip);
   }
-  return any;
+}
+
+Strings Skipping::patterns() const {
+  return mapped(active_, [](const recipe::Skip* skip) { return skip->test; });
 }
 
 bool Skipping::needs_gpu(const std::string& id) const {
@@ -50,7 +58,7 @@ std::string Skipping::hint_for(const std::string& id) const {
   const recipe::Skip* nearest = nullptr;
   Strings conditions;
   for (const recipe::Skip& skip : wheel_->request.skips) {
-    if (!covers(skip, id)) continue;
+    if (!covers(skip, id) || contains(active_, &skip)) continue;
     if (!nearest || skip.unmet(here, gpus).size() < nearest->unmet(here, gpus).size()) nearest = &skip;
     const std::string entry = skip.text();
     Strings unmet;

@@ -14,8 +14,11 @@ class Skipping {
 
   /// The entry that applies here and covers a test or a file; or null. Entries that cover one count as used.
   const recipe::Skip* entry_for(const std::string& id);
-  /// Whether an entry that applies here may cover a test in this file. Such entries count as used.
-  bool excuse_entries_in(const std::string& file);
+  bool may_cover_tests_in(const std::string& file) const;
+  /// The entries that may cover a test in this file count as used.
+  void excuse_entries_in(const std::string& file);
+  /// The `test` of each entry that applies here.
+  Strings patterns() const;
   bool needs_gpu(const std::string& id) const;
 
   /// See Case::hint.
@@ -25,6 +28,7 @@ class Skipping {
 
  private:
   bool covers(const recipe::Skip& skip, const std::string& id) const;
+  bool reaches_into(const recipe::Skip& skip, const std::string& file) const;
 
   const Candidate* wheel_;
   /// Ids start inside the suite's folder, but people copy them from runs in the folder above too.

@@ -1,6 +1,7 @@
 #include "testing/strays.hpp"
 
 #include "base/glob.hpp"
+#include "base/text.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 
@@ -13,11 +14,18 @@ Paths stray_libraries(const Loaded& loaded, const Strings& external, const polic
     Strings needed;
   };
   std::vector<Library> unexplained;
+  // That this Python happens to load one of these too says nothing of a user's.
+  Strings wanted_by_wheels =
+      mapped(loaded.opened, [](const std::string& name) { return std::string(base_name(name)); });
   for (const fs::path& path : loaded.files) {
-    if (!sys::is_file(path) || sys::is_inside(path, loaded.environment)) continue;
+    if (!sys::is_file(path)) continue;
     const sys::File file = sys::File::open(path);
     if (!elf::is_elf(file)) continue;
     const elf::Summary elf = elf::Summary::read(file);
+    if (sys::is_inside(path, loaded.environment)) {
+      append(wanted_by_wheels, elf.needed);
+      continue;
+    }
     unexplained.push_back({.path = path,
                            .name = elf.soname.empty() ? path.filename().string() : elf.soname,
                            .needed = elf.needed});
@@ -25,16 +33,20 @@ Paths stray_libraries(const Loaded& loaded, const Strings& external, const polic
 
   // Whatever an accepted library needs is accepted too.
   Strings needed;
+  const auto is_pythons = [&](const Library& library) {
+    return sys::is_inside(library.path, loaded.standard_library / "lib-dynload");
+  };
   const auto is_accepted = [&](const Library& library) {
-    const bool pythons = sys::is_inside(library.path, loaded.standard_library / "lib-dynload");
-    return pythons || contains(needed, library.name) || matches_any(external, library.name) ||
+    return is_pythons(library) || contains(needed, library.name) || matches_any(external, library.name) ||
            policy.platforms.host_provides(library.name) ||
            policy.vendors.is(policy::Role::Driver, library.name) ||
            policy.vendors.is(policy::Role::LibcPlugin, library.path.native());
   };
   for (auto next = unexplained.begin();
        (next = std::ranges::find_if(unexplained, is_accepted)) != unexplained.end();) {
-    append(needed, next->needed);
+    for (const std::string& name : next->needed) {
+      if (!is_pythons(*next) || !contains(wanted_by_wheels, name)) needed.push_back(name);
+    }
     unexplained.erase(next);
   }
   return mapped(unexplained, &Library::path);

@@ -7,6 +7,7 @@ namespace wheelsmith::testing {
 /// What an import really loaded.
 struct Loaded {
   Paths files;
+  Strings opened;  ///< By ctypes.
   fs::path environment;
   fs::path standard_library;
 };

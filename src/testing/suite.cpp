@@ -8,6 +8,7 @@
 #include "base/wording.hpp"
 #include "sys/deflate.hpp"
 #include "sys/folder.hpp"
+#include "testing/imports.hpp"
 #include "testing/pytest_process.hpp"
 
 namespace wheelsmith::testing {
@@ -62,11 +63,13 @@ class Suite {
     for (const fs::path& path : paths_) {
       for (const fs::path& file : sys::files_under(path)) {
         const std::string id = file.lexically_relative(root_);
+        if (file.filename() == "conftest.py") exclude_if_skipped(file.parent_path());
         if (file.extension() != ".py" ||
             contains(Strings{"conftest.py", "__init__.py"}, file.filename().native()))
           continue;
         const recipe::Skip* skip = skipping_->entry_for(id);
-        if (request_->recheck ? !skip && !may_hold_skipped_tests(id) : skip != nullptr) ignored_.insert(id);
+        if (request_->recheck ? !skip && !skipping_->may_cover_tests_in(id) : skip != nullptr)
+          ignored_.insert(id);
         if (!skip) continue;
         skipping_->excuse_entries_in(id);
         if (!request_->recheck && is_in_shard(id) &&
@@ -76,13 +79,19 @@ class Suite {
     }
   }
 
-  bool may_hold_skipped_tests(const std::string& file) const {
-    return Skipping(*skipping_).excuse_entries_in(file);
+  /// pytest reads the conftest.py of some folders before it asks what to ignore.
+  void exclude_if_skipped(const fs::path& folder) {
+    if (!request_->recheck && folder != root_ && skipping_->entry_for(folder.lexically_relative(root_)))
+      sys::remove_tree(folder / "conftest.py");
   }
 
   void sort_out(const FoundTest& test) {
     const recipe::Skip* skip = skipping_->entry_for(test.id);
-    if (!is_in_shard(test.id) || (request_->recheck && !skip)) return;
+    if (test.is_deselected || (request_->recheck && !skip)) return;
+    if (!is_in_shard(test.id)) {
+      result_->has_tests_in_other_shards |= !skip;
+      return;
+    }
     const auto is_gpu_marker = [&](const std::string& marker) {
       return contains(request_->settings.gpu_markers, marker);
     };
@@ -146,10 +155,13 @@ class Suite {
         fmt("{}: {} of {} tests have run", result_->wheel, std::min(ended_, total_), total_));
   }
 
+  std::tuple<bool, size_t, size_t> progress() const {
+    return {has_collected_, pending_.size(), ignored_.size()};
+  }
+
   void run_until_done() {
     for (bool goes_on = true; goes_on;) {
-      const size_t left_before = pending_.size() - ignored_.size();
-      const bool had_collected = has_collected_;
+      const auto before = progress();
       PytestAccount account = run_once();
       if (!account.version.empty()) result_->system.set("pytest", account.version);
       for (Case& file : account.uncollected) take_uncollected(std::move(file));
@@ -159,9 +171,7 @@ class Suite {
       }
       if (!account.problem.empty()) result_->problems.push_back(account.problem);
       has_stopped_ = !account.problem.empty();
-      const bool has_advanced =
-          had_collected != has_collected_ || left_before != pending_.size() - ignored_.size();
-      goes_on = account.can_go_on && has_advanced && (!has_collected_ || !pending_.empty());
+      goes_on = account.can_go_on && progress() != before && (!has_collected_ || !pending_.empty());
     }
     if (!pending_.empty() && !has_stopped_)
       result_->problems.push_back(fmt("the suite never reached {}: {}", count_of(pending_.size(), "test"),
@@ -212,6 +222,9 @@ fs::path copy_suite(const CleanRoom& room, Result& result) {
   sys::make_folder(place);
   if (suite.empty()) return {};
   const bool is_folder = sys::is_folder(suite);
+  const Strings top_names = mapped(importable_modules(room.wheel().facts), [](const std::string& module) {
+    return std::string(split_once(module, ".").first);
+  });
   const fs::path original = is_folder ? suite : suite.parent_path();
   const fs::path copy =
       place / (fs::exists(room.site_packages() / original.filename()) ? "tests" : original.filename());
@@ -220,8 +233,7 @@ fs::path copy_suite(const CleanRoom& room, Result& result) {
     if (matches_any({".git", "__pycache__"}, name) || sys::is_inside(room.folder(), entry) ||
         sys::is_file(entry / "pyvenv.cfg"))
       continue;
-    if (contains(result.imported, entry.stem().native()) &&
-        (sys::is_folder(entry) || name.ends_with(".py"))) {
+    if (contains(top_names, entry.stem().native()) && (sys::is_folder(entry) || name.ends_with(".py"))) {
       result.notes.push_back(
           fmt("{} is left out of the suite, since it would hide the installed wheel", entry));
       continue;

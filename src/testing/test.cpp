@@ -65,7 +65,7 @@ void run_tests(CleanRoom& room, Result& result) {
   }
   bool any_ran = false;
   for (Case& test : result.tests) {
-    any_ran = any_ran || test.outcome < Outcome::Skipped;
+    any_ran = any_ran || (test.outcome != Outcome::Skipped && test.outcome != Outcome::NotRun);
     if (test.outcome == Outcome::Failed && !result.is_recheck) test.hint = skipping.hint_for(test.id);
     const bool skipped_itself =
         test.outcome == Outcome::Skipped && (result.is_recheck || !skipping.entry_for(test.id));
@@ -75,7 +75,7 @@ void run_tests(CleanRoom& room, Result& result) {
       test.needs_gpu = true;
     }
   }
-  if (!any_ran && !result.is_recheck && result.problems.empty())
+  if (!any_ran && !result.has_tests_in_other_shards && !result.is_recheck && result.problems.empty())
     result.problems.emplace_back("the suite ran no test");
 }
 
@@ -123,11 +123,8 @@ Result test(const Request& request, const toolchain::Provider& provider, sys::Fi
       .is_recheck = request.recheck,
       .has_suite = !request.suite.empty() || !settings.packages.empty() || !settings.driver.empty(),
       .max_failures = settings.max_failures};
-  for (const recipe::SmokeCheck& smoke : settings.smoke) {
-    for (const fs::path& file : {smoke.script, smoke.extension}) {
-      if (!file.empty() && !sys::is_file(file))
-        fail("the smoke check '{}' needs {}, which is not there", smoke.name, file);
-    }
+  for (const fs::path& file : settings.files()) {
+    if (!sys::is_file(file)) fail("the tests need {}, which is not there", file);
   }
   try {
     const Candidate wheel(request, provider);

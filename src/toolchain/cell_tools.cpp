@@ -53,7 +53,9 @@ CellTools prepare_cell_tools(const recipe::Cell& cell, const policy::LinuxTag& p
   tools.tools = tools.toolchain.tools;
   tools.environment = tools.toolchain.environment;
   const bool cross = platform.machine != sys::host_machine();
-  tools.python = find_python(cell.python, cross ? nullptr : &tools.toolchain.compiler, provider);
+  tools.python =
+      find_python(cell.python, cross ? nullptr : &tools.toolchain.compiler, provider,
+                  cell.locked_versions.contains("python") ? cell.locked_versions.at("python") : "");
   tools.tools.push_back(tools.python.tool);
   if (cross) {
     const ForeignPython target = find_foreign_python(cell.python, platform.machine, provider);

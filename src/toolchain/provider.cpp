@@ -51,6 +51,20 @@ sys::Command private_apt(const fs::path& folder, const Strings& arguments) {
   return command;
 }
 
+std::string conda_entry(const Strings& specs, const std::string& machine, const std::string& glibc) {
+  return fmt("conda/{}-{}", replace_all(package_name(specs.front()), "/", "-"),
+             sys::fingerprint({join(specs, "\n"), conda_platform(machine) + glibc}));
+}
+
+/// "NAME==VERSION=BUILD" for each.
+Strings packages_in(const fs::path& prefix) {
+  return mapped(sys::list_folder(prefix / "conda-meta", "*-*-*.json"), [](const fs::path& record) {
+    std::string spec = record.stem();
+    spec[spec.rfind('-')] = '=';
+    return spec.replace(spec.rfind('-'), 1, "==");
+  });
+}
+
 }  // namespace
 
 std::string Tool::text() const {
@@ -71,12 +85,25 @@ Provider::Provider(store::Supply supply, const policy::Policy& policy)
 }
 
 fs::path Provider::conda(const Strings& specs, const std::string& machine, const std::string& glibc) const {
+  const std::string request = std::string(trim(fmt("{} for {} {}", join(specs, " "), machine, glibc)));
+  const Strings pinned = pins_->packages_for(request);
+  const fs::path usual = supply_.cache.root() / conda_entry(specs, machine, glibc);
+  const bool will_do = pinned.empty() || (supply_.cache.has(conda_entry(specs, machine, glibc)) &&
+                                          packages_in(usual) == pinned);
+  Strings wanted = specs;
+  if (!will_do) append(wanted, pinned);
+  fs::path prefix = conda_environment(wanted, machine, glibc);
+  pins_->record(request, packages_in(prefix));
+  return prefix;
+}
+
+fs::path Provider::conda_environment(const Strings& specs, const std::string& machine,
+                                     const std::string& glibc) const {
   const std::string platform = conda_platform(machine);
-  const std::string entry = fmt("conda/{}-{}", replace_all(package_name(specs.front()), "/", "-"),
-                                sys::fingerprint({join(specs, "\n"), platform + glibc}));
-  const std::string what = fmt("{} from conda-forge{}", join(specs, " "),
+  const std::string what = fmt("{} from conda-forge{}",
+                               specs.size() > 6 ? specs.front() + " and more, as locked," : join(specs, " "),
                                machine == sys::host_machine() ? "" : ", for " + machine);
-  return supply_.obtain(entry, what, [&](const fs::path& prefix) {
+  return supply_.obtain(conda_entry(specs, machine, glibc), what, [&](const fs::path& prefix) {
     sys::Command command = {.words = {find_conda(), "create", "--yes", "--prefix", prefix,
                                       "--override-channels", "--channel", "conda-forge"}};
     append(command.words, specs);

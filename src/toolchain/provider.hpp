@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "policy/policy.hpp"
 #include "store/supply.hpp"
 #include "sys/process.hpp"
+#include "toolchain/pins.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -31,6 +33,8 @@ class Provider {
 
   const store::Supply& supply() const { return supply_; }
   const policy::Policy& policy() const { return *policy_; }
+  /// `conda` obeys these, and adds to them what it gets.
+  Pins& pins() const { return *pins_; }
   /// A table of configs/toolchains.toml.
   const Value& settings(std::string_view table) const { return settings_.at(table); }
 
@@ -44,6 +48,10 @@ class Provider {
   Tool program(const std::string& name) const;
 
  private:
+  fs::path conda_environment(const Strings& specs, const std::string& machine,
+                             const std::string& glibc) const;
+
+  std::shared_ptr<Pins> pins_ = std::make_shared<Pins>();
   store::Supply supply_;
   const policy::Policy* policy_;
   Value settings_;

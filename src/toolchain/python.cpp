@@ -39,7 +39,8 @@ std::string examine(const fs::path& program, pep::Python abi, const Compiler* co
 
 }  // namespace
 
-Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider) {
+Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider,
+                        const std::string& version) {
   Tool tool = {.name = "python"};
   const fs::path image = provider.settings("python")["image_folder"].text();
   for (const std::string& name :
@@ -47,12 +48,16 @@ Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provide
         "python" + abi.text()}) {
     const auto program = sys::find_program(name);
     if (!program) continue;
-    const std::string reason = examine(*program, abi, compiler, tool);
+    std::string reason = examine(*program, abi, compiler, tool);
+    if (reason.empty() && !version.empty() && tool.version != version)
+      reason = fmt("it is {}, not the locked {}", tool.version, version);
     if (reason.empty()) return {.tool = tool, .abi = abi};
     tool.passed_over.push_back(fmt("{}: {}", *program, reason));
   }
   Strings specs = conda_specs(abi);
   specs.emplace_back("pip");
+  if (!version.empty() && conda_version(provider.conda(specs), "python") != replace_all(version, "t", ""))
+    specs.front() = "python==" + replace_all(version, "t", "");
   const fs::path prefix = provider.conda(specs);
   tool.version = conda_version(prefix, "python") + (abi.free_threaded ? "t" : "");
   tool.origin = "conda-forge";

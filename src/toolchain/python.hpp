@@ -21,8 +21,10 @@ struct ForeignPython {
 };
 
 /// From a manylinux image's folder or from PATH, or else from conda-forge.
-/// If a compiler is given, the user's own Python must have headers that it can read.
-Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider);
+/// If a compiler is given, the user's own Python must have headers that it can read. If a version is
+/// given, such as "3.14.1t", no other will do.
+Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider,
+                        const std::string& version = "");
 
 ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, const Provider& provider);
 /// The program of a Python that starts on a glibc of that age.

@@ -1,5 +1,6 @@
 #include "toolchain/toolchain.hpp"
 
+#include "base/error.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
@@ -148,6 +149,18 @@ sys::Environment variables_for(const recipe::Variant& variant, const fs::path& f
   return variables;
 }
 
+Tool compiler_cache(const Provider& provider) {
+  const std::string name = sys::variable("WHEELSMITH_COMPILER_CACHE");
+  if (name.empty() || name == "ccache") return provider.program("ccache");
+  if (name != "sccache") fail("WHEELSMITH_COMPILER_CACHE is '{}', not ccache or sccache", name);
+  Tool sccache = provider.program(name);
+  // From here its server gets the user's credentials for the shared store, which no build step should see.
+  const sys::Outcome started = sys::run({.words = {sccache.path, "--start-server"}});
+  if (!started.ok() && !started.output.contains("in use"))
+    fail("cannot start sccache:\n{}", last_lines(started.output, 5));
+  return sccache;
+}
+
 }  // namespace
 
 GpuToolkit find_gpu_toolkit(const recipe::Variant& variant, const policy::LinuxTag& platform,
@@ -161,7 +174,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   Toolchain toolchain = {.gpu = find_gpu_toolkit(variant, platform, provider)};
   const GpuToolkit& gpu = toolchain.gpu;
   toolchain.compiler = find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provider);
-  const Tool ccache = provider.program("ccache");
+  const Tool ccache = compiler_cache(provider);
   toolchain.tools = {toolchain.compiler.tool};
   append(toolchain.tools, gpu.tools);
   toolchain.tools.push_back(ccache);

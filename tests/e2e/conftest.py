@@ -8,6 +8,7 @@ import pytest
 from bench import Bench
 from file_server import FileHandler
 from project import Project
+from servers import install_outside_tools
 from workshop import CACHE, Workshop
 
 
@@ -49,3 +50,8 @@ def runner_wheels(tmp_path_factory):
 @pytest.fixture
 def bench(shop, runner_wheels):
     return Bench(shop, runner_wheels)
+
+
+@pytest.fixture(scope="session")
+def outside_tools():
+    return install_outside_tools()

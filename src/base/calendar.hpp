@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+// Times are seconds since 1970, in UTC.
+
+namespace wheelsmith {
+
+std::int64_t seconds_now();
+/// "20260602"
+std::string compact_date(std::int64_t time);
+/// "2026-06-02T03:04:05Z"
+std::string iso_time(std::int64_t time);
+/// The first run of digits that starts with a date of this century, as that date; or empty.
+std::string date_in(std::string_view text);
+
+}  // namespace wheelsmith

@@ -1,0 +1,52 @@
+#include "pipeline/lock.hpp"
+
+#include "base/calendar.hpp"
+#include "base/wording.hpp"
+#include "cli/command.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class LockCommand : public Command {
+ public:
+  About about() const override {
+    return {.name = "lock",
+            .summary = "Fix the commit, date, version, tools and packages of a build in one file",
+            .example = "wheelsmith lock -r example --nightly -o nightly.lock"};
+  }
+
+  void declare(Options& options) override {
+    recipe_.declare(options);
+    options.flag("--nightly", nightly_, "Lock today's nightly version");
+    options.text("-o,--output", "FILE", output_, "Where the lock goes (default: wheelsmith.lock)");
+    supply_.declare(options);
+  }
+
+  int run(const Context& context) override {
+    const sys::FileLock in_use = context.cache.hold();
+    const recipe::Recipe recipe = recipe_.load(context);
+    if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
+    const toolchain::Provider provider(supply_.supply(context), context.policy);
+    pipeline::Lock lock = pipeline::Lock::of_sources(recipe, recipe_.selection, nightly_,
+                                                     source_date_epoch().value_or(seconds_now()), provider);
+    const std::vector<recipe::Cell> cells = lock.plan(recipe, recipe_.selection, context.policy);
+    lock.add_tools(cells, provider);
+    sys::write_file(output_, lock.text());
+    context.console.say(fmt("locked {}{}", count_of(cells.size(), "cell"),
+                            cells.front().version.empty() ? "" : " at version " + cells.front().version));
+    context.console.print(output_ + "\n");
+    return exit_passed;
+  }
+
+ private:
+  RecipeOptions recipe_;
+  SupplyOptions supply_;
+  bool nightly_ = false;
+  std::string output_ = "wheelsmith.lock";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> lock_command() { return std::make_unique<LockCommand>(); }
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,32 @@
+#include "cli/matrix_options.hpp"
+
+#include "base/calendar.hpp"
+
+namespace wheelsmith::cli {
+
+void MatrixOptions::declare(Options& options) {
+  recipe.declare(options);
+  options.flag("--nightly", nightly, "Give the wheels today's nightly version");
+  options.text("--lock", "FILE", lock_file, "Obey this file, which `wheelsmith lock` wrote");
+}
+
+MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,
+                                             const toolchain::Provider* provider) const {
+  if (nightly && !lock_file.empty())
+    fail("a lock says itself whether it is a nightly's; give --nightly to `wheelsmith lock`");
+  Matrix matrix = {.recipe = recipe.load(context)};
+  if (provider && matrix.recipe.uses_shipped_files) context.cache.unpack_shipped_files();
+  const std::int64_t now = source_date_epoch().value_or(seconds_now());
+  recipe::Selection selection = recipe.selection;
+  if (!lock_file.empty()) matrix.lock = pipeline::Lock::read(lock_file);
+  // The start of the day, so that a second run finds its work done.
+  if (nightly && provider)
+    matrix.lock = pipeline::Lock::of_sources(matrix.recipe, selection, true, now - (now % 86'400), *provider);
+  if (nightly) selection.night = {.date = compact_date(now)};
+  if (matrix.lock && provider) matrix.lock->pin(*provider);
+  matrix.cells = matrix.lock ? matrix.lock->plan(matrix.recipe, selection, context.policy)
+                             : recipe::plan(matrix.recipe, selection, context.policy);
+  return matrix;
+}
+
+}  // namespace wheelsmith::cli

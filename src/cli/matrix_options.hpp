@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "pipeline/lock.hpp"
+
+namespace wheelsmith::cli {
+
+/// -r, the cells, and --nightly or --lock: what `plan`, `build` and `shell` resolve.
+struct MatrixOptions {
+  RecipeOptions recipe;
+  bool nightly = false;
+  std::string lock_file;
+
+  struct Matrix {
+    recipe::Recipe recipe;
+    std::vector<recipe::Cell> cells;
+    std::optional<pipeline::Lock> lock;
+  };
+
+  void declare(Options& options);
+  /// Without a provider, nothing is fetched. With one, a nightly is first locked to its commits.
+  Matrix resolve(const Context& context, const toolchain::Provider* provider) const;
+};
+
+}  // namespace wheelsmith::cli

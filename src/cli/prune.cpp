@@ -1,0 +1,68 @@
+#include "base/calendar.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "cli/command.hpp"
+#include "pep/name.hpp"
+#include "publish/selection.hpp"
+#include "publish/static_index.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+std::uint64_t read_limit(const std::string& text, std::string_view option) {
+  const std::uint64_t number = parse_number(text).value_or(0);
+  if (!text.empty() && (number == 0 || number > 10'000))
+    fail("{} {}: this is not a number from 1 to 10000", option, text);
+  return number;
+}
+
+class Prune : public Command {
+ public:
+  About about() const override {
+    return {.name = "prune",
+            .summary = "Remove old nightlies from a static index",
+            .example = "wheelsmith prune s3://wheels/nightly --keep 30"};
+  }
+
+  void declare(Options& options) override {
+    options.text("INDEX", "", index_, "A folder or s3://BUCKET/PREFIX");
+    options.text("--keep", "N", newest_, "Keep the nightlies of the N newest dates, in each channel");
+    options.text("--keep-days", "DAYS", days_, "Keep those that are no older than this");
+    options.list("--project", "NAME", projects_, "Only this project (default: all)");
+    options.flag("--dry-run", dry_run_, "Show what would be removed");
+  }
+
+  int run(const Context& context) override {
+    const publish::Retention retention = {.newest = read_limit(newest_, "--keep"),
+                                          .days = read_limit(days_, "--keep-days")};
+    if (index_.empty() || retention.newest + retention.days == 0)
+      fail("name the index, and what to keep with --keep or --keep-days");
+    publish::StaticIndex index(publish::open_storage(index_, context.console), context.console);
+    const Strings known = index.projects();
+    if (known.empty()) fail("there is no index at {}", index.name());
+    for (const std::string& project : projects_.empty() ? known : mapped(projects_, pep::canonical_name)) {
+      if (!contains(known, project))
+        fail("{} has no project '{}'; {}", index.name(), project, suggest(project, known));
+      const auto old = old_nightlies(index.list(project), retention, seconds_now());
+      if (!dry_run_) index.remove(old);
+      for (const publish::Listed& file : old)
+        context.console.print(
+            fmt("{} {}\n", dry_run_ ? "would remove" : "removed", printable(file.file_name)));
+    }
+    return exit_passed;
+  }
+
+ private:
+  std::string index_;
+  std::string newest_;
+  std::string days_;
+  Strings projects_;
+  bool dry_run_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> prune_command() { return std::make_unique<Prune>(); }
+
+}  // namespace wheelsmith::cli

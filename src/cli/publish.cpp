@@ -1,0 +1,33 @@
+#include "cli/release_options.hpp"
+#include "cli/wheel_arguments.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Publish : public Command {
+ public:
+  About about() const override {
+    return {.name = "publish",
+            .summary = "Audit wheels as a release, then add them to a static index or upload them",
+            .example = "wheelsmith publish wheelhouse --to s3://wheels/staging -r wheelsmith.toml"};
+  }
+
+  void declare(Options& options) override {
+    options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
+    release_.declare(options);
+  }
+
+  int run(const Context& context) override {
+    return release_.release(find_wheels(wheels_), {}, *release_.open(context), context);
+  }
+
+ private:
+  Strings wheels_;
+  ReleaseOptions release_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> publish_command() { return std::make_unique<Publish>(); }
+
+}  // namespace wheelsmith::cli

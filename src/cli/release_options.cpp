@@ -1,0 +1,87 @@
+#include "cli/release_options.hpp"
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "cli/wheel_arguments.hpp"
+#include "pipeline/release_report.hpp"
+#include "store/manifest.hpp"
+
+namespace wheelsmith::cli {
+
+void ReleaseOptions::declare(Options& options) {
+  options.text("--to", "DIR|URL|NAME", destination_,
+               "A folder, s3://BUCKET/PREFIX, an upload address, or a section of .pypirc");
+  options.flag("--dry-run", dry_run, "Go through the gate and show what would be sent");
+  options.text("-r,--recipe", "RECIPE", recipe_.name,
+               "Take the matrix, the audit's settings and the demand for tests from this recipe");
+  recipe_.declare_selection(options);
+  options.flag("--allow-partial", allow_partial_, "Go out even if the matrix is not complete");
+  options.flag("--allow-stand-in", allow_stand_in_, "Send wheels that were built on the stand-in ROCm");
+  options.any_text("--channel", "NAME", channel_,
+                   "The folder of a static index for all the wheels (default: each one's variant's)");
+  options.text("--index", "NAME", index_,
+               "Also apply the upload rules of this index; PyPI's are applied by themselves");
+  options.text("--max-size", "SIZE", max_size_,
+               "The largest that a wheel may be, in place of the index's limit");
+  options.text("--expect-version", "VERSION", expected_version_, "The version that the wheels must have");
+  options.list("--with", "WHEEL", with_, "A dependency, or a folder of them, for the audit");
+  options.list("--external", "GLOB", external_, "A library or header that the user's machine provides");
+  options.text("--config-file", "FILE", pypirc_, "In place of ~/.pypirc");
+  options.text("--check-url", "URL", check_url_,
+               "The simple index that lists what the server has, if it is on another host");
+  options.choice("--format", {"text", "json", "markdown"}, format_, "How to print the report");
+}
+
+std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& context) const {
+  if (destination_.empty()) fail("say where with --to; there is no default destination");
+  if (recipe_.name.empty() && !(recipe_.selection.variants.empty() && recipe_.selection.cells.empty()))
+    fail("--variant and --cell select from a recipe; name it with -r");
+  return publish::open_destination({.text = destination_, .pypirc = pypirc_, .check_url = check_url_},
+                                   context.console);
+}
+
+int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publish::Destination& destination,
+                            const Context& context) const {
+  pipeline::ReleaseRequest request = {.with = find_wheels(with_),
+                                      .allow_partial = allow_partial_,
+                                      .allow_stand_in = allow_stand_in_,
+                                      .dry_run = dry_run,
+                                      .jobs = context.jobs};
+  if (recipe_.name.empty()) request.pythons = pep::parse_pythons(recipe_.selection.pythons);
+  if (!recipe_.name.empty())
+    request.cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
+  for (size_t i = 0; i < wheels.size(); ++i) {
+    pipeline::ReleaseRequest::Wheel& wheel = request.wheels.emplace_back();
+    audit::Options& options = wheel.audit.options;
+    wheel.audit.wheel = wheels[i];
+    if (recipe_.name.empty()) {
+      const Value manifest = store::read_manifest(wheels[i]);
+      options = audit::Options::from_manifest(manifest, context.policy);
+      if (!recipe_.selection.archs.empty())
+        options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
+      wheel.recipe = manifest["recipe"];
+    } else {
+      const recipe::Cell cell = cell_for_wheel(wheels[i], recipe_, context);
+      options = audit_options_for(wheels[i], cell, context);
+      wheel.recipe = cell.resolved;
+      wheel.channel = cell.variant.channel;
+    }
+    if (!channels.empty()) wheel.channel = channels[i];
+    if (channel_) wheel.channel = channel_;
+    if (!index_.empty()) options.index = index_;
+    if (!max_size_.empty()) options.max_size = Value(max_size_).placed({.file = "--max-size"}).byte_size();
+    if (!expected_version_.empty())
+      options.versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
+    append(options.external, external_);
+  }
+  const pipeline::ReleaseResult result =
+      pipeline::release(request, destination, context.policy, context.console);
+  const pipeline::ReleaseReport report = {
+      .result = result, .destination = destination, .is_dry_run = dry_run};
+  if (format_ == "text") context.console.print(report.text(context.console.style()));
+  if (format_ == "json") context.console.print(to_json(report.json()));
+  if (format_ == "markdown") context.console.print(report.markdown());
+  return result.ok() ? exit_passed : exit_failed;
+}
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "publish/destination.hpp"
+
+namespace wheelsmith::cli {
+
+/// What `publish` and `promote` share: the gate's options, the destination, and the report.
+class ReleaseOptions {
+ public:
+  void declare(Options& options);
+  /// Before any long work, so that a bad address is told at once.
+  std::unique_ptr<publish::Destination> open(const Context& context) const;
+  /// `channels` is in step with the wheels, or empty. Prints the report, and returns the exit code.
+  int release(const Paths& wheels, const Strings& channels, publish::Destination& destination,
+              const Context& context) const;
+
+  bool dry_run = false;
+
+ private:
+  RecipeOptions recipe_;
+  std::string destination_;
+  std::string pypirc_;
+  std::string check_url_;
+  std::optional<std::string> channel_;
+  std::string index_;
+  std::string max_size_;
+  std::string expected_version_;
+  Strings with_;
+  Strings external_;
+  bool allow_partial_ = false;
+  bool allow_stand_in_ = false;
+  std::string format_ = "text";
+};
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,120 @@
+#include "base/about.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/wheel_arguments.hpp"
+#include "pep/name.hpp"
+#include "repair/repair.hpp"
+#include "store/manifest.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+pep::Version version_in(const std::string& text, std::string_view option) {
+  const auto version = pep::Version::parse(text);
+  if (!version) fail("{}: '{}' does not make a version", option, text);
+  return *version;
+}
+
+void write_manifest(const fs::path& parent, const repair::Result& result) {
+  const std::string old_hash = sys::sha256_of_file(parent);
+  const std::string new_hash = sys::sha256_of_file(result.wheel);
+  const bool only_metadata = std::ranges::all_of(
+      result.changes, [](const repair::Change& change) { return change.path == "METADATA"; });
+  Value manifest = store::read_manifest(parent);
+  Value tests = Value::table({});
+  if (Value passed = manifest["tests"][old_hash]; only_metadata && !passed.is_null()) {
+    passed.set("carried_over_from", old_hash);
+    tests.set(new_hash, passed);
+  }
+  Value lineage = Value::table(
+      {{"file", parent.filename().native()}, {"sha256", old_hash}, {"only_metadata_changed", only_metadata}});
+  if (!manifest["parent"].is_null()) lineage.set("parent", manifest["parent"]);
+  if (Value cell = manifest["cell"]; !cell.is_null()) {
+    cell.set("version", pep::WheelName::parse(result.wheel.filename().native()).version_text);
+    manifest.set("cell", cell);
+  }
+  for (const char* key : {"schema", "audit"}) manifest.erase(key);
+  manifest.set("wheelsmith", tool_version());
+  manifest.set("wheel", Value::table({{"file", result.wheel.filename().native()}, {"sha256", new_hash}}));
+  manifest.set("parent", lineage);
+  manifest.set("tests", tests);
+  store::write_manifest(result.wheel, manifest.fields());
+}
+
+class Retag : public Command {
+ public:
+  About about() const override {
+    return {.name = "retag",
+            .summary =
+                "Give wheels a new version without compiling, as for a release candidate that becomes the "
+                "release",
+            .example = "wheelsmith retag candidates --version 2.1.0 -w wheelhouse"};
+  }
+
+  void declare(Options& options) override {
+    options.list("WHEEL", "", wheels_, "Wheels, or folders of them. Their exact pins on one another follow");
+    options.text("-w,--wheel-dir", "DIR", output_folder_, "Where the new wheels go (default: wheelhouse)");
+    options.text("--version", "VERSION", version_,
+                 "The new version. Each wheel keeps its local part, unless this has one");
+    options.any_text("--local", "PART", local_, "The new local part; '' for none");
+    options.any_text("--build-tag", "TAG", build_, "The new build tag, such as 1; '' for none");
+    options.list("--pin", "NAME==VERSION", pins_, "Make the requirement on that project this one");
+    options.list("--edit-version-in", "GLOB", edit_version_in_,
+                 "Also replace the version in these text files. Test results then do not carry over");
+  }
+
+  int run(const Context& context) override {
+    const Paths wheels = find_wheels(wheels_);
+    repair::Request request = {
+        .output_folder = output_folder_, .keep_tags = true, .retag = settings(wheels), .jobs = context.jobs};
+    repair::Repairer repairer(context.policy, context.cache, context.console);
+    for (const fs::path& wheel : wheels)
+      store::read_manifest(wheel);  // A damaged one must stop it before any is written.
+    for (const fs::path& wheel : wheels) {
+      request.wheel = wheel;
+      const repair::Result result = repairer.repair(request);
+      write_manifest(wheel, result);
+      for (const std::string& note : result.notes)
+        context.console.say(fmt("{}: {}", result.wheel.filename(), note));
+      context.console.print(result.wheel.string() + "\n");
+    }
+    return exit_passed;
+  }
+
+ private:
+  repair::Retag settings(const Paths& wheels) const {
+    repair::Retag retag = {.build = build_, .edit_version_in = edit_version_in_};
+    if (!version_.empty()) retag.version = version_in(version_, "--version");
+    if (local_) retag.local = local_->empty() ? Strings() : version_in("0+" + *local_, "--local").local;
+    if (build_ && !build_->empty() &&
+        !(is_digit(build_->front()) && std::ranges::all_of(*build_, is_word_character)))
+      fail("--build-tag {}: it must start with a digit, and have only letters, digits and underscores",
+           *build_);
+    for (const std::string& pin : pins_) {
+      const auto [name, version] = split_once(pin, "==");
+      if (!pep::is_valid_name(name) || version.empty()) fail("--pin {}: write it as NAME==VERSION", pin);
+      retag.pins[pep::canonical_name(name)] = version_in(std::string(version), "--pin").text();
+    }
+    for (const fs::path& wheel : wheels) {
+      if (const auto name = pep::WheelName::try_parse(wheel.filename().native()))
+        retag.siblings[name->project()] = name->version;
+    }
+    return retag;
+  }
+
+  Strings wheels_;
+  std::string output_folder_ = "wheelhouse";
+  std::string version_;
+  std::optional<std::string> local_;
+  std::optional<std::string> build_;
+  Strings pins_;
+  Strings edit_version_in_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> retag_command() { return std::make_unique<Retag>(); }
+
+}  // namespace wheelsmith::cli

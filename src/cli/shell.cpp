@@ -1,0 +1,51 @@
+#include "base/wording.hpp"
+#include "cli/matrix_options.hpp"
+#include "pipeline/cell_setup.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Shell : public Command {
+ public:
+  About about() const override {
+    return {.name = "shell",
+            .summary = "Open a cell's build tree, with the environment that the build has",
+            .example = "wheelsmith shell -r example --cell gfx950-cp312"};
+  }
+
+  void declare(Options& options) override {
+    matrix_.declare(options);
+    options.text("-c,--command", "COMMAND", command_, "Run this there, in place of $SHELL");
+    supply_.declare(options);
+  }
+
+  int run(const Context& context) override {
+    const sys::FileLock in_use = context.cache.hold();
+    const toolchain::Provider provider(supply_.supply(context), context.policy);
+    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provider);
+    if (matrix.cells.size() != 1)
+      fail("choose one cell with --cell: {}", abridged(mapped(matrix.cells, &recipe::Cell::id)));
+    const pipeline::Request request = {
+        .recipe_file = matrix.recipe.file, .cells = matrix.cells, .jobs = context.jobs};
+    sys::Command shell = pipeline::open_tree(request, provider);
+    const std::string own = sys::variable("SHELL");
+    shell.words =
+        command_.empty() ? Strings{own.empty() ? "/bin/sh" : own} : Strings{"/bin/sh", "-c", command_};
+    shell.environment.try_emplace("TERM", sys::variable("TERM"));
+    context.console.say(
+        fmt("this is {}. `wheelsmith build --cell {} --from compile` goes on with the tree as you leave it",
+            shell.folder, matrix.cells.front().id));
+    return sys::run_in_terminal(shell);
+  }
+
+ private:
+  MatrixOptions matrix_;
+  SupplyOptions supply_;
+  std::string command_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> shell_command() { return std::make_unique<Shell>(); }
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,53 @@
+#include "pipeline/cell_setup.hpp"
+
+#include "pipeline/lock.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::pipeline {
+
+fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
+  // A shipped recipe's folder changes with every release, but its builds should carry on.
+  const store::Cache& cache = shared.provider.supply().cache;
+  const fs::path recipe = sys::normal(shared.request.recipe_file);
+  const fs::path identity = sys::is_inside(recipe, cache.shipped_root()) ? recipe.filename() : recipe;
+  return cache.root() / "work" /
+         fmt("{}-{}", cell.project.empty() ? "project" : cell.project,
+             sys::fingerprint({identity}).substr(0, 8)) /
+         cell.id;
+}
+
+const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
+  return shared.sources.get(compile::source_settings(cell), [&] {
+    const Request& request = shared.request;
+    Paths avoid = {sys::normal(request.output_folder), shared.provider.supply().cache.root(),
+                   shared.provider.supply().sources_folder};
+    append(avoid, mapped(request.not_sources, sys::normal));
+    // Its settings are tracked one by one, so that a new waiver does not mean a new compile.
+    if (request.recipe_file.filename() == "wheelsmith.toml")
+      avoid.push_back(sys::normal(request.recipe_file));
+    return compile::Sources(cell, shared.provider, avoid);
+  });
+}
+
+toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
+  const toolchain::Provider& provider = shared.provider;
+  const auto platform =
+      provider.policy().platforms.parse_tag(cell.repair.platform).value_or(policy::LinuxTag());
+  const toolchain::Toolchain& toolchain =
+      shared.toolchains.get(cell.variant.name + " " + platform.text(),
+                            [&] { return prepare_toolchain(cell.variant, platform, provider); });
+  toolchain::CellTools tools = prepare_cell_tools(cell, platform, toolchain, provider);
+  require_locked_tools(cell, tools.tools);
+  return tools;
+}
+
+sys::Command open_tree(const Request& request, const toolchain::Provider& provider) {
+  const recipe::Cell& cell = request.cells.front();
+  Shared shared = {.request = request, .provider = provider};
+  const fs::path tree = work_folder(cell, shared) / "source";
+  if (!sys::is_folder(tree)) fail("{} has no build tree yet; `wheelsmith build` makes it", cell.id);
+  return compile::open_tree(cell, tools_for(cell, shared), {.tree = tree, .jobs = request.jobs}, provider);
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,203 @@
+#include "pipeline/lock.hpp"
+
+#include "base/about.hpp"
+#include "base/calendar.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "compile/compile.hpp"
+#include "compile/git.hpp"
+#include "compile/version_check.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "sys/http.hpp"
+#include "toolchain/pip.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+constexpr int lock_schema = 1;
+using Kind = recipe::Source::Kind;
+
+/// Local folders lie elsewhere on each machine, so they go by their place in the tree.
+std::string key_of(const recipe::Source& source) {
+  return source.kind == Kind::Git
+             ? fmt("{} {}",
+                   source.repository.starts_with('/') ? base_name(source.repository)
+                                                      : sys::url_for_display(source.repository),
+                   source.reference)
+             : fmt("the folder for ./{}", source.into);
+}
+
+/// Empty for anything but a folder of a git checkout.
+std::string head_of(const recipe::Source& source) {
+  if (source.kind != Kind::Local || !sys::is_folder(source.path)) return "";
+  const sys::Outcome head = sys::run({.words = {"git", "rev-parse", "HEAD"}, .folder = source.path});
+  return head.ok() ? std::string(trim(head.output)) : "";
+}
+
+/// The compile cache changes nothing in a wheel.
+bool shapes_the_wheel(const toolchain::Tool& tool) { return !tool.name.ends_with("ccache"); }
+
+/// A tree of a cell's sources, for as long as this lives.
+class PassingTree {
+ public:
+  PassingTree(const recipe::Cell& cell, const toolchain::Provider& provider)
+      : path_(provider.supply().cache.root() / "work" / ("lock-" + sys::fingerprint({cell.project})) /
+              "source"),
+        lock_(path_.parent_path() / "lock") {
+    sys::File log = sys::File::scratch(path_.parent_path());
+    compile::Sources(cell, provider, {provider.supply().cache.root()}).lay_out(path_, log);
+  }
+  PassingTree(const PassingTree&) = delete;
+  PassingTree& operator=(const PassingTree&) = delete;
+  ~PassingTree() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+  sys::FileLock lock_;
+};
+
+}  // namespace
+
+Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
+                      std::int64_t time, const toolchain::Provider& provider) {
+  std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, provider.policy());
+  Value commits = Value::table({});
+  for (const recipe::Cell& cell : cells) {
+    for (const recipe::Source& source : cell.sources) {
+      if (!commits[key_of(source)].is_null()) continue;
+      const std::string commit =
+          source.kind == Kind::Git ? compile::check_out(source, provider).commit : head_of(source);
+      if (!commit.empty()) commits.set(key_of(source), commit);
+    }
+  }
+  Lock lock;
+  lock.document_ = Value::table({{"schema", lock_schema},
+                                 {"wheelsmith", tool_version()},
+                                 {"project", Value::or_null(recipe.project)},
+                                 {"time", time},
+                                 {"date", compact_date(time)},
+                                 {"nightly", is_nightly},
+                                 {"commits", commits}});
+  std::string version = recipe.version;
+  if (version.empty() && is_nightly) {
+    lock.hold(cells.front());
+    if (const auto found =
+            compile::version_in_tree(PassingTree(cells.front(), provider).path(), cells.front()))
+      version = found->version.without_local().text();
+  }
+  lock.document_.set("source_version", Value::or_null(version));
+  return lock;
+}
+
+Lock Lock::read(const fs::path& file) {
+  Lock lock;
+  lock.document_ = parse_json(sys::read_file(file), file);
+  lock.document_.require_schema(lock_schema);
+  for (const char* key : {"time", "date", "nightly", "commits"}) lock.document_.at(key);
+  return lock;
+}
+
+void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provider& provider) {
+  Value entries = Value::table({});
+  std::map<std::string, Strings> requirements_by_sources;
+  for (const recipe::Cell& cell : cells) {
+    const auto platform =
+        provider.policy().platforms.parse_tag(cell.repair.platform).value_or(policy::LinuxTag());
+    const toolchain::CellTools tools =
+        prepare_cell_tools(cell, platform, prepare_toolchain(cell.variant, platform, provider), provider);
+    Value versions = Value::table({});
+    for (const toolchain::Tool& tool : tools.tools) {
+      if (shapes_the_wheel(tool)) versions.set(tool.name, tool.version);
+    }
+    const auto [known, is_new] = requirements_by_sources.try_emplace(compile::source_settings(cell));
+    if (is_new)
+      known->second =
+          compile::backend_requirements(PassingTree(cell, provider).path() / cell.build.subdirectory);
+    Strings requirements = cell.build.requirements;
+    for (const std::string& requirement : known->second) add_unique(requirements, requirement);
+    entries.set(cell.id, Value::table({{"version", Value::or_null(cell.full_version())},
+                                       {"tools", versions},
+                                       {"build_packages", toolchain::installed_packages(isolated_environment(
+                                                              tools.python, requirements, provider))}}));
+  }
+  document_.set("cells", entries);
+  document_.set("conda", Value::table(mapped(provider.pins().all(), [](const auto& entry) {
+                  return Field{entry.first, entry.second};
+                })));
+}
+
+void Lock::hold(recipe::Cell& cell) const {
+  for (recipe::Source& source : cell.sources) {
+    const Value& commit = document_["commits"][key_of(source)];
+    if (source.kind == Kind::Git) {
+      if (commit.is_null() || commit.text().starts_with('-'))
+        document_.refuse(fmt("the lock has no commit for {}; lock again", key_of(source)));
+      source.reference_kind = recipe::Source::Reference::Commit;
+      source.reference = commit.text();
+    } else if (const std::string head = commit.is_null() ? "" : head_of(source);
+               !head.empty() && head != commit.text()) {
+      document_.refuse(fmt("the lock is for commit {}, but {} is at {}", commit.text(), source.path, head));
+    }
+  }
+  if (document_["cells"].is_null()) return;
+  const Value& entry = document_["cells"][cell.id];
+  if (entry.is_null()) document_.refuse(fmt("the lock does not have the cell {}", cell.id));
+  if (entry["version"].text() != cell.full_version())
+    document_.refuse(fmt("the lock has {} at version '{}', but the recipe now gives '{}'", cell.id,
+                         entry["version"].text(), cell.full_version()));
+  for (const auto& [name, version] : entry["tools"].fields()) cell.locked_versions[name] = version.text();
+  append(cell.build.requirements, entry["build_packages"].texts());
+  for (recipe::Dependency& dependency : cell.dependencies) {
+    if (dependency.provider == "wheel" && cell.locked_versions.contains(dependency.name))
+      dependency.version = "==" + cell.locked_versions.at(dependency.name);
+  }
+}
+
+std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selection selection,
+                                     const policy::Policy& policy) const {
+  if (document_["project"].text() != recipe.project)
+    document_.refuse(
+        fmt("the lock is for the project '{}', not '{}'", document_["project"].text(), recipe.project));
+  if (document_["nightly"].flag())
+    selection.night = {.date = document_["date"].text(), .version = document_["source_version"].text()};
+  // With nothing selected, it builds what was locked.
+  if (selection.archs.empty() && selection.variants.empty() && selection.cells.empty() &&
+      selection.pythons.empty())
+    selection.cells = mapped(document_["cells"].fields(), &Field::key);
+  std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, policy);
+  for (recipe::Cell& cell : cells) hold(cell);
+  return cells;
+}
+
+void Lock::pin(const toolchain::Provider& provider) const {
+  for (const auto& [request, packages] : document_["conda"].fields())
+    provider.pins().record(request, packages.texts());
+}
+
+Strings Lock::versions() const {
+  Strings all;
+  for (const Field& cell : document_["cells"].fields()) add_unique(all, cell.value.at("version").text());
+  return all;
+}
+
+std::string Lock::text() const { return to_json(document_); }
+
+void require_locked_tools(const recipe::Cell& cell, const std::vector<toolchain::Tool>& tools) {
+  for (const auto& [name, version] : cell.locked_versions) {
+    const toolchain::Tool* tool = find_by(tools, &toolchain::Tool::name, name);
+    if (!tool || tool->version != version) {
+      fail(
+          "the lock has {} {}, but this machine would use {}. Install that version, or take this machine's "
+          "own off PATH so that the locked one is fetched",
+          name, version, tool ? tool->text() : "another tool in its place");
+    }
+  }
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,43 @@
+#pragma once
+
+// A lock fixes what may change from one minute or machine to the next, so that every cell builds one thing.
+// docs/nightlies.md describes the format.
+
+#include "recipe/plan.hpp"
+#include "toolchain/provider.hpp"
+
+namespace wheelsmith::pipeline {
+
+class Lock {
+ public:
+  /// Fixes the time, the commits and the version. It fetches the sources, and no tool.
+  static Lock of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
+                         std::int64_t time, const toolchain::Provider& provider);
+  /// Throws Error for a file that is damaged, or from a later release.
+  static Lock read(const fs::path& file);
+
+  /// Also fixes the cells' tools and packages, which it gets in order to learn their versions.
+  void add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provider& provider);
+
+  /// The selected cells, held to the lock. Throws Error if it does not have one of them.
+  std::vector<recipe::Cell> plan(const recipe::Recipe& recipe, recipe::Selection selection,
+                                 const policy::Policy& policy) const;
+  /// Makes the provider get the locked packages.
+  void pin(const toolchain::Provider& provider) const;
+
+  std::int64_t time() const { return document_.at("time").integer(); }
+  std::string text() const;
+  std::string project() const { return document_["project"].text(); }
+  /// Each cell's, with its local part.
+  Strings versions() const;
+
+ private:
+  void hold(recipe::Cell& cell) const;
+
+  Value document_;
+};
+
+/// Throws Error unless the tools are of the versions that the cell is locked to.
+void require_locked_tools(const recipe::Cell& cell, const std::vector<toolchain::Tool>& tools);
+
+}  // namespace wheelsmith::pipeline

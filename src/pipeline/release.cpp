@@ -1,0 +1,222 @@
+#include "pipeline/release.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "pep/name.hpp"
+#include "store/manifest.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+/// "cu130" for "+cu130", and "rocm7.14" for "+rocm7.14.0a20260602": the same on every night.
+std::string channel_by_version(const pep::Version& version) {
+  const std::string local = join(version.local, ".");
+  const std::string date = version.nightly_date();
+  if (date.empty() || !local.contains(date)) return local;
+  Strings parts = version.local;
+  std::erase_if(parts, [&](const std::string& part) { return part.contains(date); });
+  const std::string_view start = split_once(local, date).first;
+  return parts.empty() ? std::string(start.substr(0, start.find_last_of("0123456789") + 1))
+                       : join(parts, ".");
+}
+
+bool are_of_one_release(const pep::WheelName& one, const pep::WheelName& other) {
+  return one.project() == other.project() && one.version.without_local() == other.version.without_local() &&
+         one.version.nightly_date() == other.version.nightly_date();
+}
+
+Strings required_projects(const publish::Parcel& parcel) {
+  return mapped(pep::valid_requirements(pep::Headers(parcel.metadata).all("Requires-Dist")),
+                &pep::Requirement::name);
+}
+
+/// So that nobody can install a wheel whose dependency is not there yet.
+std::vector<publish::Parcel> in_order_of_need(std::vector<publish::Parcel> waiting) {
+  std::vector<publish::Parcel> ordered;
+  while (!waiting.empty()) {
+    auto next = std::ranges::find_if(waiting, [&](const publish::Parcel& parcel) {
+      const Strings needed = required_projects(parcel);
+      return std::ranges::none_of(waiting, [&](const publish::Parcel& other) {
+        return other.name.project() != parcel.name.project() && contains(needed, other.name.project());
+      });
+    });
+    if (next == waiting.end()) next = waiting.begin();
+    ordered.push_back(std::move(*next));
+    waiting.erase(next);
+  }
+  return ordered;
+}
+
+class Gate {
+ public:
+  Gate(const ReleaseRequest& request, publish::Destination& destination, const policy::Policy& policy,
+       Progress& progress)
+      : request_(&request), destination_(&destination), policy_(&policy), progress_(&progress) {}
+
+  ReleaseResult judge() && {
+    audit();
+    if (!result_.audit.ok()) return std::move(result_);
+    for (size_t i = 0; i < request_->wheels.size(); ++i)
+      admit(request_->wheels[i], result_.audit.wheels[i].digest);
+    result_.parcels = in_order_of_need(std::move(result_.parcels));
+    for (const publish::Parcel& parcel : result_.parcels) {
+      const auto is_of_it = [&](const publish::Parcel& other) {
+        return are_of_one_release(parcel.name, other.name);
+      };
+      if (find_by(result_.parcels, is_of_it, true) == &parcel) require_complete(parcel.name);
+    }
+    if (result_.ok()) compare_with_destination();
+    return std::move(result_);
+  }
+
+ private:
+  void audit() {
+    audit::Request request = {.inputs = mapped(request_->wheels, &ReleaseRequest::Wheel::audit),
+                              .with = request_->with,
+                              .jobs = request_->jobs,
+                              .progress = progress_};
+    Strings projects;
+    for (audit::Input& input : request.inputs) {
+      if (!destination_->rules().empty()) input.options.index = destination_->rules();
+      input.options.pythons.clear();  // The wheels at the destination count too, which the audit cannot know.
+      add_unique(projects, pep::canonical_name(split_once(input.wheel.filename().native(), "-").first));
+    }
+    // Projects that go out together may depend on one another.
+    if (projects.size() > 1) append(request.with, mapped(request.inputs, &audit::Input::wheel));
+    result_.audit = audit::audit(request, *policy_);
+  }
+
+  void admit(const ReleaseRequest::Wheel& wheel, const audit::Digest& digest) {
+    const fs::path& path = wheel.audit.wheel;
+    const Value manifest = store::read_manifest(path);
+    const auto file = std::make_shared<const sys::File>(sys::File::open(path));
+    publish::Parcel parcel = {
+        .file = file,
+        .name = *digest.name,
+        .sha256 = digest.sha256,
+        .metadata = digest.metadata,
+        .manifest = manifest.is_null() ? "" : sys::read_file(store::manifest_path(path)),
+        .channel = wheel.channel.value_or(
+            manifest["cell"]["channel"].text(channel_by_version(digest.name->version)))};
+    if (!parcel.channel.empty() && !pep::is_valid_name(parcel.channel))
+      fail("'{}' cannot be the name of a channel", parcel.channel);
+    if (manifest["stand_in_rocm"].flag()) {
+      const std::string fact =
+          fmt("{} was built on the stand-in ROCm, whose runtime cannot drive its GPU", digest.file);
+      request_->allow_stand_in
+          ? result_.notes.push_back(fact)
+          : result_.refusals.push_back(fact + "; --allow-stand-in sends it all the same");
+    }
+    if (manifest["made_from"]["edited_in_a_shell"].flag())
+      result_.notes.push_back(digest.file + " was built from a tree that was open to edits");
+    require_tests(wheel.recipe, manifest["tests"][digest.sha256], digest.file);
+    if (const publish::Parcel* twin =
+            find_by(result_.parcels, &publish::Parcel::file_name, parcel.file_name())) {
+      if (twin->sha256 != parcel.sha256)
+        result_.refusals.push_back(fmt("{} and {} differ, but have one name", twin->file->path(), path));
+      if (twin->channel == parcel.channel) return;
+    }
+    result_.parcels.push_back(std::move(parcel));
+  }
+
+  void require_tests(const Value& recipe, const Value& result, const std::string& file) {
+    const bool is_demanded = recipe["publish"]["require_tests"].flag();
+    const Value& test = recipe["test"];
+    const bool has_suite =
+        !test["suite"].is_null() || !test["packages"].is_null() || !test["driver"].is_null();
+    std::string fault;
+    if (result.is_null()) {
+      if (is_demanded) fault = "there is no test result for its hash; run `wheelsmith test -r RECIPE` on it";
+    } else if (!result["ok"].flag()) {
+      fault = fmt("it has not passed its tests ({})", result["suite"].text("see its manifest"));
+    } else if (is_demanded && has_suite && result["suite"].is_null()) {
+      fault = "it was only imported, and the recipe has a suite";
+    } else if (is_demanded && test["require_gpu"].flag() && !result["had_gpu"].flag()) {
+      fault = "it was tested without a GPU, and the recipe requires one";
+    }
+    if (!fault.empty()) result_.refusals.push_back(fmt("{}: {}", file, fault));
+  }
+
+  /// The release's wheels, here and at the destination.
+  std::vector<pep::WheelName> wheels_of(const pep::WheelName& release) const {
+    std::vector<pep::WheelName> names = mapped(result_.parcels, &publish::Parcel::name);
+    for (const publish::Listed& file : destination_->list(release.project())) {
+      if (const auto name = pep::WheelName::try_parse(file.file_name); name && !file.is_yanked)
+        names.push_back(*name);
+    }
+    std::erase_if(names, [&](const pep::WheelName& name) { return !are_of_one_release(name, release); });
+    return names;
+  }
+
+  void require_complete(const pep::WheelName& release) {
+    if (request_->cells.empty() && request_->pythons.empty()) return;
+    const std::vector<pep::WheelName> names = wheels_of(release);
+    Strings missing;
+    Strings optional;
+    for (const recipe::Cell& cell : request_->cells) {
+      if (!cell.project.empty() && pep::canonical_name(cell.project) != release.project()) continue;
+      const auto fills = [&](const pep::WheelName& name) {
+        // For PyPI, one variant goes out without its local version. Then it must be the only one that is
+        // selected.
+        const auto runs_it = [&](const recipe::Cell& any) {
+          return any.python == cell.python && any.runs(name);
+        };
+        return cell.could_make(name) || (name.version.local.empty() && cell.runs(name) &&
+                                         std::ranges::count_if(request_->cells, runs_it) == 1);
+      };
+      if (std::ranges::none_of(names, fills))
+        (cell.resolved["matrix"]["optional"].flag() ? optional : missing).push_back(cell.id);
+    }
+    for (const publish::Parcel& parcel : result_.parcels) {
+      for (const pep::Python python :
+           are_of_one_release(parcel.name, release) ? request_->pythons : std::vector<pep::Python>()) {
+        const std::string system = audit::system_of(parcel.name, policy_->platforms);
+        const auto fills = [&](const pep::WheelName& name) {
+          return name.version == parcel.name.version && name.serves(python) &&
+                 contains(Strings{system, "any"}, audit::system_of(name, policy_->platforms));
+        };
+        if (std::ranges::none_of(names, fills))
+          add_unique(missing, fmt("Python {} for {} on {}", python.text(), parcel.name.version_text, system));
+      }
+    }
+    const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());
+    if (!optional.empty())
+      result_.notes.push_back(fmt("{} goes out without the optional {}", title, join(optional, ", ")));
+    if (missing.empty()) return;
+    request_->allow_partial
+        ? result_.notes.push_back(fmt("{} goes out without {}", title, join(missing, ", ")))
+        : result_.refusals.push_back(fmt(
+              "{} has no wheel, here or at the destination, for {}; --allow-partial sends it all the same",
+              title, join(missing, ", ")));
+  }
+
+  void compare_with_destination() {
+    for (const publish::Parcel& parcel : result_.parcels) {
+      try {
+        result_.deliveries.push_back(destination_->has(parcel) ? publish::Delivery::AlreadyThere
+                                                               : publish::Delivery::Sent);
+      } catch (const Rejected& error) {
+        result_.refusals.emplace_back(error.what());
+      }
+    }
+    if (!result_.ok()) result_.deliveries.clear();
+  }
+
+  const ReleaseRequest* request_;
+  publish::Destination* destination_;
+  const policy::Policy* policy_;
+  Progress* progress_;
+  ReleaseResult result_;
+};
+
+}  // namespace
+
+ReleaseResult release(const ReleaseRequest& request, publish::Destination& destination,
+                      const policy::Policy& policy, Progress& progress) {
+  ReleaseResult result = Gate(request, destination, policy, progress).judge();
+  if (result.ok() && !request.dry_run) result.deliveries = destination.deliver(result.parcels);
+  return result;
+}
+
+}  // namespace wheelsmith::pipeline

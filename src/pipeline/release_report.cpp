@@ -1,0 +1,69 @@
+#include "pipeline/release_report.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "report/audit_report.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+using publish::Delivery;
+
+std::string word_for(Delivery delivery, bool is_dry_run) {
+  if (delivery == Delivery::AlreadyThere) return "already there";
+  return is_dry_run ? "would be sent" : "sent";
+}
+
+}  // namespace
+
+std::string ReleaseReport::text(const report::Style& style) const {
+  const bool has_findings =
+      !result.audit.ok() || !result.audit.findings.empty() || !result.audit.waived.empty();
+  std::string text = has_findings ? report::audit_text(result.audit, style) + "\n" : "";
+  for (const std::string& note : result.notes) text += fmt("{} {}\n", style.yellow("note:"), printable(note));
+  for (const std::string& refusal : result.refusals)
+    text += style.red("refused:") + " " + report::indented(refusal, "");
+  if (!result.ok()) return fmt("{}Nothing was sent to {}\n", text, printable(destination.name()));
+
+  std::vector<Strings> rows = {{"wheel", "size", "result"}};
+  Strings urls;
+  for (size_t i = 0; i < result.parcels.size(); ++i) {
+    const publish::Parcel& parcel = result.parcels[i];
+    rows.push_back({printable(parcel.file_name()), human_size(parcel.file->size()),
+                    word_for(result.deliveries[i], is_dry_run)});
+    if (const std::string url = destination.index_url(parcel.channel); !url.empty())
+      add_unique(urls, "index: " + printable(url) + "\n");
+  }
+  const auto sent = static_cast<size_t>(std::ranges::count(result.deliveries, Delivery::Sent));
+  return fmt("{}{}\n{}{} {} to {}, {} already there\n", text, report::table(rows, style), join(urls, ""),
+             count_of(sent, "wheel"), word_for(Delivery::Sent, is_dry_run), printable(destination.name()),
+             result.deliveries.size() - sent);
+}
+
+Value ReleaseReport::json() const {
+  Value::List wheels;
+  for (size_t i = 0; i < result.deliveries.size(); ++i) {
+    const publish::Parcel& parcel = result.parcels[i];
+    wheels.push_back(
+        Value::table({{"file", parcel.file_name()},
+                      {"sha256", parcel.sha256},
+                      {"result", replace_all(word_for(result.deliveries[i], is_dry_run), " ", "_")},
+                      {"index_url", Value::or_null(destination.index_url(parcel.channel))}}));
+  }
+  return Value::table({{"schema", 1},
+                       {"ok", result.ok()},
+                       {"destination", destination.name()},
+                       {"dry_run", is_dry_run},
+                       {"wheels", wheels},
+                       {"refusals", result.refusals},
+                       {"notes", result.notes},
+                       {"audit", report::audit_json(result.audit)}});
+}
+
+std::string ReleaseReport::markdown() const {
+  const char* passed = is_dry_run ? "would go out" : "published";
+  return fmt("## Release {}\n\n{}", result.ok() ? passed : "refused", report::indented(text({}), "    "));
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,224 @@
+#include "pipeline/slurm.hpp"
+
+#include <thread>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "pipeline/cell_setup.hpp"
+#include "pipeline/summary.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "sys/interrupt.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+using namespace std::chrono_literals;
+
+Strings sbatch_options(const recipe::Cell& cell) {
+  const Value& resources = cell.resolved["slurm"];
+  Strings options;
+  for (const auto& [key, option] :
+       {std::pair("partition", "partition"), {"account", "account"}, {"time", "time"}, {"gpus", "gpus"}}) {
+    if (!resources[key].is_null()) options.push_back(fmt("--{}={}", option, resources[key].text()));
+  }
+  if (!resources["cpus"].is_null()) options.push_back(fmt("--cpus-per-task={}", resources["cpus"].integer()));
+  if (!resources["memory"].is_null())
+    options.push_back(fmt("--mem={}M", round_up(resources["memory"].byte_size(), mebibyte) / mebibyte));
+  append(options, resources["options"].texts());
+  return options;
+}
+
+bool has_ended(const std::string& state) {
+  return contains(Strings{"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL",
+                          "BOOT_FAIL", "DEADLINE", "PREEMPTED", "GONE"},
+                  state);
+}
+
+Cause cause_for(const std::string& state) {
+  if (state == "TIMEOUT" || state == "DEADLINE") return {.name = "timeout"};
+  if (state == "OUT_OF_MEMORY") return {.name = "out_of_memory"};
+  if (state == "CANCELLED") return {.name = "cancelled"};
+  return {.name = state == "NODE_FAIL" || state == "BOOT_FAIL" || state == "PREEMPTED" ? "node_failure" : ""};
+}
+
+struct Task {
+  const recipe::Cell* cell;
+  std::string inputs;
+  std::string job;  ///< "17_3"; empty if it was not submitted.
+  std::string state;
+};
+
+class Cluster {
+ public:
+  Cluster(const Request& request, const Strings& command, const toolchain::Provider& provider)
+      : request_(&request),
+        command_(&command),
+        provider_(&provider),
+        folder_(slurm_folder(request)),
+        lock_(folder_ / "lock") {}
+
+  std::vector<CellResult> build() {
+    // Cells that need other resources cannot share an array.
+    std::map<Strings, std::vector<Task*>> arrays;
+    tasks_ = mapped(request_->cells,
+                    [&](const recipe::Cell& cell) { return Task{.cell = &cell, .inputs = inputs_of(cell)}; });
+    for (Task& task : tasks_) {
+      if (!is_done(task)) arrays[sbatch_options(*task.cell)].push_back(&task);
+    }
+    try {
+      for (const auto& [options, tasks] : arrays) submit(options, tasks);
+      follow();
+    } catch (...) {
+      cancel();
+      throw;
+    }
+    return mapped(tasks_, [this](const Task& task) { return result_of(task); });
+  }
+
+ private:
+  fs::path file_of(const Task& task, std::string_view suffix) const {
+    return folder_ / fmt("{}.{}", task.cell->id, suffix);
+  }
+  void say(const std::string& line) const { provider_->supply().progress->say(line); }
+
+  std::string inputs_of(const recipe::Cell& cell) {
+    Value settings = cell.resolved;
+    settings.erase("slurm");  // More time or memory for one cell is no reason to build the others again.
+    Strings parts = {to_json(settings),
+                     to_json(sources_for(cell, shared_).identity()),
+                     cell.full_version(),
+                     join(*command_, " "),
+                     to_json(request_->timestamp),
+                     sys::change_mark("/proc/self/exe"),
+                     provider_->policy().config.fingerprint()};
+    append(parts, mapped(cell.test.files(), sys::change_mark));
+    return sys::fingerprint(parts);
+  }
+
+  std::optional<CellResult> reported(const Task& task) const {
+    try {
+      const fs::path file = file_of(task, "json");
+      const Value cells = parse_json(sys::read_file(file), file)["cells"];
+      if (!cells.items().empty()) return cell_result_from(cells.items().front());
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the job did not get as far as its report.
+    }
+    return std::nullopt;
+  }
+
+  bool is_done(const Task& task) const {
+    const auto result = reported(task);
+    const fs::path inputs = file_of(task, "inputs");
+    return !request_->from && result && result->ok() && sys::is_file(result->wheel) && sys::is_file(inputs) &&
+           sys::read_file(inputs) == task.inputs;
+  }
+
+  std::string script_for(const std::vector<Task*>& tasks) const {
+    const Strings ids = mapped(tasks, [](const Task* task) { return shell_quote(task->cell->id); });
+    return fmt(
+        "#!/bin/sh\nset -- {}\nshift \"$SLURM_ARRAY_TASK_ID\"\nout={}/\"$1\"\n"
+        "exec {} --cell \"$1\" --jobs \"${{SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}}\" --format json --json "
+        "\"$out.tests\" >\"$out.json\" 2>>\"$out.log\"\n",
+        join(ids, " "), shell_quote(folder_.native()), join(mapped(*command_, shell_quote), " "));
+  }
+
+  void submit(const Strings& options, const std::vector<Task*>& tasks) {
+    for (const Task* task : tasks) {
+      for (const char* suffix : {"json", "log", "tests"}) sys::remove_tree(file_of(*task, suffix));
+      sys::write_file(file_of(*task, "inputs"), task->inputs);
+    }
+    const fs::path script = file_of(*tasks.front(), "sh");
+    sys::write_file(script, script_for(tasks));
+    sys::Command sbatch = {
+        .words = {"sbatch", "--parsable", "--job-name=wheelsmith", fmt("--array=0-{}", tasks.size() - 1),
+                  "--output=" + replace_all(folder_.native(), "%", "%%") + "/%A_%a.out"},
+        .outlasts_interrupts = true};
+    append(sbatch.words, options);
+    sbatch.words.push_back(script);
+    const std::string answer = sys::run_to("submit to Slurm", sbatch);
+    const std::string id(split_once(last_lines(answer, 1), ";").first);
+    if (!parse_number(id)) fail("sbatch gave no job id, but said: {}", answer);
+    arrays_.push_back(id);
+    for (size_t i = 0; i < tasks.size(); ++i) tasks[i]->job = fmt("{}_{}", id, i);
+    say(fmt("submitted {} as job {}", count_of(tasks.size(), "cell"), id));
+  }
+
+  /// Slurm remembers an ended job for some minutes, so this needs no accounting database.
+  bool poll() {
+    const sys::Outcome queue = sys::run({.words = {"squeue", "--noheader", "--array", "--states=all",
+                                                   "--format=%i %T", "--jobs=" + join(arrays_, ",")}});
+    if (!queue.ok() && !queue.output.contains("Invalid job id")) return false;
+    std::map<std::string, std::string> states;
+    for (const std::string_view line : lines(queue.output)) states.emplace(split_once(line, " "));
+    for (Task& task : tasks_) {
+      if (task.job.empty() || has_ended(task.state)) continue;
+      const std::string state = states.contains(task.job) ? states.at(task.job) : "GONE";
+      if (std::exchange(task.state, state) != state)
+        say(fmt("{}: job {} is {}", task.cell->id, task.job, lower(state)));
+    }
+    return true;
+  }
+
+  void follow() {
+    constexpr int most_failed_polls = 30;
+    const auto is_under_way = [](const Task& task) { return !task.job.empty() && !has_ended(task.state); };
+    int failed_polls = 0;
+    for (auto pause = 500ms; std::ranges::any_of(tasks_, is_under_way);
+         pause = std::min(pause * 11 / 10, 30'000ms)) {
+      sys::wait(pause);
+      failed_polls = poll() ? 0 : failed_polls + 1;
+      if (failed_polls == most_failed_polls) fail("squeue keeps failing, so the jobs cannot be followed");
+    }
+  }
+
+  void cancel() const {
+    if (arrays_.empty()) return;
+    sys::Command scancel = {.words = {"scancel"}, .time_limit = 60s, .outlasts_interrupts = true};
+    append(scancel.words, arrays_);
+    say(fmt("{} job {}", sys::run(scancel).ok() ? "cancelled" : "could not cancel", join(arrays_, ", ")));
+  }
+
+  CellResult result_of(const Task& task) const {
+    if (auto result = reported(task)) {
+      if (task.job.empty()) result->status = CellResult::Status::Unchanged;
+      if (const fs::path tests = file_of(task, "tests"); sys::is_file(tests)) {
+        const Value report = parse_json(sys::read_file(tests), tests);
+        for (const Value& wheel : report["wheels"].items())
+          result->tested = testing::Result::from_json(wheel);
+      }
+      return *result;
+    }
+    std::string output;
+    for (const fs::path& file : {file_of(task, "log"), folder_ / (task.job + ".out")})
+      output += sys::is_file(file) ? sys::read_file(file) : "";
+    return {.id = task.cell->id,
+            .status = CellResult::Status::Error,
+            .stage = "job",
+            .error = std::string(
+                trim(fmt("Slurm job {} ended as {}\n{}", task.job, task.state, last_lines(output, 12)))),
+            .cause = cause_for(task.state),
+            .log = sys::is_file(file_of(task, "log")) ? file_of(task, "log") : ""};
+  }
+
+  const Request* request_;
+  const Strings* command_;
+  const toolchain::Provider* provider_;
+  fs::path folder_;
+  sys::FileLock lock_;
+  Shared shared_ = {.request = *request_, .provider = *provider_};
+  std::vector<Task> tasks_;
+  Strings arrays_;
+};
+
+}  // namespace
+
+fs::path slurm_folder(const Request& request) { return sys::normal(request.output_folder) / ".slurm"; }
+
+std::vector<CellResult> build_on_slurm(const Request& request, const Strings& command,
+                                       const toolchain::Provider& provider) {
+  if (!sys::find_program("sbatch")) fail("--executor slurm needs sbatch, which is not on PATH");
+  return Cluster(request, command, provider).build();
+}
+
+}  // namespace wheelsmith::pipeline

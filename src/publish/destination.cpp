@@ -1,0 +1,23 @@
+#include "publish/destination.hpp"
+
+#include "base/error.hpp"
+#include "publish/repository.hpp"
+#include "publish/static_index.hpp"
+#include "publish/upload_server.hpp"
+
+namespace wheelsmith::publish {
+
+std::unique_ptr<Destination> open_destination(const Address& address, Progress& progress) {
+  if (auto repository = find_repository(address))
+    return std::make_unique<UploadServer>(std::move(*repository), progress);
+  return std::make_unique<StaticIndex>(open_storage(address.text, progress), progress);
+}
+
+void refuse_other_bytes(const Parcel& parcel, const Destination& destination, std::string_view their_sha256) {
+  fail<Rejected>(
+      "{} has other bytes under the name {}\n  there sha256 {}\n  here  sha256 {}\nA name is never used "
+      "twice; give this wheel a new version or build tag with `wheelsmith retag`",
+      destination.name(), parcel.file_name(), their_sha256, parcel.sha256);
+}
+
+}  // namespace wheelsmith::publish

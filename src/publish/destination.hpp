@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "pep/wheel_name.hpp"
+#include "sys/file.hpp"
+
+namespace wheelsmith::publish {
+
+/// A wheel that has passed the gate.
+struct Parcel {
+  std::shared_ptr<const sys::File> file;
+  pep::WheelName name;
+  std::string sha256;
+  std::string metadata;
+  std::string manifest;  ///< Empty if it has none.
+  std::string channel;   ///< Empty for the top of the index.
+
+  std::string file_name() const { return file->path().filename(); }
+};
+
+/// A file that a destination has.
+struct Listed {
+  std::string file_name;
+  std::string sha256;  ///< Empty if the listing does not say.
+  bool is_yanked = false;
+  std::string channel;
+  std::string url;
+};
+
+enum class Delivery : std::uint8_t { Sent, AlreadyThere };
+
+/// Where releases go. Every call throws Error if it cannot be reached, and Rejected if it refuses.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  /// For people; it holds no secret.
+  virtual std::string name() const = 0;
+  /// The file of configs/indexes with its rules; or empty.
+  virtual std::string rules() const { return ""; }
+  /// What it has of a project, as far as can be told.
+  virtual std::vector<Listed> list(const std::string& project) = 0;
+  /// Whether it has this very file. Throws Rejected if it has other bytes under the name.
+  virtual bool has(const Parcel& parcel) = 0;
+  /// Says of each what became of it. A call that is cut short can be repeated.
+  virtual std::vector<Delivery> deliver(const std::vector<Parcel>& parcels) = 0;
+  /// What users give to pip; or empty.
+  virtual std::string index_url(const std::string& /*channel*/) const { return ""; }
+};
+
+/// The value of --to, and what goes with it.
+struct Address {
+  std::string text;
+  fs::path pypirc;  ///< Empty for ~/.pypirc.
+  std::string check_url;
+};
+
+std::unique_ptr<Destination> open_destination(const Address& address, Progress& progress);
+
+[[noreturn]] void refuse_other_bytes(const Parcel& parcel, const Destination& destination,
+                                     std::string_view their_sha256);
+
+}  // namespace wheelsmith::publish

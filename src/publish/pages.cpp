@@ -1,0 +1,102 @@
+#include "publish/pages.hpp"
+
+#include <set>
+
+#include "base/calendar.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "pep/headers.hpp"
+#include "sys/hash.hpp"
+#include "sys/url.hpp"
+
+namespace wheelsmith::publish {
+namespace {
+
+constexpr int index_schema = 1;
+
+std::string escaped(std::string_view text) {
+  return replace_all(replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"),
+                     "\"", "&quot;");
+}
+
+std::string link_to_file(const Value& file) {
+  std::string link =
+      fmt("<a href=\"{}#sha256={}\"", escaped(file["url"].text()), escaped(file["hashes"]["sha256"].text()));
+  if (!file["requires-python"].is_null())
+    link += fmt(" data-requires-python=\"{}\"", escaped(file["requires-python"].text()));
+  // The first is PEP 714's name, and the second the one that older installers know.
+  for (const char* name : {"core-metadata", "dist-info-metadata"})
+    link += fmt(" data-{}=\"sha256={}\"", name, escaped(file["core-metadata"]["sha256"].text()));
+  if (const Value& yanked = file["yanked"]; !yanked.is_null())
+    link += fmt(" data-yanked=\"{}\"", yanked.kind() == Value::Kind::Text ? escaped(yanked.text()) : "");
+  return fmt("{}>{}</a><br>\n", link, escaped(file["filename"].text()));
+}
+
+}  // namespace
+
+Value read_page(const std::optional<std::string>& content, const std::string& address) {
+  if (!content)
+    return Value::table(
+        {{"meta", Value::table(
+                      {{"api-version", "1.1"}, {"_wheelsmith", Value::table({{"schema", index_schema}})}})}});
+  Value page = parse_json(*content, address);
+  if (page["meta"]["_wheelsmith"].is_null())
+    fail("{} was not written by wheelsmith, which will not overwrite it", address);
+  page["meta"]["_wheelsmith"].require_schema(index_schema);
+  return page;
+}
+
+Value file_entry(const Parcel& parcel, std::int64_t time) {
+  Value entry = Value::table(
+      {{"filename", parcel.file_name()},
+       {"url", sys::percent_encoded(parcel.file_name())},
+       {"hashes", Value::table({{"sha256", parcel.sha256}})},
+       {"core-metadata", Value::table({{"sha256", sys::sha256_of(MemorySource(parcel.metadata))}})},
+       {"size", parcel.file->size()},
+       {"upload-time", iso_time(time)}});
+  if (const auto python = pep::Headers(parcel.metadata).first("Requires-Python"))
+    entry.set("requires-python", *python);
+  return entry;
+}
+
+Value with_files(Value page, const std::string& project, Value::List files) {
+  const auto order = [](const Value& file) {
+    return std::pair(pep::WheelName::parse(file["filename"].text()).version, file["filename"].text());
+  };
+  std::ranges::sort(files, {}, order);
+  Strings versions = mapped(files, [&](const Value& file) { return order(file).first.text(); });
+  versions.erase(std::ranges::unique(versions).begin(), versions.end());
+  page.set("name", project);
+  page.set("versions", versions);
+  page.set("files", std::move(files));
+  return page;
+}
+
+Strings names_in(const Value& page, std::string_view key) {
+  return mapped(page[key].items(), [](const Value& entry) { return entry["name"].text(); });
+}
+
+Value with_name(Value page, std::string_view key, const std::string& name) {
+  const Strings old = names_in(page, key);
+  std::set<std::string> names(old.begin(), old.end());
+  names.insert(name);
+  if (page["projects"].is_null()) page.set("projects", Value::List());
+  page.set(key, mapped(names, [](const std::string& each) { return Value::table({{"name", each}}); }));
+  return page;
+}
+
+std::string html_of(const Value& page) {
+  std::string links = join(mapped(page["files"].items(), link_to_file), "");
+  for (const char* key : {"projects", "_channels"}) {
+    for (const std::string& name : names_in(page, key))
+      links += fmt("<a href=\"{}/\">{}</a><br>\n", sys::percent_encoded(name), escaped(name));
+  }
+  return fmt(
+      "<!DOCTYPE html>\n<html>\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"pypi:repository-version\" "
+      "content=\"1.1\">\n"
+      "<title>{}</title>\n</head>\n<body>\n{}</body>\n</html>\n",
+      escaped(page["name"].text("Index")), links);
+}
+
+}  // namespace wheelsmith::publish

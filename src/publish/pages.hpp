@@ -1,0 +1,22 @@
+#pragma once
+
+// The pages of a static index. Each folder's index.json (PEP 691) is the record, and its index.html (PEP 503)
+// is made from that.
+
+#include "base/value.hpp"
+#include "publish/destination.hpp"
+
+namespace wheelsmith::publish {
+
+/// Null content gives an empty page. Throws Error for one that is damaged, foreign, or from a later release.
+Value read_page(const std::optional<std::string>& content, const std::string& address);
+/// The entry of a project's page for a wheel.
+Value file_entry(const Parcel& parcel, std::int64_t time);
+Value with_files(Value page, const std::string& project, Value::List files);
+/// `key` is "projects" or "_channels".
+Value with_name(Value page, std::string_view key, const std::string& name);
+Strings names_in(const Value& page, std::string_view key);
+
+std::string html_of(const Value& page);
+
+}  // namespace wheelsmith::publish

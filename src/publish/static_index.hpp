@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "base/value.hpp"
+#include "publish/destination.hpp"
+#include "publish/storage.hpp"
+
+namespace wheelsmith::publish {
+
+/// An index of plain files: [CHANNEL/]PROJECT/ holds the wheels and their pages. Files go first and pages
+/// last. A page is replaced only if nobody else has changed it, so publishers need no lock between them.
+class StaticIndex : public Destination {
+ public:
+  StaticIndex(std::unique_ptr<Storage> storage, Progress& progress)
+      : storage_(std::move(storage)), progress_(&progress) {}
+
+  std::string name() const override { return storage_->address(""); }
+  std::vector<Listed> list(const std::string& project) override;
+  bool has(const Parcel& parcel) override;
+  std::vector<Delivery> deliver(const std::vector<Parcel>& parcels) override;
+  std::string index_url(const std::string& channel) const override;
+
+  /// In all channels.
+  Strings projects();
+  /// Copies a wheel, and its manifest if it has one, into a folder. Throws Error unless it has the listed
+  /// hash.
+  fs::path fetch(const Listed& file, const fs::path& folder);
+  /// Without a reason, it takes the mark away.
+  void yank(const std::vector<Listed>& files, const std::optional<std::string>& reason);
+  void remove(const std::vector<Listed>& files);
+
+ private:
+  Value page(const std::string& folder);
+  Strings channels();
+  void edit_page(const std::string& folder, const std::function<Value(Value)>& edit);
+  void edit_files(const std::vector<Listed>& files, const std::function<std::optional<Value>(Value)>& edit);
+  void overwrite(const std::string& key, const std::string& content);
+  void store(const Parcel& parcel);
+
+  std::unique_ptr<Storage> storage_;
+  Progress* progress_;
+};
+
+}  // namespace wheelsmith::publish

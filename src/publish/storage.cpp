@@ -1,0 +1,83 @@
+#include "publish/storage.hpp"
+
+#include "base/error.hpp"
+#include "base/meter.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "sys/http.hpp"
+#include "sys/url.hpp"
+
+namespace wheelsmith::publish {
+namespace {
+
+class Folder : public Storage {
+ public:
+  Folder(fs::path root, Progress& progress) : root_(std::move(root)), progress_(&progress) {}
+
+  std::string address(const std::string& key) const override {
+    return "file://" + sys::percent_encoded((root_ / key).native(), "/");
+  }
+
+  std::optional<Stored> read(const std::string& key) override {
+    if (!fs::exists(root_ / key)) return std::nullopt;
+    const std::string content = sys::read_file(root_ / key);
+    return Stored{.content = content, .revision = sys::fingerprint({content})};
+  }
+
+  void download(const std::string& key, sys::File& into) override {
+    sys::File::open(root_ / key).stream([&](std::string_view block) { into.append(block); });
+  }
+
+  std::string sha256_of(const std::string& key) override {
+    return fs::exists(root_ / key) ? sys::sha256_of_file(root_ / key) : "";
+  }
+
+  bool replace(const std::string& key, const std::string& revision, const std::string& content) override {
+    sys::File file = sys::File::scratch((root_ / key).parent_path());
+    file.append(content);
+    return commit(file, key, [&] { return read(key).value_or(Stored()).revision == revision; });
+  }
+
+  bool create(const std::string& key, const ByteSource& content, const std::string& sha256) override {
+    sys::File file = sys::File::scratch((root_ / key).parent_path());
+    Meter meter(*progress_, std::string(base_name(key)), content.size());
+    sys::Hasher hasher;
+    content.stream([&](std::string_view block) {
+      file.append(block);
+      hasher.add(block);
+      meter.add(block.size());
+    });
+    if (hex(hasher.finish()) != sha256) fail("{} changed after it was audited", base_name(key));
+    return commit(file, key, [&] { return !fs::exists(root_ / key); });
+  }
+
+  void remove(const std::string& key) override { sys::remove_tree(root_ / key); }
+
+ private:
+  bool commit(const sys::File& file, const std::string& key, const std::function<bool()>& may) const {
+    file.flush();  // After a power cut, a page must not list what never reached the disk.
+    const sys::FileLock lock(root_ / ".lock");
+    if (!may()) return false;
+    file.publish(root_ / key);
+    return true;
+  }
+
+  fs::path root_;
+  Progress* progress_;
+};
+
+}  // namespace
+
+std::unique_ptr<Storage> open_storage(const std::string& address, Progress& progress) {
+  if (address.starts_with("s3://")) return open_bucket(address, progress);
+  const bool is_url = address.starts_with("file:///");
+  if (!is_url && address.contains("://"))
+    fail("{}: a static index is a folder or s3://BUCKET/PREFIX", sys::url_for_display(address));
+  const fs::path root =
+      sys::normal(is_url ? sys::percent_decoded(split_once(address, "://").second) : address);
+  if (fs::exists(root) && !sys::is_folder(root)) fail("{} is not a folder", root);
+  return std::make_unique<Folder>(root, progress);
+}
+
+}  // namespace wheelsmith::publish

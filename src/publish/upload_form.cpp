@@ -1,0 +1,46 @@
+#include "publish/upload_form.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "pep/headers.hpp"
+
+namespace wheelsmith::publish {
+namespace {
+
+/// The server judges these, and not the METADATA inside.
+std::vector<std::pair<std::string, std::string>> fields_of(const Parcel& parcel) {
+  std::vector<std::pair<std::string, std::string>> fields = {
+      {":action", "file_upload"},
+      {"protocol_version", "1"},
+      {"filetype", "bdist_wheel"},
+      {"pyversion", join(parcel.name.interpreters, ".")},
+      {"sha256_digest", parcel.sha256}};
+  const pep::Headers metadata(parcel.metadata);
+  for (const pep::Headers::Entry& entry : metadata.entries()) {
+    std::string name = replace_all(lower(entry.name), "-", "_");
+    if (name == "classifier" || name == "project_url") name += 's';
+    if (name == "description" && !metadata.body().empty()) continue;
+    if (std::ranges::all_of(name, is_word_character))
+      fields.emplace_back(name, replace_all(entry.value, "\n        ", "\n"));
+  }
+  if (!metadata.body().empty()) fields.emplace_back("description", metadata.body());
+  return fields;
+}
+
+}  // namespace
+
+UploadForm::UploadForm(const Parcel& parcel) : body(*parcel.file) {
+  // No file holds its own hash.
+  const std::string boundary = "ws" + parcel.sha256;
+  content_type = "multipart/form-data; boundary=" + boundary;
+  const std::string start = fmt("--{}\r\nContent-Disposition: form-data; name=", boundary);
+  std::string head;
+  for (const auto& [name, value] : fields_of(parcel))
+    head += fmt("{}\"{}\"\r\n\r\n{}\r\n", start, name, value);
+  body.write(0, fmt("{}{}\"content\"; filename=\"{}\"\r\nContent-Type: application/octet-stream\r\n\r\n",
+                    head, start, parcel.file_name()));
+  body.copy(body.size(), 0, parcel.file->size());
+  body.write(body.size(), fmt("\r\n--{}--\r\n", boundary));
+}
+
+}  // namespace wheelsmith::publish

@@ -1,0 +1,153 @@
+#include "publish/upload_server.hpp"
+
+#include "base/error.hpp"
+#include "base/scanner.hpp"
+#include "publish/upload_form.hpp"
+#include "sys/hash.hpp"
+#include "sys/http.hpp"
+#include "sys/url.hpp"
+
+namespace wheelsmith::publish {
+namespace {
+
+bool have_one_origin(const std::string& one, const std::string& other) {
+  return sys::Url::parse(one).origin == sys::Url::parse(other).origin;
+}
+
+std::vector<Listed> wheels_on_page(std::string_view html, const std::string& page_url) {
+  std::vector<Listed> files;
+  Scanner in(html);
+  for (in.take_until("<a "); in.accept("<a "); in.take_until("<a ")) {
+    const std::string_view anchor = in.take_until("</a>");
+    const std::string_view quoted = split_once(anchor, "href=").second;
+    if (quoted.empty()) continue;
+    const auto [link, fragment] = split_once(split_once(quoted.substr(1), quoted.substr(0, 1)).first, "#");
+    const std::string name = sys::percent_decoded(base_name(split_once(link, "?").first));
+    if (!name.ends_with(".whl")) continue;
+    files.push_back({.file_name = name,
+                     .sha256 = fragment.starts_with("sha256=") ? lower(split_once(fragment, "=").second) : "",
+                     .is_yanked = anchor.contains("data-yanked"),
+                     .url = sys::resolve_url(page_url, replace_all(link, "&amp;", "&"))});
+  }
+  return files;
+}
+
+}  // namespace
+
+UploadServer::UploadServer(Repository repository, Progress& progress)
+    : repository_(std::move(repository)), progress_(&progress) {
+  if (repository_.request.password.empty() && TrustedPublisher::is_possible())
+    trusted_.emplace(repository_.request, progress);
+  // Now, so that a dry run says so too.
+  if (const sys::Url url = sys::Url::parse(repository_.request.url);
+      (trusted_ || !repository_.request.password.empty()) && !url.is_secure && !url.is_loopback())
+    fail("credentials do not go to {} unencrypted; use https", UploadServer::name());
+}
+
+std::string UploadServer::name() const { return sys::url_for_display(repository_.request.url); }
+
+/// Follows redirects within one server, and leaves `url` at the last. Some send unknown projects on to PyPI.
+sys::HttpResponse UploadServer::get(std::string& url, sys::File* into) const {
+  for (int redirects_left = 5;; --redirects_left) {
+    sys::HttpRequest request = repository_.request;
+    if (!have_one_origin(url, request.url)) request.password.clear();
+    request.url = url;
+    request.headers = {"Accept: text/html"};
+    request.into = into;
+    sys::HttpResponse response = sys::exchange(request, *progress_);
+    const std::string& location = response.headers["location"];
+    if (response.status / 100 != 3 || location.empty() || redirects_left == 0 ||
+        !have_one_origin(url, sys::resolve_url(url, location)))
+      return response;
+    url = sys::resolve_url(url, location);
+  }
+}
+
+std::vector<Listed> UploadServer::list(const std::string& project) {
+  if (listings_.contains(project)) return listings_.at(project);
+  const std::string& upload = repository_.request.url;
+  const std::string folder = upload.ends_with('/') ? upload : upload + "/";
+  // Where pypiserver, devpi and Warehouse keep their listings.
+  Strings indexes = folder.ends_with("/legacy/") ? Strings{sys::resolve_url(folder, "../simple/")}
+                                                 : Strings{folder + "simple/", folder + "+simple/"};
+  if (!repository_.check_url.empty()) indexes = {repository_.check_url};
+  for (const std::string& index : indexes) {
+    std::string url = index + project + "/";
+    const sys::HttpResponse response = get(url);
+    if (response.status >= 500 && !repository_.check_url.empty())
+      fail("{}: {}", sys::url_for_display(url), response.describe());
+    if (const auto files = response.ok() ? wheels_on_page(response.body, url) : std::vector<Listed>();
+        !files.empty())
+      return listings_[project] = files;
+  }
+  return listings_[project];
+}
+
+bool UploadServer::has(const Parcel& parcel) {
+  const std::vector<Listed> files = list(parcel.name.project());
+  const Listed* listed = find_by(files, &Listed::file_name, parcel.file_name());
+  if (!listed) return false;
+  std::string theirs = listed->sha256;
+  if (std::string url = listed->url;
+      theirs.empty() &&
+      have_one_origin(url, repository_.check_url.empty() ? repository_.request.url : repository_.check_url)) {
+    sys::File copy = sys::File::scratch(fs::temp_directory_path());
+    if (get(url, &copy).ok()) theirs = sys::sha256_of(copy);
+  }
+  if (theirs.empty())
+    fail<Rejected>("{} has a file called {}, and does not tell its hash", name(), parcel.file_name());
+  if (theirs != parcel.sha256) refuse_other_bytes(parcel, *this, theirs);
+  return true;
+}
+
+sys::HttpResponse UploadServer::post(const Parcel& parcel) {
+  const UploadForm form(parcel);
+  sys::HttpRequest request = repository_.request;
+  request.method = "POST";
+  request.headers = {"Content-Type: " + form.content_type};
+  request.body = &form.body;
+  request.label = parcel.file_name();
+  if (trusted_) {
+    request.user = "__token__";
+    request.password = trusted_->token();
+  }
+  return sys::exchange(request, *progress_);
+}
+
+Delivery UploadServer::send(const Parcel& parcel) {
+  if (has(parcel)) return Delivery::AlreadyThere;
+  if (sys::sha256_of(*parcel.file) != parcel.sha256)
+    fail("{} changed after it was audited", parcel.file->path());
+  progress_->say("sending " + parcel.file_name());
+  sys::HttpResponse response = post(parcel);
+  const auto is_refused_entry = [&] { return response.status == 401 || response.status == 403; };
+  if (is_refused_entry() && trusted_) {
+    trusted_->forget_token();  // It may have run out while the wheel was on its way.
+    response = post(parcel);
+  }
+  if (response.ok()) return Delivery::Sent;
+  if (response.status / 100 == 3)
+    fail("{} redirects to {}, and uploads follow no redirect; name that address if you trust it", name(),
+         sys::url_for_display(response.headers["location"]));
+  // An attempt whose answer was lost may have got through, and so may another publisher.
+  listings_.erase(parcel.name.project());
+  if (has(parcel)) return Delivery::AlreadyThere;
+  if (is_refused_entry()) {
+    fail("{} did not let {} in ({}); {}", name(), parcel.file_name(), response.describe(),
+         trusted_ || !repository_.request.password.empty()
+             ? "check the credentials"
+             : "give credentials in .pypirc, or in TWINE_USERNAME and TWINE_PASSWORD");
+  }
+  if (response.status >= 500 || response.status == 429)
+    fail("{} failed on {}: {}. The same command will finish the job", name(), parcel.file_name(),
+         response.describe());
+  const bool may_be_there = response.status == 409 || lower(response.describe()).contains("already exist");
+  fail<Rejected>("{} refused {}: {}{}", name(), parcel.file_name(), response.describe(),
+                 may_be_there ? "\nWith --check-url, the hashes can be compared" : "");
+}
+
+std::vector<Delivery> UploadServer::deliver(const std::vector<Parcel>& parcels) {
+  return mapped(parcels, [this](const Parcel& parcel) { return send(parcel); });
+}
+
+}  // namespace wheelsmith::publish

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "publish/repository.hpp"
+#include "publish/trusted_publishing.hpp"
+
+namespace wheelsmith::publish {
+
+/// PyPI, or a server that takes uploads as it does.
+class UploadServer : public Destination {
+ public:
+  UploadServer(Repository repository, Progress& progress);
+
+  std::string name() const override;
+  std::string rules() const override { return repository_.has_rules_of_pypi ? "pypi" : ""; }
+  std::vector<Listed> list(const std::string& project) override;
+  bool has(const Parcel& parcel) override;
+  std::vector<Delivery> deliver(const std::vector<Parcel>& parcels) override;
+
+ private:
+  sys::HttpResponse get(std::string& url, sys::File* into = nullptr) const;
+  sys::HttpResponse post(const Parcel& parcel);
+  Delivery send(const Parcel& parcel);
+
+  Repository repository_;
+  Progress* progress_;
+  std::optional<TrustedPublisher> trusted_;
+  std::map<std::string, std::vector<Listed>> listings_;
+};
+
+}  // namespace wheelsmith::publish

@@ -1,0 +1,85 @@
+#include "sys/url.hpp"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+
+#include <charconv>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/http.hpp"
+
+namespace wheelsmith::sys {
+namespace {
+
+/// By the parser that will make the request, so that the two cannot disagree about the host.
+class Parsed {
+ public:
+  void go_to(const std::string& text) {
+    if (curl_url_set(url_.get(), CURLUPART_URL, text.c_str(), 0) != CURLUE_OK)
+      fail("{} is not a valid address", url_for_display(text));
+  }
+
+  std::string part(CURLUPart which) const {
+    char* text = nullptr;
+    const bool found =
+        curl_url_get(url_.get(), which, &text, which == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0) == CURLUE_OK;
+    const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
+    return found ? text : "";
+  }
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};
+};
+
+}  // namespace
+
+Url Url::parse(const std::string& text) {
+  Parsed url;
+  url.go_to(text);
+  const std::string scheme = url.part(CURLUPART_SCHEME);
+  if (scheme != "http" && scheme != "https")
+    fail("{} is not an http or https address", url_for_display(text));
+  const std::string host = lower(url.part(CURLUPART_HOST));
+  return {.origin = fmt("{}://{}:{}", scheme, host, url.part(CURLUPART_PORT)),
+          .host = host,
+          .is_secure = scheme == "https",
+          .has_user = !url.part(CURLUPART_USER).empty() || !url.part(CURLUPART_PASSWORD).empty()};
+}
+
+bool Url::is_loopback() const {
+  in_addr address = {};
+  return host == "localhost" || host == "[::1]" ||
+         (inet_pton(AF_INET, host.c_str(), &address) == 1 && host.starts_with("127."));
+}
+
+std::string resolve_url(const std::string& base, const std::string& link) {
+  Parsed url;
+  url.go_to(base);
+  url.go_to(link);
+  return url.part(CURLUPART_URL);
+}
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  std::string result;
+  for (const char c : text) {
+    const bool is_plain = is_word_character(c) || std::string_view("-.~").contains(c) || kept.contains(c);
+    result += is_plain ? std::string(1, c) : fmt("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return result;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    unsigned char code = 0;
+    const bool is_escape = text.size() >= 3 && text[0] == '%' &&
+                           std::from_chars(&text[1], &text[1] + 2, code, 16).ptr == &text[1] + 2;
+    result += is_escape ? static_cast<char>(code) : text[0];
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return result;
+}
+
+}  // namespace wheelsmith::sys

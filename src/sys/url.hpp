@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+namespace wheelsmith::sys {
+
+/// What an http or https address says of its server.
+struct Url {
+  std::string origin;  ///< "https://host:443"
+  std::string host;
+  bool is_secure = false;
+  bool has_user = false;
+
+  /// Throws Error if it is no such address.
+  static Url parse(const std::string& text);
+  bool is_loopback() const;
+};
+
+/// Where a link on the page at `base` leads.
+std::string resolve_url(const std::string& base, const std::string& link);
+/// Escapes all but letters, digits, "-._~" and the characters of `kept`.
+std::string percent_encoded(std::string_view text, std::string_view kept = "");
+std::string percent_decoded(std::string_view text);
+
+}  // namespace wheelsmith::sys

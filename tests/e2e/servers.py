@@ -1,0 +1,108 @@
+"""Real servers on loopback, and a mock for the replies that only PyPI and an identity provider give."""
+
+import base64
+import email
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler
+
+from workshop import CACHE
+
+FOLDER = CACHE / "servers"
+
+
+def install_outside_tools():
+    if not (FOLDER / "bin/devpi-server").exists():
+        conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
+        packages = ["seaweedfs", "actionlint", "sccache", "python=3.12", "pip"]
+        subprocess.run(
+            [conda, "create", "-qyp", FOLDER, "--override-channels", "-c", "conda-forge", *packages], check=True
+        )
+        subprocess.run([FOLDER / "bin/pip", "install", "--quiet", "pypiserver[passlib]", "devpi-server"], check=True)
+    return FOLDER / "bin"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(command, port, log, **variables):
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, cwd=log.parent, env=os.environ | variables
+        )
+    try:
+        wait_until(lambda: is_listening(port) or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+class MockIndex(BaseHTTPRequestHandler):
+    """`server.faults` are (status, headers) for the next uploads. A token that it mints serves one upload."""
+
+    protocol_version = "HTTP/1.1"
+
+    def log_message(self, *_):
+        pass
+
+    def reply(self, status, body="", headers=None):
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        for name, value in ((headers or {}) | {"Content-Length": len(data)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers["Authorization"]))
+        if self.path == "/_/oidc/audience":
+            return self.reply(200, {"audience": "the index"})
+        if self.path == "/identity?v=1&audience=the%20index" and self.headers["Authorization"] == "Bearer job-secret":
+            return self.reply(200, {"value": "identity-secret"})
+        return self.reply(404)
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.requests.append((self.path, self.headers["Authorization"]))
+        if self.path == "/_/oidc/mint-token" and json.loads(body) == {"token": "identity-secret"}:
+            self.server.password = f"minted-secret-{len(self.server.requests)}"
+            return self.reply(200, {"token": self.server.password})
+        credentials = base64.b64decode((self.headers["Authorization"] or "").removeprefix("Basic ")).decode()
+        if self.server.faults:
+            status, headers = self.server.faults.pop(0)
+            return self.reply(status, f"<p>cannot, {credentials}</p>", headers)
+        if credentials != f"__token__:{self.server.password}":
+            return self.reply(403)
+        if self.server.password.startswith("minted"):
+            self.server.password = "expired"
+        form = {}
+        for part in email.message_from_bytes(
+            f"Content-Type: {self.headers['Content-Type']}\n\n".encode() + body
+        ).get_payload():
+            form.setdefault(part.get_param("name", header="Content-Disposition"), []).append(
+                part.get_payload(decode=True)
+            )
+        self.server.forms.append(form)
+        return self.reply(200)

@@ -1,0 +1,221 @@
+"""Uploads and S3, against servers on loopback."""
+
+import base64
+import hashlib
+import json
+import select
+import socket
+import ssl
+import sys
+import threading
+import urllib.request
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from publishing import kill_again_and_again, publish, release, results, start
+from servers import MockIndex, free_port, serving, wait_until
+from workshop import sha256
+
+PASSWORD = "pa%ss: #secret"
+
+
+def fetch(url, data=None, method=None, **headers):
+    request = urllib.request.Request(url, data, headers, method=method)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+        return response.read()
+
+
+@contextmanager
+def mock(handler=MockIndex, tls=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.requests, server.forms, server.faults, server.password = [], [], [], PASSWORD
+        server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(params=["pypiserver", "pypiserver with md5", "devpi"])
+def repository(request, shop, outside_tools):
+    """The upload address and the simple index."""
+    port = free_port()
+    if request.param == "devpi":
+        shop.run(outside_tools / "devpi-init", "--serverdir=data", "--no-root-pypi")
+        command = [
+            outside_tools / "devpi-server",
+            "--serverdir=data",
+            "--host=127.0.0.1",
+            f"--port={port}",
+            "--offline-mode",
+        ]
+    else:
+        shop.write("passwords", "me:{SHA}" + base64.b64encode(hashlib.sha1(PASSWORD.encode()).digest()).decode())
+        shop.write("data/README", "")
+        algorithm = "md5" if "md5" in request.param else "sha256"
+        command = [
+            outside_tools / "pypi-server",
+            "run",
+            "-i127.0.0.1",
+            f"-p{port}",
+            "-Ppasswords",
+            "--disable-fallback",
+        ]
+        command += [f"--hash-algo={algorithm}", "data"]
+    with serving(command, port, shop.folder / "server.log") as url:
+        if request.param != "devpi":
+            yield url, f"{url}/simple"
+            return
+        headers = {
+            "Content-Type": "application/json",
+            "Authorization": "Basic " + base64.b64encode(f"me:{PASSWORD}".encode()).decode(),
+        }
+        fetch(f"{url}/me", json.dumps({"password": PASSWORD}).encode(), "PUT", **headers)
+        fetch(f"{url}/me/stable", json.dumps({"volatile": False, "bases": []}).encode(), "PUT", **headers)
+        yield f"{url}/me/stable/", f"{url}/me/stable/+simple"
+
+
+def test_uploading_to_a_real_server(shop, repository):
+    url, simple = repository
+    shop.write(
+        ".pypirc",
+        f"\ufeff[distutils]\r\nindex-servers =\r\n  ours\r\n[ours]\r\nrepository: {url}\r\nusername = me\r\npassword = {PASSWORD}\r\n",
+    )
+    *early, late = release(shop, range(10, 15), "1.0+cu130", size=1_000_000)
+    assert "did not let" in shop.wheelsmith("publish", late, "--to=ours", expect=2, TWINE_PASSWORD="wrong").stderr
+    kill_again_and_again(shop, *early, "--to=ours")
+    assert results(publish(shop, early[0], late, "--to", url, "--python=3.10-3.14")) == ["already_there", "sent"]
+    shop.run(sys.executable, "-m", "pip", "--isolated", "download", "--index-url", simple, "--dest=back", "pkg")
+    assert sha256(shop.folder / "back" / early[2].name) == sha256(early[2])
+    assert "has other bytes" in publish(shop, *release(shop, [12], "1.0+cu130"), "--to=ours", expect=1)["refusals"][0]
+
+
+def test_the_form_retries_and_the_rules_of_pypi(shop):
+    fields = {"Classifier": ["Topic :: Utilities", "Typing :: Typed"], "Project-URL": "Home, https://example.org"}
+    (wheel,) = release(shop, [12], fields=fields, readme="Caf\u00e9.")
+    with mock() as index:
+        options = ["--to", f"{index.url}/legacy/"]
+        assert not publish(shop, *release(shop, [12], "1.0+cu130"), *options, expect=1)["audit"]["ok"]
+        index.faults += [(503, {}), (429, {"Retry-After": "1"})]
+        done = shop.wheelsmith("publish", wheel, *options, TWINE_PASSWORD=PASSWORD + "\n")
+    assert (done.stderr.count("trying again"), "secret" in done.text) == (2, False)
+    assert index.forms[0].items() >= {
+        ":action": [b"file_upload"], "pyversion": [b"cp312"], "name": [b"pkg"], "requires_python": [b">=3.10"],
+        "classifiers": [b"Topic :: Utilities", b"Typing :: Typed"], "project_urls": [b"Home, https://example.org"],
+        "description": ["Caf\u00e9.".encode()], "sha256_digest": [sha256(wheel).encode()], "content": [wheel.read_bytes()],
+    }.items()  # fmt: skip
+
+
+def test_credentials_go_nowhere_else(shop):
+    (wheel,) = release(shop, [12])
+
+    def error(url, **variables):
+        done = shop.wheelsmith("publish", wheel, "--to", url, expect=2, TWINE_PASSWORD=PASSWORD, **variables)
+        assert "secret" not in done.text
+        return done.stderr
+
+    with mock() as index, mock() as other:
+        index.faults.append((307, {"Location": other.url}))
+        assert "follow no redirect" in error(index.url)
+        assert "do not belong in an address" in error(index.url.replace("//", "//me:secret@"))
+        # With this proxy, not even a faulty guard could send anything beyond loopback.
+        assert "unencrypted" in error("http://index.invalid/", http_proxy=other.url)
+        assert other.requests == []
+    shop.write(".pypirc", "[ours]\nsecret\n")
+    assert ".pypirc:2" in error("ours")
+
+
+def test_trusted_publishing_renews_its_token(shop):
+    with mock() as index, mock() as provider:
+        job = {
+            "ACTIONS_ID_TOKEN_REQUEST_URL": f"{provider.url}/identity?v=1",
+            "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "job-secret",
+        }
+        done = shop.wheelsmith("publish", *release(shop), "--to", f"{index.url}/legacy/", **job)
+    assert (len(index.forms), len(provider.requests), "secret" in done.text) == (2, 2, False)
+
+
+class Tunnel(BaseHTTPRequestHandler):
+    def do_CONNECT(self):
+        self.server.requests.append(self.path)
+        with socket.create_connection(("127.0.0.1", int(self.path.split(":")[1]))) as far:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
+
+
+def test_a_private_authority_and_a_proxy(shop):
+    subject = ["-subj", "/CN=ours", "-addext", "subjectAltName=IP:127.0.0.1"]
+    shop.run(
+        "openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", "key.pem", "-out", "ca.pem", *subject
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(shop.folder / "ca.pem", shop.folder / "key.pem")
+    with mock(tls=tls) as index, mock(Tunnel) as proxy:
+        arguments = ["publish", *release(shop, [12]), "--to", index.url]
+        assert "certificate" in shop.wheelsmith(*arguments, expect=2, TWINE_PASSWORD=PASSWORD).stderr
+        shop.wheelsmith(*arguments, TWINE_PASSWORD=PASSWORD, TWINE_CERT="ca.pem", https_proxy=proxy.url)
+    assert len(index.forms) == 1
+    assert set(proxy.requests) == {index.url.removeprefix("https://")}
+
+
+@pytest.fixture
+def s3(shop, outside_tools):
+    identities = [
+        {
+            "name": "us",
+            "credentials": [{"accessKey": "key", "secretKey": "secret"}],
+            "actions": ["Admin", "Read", "Write", "List"],
+        },
+        {"name": "anonymous", "actions": ["Read"]},
+    ]
+    shop.write("s3.json", json.dumps({"identities": identities}))
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
+    command = [
+        outside_tools / "weed",
+        "server",
+        "-s3",
+        "-s3.config=s3.json",
+        "-dir=.",
+        "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1",
+    ]
+    command += [
+        "-master.volumeSizeLimitMB=64",
+        "-volume.max=40",
+        "-master.raftHashicorp",
+        "-master.telemetry=false",
+        "-s3.port.iceberg=0",
+        *(f"-{name}={port}" for name, port in ports.items()),
+    ]
+    with serving(command, ports["s3.port"], shop.folder / "s3.log") as url:
+        create = ["curl", "-sf", "-XPUT", "--aws-sigv4", "aws:amz:us-east-1:s3", "-ukey:secret", f"{url}/wheels"]
+        wait_until(lambda: shop.run(*create, expect=None).returncode == 0)
+        shop.environment |= {"AWS_ENDPOINT_URL": url, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"}
+        yield url
+
+
+def test_a_real_s3_server(shop, s3):
+    staging = "--to=s3://wheels/staging"
+    large = release(shop, [12], "1.0+cu130", size=70_000_000)
+    assert "HTTP 403" in shop.wheelsmith("publish", *large, staging, expect=2, AWS_SECRET_ACCESS_KEY="wrong").stderr
+    kill_again_and_again(shop, *large, staging)
+    others = [wheel for minor in range(1, 6) for wheel in release(shop, [12], f"0.{minor}+cu130")]
+    assert [run.wait() for run in [start(shop, wheel, staging) for wheel in others]] == [0] * 5
+    assert fetch(f"{s3}/wheels/staging/cu130/pkg/index.html").count(b"<a ") == 6
+    assert (
+        "has other bytes" in publish(shop, *release(shop, [12], "0.1+cu130", size=1), staging, expect=1)["refusals"][0]
+    )
+
+    shop.wheelsmith("promote", "pkg", "1.0", "--from=s3://wheels/staging", "--to=s3://wheels/release", "--remove")
+    page = f"{s3}/wheels/release/cu130/pkg/index.html"
+    shop.run(
+        sys.executable, "-m", "pip", "--isolated", "download", "--no-index", "--find-links", page, "--dest=back", "pkg"
+    )
+    assert sha256(shop.folder / "back" / large[0].name) == sha256(large[0])
+    assert fetch(f"{s3}/wheels/staging/cu130/pkg/index.html").count(b"<a ") == 5
