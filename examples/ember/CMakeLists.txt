@@ -5,6 +5,8 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# This and -cuid keep the build's folder out of the binaries.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # The core knows nothing of Python, so one compile serves every ABI.
 add_library(ember SHARED core/array.cpp core/cpu.cpp)
@@ -28,7 +30,7 @@ if("$ENV{EMBER_GPU}" STREQUAL "cuda")
   find_library(GPU_RUNTIME cudart HINTS $ENV{CUDA_HOME}/lib64 REQUIRED)
 elseif("$ENV{EMBER_GPU}" STREQUAL "rocm")
   list(TRANSFORM targets PREPEND --offload-arch= OUTPUT_VARIABLE offload)
-  set(gpu_compiler $ENV{ROCM_PATH}/bin/hipcc -x hip -fPIC -fvisibility=hidden ${offload})
+  set(gpu_compiler $ENV{ROCM_PATH}/bin/hipcc -x hip -fPIC -fvisibility=hidden -cuid=ember ${offload})
   find_library(GPU_RUNTIME amdhip64 HINTS $ENV{ROCM_PATH}/lib REQUIRED)
 endif()
 

@@ -57,6 +57,17 @@ class ParserOptions : public Options {
   CLI::App* parser_;
 };
 
+/// Last first, as CLI11 wants them. After `--channel=` it would take the next word for the value.
+Strings arguments_for_parser(const Strings& given) {
+  Strings arguments;
+  for (const std::string& word : given) {
+    const bool has_empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
+    append(arguments, has_empty_value ? Strings{word.substr(0, word.size() - 1), ""} : Strings{word});
+  }
+  std::ranges::reverse(arguments);
+  return arguments;
+}
+
 int run(int argc, char** argv, Console& console) {
   const std::array commands = {plan_command(),    lock_command(),    build_command(),        shell_command(),
                                repair_command(),  audit_command(),   test_command(),         retag_command(),
@@ -93,7 +104,7 @@ int run(int argc, char** argv, Console& console) {
     fail("there is no command '{}'; {}", first, suggest(first, names));
   }
   try {
-    parser.parse(argc, argv);
+    parser.parse(arguments_for_parser({argv + 1, argv + argc}));
   } catch (const CLI::ParseError& error) {
     return parser.exit(error) == 0 ? exit_passed : exit_error;
   }

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from workshop import CACHE, MACHINE, REPOSITORY, TOOLS
+from workshop import CACHE, MACHINE, REPOSITORY, TOOLS, sha256
 
 
 def build(shop, *arguments, **variables):
@@ -76,6 +76,20 @@ def test_cuda(builder, machine):
         *re.findall(r"sm_\d+", listing),
         "compute_120",
     }
+
+
+@pytest.mark.toolchains
+@pytest.mark.skipif(MACHINE != "x86_64", reason="ROCm is for x86_64")
+def test_builds_in_two_folders_give_the_same_bytes(builder):
+    def build_in(folder):
+        recipe = builder.write(f"{folder}/wheelsmith.toml", "extends = 'example'")
+        options = ["--arch=gfx950,cuda-x86_64", "--python=3.12", "--until=audit", "-w", f"{folder}/out"]
+        return build(builder, "-r", recipe, *options, CCACHE_DISABLE="1")
+
+    for one, other in zip(build_in("here"), build_in("far/away"), strict=True):
+        assert one["log"] != other["log"]
+        assert sha256(one["wheel"]) == sha256(other["wheel"])
+    shutil.rmtree(builder.folder)
 
 
 @pytest.mark.toolchains

@@ -43,7 +43,7 @@ def repository(request, shop, outside_tools):
     """The upload address and the simple index."""
     port = free_port()
     if request.param == "devpi":
-        shop.run(outside_tools / "devpi-init", "--serverdir=data", "--no-root-pypi")
+        shop.run(outside_tools / "devpi-init", "--serverdir=data", "--no-root-pypi", "--root-passwd=admin")
         command = [
             outside_tools / "devpi-server",
             "--serverdir=data",
@@ -70,7 +70,7 @@ def repository(request, shop, outside_tools):
             return
         headers = {
             "Content-Type": "application/json",
-            "Authorization": "Basic " + base64.b64encode(f"me:{PASSWORD}".encode()).decode(),
+            "Authorization": "Basic " + base64.b64encode(b"root:admin").decode(),
         }
         fetch(f"{url}/me", json.dumps({"password": PASSWORD}).encode(), "PUT", **headers)
         fetch(f"{url}/me/stable", json.dumps({"volatile": False, "bases": []}).encode(), "PUT", **headers)

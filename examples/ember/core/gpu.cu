@@ -17,7 +17,8 @@
 #include "kernels.cuh"
 
 namespace ember {
-namespace {
+// nvcc would name an unnamed one after this file's path, and builds in two folders would differ.
+inline namespace gpu_detail {
 
 using kernels::block_size;
 using kernels::tile_size;
@@ -76,7 +77,7 @@ class Gpu : public Backend {
   }
 };
 
-}  // namespace
+}  // namespace gpu_detail
 
 const char* gpu_runtime() { return GPU_RUNTIME; }
 
