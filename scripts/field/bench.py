@@ -14,7 +14,8 @@ from timing import Timed
 
 FLOOR = [sys.executable, Path(__file__).resolve().with_name("floor.py")]
 BLAS_PROBE = """int cublasGetProperty(int, int*);
-static PyObject* probe(PyObject* self, PyObject* unused) { int v; cublasGetProperty(0, &v); return PyLong_FromLong(v); }"""
+static PyObject* probe(PyObject* self, PyObject* unused)
+{ int v; cublasGetProperty(0, &v); return PyLong_FromLong(v); }"""
 COLUMNS = ["Work", "wheelsmith", "auditwheel", "Times as fast", "Floor", "Peak memory", "Output"]
 
 

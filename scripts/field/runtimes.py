@@ -1,4 +1,4 @@
-"""Repairs wheels on the vendors' real libraries, and lets installers and the loader judge. Each trial raises if it fails."""
+"""Repairs wheels on the vendors' real libraries, and lets installers and the loader judge. A failed trial raises."""
 
 import re
 import shutil

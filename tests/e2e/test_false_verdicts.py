@@ -1,8 +1,7 @@
 """Ways in which `wheelsmith test` could pass a bad wheel, or fail a good one."""
 
-import tomllib
-
 import pytest
+import tomllib
 from workshop import RAW, sha256
 
 GOOD = "def test_good(): pass"
@@ -32,7 +31,8 @@ def test_a_run_without_the_suite_does_not_clear_a_failure(bench):
         ({"pytest.ini": "[pytest]\naddopts = --setup-only"}, "ran no test"),
         (
             {
-                "conftest.py": "import os, pytest\n@pytest.fixture(scope='session', autouse=True)\ndef f(): yield; os.abort()"
+                "conftest.py": "import os, pytest\n@pytest.fixture(scope='session', autouse=True)\n"
+                "def f(): yield; os.abort()"
             },
             "outside any test",
         ),

@@ -81,7 +81,8 @@ def test_uploading_to_a_real_server(shop, repository):
     url, simple = repository
     shop.write(
         ".pypirc",
-        f"\ufeff[distutils]\r\nindex-servers =\r\n  ours\r\n[ours]\r\nrepository: {url}\r\nusername = me\r\npassword = {PASSWORD}\r\n",
+        f"\ufeff[distutils]\r\nindex-servers =\r\n  ours\r\n[ours]\r\n"
+        f"repository: {url}\r\nusername = me\r\npassword = {PASSWORD}\r\n",
     )
     *early, late = release(shop, range(10, 15), "1.0+cu130", size=1_000_000)
     assert "did not let" in shop.wheelsmith("publish", late, "--to=ours", expect=2, TWINE_PASSWORD="wrong").stderr
@@ -104,7 +105,8 @@ def test_the_form_retries_and_the_rules_of_pypi(shop):
     assert index.forms[0].items() >= {
         ":action": [b"file_upload"], "pyversion": [b"cp312"], "name": [b"pkg"], "requires_python": [b">=3.10"],
         "classifiers": [b"Topic :: Utilities", b"Typing :: Typed"], "project_urls": [b"Home, https://example.org"],
-        "description": ["Caf\u00e9.".encode()], "sha256_digest": [sha256(wheel).encode()], "content": [wheel.read_bytes()],
+        "description": ["Caf\u00e9.".encode()], "sha256_digest": [sha256(wheel).encode()],
+        "content": [wheel.read_bytes()],
     }.items()  # fmt: skip
 
 

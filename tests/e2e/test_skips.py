@@ -1,9 +1,9 @@
 """Skip lists: matching, ranges, rot, and moving in."""
 
 import json
-import tomllib
 
 import pytest
+import tomllib
 from workshop import RAW
 
 NIGHTLY = "2.13.0a0+rocm7.14.0a20260602"
@@ -87,7 +87,7 @@ skip_tests["common"]["late"] = []
         )
     done = shop.wheelsmith("import-skips", "old")
     skips = tomllib.loads(done.stdout)["skip"]
-    assert [(skip["test"].removeprefix("test_cuda.py::"), skip.get("versions"), skip.get("arch")) for skip in skips] == [
+    assert [(one["test"].removeprefix("test_cuda.py::"), one.get("versions"), one.get("arch")) for one in skips] == [
         ("*::test_always", None, None), ("*::test_gap", ">=2.9,<2.10", None), ("*::test_gap", ">=2.11", None),
         ("*::test_joined", None, None), ("*::test_old", ">=2.9,<2.11", None), ("TestOne::test_two", None, None),
         ("test_nn.py::TestWhole", None, ["gfx940", "gfx941", "gfx942"]),

@@ -69,14 +69,15 @@ def cluster():
 def recipe(project, steps):
     text = '[slurm]\npartition = "builders"\ncpus = 1\nmemory = "1GB"\ntime = "10"\n'
     for name, step in steps.items():
-        text += f'[[variant]]\nname = "{name}"\nlocal_version = "{name}"\n[[override]]\nwhen.variant = "{name}"\nbuild.steps = [\'{step}\']\n'
+        text += f'[[variant]]\nname = "{name}"\nlocal_version = "{name}"\n'
+        text += f"[[override]]\nwhen.variant = \"{name}\"\nbuild.steps = ['{step}']\n"
     project.recipe(text)
 
 
 def test_only_what_failed_is_submitted_again(project, shop, cluster):
     shop.environment |= cluster
     mended = shop.folder / "mended"
-    cancel = f"SLURM_CONF={cluster['SLURM_CONF']} scancel $(SLURM_CONF={cluster['SLURM_CONF']} squeue -hro %i | grep _2$); sleep 60"
+    cancel = f"export SLURM_CONF={cluster['SLURM_CONF']}; scancel $(squeue -hro %i | grep _2$); sleep 60"
     recipe(project, {"good": "true", "bad": f"test -e {mended}", "cut": f"test -e {mended} || {{ {cancel}; }}"})
     good, bad, cut = project.cells("--executor=slurm", expect=2)
     assert (good["status"], bad["status"], bad["stage"], cut["cause"], cut["retry_can_help"]) == (

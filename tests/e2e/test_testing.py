@@ -154,8 +154,12 @@ def test_a_damaged_wheel_fails(bench, shop):
 
 
 def test_smoke_checks(bench, shop):
-    shop.write("use.c", '#include <Python.h>\n#include <one.h>\nstatic PyModuleDef module = {PyModuleDef_HEAD_INIT, "use"};\n'
-               "PyMODINIT_FUNC PyInit_use(void) { return one() == WANTED ? PyModuleDef_Init(&module) : 0; }")  # fmt: skip
+    shop.write(
+        "use.c",
+        "#include <Python.h>\n#include <one.h>\n"
+        'static PyModuleDef module = {PyModuleDef_HEAD_INIT, "use"};\n'
+        "PyMODINIT_FUNC PyInit_use(void) { return one() == WANTED ? PyModuleDef_Init(&module) : 0; }",
+    )
     shop.write("check.py", "import pkg")
     files = {"pkg/libone.so": shop.library("libone.so"), "pkg/include/one.h": "int one(void);"}
     files["pkg/__init__.py"] = "import ctypes; ctypes.CDLL(__path__[0] + '/libone.so')"
@@ -188,7 +192,8 @@ def test_smoke_checks(bench, shop):
 def test_a_recipes_own_driver(bench, shop, tail, problems):
     bench.suite(
         {
-            "unit/test_d.py": "class TestD:\n  def test_a(self): pass\n  def test_b(self): assert 0\n  def test_c(self): assert 0"
+            "unit/test_d.py": "class TestD:\n  def test_a(self): pass\n"
+            "  def test_b(self): assert 0\n  def test_c(self): assert 0"
         }
     )
     shop.write("skips.toml", '[[skip]]\ntest = "unit/test_d.py::TestD::test_b"\nreason = "known"')
