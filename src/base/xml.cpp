@@ -46,7 +46,7 @@ Element parse_xml(std::string_view text, const std::string& file) {
 }
 
 std::string to_xml(const Element& root) {
-  pugi::xml_document document;
+  pugi::xml_document document;  // NOLINT(misc-const-correctness): it is changed through a handle.
   add_to(document, root);
   std::ostringstream text;
   document.save(text, "  ");

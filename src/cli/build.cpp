@@ -49,6 +49,9 @@ class Build : public Command {
     if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
       fail("-w {}: this is not a folder", output_folder_);
     reports_.require_writable();
+    // A bad recipe must leave no trace. A nightly's cells are known only once its sources are fetched.
+    if (!matrix_.nightly)
+      pipeline::check_cells(matrix_.resolve(context, nullptr).cells, context.cache, context.policy);
     const sys::FileLock in_use = context.cache.hold();
     const toolchain::Provider provider(supply_.supply(context), context.policy);
     const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provider);

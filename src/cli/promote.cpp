@@ -39,6 +39,9 @@ class Promote : public Command {
     const auto destination = release_.open(context);
     publish::StaticIndex staging(publish::open_storage(source_, context.console), context.console);
     if (staging.name() == destination->name()) fail("--from and --to are the same index");
+    if (remove_ &&
+        (staging.name().starts_with(destination->name()) || destination->name().starts_with(staging.name())))
+      fail("--remove could take the only copy, since one of the two indexes lies inside the other");
     auto files = files_of_versions(staging.list(pep::canonical_name(project_)), versions, staging.name());
     for (const publish::Listed& file : files) {
       if (file.is_yanked) context.console.say(fmt("{} is yanked, and stays behind", file.file_name));

@@ -61,7 +61,8 @@ class Repair : public Command {
         ++next;
       }
     }
-    return any_error_ ? exit_error : (any_failed_ ? exit_failed : exit_passed);
+    if (any_error_) return exit_error;
+    return any_failed_ ? exit_failed : exit_passed;
   }
 
  private:

@@ -24,9 +24,11 @@ void write_manifest(const fs::path& parent, const repair::Result& result) {
       result.changes, [](const repair::Change& change) { return change.path == "METADATA"; });
   Value manifest = store::read_manifest(parent);
   Value tests = Value::table({});
-  if (Value passed = manifest["tests"][old_hash]; only_metadata && !passed.is_null()) {
-    passed.set("carried_over_from", old_hash);
-    tests.set(new_hash, passed);
+  // A pass holds only for the same code. A failure stays until the wheel is tested again.
+  if (Value tested = manifest["tests"][old_hash];
+      !tested.is_null() && (only_metadata || !tested["ok"].flag())) {
+    tested.set("carried_over_from", old_hash);
+    tests.set(new_hash, tested);
   }
   Value lineage = Value::table(
       {{"file", parent.filename().native()}, {"sha256", old_hash}, {"only_metadata_changed", only_metadata}});
@@ -100,6 +102,12 @@ class Retag : public Command {
     for (const fs::path& wheel : wheels) {
       if (const auto name = pep::WheelName::try_parse(wheel.filename().native()))
         retag.siblings[name->project()] = name->version;
+    }
+    for (const auto& [project, version] : retag.siblings) {
+      const auto& [first, first_version] = *retag.siblings.begin();
+      if (retag.version && version.base() != first_version.base())
+        fail("--version would give one version to {} {} and {} {}; retag them apart, with --pin", first,
+             first_version.text(), project, version.text());
     }
     return retag;
   }

@@ -21,11 +21,10 @@ Paths find_wheels(const Strings& arguments) {
 audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell, const Context& context) {
   audit::Options options = audit::Options::for_cell(cell, context.policy);
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
-  if (name && !name->version.nightly_date().empty() && !cell.version.contains(name->version.nightly_date()))
-    return options;
+  const bool is_dated = name && !name->version.nightly_date().empty();
   if (!cell.version.empty()) options.versions.push_back({.source = "the recipe", .versions = {cell.version}});
   if (const std::string tag = cell.resolved["source"]["tag"].text();
-      tag.find_first_of("0123456789") != std::string::npos)
+      !is_dated && tag.find_first_of("0123456789") != std::string::npos)
     options.versions.push_back({.source = "the recipe's git tag", .versions = {tag}});
   return options;
 }
@@ -37,6 +36,9 @@ recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, 
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
   if (name && !lock && selection.cells.empty() && pep::Python::parse(name->abis.front()))
     selection.pythons = {name->abis.front()};
+  if (const auto own = pep::Version::parse(loaded.version);
+      name && own && *own != name->version.without_local() && !name->version.nightly_date().empty())
+    selection.night = {.date = name->version.nightly_date()};
   std::vector<recipe::Cell> cells =
       lock ? lock->plan(loaded, selection, context.policy) : recipe::plan(loaded, selection, context.policy);
   if (!name) return cells.front();  // The stage itself reports the name.

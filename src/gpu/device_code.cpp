@@ -21,19 +21,19 @@ std::uint64_t skip_padding(const ByteSource& file, std::uint64_t offset) {
   return file.size();
 }
 
-std::uint32_t first_word(const char* bytes) {
+std::uint32_t word_at(std::string_view bytes, size_t at = 0) {
   std::uint32_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
+  std::memcpy(&word, &bytes[at], sizeof word);
   return word;
 }
 
 /// The first aligned place that starts as a fat binary does, or the size.
 size_t find_magic(std::string_view block) {
-  const std::uint32_t cuda = first_word(cuda_magic.data());
-  const std::uint32_t hip = first_word(hip_magic.data());
-  const std::uint32_t compressed_hip = first_word(compressed_hip_magic.data());
+  const std::uint32_t cuda = word_at(cuda_magic);
+  const std::uint32_t hip = word_at(hip_magic);
+  const std::uint32_t compressed_hip = word_at(compressed_hip_magic);
   const auto is_magic = [&](size_t at) {
-    const std::uint32_t word = first_word(block.data() + at);
+    const std::uint32_t word = word_at(block, at);
     return static_cast<unsigned>(word == cuda) | static_cast<unsigned>(word == hip) |
            static_cast<unsigned>(word == compressed_hip);
   };

@@ -106,8 +106,9 @@ class CellRun {
     const Value& entry = journal_.entry(stage);
     if (!entry["wheel"].is_null()) result_.wheel = entry["wheel"].text();
     append(result_.warnings, entry["warnings"].texts());
-    if (stage == Stage::Test && !result_.tested) result_.tested = saved_test_result();
-    if (stage == Stage::Test) result_.tests = result_.tested->has_suite ? result_.tested->tally() : "imports";
+    if (stage != Stage::Test) return;
+    if (!result_.tested) result_.tested = saved_test_result();
+    if (result_.tested) result_.tests = result_.tested->has_suite ? result_.tested->tally() : "imports";
   }
 
   /// The hash of the wheel that a stage starts from.

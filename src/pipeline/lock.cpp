@@ -28,11 +28,16 @@ std::string key_of(const recipe::Source& source) {
              : fmt("the folder for ./{}", source.into);
 }
 
-/// Empty for anything but a folder of a git checkout.
+/// The commit, and a hash of any edits to tracked files. Empty for anything but a folder that git tracks.
 std::string head_of(const recipe::Source& source) {
   if (source.kind != Kind::Local || !sys::is_folder(source.path)) return "";
-  const sys::Outcome head = sys::run({.words = {"git", "rev-parse", "HEAD"}, .folder = source.path});
-  return head.ok() ? std::string(trim(head.output)) : "";
+  const auto git = [&](const std::string& line) {
+    return sys::run({.words = words("git " + line), .folder = source.path});
+  };
+  const sys::Outcome head = git("rev-parse HEAD");
+  if (!head.ok() || !git("ls-files --error-unmatch .").ok()) return "";
+  const std::string edits = git("diff --no-ext-diff --no-color --full-index HEAD -- .").output;
+  return fmt("{}{}", trim(head.output), edits.empty() ? "" : " with the edits " + sys::fingerprint({edits}));
 }
 
 /// The compile cache changes nothing in a wheel.
@@ -140,9 +145,9 @@ void Lock::hold(recipe::Cell& cell) const {
         document_.refuse(fmt("the lock has no commit for {}; lock again", key_of(source)));
       source.reference_kind = recipe::Source::Reference::Commit;
       source.reference = commit.text();
-    } else if (const std::string head = commit.is_null() ? "" : head_of(source);
-               !head.empty() && head != commit.text()) {
-      document_.refuse(fmt("the lock is for commit {}, but {} is at {}", commit.text(), source.path, head));
+    } else if (const std::string head = commit.is_null() ? "" : head_of(source); head != commit.text()) {
+      document_.refuse(fmt("the lock is for commit {}, but {} is at {}", commit.text(), source.path,
+                           head.empty() ? "none" : head));
     }
   }
   if (document_["cells"].is_null()) return;

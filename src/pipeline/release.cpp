@@ -11,7 +11,7 @@ namespace {
 
 /// "cu130" for "+cu130", and "rocm7.14" for "+rocm7.14.0a20260602": the same on every night.
 std::string channel_by_version(const pep::Version& version) {
-  const std::string local = join(version.local, ".");
+  std::string local = join(version.local, ".");
   const std::string date = version.nightly_date();
   if (date.empty() || !local.contains(date)) return local;
   Strings parts = version.local;
@@ -99,9 +99,15 @@ class Gate {
         .manifest = manifest.is_null() ? "" : sys::read_file(store::manifest_path(path)),
         .channel = wheel.channel.value_or(
             manifest["cell"]["channel"].text(channel_by_version(digest.name->version)))};
-    if (!parcel.channel.empty() && !pep::is_valid_name(parcel.channel))
+    if (!parcel.channel.empty() &&
+        (!pep::is_valid_name(parcel.channel) || parcel.channel.starts_with("index.")))
       fail("'{}' cannot be the name of a channel", parcel.channel);
-    if (manifest["stand_in_rocm"].flag()) {
+    // Without its manifest, such a wheel shows by the waiver that it needs.
+    const auto is_sign_of_stand_in = [&](const audit::Waived& waived) {
+      return waived.finding.wheel == digest.file && waived.finding.check == "gpu/runtime-too-old";
+    };
+    if (manifest.is_null() ? std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in)
+                           : manifest["stand_in_rocm"].flag()) {
       const std::string fact =
           fmt("{} was built on the stand-in ROCm, whose runtime cannot drive its GPU", digest.file);
       request_->allow_stand_in
@@ -138,46 +144,65 @@ class Gate {
     if (!fault.empty()) result_.refusals.push_back(fmt("{}: {}", file, fault));
   }
 
+  bool is_channel_of_release(const std::string& channel) const {
+    const auto has_cell_in = [&](const std::string& name) {
+      return std::ranges::any_of(request_->cells,
+                                 [&](const recipe::Cell& cell) { return cell.variant.channel == name; });
+    };
+    const bool has_channels = !destination_->index_url("").empty();
+    return !has_channels || std::ranges::any_of(result_.parcels, [&](const publish::Parcel& parcel) {
+      return parcel.channel == channel || (has_cell_in(parcel.channel) && has_cell_in(channel));
+    });
+  }
+
   /// The release's wheels, here and at the destination.
   std::vector<pep::WheelName> wheels_of(const pep::WheelName& release) const {
     std::vector<pep::WheelName> names = mapped(result_.parcels, &publish::Parcel::name);
     for (const publish::Listed& file : destination_->list(release.project())) {
-      if (const auto name = pep::WheelName::try_parse(file.file_name); name && !file.is_yanked)
+      if (const auto name = pep::WheelName::try_parse(file.file_name);
+          name && !file.is_yanked && is_channel_of_release(file.channel))
         names.push_back(*name);
     }
     std::erase_if(names, [&](const pep::WheelName& name) { return !are_of_one_release(name, release); });
     return names;
   }
 
-  void require_complete(const pep::WheelName& release) {
-    if (request_->cells.empty() && request_->pythons.empty()) return;
-    const std::vector<pep::WheelName> names = wheels_of(release);
+  bool fills(const pep::WheelName& name, const recipe::Cell& cell) const {
+    // For PyPI, one variant goes out without its local version. Then it must be the only one that is
+    // selected.
+    const auto runs_it = [&](const recipe::Cell& any) { return any.python == cell.python && any.runs(name); };
+    return cell.could_make(name) || (name.version.local.empty() && cell.runs(name) &&
+                                     std::ranges::count_if(request_->cells, runs_it) == 1);
+  }
+
+  Strings missing_pythons(const pep::WheelName& release, const std::vector<pep::WheelName>& names) const {
     Strings missing;
-    Strings optional;
-    for (const recipe::Cell& cell : request_->cells) {
-      if (!cell.project.empty() && pep::canonical_name(cell.project) != release.project()) continue;
-      const auto fills = [&](const pep::WheelName& name) {
-        // For PyPI, one variant goes out without its local version. Then it must be the only one that is
-        // selected.
-        const auto runs_it = [&](const recipe::Cell& any) {
-          return any.python == cell.python && any.runs(name);
-        };
-        return cell.could_make(name) || (name.version.local.empty() && cell.runs(name) &&
-                                         std::ranges::count_if(request_->cells, runs_it) == 1);
-      };
-      if (std::ranges::none_of(names, fills))
-        (cell.resolved["matrix"]["optional"].flag() ? optional : missing).push_back(cell.id);
-    }
     for (const publish::Parcel& parcel : result_.parcels) {
-      for (const pep::Python python :
-           are_of_one_release(parcel.name, release) ? request_->pythons : std::vector<pep::Python>()) {
-        const std::string system = audit::system_of(parcel.name, policy_->platforms);
-        const auto fills = [&](const pep::WheelName& name) {
+      if (!are_of_one_release(parcel.name, release)) continue;
+      const std::string system = audit::system_of(parcel.name, policy_->platforms);
+      for (const pep::Python python : request_->pythons) {
+        const auto serves = [&](const pep::WheelName& name) {
           return name.version == parcel.name.version && name.serves(python) &&
                  contains(Strings{system, "any"}, audit::system_of(name, policy_->platforms));
         };
-        if (std::ranges::none_of(names, fills))
+        if (std::ranges::none_of(names, serves))
           add_unique(missing, fmt("Python {} for {} on {}", python.text(), parcel.name.version_text, system));
+      }
+    }
+    return missing;
+  }
+
+  void require_complete(const pep::WheelName& release) {
+    if (request_->cells.empty() && request_->pythons.empty()) return;
+    const std::vector<pep::WheelName> names = wheels_of(release);
+    Strings missing = missing_pythons(release, names);
+    Strings optional;
+    for (const recipe::Cell& cell : request_->cells) {
+      if (!cell.project.empty() && pep::canonical_name(cell.project) != release.project()) {
+        add_unique(result_.refusals,
+                   fmt("the recipe is for {}, not for {}", cell.project, release.project()));
+      } else if (std::ranges::none_of(names, [&](const pep::WheelName& name) { return fills(name, cell); })) {
+        (cell.resolved["matrix"]["optional"].flag() ? optional : missing).push_back(cell.id);
       }
     }
     const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());

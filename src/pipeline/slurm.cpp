@@ -161,14 +161,15 @@ class Cluster {
   }
 
   void follow() {
-    constexpr int most_failed_polls = 30;
+    constexpr auto longest_outage = 30min;
     const auto is_under_way = [](const Task& task) { return !task.job.empty() && !has_ended(task.state); };
-    int failed_polls = 0;
+    auto last_answer = std::chrono::steady_clock::now();
     for (auto pause = 500ms; std::ranges::any_of(tasks_, is_under_way);
          pause = std::min(pause * 11 / 10, 30'000ms)) {
       sys::wait(pause);
-      failed_polls = poll() ? 0 : failed_polls + 1;
-      if (failed_polls == most_failed_polls) fail("squeue keeps failing, so the jobs cannot be followed");
+      if (poll()) last_answer = std::chrono::steady_clock::now();
+      if (std::chrono::steady_clock::now() - last_answer > longest_outage)
+        fail("squeue keeps failing, so the jobs cannot be followed");
     }
   }
 

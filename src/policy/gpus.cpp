@@ -66,7 +66,7 @@ Strings Gpus::amd_targets_named_by(std::string_view file) const {
 
 std::string Gpus::amd_family_of(const Strings& targets) const {
   for (const auto& [family, members] : amd_families_) {
-    const auto is_member = [&](const std::string& target) { return contains(members, target); };
+    const auto is_member = [&of = members](const std::string& target) { return contains(of, target); };
     if (!targets.empty() && std::ranges::all_of(targets, is_member)) return family;
   }
   return "";

@@ -46,9 +46,8 @@ sys::HttpRequest signed_request() {
 
 Strings headers_for(const std::string& key, const std::string& sha256) {
   const bool is_page = key.ends_with(".html") || key.ends_with(".json");
-  const std::string type = key.ends_with(".html")
-                               ? "text/html; charset=utf-8"
-                               : (is_page ? "application/json" : "application/octet-stream");
+  std::string type = is_page ? "application/json" : "application/octet-stream";
+  if (key.ends_with(".html")) type = "text/html; charset=utf-8";
   return {"Content-Type: " + type, is_page ? "Cache-Control: no-cache" : "Cache-Control: max-age=31536000",
           "x-amz-meta-sha256: " + sha256};
 }
@@ -109,7 +108,13 @@ class Bucket : public Storage {
     const Element* id = find_by(answer.children, &Element::name, "UploadId");
     if (!id) fail("{}: the server did not start a multipart upload", address(key));
     const std::string upload = "uploadId=" + sys::percent_encoded(id->text);
-    const auto abandon = [&] { sys::exchange(request("DELETE", key, "?" + upload), *progress_); };
+    const auto abandon = [&] {
+      try {
+        sys::exchange(request("DELETE", key, "?" + upload), *progress_);
+      } catch (const Error& error) {
+        progress_->say(fmt("the parts of {} are left behind: {}", address(key), error.what()));
+      }
+    };
     try {
       const bool created = complete(key, upload, send_parts(key, upload, content, sha256));
       if (!created) abandon();

@@ -29,12 +29,19 @@ fs::path existing(const std::string& file) {
 std::optional<Repository> find_repository(const Address& address) {
   const std::string& text = address.text;
   const bool is_url = lower(text).starts_with("http://") || lower(text).starts_with("https://");
+  if (!is_url && !text.contains("://") && split_once(text, "/").first.contains(':') && !fs::exists(text))
+    fail("--to looks like an address without its https://; for a folder, start it with ./");
   if (!is_url && (text.contains('/') || text.starts_with('.'))) return std::nullopt;
   const fs::path file = address.pypirc.empty() ? fs::path(sys::variable("HOME")) / ".pypirc" : address.pypirc;
   const Value sections =
       sys::is_file(file) || !address.pypirc.empty() ? parse_ini(sys::read_file(file), file) : Value();
   const bool is_pypi = text == "pypi" || text == "testpypi";
-  if (!is_url && !is_pypi && sections[text].is_null()) return std::nullopt;
+  if (!is_url && !is_pypi && sections[text].is_null()) {
+    if (sys::is_file(file) && !sys::is_folder(text))
+      fail("{} has no section [{}], and there is no such folder; for a new one, write ./{}", file, text,
+           text);
+    return std::nullopt;
+  }
 
   Value section = sections[text];
   for (const auto& [name, fields] : sections.fields()) {

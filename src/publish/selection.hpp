@@ -16,8 +16,8 @@ struct Retention {
   std::uint64_t days = 0;
 };
 
-/// Of one project's files, the old nightlies: those with a date in their version. Each channel's last one
-/// stays.
+/// Of one project's files, the old nightlies: dev and alpha versions with a date.
+/// Each channel's last one that is not yanked stays.
 std::vector<Listed> old_nightlies(const std::vector<Listed>& files, Retention retention, std::int64_t now);
 
 }  // namespace wheelsmith::publish

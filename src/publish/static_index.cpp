@@ -93,6 +93,13 @@ bool StaticIndex::has(const Parcel& parcel) {
     fail("{} cannot have both a project and a channel called {}", this->name(), name);
   page(folder_for(parcel.channel));
   const Value its = page(folder_for(parcel));
+  for (const Value& file : its["files"].items()) {
+    const std::string other = file["filename"].text();
+    const pep::WheelName its_name = pep::WheelName::parse(other);
+    if (other != parcel.file_name() && its_name.version == parcel.name.version &&
+        its_name.build == parcel.name.build && its_name.tags() == parcel.name.tags())
+      fail<Rejected>("{} has {}, which installers cannot tell from {}", name(), other, parcel.file_name());
+  }
   const Value* entry = entry_for(its["files"].items(), parcel.file_name());
   const std::string stored = storage_->sha256_of(folder_for(parcel) + parcel.file_name());
   for (const std::string& theirs : {stored, entry ? (*entry)["hashes"]["sha256"].text() : ""}) {
@@ -141,7 +148,10 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Parcel>& parcels) {
     if (deliveries.back() == Delivery::Sent) store(parcel);
     const std::string key = folder_for(parcel) + parcel.file_name();
     overwrite(key + ".metadata", parcel.metadata);
-    if (!parcel.manifest.empty()) overwrite(key + std::string(manifest_suffix), parcel.manifest);
+    // The manifest that a wheel went out with is its record.
+    const std::string manifest = key + std::string(manifest_suffix);
+    if (!parcel.manifest.empty() && (deliveries.back() == Delivery::Sent || !storage_->read(manifest)))
+      overwrite(manifest, parcel.manifest);
     add_unique(folders, folder_for(parcel));
   }
   for (const std::string& folder : folders) {
@@ -178,8 +188,8 @@ void StaticIndex::edit_files(const std::vector<Listed>& files,
                              const std::function<std::optional<Value>(Value)>& edit) {
   std::map<std::string, std::set<std::string>> names_by_folder;
   for (const Listed& file : files) names_by_folder[folder_for(file)].insert(file.file_name);
-  for (const auto& [folder, names] : names_by_folder) {
-    edit_page(folder, [&](const Value& page) {
+  for (const auto& [folder, listed] : names_by_folder) {
+    edit_page(folder, [&, &names = listed](const Value& page) {
       Value::List kept;
       for (const Value& entry : page["files"].items()) {
         if (const auto edited = names.contains(entry["filename"].text()) ? edit(entry) : std::optional(entry))

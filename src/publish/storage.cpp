@@ -77,7 +77,7 @@ std::unique_ptr<Storage> open_storage(const std::string& address, Progress& prog
   const fs::path root =
       sys::normal(is_url ? sys::percent_decoded(split_once(address, "://").second) : address);
   if (fs::exists(root) && !sys::is_folder(root)) fail("{} is not a folder", root);
-  return std::make_unique<Folder>(root, progress);
+  return std::make_unique<Folder>(fs::weakly_canonical(root), progress);
 }
 
 }  // namespace wheelsmith::publish

@@ -18,8 +18,9 @@ Value ask(const sys::HttpRequest& request, std::string_view what, std::string_vi
   try {
     Value answer = parse_json(response.body, "");
     if (!answer[key].text().empty()) return answer;
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): its message would quote the answer, which is secret.
+  } catch (const Error&) {
+    // Its message would quote the answer, which is secret.
+    fail("trusted publishing: the answer with {} is not JSON", what);
   }
   fail("trusted publishing: the answer does not hold {}", what);
 }

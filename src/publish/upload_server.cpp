@@ -74,8 +74,11 @@ std::vector<Listed> UploadServer::list(const std::string& project) {
   for (const std::string& index : indexes) {
     std::string url = index + project + "/";
     const sys::HttpResponse response = get(url);
-    if (response.status >= 500 && !repository_.check_url.empty())
-      fail("{}: {}", sys::url_for_display(url), response.describe());
+    if (std::string top = index; !response.ok() && !repository_.check_url.empty()) {
+      // A new project and a wrong address both give 404, but only the first has an index above it.
+      if (response.status / 100 != 3 && (response.status != 404 || !get(top).ok()))
+        fail("--check-url: {}: {}", sys::url_for_display(url), response.describe());
+    }
     if (const auto files = response.ok() ? wheels_on_page(response.body, url) : std::vector<Listed>();
         !files.empty())
       return listings_[project] = files;

@@ -50,8 +50,8 @@ class Importer {
       const auto archs = archs_for(section);
       if (!archs && !modules.fields().empty())
         leave_out(modules, fmt("the section '{}', which names no known GPU", section));
-      for (const auto& [module, names] : archs ? modules.fields() : Value::Table())
-        read_module(*archs, module, names);
+      if (!archs) continue;
+      for (const auto& [module, names] : modules.fields()) read_module(*archs, module, names);
     }
   }
 

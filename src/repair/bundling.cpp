@@ -12,7 +12,7 @@ namespace {
 std::string folder_for(const Job& job, const Closure& closure) {
   const fs::path wanted =
       job.request.folder.empty() ? job.top_folder(job.request.folder_suffix) : job.request.folder;
-  std::string folder = (wanted / "").lexically_normal().parent_path();
+  const std::string folder = (wanted / "").lexically_normal().parent_path();
   if (folder.empty() || !wheel::path_hazard(folder).empty() ||
       !wheel::lands_in_site_packages(folder + "/lib"))
     fail("libraries cannot go into '{}'; name a folder inside the wheel", wanted);

@@ -198,9 +198,9 @@ class Dependencies {
                 runtime->name));
       }
       if (!mode || mode == recipe::RuntimeMode::Dependency) return false;
-      const std::string why = mode == recipe::RuntimeMode::Host ? "is left to the host"
-                              : is_bundled ? "is bundled"
-                                           : "is not linked to; if it is opened by name, use --plug-in";
+      std::string why =
+          is_bundled ? "is bundled" : "is not linked to; if it is opened by name, use --plug-in";
+      if (mode == recipe::RuntimeMode::Host) why = "is left to the host";
       plan_->record("METADATA", "no longer require " + text, fmt("{} {}", runtime->name, why));
       plan_->notes.push_back(fmt("dropped the requirement {}: {} {}", text, runtime->name, why));
       return true;

@@ -49,7 +49,7 @@ std::string with_version(std::string_view text, const std::string& from, const s
     const bool goes_on =
         !after.empty() &&
         (is_alphanumeric(after[0]) || (after.size() > 1 && after[0] == '.' && is_alphanumeric(after[1])));
-    const bool is_whole = !goes_on && (at == 0 || !(is_digit(text[at - 1]) || text[at - 1] == '.'));
+    const bool is_whole = !goes_on && (at == 0 || (!is_digit(text[at - 1]) && text[at - 1] != '.'));
     result += fmt("{}{}", text.substr(0, at), is_whole ? to : from);
     text = after;
   }

@@ -45,8 +45,7 @@ std::string section(const std::string& heading, const Strings& items) {
 }
 
 std::string details_of(const Result& result) {
-  std::vector<const Case*> checks;
-  for (const Case& check : result.checks) checks.push_back(&check);
+  const auto checks = mapped(result.checks, [](const Case& check) { return &check; });
   const auto tests = [&](Outcome outcome) { return mapped(result.tests_that(outcome), item_for); };
   const auto first_line = [](const std::string& text) { return code(split_once(text, "\n").first); };
   return fmt("\n<details{}><summary>{}</summary>\n", result.ok() ? "" : " open",

@@ -56,8 +56,8 @@ std::vector<FailureGroup> group_failures(const TestResults& results) {
 }
 
 std::string verdict_of(const testing::Result& result) {
-  std::string text =
-      result.tests.empty() ? (result.has_suite ? "no test ran" : "no suite was given") : result.tally();
+  std::string text = result.tally();
+  if (result.tests.empty()) text = result.has_suite ? "no test ran" : "no suite was given";
   if (!result.shard.empty()) text += ", in shard " + result.shard;
   if (result.max_failures > 0 && !result.is_recheck)
     text += fmt("; at most {} may fail", result.max_failures);

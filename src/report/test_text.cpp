@@ -53,10 +53,8 @@ std::string checks_text(const Result& result, const Style& style) {
   std::string text;
   for (const Case& check : result.checks) {
     const std::string word = fmt("{:8}", replace_all(name_of(check.outcome), "_", " "));
-    const std::string painted =
-        check.outcome == Outcome::Passed
-            ? style.green(word)
-            : (check.outcome == Outcome::Failed ? style.red(word) : style.yellow(word));
+    std::string painted = check.outcome == Outcome::Failed ? style.red(word) : style.yellow(word);
+    if (check.outcome == Outcome::Passed) painted = style.green(word);
     text += "  " + painted + line_for(check).substr(2);
     if (check.outcome == Outcome::Failed && !check.details.empty())
       text += indented(check.details, "          ");
@@ -122,7 +120,7 @@ std::string failure_groups_text(const TestResults& results, const Style& style) 
 }
 
 std::string test_text(const TestResults& results, const Style& style) {
-  const std::string text =
+  std::string text =
       join(mapped(results, [&](const Result& result) { return wheel_text(result, style); }), "\n");
   if (results.size() == 1) return text;
   return fmt("{}\n{}{} of {} passed\n", text, failure_groups_text(results, style),

@@ -10,9 +10,20 @@ namespace {
 
 constexpr int manifest_schema = 1;
 
+/// "--index https://me:secret@host/" loses "me:secret@".
+std::string without_logins(std::string text) {
+  for (size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
+    at += 3;
+    const std::string host = text.substr(at, text.find_first_of("/ \n", at) - at);
+    text.erase(at, host.rfind('@') + 1);
+  }
+  return text;
+}
+
 /// Manifests get published, and a recipe's addresses may hold a password or a signed query.
 Value without_credentials(const Value& value, bool is_address) {
-  if (value.kind() == Value::Kind::Text && is_address) return sys::url_for_display(value.text());
+  if (value.kind() == Value::Kind::Text)
+    return is_address ? sys::url_for_display(value.text()) : without_logins(value.text());
   if (value.kind() == Value::Kind::List) {
     return mapped(value.items(), [&](const Value& item) { return without_credentials(item, is_address); });
   }

@@ -75,7 +75,9 @@ void PackedCache::trim_to(std::uint64_t limit) const {
   std::uint64_t total = 0;
   for (const auto& [last_used, entry] : entries) {
     const std::uint64_t size = fs::file_size(entry, gone);
-    if (gone || (total += size) <= limit) continue;
+    if (gone) continue;
+    total += size;
+    if (total <= limit) continue;
     fs::remove(entry, gone);
     fs::remove(root_ / "locks" / entry.filename(), gone);
   }

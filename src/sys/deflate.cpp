@@ -163,7 +163,7 @@ std::uint32_t crc32(std::uint32_t so_far, std::string_view bytes) {
 
 ContentSums deflate(const ByteSource& content, const DeflateSink& sink, unsigned jobs, int level) {
   Conveyor conveyor(content, sink, level);
-  const size_t threads = std::min<size_t>({jobs, most_chunks_in_flight, conveyor.chunk_count()});
+  const auto threads = std::min<size_t>({jobs, most_chunks_in_flight, conveyor.chunk_count()});
   parallel_for(threads, jobs, [&](size_t /*thread*/) { conveyor.work(); });
   return conveyor.sums();
 }

@@ -120,8 +120,10 @@ class Attempt {
       request_->into->append(std::string_view(bytes));
       progress_->advance(request_->label, request_->into->size(),
                          parse_number(response.headers["content-length"]).value_or(0));
-    } else if ((response.body += std::string_view(bytes)).size() > largest_page) {
-      fail("{}: the answer never ends", url_for_display(request_->url));
+    } else {
+      response.body += std::string_view(bytes);
+      if (response.body.size() > largest_page)
+        fail("{}: the answer never ends", url_for_display(request_->url));
     }
     return bytes.size();
   }
@@ -155,7 +157,9 @@ void blank_secrets(const HttpRequest& request, HttpResponse& response) {
 
 std::string HttpResponse::describe() const {
   std::string text;
-  for (Scanner in(std::string_view(body).substr(0, 4000)); !in.done(); in.take_until(">"), in.take(1))
+  const std::string_view shown =
+      body.contains("</style>") ? split_once(body, "</style>").second : std::string_view(body);
+  for (Scanner in(shown.substr(0, 4000)); !in.done(); in.take_until(">"), in.take(1))
     text += fmt("{} ", in.take_until("<"));
   text = join(words(text), " ").substr(0, 400);
   return fmt("HTTP {}{}{}", status, reason.empty() || text.contains(reason) ? "" : " " + reason,

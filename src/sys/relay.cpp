@@ -1,5 +1,6 @@
 #include "sys/relay.hpp"
 
+#include <utility>
 #include "base/bytes.hpp"
 
 namespace wheelsmith::sys {

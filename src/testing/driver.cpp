@@ -45,6 +45,19 @@ void add_cases(const Element& element, std::vector<Case>& cases) {
   for (const Element& child : element.children) add_cases(child, cases);
 }
 
+std::vector<Case> read_reports(const fs::path& reports, Result& result) {
+  std::vector<Case> cases;
+  for (const fs::path& file : sys::files_under(reports)) {
+    try {
+      if (file.extension() == ".xml")
+        add_cases(parse_xml(sys::read_file(file), file.lexically_relative(reports)), cases);
+    } catch (const Error& error) {
+      result.problems.push_back(fmt("a report of the driver cannot be read: {}", error.what()));
+    }
+  }
+  return cases;
+}
+
 }  // namespace
 
 void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
@@ -55,8 +68,8 @@ void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
   const Strings patterns = request.recheck ? Strings() : skipping.patterns();
   sys::write_file(room.folder() / "skips.txt", join(patterns, "\n") + (patterns.empty() ? "" : "\n"));
   sys::Command command = room.command({"/bin/sh", "-ec", request.settings.driver});
-  command.folder =
-      sys::is_folder(suite) ? suite : (suite.empty() ? room.folder() / "suite" : suite.parent_path());
+  command.folder = sys::is_folder(suite) ? suite : suite.parent_path();
+  if (suite.empty()) command.folder = room.folder() / "suite";
   command.environment.insert({{"WHEELSMITH_JUNIT_DIR", reports},
                               {"PYTEST_ADDOPTS", "--rootdir=" + shell_quote(command.folder.native())},
                               {"WHEELSMITH_SKIPS", room.folder() / "skips.txt"},
@@ -64,15 +77,7 @@ void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
                               {"WHEELSMITH_SHARDS", std::to_string(request.shard.count)}});
   const sys::Outcome outcome = sys::run(command);
 
-  std::vector<Case> cases;
-  for (const fs::path& file : sys::files_under(reports)) {
-    try {
-      if (file.extension() == ".xml")
-        add_cases(parse_xml(sys::read_file(file), file.lexically_relative(reports)), cases);
-    } catch (const Error& error) {
-      result.problems.push_back(fmt("a report of the driver cannot be read: {}", error.what()));
-    }
-  }
+  std::vector<Case> cases = read_reports(reports, result);
   // Exit code 1 is how drivers say that tests failed. Any other may mean that tests are missing from the
   // reports.
   if (!outcome.ok() && (outcome.failure != "exit code 1" || !find_by(cases, &Case::outcome, Outcome::Failed)))

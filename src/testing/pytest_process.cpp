@@ -36,9 +36,7 @@ class Overseer {
     command.time_limit = orders_->time_limit;
     command.keeps_going = [this] {
       read_events();
-      is_stuck_ =
-          limit_.count() > 0 &&
-          Clock::now() - last_event_ > (running_.empty() ? std::max(limit_, least_between_tests) : limit_);
+      is_stuck_ = limit_.count() > 0 && Clock::now() - last_event_ > patience();
       return !is_stuck_;
     };
     const sys::Outcome outcome = sys::run(command);
@@ -50,6 +48,10 @@ class Overseer {
  private:
   /// Importing a framework may take far longer than any of its tests.
   static constexpr std::chrono::seconds least_between_tests{120};
+
+  std::chrono::seconds patience() const {
+    return running_.empty() ? std::max(limit_, least_between_tests) : limit_;
+  }
 
   void read_events() {
     const sys::File events = sys::File::open(folder_ / "events.jsonl");
@@ -92,11 +94,8 @@ class Overseer {
         sys::is_file(folder_ / "stack.txt") ? sys::read_file(folder_ / "stack.txt") : "";
     const std::string details = stack.empty() ? last_lines(outcome.output, 15) : stack.substr(0, 20'000);
     const double seconds = std::chrono::duration<double>(Clock::now() - last_event_).count();
-    const std::string cause =
-        is_stuck_      ? fmt("timed out after {} s",
-                             (running_.empty() ? std::max(limit_, least_between_tests) : limit_).count())
-        : outcome.ok() ? "exit code 0"
-                       : outcome.failure;
+    std::string cause = outcome.ok() ? "exit code 0" : outcome.failure;
+    if (is_stuck_) cause = fmt("timed out after {} s", patience().count());
     if (!is_stuck_ && outcome.failure.starts_with("timed out")) {
       account_.problem = fmt("the suite as a whole {}{}; see test.timeout", cause,
                              running_.empty() ? "" : ", in " + running_);

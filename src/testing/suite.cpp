@@ -35,7 +35,8 @@ class Suite {
  private:
   void locate() {
     const fs::path copy = copy_suite(*room_, *result_);
-    root_ = copy.empty() ? room_->site_packages() : (sys::is_folder(copy) ? copy : copy.parent_path());
+    root_ = sys::is_folder(copy) ? copy : copy.parent_path();
+    if (copy.empty()) root_ = room_->site_packages();
     if (!copy.empty()) paths_ = {copy};
     for (const std::string& package : request_->settings.packages) {
       const fs::path path = root_ / replace_all(package, ".", "/");

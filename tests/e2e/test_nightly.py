@@ -64,6 +64,15 @@ def test_a_lock_holds_on_another_day_and_machine(project, shop):
     assert "does not have the cell" in project.build("--lock=wheelsmith.lock", "--python=3.13", expect=2).stderr
 
 
+def test_a_lock_refuses_a_checkout_that_was_edited(project, shop):
+    project.recipe("")
+    commit(shop)
+    shop.wheelsmith("lock", "--config-dir=configs")
+    shop.wheelsmith("plan", "--lock=wheelsmith.lock")
+    project.write("answer.c", "int answer(void) { return 99; }")
+    assert "with the edits" in project.build("--lock=wheelsmith.lock", expect=2).stderr
+
+
 def test_a_release_checks_its_tag_before_compiling(project, shop):
     commit(shop)
     git(shop, "tag", "v1.1")

@@ -173,4 +173,5 @@ def test_every_command_has_help_with_an_example(shop):
     commands = [path.stem for path in Path(REPOSITORY, "src/cli").glob("*.cpp") if "public Command" in path.read_text()]
     assert "build" in commands
     for command in commands:
-        assert f"Example: wheelsmith {command}" in shop.wheelsmith(command, "--help").stdout
+        name = command.replace("_", "-")
+        assert f"Example: wheelsmith {name}" in shop.wheelsmith(name, "--help").stdout
