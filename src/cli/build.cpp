@@ -4,6 +4,7 @@
 
 #include "cli/matrix_options.hpp"
 #include "cli/test_reports.hpp"
+#include "cli/wheel_arguments.hpp"
 #include "pipeline/slurm.hpp"
 #include "pipeline/summary.hpp"
 
@@ -33,6 +34,8 @@ class Build : public Command {
   void declare(Options& options) override {
     const Strings stages(stage_names.begin(), stage_names.end());
     matrix_.declare(options);
+    options.list("--with", "WHEEL", with_,
+                 "Wheels of a project that this one builds on, or a folder of them");
     options.text("-w,--wheel-dir", "DIR", output_folder_, "Where wheels that pass go (default: wheelhouse)");
     options.choice("--from", stages, from_,
                    "Run again from this stage, with the earlier ones as they last were");
@@ -59,6 +62,7 @@ class Build : public Command {
     pipeline::Request request = {.recipe_file = matrix.recipe.file,
                                  .cells = matrix.cells,
                                  .output_folder = output_folder_,
+                                 .with = find_wheels(with_),
                                  .not_sources = reports_.files(),
                                  .until = stage_named(until_),
                                  .timestamp = source_date_epoch(),
@@ -89,6 +93,7 @@ class Build : public Command {
     Strings words = {
         fs::read_symlink("/proc/self/exe"), "build", "--wheel-dir", output_folder_, "--until", until_};
     if (supply_.offline) words.emplace_back("--offline");
+    for (const std::string& wheels : with_) words.push_back("--with=" + wheels);
     for (const auto& [option, value] : {std::pair("--recipe", matrix_.recipe.name),
                                         {"--lock", lock_file},
                                         {"--from", from_},
@@ -102,6 +107,7 @@ class Build : public Command {
   MatrixOptions matrix_;
   std::string output_folder_ = "wheelhouse";
   std::string from_;
+  Strings with_;
   std::string until_ = "test";
   std::string executor_ = "local";
   SupplyOptions supply_;

@@ -74,6 +74,9 @@ std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> cache_command();
+std::unique_ptr<Command> init_command();
+std::unique_ptr<Command> checksums_command();
+std::unique_ptr<Command> patches_command();
 
 /// -r and the options that select cells.
 struct RecipeOptions {

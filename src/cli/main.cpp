@@ -69,11 +69,11 @@ Strings arguments_for_parser(const Strings& given) {
 }
 
 int run(int argc, char** argv, Console& console) {
-  const std::array commands = {plan_command(),    lock_command(),    build_command(),        shell_command(),
-                               repair_command(),  audit_command(),   test_command(),         retag_command(),
-                               publish_command(), promote_command(), yank_command(),         prune_command(),
-                               inspect_command(), explain_command(), import_skips_command(), doctor_command(),
-                               cache_command()};
+  const std::array commands = {
+      init_command(),    plan_command(),    checksums_command(),    patches_command(), lock_command(),
+      build_command(),   shell_command(),   repair_command(),       audit_command(),   test_command(),
+      retag_command(),   publish_command(), promote_command(),      yank_command(),    prune_command(),
+      inspect_command(), explain_command(), import_skips_command(), doctor_command(),  cache_command()};
   CLI::App parser("Builds, repairs, audits, tests and publishes portable wheels of GPU frameworks.",
                   "wheelsmith");
   parser.set_version_flag("--version", fmt("wheelsmith {}", tool_version()));

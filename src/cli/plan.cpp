@@ -1,7 +1,10 @@
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/matrix_options.hpp"
 #include "pipeline/build.hpp"
+#include "recipe/difference.hpp"
 #include "report/plan_report.hpp"
+#include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -16,10 +19,12 @@ class Plan : public Command {
 
   void declare(Options& options) override {
     matrix_.declare(options);
+    options.text("--diff", "OTHER", other_, "Show what changes from that recipe to this one");
     options.choice("--format", {"text", "json", "github"}, format_, "How to print the cells");
   }
 
   int run(const Context& context) override {
+    if (!other_.empty()) return show_difference(context);
     const auto cells = matrix_.resolve(context, nullptr).cells;
     for (const std::string& warning : pipeline::check_cells(cells, context.cache, context.policy))
       context.console.say("warning: " + warning);
@@ -34,7 +39,21 @@ class Plan : public Command {
   }
 
  private:
+  int show_difference(const Context& context) const {
+    if (format_ != "text") fail("--diff prints only text");
+    const auto resolved = [&](const MatrixOptions& options) {
+      const MatrixOptions::Matrix matrix = options.resolve(context, nullptr);
+      return recipe::Matrix{.folder = sys::normal(matrix.recipe.file).parent_path(), .cells = matrix.cells};
+    };
+    MatrixOptions other = matrix_;
+    other.recipe.name = other_;
+    const std::string text = difference(resolved(other), resolved(matrix_));
+    context.console.print(text.empty() ? "no difference\n" : text);
+    return exit_passed;
+  }
+
   MatrixOptions matrix_;
+  std::string other_;
   std::string format_ = "text";
 };
 

@@ -1,5 +1,6 @@
 #include "base/wording.hpp"
 #include "cli/matrix_options.hpp"
+#include "cli/wheel_arguments.hpp"
 #include "pipeline/cell_setup.hpp"
 
 namespace wheelsmith::cli {
@@ -15,6 +16,7 @@ class Shell : public Command {
 
   void declare(Options& options) override {
     matrix_.declare(options);
+    options.list("--with", "WHEEL", with_, "As for the build");
     options.text("-c,--command", "COMMAND", command_, "Run this there, in place of $SHELL");
     supply_.declare(options);
   }
@@ -25,8 +27,10 @@ class Shell : public Command {
     const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provider);
     if (matrix.cells.size() != 1)
       fail("choose one cell with --cell: {}", abridged(mapped(matrix.cells, &recipe::Cell::id)));
-    const pipeline::Request request = {
-        .recipe_file = matrix.recipe.file, .cells = matrix.cells, .jobs = context.jobs};
+    const pipeline::Request request = {.recipe_file = matrix.recipe.file,
+                                       .cells = matrix.cells,
+                                       .with = find_wheels(with_),
+                                       .jobs = context.jobs};
     sys::Command shell = pipeline::open_tree(request, provider);
     const std::string own = sys::variable("SHELL");
     shell.words =
@@ -42,6 +46,7 @@ class Shell : public Command {
   MatrixOptions matrix_;
   SupplyOptions supply_;
   std::string command_;
+  Strings with_;
 };
 
 }  // namespace

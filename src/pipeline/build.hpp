@@ -19,6 +19,7 @@ struct Request {
   fs::path recipe_file;
   std::vector<recipe::Cell> cells;
   fs::path output_folder;
+  Paths with;         ///< The wheels of projects that this one builds on, for all cells.
   Paths not_sources;  ///< Files of this run that may lie among them.
   /// Stages from here on run even if nothing changed; earlier ones are taken from the last run as they are.
   std::optional<Stage> from;

@@ -9,6 +9,7 @@
 #include "compile/compile.hpp"
 #include "pep/name.hpp"
 #include "pep/wheel_name.hpp"
+#include "pipeline/base_wheels.hpp"
 #include "pipeline/journal.hpp"
 #include "pipeline/test_stage.hpp"
 #include "repair/repair.hpp"
@@ -79,6 +80,7 @@ class CellRun {
   void set_up() {
     sources_ = &sources_for(cell_, shared_);
     tools_ = tools_for(cell_, shared_);
+    base_wheels_ = build_on(request_.with, cell_, tools_, provider_.supply().cache);
     result_.tools = tools_.tools;
     result_.warnings = tools_.toolchain.gpu.warnings;
   }
@@ -132,6 +134,7 @@ class CellRun {
   std::string own_inputs(Stage stage, Strings parts) const {
     append(parts, Strings{wheel_given_to(stage), sys::change_mark("/proc/self/exe"),
                           provider_.policy().config.fingerprint()});
+    for (const fs::path& wheel : base_wheels_) parts.push_back(sys::change_mark(wheel));
     return sys::fingerprint(parts);
   }
 
@@ -156,6 +159,11 @@ class CellRun {
     Value made_from = sources_->identity();
     made_from.set("tools", mapped(tools_.tools, &toolchain::Tool::json));
     made_from.set("build_packages", built.build_packages);
+    if (!base_wheels_.empty())
+      made_from.set("with", mapped(base_wheels_, [](const fs::path& wheel) {
+                      return Value::table(
+                          {{"file", wheel.filename().native()}, {"sha256", sys::sha256_of_file(wheel)}});
+                    }));
     if (built.was_opened) made_from.set("edited_in_a_shell", true);
     return Value::table(
         {{"wheel", built.wheel.native()},
@@ -198,9 +206,12 @@ class CellRun {
   Value repair() {
     const repair::Request request = repair_request();
     sys::reset_folder(request.output_folder);
-    const repair::Result repaired =
-        repair::Repairer(provider_.policy(), provider_.supply().cache, *provider_.supply().progress)
-            .repair(request);
+    const auto read = [&](const fs::path& wheel) {
+      return audit::read_reference(wheel, provider_.policy(), jobs_);
+    };
+    const repair::Result repaired = repair::Repairer(provider_.policy(), provider_.supply().cache,
+                                                     *provider_.supply().progress, mapped(base_wheels_, read))
+                                        .repair(request);
     for (const std::string& note : repaired.notes) log_.append(note + "\n");
     Value::List bundled;
     Value::List watched;
@@ -225,6 +236,7 @@ class CellRun {
   Value audit() {
     const audit::Result result = audit::audit(
         {.inputs = {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_, provider_.policy())}},
+         .with = base_wheels_,
          .jobs = jobs_},
         provider_.policy());
     const std::string text = report::audit_text(result, {});
@@ -258,6 +270,7 @@ class CellRun {
     testing::Request request = test_request_for(cell_, provider_);
     request.wheel = result_.wheel;
     request.suite = suite_in(tree_, cell_);
+    request.with = base_wheels_;
     request.toolchain = [this](const recipe::Variant& /*variant*/) { return tools_.toolchain; };
     request.folder = folder_ / "test";
     request.jobs = jobs_;
@@ -297,7 +310,7 @@ class CellRun {
       sys::copy_whole(made, result_.wheel);
   }
 
-  const recipe::Cell& cell_;
+  recipe::Cell cell_;
   Shared& shared_;
   const Request& request_;
   const toolchain::Provider& provider_;
@@ -310,6 +323,7 @@ class CellRun {
   Journal journal_;
   const compile::Sources* sources_ = nullptr;
   toolchain::CellTools tools_;
+  Paths base_wheels_;
 };
 
 }  // namespace

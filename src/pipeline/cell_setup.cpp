@@ -1,5 +1,6 @@
 #include "pipeline/cell_setup.hpp"
 
+#include "pipeline/base_wheels.hpp"
 #include "pipeline/lock.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -23,6 +24,7 @@ const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
     Paths avoid = {sys::normal(request.output_folder), shared.provider.supply().cache.root(),
                    shared.provider.supply().sources_folder};
     append(avoid, mapped(request.not_sources, sys::normal));
+    append(avoid, mapped(request.with, sys::normal));
     // Its settings are tracked one by one, so that a new waiver does not mean a new compile.
     if (request.recipe_file.filename() == "wheelsmith.toml")
       avoid.push_back(sys::normal(request.recipe_file));
@@ -43,11 +45,13 @@ toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
 }
 
 sys::Command open_tree(const Request& request, const toolchain::Provider& provider) {
-  const recipe::Cell& cell = request.cells.front();
+  recipe::Cell cell = request.cells.front();
   Shared shared = {.request = request, .provider = provider};
   const fs::path tree = work_folder(cell, shared) / "source";
   if (!sys::is_folder(tree)) fail("{} has no build tree yet; `wheelsmith build` makes it", cell.id);
-  return compile::open_tree(cell, tools_for(cell, shared), {.tree = tree, .jobs = request.jobs}, provider);
+  toolchain::CellTools tools = tools_for(cell, shared);
+  build_on(request.with, cell, tools, provider.supply().cache);
+  return compile::open_tree(cell, tools, {.tree = tree, .jobs = request.jobs}, provider);
 }
 
 }  // namespace wheelsmith::pipeline

@@ -87,6 +87,7 @@ class Cluster {
     Value settings = cell.resolved;
     settings.erase("slurm");  // More time or memory for one cell is no reason to build the others again.
     Strings parts = {to_json(settings),
+                     join(mapped(request_->with, sys::change_mark), " "),
                      to_json(sources_for(cell, shared_).identity()),
                      cell.full_version(),
                      join(*command_, " "),

@@ -55,6 +55,24 @@ def test_gfx950(builder):
 
 @pytest.mark.toolchains
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+def test_a_project_that_builds_on_another(builder, machine):
+    cells = [f"--arch=cuda-{machine}", "--python=3.12"]
+    build(builder, "-r", "example", *cells)
+    (cell,) = build(builder, "-r", "example-vision", "--with=wheelhouse", *cells)
+    assert (cell["tests"], cell["manifest"]["bundled"]) == ("1 passed", [])
+    site = unpacked(builder, cell["wheel"])
+    metadata = next(site.glob("*.dist-info/METADATA")).read_text()
+    assert re.findall("Requires-Dist: (.*)", metadata) == ["ember==0.1.0+cu130"]
+    (module,) = site.glob("ember_vision/*.so")
+    assert builder.dynamic(module, "RPATH") + builder.dynamic(module, "RUNPATH") == ["$ORIGIN/../ember/lib"]
+    sent = json.loads(builder.wheelsmith("publish", "wheelhouse", "--to=./index", "--format=json").stdout)["wheels"]
+    assert [wheel["file"].split("-")[0] for wheel in sent] == ["ember", "ember_vision"]
+    other = builder.wheelsmith("build", "-r", "example-vision", "--with=wheelhouse", "--cell=cpu-cp312", expect=2)
+    assert "no wheel of ember for cpu-cp312" in other.stdout
+
+
+@pytest.mark.toolchains
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 def test_cuda(builder, machine):
     (cell,) = build(builder, "-r", "example", f"--arch=cuda-{machine}", "--python=3.12")
     (result,) = cell["manifest"]["tests"].values()

@@ -1,0 +1,82 @@
+#include <set>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+/// Of the project's own files: not those in hidden folders and environments.
+std::set<std::string> suffixes_here() {
+  std::set<std::string> suffixes;
+  for (auto entry = fs::recursive_directory_iterator(".", fs::directory_options::skip_permission_denied);
+       entry != fs::recursive_directory_iterator(); ++entry) {
+    const fs::path& path = entry->path();
+    if (path.filename().native().starts_with('.') || sys::is_file(path / "pyvenv.cfg") ||
+        sys::is_folder(path / "conda-meta"))
+      entry.disable_recursion_pending();
+    suffixes.insert(path.extension());
+  }
+  return suffixes;
+}
+
+std::string variants_text(const policy::Policy& policy) {
+  const std::set<std::string> suffixes = suffixes_here();
+  const bool has_cuda = suffixes.contains(".cu");
+  const bool has_hip = suffixes.contains(".hip");
+  const Value usual = policy.config.toml("variants.toml");
+  std::string text;
+  for (const Value& variant : usual["variant"].items()) {
+    const Strings targets = variant["targets"].texts();
+    bool is_wanted = !has_cuda && !has_hip;
+    if (!targets.empty()) is_wanted = targets.front().starts_with("gfx") ? has_hip : has_cuda;
+    const std::string_view start = is_wanted ? "" : "# ";
+    text += fmt("\n{}[[variant]]\n", start);
+    for (const auto& [key, value] : variant.fields())
+      text += fmt("{}{} = {}", start, key, replace_all(to_json_line(value), "\",\"", "\", \""));
+  }
+  return text;
+}
+
+std::string test_text() {
+  for (const char* folder : {"tests", "test"}) {
+    if (sys::is_folder(folder))
+      return fmt("\n[test]\nsuite = \"{}\"\n\n[publish]\nrequire_tests = true\n", folder);
+  }
+  return "\n# [test]\n# suite = \"tests\"\n";
+}
+
+class Init : public Command {
+ public:
+  About about() const override {
+    return {.name = "init",
+            .summary = "Write a starting wheelsmith.toml for the project in this folder",
+            .example = "wheelsmith init"};
+  }
+
+  void declare(Options& /*options*/) override {}
+
+  int run(const Context& context) override {
+    const fs::path file = "wheelsmith.toml";
+    if (fs::exists(file)) fail("{} is there already", file);
+    if (!sys::is_file("pyproject.toml") && !sys::is_file("setup.py"))
+      fail("there is no pyproject.toml or setup.py here");
+    if (sys::is_file("pyproject.toml") && sys::read_file("pyproject.toml").contains("[tool.wheelsmith"))
+      fail("pyproject.toml has a recipe already, in [tool.wheelsmith]");
+    sys::write_file(file, "schema = 1\n" + variants_text(context.policy) +
+                              "\n# Tell the project's build which GPUs to compile for, under the names that "
+                              "it reads.\n# [env]\n# ARCH_LIST = \"{{dotted_targets}}\"\n" +
+                              test_text());
+    context.console.say("wrote wheelsmith.toml; `wheelsmith plan` shows what it would build");
+    return exit_passed;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> init_command() { return std::make_unique<Init>(); }
+
+}  // namespace wheelsmith::cli

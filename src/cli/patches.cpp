@@ -1,0 +1,74 @@
+#include <set>
+#include <utility>
+
+#include "base/error.hpp"
+#include "cli/command.hpp"
+#include "compile/patch.hpp"
+#include "compile/sources.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+/// Unlike a build, it goes on after one that fails.
+bool try_patches(recipe::Cell cell, const toolchain::Provider& provider, const Context& context) {
+  const std::vector<recipe::Patch> patches = std::exchange(cell.patches, {});
+  const fs::path folder = context.cache.root() / "work" / ("patches-" + sys::fingerprint({cell.project}));
+  const sys::FileLock lock(folder / "lock");
+  sys::File log = sys::File::scratch(folder);
+  compile::Sources(cell, provider, {context.cache.root()}).lay_out(folder / "source", log);
+  bool all_apply = true;
+  for (const recipe::Patch& patch : patches) {
+    try {
+      compile::apply_patch(provider.program("patch").path, patch, folder / "source", log);
+      context.console.print(fmt("the patch {} applies\n", patch.file));
+    } catch (const Rejected& error) {
+      context.console.print(fmt("{}\n", error.what()));
+      all_apply = false;
+    }
+  }
+  sys::remove_tree(folder / "source");
+  return all_apply;
+}
+
+class Patches : public Command {
+ public:
+  About about() const override {
+    return {.name = "patches",
+            .summary = "List the patches that no longer apply or are already upstream, without building",
+            .example = "wheelsmith patches -r example"};
+  }
+
+  void declare(Options& options) override {
+    recipe_.declare(options);
+    supply_.declare(options);
+  }
+
+  int run(const Context& context) override {
+    const recipe::Recipe recipe = recipe_.load(context);
+    const std::vector<recipe::Cell> cells = recipe::plan(recipe, recipe_.selection, context.policy);
+    const sys::FileLock in_use = context.cache.hold();
+    if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
+    const toolchain::Provider provider(supply_.supply(context), context.policy);
+    std::set<std::string> tried;
+    bool all_apply = true;
+    for (const recipe::Cell& cell : cells) {
+      if (cell.patches.empty() || !tried.insert(compile::source_settings(cell)).second) continue;
+      context.console.print(fmt("for {} and the cells like it:\n", cell.id));
+      all_apply = try_patches(cell, provider, context) && all_apply;
+    }
+    if (tried.empty()) context.console.print("the recipe has no patches\n");
+    return all_apply ? exit_passed : exit_failed;
+  }
+
+ private:
+  RecipeOptions recipe_;
+  SupplyOptions supply_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> patches_command() { return std::make_unique<Patches>(); }
+
+}  // namespace wheelsmith::cli

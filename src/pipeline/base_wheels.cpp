@@ -1,0 +1,65 @@
+#include "pipeline/base_wheels.hpp"
+
+#include <map>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "pep/name.hpp"
+#include "sys/extract.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "sys/host.hpp"
+#include "sys/url.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+pep::WheelName name_of(const fs::path& wheel) { return pep::WheelName::parse(wheel.filename().native()); }
+
+/// One without a local version serves any variant that has none of its own.
+fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const Paths& wheels) {
+  Paths exact;
+  Paths plain;
+  for (const fs::path& wheel : wheels) {
+    const pep::WheelName name = name_of(wheel);
+    if (cell.could_make(name)) exact.push_back(wheel);
+    if (cell.runs(name) && name.version.local.empty()) plain.push_back(wheel);
+  }
+  const Paths& fitting = exact.empty() ? plain : exact;
+  if (fitting.empty()) fail("--with has no wheel of {} for {}", project, cell.id);
+  if (fitting.size() > 1)
+    fail("--with has several wheels of {} for {}: {} and {}", project, cell.id, fitting[0], fitting[1]);
+  return sys::normal(fitting.front());
+}
+
+std::string variable_for(const std::string& project) {
+  std::string name = "WHEELSMITH_WITH_" + pep::escaped_name(project);
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  return name;
+}
+
+}  // namespace
+
+Paths build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
+               const store::Cache& cache) {
+  std::map<std::string, Paths> by_project;
+  for (const fs::path& wheel : given) by_project[name_of(wheel).project()].push_back(wheel);
+  by_project.erase(pep::canonical_name(cell.project));  // The folder may be this build's output too.
+  Paths chosen;
+  for (const auto& [project, wheels] : by_project) {
+    const fs::path wheel = chosen.emplace_back(wheel_for(cell, project, wheels));
+    const std::string sha256 = sys::sha256_of_file(wheel);
+    tools.environment[variable_for(project)] =
+        cache.ensure("unpacked/" + sha256,
+                     [&](const fs::path& folder) { sys::extract(wheel, folder, wheel.filename().native()); });
+    // With the local part, which is all that tells one GPU family, and on some patterns one night, from
+    // another.
+    cell.repair.requirements.push_back(fmt("{}=={}", project, name_of(wheel).version_text));
+    if (cell.variant.machine == sys::host_machine())
+      cell.build.requirements.push_back(
+          fmt("{} @ file://{}#sha256={}", project, sys::percent_encoded(wheel.native(), "/"), sha256));
+  }
+  return chosen;
+}
+
+}  // namespace wheelsmith::pipeline

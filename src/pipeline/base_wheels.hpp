@@ -1,0 +1,15 @@
+#pragma once
+
+#include "recipe/cell.hpp"
+#include "store/cache.hpp"
+#include "toolchain/cell_tools.hpp"
+
+// For a project that builds on the wheels of another.
+namespace wheelsmith::pipeline {
+
+/// Picks the cell's wheel of each project in `given`, lets the build see it, and pins it.
+/// Returns those wheels. Throws Error unless each project has exactly one.
+Paths build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
+               const store::Cache& cache);
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,95 @@
+#include "recipe/checksums.hpp"
+
+#include <map>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+using Found = std::map<std::string, Checksum>;
+
+/// Gives an entry a number for its hash, by which it is known again in the resolved cells.
+Value numbered_entry(Value entry, Found& found) {
+  Checksum checksum = {.stated = entry["sha256"]};
+  for (const char* key : {"url", "file", "path"}) {
+    if (!entry[key].is_null()) checksum.subject = {.key = key, .value = entry[key]};
+  }
+  if (checksum.stated.is_null() && checksum.subject.key.empty()) return entry;
+  const std::string number = fmt("{:064}", found.size());
+  entry.set("sha256", number);
+  found[number] = checksum;
+  return entry;
+}
+
+Value numbered_layer(Value layer, Found& found) {
+  if (!layer["source"].is_null()) layer.set("source", numbered_entry(layer["source"], found));
+  for (const std::string_view key : {"extra_source", "patch", "dependency", "override"}) {
+    if (layer[key].is_null()) continue;
+    layer.set(key, mapped(layer[key].items(), [&](const Value& entry) {
+                return key == "override" ? numbered_layer(entry, found) : numbered_entry(entry, found);
+              }));
+  }
+  return layer;
+}
+
+std::vector<Download> files_of(const Cell& cell) {
+  const auto local = [](const fs::path& path, const std::string& sha256) {
+    return Download{.urls = {path}, .sha256 = sha256, .file_name = path.filename()};
+  };
+  std::vector<Download> files = mapped(cell.dependencies, &Dependency::download);
+  for (const Source& source : cell.sources) {
+    if (source.kind == Source::Kind::Download) files.push_back(source.download);
+    if (source.kind == Source::Kind::Local && sys::is_file(source.path))
+      files.push_back(local(source.path, source.download.sha256));
+  }
+  for (const Patch& patch : cell.patches) files.push_back(local(patch.file, patch.sha256));
+  return files;
+}
+
+}  // namespace
+
+std::vector<Checksum> find_checksums(Recipe recipe, const Selection& selection,
+                                     const policy::Policy& policy) {
+  Found found;
+  for (Value& layer : recipe.layers) layer = numbered_layer(layer, found);
+  for (const Cell& cell : plan(recipe, selection, policy)) {
+    for (const Download& file : files_of(cell)) {
+      const auto used = found.find(file.sha256);
+      if (used != found.end() && !find_by(used->second.files, &Download::urls, file.urls))
+        used->second.files.push_back(file);
+    }
+  }
+  std::vector<Checksum> checksums;
+  for (const auto& [number, checksum] : found) {
+    if (!checksum.files.empty()) checksums.push_back(checksum);
+  }
+  return checksums;
+}
+
+std::string with_checksum(std::string text, const Checksum& checksum, const std::string& sha256) {
+  size_t start = 0;
+  for (unsigned number = 1; number < checksum.place().line; ++number) start = text.find('\n', start) + 1;
+  const std::string line = text.substr(start, text.find_first_of("\r\n", start) - start);
+  if (!checksum.stated.is_null())
+    return text.replace(start + line.find(checksum.stated.text()), sha256.size(), sha256);
+
+  const auto& [key, value] = checksum.subject;
+  const size_t key_at = line.rfind(key, line.rfind('=', line.find(value.texts().at(0))));
+  if (key_at == std::string::npos) value.refuse(fmt("add sha256 = \"{}\" here by hand", sha256));
+  // With what leads up to it, as in `source.url`.
+  const size_t lead_at = line.substr(0, key_at).find_last_of(" \t{,") + 1;
+  const std::string setting =
+      fmt("{}sha256 = \"{}\"", without_bom(line.substr(lead_at, key_at - lead_at)), sha256);
+  if (line.substr(0, key_at).contains('{')) return text.insert(start + lead_at, setting + ", ");
+  const std::string indented = line.substr(0, lead_at) + setting;
+  const std::string line_end = text.contains("\r\n") ? "\r\n" : "\n";
+  // Where a list of several lines ends is not known, so the hash goes above it.
+  if (value.kind() == Value::Kind::List && !line.contains(']'))
+    return text.insert(start, indented + line_end);
+  return text.insert(start + line.size(), line_end + indented);
+}
+
+}  // namespace wheelsmith::recipe

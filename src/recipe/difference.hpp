@@ -1,0 +1,16 @@
+#pragma once
+
+#include "recipe/cell.hpp"
+
+namespace wheelsmith::recipe {
+
+struct Matrix {
+  fs::path folder;  ///< The recipe's, which its paths are compared from.
+  std::vector<Cell> cells;
+};
+
+/// What changes from one recipe to another, as "- " and "+ " lines under the cells that they concern.
+/// Empty if nothing does. Order counts only for patches and steps.
+std::string difference(const Matrix& before, const Matrix& after);
+
+}  // namespace wheelsmith::recipe
