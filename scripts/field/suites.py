@@ -37,8 +37,9 @@ def numpy_suite(binary: Path, folder: Path, scratch: Path) -> None:
 
     python = fresh_python(scratch)
     pip("--python", python, "install", wheel, "pytest", "hypothesis")
-    selection = ["--pyargs", *PACKAGES, "-k", "not test_helper.py and not TestQR"]
-    summary = run(python, "-m", "pytest", *selection, env=CLEAN, cwd=scratch)
-    summary = summary.splitlines()[-1].strip("= ")
-    assert re.findall(r"(\d+) passed", summary) == [str(result["counts"]["passed"])], (summary, result["counts"])
-    print(f"numpy: {result['suite']}; pytest alone says {summary}; {result['checks'][2]['message']}")
+    (scratch / "pytest.ini").touch()  # Or pytest would find this repository's.
+    listing = run(python, "-m", "pytest", "-rp", "--pyargs", *PACKAGES, env=CLEAN, cwd=scratch)
+    passed = re.findall(r"^PASSED (.*)", listing, re.M)
+    unlisted = [test for test in passed if not re.search(r"fft/tests/test_helper\.py::|::TestQR::", test)]
+    assert len(unlisted) == result["counts"]["passed"], (len(passed), len(unlisted), result["counts"])
+    print(f"numpy: {result['suite']}; pytest alone passes {len(unlisted)} of those; {result['checks'][2]['message']}")
