@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/toml.hpp"
 #include "cli/command.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -70,6 +69,7 @@ class Checksums : public Command {
     const bool is_users = !sys::is_inside(recipe.file, context.cache.shipped_root());
     std::vector<Edit> edits;
     bool all_hold = true;
+    std::string report;
     for (const recipe::Checksum& checksum : find_checksums(recipe, recipe_.selection, context.policy)) {
       const std::string sha256 = hash_of(checksum, supply_.supply(context));
       const bool is_missing = checksum.stated.is_null();
@@ -82,10 +82,11 @@ class Checksums : public Command {
       } else {
         all_hold = false;
       }
-      context.console.print(fmt("{}:{}: {}: {}\n", checksum.place().file, checksum.place().line,
-                                checksum.files.front().file_name, verdict));
+      report += fmt("{}:{}: {}: {}\n", checksum.place().file, checksum.place().line,
+                    checksum.files.front().file_name, verdict);
     }
     if (!edits.empty()) write(recipe.file, edits);
+    context.console.print(report.empty() ? "these cells use nothing that has a hash\n" : report);
     return all_hold ? exit_passed : exit_failed;
   }
 
@@ -100,7 +101,6 @@ class Checksums : public Command {
                              [](const Edit& edit) { return edit.checksum.place().line; });
     std::string text = sys::read_file(file);
     for (const Edit& edit : edits) text = with_checksum(text, edit.checksum, edit.sha256);
-    parse_toml(text, fmt("{}, as it would be with the new hashes", file));
     const fs::perms permissions = fs::status(file).permissions();
     sys::write_file(fs::canonical(file), text);
     fs::permissions(file, permissions);

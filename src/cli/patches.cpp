@@ -20,6 +20,7 @@ bool try_patches(recipe::Cell cell, const toolchain::Provider& provider, const C
   compile::Sources(cell, provider, {context.cache.root()}).lay_out(folder / "source", log);
   bool all_apply = true;
   for (const recipe::Patch& patch : patches) {
+    store::require_sha256(patch.file, patch.sha256, "the patch " + patch.file.string());
     try {
       compile::apply_patch(provider.program("patch").path, patch, folder / "source", log);
       context.console.print(fmt("the patch {} applies\n", patch.file));
@@ -58,7 +59,7 @@ class Patches : public Command {
       context.console.print(fmt("for {} and the cells like it:\n", cell.id));
       all_apply = try_patches(cell, provider, context) && all_apply;
     }
-    if (tried.empty()) context.console.print("the recipe has no patches\n");
+    if (tried.empty()) context.console.print("these cells have no patches\n");
     return all_apply ? exit_passed : exit_failed;
   }
 

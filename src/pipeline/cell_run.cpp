@@ -83,6 +83,9 @@ class CellRun {
     base_wheels_ = build_on(request_.with, cell_, tools_, provider_.supply().cache);
     result_.tools = tools_.tools;
     result_.warnings = tools_.toolchain.gpu.warnings;
+    if (base_wheels_.size() > 1)
+      result_.warnings.push_back(
+          fmt("--with gives {} projects, and the wheel requires them all", base_wheels_.size()));
   }
 
   void run_stage(Stage stage, std::string (CellRun::*inputs_of)() const, Value (CellRun::*perform)()) {

@@ -3,7 +3,9 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::recipe {
@@ -49,6 +51,56 @@ std::vector<Download> files_of(const Cell& cell) {
   return files;
 }
 
+Value without_hashes(const Value& value) {
+  if (value.kind() == Value::Kind::List) return mapped(value.items(), without_hashes);
+  if (value.kind() != Value::Kind::Table) return value;
+  Value table = Value::table({});
+  for (const Field& field : value.fields()) {
+    if (field.key != "sha256") table.set(field.key, without_hashes(field.value));
+  }
+  return table;
+}
+
+bool has_entry(const Value& value, const Field& subject, const std::string& sha256) {
+  const auto is_in = [&](const Value& inner) { return has_entry(inner, subject, sha256); };
+  if (value.kind() == Value::Kind::List) return std::ranges::any_of(value.items(), is_in);
+  if (value.kind() != Value::Kind::Table) return false;
+  return (to_json(value["sha256"]) == to_json(sha256) &&
+          to_json(value[subject.key]) == to_json(subject.value)) ||
+         std::ranges::any_of(value.fields(), is_in, &Field::value);
+}
+
+/// A best try; unchanged if the place is not found.
+std::string edit(std::string text, const Checksum& checksum, const std::string& sha256) {
+  constexpr size_t none = std::string::npos;
+  size_t start = 0;
+  for (unsigned number = 1; number < checksum.place().line; ++number) start = text.find('\n', start) + 1;
+  const std::string line = text.substr(start, text.find_first_of("\r\n", start) - start);
+  const auto& [key, value] = checksum.subject;
+  const size_t value_at =
+      value.is_null() ? none : replace_all(line, "'", "\"").find('"' + value.texts().at(0) + '"');
+  if (!checksum.stated.is_null()) {
+    const size_t entry_at = value_at == none ? 0 : line.rfind("},", value_at) + 1;
+    const size_t hash_at = line.find(checksum.stated.text(), entry_at);
+    return hash_at == none || checksum.stated.text().size() != sha256.size()
+               ? text
+               : text.replace(start + hash_at, sha256.size(), sha256);
+  }
+
+  const size_t key_at = line.rfind(key, line.rfind('=', value_at));
+  if (key_at == none) return text;
+  // With what leads up to it, as in `source.url`.
+  const size_t lead_at = line.substr(0, key_at).find_last_of(" \t{,") + 1;
+  const std::string setting =
+      fmt("{}sha256 = \"{}\"", without_bom(line.substr(lead_at, key_at - lead_at)), sha256);
+  if (line.substr(0, key_at).contains('{')) return text.insert(start + lead_at, setting + ", ");
+  const std::string indented = line.substr(0, lead_at) + setting;
+  const std::string line_end = text.contains("\r\n") ? "\r\n" : "\n";
+  // Where a list ends is not known, so the hash goes above it.
+  if (value.kind() == Value::Kind::List) return text.insert(start, indented + line_end);
+  return text.insert(start + line.size(), line_end + indented);
+}
+
 }  // namespace
 
 std::vector<Checksum> find_checksums(Recipe recipe, const Selection& selection,
@@ -69,27 +121,23 @@ std::vector<Checksum> find_checksums(Recipe recipe, const Selection& selection,
   return checksums;
 }
 
-std::string with_checksum(std::string text, const Checksum& checksum, const std::string& sha256) {
-  size_t start = 0;
-  for (unsigned number = 1; number < checksum.place().line; ++number) start = text.find('\n', start) + 1;
-  const std::string line = text.substr(start, text.find_first_of("\r\n", start) - start);
-  if (!checksum.stated.is_null())
-    return text.replace(start + line.find(checksum.stated.text()), sha256.size(), sha256);
-
-  const auto& [key, value] = checksum.subject;
-  const size_t key_at = line.rfind(key, line.rfind('=', line.find(value.texts().at(0))));
-  if (key_at == std::string::npos) value.refuse(fmt("add sha256 = \"{}\" here by hand", sha256));
-  // With what leads up to it, as in `source.url`.
-  const size_t lead_at = line.substr(0, key_at).find_last_of(" \t{,") + 1;
-  const std::string setting =
-      fmt("{}sha256 = \"{}\"", without_bom(line.substr(lead_at, key_at - lead_at)), sha256);
-  if (line.substr(0, key_at).contains('{')) return text.insert(start + lead_at, setting + ", ");
-  const std::string indented = line.substr(0, lead_at) + setting;
-  const std::string line_end = text.contains("\r\n") ? "\r\n" : "\n";
-  // Where a list of several lines ends is not known, so the hash goes above it.
-  if (value.kind() == Value::Kind::List && !line.contains(']'))
-    return text.insert(start, indented + line_end);
-  return text.insert(start + line.size(), line_end + indented);
+std::string with_checksum(const std::string& text, const Checksum& checksum, const std::string& sha256) {
+  // Only lines are known, and TOML has many spellings, so the result is read back.
+  std::string edited = edit(text, checksum, sha256);
+  const Value before = parse_toml(text, checksum.place().file);
+  Value after;
+  try {
+    after = parse_toml(edited, checksum.place().file);
+  } catch (const Error&) {
+    after = before;
+  }
+  if (!has_entry(after, checksum.subject, sha256) ||
+      to_json(without_hashes(before)) != to_json(without_hashes(after)))
+    fail(
+        "{}:{}: this is spelt in a way that cannot be edited safely, so nothing is written; set sha256 = "
+        "\"{}\" by hand",
+        checksum.place().file, checksum.place().line, sha256);
+  return edited;
 }
 
 }  // namespace wheelsmith::recipe

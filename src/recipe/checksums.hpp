@@ -19,6 +19,7 @@ struct Checksum {
 std::vector<Checksum> find_checksums(Recipe recipe, const Selection& selection, const policy::Policy& policy);
 
 /// The recipe's text with that hash, and all else as it was. Lines before the place keep their numbers.
-std::string with_checksum(std::string text, const Checksum& checksum, const std::string& sha256);
+/// Throws Error if that cannot be done safely.
+std::string with_checksum(const std::string& text, const Checksum& checksum, const std::string& sha256);
 
 }  // namespace wheelsmith::recipe

@@ -19,12 +19,12 @@ std::string spelt(const Value& value) {
   return "{ " + join(fields, ", ") + " }";
 }
 
-/// A line for each setting, and for each item of a list.
+/// A line for each setting, and for each item of a list, unless that is a backend's arguments.
 void add_lines(const std::string& key, const Value& value, Strings& lines) {
   if (value.kind() == Value::Kind::Table) {
     for (const Field& field : value.fields())
       add_lines(key.empty() ? field.key : key + "." + field.key, field.value, lines);
-  } else if (value.kind() == Value::Kind::List) {
+  } else if (value.kind() == Value::Kind::List && !key.starts_with("build.config_settings")) {
     for (const Value& item : value.items()) lines.push_back(key + ": " + spelt(item));
   } else if (!value.is_null()) {
     lines.push_back(key + " = " + spelt(value));
@@ -36,16 +36,19 @@ Strings lines_of(const Cell& cell, const fs::path& folder) {
   Value matrix = settings["matrix"];
   matrix.erase("python");  // That shows as cells which come or go.
   settings.set("matrix", matrix);
-  for (const char* key : {"project", "vars", "extends", "replace", "schema"}) settings.erase(key);
-  settings.set("version", Value::or_null(cell.full_version()));
+  for (const char* key : {"vars", "extends", "replace", "schema"}) settings.erase(key);
+  settings.set("project", Value::table({{"name", Value::or_null(cell.project)},
+                                        {"version", Value::or_null(cell.version)}}));
   settings.set("variant", Value::table({{"toolkit", Value::or_null(cell.variant.toolkit)},
                                         {"machine", cell.variant.machine},
-                                        {"targets", cell.variant.target_names()},
+                                        {"targets", mapped(cell.variant.targets, &gpu::Target::text)},
+                                        {"local_version", Value::or_null(cell.variant.local_version)},
+                                        {"default", cell.variant.is_default},
                                         {"channel", Value::or_null(cell.variant.channel)}}));
   Strings lines;
   add_lines("", settings, lines);
   for (std::string& line : lines)
-    line = replace_all(replace_all(line, fmt("\"{}/", folder), "\""), fmt("\"{}\"", folder), "\".\"");
+    line = replace_all(replace_all(line, fmt("{}/", folder), "./"), fmt("\"{}\"", folder), "\".\"");
   return lines;
 }
 
@@ -57,14 +60,19 @@ Strings changes_between(const Strings& before, const Strings& after) {
   for (const std::string& line : after) {
     if (!contains(before, line)) changes.push_back("+ " + line);
   }
-  for (const std::string_view key : {"patch: ", "build.steps: "}) {
+  Strings ordered = {"patch: ", "build.steps: "};
+  if (std::ranges::any_of(
+          after, [](const std::string& line) { return line.starts_with("env.") && line.contains("${"); }))
+    ordered.emplace_back("env.");
+  for (const std::string& key : ordered) {
     const auto in_both = [&](Strings lines) {
       std::erase_if(lines, [&](const std::string& line) {
         return !line.starts_with(key) || !contains(before, line) || !contains(after, line);
       });
       return lines;
     };
-    if (in_both(before) != in_both(after)) changes.push_back(fmt("~ {}in another order", key));
+    if (in_both(before) != in_both(after))
+      changes.push_back(fmt("~ {}: in another order or number", key.substr(0, key.find_last_of(":."))));
   }
   return changes;
 }

@@ -10,7 +10,8 @@ struct Matrix {
 };
 
 /// What changes from one recipe to another, as "- " and "+ " lines under the cells that they concern.
-/// Empty if nothing does. Order counts only for patches and steps.
+/// Empty if nothing does. Order counts only for patches, steps, a backend's arguments, and variables
+/// that may read one another.
 std::string difference(const Matrix& before, const Matrix& after);
 
 }  // namespace wheelsmith::recipe

@@ -188,7 +188,9 @@ void check_text(const Key& key, const Value& value) {
   }
   if (key.type == Type::Sha256 &&
       (text.size() != 64 || lower(text).find_first_not_of("0123456789abcdef") != std::string::npos)) {
-    value.refuse("a SHA-256 is 64 hexadecimal digits, as sha256sum prints it");
+    value.refuse(
+        "a SHA-256 is 64 hexadecimal digits, as sha256sum prints it; leave the key out, and `wheelsmith "
+        "checksums --fill` writes it");
   }
   if (key.type == Type::InnerPath && (text.starts_with('/') || contains(split(text, '/'), ".."))) {
     value.refuse(fmt("'{}' must be a relative path without '..'", key.name));

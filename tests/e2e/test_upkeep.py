@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from workshop import sha256
 
 
@@ -78,6 +79,34 @@ def test_a_difference_ignores_order_that_means_nothing(shop):
     )
     assert shop.wheelsmith("plan", "--diff=old").stdout.splitlines() == [
         "cpu-cp310:", "  - the cell",
-        "every cell:", "  ~ build.steps: in another order",
+        "every cell:", "  ~ build.steps: in another order or number",
         "cpu-cp314:", '  - env.A = "1"', '  + env.A = "3"',
     ]  # fmt: skip
+
+
+def test_checksums_edits_the_right_entry_or_nothing(shop):
+    data, a = (sha256(shop.write(name, name)) for name in ("data.patch", "a.patch"))
+    line = 'patch = [{{ file = "data.patch", sha256 = "{}" }}, {{ file = "a.patch", sha256 = "{}" }}]'
+    for before in [(data, data), (a, data)]:
+        recipe = shop.write("wheelsmith.toml", line.format(*before))
+        shop.wheelsmith("checksums", "--update")
+        assert recipe.read_text() == line.format(data, a)
+    text = f'[source]\nurl = """file://{shop.folder}/\\\n  a.patch"""'
+    shop.write("wheelsmith.toml", text)
+    assert "by hand" in shop.wheelsmith("checksums", "--fill", expect=2).stderr
+    assert recipe.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('variant = [{ name = "v", targets = ["8.0"] }]', 'variant = [{ name = "v", targets = ["8.0+PTX"] }]'),
+        ('env = { A = "1", B = "${A:-0}" }', 'env = { B = "${A:-0}", A = "1" }'),
+        ('build.config_settings.args = ["-a", "-b"]', 'build.config_settings.args = ["-b", "-a"]'),
+        ('project.name = "a"', 'project.name = "b"'),
+    ],
+)
+def test_a_small_difference_is_seen(shop, old, new):
+    shop.write("old.toml", old)
+    shop.write("wheelsmith.toml", new)
+    assert shop.wheelsmith("plan", "--diff=old.toml").stdout.startswith("every cell:")
