@@ -3,10 +3,10 @@
 
 #include "base/error.hpp"
 #include "cli/command.hpp"
+#include "compile/passing_tree.hpp"
 #include "compile/patch.hpp"
 #include "compile/sources.hpp"
 #include "sys/folder.hpp"
-#include "sys/hash.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -14,22 +14,19 @@ namespace {
 /// Unlike a build, it goes on after one that fails.
 bool try_patches(recipe::Cell cell, const toolchain::Provider& provider, const Context& context) {
   const std::vector<recipe::Patch> patches = std::exchange(cell.patches, {});
-  const fs::path folder = context.cache.root() / "work" / ("patches-" + sys::fingerprint({cell.project}));
-  const sys::FileLock lock(folder / "lock");
-  sys::File log = sys::File::scratch(folder);
-  compile::Sources(cell, provider, {context.cache.root()}).lay_out(folder / "source", log);
+  const compile::PassingTree tree(cell, provider);
+  sys::File log = sys::File::scratch(tree.path().parent_path());
   bool all_apply = true;
   for (const recipe::Patch& patch : patches) {
     store::require_sha256(patch.file, patch.sha256, "the patch " + patch.file.string());
     try {
-      compile::apply_patch(provider.program("patch").path, patch, folder / "source", log);
+      compile::apply_patch(provider.program("patch").path, patch, tree.path(), log);
       context.console.print(fmt("the patch {} applies\n", patch.file));
     } catch (const Rejected& error) {
       context.console.print(fmt("{}\n", error.what()));
       all_apply = false;
     }
   }
-  sys::remove_tree(folder / "source");
   return all_apply;
 }
 

@@ -40,15 +40,16 @@ std::string variable_for(const std::string& project) {
 
 }  // namespace
 
-Paths build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
-               const store::Cache& cache) {
+BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
+                    const store::Cache& cache) {
   std::map<std::string, Paths> by_project;
   for (const fs::path& wheel : given) by_project[name_of(wheel).project()].push_back(wheel);
   by_project.erase(pep::canonical_name(cell.project));  // The folder may be this build's output too.
-  Paths chosen;
+  BaseWheels chosen;
   for (const auto& [project, wheels] : by_project) {
-    const fs::path wheel = chosen.emplace_back(wheel_for(cell, project, wheels));
+    const fs::path wheel = chosen.files.emplace_back(wheel_for(cell, project, wheels));
     const std::string sha256 = sys::sha256_of_file(wheel);
+    chosen.identities.push_back(Value::table({{"file", wheel.filename().native()}, {"sha256", sha256}}));
     tools.environment[variable_for(project)] =
         cache.ensure("unpacked/" + sha256,
                      [&](const fs::path& folder) { sys::extract(wheel, folder, wheel.filename().native()); });

@@ -7,9 +7,14 @@
 // For a project that builds on the wheels of another.
 namespace wheelsmith::pipeline {
 
+struct BaseWheels {
+  Paths files;
+  Value::List identities;  ///< Each one's name and hash, for the manifest.
+};
+
 /// Picks the cell's wheel of each project in `given`, lets the build see it, and pins it.
 /// Returns those wheels. Throws Error unless each project has exactly one.
-Paths build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
-               const store::Cache& cache);
+BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
+                    const store::Cache& cache);
 
 }  // namespace wheelsmith::pipeline

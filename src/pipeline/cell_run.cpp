@@ -80,12 +80,12 @@ class CellRun {
   void set_up() {
     sources_ = &sources_for(cell_, shared_);
     tools_ = tools_for(cell_, shared_);
-    base_wheels_ = build_on(request_.with, cell_, tools_, provider_.supply().cache);
+    base_ = build_on(request_.with, cell_, tools_, provider_.supply().cache);
     result_.tools = tools_.tools;
     result_.warnings = tools_.toolchain.gpu.warnings;
-    if (base_wheels_.size() > 1)
+    if (base_.files.size() > 1)
       result_.warnings.push_back(
-          fmt("--with gives {} projects, and the wheel requires them all", base_wheels_.size()));
+          fmt("--with gives {} projects, and the wheel requires them all", base_.files.size()));
   }
 
   void run_stage(Stage stage, std::string (CellRun::*inputs_of)() const, Value (CellRun::*perform)()) {
@@ -137,7 +137,7 @@ class CellRun {
   std::string own_inputs(Stage stage, Strings parts) const {
     append(parts, Strings{wheel_given_to(stage), sys::change_mark("/proc/self/exe"),
                           provider_.policy().config.fingerprint()});
-    for (const fs::path& wheel : base_wheels_) parts.push_back(sys::change_mark(wheel));
+    for (const fs::path& wheel : base_.files) parts.push_back(sys::change_mark(wheel));
     return sys::fingerprint(parts);
   }
 
@@ -162,11 +162,7 @@ class CellRun {
     Value made_from = sources_->identity();
     made_from.set("tools", mapped(tools_.tools, &toolchain::Tool::json));
     made_from.set("build_packages", built.build_packages);
-    if (!base_wheels_.empty())
-      made_from.set("with", mapped(base_wheels_, [](const fs::path& wheel) {
-                      return Value::table(
-                          {{"file", wheel.filename().native()}, {"sha256", sys::sha256_of_file(wheel)}});
-                    }));
+    if (!base_.files.empty()) made_from.set("with", base_.identities);
     if (built.was_opened) made_from.set("edited_in_a_shell", true);
     return Value::table(
         {{"wheel", built.wheel.native()},
@@ -213,7 +209,7 @@ class CellRun {
       return audit::read_reference(wheel, provider_.policy(), jobs_);
     };
     const repair::Result repaired = repair::Repairer(provider_.policy(), provider_.supply().cache,
-                                                     *provider_.supply().progress, mapped(base_wheels_, read))
+                                                     *provider_.supply().progress, mapped(base_.files, read))
                                         .repair(request);
     for (const std::string& note : repaired.notes) log_.append(note + "\n");
     Value::List bundled;
@@ -239,7 +235,7 @@ class CellRun {
   Value audit() {
     const audit::Result result = audit::audit(
         {.inputs = {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_, provider_.policy())}},
-         .with = base_wheels_,
+         .with = base_.files,
          .jobs = jobs_},
         provider_.policy());
     const std::string text = report::audit_text(result, {});
@@ -273,7 +269,7 @@ class CellRun {
     testing::Request request = test_request_for(cell_, provider_);
     request.wheel = result_.wheel;
     request.suite = suite_in(tree_, cell_);
-    request.with = base_wheels_;
+    request.with = base_.files;
     request.toolchain = [this](const recipe::Variant& /*variant*/) { return tools_.toolchain; };
     request.folder = folder_ / "test";
     request.jobs = jobs_;
@@ -326,7 +322,7 @@ class CellRun {
   Journal journal_;
   const compile::Sources* sources_ = nullptr;
   toolchain::CellTools tools_;
-  Paths base_wheels_;
+  BaseWheels base_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "compile/compile.hpp"
 #include "compile/git.hpp"
+#include "compile/passing_tree.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -43,30 +44,6 @@ std::string head_of(const recipe::Source& source) {
 /// The compile cache changes nothing in a wheel.
 bool shapes_the_wheel(const toolchain::Tool& tool) { return !tool.name.ends_with("ccache"); }
 
-/// A tree of a cell's sources, for as long as this lives.
-class PassingTree {
- public:
-  PassingTree(const recipe::Cell& cell, const toolchain::Provider& provider)
-      : path_(provider.supply().cache.root() / "work" / ("lock-" + sys::fingerprint({cell.project})) /
-              "source"),
-        lock_(path_.parent_path() / "lock") {
-    sys::File log = sys::File::scratch(path_.parent_path());
-    compile::Sources(cell, provider, {provider.supply().cache.root()}).lay_out(path_, log);
-  }
-  PassingTree(const PassingTree&) = delete;
-  PassingTree& operator=(const PassingTree&) = delete;
-  ~PassingTree() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-  sys::FileLock lock_;
-};
-
 }  // namespace
 
 Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
@@ -93,7 +70,7 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
   if (version.empty() && is_nightly) {
     lock.hold(cells.front());
     if (const auto found =
-            compile::version_in_tree(PassingTree(cells.front(), provider).path(), cells.front()))
+            compile::version_in_tree(compile::PassingTree(cells.front(), provider).path(), cells.front()))
       version = found->version.without_local().text();
   }
   lock.document_.set("source_version", Value::or_null(version));
@@ -122,8 +99,8 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
     }
     const auto [known, is_new] = requirements_by_sources.try_emplace(compile::source_settings(cell));
     if (is_new)
-      known->second =
-          compile::backend_requirements(PassingTree(cell, provider).path() / cell.build.subdirectory);
+      known->second = compile::backend_requirements(compile::PassingTree(cell, provider).path() /
+                                                    cell.build.subdirectory);
     Strings requirements = cell.build.requirements;
     for (const std::string& requirement : known->second) add_unique(requirements, requirement);
     entries.set(cell.id, Value::table({{"version", Value::or_null(cell.full_version())},

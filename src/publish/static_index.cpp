@@ -30,6 +30,10 @@ const Value* entry_for(const Value::List& files, const std::string& name) {
   return find_by(files, [](const Value& file) { return file["filename"].text(); }, name);
 }
 
+Value page_in(const std::optional<Storage::Stored>& stored, const std::string& address) {
+  return read_page(stored.transform([](const Storage::Stored& it) { return it.content; }), address);
+}
+
 /// Repeats an attempt that lost a race with another publisher.
 void until_it_holds(const std::string& what, const std::function<bool()>& attempt) {
   for (int tries = 1; !attempt(); ++tries) {
@@ -51,8 +55,7 @@ Value StaticIndex::page(const std::string& folder) {
   if (has_html && !stored)
     fail("{} was not written by wheelsmith, which will not overwrite it",
          storage_->address(folder + "index.html"));
-  return read_page(stored.transform([](const Storage::Stored& it) { return it.content; }),
-                   storage_->address(folder + "index.json"));
+  return page_in(stored, storage_->address(folder + "index.json"));
 }
 
 Strings StaticIndex::channels() {
@@ -119,8 +122,7 @@ void StaticIndex::edit_page(const std::string& folder, const std::function<Value
   const std::string key = folder + "index.json";
   until_it_holds(storage_->address(key), [&] {
     const auto old = storage_->read(key);
-    const std::string text = to_json(edit(read_page(
-        old.transform([](const Storage::Stored& it) { return it.content; }), storage_->address(key))));
+    const std::string text = to_json(edit(page_in(old, storage_->address(key))));
     return (old && old->content == text) || storage_->replace(key, old ? old->revision : "", text);
   });
   // The HTML is read first, so that it can only ever be replaced by that of a later record.

@@ -1,0 +1,21 @@
+#include "compile/passing_tree.hpp"
+
+#include "compile/sources.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::compile {
+
+PassingTree::PassingTree(const recipe::Cell& cell, const toolchain::Provider& provider)
+    : path_(provider.supply().cache.root() / "work" / ("passing-" + sys::fingerprint({cell.project})) /
+            "source"),
+      lock_(path_.parent_path() / "lock") {
+  sys::File log = sys::File::scratch(path_.parent_path());
+  Sources(cell, provider, {provider.supply().cache.root()}).lay_out(path_, log);
+}
+
+PassingTree::~PassingTree() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace wheelsmith::compile
