@@ -45,6 +45,11 @@ Element parse_xml(std::string_view text, const std::string& file) {
   return from_node(document.document_element(), file, 0);
 }
 
+std::string markup_escaped(std::string_view text) {
+  return replace_all(replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"),
+                     "\"", "&quot;");
+}
+
 std::string to_xml(const Element& root) {
   pugi::xml_document document;  // NOLINT(misc-const-correctness): it is changed through a handle.
   add_to(document, root);

@@ -22,4 +22,7 @@ Element parse_xml(std::string_view text, const std::string& file);
 /// What XML cannot hold, such as control characters, is spelt out.
 std::string to_xml(const Element& root);
 
+/// Fit for an element or a double-quoted attribute, in HTML too.
+std::string markup_escaped(std::string_view text);
+
 }  // namespace wheelsmith

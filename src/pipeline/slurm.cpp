@@ -19,9 +19,8 @@ using namespace std::chrono_literals;
 Strings sbatch_options(const recipe::Cell& cell) {
   const Value& resources = cell.resolved["slurm"];
   Strings options;
-  for (const auto& [key, option] :
-       {std::pair("partition", "partition"), {"account", "account"}, {"time", "time"}, {"gpus", "gpus"}}) {
-    if (!resources[key].is_null()) options.push_back(fmt("--{}={}", option, resources[key].text()));
+  for (const char* key : {"partition", "account", "time", "gpus"}) {
+    if (!resources[key].is_null()) options.push_back(fmt("--{}={}", key, resources[key].text()));
   }
   if (!resources["cpus"].is_null()) options.push_back(fmt("--cpus-per-task={}", resources["cpus"].integer()));
   if (!resources["memory"].is_null())

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/xml.hpp"
 #include "pep/headers.hpp"
 #include "sys/hash.hpp"
 #include "sys/url.hpp"
@@ -15,22 +16,18 @@ namespace {
 
 constexpr int index_schema = 1;
 
-std::string escaped(std::string_view text) {
-  return replace_all(replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;"),
-                     "\"", "&quot;");
-}
-
 std::string link_to_file(const Value& file) {
-  std::string link =
-      fmt("<a href=\"{}#sha256={}\"", escaped(file["url"].text()), escaped(file["hashes"]["sha256"].text()));
+  std::string link = fmt("<a href=\"{}#sha256={}\"", markup_escaped(file["url"].text()),
+                         markup_escaped(file["hashes"]["sha256"].text()));
   if (!file["requires-python"].is_null())
-    link += fmt(" data-requires-python=\"{}\"", escaped(file["requires-python"].text()));
+    link += fmt(" data-requires-python=\"{}\"", markup_escaped(file["requires-python"].text()));
   // The first is PEP 714's name, and the second the one that older installers know.
   for (const char* name : {"core-metadata", "dist-info-metadata"})
-    link += fmt(" data-{}=\"sha256={}\"", name, escaped(file["core-metadata"]["sha256"].text()));
+    link += fmt(" data-{}=\"sha256={}\"", name, markup_escaped(file["core-metadata"]["sha256"].text()));
   if (const Value& yanked = file["yanked"]; !yanked.is_null())
-    link += fmt(" data-yanked=\"{}\"", yanked.kind() == Value::Kind::Text ? escaped(yanked.text()) : "");
-  return fmt("{}>{}</a><br>\n", link, escaped(file["filename"].text()));
+    link +=
+        fmt(" data-yanked=\"{}\"", yanked.kind() == Value::Kind::Text ? markup_escaped(yanked.text()) : "");
+  return fmt("{}>{}</a><br>\n", link, markup_escaped(file["filename"].text()));
 }
 
 }  // namespace
@@ -90,13 +87,13 @@ std::string html_of(const Value& page) {
   std::string links = join(mapped(page["files"].items(), link_to_file), "");
   for (const char* key : {"projects", "_channels"}) {
     for (const std::string& name : names_in(page, key))
-      links += fmt("<a href=\"{}/\">{}</a><br>\n", sys::percent_encoded(name), escaped(name));
+      links += fmt("<a href=\"{}/\">{}</a><br>\n", sys::percent_encoded(name), markup_escaped(name));
   }
   return fmt(
       "<!DOCTYPE html>\n<html>\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"pypi:repository-version\" "
       "content=\"1.1\">\n"
       "<title>{}</title>\n</head>\n<body>\n{}</body>\n</html>\n",
-      escaped(page["name"].text("Index")), links);
+      markup_escaped(page["name"].text("Index")), links);
 }
 
 }  // namespace wheelsmith::publish

@@ -3,15 +3,11 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "base/xml.hpp"
 
 namespace wheelsmith::report {
 
-Html::Html(std::string_view text) : markup_(printable(text)) {
-  for (const auto& [special, entity] :
-       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
-    markup_ = replace_all(markup_, special, entity);
-  }
-}
+Html::Html(std::string_view text) : markup_(markup_escaped(printable(text))) {}
 
 Html Html::element(std::string_view tag, const Html& content, const Attributes& attributes) {
   Html result;
