@@ -21,6 +21,8 @@
 namespace wheelsmith::elf {
 namespace {
 
+constexpr std::uint64_t largest_page = 65536;
+
 class StringTable {
  public:
   explicit StringTable(std::string old) : bytes_(std::move(old)) {}
@@ -169,15 +171,22 @@ class Editor {
     Segment added = {
         .type = PT_LOAD, .flags = PF_R | PF_W, .file_size = size, .memory_size = size, .alignment = 4096};
     std::uint64_t top = 0;
+    std::uint64_t mapped_size = 0;
     for (const Segment& load : segments_) {
       if (load.type != PT_LOAD) continue;
       added.alignment = std::max(added.alignment, load.alignment);
       top = std::max(top, load.address + load.memory_size);
+      mapped_size = std::max(mapped_size, load.offset + load.file_size);
     }
     if (!std::has_single_bit(added.alignment) || std::max(top, added.alignment) >> 56U != 0)
       fail("its segments are malformed");
     top = round_up(top, added.alignment);
     added.offset = round_up(file_->file_size, 16);
+    if (holds_header_table) {
+      // glibc takes the headers from the first segment whose last page covers them. There they would be
+      // zeroed as .bss, and no exception could pass through the library.
+      added.offset = std::max(added.offset, round_up(mapped_size, std::min(added.alignment, largest_page)));
+    }
     added.address = top + (added.offset % added.alignment);
     if (holds_header_table && !file_->interpreter.empty()) {
       // Kernels before 5.18 take a program's headers to be at the first segment's base plus their offset.

@@ -62,6 +62,12 @@ def test_files_without_a_spare_program_header(shop, kind):
     assert shop.call(site / "pkg/two.so", "two") == 2
 
 
+def test_an_exception_passes_through_a_library_whose_headers_moved(shop):
+    code = 'char bss[9999]; extern "C" { int one(); int two() { try { throw one(); } catch (int n) { return n; } } }'
+    library = shop.library("two.so", code, shop.library("host/libone.so"), "-s", compiler="g++")
+    assert shop.call(installed(shop, {"pkg/two.so": without_notes(library)}) / "pkg/two.so", "two") == 1
+
+
 @pytest.mark.parametrize(("target", "machine"), [("aarch64", "aarch64"), ("i386", "i686"), ("armv7", "armv7l")])
 def test_a_wheel_for_another_machine(shop, target, machine):
     one = shop.foreign_library("host/libone.so", f"{target}-linux-gnu")
