@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(wheelsmith VERSION 0.1.0 LANGUAGES CXX)
+project(wheelsmith VERSION 0.2.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -48,14 +48,6 @@ set_source_files_properties(src/gpu/device_code.cpp PROPERTIES COMPILE_OPTIONS -
 
 add_executable(wheelsmith src/cli/main.cpp)
 target_link_libraries(wheelsmith PRIVATE core)
-# Where scripts/pack puts the libraries.
-set_target_properties(wheelsmith PROPERTIES BUILD_RPATH "$ORIGIN/lib")
-install(TARGETS wheelsmith)
 
-find_package(doctest QUIET)
-if(doctest_FOUND)
-  file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
-  add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources})
-  target_compile_options(unit-tests PRIVATE -O0)
-  target_link_libraries(unit-tests PRIVATE core doctest::doctest)
-endif()
+include(cmake/Install.cmake)
+include(cmake/Tests.cmake)

@@ -35,7 +35,7 @@ gpu::Targets promised_targets(const Subject& wheel) {
 
 std::string how_to_compile_for(const gpu::Target& target) {
   if (target.family == gpu::Family::Rocm) return "add --offload-arch=" + target.text();
-  return fmt("add -gencode arch=compute_{},code={}", target.name.substr(3), target.name);
+  return "add -gencode " + target.gencode();
 }
 
 bool keeps_code_elsewhere(const wheel::Member& member) {

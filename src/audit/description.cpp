@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/glob.hpp"
+#include "base/limits.hpp"
 #include "base/scanner.hpp"
 
 namespace wheelsmith::audit {
@@ -29,6 +30,12 @@ std::string find_repository(const pep::Headers& metadata) {
                parts[4].substr(0, parts[4].size() - (parts[4].ends_with(".git") ? 4 : 0)));
   }
   return "";
+}
+
+/// A parser's memory grows with these, and not with plain words or embedded images.
+std::uint64_t marks_in(std::string_view text) {
+  return std::ranges::count_if(text,
+                               [](char c) { return std::string_view("\n\r[]<>*_`&\\-.):@!").contains(c); });
 }
 
 }  // namespace
@@ -61,7 +68,10 @@ Description Description::read(const pep::Headers& metadata) {
   Description description = {.text = text_of(metadata), .repository = find_repository(metadata)};
   const std::string content_type = metadata.first("Description-Content-Type").value_or("text/x-rst");
   const std::string type = lower(trim(split_once(content_type, ";").first));
-  if (type == "text/markdown") {
+  if ((type == "text/markdown" || type == "text/x-rst") &&
+      marks_in(description.text) > limits::readme_marks) {
+    description.is_too_large = true;
+  } else if (type == "text/markdown") {
     description.markup = Markup::Markdown;
     scan_markdown(description.text, description);
   } else if (type == "text/x-rst") {

@@ -29,6 +29,8 @@ struct Description {
 
   std::string text;
   Markup markup = Markup::Plain;
+  /// If so, the text was not parsed.
+  bool is_too_large = false;
   std::vector<Reference> references;
   std::set<std::string> anchors;
   /// Why an index could not render it.

@@ -12,11 +12,7 @@ bool selects(std::string_view selector, std::string_view check) {
 }
 
 void require_known(const Value& selectors) {
-  Strings known;
-  for (const Validator& validator : validators()) {
-    add_unique(known, std::string(split_once(validator.id, "/").first));
-    known.emplace_back(validator.id);
-  }
+  const Strings known = checks_and_families();
   for (const std::string& selector : selectors.texts()) {
     if (contains(known, selector)) continue;
     selectors.refuse(

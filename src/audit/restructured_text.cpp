@@ -1,6 +1,7 @@
 // Only docutils parses reStructuredText fully. This reads the constructs that hold an address, and knows the
 // usual reasons why an index cannot render a README: it takes any warning of docutils for a failure.
 
+#include <utility>
 #include "audit/description.hpp"
 #include "base/format.hpp"
 #include "base/scanner.hpp"
@@ -57,7 +58,9 @@ class Reader {
  private:
   unsigned line_number() const { return static_cast<unsigned>(next_ + 1); }
   void complain(unsigned line, const std::string& problem) {
-    into_->markup_errors.push_back(fmt("line {}: {}", line, problem));
+    constexpr size_t most_errors = 100;
+    if (into_->markup_errors.size() < most_errors)
+      into_->markup_errors.push_back(fmt("line {}: {}", line, problem));
   }
 
   void add(std::string url, bool is_image, unsigned line) {
@@ -108,7 +111,7 @@ class Reader {
     } else if (name == "image" || name == "figure") {
       add(address_from(in.rest()), true, line_number());
     } else if (name == "role") {
-      roles_.emplace_back(trim(in.take_until("(")));
+      roles_.emplace(trim(in.take_until("(")));
     } else if (name == "contents") {
       targets_.insert(trim(in.rest()).empty() ? "contents" : reference_name(in.rest()));
     } else if (!contains(words(directives), name)) {
@@ -141,10 +144,12 @@ class Reader {
     if (text.ends_with("::")) skip_block();
   }
 
-  void read_inline(std::string_view text, unsigned first_line) {
+  void read_inline(std::string_view text, unsigned line) {
+    size_t counted = 0;
     for (Scanner in(text); (in.take_until("`"), !in.done());) {
       const std::string_view before = text.substr(0, text.size() - in.rest().size());
-      const unsigned line = first_line + static_cast<unsigned>(std::ranges::count(before, '\n'));
+      line += static_cast<unsigned>(
+          std::ranges::count(before.substr(std::exchange(counted, before.size())), '\n'));
       const bool may_start = before.empty() || is_space(before.back()) ||
                              std::string_view("-:/'\"<([{_").contains(before.back());
       const std::string_view quote = in.rest().starts_with("``") ? "``" : "`";
@@ -167,8 +172,9 @@ class Reader {
       in.take_until(quote);
       in.take(quote.size());
     }
+    const bool has_one_star = std::ranges::count(plain, '*') == 1;
     for (std::string word : words(plain)) {
-      if (word.size() > 1 && word[0] == '*' && is_letter(word[1]) && std::ranges::count(plain, '*') == 1)
+      if (word.size() > 1 && word[0] == '*' && is_letter(word[1]) && has_one_star)
         complain(line, "a * is never closed");
       word.erase(word.find_last_not_of(".,;:!?)") + 1);
       if (word.size() < 3) continue;
@@ -183,10 +189,13 @@ class Reader {
   /// :role:`text`, _`target`, `name`_ or `text <address>`_.
   void read_interpreted(std::string_view before, std::string_view inside, Scanner& after, unsigned line) {
     if (before.ends_with('_')) targets_.insert(reference_name(inside));
+    constexpr size_t longest_role = 100;
+    before.remove_prefix(before.size() - std::min(before.size(), longest_role));
     if (const std::string_view word = before.substr(before.find_last_of(" \n(") + 1);
         word.size() > 2 && word[0] == ':' && word.back() == ':') {
       const std::string role = lower(word.substr(1, word.size() - 2));
-      if (!contains(roles_, role)) complain(line, fmt("indexes do not know the role '{}'", role));
+      if (!roles_.contains(role) && !contains(words(standard_roles), role))
+        complain(line, fmt("indexes do not know the role '{}'", role));
     }
     const std::string_view underscores = after.take_while([](char c) { return c == '_'; });
     const size_t bracket = inside.rfind('<');
@@ -201,7 +210,7 @@ class Reader {
   std::vector<std::string_view> lines_;
   size_t next_ = 0;
   Description* into_;
-  Strings roles_ = words(standard_roles);
+  std::set<std::string> roles_;
   std::set<std::string> targets_;
   std::set<std::string> substitutions_;
   std::vector<std::pair<std::string, unsigned>> substitutions_used_;

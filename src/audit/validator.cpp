@@ -17,6 +17,15 @@ Registered::Registered(Validator validator) {
 
 const std::vector<Validator>& validators() { return registry(); }
 
+Strings checks_and_families() {
+  Strings names;
+  for (const Validator& validator : validators()) {
+    add_unique(names, std::string(split_once(validator.id, "/").first));
+    names.emplace_back(validator.id);
+  }
+  return names;
+}
+
 const Validator* find_validator(std::string_view id) { return find_by(validators(), &Validator::id, id); }
 
 }  // namespace wheelsmith::audit

@@ -52,6 +52,7 @@ struct Registered {
 
 /// Sorted by id.
 const std::vector<Validator>& validators();
+Strings checks_and_families();
 /// Null if there is none.
 const Validator* find_validator(std::string_view id);
 

@@ -7,7 +7,6 @@
 #include "base/scanner.hpp"
 
 namespace wheelsmith {
-namespace {
 
 std::tm parts_of(std::int64_t time) {
   const std::time_t moment = time;
@@ -15,8 +14,6 @@ std::tm parts_of(std::int64_t time) {
   gmtime_r(&moment, &parts);
   return parts;
 }
-
-}  // namespace
 
 std::int64_t seconds_now() { return std::time(nullptr); }
 

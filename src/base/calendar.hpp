@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 
@@ -8,7 +9,11 @@
 
 namespace wheelsmith {
 
+/// The earliest that a zip archive can record.
+constexpr std::int64_t start_of_1980 = 315'532'800;
+
 std::int64_t seconds_now();
+std::tm parts_of(std::int64_t time);
 /// "20260602"
 std::string compact_date(std::int64_t time);
 /// "2026-06-02T03:04:05Z"

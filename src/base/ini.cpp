@@ -1,17 +1,22 @@
 #include "base/ini.hpp"
 
 #include "base/error.hpp"
+#include "base/mishaps.hpp"
 #include "base/text.hpp"
 
 namespace wheelsmith {
 
 Value parse_ini(std::string_view text, const std::string& file) {
+  require_plain_text(text, file);
   Value document = Value::table({});
   std::string section;
   std::string key;
   size_t key_indentation = 0;
   unsigned number = 0;
-  for (const std::string_view raw : lines(without_bom(text))) {
+  // Python takes any line end, and any space.
+  const std::string plain =
+      replace_all(replace_all(replace_all(without_bom(text), "\r\n", "\n"), "\r", "\n"), "\u00A0", " ");
+  for (const std::string_view raw : lines(plain)) {
     ++number;
     const std::string_view line = trim(raw);
     if (line.empty() || line[0] == '#' || line[0] == ';') continue;

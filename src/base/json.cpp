@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/mishaps.hpp"
 
 namespace wheelsmith {
 namespace {
@@ -52,6 +53,7 @@ std::string dump(const Value& value, int indent) {
 }  // namespace
 
 Value parse_json(std::string_view text, const std::string& file) {
+  require_plain_text(text, file);
   try {
     return from_library(Json::parse(text), file, 0);
   } catch (const Json::exception& error) {

@@ -23,6 +23,18 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::string upper(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
+  }
+  return result;
+}
+
+bool is_hexadecimal(std::string_view text) {
+  return lower(text).find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   for (size_t at = text.find(from); !from.empty() && at != std::string_view::npos; at = text.find(from)) {

@@ -21,6 +21,8 @@ constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
+bool is_hexadecimal(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// Keeps empty parts: "a::b" has three, and "" has one.

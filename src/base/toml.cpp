@@ -5,27 +5,33 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/mishaps.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
 
 namespace wheelsmith {
 namespace {
 
-Value convert(const toml::node& node, const std::string& file);
+constexpr int deepest_nesting = 64;
 
-Value convert_table(const toml::table& table, const std::string& file) {
+Value convert(const toml::node& node, const std::string& file, int depth);
+
+Value convert_table(const toml::table& table, const std::string& file, int depth) {
   std::vector<const toml::key*> keys;
   for (const auto& [key, node] : table) keys.push_back(&key);
   std::ranges::sort(keys, {}, [](const toml::key* key) {
     return std::pair(key->source().begin.line, key->source().begin.column);
   });
   return Value::table(mapped(keys, [&](const toml::key* key) {
-    return Field{.key = std::string(key->str()), .value = convert(*table.get(key->str()), file)};
+    return Field{.key = std::string(key->str()), .value = convert(*table.get(key->str()), file, depth + 1)};
   }));
 }
 
-Value convert_unplaced(const toml::node& node, const std::string& file) {
-  if (const auto* table = node.as_table()) return convert_table(*table, file);
+Value convert_unplaced(const toml::node& node, const std::string& file, int depth) {
+  if (const auto* table = node.as_table()) return convert_table(*table, file, depth);
   if (const auto* list = node.as_array()) {
-    return mapped(*list, [&](const toml::node& item) { return convert(item, file); });
+    return mapped(*list, [&](const toml::node& item) { return convert(item, file, depth + 1); });
   }
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* integer = node.as_integer()) return integer->get();
@@ -34,21 +40,69 @@ Value convert_unplaced(const toml::node& node, const std::string& file) {
   return node.value_or(0.0);
 }
 
-Value convert(const toml::node& node, const std::string& file) {
-  return convert_unplaced(node, file).placed({.file = file, .line = node.source().begin.line});
+Value convert(const toml::node& node, const std::string& file, int depth) {
+  if (depth > deepest_nesting) fail("{}: it is nested deeper than {} levels", file, deepest_nesting);
+  return convert_unplaced(node, file, depth).placed({.file = file, .line = node.source().begin.line});
 }
+
+/// toml++ limits brackets, but follows dotted keys by recursion however far they go.
+void require_shallow_keys(std::string_view text, const std::string& file) {
+  constexpr std::ptrdiff_t usual_dots = 50;
+  constexpr std::ptrdiff_t most_dots = 10'000;
+  std::ptrdiff_t surplus = 0;
+  for (const std::string_view line : lines(text))
+    surplus += std::max<std::ptrdiff_t>(std::ranges::count(line, '.') - usual_dots, 0);
+  if (surplus > most_dots)
+    fail("{}: its lines have so many dots that keys could be nested deeper than {} levels", file,
+         deepest_nesting);
+}
+
+bool is_section(const Value& value) {
+  const bool has_items = value.kind() == Value::Kind::List && !value.items().empty();
+  return (has_items ? value.items().front() : value).kind() == Value::Kind::Table;
+}
+
+std::string assignment(const Field& field) { return field.key + " = " + toml_value(field.value); }
 
 }  // namespace
 
 Value parse_toml(std::string_view text, const std::string& file) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    fail("{}: the file is saved as UTF-16; TOML must be UTF-8", file);
-  }
+  require_plain_text(text, file);
+  require_shallow_keys(text, file);
   try {
-    return convert(toml::parse(text), file);
+    return convert(toml::parse(text), file, 0);
   } catch (const toml::parse_error& error) {
-    fail("{}:{}: {}", file, error.source().begin.line, error.description());
+    const auto all = lines(text);
+    const size_t line = error.source().begin.line;
+    const std::string_view fault = line - 1 < all.size() ? hidden_fault_in(all[line - 1]) : "";
+    fail("{}:{}: {}{}{}", file, line, error.description(), fault.empty() ? "" : "; ", fault);
   }
+}
+
+std::string toml_value(const Value& value) {
+  if (value.kind() == Value::Kind::Text)
+    return fmt("\"{}\"", replace_all(replace_all(printable(value.text()), "\\", "\\\\"), "\"", "\\\""));
+  if (value.kind() == Value::Kind::List) return fmt("[{}]", join(mapped(value.items(), toml_value), ", "));
+  if (value.kind() == Value::Kind::Table)
+    return fmt("{{ {} }}", join(mapped(value.fields(), assignment), ", "));
+  return std::string(trim(to_json_line(value)));
+}
+
+std::string to_toml(const Value& document) {
+  std::string top;
+  std::string sections;
+  for (const Field& field : document.fields()) {
+    if (!is_section(field.value)) {
+      top += assignment(field) + "\n";
+      continue;
+    }
+    const bool is_list = field.value.kind() == Value::Kind::List;
+    for (const Value& table : is_list ? field.value.items() : Value::List{field.value}) {
+      sections += is_list ? fmt("\n[[{}]]\n", field.key) : fmt("\n[{}]\n", field.key);
+      for (const Field& inner : table.fields()) sections += assignment(inner) + "\n";
+    }
+  }
+  return top + sections;
 }
 
 }  // namespace wheelsmith

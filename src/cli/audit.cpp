@@ -117,7 +117,7 @@ class Audit : public Command {
       options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
     if (!pythons_.empty()) options.pythons = pep::parse_pythons(pythons_);
     if (!index_.empty()) options.index = index_;
-    if (!max_size_.empty()) options.max_size = Value(max_size_).placed({.file = "--max-size"}).byte_size();
+    if (!max_size_.empty()) options.max_size = max_size(max_size_);
     if (!select_.empty()) options.select = split_commas(select_);
     append(options.ignore, split_commas(ignore_));
     append(options.external, external_);

@@ -5,6 +5,7 @@
 #include "cli/matrix_options.hpp"
 #include "cli/test_reports.hpp"
 #include "cli/wheel_arguments.hpp"
+#include "pipeline/container.hpp"
 #include "pipeline/slurm.hpp"
 #include "pipeline/summary.hpp"
 
@@ -41,6 +42,8 @@ class Build : public Command {
                    "Run again from this stage, with the earlier ones as they last were");
     options.choice("--until", stages, until_, "Stop after this stage");
     options.choice("--executor", {"local", "slurm"}, executor_, "Where the cells run");
+    options.text("--container", "IMAGE", image_, "Run each cell in this image, through podman or docker");
+    options.flag("--no-network", no_network_, "Cut the network while the steps and the backend run");
     supply_.declare(options);
     reports_.declare(options);
     options.choice("--format", {"text", "json"}, format_, "How to print the summary");
@@ -68,13 +71,12 @@ class Build : public Command {
                                  .timestamp = source_date_epoch(),
                                  .jobs = context.jobs};
     if (!from_.empty()) request.from = stage_named(from_);
+    for (recipe::Cell& cell : request.cells) cell.build.has_network = cell.build.has_network && !no_network_;
     if (!matrix_.lock_file.empty()) request.not_sources.emplace_back(matrix_.lock_file);
     for (const std::string& warning : pipeline::check_cells(request.cells, context.cache, context.policy))
       context.console.say("warning: " + warning);
 
-    const std::vector<CellResult> results =
-        executor_ == "slurm" ? build_on_slurm(request, command_for_nodes(matrix, request, context), provider)
-                             : pipeline::build(request, provider);
+    const std::vector<CellResult> results = execute(request, matrix, provider, context);
     reports_.write(test_results_of(results));
     context.console.print(format_ == "json" ? to_json(summary_json(results))
                                             : summary_text(results, context.console.style()));
@@ -82,16 +84,31 @@ class Build : public Command {
   }
 
  private:
-  /// This command again, but for the cells.
-  Strings command_for_nodes(const MatrixOptions::Matrix& matrix, const pipeline::Request& request,
-                            const Context& context) const {
-    std::string lock_file = matrix_.lock_file;
+  std::vector<CellResult> execute(const pipeline::Request& request, const MatrixOptions::Matrix& matrix,
+                                  const toolchain::Provider& provider, const Context& context) const {
+    if (executor_ == "local" && image_.empty()) return pipeline::build(request, provider);
+    fs::path lock_file = matrix_.lock_file;
     if (matrix.lock && lock_file.empty()) {
-      lock_file = slurm_folder(request) / "nightly.lock";
+      lock_file = executor_ == "slurm" ? slurm_folder(request) / "nightly.lock"
+                                       : request.output_folder / ".nightly.lock";
       sys::write_file(lock_file, matrix.lock->text());
     }
-    Strings words = {
-        fs::read_symlink("/proc/self/exe"), "build", "--wheel-dir", output_folder_, "--until", until_};
+    Strings command = command_for_one_cell(lock_file, context);
+    if (executor_ == "slurm") {
+      if (!image_.empty()) command.push_back("--container=" + image_);
+      return build_on_slurm(request, command, provider);
+    }
+    Paths inputs = {lock_file, supply_.sources_folder, context.policy.config.overrides()};
+    append(inputs, with_);
+    for (const fs::path& file : matrix.recipe.files) inputs.push_back(file.parent_path());
+    return build_in_containers(request, {.image = image_, .command = command, .inputs = inputs},
+                               provider.supply());
+  }
+
+  /// This command again, but for the cells.
+  Strings command_for_one_cell(const std::string& lock_file, const Context& context) const {
+    Strings words = {sys::own_program(), "build", "--wheel-dir", output_folder_, "--until", until_};
+    if (no_network_) words.emplace_back("--no-network");
     if (supply_.offline) words.emplace_back("--offline");
     for (const std::string& wheels : with_) words.push_back("--with=" + wheels);
     for (const auto& [option, value] : {std::pair("--recipe", matrix_.recipe.name),
@@ -110,6 +127,8 @@ class Build : public Command {
   Strings with_;
   std::string until_ = "test";
   std::string executor_ = "local";
+  std::string image_;
+  bool no_network_ = false;
   SupplyOptions supply_;
   TestReports reports_;
   std::string format_ = "text";

@@ -45,9 +45,7 @@ class CacheCommand : public Command {
     if (action_ != "prune" && !max_size_.empty()) fail("--max-size goes with `cache prune`");
     if (action_ == "prune") store::PackedCache(context.cache).trim_to(context.cache.packed_limit());
     if (action_ == "clear" || !max_size_.empty()) {
-      const std::uint64_t limit = max_size_.empty() || max_size_ == "0"
-                                      ? 0
-                                      : Value(max_size_).placed({.file = "--max-size"}).byte_size();
+      const std::uint64_t limit = max_size_.empty() || max_size_ == "0" ? 0 : max_size(max_size_);
       context.console.say("removed " + human_size(tally(store::prune(context.cache, limit)).bytes));
     }
     show(context);

@@ -7,40 +7,22 @@
 #include "cli/command.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
-#include "sys/http.hpp"
+#include "toolchain/download.hpp"
 
 namespace wheelsmith::cli {
 namespace {
 
-/// Never from the cache, which knows a file only by the hash that is in question.
-std::string hash_of(const recipe::Download& file, const store::Supply& supply) {
-  if (!file.urls.front().contains("://")) return sys::sha256_of_file(file.urls.front());
-  if (const fs::path given = supply.sources_folder / file.file_name;
-      !supply.sources_folder.empty() && sys::is_file(given))
-    return sys::sha256_of_file(given);
-  Strings failures;
-  for (const std::string& url : file.urls) {
-    try {
-      if (supply.offline && !url.starts_with("file:")) fail("--offline forbids downloading it");
-      sys::File copy = sys::File::scratch(supply.cache.root() / "downloads");
-      sys::download(url, copy, *supply.progress);
-      const std::string start = lower(copy.bytes(0, std::min<std::uint64_t>(copy.size(), 512)));
-      if (start.contains("<html") || start.starts_with("version https://git-lfs"))
-        fail("{} is an HTML page or a Git LFS pointer", sys::url_for_display(url));
-      std::string sha256 = sys::sha256_of(copy);
-      copy.publish(supply.cache.root() / "downloads" / sha256);
-      return sha256;
-    } catch (const Error& error) {
-      failures.emplace_back(error.what());
-    }
-  }
-  fail("cannot get {}:\n{}", file.file_name, join(failures, "\n"));
+std::string hash_of(recipe::Download file, const toolchain::Provider& provider) {
+  file.sha256.clear();  // The cache knows a file only by the hash that is in question.
+  const bool is_local = !file.is_sdist && !file.urls.front().contains("://");
+  if (is_local) store::require_sha256(file.urls.front(), "", file.urls.front());
+  return sys::sha256_of_file(is_local ? fs::path(file.urls.front()) : toolchain::fetch(file, provider));
 }
 
-std::string hash_of(const recipe::Checksum& checksum, const store::Supply& supply) {
-  std::string sha256 = hash_of(checksum.files.front(), supply);
+std::string hash_of(const recipe::Checksum& checksum, const toolchain::Provider& provider) {
+  std::string sha256 = hash_of(checksum.files.front(), provider);
   for (const recipe::Download& other : checksum.files | std::views::drop(1)) {
-    if (hash_of(other, supply) != sha256)
+    if (hash_of(other, provider) != sha256)
       fail("{}:{}: one hash cannot stand for both {} and {}; give each an entry with a `when`",
            checksum.place().file, checksum.place().line, checksum.files.front().file_name, other.file_name);
   }
@@ -65,13 +47,13 @@ class Checksums : public Command {
   int run(const Context& context) override {
     const recipe::Recipe recipe = recipe_.load(context);
     const sys::FileLock in_use = context.cache.hold();
-    if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
+    const toolchain::Provider provider(supply_.supply(context), context.policy);
     const bool is_users = !sys::is_inside(recipe.file, context.cache.shipped_root());
     std::vector<Edit> edits;
     bool all_hold = true;
     std::string report;
     for (const recipe::Checksum& checksum : find_checksums(recipe, recipe_.selection, context.policy)) {
-      const std::string sha256 = hash_of(checksum, supply_.supply(context));
+      const std::string sha256 = hash_of(checksum, provider);
       const bool is_missing = checksum.stated.is_null();
       std::string verdict = fmt("{}; it is {}", is_missing ? "missing" : "wrong", sha256);
       if (lower(checksum.stated.text()) == sha256) {

@@ -2,10 +2,34 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "sys/host.hpp"
 
 namespace wheelsmith::cli {
+
+void CommonOptions::declare(Options& options) {
+  options.text("--config-dir", "DIR", config_folder,
+               "A folder that overrides and extends the shipped configs/");
+  options.text("-j,--jobs", "N", jobs, "How many cores to use (default: all)");
+}
+
+unsigned CommonOptions::job_count() const {
+  constexpr std::uint64_t most = 4096;
+  const std::uint64_t count = jobs.empty() ? sys::usable_cores() : parse_number(jobs).value_or(0);
+  if (count == 0 || count > most) fail("--jobs {}: this is not a number from 1 to {}", jobs, most);
+  return static_cast<unsigned>(count);
+}
+
+void ConversionOutput::declare(Options& options) {
+  options.text("-o,--output", "FILE", file, "Where the result goes (default: standard output)");
+}
+
+void ConversionOutput::write(const std::string& text, const Strings& left_out, const Context& context) const {
+  if (!file.empty() && fs::exists(file)) fail("{} is there already; remove it first", file);
+  file.empty() ? context.console.print(text) : sys::write_file(file, text);
+  for (const std::string& what : left_out) context.console.say("not carried over: " + what);
+}
 
 void RecipeOptions::declare(Options& options) {
   options.text("-r,--recipe", "RECIPE", name,
@@ -38,6 +62,10 @@ store::Supply SupplyOptions::supply(const Context& context) const {
           .offline = offline,
           .sources_folder = sources_folder.empty() ? "" : sys::normal(sources_folder),
           .progress = &context.console};
+}
+
+std::uint64_t max_size(const std::string& text) {
+  return Value(text).placed({.file = "--max-size"}).byte_size();
 }
 
 std::string toolkit_version(const std::string& text) {

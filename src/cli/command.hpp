@@ -77,6 +77,26 @@ std::unique_ptr<Command> cache_command();
 std::unique_ptr<Command> init_command();
 std::unique_ptr<Command> checksums_command();
 std::unique_ptr<Command> patches_command();
+std::unique_ptr<Command> import_easyconfig_command();
+std::unique_ptr<Command> completion_command();
+
+/// What every command takes.
+struct CommonOptions {
+  std::string config_folder;
+  std::string jobs;
+
+  void declare(Options& options);
+  unsigned job_count() const;
+};
+
+/// -o, for the commands that convert another tool's files.
+struct ConversionOutput {
+  std::string file;
+
+  void declare(Options& options);
+  /// Also lists what was left out. Throws Error if the file is there already.
+  void write(const std::string& text, const Strings& left_out, const Context& context) const;
+};
 
 /// -r and the options that select cells.
 struct RecipeOptions {
@@ -96,6 +116,9 @@ struct SupplyOptions {
   void declare(Options& options);
   store::Supply supply(const Context& context) const;
 };
+
+/// The value of --max-size. Throws Error if it is no size.
+std::uint64_t max_size(const std::string& text);
 
 /// The value of --toolkit. Throws Error if it is no version.
 std::string toolkit_version(const std::string& text);

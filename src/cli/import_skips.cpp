@@ -31,25 +31,23 @@ class ImportSkips : public Command {
 
   void declare(Options& options) override {
     options.list("FILE", "", files_, "generic.py and NAME_X.Y.py, or their folder");
-    options.text("-o,--output", "FILE", output_, "Where the list goes (default: standard output)");
+    output_.declare(options);
   }
 
   int run(const Context& context) override {
-    if (!output_.empty() && fs::exists(output_)) fail("{} is there already; remove it first", output_);
     const recipe::ImportedSkips imported = recipe::import_skips(files_in(files_), context.policy.gpus);
     std::string text =
         "# Names now match whole and in their own file only. `wheelsmith test` lists those that match "
         "nothing.\nschema = 1\n";
     for (const recipe::Skip& skip : imported.skips) text += "\n" + skip.text();
-    output_.empty() ? context.console.print(text) : sys::write_file(output_, text);
-    for (const std::string& what : imported.left_out) context.console.say("not carried over: " + what);
+    output_.write(text, imported.left_out, context);
     context.console.say(fmt("converted {}", count_of(imported.skips.size(), "skip")));
     return exit_passed;
   }
 
  private:
   Strings files_;
-  std::string output_;
+  ConversionOutput output_;
 };
 
 }  // namespace

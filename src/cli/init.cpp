@@ -1,8 +1,8 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "cli/command.hpp"
 #include "sys/folder.hpp"
 
@@ -36,7 +36,7 @@ std::string variants_text(const policy::Policy& policy) {
     const std::string_view start = is_wanted ? "" : "# ";
     text += fmt("\n{}[[variant]]\n", start);
     for (const auto& [key, value] : variant.fields())
-      text += fmt("{}{} = {}", start, key, replace_all(to_json_line(value), "\",\"", "\", \""));
+      text += fmt("{}{} = {}\n", start, key, toml_value(value));
   }
   return text;
 }

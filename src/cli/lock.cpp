@@ -25,7 +25,6 @@ class LockCommand : public Command {
   int run(const Context& context) override {
     const sys::FileLock in_use = context.cache.hold();
     const recipe::Recipe recipe = recipe_.load(context);
-    if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
     const toolchain::Provider provider(supply_.supply(context), context.policy);
     pipeline::Lock lock = pipeline::Lock::of_sources(recipe, recipe_.selection, nightly_,
                                                      source_date_epoch().value_or(seconds_now()), provider);

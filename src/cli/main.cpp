@@ -5,7 +5,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "cli/catalogue.hpp"
 #include "cli/command.hpp"
+#include "sys/hash.hpp"
 #include "sys/host.hpp"
 #include "sys/interrupt.hpp"
 
@@ -39,7 +41,9 @@ class ParserOptions : public Options {
   void choice(const std::string& names, const Strings& choices, std::string& value,
               const std::string& help) override {
     parser_->add_option(names, value, help)
-        ->check(CLI::IsMember(choices).description(""))
+        ->check([choices](const std::string& given) {
+          return contains(choices, given) ? "" : fmt("there is no '{}'; {}", given, suggest(given, choices));
+        })
         ->type_name(join(choices, "|"));
   }
 
@@ -68,34 +72,36 @@ Strings arguments_for_parser(const Strings& given) {
   return arguments;
 }
 
+void refuse_unknown_option(const CLI::App& parser, const std::vector<std::unique_ptr<Command>>& commands) {
+  Strings valid = {"--help", "--version", "--config-dir", "--jobs"};
+  for (const auto& command : commands) {
+    if (parser.got_subcommand(command->about().name)) valid = long_names(options_of(*command));
+  }
+  for (const std::string& word : parser.remaining(true)) {
+    const std::string_view name = split_once(word, "=").first;
+    if (name.starts_with('-') && name != "--")
+      fail("there is no option {}; did you mean '{}'? --help lists them all", name, nearest(name, valid));
+  }
+}
+
 int run(int argc, char** argv, Console& console) {
-  const std::array commands = {
-      init_command(),    plan_command(),    checksums_command(),    patches_command(), lock_command(),
-      build_command(),   shell_command(),   repair_command(),       audit_command(),   test_command(),
-      retag_command(),   publish_command(), promote_command(),      yank_command(),    prune_command(),
-      inspect_command(), explain_command(), import_skips_command(), doctor_command(),  cache_command()};
+  const auto commands = all_commands();
   CLI::App parser("Builds, repairs, audits, tests and publishes portable wheels of GPU frameworks.",
                   "wheelsmith");
   parser.set_version_flag("--version", fmt("wheelsmith {}", tool_version()));
   parser.footer("Example: wheelsmith build -r example --arch gfx950");
   parser.require_subcommand(0, 1);
-  std::string config_folder;
-  unsigned jobs = 0;
-  const auto add_common = [&](CLI::App& to) {
-    to.add_option("--config-dir", config_folder, "A folder that overrides and extends the shipped configs/")
-        ->type_name("DIR");
-    to.add_option("-j,--jobs", jobs, "How many cores to use (default: all)")
-        ->check(CLI::Range(1, 4096).description(""))
-        ->type_name("N");
-  };
-  add_common(parser);
+  CommonOptions common;
+  ParserOptions top(parser);
+  common.declare(top);
+
   Strings names;
   for (const auto& command : commands) {
     const Command::About about = command->about();
     CLI::App& own = *parser.add_subcommand(about.name, about.summary)->footer("Example: " + about.example);
     ParserOptions options(own);
     command->declare(options);
-    add_common(own);
+    common.declare(options);
     names.push_back(about.name);
   }
 
@@ -106,15 +112,16 @@ int run(int argc, char** argv, Console& console) {
   try {
     parser.parse(arguments_for_parser({argv + 1, argv + argc}));
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) refuse_unknown_option(parser, commands);
     return parser.exit(error) == 0 ? exit_passed : exit_error;
   }
   for (const auto& command : commands) {
     if (!parser.got_subcommand(command->about().name)) continue;
-    const policy::Policy policy{policy::Config(config_folder)};
+    const policy::Policy policy{policy::Config(common.config_folder)};
     return command->run({.console = console,
                          .policy = policy,
                          .cache = store::Cache::from_environment(),
-                         .jobs = jobs == 0 ? sys::usable_cores() : jobs});
+                         .jobs = common.job_count()});
   }
   console.say(parser.help());
   return exit_error;
@@ -126,6 +133,7 @@ int run(int argc, char** argv, Console& console) {
 int main(int argc, char** argv) {
   using namespace wheelsmith;
   cli::Console console;
+  sys::ignore_build_machines_openssl_settings();
   sys::catch_interrupts();
   sys::allow_many_open_files();
   try {

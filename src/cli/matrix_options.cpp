@@ -15,7 +15,6 @@ MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,
   if (nightly && !lock_file.empty())
     fail("a lock says itself whether it is a nightly's; give --nightly to `wheelsmith lock`");
   Matrix matrix = {.recipe = recipe.load(context)};
-  if (provider && matrix.recipe.uses_shipped_files) context.cache.unpack_shipped_files();
   const std::int64_t now = source_date_epoch().value_or(seconds_now());
   recipe::Selection selection = recipe.selection;
   if (!lock_file.empty()) matrix.lock = pipeline::Lock::read(lock_file);

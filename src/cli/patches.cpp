@@ -47,7 +47,6 @@ class Patches : public Command {
     const recipe::Recipe recipe = recipe_.load(context);
     const std::vector<recipe::Cell> cells = recipe::plan(recipe, recipe_.selection, context.policy);
     const sys::FileLock in_use = context.cache.hold();
-    if (recipe.uses_shipped_files) context.cache.unpack_shipped_files();
     const toolchain::Provider provider(supply_.supply(context), context.policy);
     std::set<std::string> tried;
     bool all_apply = true;

@@ -69,7 +69,7 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
     if (!channels.empty()) wheel.channel = channels[i];
     if (channel_) wheel.channel = channel_;
     if (!index_.empty()) options.index = index_;
-    if (!max_size_.empty()) options.max_size = Value(max_size_).placed({.file = "--max-size"}).byte_size();
+    if (!max_size_.empty()) options.max_size = max_size(max_size_);
     if (!expected_version_.empty())
       options.versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
     append(options.external, external_);

@@ -87,12 +87,11 @@ class Test : public Command {
       const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
       if (lock) lock->pin(provider);
       cell = cell_for_wheel(wheel, options_.recipe, context, lock ? &*lock : nullptr);
-      if (options_.recipe.load(context).uses_shipped_files) context.cache.unpack_shipped_files();
     }
     testing::Request request =
         cell ? pipeline::test_request_for(*cell, provider) : request_from_manifest(wheel, context);
     options_.apply(request, context);
-    const bool takes_recipes_suite = cell && !cell->test.suite.empty() && !options_.gives_a_suite();
+    const bool takes_recipes_suite = cell && !request.settings.suite.empty();
     const bool has_suite = takes_recipes_suite || options_.gives_a_suite() ||
                            !request.settings.driver.empty() || !request.settings.packages.empty();
     if (!has_suite && (request.recheck || request.shard.count > 1 || !request.skips.empty()))

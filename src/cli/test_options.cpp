@@ -64,14 +64,20 @@ void TestOptions::declare(Options& options) {
   options.text("--shard", "K/N", shard_, "Run only the Kth of N parts of the suite");
   options.flag("--recheck", recheck_, "Run only the skipped tests, and list those that now pass");
   options.flag("--require-gpu", require_gpu_, "Fail if there is no GPU that can run the wheel");
+  options.flag("--driver-stub", driver_stub_, "Without a GPU, let CUDA's stub stand in for the driver");
+  options.flag("--no-suite", no_suite_, "Run only the imports and the recipe's smoke checks");
   options.flag("--no-oldest-glibc", host_glibc_only_,
                "Do not repeat the import on the oldest glibc that the tag promises");
 }
 
 void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
   if (!suite_.empty() && !packages_.empty()) fail("give --tests or --pyargs, not both");
-  if (gives_a_suite()) settings.packages = split_commas(packages_);
-  if (!packages_.empty()) settings.driver.clear();
+  if (no_suite_ && gives_a_suite()) fail("--no-suite goes with neither --tests nor --pyargs");
+  if (gives_a_suite() || no_suite_) {
+    settings.suite.clear();
+    settings.packages = split_commas(packages_);
+  }
+  if (!packages_.empty() || no_suite_) settings.driver.clear();
   if (!imports_.empty()) settings.imports = split_commas(imports_);
   for (const Strings& modules : {settings.packages, settings.imports}) {
     for (const std::string& module : modules) {
@@ -90,6 +96,7 @@ void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
   read_count(reruns_, "--reruns", settings.reruns);
   read_count(timeout_, "--timeout", settings.test_timeout_seconds);
   settings.require_gpu = settings.require_gpu || require_gpu_;
+  settings.driver_stub = settings.driver_stub || driver_stub_;
   settings.oldest_glibc = settings.oldest_glibc && !host_glibc_only_;
 }
 
@@ -97,6 +104,7 @@ void TestOptions::apply(testing::Request& request, const Context& context) const
   apply_to_settings(request.settings);
   if (!suite_.empty() && !fs::exists(suite_)) fail("--tests {}: no such file or folder", suite_);
   if (!suite_.empty()) request.suite = sys::normal(suite_);
+  if (no_suite_) request.skips.clear();
   append(request.skips, pipeline::read_skip_lists(skip_files(skips_), context.cache, context.policy));
   append(request.external, external_);
   request.with = find_wheels(with_);

@@ -35,6 +35,8 @@ class TestOptions {
   std::string shard_;
   bool recheck_ = false;
   bool require_gpu_ = false;
+  bool driver_stub_ = false;
+  bool no_suite_ = false;
   bool host_glibc_only_ = false;
 };
 

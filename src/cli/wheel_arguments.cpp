@@ -46,7 +46,7 @@ recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, 
   if (const recipe::Cell* exact =
           find_by(cells, [&](const recipe::Cell& cell) { return cell.could_make(*name); }, true))
     return *exact;
-  if (cells.empty() || cells.front().variant != cells.back().variant) {
+  if (cells.empty() || cells.front().variant.name != cells.back().variant.name) {
     fail("{} does not say which cell {} belongs to; select its variant with --arch", loaded.file,
          wheel.filename());
   }

@@ -6,8 +6,11 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
+#include "base/wording.hpp"
 #include "compile/environment.hpp"
 #include "compile/first_error.hpp"
+#include "compile/network.hpp"
+#include "compile/tree_state.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -31,30 +34,6 @@ struct BuildSystem {
     system.backend = table["build-backend"].text(system.backend);
     system.backend_path = table["backend-path"].texts();
     return system;
-  }
-};
-
-/// How far a tree has come. It is kept beside the tree, so that a shell and the next build can go on from
-/// there.
-struct TreeState {
-  std::int64_t steps_done = 0;
-  fs::path python_environment;
-  bool was_opened = false;
-
-  static fs::path file_for(const fs::path& tree) { return tree.parent_path() / "tree.json"; }
-
-  static TreeState of(const fs::path& tree) {
-    const Value saved =
-        sys::is_file(file_for(tree)) ? parse_json(sys::read_file(file_for(tree)), file_for(tree)) : Value();
-    return {.steps_done = saved["steps_done"].integer(),
-            .python_environment = saved["python"].text(),
-            .was_opened = saved["opened"].flag()};
-  }
-
-  void save(const fs::path& tree) const {
-    sys::write_file(file_for(tree), to_json(Value::table({{"steps_done", steps_done},
-                                                          {"python", python_environment.native()},
-                                                          {"opened", was_opened}})));
   }
 };
 
@@ -107,7 +86,8 @@ class Build {
       fail<Rejected>("the backend {} says that it wrote {}, but did not", system.backend, wheel);
     return {.wheel = wheel,
             .build_packages = toolchain::installed_packages(state_.python_environment),
-            .was_opened = state_.was_opened};
+            .was_opened = state_.was_opened,
+            .refused_downloads = refused_};
   }
 
  private:
@@ -125,7 +105,7 @@ class Build {
     state_.save(request_->tree);
   }
 
-  void execute(const std::string& what, const Strings& words, const fs::path& folder) const {
+  void execute(const std::string& what, const Strings& words, const fs::path& folder) {
     sys::Command command = command_in(
         request_->cell, request_->tools,
         {.tree = request_->tree, .python_environment = state_.python_environment, .jobs = request_->jobs},
@@ -137,15 +117,21 @@ class Build {
     if (limit.count() > 0)
       command.time_limit =
           limit - std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
-    const sys::Outcome outcome = sys::run(command);
+    const sys::Outcome outcome = request_->cell.build.has_network
+                                     ? sys::run(command)
+                                     : run_without_network(command, request_->tools.python.tool.path,
+                                                           request_->tree.parent_path(), refused_);
     if (outcome.failure.starts_with("timed out"))
       fail<Rejected>("the compile timed out after {} s, in {}:\n{}", limit.count(), what,
                      last_lines(outcome.output, 3));
-    if (!outcome.ok())
-      fail<Rejected>("{} failed ({}):\n{}", what, outcome.failure, first_error(outcome.output));
+    if (outcome.ok()) return;
+    std::string message = fmt("{} failed ({})", what, outcome.failure);
+    if (!request_->cell.build.has_network) message += " with the network cut";
+    if (!refused_.empty()) message += ", after asking the network for " + abridged(refused_);
+    fail<Rejected>("{}:\n{}", message, first_error(outcome.output));
   }
 
-  Value call(const BuildSystem& system, const std::string& hook, const Value::List& arguments) const {
+  Value call(const BuildSystem& system, const std::string& hook, const Value::List& arguments) {
     const fs::path folder = request_->tree.parent_path() / "backend";
     sys::reset_folder(folder);
     sys::write_file(folder / "call_backend.py", shipped("src/compile/call_backend.py"));
@@ -166,6 +152,7 @@ class Build {
   sys::File* log_;
   fs::path project_;
   Strings requirements_;
+  Strings refused_;
   TreeState state_;
   bool has_environment_ = false;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -182,6 +169,7 @@ std::string fingerprint(const Request& request) {
                    request.tools.toolchain.folder,      sys::variable("SOURCE_DATE_EPOCH")};
   for (const toolchain::Tool& tool : request.tools.tools)
     append(parts, Strings{tool.text(), tool.path, tool.contents});
+  if (!cell.build.has_network) parts.emplace_back("without the network");
   // As the build will see them, except for what merely says where and how fast it runs.
   const sys::Environment environment = build_environment(
       cell, request.tools, {.tree = request.tree, .python_environment = "venv", .compiler_cache = "ccache"});

@@ -23,6 +23,7 @@ struct Result {
   fs::path wheel;
   Strings build_packages;  ///< "NAME==VERSION"
   bool was_opened = false;
+  Strings refused_downloads;  ///< With the network cut; the build did without them.
 };
 
 /// The same for requests that would give the same wheel.

@@ -6,15 +6,6 @@
 namespace wheelsmith::compile {
 namespace {
 
-/// Anything else, such as CFLAGS or PYTHONPATH, would make the wheel depend on the shell that it was built
-/// from.
-bool is_inherited(const std::string& name) {
-  return matches_any(
-      {"HOME", "USER", "LOGNAME", "LANG", "LC_*", "LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH", "CCACHE_*",
-       "SCCACHE_*", "PIP_*", "*_proxy", "*_PROXY", "SSL_CERT_*", "*_CA_BUNDLE", "GIT_SSL_*"},
-      name);
-}
-
 /// Fills in ${NAME} and ${NAME:-default}. A plain $ is left alone, for the sake of $ORIGIN.
 std::string expand(const Value& setting, const sys::Environment& environment) {
   const std::string text = setting.text();
@@ -39,6 +30,15 @@ std::string expand(const Value& setting, const sys::Environment& environment) {
 }
 
 }  // namespace
+
+// Anything else, such as CFLAGS or PYTHONPATH, would make the wheel depend on the shell that it was built
+// from.
+bool is_inherited(const std::string& name) {
+  return matches_any(
+      {"HOME", "USER", "LOGNAME", "LANG", "LC_*", "LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH", "CCACHE_*",
+       "SCCACHE_*", "PIP_*", "*_proxy", "*_PROXY", "SSL_CERT_*", "*_CA_BUNDLE", "GIT_SSL_*"},
+      name);
+}
 
 sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,
                                    const Workplace& workplace) {

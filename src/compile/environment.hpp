@@ -15,6 +15,9 @@ struct Workplace {
   fs::path temporary_folder() const { return tree.parent_path() / "tmp"; }
 };
 
+/// Whether a variable of the user's reaches a build.
+bool is_inherited(const std::string& name);
+
 /// The variables that a build sees: a few of the user's, then the tools', then the recipe's.
 /// Throws Error if a value of the recipe uses a ${VARIABLE} that is not set.
 sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
 
@@ -42,7 +43,14 @@ std::string first_error(std::string_view output) {
     const auto found = std::ranges::find_if(all, [&](std::string_view line) {
       return !line.contains("warning:") && matches_any(patterns, line.substr(0, 1000));
     });
-    if (found != all.end()) return excerpt(all, static_cast<size_t>(found - all.begin()));
+    if (found == all.end()) continue;
+    const std::string first = excerpt(all, static_cast<size_t>(found - all.begin()));
+    // The first may be that of a probe, which the build took in its stride. Then its own last word tells
+    // more.
+    const bool is_probe = matches_any({"*/tmp/tmp*", "*/CMakeScratch/*", "*conftest.c*"}, *found);
+    return is_probe && !first.contains(all.back())
+               ? fmt("{}\n...\n{}", first, all.back().substr(0, longest_line))
+               : first;
   }
   return last_lines(output, lines_shown);
 }

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
-#include "sys/http.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::compile {
 namespace {

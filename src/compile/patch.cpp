@@ -1,6 +1,7 @@
 #include "compile/patch.hpp"
 
 #include "base/error.hpp"
+#include "base/mishaps.hpp"
 #include "base/scanner.hpp"
 #include "sys/process.hpp"
 
@@ -31,7 +32,9 @@ std::string complaints(std::string_view output) {
 void apply_patch(const fs::path& program, const recipe::Patch& patch, const fs::path& tree, sys::File& log) {
   // A BOM would hide a first line that names the file.
   const fs::path copy = tree.parent_path() / "patches" / patch.file.filename();
-  sys::write_file(copy, without_bom(sys::read_file(patch.file)));
+  const std::string text = sys::read_file(patch.file);
+  require_plain_text(text, patch.file.native());
+  sys::write_file(copy, without_bom(text));
   const auto attempt = [&](const Strings& options, sys::File* to) {
     // No fuzz: a hunk whose context has changed needs a look from a person.
     sys::Command command = {.words = {program, "--force", "--fuzz=0", "--no-backup-if-mismatch",

@@ -6,6 +6,7 @@
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
+#include "toolchain/download.hpp"
 
 namespace wheelsmith::compile {
 namespace {
@@ -50,7 +51,7 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provider& provider, 
                    fetched.folder.emplace(source.path, source.exclude, avoid).fingerprint());
     } else {
       if (source.kind == Kind::Local) check_local_file(source);
-      fetched.file = source.kind == Kind::Local ? source.path : provider.supply().fetch(source.download);
+      fetched.file = source.kind == Kind::Local ? source.path : toolchain::fetch(source.download, provider);
       identity.set("file", source.download.file_name);
       identity.set("sha256", source.download.sha256.empty() ? sys::sha256_of_file(fetched.file)
                                                             : source.download.sha256);

@@ -80,7 +80,14 @@ class TableReader {
   }
 
  private:
-  std::string_view name(std::uint64_t offset) const { return string_at(*summary_->strings, offset); }
+  std::string_view name(std::uint64_t offset) {
+    const std::string_view found = string_at(*summary_->strings, offset);
+    // Names may share their bytes, so a small file could stand for terabytes of them.
+    name_bytes_ += found.size();
+    if (name_bytes_ > (4 * summary_->strings->size()) + (16 * mebibyte))
+      fail("its names overlap beyond all reason");
+    return found;
+  }
 
   std::uint64_t number(std::uint64_t offset, size_t width) const {
     return ByteReader(file_->bytes(offset, width), summary_->identity.order).number(width);
@@ -133,6 +140,7 @@ class TableReader {
 
   const ByteSource* file_;
   Summary* summary_;
+  std::uint64_t name_bytes_ = 0;
 };
 
 unsigned x86_level_in(std::string_view properties, size_t word) {

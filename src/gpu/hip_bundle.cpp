@@ -48,24 +48,37 @@ FatBinary read_table(std::string_view start) {
   return bundle;
 }
 
-/// Unpacks the start of a zstd frame. With `find_end` it goes on, and the size is that of the frame.
-FatBinary read_zstd(const ByteSource& frame, bool find_end) {
+std::string start_of_zstd(const ByteSource& frame) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, 30);
-  std::string start;
-  std::string buffer(largest_table, '\0');
+  std::string start(largest_table, '\0');
+  ZSTD_outBuffer output = {.dst = start.data(), .size = start.size()};
   std::uint64_t offset = 0;
-  for (size_t wanted = 1; wanted != 0 && (find_end || start.size() < largest_table);) {
+  for (size_t wanted = 1; wanted != 0 && output.pos < output.size;) {
     const std::string block = frame.bytes(offset, std::min(largest_table, frame.size() - offset));
     ZSTD_inBuffer input = {.src = block.data(), .size = block.size()};
-    ZSTD_outBuffer output = {.dst = buffer.data(), .size = buffer.size()};
+    const size_t before = output.pos;
     wanted = ZSTD_decompressStream(context.get(), &output, &input);
     if (ZSTD_isError(wanted) != 0) fail("a compressed bundle is damaged: {}", ZSTD_getErrorName(wanted));
-    if (wanted != 0 && input.pos == 0 && output.pos == 0) fail("a compressed bundle is cut short");
-    if (start.size() < largest_table) start.append(buffer, 0, output.pos);
+    if (wanted != 0 && input.pos == 0 && output.pos == before) fail("a compressed bundle is cut short");
     offset += input.pos;
   }
-  return {.images = read_table(start).images, .size = offset};
+  return start.substr(0, output.pos);
+}
+
+/// By the headers of its blocks (RFC 8878), since unpacking a hostile frame could take hours.
+std::uint64_t size_of_zstd(const ByteSource& frame) {
+  const unsigned flags = ByteReader(frame.bytes(4, 1)).u8();
+  const unsigned single_segment = flags >> 5U & 1U;
+  std::uint64_t offset = 6 - single_segment + std::array{0U, 1U, 2U, 4U}.at(flags & 3U) +
+                         std::array{single_segment, 2U, 4U, 8U}.at(flags >> 6U);
+  for (bool is_last = false; !is_last;) {
+    const std::uint64_t header = ByteReader(frame.bytes(offset, 3)).number(3);
+    const bool repeats_one_byte = (header >> 1U & 3U) == 1;
+    is_last = (header & 1U) != 0;
+    offset += 3 + (repeats_one_byte ? 1 : header >> 3U);
+  }
+  return offset + (flags & 4U);  // That bit stands for a checksum of four bytes.
 }
 
 FatBinary read_compressed(const ByteSource& source) {
@@ -82,11 +95,9 @@ FatBinary read_compressed(const ByteSource& source) {
   const std::uint64_t header_size = start.size() - in.remaining();
   const Slice stream(source, header_size, total_size - header_size);
 
-  if (method == method_zstd) {
-    FatBinary bundle = read_zstd(stream, version == 1);
-    bundle.size = version == 1 ? header_size + bundle.size : total_size;
-    return bundle;
-  }
+  if (method == method_zstd)
+    return {.images = read_table(start_of_zstd(stream)).images,
+            .size = version == 1 ? header_size + size_of_zstd(stream) : total_size};
   if (method != method_zlib || version == 1)
     fail("a version {} bundle uses compression method {}", version, method);
   constexpr size_t zlib_header_size = 2;

@@ -29,6 +29,8 @@ struct Target {
   /// NVIDIA only: 90 and "a" for sm_90a.
   unsigned sm() const;
   std::string_view suffix() const;
+  /// "arch=compute_90a,code=sm_90a", for nvcc's -gencode.
+  std::string gencode() const { return "arch=compute_" + name.substr(3) + ",code=" + name; }
 
   bool operator==(const Target&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "pep/record.hpp"
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/scanner.hpp"
 
 namespace wheelsmith::pep {
@@ -28,11 +29,13 @@ std::vector<RecordRow> parse_record(std::string_view text) {
   Scanner in(text);
   for (size_t line = 1; !in.done(); ++line) {
     Strings cells = {read_cell(in, line)};
-    while (in.accept(",")) cells.push_back(read_cell(in, line));
+    constexpr size_t most_cells = 100;
+    while (cells.size() < most_cells && in.accept(",")) cells.push_back(read_cell(in, line));
     in.accept("\r");
     in.accept("\n");
     if (cells == Strings{""}) continue;
     if (cells.size() != 3) fail("line {}: {} fields instead of path, hash and size", line, cells.size());
+    if (rows.size() == limits::members) fail("it has more rows than the limit of {}", limits::members);
     rows.push_back({.path = cells[0], .hash = cells[1], .size = cells[2]});
   }
   return rows;

@@ -2,17 +2,19 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "pep/name.hpp"
 
 namespace wheelsmith::pep {
 namespace {
 
+bool may_be_in_a_name(char c) { return is_word_character(c) || std::string_view("-.+!").contains(c); }
+
 Strings parse_tag_set(std::string_view text) {
   Strings tags = split(text, '.');
   for (const std::string& tag : tags) {
     if (tag.empty() || !std::ranges::all_of(tag, is_word_character)) {
-      fail("'{}' is not a valid tag{}", text,
-           text.contains('(') ? "; a browser may have renamed the file" : "");
+      fail("'{}' is not a valid tag", text);
     }
   }
   return tags;
@@ -27,16 +29,19 @@ bool generic_tag_serves(std::string_view interpreter, Python python) {
 }  // namespace
 
 WheelName WheelName::parse(std::string_view file_name) {
+  if (lower(file_name).contains("%2b"))
+    fail("a browser or a download has renamed the file; rename %2B back to +");
+  // The name also goes into pages and into the headers of an upload.
+  if (const auto* odd = std::ranges::find_if_not(file_name, may_be_in_a_name); odd != file_name.end())
+    fail("a wheel's name cannot have '{}'{}", printable({odd, 1}),
+         *odd == ' ' || *odd == '(' ? "; a browser or a file manager may have renamed it" : "");
   if (!file_name.ends_with(".whl")) fail("the name does not end in .whl");
   const Strings parts = split(file_name.substr(0, file_name.size() - 4), '-');
   if (parts.size() != 5 && parts.size() != 6)
     fail("the name is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl");
   if (!is_valid_name(parts[0])) fail("'{}' is not a valid project name", parts[0]);
   const auto version = Version::parse(parts[1]);
-  if (!version) {
-    fail("'{}' is not a valid version{}", parts[1],
-         lower(parts[1]).contains("%2b") ? "; rename %2B back to +" : "");
-  }
+  if (!version) fail("'{}' is not a valid version", parts[1]);
   const std::string build = parts.size() == 6 ? parts[2] : "";
   if (parts.size() == 6 && (build.empty() || !is_digit(build[0]))) {
     fail("the build tag '{}' does not start with a digit", build);

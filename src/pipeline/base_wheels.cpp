@@ -32,12 +32,6 @@ fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const P
   return sys::normal(fitting.front());
 }
 
-std::string variable_for(const std::string& project) {
-  std::string name = "WHEELSMITH_WITH_" + pep::escaped_name(project);
-  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  return name;
-}
-
 }  // namespace
 
 BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
@@ -50,7 +44,7 @@ BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools
     const fs::path wheel = chosen.files.emplace_back(wheel_for(cell, project, wheels));
     const std::string sha256 = sys::sha256_of_file(wheel);
     chosen.identities.push_back(Value::table({{"file", wheel.filename().native()}, {"sha256", sha256}}));
-    tools.environment[variable_for(project)] =
+    tools.environment["WHEELSMITH_WITH_" + upper(pep::escaped_name(project))] =
         cache.ensure("unpacked/" + sha256,
                      [&](const fs::path& folder) { sys::extract(wheel, folder, wheel.filename().native()); });
     // With the local part, which is all that tells one GPU family, and on some patterns one night, from

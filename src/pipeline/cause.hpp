@@ -6,8 +6,7 @@ namespace wheelsmith::pipeline {
 
 /// A failure that is the machine's or the network's, and not the project's.
 struct Cause {
-  std::string
-      name;  ///< "timeout", "out_of_memory", "disk_full", "network", "cancelled", "node_failure"; or empty.
+  std::string name;  ///< Such as "timeout" or "disk_full"; or empty.
 
   /// By what the failure says of itself.
   static Cause of(std::string_view error);

@@ -4,6 +4,7 @@
 
 #include "audit/audit.hpp"
 #include "base/about.hpp"
+#include "base/calendar.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "compile/compile.hpp"
@@ -25,9 +26,6 @@ namespace wheelsmith::pipeline {
 namespace {
 
 using Status = CellResult::Status;
-
-/// Without a time of the user's, every member gets the earliest, so that two builds give the same bytes.
-constexpr std::int64_t start_of_1980 = 315'532'800;
 
 /// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
 void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
@@ -163,16 +161,18 @@ class CellRun {
     made_from.set("tools", mapped(tools_.tools, &toolchain::Tool::json));
     made_from.set("build_packages", built.build_packages);
     if (!base_.files.empty()) made_from.set("with", base_.identities);
-    if (built.was_opened) made_from.set("edited_in_a_shell", true);
-    return Value::table(
-        {{"wheel", built.wheel.native()},
-         {"needs_folder", tree_.native()},
-         {"sha256", sys::sha256_of_file(built.wheel)},
-         {"made_from", made_from},
-         {"warnings",
-          built.was_opened
-              ? Strings{"it was built from a tree that was open to edits, not from the sources alone"}
-              : Strings()}});
+    Strings warnings = mapped(built.refused_downloads, [](const std::string& address) {
+      return fmt("the build asked for {}, and went on without it", address);
+    });
+    if (built.was_opened) {
+      made_from.set("edited_in_a_shell", true);
+      warnings.emplace_back("it was built from a tree that was open to edits, not from the sources alone");
+    }
+    return Value::table({{"wheel", built.wheel.native()},
+                         {"needs_folder", tree_.native()},
+                         {"sha256", sys::sha256_of_file(built.wheel)},
+                         {"made_from", made_from},
+                         {"warnings", warnings}});
   }
 
   repair::Request repair_request() const {
@@ -188,6 +188,7 @@ class CellRun {
     append(request.bundle_host, tools_.toolchain.gpu.bundle_host);
     if (!cell_.variant.local_version.empty()) request.local_version = cell_.variant.local_version;
     if (cell_.is_nightly()) request.version = cell_.version;
+    // A fixed time, so that two builds give the same bytes.
     request.timestamp = request_.timestamp.value_or(start_of_1980);
     request.allow_pure = true;
     request.jobs = jobs_;

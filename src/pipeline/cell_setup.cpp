@@ -1,5 +1,6 @@
 #include "pipeline/cell_setup.hpp"
 
+#include "base/text.hpp"
 #include "pipeline/base_wheels.hpp"
 #include "pipeline/lock.hpp"
 #include "sys/folder.hpp"
@@ -34,12 +35,11 @@ const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
 
 toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
   const toolchain::Provider& provider = shared.provider;
-  const auto platform =
-      provider.policy().platforms.parse_tag(cell.repair.platform).value_or(policy::LinuxTag());
+  const std::string key =
+      fmt("{} {} {}", cell.variant.name, cell.platform.text(), join(cell.variant.toolkit_packages, " "));
   const toolchain::Toolchain& toolchain =
-      shared.toolchains.get(cell.variant.name + " " + platform.text(),
-                            [&] { return prepare_toolchain(cell.variant, platform, provider); });
-  toolchain::CellTools tools = prepare_cell_tools(cell, platform, toolchain, provider);
+      shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provider); });
+  toolchain::CellTools tools = prepare_cell_tools(cell, toolchain, provider);
   require_locked_tools(cell, tools.tools);
   return tools;
 }

@@ -10,7 +10,7 @@
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
-#include "sys/http.hpp"
+#include "sys/url.hpp"
 #include "toolchain/pip.hpp"
 
 namespace wheelsmith::pipeline {
@@ -67,8 +67,9 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
                                  {"nightly", is_nightly},
                                  {"commits", commits}});
   std::string version = recipe.version;
-  if (version.empty() && is_nightly) {
-    lock.hold(cells.front());
+  if (is_nightly && (version.empty() || recipe.unconditional()["nightly"]["follow_source"].flag())) {
+    std::set<fs::path> checked;
+    lock.hold(cells.front(), checked);
     if (const auto found =
             compile::version_in_tree(compile::PassingTree(cells.front(), provider).path(), cells.front()))
       version = found->version.without_local().text();
@@ -89,10 +90,8 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
   Value entries = Value::table({});
   std::map<std::string, Strings> requirements_by_sources;
   for (const recipe::Cell& cell : cells) {
-    const auto platform =
-        provider.policy().platforms.parse_tag(cell.repair.platform).value_or(policy::LinuxTag());
     const toolchain::CellTools tools =
-        prepare_cell_tools(cell, platform, prepare_toolchain(cell.variant, platform, provider), provider);
+        prepare_cell_tools(cell, prepare_toolchain(cell.variant, cell.platform, provider), provider);
     Value versions = Value::table({});
     for (const toolchain::Tool& tool : tools.tools) {
       if (shapes_the_wheel(tool)) versions.set(tool.name, tool.version);
@@ -114,7 +113,7 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
                 })));
 }
 
-void Lock::hold(recipe::Cell& cell) const {
+void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
   for (recipe::Source& source : cell.sources) {
     const Value& commit = document_["commits"][key_of(source)];
     if (source.kind == Kind::Git) {
@@ -122,9 +121,11 @@ void Lock::hold(recipe::Cell& cell) const {
         document_.refuse(fmt("the lock has no commit for {}; lock again", key_of(source)));
       source.reference_kind = recipe::Source::Reference::Commit;
       source.reference = commit.text();
-    } else if (const std::string head = commit.is_null() ? "" : head_of(source); head != commit.text()) {
-      document_.refuse(fmt("the lock is for commit {}, but {} is at {}", commit.text(), source.path,
-                           head.empty() ? "none" : head));
+    } else if (!commit.is_null() && checked.insert(source.path).second) {
+      const std::string head = head_of(source);
+      if (head != commit.text())
+        document_.refuse(fmt("the lock is for commit {}, but {} is at {}", commit.text(), source.path,
+                             head.empty() ? "none" : head));
     }
   }
   if (document_["cells"].is_null()) return;
@@ -153,7 +154,8 @@ std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selec
       selection.pythons.empty())
     selection.cells = mapped(document_["cells"].fields(), &Field::key);
   std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, policy);
-  for (recipe::Cell& cell : cells) hold(cell);
+  std::set<fs::path> checked;
+  for (recipe::Cell& cell : cells) hold(cell, checked);
   return cells;
 }
 

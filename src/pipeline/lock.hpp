@@ -3,6 +3,7 @@
 // A lock fixes what may change from one minute or machine to the next, so that every cell builds one thing.
 // docs/nightlies.md describes the format.
 
+#include <set>
 #include "recipe/plan.hpp"
 #include "toolchain/provider.hpp"
 
@@ -32,7 +33,8 @@ class Lock {
   Strings versions() const;
 
  private:
-  void hold(recipe::Cell& cell) const;
+  /// `checked` gathers the local checkouts, so that git is asked once about each.
+  void hold(recipe::Cell& cell, std::set<fs::path>& checked) const;
 
   Value document_;
 };

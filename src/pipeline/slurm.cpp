@@ -98,13 +98,7 @@ class Cluster {
   }
 
   std::optional<CellResult> reported(const Task& task) const {
-    try {
-      const fs::path file = file_of(task, "json");
-      const Value cells = parse_json(sys::read_file(file), file)["cells"];
-      if (!cells.items().empty()) return cell_result_from(cells.items().front());
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the job did not get as far as its report.
-    }
-    return std::nullopt;
+    return reported_result(file_of(task, "json"), file_of(task, "tests"));
   }
 
   bool is_done(const Task& task) const {
@@ -183,11 +177,6 @@ class Cluster {
   CellResult result_of(const Task& task) const {
     if (auto result = reported(task)) {
       if (task.job.empty()) result->status = CellResult::Status::Unchanged;
-      if (const fs::path tests = file_of(task, "tests"); sys::is_file(tests)) {
-        const Value report = parse_json(sys::read_file(tests), tests);
-        for (const Value& wheel : report["wheels"].items())
-          result->tested = testing::Result::from_json(wheel);
-      }
       return *result;
     }
     std::string output;

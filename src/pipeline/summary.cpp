@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "report/test_report.hpp"
+#include "sys/file.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::pipeline {
@@ -83,24 +85,6 @@ Value cell_json(const CellResult& result) {
                        {"seconds", std::round(result.seconds * 10) / 10}});
 }
 
-}  // namespace
-
-std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
-  std::vector<Strings> rows = {{"cell", "result", "wheel", "size", "tests", "time"}};
-  Strings warnings;
-  for (const CellResult& result : results) {
-    rows.push_back(row_of(result, style));
-    for (const std::string& warning : result.warnings) add_unique(warnings, warning);
-  }
-  std::string text = tools_text(results, style) + failures_text(results, style) +
-                     report::failure_groups_text(test_results_of(results), style) +
-                     report::table(rows, style) + "\n";
-  for (const std::string& warning : warnings)
-    text += fmt("{} {}\n", style.yellow("warning:"), printable(warning));
-  return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
-                    count_of(results.size(), "cell"));
-}
-
 CellResult cell_result_from(const Value& json) {
   const auto tool_from = [](const Value& tool) {
     return toolchain::Tool{.name = tool["name"].text(),
@@ -123,6 +107,37 @@ CellResult cell_result_from(const Value& json) {
           .warnings = json["warnings"].texts(),
           .tests = json["tests"].text(),
           .seconds = json["seconds"].real()};
+}
+
+}  // namespace
+
+std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
+  std::vector<Strings> rows = {{"cell", "result", "wheel", "size", "tests", "time"}};
+  Strings warnings;
+  for (const CellResult& result : results) {
+    rows.push_back(row_of(result, style));
+    for (const std::string& warning : result.warnings) add_unique(warnings, warning);
+  }
+  std::string text = tools_text(results, style) + failures_text(results, style) +
+                     report::failure_groups_text(test_results_of(results), style) +
+                     report::table(rows, style) + "\n";
+  for (const std::string& warning : warnings)
+    text += fmt("{} {}\n", style.yellow("warning:"), printable(warning));
+  return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
+                    count_of(results.size(), "cell"));
+}
+
+std::optional<CellResult> reported_result(const fs::path& summary, const fs::path& tests) {
+  try {
+    const Value cells = parse_json(sys::read_file(summary), summary)["cells"];
+    if (cells.items().empty()) return std::nullopt;
+    CellResult result = cell_result_from(cells.items().front());
+    const Value report = sys::is_file(tests) ? parse_json(sys::read_file(tests), tests) : Value();
+    for (const Value& wheel : report["wheels"].items()) result.tested = testing::Result::from_json(wheel);
+    return result;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 Value summary_json(const std::vector<CellResult>& results) {

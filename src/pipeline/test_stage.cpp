@@ -57,13 +57,13 @@ recipe::Skips read_skip_lists(const Paths& files, const store::Cache& cache, con
 
 testing::Request test_request_for(const recipe::Cell& cell, const toolchain::Provider& provider) {
   const policy::Policy& policy = provider.policy();
-  const auto platform = policy.platforms.parse_tag(cell.repair.platform).value_or(policy::LinuxTag());
+
   return {.settings = cell.test,
           .skips = read_skip_lists(cell.test.skips, provider.supply().cache, policy),
           .variant = cell.variant,
           .python = cell.python,
           .external = audit::Options::for_cell(cell, policy).external,
-          .toolchain = [&provider, platform](const recipe::Variant& variant) {
+          .toolchain = [&provider, platform = cell.platform](const recipe::Variant& variant) {
             return prepare_toolchain(variant, platform, provider);
           }};
 }

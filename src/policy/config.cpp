@@ -62,6 +62,10 @@ Strings Config::files_in(const std::string& folder) const {
   return {names.begin(), names.end()};
 }
 
+Strings Config::names_in(const std::string& folder) const {
+  return mapped(files_in(folder), [](const fs::path& file) { return file.stem().string(); });
+}
+
 std::string Config::fingerprint() const {
   std::set<std::string> marks;
   if (!overrides_.empty()) {

@@ -20,6 +20,8 @@ class Config {
   Strings list(const std::string& name) const;
   /// The TOML files of a folder such as "vendors", as names for `toml`.
   Strings files_in(const std::string& folder) const;
+  /// The same without folder and suffix, such as "cuda".
+  Strings names_in(const std::string& folder) const;
   const fs::path& overrides() const { return overrides_; }
   /// Changes when any of the user's files does.
   std::string fingerprint() const;

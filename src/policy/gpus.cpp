@@ -1,5 +1,6 @@
 #include "policy/gpus.hpp"
 
+#include <ranges>
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/scanner.hpp"
@@ -72,6 +73,15 @@ std::string Gpus::amd_family_of(const Strings& targets) const {
   return "";
 }
 
+Strings Gpus::arch_names() const {
+  Strings names = nvidia_targets_;
+  append(names, amd_targets());
+  append(names, std::views::keys(amd_families_));
+  append(names, mapped(cuda_machines_, [](const std::string& machine) { return "cuda-" + machine; }));
+  names.emplace_back("cpu");
+  return names;
+}
+
 gpu::Targets Gpus::parse_targets(const Strings& names) const {
   gpu::Targets targets;
   for (const std::string& name : names) {
@@ -83,16 +93,10 @@ gpu::Targets Gpus::parse_targets(const Strings& names) const {
           target && (target->family == Family::Rocm ? amd_targets_.contains(target->name)
                                                     : contains(nvidia_targets_, fmt("sm_{}", target->sm())));
       if (!known) {
-        Strings candidates = nvidia_targets_;
-        append(candidates, mapped(amd_targets_, [](const auto& entry) { return entry.first; }));
-        append(candidates, mapped(amd_families_, [](const auto& entry) { return entry.first; }));
-        append(candidates,
-               mapped(cuda_machines_, [](const std::string& machine) { return "cuda-" + machine; }));
-        candidates.emplace_back("cpu");
         fail(
             "'{}' is not a known GPU target; did you mean '{}'? A new one can be added to gpus.toml in "
             "--config-dir",
-            member, nearest(member, candidates));
+            member, nearest(member, arch_names()));
       }
       if (!targets.empty() && targets.front().family != target->family) {
         fail("{} and {} cannot share a wheel: one is NVIDIA's and one AMD's", targets.front().name,

@@ -27,6 +27,9 @@ class Gpus {
   /// Targets and AMD families, of one vendor. Throws likewise.
   gpu::Targets parse_targets(const Strings& names) const;
 
+  /// All that --arch takes, but for lists and features.
+  Strings arch_names() const;
+
   bool runs_on(const gpu::Image& image, const gpu::Target& target) const;
   /// The AMD targets in a file's name, where a count of compute units may follow one, as in "gfx90a68.db".
   Strings amd_targets_named_by(std::string_view file) const;

@@ -7,8 +7,7 @@
 namespace wheelsmith::policy {
 
 IndexRules IndexRules::load(const std::string& name, const Config& config) {
-  const Strings known =
-      mapped(config.files_in("indexes"), [](const fs::path& file) { return file.stem().string(); });
+  const Strings known = config.names_in("indexes");
   if (!contains(known, lower(name)))
     fail("there are no rules for the index '{}'; {}", name, suggest(name, known));
   const Value rules = config.toml(fmt("indexes/{}.toml", lower(name)));

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/host.hpp"
-#include "sys/http.hpp"
 #include "sys/url.hpp"
 
 namespace wheelsmith::publish {

@@ -4,7 +4,6 @@
 #include "base/scanner.hpp"
 #include "publish/upload_form.hpp"
 #include "sys/hash.hpp"
-#include "sys/http.hpp"
 #include "sys/url.hpp"
 
 namespace wheelsmith::publish {

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "pep/name.hpp"
 #include "pep/specifier.hpp"
 
 namespace wheelsmith::recipe {
@@ -31,6 +32,35 @@ Download read_download(const Value& table) {
   return download;
 }
 
+Download read_sdist(const Value& table) {
+  const std::string text = table["sdist"].text();
+  const auto [name, version] = split_once(text, "==");
+  if (!pep::is_valid_name(name) || !pep::Version::parse(version))
+    table["sdist"].refuse(fmt("write '{}' as NAME==VERSION", text));
+  Value named = table;
+  named.set("url", fmt("{}-{}.tar.gz", pep::escaped_name(name), version));
+  Download download = read_download(named);
+  download.urls = {text};
+  download.is_sdist = true;
+  return download;
+}
+
+/// It goes into a package client's command line.
+std::string package_name(const Value& value) {
+  const std::string name = value.text();
+  if (name.empty() || !is_word_character(name[0]))
+    value.refuse(fmt("'{}' is not the name of a package", name));
+  return name;
+}
+
+policy::LinuxTag read_platform(const Value& level, const std::string& machine,
+                               const policy::Platforms& platforms) {
+  const auto tag = platforms.parse_tag(level.text() + "_" + machine);
+  if (!tag || tag->libc != policy::LinuxTag::Libc::Gnu || tag->machine != machine)
+    level.refuse("the platform is a manylinux level without a machine, such as \"manylinux_2_28\"");
+  return *tag;
+}
+
 void read_git(const Value& table, Source& source) {
   const Strings kinds = {"commit", "tag", "branch"};
   const std::string kind = only_one_of(table, kinds);
@@ -48,15 +78,15 @@ Source read_source(const Value& table) {
   Source source = {.exclude = table["exclude"].texts(),
                    .into = table["into"].text(),
                    .unpack = table["unpack"].flag(true)};
-  const std::string origin = only_one_of(table, {"path", "git", "url"});
+  const std::string origin = only_one_of(table, {"path", "git", "url", "sdist"});
   if (origin == "git") {
     read_git(table, source);
     return source;
   }
   refuse_keys(table, {"commit", "tag", "branch"}, "applies only to a git source");
-  if (origin == "url") {
+  if (origin != "path") {
     source.kind = Source::Kind::Download;
-    source.download = read_download(table);
+    source.download = origin == "url" ? read_download(table) : read_sdist(table);
   } else {
     source.path = table["path"].text();
     source.download = {.sha256 = lower(table["sha256"].text()),
@@ -66,7 +96,7 @@ Source read_source(const Value& table) {
 }
 
 Dependency read_dependency(const Value& table) {
-  Dependency dependency = {.name = table.at("name").text(),
+  Dependency dependency = {.name = package_name(table.at("name")),
                            .version = table.at("version").text(),
                            .provider = table.at("provider").text(),
                            .variable = table["variable"].text(),
@@ -122,7 +152,7 @@ AuditSettings AuditSettings::read(const Value& table) {
           .max_size = table["max_size"].byte_size()};
 }
 
-void Cell::read_settings(const policy::Vendors& vendors) {
+void Cell::read_settings(const policy::Policy& policy) {
   sources = {read_source(resolved["source"])};
   append(sources, mapped(resolved["extra_source"].items(), read_source));
   patches = mapped(resolved["patch"].items(), read_patch);
@@ -130,8 +160,11 @@ void Cell::read_settings(const policy::Vendors& vendors) {
 
   build = {.subdirectory = resolved["source"]["subdirectory"].text(),
            .requirements = resolved["build"]["requires"].texts(),
-           .steps = resolved["build"]["steps"].texts()};
-  repair = RepairSettings::read(resolved["repair"], vendors);
+           .steps = resolved["build"]["steps"].texts(),
+           .has_network = resolved["build"]["network"].flag(true)};
+  variant.toolkit_packages = mapped(resolved["build"]["toolkit_packages"].items(), package_name);
+  repair = RepairSettings::read(resolved["repair"], policy.vendors);
+  platform = read_platform(resolved["repair"]["platform"], variant.machine, policy.platforms);
   repair.platform += "_" + variant.machine;
   audit = AuditSettings::read(resolved["audit"]);
   test = TestSettings::read(resolved["test"]);

@@ -7,6 +7,7 @@
 #include "gpu/target.hpp"
 #include "pep/python.hpp"
 #include "pep/wheel_name.hpp"
+#include "policy/policy.hpp"
 #include "recipe/repair_settings.hpp"
 #include "recipe/test_settings.hpp"
 #include "sys/path.hpp"
@@ -26,6 +27,7 @@ struct Variant {
   std::string local_version;
   std::string channel;
   bool is_default = false;
+  Strings toolkit_packages;  ///< More parts for a toolkit that is provisioned.
 
   /// "cuda-x86_64", "cpu", or the AMD targets.
   std::string arch() const;
@@ -37,6 +39,7 @@ struct Download {
   Strings urls;  ///< Mirrors of one file.
   std::string sha256;
   std::string file_name;
+  bool is_sdist = false;  ///< Then its one address is a requirement, for pip.
 };
 
 struct Source {
@@ -74,6 +77,7 @@ struct BuildSettings {
   fs::path subdirectory;  ///< Of the source tree, where pyproject.toml is.
   Strings requirements;
   Strings steps;
+  bool has_network = true;
 };
 
 struct Waiver {
@@ -113,6 +117,7 @@ struct Cell {
   std::string nightly_local_version;  ///< With "{date}" in it, or the same as on any day.
   Variant variant;
   pep::Python python;
+  policy::LinuxTag platform;  ///< The newest that its wheel may need.
   /// By a tool's name, if the cell is locked.
   std::map<std::string, std::string> locked_versions;
 
@@ -129,7 +134,7 @@ struct Cell {
   Value resolved;
 
   /// Fills in the settings from `resolved`. Throws an Error with file and line for one that makes no sense.
-  void read_settings(const policy::Vendors& vendors);
+  void read_settings(const policy::Policy& policy);
   /// The version with the variant's local part.
   std::string full_version() const;
   bool is_nightly() const { return !source_version.empty(); }

@@ -7,7 +7,7 @@ namespace wheelsmith::recipe {
 /// A place in a recipe that has, or lacks, a sha256.
 struct Checksum {
   Value stated;  ///< Null if it is missing.
-  /// The `url`, `file` or `path` beside it; null if that is inherited.
+  /// The `url`, `sdist`, `file` or `path` beside it; null if that is inherited.
   Field subject;
   /// The files that cells check against it. A local one has a path for its one address.
   std::vector<Download> files;

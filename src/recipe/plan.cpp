@@ -75,14 +75,6 @@ void check_variable_names(const Recipe& recipe) {
   for (const Value& layer : recipe.layers) substitute(layer, names);
 }
 
-void check_platform(const Cell& cell, const policy::Platforms& platforms) {
-  const auto tag = platforms.parse_tag(cell.repair.platform);
-  if (!tag || tag->libc != policy::LinuxTag::Libc::Gnu || tag->machine != cell.variant.machine) {
-    cell.resolved["repair"]["platform"].refuse(
-        "the platform is a manylinux level without a machine, such as \"manylinux_2_28\"");
-  }
-}
-
 Cell resolve(const Recipe& recipe, const Slot& slot, const std::optional<Night>& night,
              const policy::Policy& policy) {
   const auto& [variant, python] = slot;
@@ -97,8 +89,7 @@ Cell resolve(const Recipe& recipe, const Slot& slot, const std::optional<Night>&
   document = substitute(document, variables_for(cell, document["vars"]));
   check_against_schema(document);
   cell.resolved = with_absolute_paths(document);
-  cell.read_settings(policy.vendors);
-  check_platform(cell, policy.platforms);
+  cell.read_settings(policy);
   return cell;
 }
 

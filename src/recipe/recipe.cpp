@@ -7,6 +7,7 @@
 #include "base/wording.hpp"
 #include "pep/name.hpp"
 #include "pep/version_file.hpp"
+#include "recipe/merge.hpp"
 #include "recipe/schema.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
@@ -20,8 +21,7 @@ class Files {
   Files(const policy::Config& config, fs::path shipped_root)
       : config_(&config), shipped_root_(std::move(shipped_root)) {}
 
-  bool is_shipped(const fs::path& path) const { return shipped_content(path).has_value(); }
-  bool exists(const fs::path& path) const { return is_shipped(path) || sys::is_file(path); }
+  bool exists(const fs::path& path) const { return shipped_content(path) || sys::is_file(path); }
   std::string read(const fs::path& path) const {
     const auto content = shipped_content(path);
     return content ? std::string(*content) : sys::read_file(path);
@@ -35,8 +35,7 @@ class Files {
     }
     if (name.empty())
       fail("there is no wheelsmith.toml or pyproject.toml here; name a recipe with -r, or try -r example");
-    const Strings shipped =
-        mapped(config_->files_in("recipes"), [](const fs::path& file) { return file.stem().string(); });
+    const Strings shipped = config_->names_in("recipes");
     if (contains(shipped, name)) {
       const fs::path own = config_->overrides() / "recipes" / (name + ".toml");
       return !config_->overrides().empty() && sys::is_file(own)
@@ -44,7 +43,7 @@ class Files {
                  : shipped_root_ / "configs/recipes" / (name + ".toml");
     }
     if (sys::is_folder(path)) fail("{} has no wheelsmith.toml or pyproject.toml", path);
-    fail("{} is neither a file nor a shipped recipe ({})", path, join(shipped, ", "));
+    fail("{} is neither a file nor a shipped recipe; {}", path, suggest(name, shipped));
   }
 
  private:
@@ -81,7 +80,8 @@ void add_layers(const fs::path& file, const Files& files, Paths chain, Recipe& r
     const Value here = Value(".").placed({.file = file});
     recipe.layers.push_back(Value::table({{"source", Value::table({{"path", here}})}}));
   }
-  recipe.uses_shipped_files = recipe.uses_shipped_files || files.is_shipped(file);
+
+  recipe.files.push_back(file);
   recipe.layers.push_back(layer);
 }
 

@@ -11,12 +11,12 @@ namespace wheelsmith::recipe {
 /// A recipe as written, checked against the schema.
 struct Recipe {
   fs::path file;
+  Paths files;  ///< It, and those that it extends.
   /// The defaults, then the recipes that it extends, then itself.
   std::vector<Value> layers;
   std::string project;
   std::string version;          ///< Empty if only the build backend can tell.
   std::string requires_python;  ///< From pyproject.toml, where that is at hand.
-  bool uses_shipped_files = false;
 
   /// `name` is a file, a folder or a shipped recipe; if empty, the current folder. Shipped recipes are read
   /// from the binary, and their paths point into `shipped_root`, which need not exist yet.

@@ -54,6 +54,7 @@ constexpr auto keys = std::to_array<Key>({
     {"matrix", "optional", Type::Flag},
     {"nightly", "version", Type::Text},
     {"nightly", "local_version", Type::Text},
+    {"nightly", "follow_source", Type::Flag},
     {"publish", "require_tests", Type::Flag},
     {"slurm", "partition", Type::Text},
     {"slurm", "account", Type::Text},
@@ -71,6 +72,7 @@ constexpr auto keys = std::to_array<Key>({
     {"origin", "tag", Type::Text},
     {"origin", "branch", Type::Text},
     {"origin", "url", Type::Selection},
+    {"origin", "sdist", Type::Text},
     {"origin", "sha256", Type::Sha256},
     {"origin", "file_name", Type::Text},
     {"source", "version_file", Type::InnerPath},
@@ -98,6 +100,8 @@ constexpr auto keys = std::to_array<Key>({
     {"build", "timeout", Type::Count},
     {"build", "memory_per_job", Type::Size},
     {"build", "steps", Type::Texts},
+    {"build", "network", Type::Flag},
+    {"build", "toolkit_packages", Type::Texts},
     {"build", "config_settings", Type::Map},
 
     {"repair", "platform", Type::Text},
@@ -149,6 +153,7 @@ constexpr auto keys = std::to_array<Key>({
     {"test", "gpu_reasons", Type::Texts},
     {"test", "require_gpu", Type::Flag},
     {"test", "oldest_glibc", Type::Flag},
+    {"test", "driver_stub", Type::Flag},
     {"test", "max_failures", Type::Count},
     {"test", "reruns", Type::Count},
     {"test", "timeout", Type::Count},
@@ -186,8 +191,7 @@ void check_text(const Key& key, const Value& value) {
   if (key.type == Type::Choice && !contains(words(key.choices), text)) {
     value.refuse(fmt("'{}' is no {}; {}", text, key.name, suggest(text, words(key.choices))));
   }
-  if (key.type == Type::Sha256 &&
-      (text.size() != 64 || lower(text).find_first_not_of("0123456789abcdef") != std::string::npos)) {
+  if (key.type == Type::Sha256 && (text.size() != 64 || !is_hexadecimal(text))) {
     value.refuse(
         "a SHA-256 is 64 hexadecimal digits, as sha256sum prints it; leave the key out, and `wheelsmith "
         "checksums --fill` writes it");
@@ -258,51 +262,6 @@ void check_table(const Value& table, std::string_view name) {
   for (const auto& [key, value] : table.fields()) check_value(*find_key(name, key), value);
 }
 
-Value merge_entries(const Value& base, const Value& top, std::string_view table) {
-  Value::List entries = base.items();
-  const size_t inherited = entries.size();
-  for (const Value& entry : top.items()) {
-    std::span candidates(entries.data(), entry["name"].is_null() ? 0 : inherited);
-    if (Value* same =
-            find_by(candidates, [](const Value& old) { return old["name"].text(); }, entry["name"].text())) {
-      *same = merge(*same, entry, table);
-    } else {
-      entries.push_back(entry);
-    }
-  }
-  return entries;
-}
-
-/// Some keys exclude one another, so giving one takes the inherited others away.
-void drop_rivals(Value& base, const Value& top, const Strings& rivals, const Strings& also_dropped = {}) {
-  if (std::ranges::all_of(rivals, [&](const std::string& key) { return top[key].is_null(); })) return;
-  for (const std::string& key : rivals) base.erase(key);
-  for (const std::string& key : also_dropped) base.erase(key);
-}
-
-void erase_path(Value& table, std::string_view path) {
-  const auto [first, rest] = split_once(path, ".");
-  if (rest.empty() || table[first].is_null()) {
-    table.erase(first);
-    return;
-  }
-  Value inner = table[first];
-  erase_path(inner, rest);
-  table.set(first, inner);
-}
-
-void apply_replace(Value& base, const Value& replace) {
-  for (const std::string& path : replace.texts()) {
-    const auto [first, rest] = split_once(path, ".");
-    const Key* key = find_key("", first);
-    if (!key ||
-        (!rest.empty() && key->type != Type::Map && (key->type != Type::Table || !find_key(first, rest)))) {
-      replace.refuse(fmt("'{}' is not a setting such as 'patch' or 'build.steps'", path));
-    }
-    erase_path(base, path);
-  }
-}
-
 }  // namespace
 
 std::string Key::inner_table() const {
@@ -316,37 +275,6 @@ const Key* find_key(std::string_view table, std::string_view name) {
 void check_against_schema(const Value& document) {
   document.require_schema(1);
   check_table(document, "");
-}
-
-Value merge(Value base, const Value& top, std::string_view table) {
-  if (table.empty()) apply_replace(base, top["replace"]);
-  if (table == "project") drop_rivals(base, top, {"version", "version_file"});
-  if (table == "dependency") drop_rivals(base, top, {"provider"}, {"url", "sha256", "prefix"});
-  if (table == "test.smoke") drop_rivals(base, top, {"run", "python", "script"});
-  if (table == "source") {
-    drop_rivals(base, top, {"path", "git", "url"}, {"commit", "tag", "branch", "sha256", "file_name"});
-    drop_rivals(base, top, {"commit", "tag", "branch"});
-  }
-  for (const auto& [name, value] : top.fields()) {
-    if (contains(Strings{"extends", "replace", "override", "when"}, name)) continue;
-    const Key& key = *find_key(table, name);
-    Value merged = base[name];
-    if (key.type == Type::Table) {
-      merged = merge(merged, value, key.inner_table());
-    } else if (key.type == Type::Tables) {
-      merged = merge_entries(merged, value, key.inner_table());
-    } else if (key.type == Type::Map) {
-      for (const Field& field : value.fields()) merged.set(field.key, field.value);
-    } else if (key.type == Type::Texts || key.type == Type::Paths || key.type == Type::Requirements) {
-      Value::List items = merged.items();
-      append(items, value.kind() == Value::Kind::List ? value.items() : Value::List{value});
-      merged = items;
-    } else {
-      merged = value;
-    }
-    base.set(name, std::move(merged).placed(value.place()));
-  }
-  return base;
 }
 
 }  // namespace wheelsmith::recipe

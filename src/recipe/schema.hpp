@@ -44,7 +44,4 @@ const Key* find_key(std::string_view table, std::string_view name);
 /// Throws an Error with file and line.
 void check_against_schema(const Value& document);
 
-/// Lays `top` over `base`: tables merge, lists grow, entries of one name merge, and the rest is replaced.
-Value merge(Value base, const Value& top, std::string_view table = "");
-
 }  // namespace wheelsmith::recipe

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
 #include "base/wording.hpp"
@@ -105,12 +104,6 @@ bool held_just_before(const Skip& skip, const Release& release) {
   return release[0] > 0 && first_series(skip, release) != dotted({release[0], 0});
 }
 
-/// As TOML, with a line's end. Flags and lists of plain names are the same in JSON.
-std::string spelt(const Value& value) {
-  if (value.kind() != Value::Kind::Text) return to_json_line(value);
-  return fmt("\"{}\"\n", replace_all(replace_all(printable(value.text()), "\\", "\\\\"), "\"", "\\\""));
-}
-
 }  // namespace
 
 bool Skip::covers(std::string_view id) const {
@@ -165,7 +158,7 @@ std::string Skip::text() const {
         Field{"arch", archs.empty() ? Value() : Value(archs)}, Field{"python", Value::or_null(python)},
         Field{"free_threaded", free_threaded}, Field{"machine", Value::or_null(machine)},
         Field{"toolkit", Value::or_null(toolkit)}}) {
-    if (!value.is_null()) table += fmt("{} = {}", key, spelt(value));
+    if (!value.is_null()) table += fmt("{} = {}\n", key, toml_value(value));
   }
   return table;
 }

@@ -38,6 +38,7 @@ TestSettings TestSettings::read(const Value& table) {
   TestSettings settings = {.imports = table["imports"].texts(),
                            .requirements = table["requires"].texts(),
                            .oldest_glibc = table["oldest_glibc"].flag(true),
+                           .driver_stub = table["driver_stub"].flag(),
                            .smoke = mapped(table["smoke"].items(), read_smoke_check),
                            .suite = table["suite"].text(),
                            .packages = table["packages"].texts(),

@@ -30,6 +30,7 @@ struct TestSettings {
   Strings requirements;
   std::map<std::string, std::string> environment;
   bool oldest_glibc = true;
+  bool driver_stub = false;
   std::vector<SmokeCheck> smoke;
 
   fs::path suite;  ///< In the source tree.

@@ -24,6 +24,17 @@ std::string dotted_targets(const gpu::Targets& targets) {
               ";");
 }
 
+/// "arch=compute_90,code=sm_90;arch=compute_90,code=compute_90", each a value of nvcc's -gencode.
+std::string gencodes(const gpu::Targets& targets) {
+  Strings codes;
+  for (const gpu::Target& target : targets) {
+    if (target.family != gpu::Family::Cuda) continue;
+    codes.push_back(target.gencode());
+    if (target.with_ptx) codes.push_back(replace_all(target.gencode(), "sm_", "compute_"));
+  }
+  return join(codes, ";");
+}
+
 std::string look_up(const std::string& name, const Variables& variables, const Value& where) {
   if (name == "recipe_dir") return sys::normal(where.place().file).parent_path();
   const auto found = variables.find(name);
@@ -74,12 +85,13 @@ Variables variables_for(const Cell& cell, const Value& vars) {
       {"toolkit_major", if_known(split_once(variant.toolkit, ".").first)},
       {"targets", join(mapped(variant.targets, &gpu::Target::text), ";")},
       {"dotted_targets", dotted_targets(variant.targets)},
+      {"gencodes", gencodes(variant.targets)},
       {"python", cell.python.text()},
       {"python_tag", cell.python.abi_tag()},
   };
   for (const auto& [name, value] : vars.fields()) {
-    // Recipes that are older than the built-in base_version may have their own.
-    if (variables.contains(name) && name != "base_version")
+    // Recipes that are older than these two built-in ones may have their own.
+    if (variables.contains(name) && name != "base_version" && name != "gencodes")
       value.refuse(fmt("'{}' is a built-in variable", name));
     variables[name] = substitute_text(value, variables);
   }

@@ -28,11 +28,21 @@ void plan_version(const Job& job, Plan& plan) {
               version.local.empty() ? "PyPI refuses a local version" : "it names the variant");
 }
 
+/// Without a marker that holds wherever the wheel can be installed.
+std::string text_for_this_wheel(const Job& job, pep::Requirement requirement) {
+  if (!requirement.marker.empty() &&
+      pep::evaluate_marker(requirement.marker, job.view.marker_values(job.facts)) == true)
+    requirement.marker.clear();
+  return requirement.text();
+}
+
 void plan_requirements(const Job& job, Plan& plan) {
   for (const std::string& text : job.request.requirements) {
-    if (contains(mapped(pep::valid_requirements(plan.requirements), &pep::Requirement::text),
-                 pep::Requirement::parse(text).text()))
-      continue;
+    const auto is_the_same =
+        [&, wanted = text_for_this_wheel(job, pep::Requirement::parse(text))](const pep::Requirement& other) {
+          return text_for_this_wheel(job, other) == wanted;
+        };
+    if (std::ranges::any_of(pep::valid_requirements(plan.requirements), is_the_same)) continue;
     plan.requirements.push_back(text);
     plan.record("METADATA", "require " + text, "it is named as a requirement");
   }

@@ -43,15 +43,36 @@ class Relinker {
       Bundled& bundled = *bundled_.at(library.elf);
       bundled.edits = edits_for(library, bundled.member);
     }
-    for (const std::string& pattern : job_->request.exclude) {
-      if (!contains(std::views::values(closure_->excluded_by_path), pattern) &&
-          std::ranges::none_of(closure_->links,
-                               [&](const elf::Link& link) { return matches(pattern, link.name); }))
-        plan_->notes.push_back(fmt("the exclusion '{}' matches no library that is needed", pattern));
-    }
+    note_idle_patterns();
   }
 
  private:
+  /// One that matches nothing is most likely mistyped.
+  void note_idle_patterns() {
+    Strings needed = mapped(closure_->links, &elf::Link::name);
+    append(needed, mapped(closure_->outsiders, &Closure::Outsider::name));
+    Strings entries;
+    for (const elf::Object& object : closure_->own) append(entries, object.elf->search_path());
+    for (const elf::Object& object : closure_->outsiders) append(entries, object.elf->search_path());
+    const auto is_idle = [](const std::string& pattern, const Strings& names) {
+      return std::ranges::none_of(names, [&](const std::string& name) { return matches(pattern, name); });
+    };
+
+    const Request& request = job_->request;
+    for (const std::string& pattern : request.exclude) {
+      if (is_idle(pattern, needed) && !contains(std::views::values(closure_->excluded_by_path), pattern))
+        plan_->notes.push_back(fmt("the exclusion '{}' matches no library that is needed", pattern));
+    }
+    const auto note = [&](std::string_view option, const Strings& patterns, const Strings& names) {
+      for (const std::string& pattern : patterns) {
+        if (is_idle(pattern, names)) plan_->notes.push_back(fmt("{} '{}' matches nothing", option, pattern));
+      }
+    };
+    note("--keep-name", request.keep_names, needed);
+    note("--bundle-host", request.bundle_host, needed);
+    note("--keep-rpath", request.keep_rpath, entries);
+  }
+
   /// Whether the loader will not get there by what the file says now.
   bool needs_redirecting(const elf::Link& link) const {
     return !link.to.path.empty() &&

@@ -1,6 +1,7 @@
 #include "audit/validator.hpp"
 #include "base/about.hpp"
 #include "report/audit_report.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::report {
 namespace {
@@ -13,11 +14,7 @@ Value message(std::string text) {
 }
 
 std::string as_uri(const fs::path& path) {
-  std::string uri = path.is_absolute() ? "file://" : "";
-  for (const char c : path.native())
-    uri +=
-        is_word_character(c) || std::string_view("-./").contains(c) ? std::string(1, c) : "%" + hex({&c, 1});
-  return uri;
+  return (path.is_absolute() ? "file://" : "") + sys::percent_encoded(path.native(), "/");
 }
 
 Value rule(const audit::Validator& validator) {

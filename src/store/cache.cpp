@@ -1,5 +1,8 @@
 #include "store/cache.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/error.hpp"
 #include "base/shipped.hpp"
 #include "base/value.hpp"
@@ -21,12 +24,32 @@ const std::string& shipped_entry() {
   return entry;
 }
 
+bool can_be_written(fs::path folder) {
+  while (!sys::is_folder(folder) && folder.has_relative_path()) folder = folder.parent_path();
+  return access(folder.c_str(), W_OK) == 0;
+}
+
+fs::path default_root() {
+  const std::string home = sys::variable("HOME");
+  const std::string base = sys::variable("XDG_CACHE_HOME");
+  fs::path usual = sys::normal(base.empty() ? home + "/.cache" : base) / "wheelsmith";
+  if (can_be_written(usual)) return usual;
+
+  // Builds run what is in the cache, so nobody else may have made the folder.
+  fs::path own = fs::temp_directory_path() / fmt("wheelsmith-{}", geteuid());
+  struct stat status = {};
+  if (mkdir(own.c_str(), S_IRWXU) != 0 && errno != EEXIST) return usual;
+  if (lstat(own.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+    fail("{} cannot be written, and {} is not yours alone; set WHEELSMITH_CACHE", usual, own);
+  return own;
+}
+
 }  // namespace
 
 Cache Cache::from_environment() {
   fs::path root = sys::variable("WHEELSMITH_CACHE");
-  const fs::path base = sys::variable("XDG_CACHE_HOME");
-  if (root.empty()) root = (base.empty() ? fs::path(sys::variable("HOME")) / ".cache" : base) / "wheelsmith";
+  if (root.empty()) root = default_root();
   const std::string limit = sys::variable("WHEELSMITH_CACHE_LIMIT");
   return {sys::normal(root),
           limit == "0"
@@ -35,7 +58,11 @@ Cache Cache::from_environment() {
 }
 
 sys::FileLock Cache::hold() const {
-  return sys::FileLock(root_ / "locks/in-use", sys::FileLock::Kind::Shared);
+  sys::FileLock in_use(root_ / "locks/in-use", sys::FileLock::Kind::Shared);
+  ensure(shipped_entry(), [](const fs::path& folder) {
+    for (const ShippedFile& file : shipped_files()) sys::write_file(folder / file.name, file.content);
+  });
+  return in_use;
 }
 
 sys::FileLock Cache::claim() const {
@@ -76,12 +103,6 @@ std::string Cache::read(const fs::path& file) const {
   const auto built_in =
       sys::is_file(file) ? std::nullopt : find_shipped(file.lexically_relative(shipped_root()).native());
   return built_in ? std::string(*built_in) : sys::read_file(file);
-}
-
-void Cache::unpack_shipped_files() const {
-  ensure(shipped_entry(), [](const fs::path& folder) {
-    for (const ShippedFile& file : shipped_files()) sys::write_file(folder / file.name, file.content);
-  });
 }
 
 }  // namespace wheelsmith::store

@@ -13,13 +13,14 @@ class Cache {
  public:
   Cache(fs::path root, std::uint64_t packed_limit) : root_(std::move(root)), packed_limit_(packed_limit) {}
   /// $WHEELSMITH_CACHE, or else wheelsmith in $XDG_CACHE_HOME or ~/.cache. Nothing is made yet.
+  /// If that folder cannot be written, it is one of the user's own among the temporary files.
   static Cache from_environment();
 
   const fs::path& root() const { return root_; }
   /// The most bytes that packed libraries may take: $WHEELSMITH_CACHE_LIMIT, or else 10 GB.
   std::uint64_t packed_limit() const { return packed_limit_; }
 
-  /// Keeps the entries from being pruned for as long as the result lives.
+  /// Keeps the entries from being pruned for as long as the result lives, and unpacks the shipped files.
   sys::FileLock hold() const;
   /// The opposite: throws Error if anyone holds the cache.
   sys::FileLock claim() const;
@@ -30,9 +31,9 @@ class Cache {
   /// One caller fills while the others wait, and a failed or killed attempt never counts.
   fs::path ensure(const std::string& entry, const std::function<void(const fs::path&)>& fill) const;
 
-  /// Where the files built into the binary are once `unpack_shipped_files` has run.
+  /// Where the files built into the binary are while the cache is held.
   fs::path shipped_root() const;
-  void unpack_shipped_files() const;
+
   /// A file's content; for one of those, even if they are not unpacked.
   std::string read(const fs::path& file) const;
 

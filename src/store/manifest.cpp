@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
-#include "sys/http.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::store {
 namespace {

@@ -1,25 +1,27 @@
 #include "store/supply.hpp"
 
 #include "base/error.hpp"
+#include "base/mishaps.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
-#include "sys/http.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::store {
 namespace {
 
 /// A download that breaks off stays in `partial`, to be continued; a whole but wrong one does not.
 void download_checked(const std::string& url, const std::string& sha256, const fs::path& partial,
-                      Progress& progress) {
+                      const Supply::Getter& get) {
   sys::File file = sys::File::open_to_append(partial);
+  if (sha256.empty()) file.clear();
   const bool resumed = file.size() > 0;
   try {
-    sys::download(url, file, progress);
+    get(url, file);
     if (resumed && sys::sha256_of(file) != sha256) {
       file.clear();  // The part that was there may be what is wrong.
-      sys::download(url, file, progress);
+      get(url, file);
     }
   } catch (const Error&) {
     if (file.size() == 0) sys::remove_tree(partial);
@@ -33,27 +35,39 @@ void download_checked(const std::string& url, const std::string& sha256, const f
   }
 }
 
+/// As git and editors may leave a text file, on Windows above all.
+std::string how_it_was_saved(const sys::File& file, const std::string& expected) {
+  if (file.size() > 16 * mebibyte) return "";
+  const std::string text = file.bytes(0, file.size());
+  const std::string plain = replace_all(without_bom(text), "\r\n", "\n");
+  for (const std::string& other : {plain, replace_all(plain, "\n", "\r\n")}) {
+    if (sys::sha256_of(MemorySource(other)) == expected)
+      return "the right file but for its line ends or a byte order mark";
+  }
+  return "";
+}
+
 }  // namespace
 
 void require_sha256(const fs::path& file, const std::string& expected, std::string_view shown_as) {
   const sys::File content = sys::File::open(file);
-  const std::string actual = sys::sha256_of(content);
+  std::string guess = placeholder_in(content);
+  if (expected.empty() && !guess.empty()) fail("{} is {}", shown_as, guess);
+  const std::string actual = expected.empty() ? "" : sys::sha256_of(content);
   if (actual == expected) return;
-  const std::string start = lower(content.bytes(0, std::min<std::uint64_t>(content.size(), 512)));
-  std::string guess;
-  if (start.contains("<html") || start.contains("<!doctype html")) guess = "; it is an HTML page";
-  if (start.starts_with("version https://git-lfs")) guess = "; it is a Git LFS pointer";
+  if (guess.empty()) guess = how_it_was_saved(content, expected);
   fail("{} has the wrong checksum ({}{})\n  expected sha256 {}\n  actual   sha256 {}", shown_as,
-       human_size(content.size()), guess, expected, actual);
+       human_size(content.size()), guess.empty() ? "" : "; it is " + guess, expected, actual);
 }
 
-fs::path Supply::fetch(const recipe::Download& download) const {
+fs::path Supply::fetch(const recipe::Download& download, const Getter& get) const {
   if (fs::path given = sources_folder / download.file_name; !sources_folder.empty() && sys::is_file(given)) {
     require_sha256(given, download.sha256, given.native());
     return given;
   }
-  fs::path kept = cache.root() / "downloads" / download.sha256;
-  const sys::FileLock lock(cache.root() / "locks" / download.sha256);
+  const std::string key = download.sha256.empty() ? sys::fingerprint(download.urls) : download.sha256;
+  fs::path kept = cache.root() / "downloads" / key;
+  const sys::FileLock lock(cache.root() / "locks" / key);
   if (sys::is_file(kept) && sys::sha256_of_file(kept) == download.sha256) return kept;
 
   const fs::path partial = kept.native() + ".part";
@@ -62,7 +76,8 @@ fs::path Supply::fetch(const recipe::Download& download) const {
     if (offline && !url.starts_with("file:")) continue;
     try {
       progress->say("downloading " + sys::url_for_display(url));
-      download_checked(url, download.sha256, partial, *progress);
+      download_checked(url, download.sha256, partial, get);
+      if (download.sha256.empty()) kept.replace_filename(sys::sha256_of_file(partial));
       fs::rename(partial, kept);
       return kept;
     } catch (const Error& error) {

@@ -12,11 +12,8 @@ namespace wheelsmith::sys {
 
 namespace {
 
-/// The file that libcurl was built to use is gone once the program has moved to another machine.
+/// The file that libcurl was built to use belongs to the build's environment, which may be gone.
 void use_hosts_authorities(CURL* curl) {
-  const char* built_in = nullptr;
-  curl_easy_getinfo(curl, CURLINFO_CAINFO, &built_in);
-  if (built_in && is_file(built_in)) return;
   for (const char* file : {"/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/pki/tls/certs/ca-bundle.crt",
                            "/etc/ssl/certs/ca-certificates.crt"}) {
     if (is_file(file)) curl_easy_setopt(curl, CURLOPT_CAINFO, file);
@@ -49,6 +46,8 @@ CurlRequest new_request(const std::string& url) {
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
   use_hosts_authorities(curl);
+  if (const std::string folder = variable("SSL_CERT_DIR"); !folder.empty())
+    curl_easy_setopt(curl, CURLOPT_CAPATH, folder.c_str());
   for (const char* name : {"REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
     if (const std::string file = variable(name); !file.empty())
       curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());

@@ -9,7 +9,6 @@
 #include "sys/curl_request.hpp"
 #include "sys/hash.hpp"
 #include "sys/host.hpp"
-#include "sys/http.hpp"
 #include "sys/interrupt.hpp"
 #include "sys/url.hpp"
 

@@ -7,7 +7,10 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/mishaps.hpp"
 #include "base/text.hpp"
+#include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "sys/interrupt.hpp"
 
@@ -57,6 +60,7 @@ void extract_entries(const fs::path& file, const fs::path& folder) {
   const Archive writer(archive_write_disk_new(), archive_free);
   archive_write_disk_set_options(
       writer.get(), ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_SECURE_SYMLINKS);
+  limits::Tally tally(fs::file_size(file));
   archive_entry* entry = nullptr;
   for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     check(status, reader);
@@ -67,6 +71,7 @@ void extract_entries(const fs::path& file, const fs::path& folder) {
       continue;  // Devices and pipes have no place in a source tree.
     }
     archive_entry_copy_pathname(entry, place_inside(folder, archive_entry_pathname(entry)).c_str());
+    tally.add(archive_entry_pathname(entry), static_cast<std::uint64_t>(archive_entry_size(entry)));
     // Here a warning too means that the file was not written whole.
     if (archive_read_extract2(reader.get(), entry, writer.get()) != ARCHIVE_OK) check(ARCHIVE_FAILED, reader);
   }
@@ -78,6 +83,8 @@ void extract_entries(const fs::path& file, const fs::path& folder) {
 void extract(const fs::path& archive, const fs::path& folder, std::string_view shown_as) {
   make_folder(folder);
   try {
+    if (const std::string other = placeholder_in(File::open(archive)); !other.empty())
+      fail("it is {}", other);
     // libarchive refuses to write through any link, so the folder's own path must have none.
     extract_entries(archive, fs::canonical(folder));
   } catch (const Error& error) {

@@ -1,10 +1,12 @@
 #include "sys/hash.hpp"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sys/file.hpp"
+#include "sys/host.hpp"
 
 namespace wheelsmith::sys {
 namespace {
@@ -22,6 +24,10 @@ const EVP_MD* find_algorithm(std::string_view name) {
 EVP_MD_CTX* unwrap(const std::shared_ptr<void>& context) { return static_cast<EVP_MD_CTX*>(context.get()); }
 
 }  // namespace
+
+void ignore_build_machines_openssl_settings() {
+  if (variable("OPENSSL_CONF").empty()) OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+}
 
 Hasher::Hasher(std::string_view algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   const EVP_MD* found = find_algorithm(algorithm);

@@ -10,6 +10,10 @@
 
 namespace wheelsmith::sys {
 
+/// Call it first. OpenSSL would read settings, and load modules, from the folder that it was built in, which
+/// anybody may have made anew. $OPENSSL_CONF still holds.
+void ignore_build_machines_openssl_settings();
+
 class Hasher {
  public:
   /// Takes Python's names, such as "sha512" or "sha3_256". Throws Error for one that it does not know.

@@ -111,6 +111,18 @@ std::uint64_t usable_memory() {
 
 std::string host_glibc() { return gnu_get_libc_version(); }
 
+fs::path own_program() { return fs::read_symlink("/proc/self/exe"); }
+
+Paths own_libraries() {
+  Paths libraries;
+  std::ifstream mappings("/proc/self/maps");
+  for (std::string line; std::getline(mappings, line);) {
+    if (line.contains('/') && base_name(line).contains(".so"))
+      add_unique(libraries, line.substr(line.find('/')));
+  }
+  return libraries;
+}
+
 void allow_many_open_files() {
   rlimit limit = {};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

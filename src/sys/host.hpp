@@ -30,6 +30,10 @@ std::uint64_t usable_memory();
 /// "2.36".
 std::string host_glibc();
 
+fs::path own_program();
+/// The shared libraries that it has loaded.
+Paths own_libraries();
+
 /// Lifts the customary limit of 1024 open files, as far as is allowed and sensible.
 void allow_many_open_files();
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "sys/curl_request.hpp"
 #include "sys/interrupt.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::sys {
 namespace {
@@ -96,12 +97,6 @@ void download(const std::string& url, File& into, Progress& progress) {
     progress.say(fmt("{}: {}; trying again", url_for_display(url), attempt.reason()));
     wait(std::chrono::milliseconds(250) * tries * tries);
   }
-}
-
-std::string url_for_display(std::string_view url) {
-  const auto [scheme, rest] = split_once(split_once(url, "?").first, "://");
-  if (rest.empty()) return std::string(scheme);
-  return fmt("{}://{}", scheme, rest.substr(split_once(rest, "/").first.rfind('@') + 1));
 }
 
 }  // namespace wheelsmith::sys

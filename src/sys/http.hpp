@@ -11,7 +11,4 @@ namespace wheelsmith::sys {
 /// Tries again after passing failures. Throws Error when it gives up, leaving what has arrived.
 void download(const std::string& url, File& into, Progress& progress);
 
-/// The URL without its user, password and query, which may all be secrets.
-std::string url_for_display(std::string_view url);
-
 }  // namespace wheelsmith::sys

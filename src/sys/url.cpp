@@ -8,7 +8,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "sys/http.hpp"
 
 namespace wheelsmith::sys {
 namespace {
@@ -59,6 +58,12 @@ std::string resolve_url(const std::string& base, const std::string& link) {
   url.go_to(base);
   url.go_to(link);
   return url.part(CURLUPART_URL);
+}
+
+std::string url_for_display(std::string_view url) {
+  const auto [scheme, rest] = split_once(split_once(url, "?").first, "://");
+  if (rest.empty()) return std::string(scheme);
+  return fmt("{}://{}", scheme, rest.substr(split_once(rest, "/").first.rfind('@') + 1));
 }
 
 std::string percent_encoded(std::string_view text, std::string_view kept) {

@@ -16,6 +16,9 @@ struct Url {
   bool is_loopback() const;
 };
 
+/// The URL without its user, password and query, which may all be secrets.
+std::string url_for_display(std::string_view url);
+
 /// Where a link on the page at `base` leads.
 std::string resolve_url(const std::string& base, const std::string& link);
 /// Escapes all but letters, digits, "-._~" and the characters of `kept`.

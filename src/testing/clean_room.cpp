@@ -4,6 +4,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "toolchain/gpu_toolkit.hpp"
 #include "toolchain/pip.hpp"
 #include "wheel/linux_view.hpp"
 
@@ -55,6 +56,13 @@ CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
       fs::permissions(folder() / name, fs::perms::owner_exec, fs::perm_options::add);
     }
   }
+  if (wheel.request.settings.driver_stub && wheel.gpus.empty() &&
+      wheel.circumstances.variant.family != gpu::Family::Rocm) {
+    const fs::path stub = find_driver_stub(wheel.circumstances.variant, wheel.provider);
+    stub_folder_ = folder() / "driver";
+    sys::copy_whole(stub, stub_folder_ / base_name(elf::Summary::read(sys::File::open(stub)).soname));
+  }
+
   Strings words = launcher_;
   append(words, Strings{base().path, "-I", "-m", "venv", "--without-pip", environment()});
   sys::run_to("make a virtual environment", command(words));
@@ -85,6 +93,10 @@ sys::Command CleanRoom::command(Strings words) const {
        {"VIRTUAL_ENV", environment()},
        {"WHEELSMITH_SITE_PACKAGES", site_packages()}});
   for (const auto& [name, value] : settings.environment) command.environment[name] = value;
+  if (!stub_folder_.empty()) {
+    std::string& path = command.environment["LD_LIBRARY_PATH"];
+    path += (path.empty() ? "" : ":") + stub_folder_.native();
+  }
   return command;
 }
 

@@ -32,6 +32,8 @@ class CleanRoom {
   /// Null if the wheel runs natively.
   const toolchain::Tool* emulator() const { return emulator_ ? &*emulator_ : nullptr; }
   const Paths& installed() const { return installed_; }
+  /// Where a stub stands in for the GPU's driver; or empty.
+  const fs::path& stub_folder() const { return stub_folder_; }
 
  private:
   void add(const Paths& wheels);
@@ -46,6 +48,7 @@ class CleanRoom {
   Strings launcher_;  ///< What goes before a program of the wheel's machine.
   Strings dependencies_;
   Paths installed_;
+  fs::path stub_folder_;
 };
 
 }  // namespace wheelsmith::testing

@@ -49,13 +49,14 @@ fs::path with_loader(const fs::path& python, const fs::path& loader, const Clean
 }
 
 sys::Command python_on(const toolchain::OldSystem& system, const fs::path& python, const CleanRoom& room) {
+  Paths folders = {system.sysroot / "lib64", system.sysroot / "usr/lib64"};
+  if (!room.stub_folder().empty()) folders.push_back(room.stub_folder());
   // Python's own RPATH comes before any folder that the loader is given, so the C++ runtime is loaded ahead.
-  sys::Command command = room.command(
-      room.emulator() ? Strings{room.emulator()->path, "-L", system.sysroot, python}
-                      : Strings{"env", "LD_PRELOAD=" + sys::join_paths(system.cxx_runtime),
-                                "LD_LIBRARY_PATH=" +
-                                    sys::join_paths({system.sysroot / "lib64", system.sysroot / "usr/lib64"}),
-                                with_loader(python, system.loader, room)});
+  sys::Command command =
+      room.command(room.emulator() ? Strings{room.emulator()->path, "-L", system.sysroot, python}
+                                   : Strings{"env", "LD_PRELOAD=" + sys::join_paths(system.cxx_runtime),
+                                             "LD_LIBRARY_PATH=" + sys::join_paths(folders),
+                                             with_loader(python, system.loader, room)});
   append(command.words, Strings{"-s", "-S", "-X", "faulthandler"});
   return command;
 }

@@ -14,8 +14,7 @@ Strings gpu_compiler(const recipe::SmokeCheck& check, const recipe::Variant& var
          check.name, check.extension.filename());
   Strings words = is_rocm ? Strings{"hipcc", "-fPIC", "-lamdhip64"} : Strings{"nvcc", "-Xcompiler=-fPIC"};
   for (const gpu::Target& target : variant.targets)
-    words.push_back(is_rocm ? "--offload-arch=" + target.text()
-                            : fmt("-gencode=arch=compute_{},code={}", target.name.substr(3), target.name));
+    words.push_back(is_rocm ? "--offload-arch=" + target.text() : "-gencode=" + target.gencode());
   if (is_rocm) append(words, Strings{"-x", "hip"});
   return words;
 }

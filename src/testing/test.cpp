@@ -47,6 +47,7 @@ void describe(const CleanRoom& room, Result& result) {
   if (room.emulator()) result.emulator = room.emulator()->text();
   if (room.emulator())
     result.system.set("emulator", fmt("{} {}", room.emulator()->name, room.emulator()->version));
+  if (!room.stub_folder().empty()) result.notes.emplace_back("CUDA's stub stood in for the driver");
   if (!wheel.gpus.empty() && !wheel.has_gpu)
     result.notes.emplace_back("the wheel has no code for this machine's GPU");
   for (const auto& [name, value] : wheel.request.settings.environment) {

@@ -30,7 +30,7 @@ void add_dependencies(const recipe::Cell& cell, const Provider& provider, CellTo
   Paths prefixes;
   Paths pkg_config_folders;
   for (const recipe::Dependency& dependency : cell.dependencies) {
-    const Tool tool = find_dependency(dependency, tools.python, tools.platform, provider);
+    const Tool tool = find_dependency(dependency, tools.python, cell.platform, provider);
     tools.tools.push_back(tool);
     if (!dependency.variable.empty()) tools.environment[dependency.variable] = tool.path;
     // Naming /usr would put the system's headers and libraries ahead of the sysroot's.
@@ -47,20 +47,19 @@ void add_dependencies(const recipe::Cell& cell, const Provider& provider, CellTo
 
 }  // namespace
 
-CellTools prepare_cell_tools(const recipe::Cell& cell, const policy::LinuxTag& platform, Toolchain toolchain,
-                             const Provider& provider) {
-  CellTools tools = {.platform = platform, .toolchain = std::move(toolchain)};
+CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, const Provider& provider) {
+  CellTools tools = {.toolchain = std::move(toolchain)};
   tools.tools = tools.toolchain.tools;
   tools.environment = tools.toolchain.environment;
-  const bool cross = platform.machine != sys::host_machine();
+  const bool cross = cell.platform.machine != sys::host_machine();
   tools.python =
       find_python(cell.python, cross ? nullptr : &tools.toolchain.compiler, provider,
                   cell.locked_versions.contains("python") ? cell.locked_versions.at("python") : "");
   tools.tools.push_back(tools.python.tool);
   if (cross) {
-    const ForeignPython target = find_foreign_python(cell.python, platform.machine, provider);
+    const ForeignPython target = find_foreign_python(cell.python, cell.platform.machine, provider);
     tools.tools.push_back(target.tool);
-    tools.environment.merge(cross_variables(target, platform.machine, provider.supply().cache));
+    tools.environment.merge(cross_variables(target, cell.platform.machine, provider.supply().cache));
     tools.foreign_python = target;
   }
   add_dependencies(cell, provider, tools);

@@ -10,7 +10,6 @@ namespace wheelsmith::toolchain {
 
 /// Everything from outside that one cell is built and tested with.
 struct CellTools {
-  policy::LinuxTag platform;
   Toolchain toolchain;
   Interpreter python;
   std::optional<ForeignPython> foreign_python;  ///< In a cross build.
@@ -21,7 +20,6 @@ struct CellTools {
   Paths library_folders;
 };
 
-CellTools prepare_cell_tools(const recipe::Cell& cell, const policy::LinuxTag& platform, Toolchain toolchain,
-                             const Provider& provider);
+CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, const Provider& provider);
 
 }  // namespace wheelsmith::toolchain

@@ -1,5 +1,4 @@
 #include "base/text.hpp"
-#include "policy/pythons.hpp"
 #include "sys/folder.hpp"
 #include "toolchain/gpu_toolkit.hpp"
 #include "toolchain/pip.hpp"
@@ -34,7 +33,36 @@ class CudaFinder {
     return toolkit;
   }
 
+  fs::path find_driver_stub() const {
+    const Value& stub = settings_->at("driver_stub");
+    const auto stub_in = [&](const fs::path& root) {
+      const bool is_native = variant_->machine == sys::host_machine();
+      return (is_native ? libraries_of(root) : target_folder(root, variant_->machine) / "lib") /
+             stub["file"].text();
+    };
+    for (const std::string& root : installations()) {
+      if (sys::is_file(stub_in(root))) return stub_in(root);
+    }
+    const std::string package = stub["package"].text();
+    fs::path provisioned = stub_in(provider_->conda({package + "=" + series()}, variant_->machine));
+    if (!sys::is_file(provisioned)) fail("{} has no {}", package, stub["file"].text());
+    return provisioned;
+  }
+
  private:
+  std::string series() const {
+    return variant_->toolkit.empty() ? (*settings_)["default"].text() : variant_->toolkit;
+  }
+
+  /// Where the user's own may be.
+  Strings installations() const {
+    const std::string usual = (*settings_)["folder"].text();
+    Strings roots = {sys::variable("CUDA_HOME"), sys::variable("CUDA_PATH"), installation_of("nvcc"),
+                     usual + "-" + variant_->toolkit, usual};
+    std::erase(roots, "");
+    return roots;
+  }
+
   static fs::path first_folder(const Paths& candidates) {
     const fs::path* found = find_by(candidates, sys::is_folder, true);
     return found ? *found : candidates.back();
@@ -73,20 +101,17 @@ class CudaFinder {
 
   Tool find_nvcc() const {
     Tool nvcc = {.name = "nvcc", .origin = "system"};
-    const std::string usual = (*settings_)["folder"].text();
-    for (const std::string& root : {sys::variable("CUDA_HOME"), sys::variable("CUDA_PATH"),
-                                    installation_of("nvcc"), usual + "-" + variant_->toolkit, usual}) {
-      if (root.empty()) continue;
+    for (const std::string& root : installations()) {
       nvcc.path = sys::normal(root) / "bin/nvcc";
-      if (!sys::is_file(nvcc.path) && root.starts_with(usual)) continue;
+      if (!sys::is_file(nvcc.path) && root.starts_with((*settings_)["folder"].text())) continue;
       const std::string reason = examine(nvcc);
       if (reason.empty()) return nvcc;
       add_unique(nvcc.passed_over, fmt("{}: {}", nvcc.path, reason));
     }
-    const std::string version =
-        variant_->toolkit.empty() ? (*settings_)["default"].text() : variant_->toolkit;
-    const Strings specs = mapped((*settings_)["packages"].texts(),
-                                 [&](const std::string& name) { return name + "=" + version; });
+
+    Strings specs = mapped((*settings_)["packages"].texts(),
+                           [&](const std::string& name) { return name + "=" + series(); });
+    append(specs, variant_->toolkit_packages);
     nvcc.origin = "conda-forge";
     nvcc.path = provider_->conda(specs) / "bin/nvcc";
     if (const std::string reason = examine(nvcc); !reason.empty())
@@ -95,9 +120,8 @@ class CudaFinder {
   }
 
   fs::path runtime_wheel(const std::string& requirement, const policy::LinuxTag& platform) const {
-    const pep::Python any_python = policy::known_pythons(provider_->policy().config).front();
     try {
-      return unpacked_wheel(find_python(any_python, nullptr, *provider_), requirement, platform, *provider_);
+      return unpacked_wheel(find_any_python(*provider_), requirement, platform, *provider_);
     } catch (const store::NotCached&) {
       throw store::NotCached(fmt("the wheel {} for {}", requirement, platform.machine));
     }
@@ -132,6 +156,10 @@ class CudaFinder {
 std::string installation_of(std::string_view program) {
   const auto found = sys::find_program(program);
   return found ? fs::canonical(*found).parent_path().parent_path() : "";
+}
+
+fs::path find_driver_stub(const recipe::Variant& variant, const Provider& provider) {
+  return CudaFinder(variant, provider).find_driver_stub();
 }
 
 GpuToolkit find_cuda(const recipe::Variant& variant, const policy::LinuxTag& platform,

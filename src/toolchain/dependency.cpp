@@ -7,6 +7,7 @@
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
+#include "toolchain/download.hpp"
 #include "toolchain/pip.hpp"
 
 namespace wheelsmith::toolchain {
@@ -72,7 +73,7 @@ Tool find_dependency(const recipe::Dependency& dependency, const Interpreter& py
   } else if (dependency.provider == "archive") {
     tool.path =
         provider.supply().cache.ensure("unpacked/" + dependency.download.sha256, [&](const fs::path& folder) {
-          const fs::path archive = provider.supply().fetch(dependency.download);
+          const fs::path archive = fetch(dependency.download, provider);
           sys::extract(archive, folder, dependency.download.file_name);
         });
     // Most archives wrap their prefix in a folder, but lib/ alone is no wrapper.

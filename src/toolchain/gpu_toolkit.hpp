@@ -32,6 +32,9 @@ struct GpuToolkit {
 GpuToolkit find_cuda(const recipe::Variant& variant, const policy::LinuxTag& platform,
                      const Provider& provider);
 
+/// The library that CUDA programs link against in place of the driver. It loads, and fails every call.
+fs::path find_driver_stub(const recipe::Variant& variant, const Provider& provider);
+
 /// $ROCM_PATH, `rocm-sdk`, hipcc on PATH or the usual folder, if it compiles for the targets; else the
 /// stand-in.
 GpuToolkit find_rocm(const recipe::Variant& variant, const Provider& provider);

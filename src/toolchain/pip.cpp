@@ -1,5 +1,6 @@
 #include "toolchain/pip.hpp"
 
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pep/requirement.hpp"
@@ -16,6 +17,15 @@ std::string key_for(Strings requirements, const Strings& more) {
   return sys::fingerprint(requirements);
 }
 
+/// Wheels hold no links, so they lack the names without a version that -l looks for.
+void add_names_for_linking(const fs::path& folder) {
+  for (const fs::path& file : sys::files_under(folder)) {
+    const std::string name = file.filename();
+    const fs::path plain = file.parent_path() / fmt("{}.so", split_once(name, ".so.").first);
+    if (matches("lib*.so.*", name) && !fs::exists(plain)) fs::create_symlink(name, plain);
+  }
+}
+
 /// Offline, pip may still find what it needs in the sources folder.
 fs::path obtain(const Provider& provider, const std::string& entry, const std::string& what,
                 const std::function<void(const fs::path&, const Strings&)>& fill) {
@@ -30,10 +40,10 @@ fs::path obtain(const Provider& provider, const std::string& entry, const std::s
 
 }  // namespace
 
-sys::Command pip_command(const Interpreter& python, const Strings& arguments) {
-  sys::Command command = {
-      .words = {python.tool.path, "-I", "-m", "pip", "--no-input", "--disable-pip-version-check"}};
-  append(command.words, arguments);
+sys::Command pip_command(const Interpreter& python, const Strings& arguments, const Strings& start) {
+  sys::Command command = {.words = {python.tool.path, "-I"}};
+  for (const Strings& more : {start, {"--no-input", "--disable-pip-version-check"}, arguments})
+    append(command.words, more);
   for (const char* redirects : {"PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"})
     command.environment.erase(redirects);
   command.environment["PIP_USER"] = command.environment["PIP_REQUIRE_VIRTUALENV"] = "0";
@@ -98,6 +108,7 @@ fs::path unpacked_wheel(const Interpreter& python, const std::string& requiremen
     sys::extract(wheel, folder, wheel.filename().native());
     for (const fs::path& data : sys::list_folder(folder, "*-*.data"))
       sys::move_contents(data / "data", folder);
+    add_names_for_linking(folder);
   });
 }
 

@@ -25,8 +25,9 @@ fs::path isolated_environment(const Interpreter& python, const Strings& requirem
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,
                         const policy::LinuxTag& platform, const Provider& provider);
 
-/// `python -m pip ARGUMENTS`, quiet and asking no questions.
-sys::Command pip_command(const Interpreter& python, const Strings& arguments);
+/// `python -m pip ARGUMENTS`, quiet and asking no questions. `start` may be another way to start it.
+sys::Command pip_command(const Interpreter& python, const Strings& arguments,
+                         const Strings& start = {"-m", "pip"});
 /// The options that make pip choose wheels for that platform.
 Strings platform_options(const policy::LinuxTag& platform, const policy::Platforms& platforms);
 

@@ -1,6 +1,7 @@
 #include "toolchain/python.hpp"
 
 #include "base/text.hpp"
+#include "policy/pythons.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::toolchain {
@@ -63,6 +64,16 @@ Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provide
   tool.origin = "conda-forge";
   tool.path = prefix / "bin" / ("python" + abi.version());
   return {.tool = tool, .abi = abi};
+}
+
+Interpreter find_any_python(const Provider& provider) {
+  const std::vector<pep::Python> known = policy::known_pythons(provider.policy().config);
+  for (const pep::Python abi : known) {
+    const auto program = sys::find_program("python" + abi.text());
+    if (Tool tool = {.name = "python"}; program && examine(*program, abi, nullptr, tool).empty())
+      return {.tool = tool, .abi = abi};
+  }
+  return find_python(known.front(), nullptr, provider);
 }
 
 ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, const Provider& provider) {

@@ -26,6 +26,9 @@ struct ForeignPython {
 Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider,
                         const std::string& version = "");
 
+/// For running pip, where the version does not matter.
+Interpreter find_any_python(const Provider& provider);
+
 ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, const Provider& provider);
 /// The program of a Python that starts on a glibc of that age.
 fs::path python_for_glibc(pep::Python abi, const std::string& machine, const policy::LibcVersion& glibc,

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "gpu/mentions.hpp"
@@ -16,7 +17,6 @@
 namespace wheelsmith::wheel {
 namespace {
 
-constexpr std::uint64_t largest_metadata = 64 * mebibyte;
 constexpr std::uint64_t largest_header = 16 * mebibyte;
 
 template <class Read>
@@ -125,8 +125,9 @@ bool Facts::is_damaged(std::string_view file) const {
 std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name) {
   const Member* member = facts.member(facts.dist_info_path(name));
   if (!member) fail("it is missing");
-  if (member->size > largest_metadata)
-    fail("it is {}, over the limit of {}", human_size(member->size), human_size(largest_metadata));
+  const std::uint64_t limit = name == "RECORD" ? limits::listing_size : limits::metadata_size;
+  if (member->size > limit)
+    fail("it is {}, over the limit of {}", human_size(member->size), human_size(limit));
   return open_entry(file, *member)->bytes(0, member->size);
 }
 

@@ -6,8 +6,12 @@
 
 #include <chrono>
 
+#include "base/calendar.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/mishaps.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "sys/inflate.hpp"
 
 namespace wheelsmith::wheel {
@@ -26,7 +30,7 @@ constexpr size_t locator_size = 20;
 constexpr std::uint64_t see_zip64 = 0xFFFFFFFF;
 constexpr std::uint16_t flag_encrypted = 1;
 constexpr std::uint16_t flag_descriptor = 8;
-constexpr std::uint64_t most_members = 1'000'000;
+
 constexpr std::uint64_t largest_directory = 256 * mebibyte;
 
 struct EndRecord {
@@ -38,15 +42,10 @@ struct EndRecord {
 };
 
 std::string what_it_is_instead(const ByteSource& file) {
-  const std::string start =
-      lower(trim(without_bom(file.bytes(0, std::min<std::uint64_t>(file.size(), 256)))));
   if (file.size() == 0) return "the file is empty";
   if (file.starts_with(local_magic)) return "the zip directory at the end is missing: the file is cut short";
-  if (start.starts_with("version https://git-lfs"))
-    return "this is a Git LFS pointer, not the file that it stands for";
-  if (start.starts_with('<'))
-    return "this is an HTML or XML page, probably a server's error message, not a zip archive";
-  return "this is not a zip archive";
+  const std::string other = placeholder_in(file);
+  return fmt("this is {}not a zip archive", other.empty() ? "" : other + ", ");
 }
 
 EndRecord read_end_record(const ByteSource& archive) {
@@ -174,11 +173,8 @@ std::uint64_t read_local_header(const ByteSource& archive, ZipEntry& entry) {
 }  // namespace
 
 ZipTime ZipTime::from_unix(std::int64_t seconds) {
-  constexpr std::int64_t year_1980 = 315'532'800;
   constexpr std::int64_t year_2108 = 4'354'819'200;
-  const std::time_t moment = std::clamp(seconds, year_1980, year_2108 - 1);
-  std::tm parts = {};
-  gmtime_r(&moment, &parts);
+  const std::tm parts = parts_of(std::clamp(seconds, start_of_1980, year_2108 - 1));
   return {
       .time = static_cast<std::uint16_t>((parts.tm_hour * 2048) + (parts.tm_min * 32) + (parts.tm_sec / 2)),
       .date = static_cast<std::uint16_t>(((parts.tm_year - 80) * 512) + ((parts.tm_mon + 1) * 32) +
@@ -187,9 +183,11 @@ ZipTime ZipTime::from_unix(std::int64_t seconds) {
 
 ZipDirectory ZipDirectory::read(const ByteSource& archive) {
   const EndRecord end = read_end_record(archive);
-  if (end.count > most_members) fail("it has {} members, over the limit of {}", end.count, most_members);
-  if (end.directory_size > std::min(end.start, largest_directory) ||
-      end.directory_offset > end.start - end.directory_size) {
+  if (end.count > limits::members)
+    fail("it has {} members, over the limit of {}", end.count, limits::members);
+  if (end.directory_size > largest_directory && end.directory_size <= end.start)
+    fail("its zip directory is over the limit of {}", human_size(largest_directory));
+  if (end.directory_size > end.start || end.directory_offset > end.start - end.directory_size) {
     fail("the zip directory is not where the end record says");
   }
   const std::uint64_t directory_start = end.start - end.directory_size;
@@ -197,9 +195,11 @@ ZipDirectory ZipDirectory::read(const ByteSource& archive) {
       directory_start - end.directory_offset;  // Something was put before the archive.
   ZipDirectory directory = {.bytes_after = archive.size() - end.end};
   const std::string headers = archive.bytes(directory_start, end.directory_size);
+  limits::Tally tally(archive.size());
   for (ByteReader in(headers); in.remaining() > 0 && directory.entries.size() <= end.count;) {
     directory.entries.push_back(read_central_header(in));
     directory.entries.back().header_offset += shift;
+    tally.add(directory.entries.back().name, directory.entries.back().size);
   }
   if (directory.entries.size() != end.count)
     fail("the zip directory does not have the {} members that it promises", end.count);

@@ -19,16 +19,20 @@ std::string comparable(std::string_view anchor) {
 
 void check(const Subject& wheel, Observations& found) {
   if (wheel.description.markup != Description::Markup::Markdown) return;
-  const Strings anchors = mapped(wheel.description.anchors, comparable);
+  std::set<std::string> anchors = {"", "top", "readme"};
+  // Suggestions cost links times headings, so there is a bound on each.
+  Strings candidates;
+  for (const std::string& anchor : wheel.description.anchors) {
+    anchors.insert(comparable(anchor));
+    if (candidates.size() < 1000) candidates.push_back(comparable(anchor).substr(0, 100));
+  }
   for (const Reference& link : wheel.description.references) {
     const std::string wanted = comparable(link.url);
-    if (!link.url.starts_with('#') || contains(anchors, wanted) ||
-        contains(Strings{"", "top", "readme"}, wanted))
-      continue;
-    found.push_back(
-        {wheel.metadata_path(),
-         fmt("line {} of the README links to {}, which is not there", link.line, link.url),
-         anchors.empty() ? "" : fmt("the nearest is #{}", nearest(wanted.substr(0, 200), anchors))});
+    if (!link.url.starts_with('#') || anchors.contains(wanted)) continue;
+    const bool suggests = !candidates.empty() && found.size() < 50;
+    found.push_back({wheel.metadata_path(),
+                     fmt("line {} of the README links to {}, which is not there", link.line, link.url),
+                     suggests ? fmt("the nearest is #{}", nearest(wanted.substr(0, 100), candidates)) : ""});
   }
 }
 

@@ -1,0 +1,18 @@
+# Programs for the tests. None is built unless it is asked for.
+
+find_package(doctest QUIET)
+if(doctest_FOUND)
+  file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
+  add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources} tests/fuzz/targets.cpp)
+  target_compile_options(unit-tests PRIVATE -O0)
+  target_compile_definitions(unit-tests PRIVATE WHEELSMITH_FUZZ_FINDINGS="${PROJECT_SOURCE_DIR}/tests/fuzz/findings")
+  target_link_libraries(unit-tests PRIVATE core doctest::doctest)
+endif()
+
+add_executable(ask-pep EXCLUDE_FROM_ALL tests/properties/ask_pep.cpp)
+target_link_libraries(ask-pep PRIVATE core)
+
+# It links only with clang; see scripts/fuzz.
+add_executable(fuzz EXCLUDE_FROM_ALL tests/fuzz/main.cpp tests/fuzz/targets.cpp)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+target_link_libraries(fuzz PRIVATE core)

@@ -1,0 +1,66 @@
+#include "cli/catalogue.hpp"
+
+#include "base/text.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Listener : public Options {
+ public:
+  void flag(const std::string& names, bool& /*value*/, const std::string& /*help*/) override {
+    heard.push_back({.names = split(names, ','), .takes_value = false});
+  }
+  void text(const std::string& names, const std::string& kind, std::string& /*value*/,
+            const std::string& /*help*/) override {
+    add(names, kind);
+  }
+  void any_text(const std::string& names, const std::string& kind, std::optional<std::string>& /*value*/,
+                const std::string& /*help*/) override {
+    add(names, kind);
+  }
+  void choice(const std::string& names, const Strings& choices, std::string& /*value*/,
+              const std::string& /*help*/) override {
+    heard.push_back({.names = split(names, ','), .choices = choices});
+  }
+  void list(const std::string& names, const std::string& kind, Strings& /*values*/,
+            const std::string& /*help*/) override {
+    add(names, kind);
+  }
+
+  std::vector<Declared> heard = {{.names = {"-h", "--help"}, .takes_value = false}};
+
+ private:
+  void add(const std::string& names, const std::string& kind) {
+    heard.push_back({.names = split(names, ','), .kind = kind.empty() ? names : kind});
+  }
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  return mapped(std::array{init_command,         plan_command,    checksums_command,
+                           patches_command,      lock_command,    build_command,
+                           shell_command,        repair_command,  audit_command,
+                           test_command,         retag_command,   publish_command,
+                           promote_command,      yank_command,    prune_command,
+                           inspect_command,      explain_command, import_easyconfig_command,
+                           import_skips_command, doctor_command,  cache_command,
+                           completion_command},
+                [](const auto& make) { return make(); });
+}
+
+std::vector<Declared> options_of(Command& command) {
+  Listener listener;
+  CommonOptions common;
+  command.declare(listener);
+  common.declare(listener);
+  return std::move(listener.heard);
+}
+
+Strings long_names(const std::vector<Declared>& options) {
+  Strings names = mapped(options, [](const Declared& option) { return option.names.back(); });
+  std::erase_if(names, [](const std::string& name) { return !name.starts_with("--"); });
+  return names;
+}
+
+}  // namespace wheelsmith::cli

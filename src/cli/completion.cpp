@@ -1,0 +1,77 @@
+#include "audit/validator.hpp"
+#include "base/shipped.hpp"
+#include "cli/catalogue.hpp"
+#include "policy/pythons.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+Strings values_for(const Declared& option, const policy::Policy& policy) {
+  if (option.kind == "ARCH") return policy.gpus.arch_names();
+  if (option.kind == "CHECK") return audit::checks_and_families();
+  if (option.names.back() == "--python")
+    return mapped(policy::known_pythons(policy.config), &pep::Python::text);
+  if (option.names.back() == "--index") return policy.config.names_in("indexes");
+  if (option.kind != "RECIPE") return option.choices;
+  Strings recipes = policy.config.names_in("recipes");
+  append(recipes, mapped(sys::list_folder(".", "*.toml"), &fs::path::filename));
+  return recipes;
+}
+
+/// For the last word of a command line. Of `--option=value` or a comma-separated list, only the end counts.
+Strings offers_for(const std::string& line, const policy::Policy& policy) {
+  Strings typed = words(replace_all(line, "=", " "));
+  if (typed.empty() || is_space(line.back()) || line.ends_with('=')) typed.emplace_back();
+  const std::string& last = typed.back();
+  const auto commands = all_commands();
+  const auto name_of = [](const auto& command) { return command->about().name; };
+
+  Strings offers;
+  if (typed.size() == 2) {
+    offers = last.starts_with('-') ? Strings{"--help", "--version"} : mapped(commands, name_of);
+  } else if (const auto* command = typed.size() > 2 ? find_by(commands, name_of, typed[1]) : nullptr) {
+    const std::vector<Declared> options = options_of(**command);
+    const Declared* option = find_by(
+        options,
+        [&](const Declared& it) { return it.takes_value && contains(it.names, typed[typed.size() - 2]); },
+        true);
+    if (!option)
+      option = find_by(options, [](const Declared& it) { return it.names[0].starts_with('-'); }, false);
+    if (option) offers = values_for(*option, policy);
+    if (last.starts_with('-')) offers = long_names(options);
+  }
+  for (std::string& offer : offers) offer.insert(0, last.substr(0, last.rfind(',') + 1));
+  std::erase_if(offers, [&](const std::string& offer) { return !offer.starts_with(last); });
+  return offers;
+}
+
+class Completion : public Command {
+ public:
+  About about() const override {
+    return {.name = "completion",
+            .summary = "Print the script that completes wheelsmith's commands in bash or zsh",
+            .example = "source <(wheelsmith completion bash)"};
+  }
+
+  void declare(Options& options) override {
+    options.choice("SHELL", {"bash", "zsh"}, shell_, "The shell (default: bash)");
+    options.text("--for", "LINE", line_, "Print what could end this command line; the scripts use it");
+  }
+
+  int run(const Context& context) override {
+    if (line_.empty()) context.console.print(shipped("src/cli/completion." + shell_));
+    for (const std::string& offer : offers_for(line_, context.policy)) context.console.print(offer + "\n");
+    return exit_passed;
+  }
+
+ private:
+  std::string shell_ = "bash";
+  std::string line_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> completion_command() { return std::make_unique<Completion>(); }
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,153 @@
+#include "pipeline/container.hpp"
+
+#include <unistd.h>
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "compile/environment.hpp"
+#include "pipeline/summary.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "sys/process.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+fs::path find_engine() {
+  const std::string chosen = sys::variable("WHEELSMITH_CONTAINER_ENGINE");
+  const Strings names = chosen.empty() ? Strings{"podman", "docker"} : Strings{chosen};
+  for (const std::string& name : names) {
+    if (const auto found = sys::find_program(name)) return *found;
+  }
+  fail("--container needs {}, which is not on PATH", join(names, " or "));
+}
+
+/// The image has system libraries of its own.
+Paths files_of_this_program() {
+  Paths files = {sys::own_program()};
+  for (const fs::path& library : sys::own_libraries()) {
+    if (!matches_any({"/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*"}, library.native()))
+      files.push_back(library.parent_path());
+  }
+  return files;
+}
+
+Paths inputs_of(const recipe::Cell& cell) {
+  Paths paths = cell.test.files();
+  append(paths, mapped(cell.patches, &recipe::Patch::file));
+  append(paths, mapped(cell.dependencies, &recipe::Dependency::prefix));
+  for (const recipe::Source& source : cell.sources) append(paths, Paths{source.path, source.repository});
+  paths.emplace_back(cell.resolved["project"]["version_file"].text());
+  return paths;
+}
+
+Strings mount(const fs::path& from, const fs::path& to, std::string_view mode) {
+  if (from.native().contains(':')) fail("{} cannot be mounted in a container, since it has a colon", from);
+  return {"--volume", fmt("{}:{}:{}", from, to, mode)};
+}
+
+class Engine {
+ public:
+  Engine(const Request& request, const Container& container, const store::Supply& supply)
+      : request_(&request),
+        container_(&container),
+        supply_(&supply),
+        program_(find_engine()),
+        output_(sys::normal(request.output_folder)),
+        cache_(supply.cache.ensure("containers/" + sys::fingerprint({container.image}),
+                                   [](const fs::path&) {})) {
+    for (const fs::path& folder : {output_, cache_ / "home"}) sys::make_folder(folder);
+  }
+
+  CellResult build(const recipe::Cell& cell) const {
+    const fs::path files = cache_ / "reports" / sys::fingerprint({output_, cell.id});
+    const sys::FileLock lock(files.native() + ".lock");
+    sys::reset_folder(files);
+    sys::File log = sys::File::open_to_append(files / "container.log");
+    sys::Command command = {.words = options_for(cell), .log = &log};
+    append(command.words,
+           Strings{container_->image, "/bin/sh", "-c", R"(exec "$@" >"$0")", files / "cells.json"});
+    append(command.words, container_->command);
+    append(command.words, Strings{"--cell", cell.id, "--jobs", std::to_string(request_->jobs), "--format",
+                                  "json", "--json", files / "tests.json"});
+    supply_->progress->say(fmt("{}: running in {}; the log is {}", cell.id, container_->image, log.path()));
+    const sys::Outcome outcome = sys::run(command);
+    if (const auto result = reported_result(files / "cells.json", files / "tests.json")) return *result;
+    const std::string error =
+        fmt("{} ended with {}:\n{}", program_.filename(), outcome.ok() ? "no report" : outcome.failure,
+            last_lines(outcome.output, 12));
+    return {.id = cell.id,
+            .status = CellResult::Status::Error,
+            .stage = "container",
+            .error = error,
+            .cause = Cause::of(error),
+            .log = log.path()};
+  }
+
+ private:
+  Strings options_for(const recipe::Cell& cell) const {
+    Strings words = {program_, "run", "--rm", "--init", "--entrypoint=", "--security-opt=label=disable"};
+    // So that what it writes is the user's own.
+    words.push_back(program_.filename().native().contains("podman")
+                        ? "--userns=keep-id"
+                        : fmt("--user={}:{}", getuid(), getgid()));
+    append(words, mounts_for(cell));
+    append(words, Strings{"--workdir", sys::normal("."), "--env", fmt("WHEELSMITH_CACHE={}", cache_), "--env",
+                          fmt("HOME={}", cache_ / "home")});
+    // By name alone, since a command line is no place for a secret.
+    const std::string settings = to_json(cell.resolved["env"]);
+    for (const auto& [name, value] : sys::host_environment()) {
+      const bool is_used = settings.contains("${" + name + "}") || settings.contains("${" + name + ":-");
+      const bool is_this_machines = contains(Strings{"HOME", "PATH", "LD_LIBRARY_PATH", "CCACHE_DIR"}, name);
+      if ((is_used || compile::is_inherited(name)) && !is_this_machines)
+        append(words, Strings{"--env", name});
+    }
+    return words;
+  }
+
+  Strings mounts_for(const recipe::Cell& cell) const {
+    Paths inputs = files_of_this_program();
+    for (const Paths& more : {container_->inputs, request_->with, inputs_of(cell), Paths{"."}})
+      append(inputs, more);
+    for (const auto& [name, value] : sys::host_environment()) {
+      if (matches_any({"SSL_CERT_*", "*_CA_BUNDLE", "PIP_CERT", "PIP_CONFIG_FILE"}, name))
+        inputs.emplace_back(value);
+    }
+    std::erase_if(inputs, [&](const fs::path& path) {
+      return !fs::exists(path) || sys::is_inside(path, supply_->cache.root()) ||
+             sys::normal(path) == output_ || contains(Paths{"/", "/usr"}, sys::normal(path));
+    });
+    inputs = mapped(inputs, sys::normal);
+    Strings words;
+    for (const fs::path& path : std::set(inputs.begin(), inputs.end()))
+      append(words, mount(path, path, "ro"));
+    for (const fs::path& folder : {output_, cache_}) append(words, mount(folder, folder, "rw"));
+    // One file, and the way to whatever the image lacks.
+    if (const auto conda = sys::find_program("micromamba"))
+      append(words, mount(fs::canonical(*conda), "/usr/local/bin/micromamba", "ro"));
+    return words;
+  }
+
+  const Request* request_;
+  const Container* container_;
+  const store::Supply* supply_;
+  fs::path program_;
+  fs::path output_;
+  fs::path cache_;
+};
+
+}  // namespace
+
+std::vector<CellResult> build_in_containers(const Request& request, const Container& container,
+                                            const store::Supply& supply) {
+  if (container.image.starts_with('-'))
+    fail("--container {}: this is not the name of an image", container.image);
+  const Engine engine(request, container, supply);
+  return mapped(request.cells, [&](const recipe::Cell& cell) { return engine.build(cell); });
+}
+
+}  // namespace wheelsmith::pipeline

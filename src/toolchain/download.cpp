@@ -1,0 +1,40 @@
+#include "toolchain/download.hpp"
+
+#include "base/shipped.hpp"
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+#include "sys/http.hpp"
+#include "toolchain/pip.hpp"
+
+namespace wheelsmith::toolchain {
+namespace {
+
+void download_sdist(const std::string& requirement, sys::File& into, const Provider& provider) {
+  const fs::path folder = into.path().native() + ".pip";
+  sys::reset_folder(folder);
+  sys::Command pip =
+      pip_command(find_any_python(provider),
+                  {"download", "--no-deps", "--no-binary=:all:", "--ignore-requires-python", "--dest", folder,
+                   requirement},
+                  {"-c", std::string(shipped("src/toolchain/keep_sdist.py")), folder / "sdist"});
+  pip.environment["TMPDIR"] = folder;
+  const sys::Outcome outcome = sys::run(pip);
+  const auto archive =
+      sys::is_file(folder / "sdist") ? std::optional(sys::File::open(folder / "sdist")) : std::nullopt;
+  sys::remove_tree(folder);
+  if (!outcome.ok() || !archive)
+    fail("pip finds no source distribution of {}:\n{}", requirement, last_lines(outcome.output, 4));
+  into.clear();
+  archive->stream([&](std::string_view block) { into.append(block); });
+}
+
+}  // namespace
+
+fs::path fetch(const recipe::Download& download, const Provider& provider) {
+  return provider.supply().fetch(download, [&](const std::string& address, sys::File& into) {
+    download.is_sdist ? download_sdist(address, into, provider)
+                      : sys::download(address, into, *provider.supply().progress);
+  });
+}
+
+}  // namespace wheelsmith::toolchain
