@@ -5,7 +5,10 @@ import tempfile
 from pathlib import Path
 
 from audits import audit_releases
+from easyconfigs import easyconfigs
 from editor import editor
+from projects import projects
+from pytorch import pytorch
 from runtimes import cuda, rocblas, self_contained, zip64
 from suites import numpy_suite
 
@@ -16,6 +19,9 @@ TRIALS = {
     "zip64": zip64,
     "editor": editor,
     "suite": numpy_suite,
+    "pytorch": pytorch,
+    "projects": projects,
+    "easyconfigs": easyconfigs,
 }
 
 
