@@ -27,3 +27,9 @@ def library_with(shop, *containers, name="kernels.so", section=None):
     blob = shop.write(f"{name}.bin", b"".join(containers))
     section = section or (".nv_fatbin" if containers[0].startswith(b"\x50\xed") else ".hip_fatbin")
     return shop.library(name, f'asm(".section {section},\\"a\\"\\n.incbin \\"{blob}\\"\\n.text");')
+
+
+def zstd_frame(content, blocks_of_zeros=0):
+    """A stored block, then runs of 128 KiB that take four bytes each."""
+    blocks = [(len(content) << 3, content), *[(1 << 20 | 2, b"\0")] * blocks_of_zeros, (1, b"")]
+    return b"\x28\xb5\x2f\xfd\x00\x38" + b"".join(header.to_bytes(3, "little") + data for header, data in blocks)

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import time
 from contextlib import contextmanager
@@ -106,3 +107,12 @@ class MockIndex(BaseHTTPRequestHandler):
             )
         self.server.forms.append(form)
         return self.reply(200)
+
+
+def own_authority(shop):
+    """TLS for a server on loopback, whose certificate is the workshop's ca.pem."""
+    options = "-newkey ed25519 -nodes -subj /CN=ours -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem"
+    shop.run("openssl", "req", "-x509", *options.split())
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(shop.folder / "ca.pem", shop.folder / "key.pem")
+    return tls

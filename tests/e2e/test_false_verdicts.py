@@ -1,7 +1,8 @@
 """Ways in which `wheelsmith test` could pass a bad wheel, or fail a good one."""
 
-import pytest
 import tomllib
+
+import pytest
 from workshop import RAW, sha256
 
 GOOD = "def test_good(): pass"

@@ -5,7 +5,6 @@ import hashlib
 import json
 import select
 import socket
-import ssl
 import sys
 import threading
 import urllib.request
@@ -14,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from publishing import kill_again_and_again, publish, release, results, start
-from servers import MockIndex, free_port, serving, wait_until
+from servers import MockIndex, free_port, own_authority, serving, wait_until
 from workshop import sha256
 
 PASSWORD = "pa%ss: #secret"
@@ -151,12 +150,7 @@ class Tunnel(BaseHTTPRequestHandler):
 
 
 def test_a_private_authority_and_a_proxy(shop):
-    subject = ["-subj", "/CN=ours", "-addext", "subjectAltName=IP:127.0.0.1"]
-    shop.run(
-        "openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", "key.pem", "-out", "ca.pem", *subject
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(shop.folder / "ca.pem", shop.folder / "key.pem")
+    tls = own_authority(shop)
     with mock(tls=tls) as index, mock(Tunnel) as proxy:
         arguments = ["publish", *release(shop, [12]), "--to", index.url]
         assert "certificate" in shop.wheelsmith(*arguments, expect=2, TWINE_PASSWORD=PASSWORD).stderr

@@ -1,9 +1,9 @@
 """Skip lists: matching, ranges, rot, and moving in."""
 
 import json
+import tomllib
 
 import pytest
-import tomllib
 from workshop import RAW
 
 NIGHTLY = "2.13.0a0+rocm7.14.0a20260602"

@@ -51,6 +51,7 @@ class Workshop:
     def __init__(self, folder):
         self.folder = folder
         self.environment = {"PATH": "/usr/bin:/bin", "HOME": str(folder), "WHEELSMITH_CACHE": str(folder / "cache")}
+        self.environment |= {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 
     def write(self, name, content):
         path = self.folder / name

@@ -7,11 +7,11 @@
 #include "sys/deflate.hpp"
 #include "sys/file.hpp"
 #include "sys/hash.hpp"
-#include "sys/http.hpp"
 #include "sys/inflate.hpp"
 #include "sys/parallel.hpp"
 #include "sys/process.hpp"
 #include "sys/splice.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::sys {
 namespace {

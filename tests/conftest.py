@@ -2,13 +2,14 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 
 import pytest
 from bench import Bench
 from file_server import FileHandler
 from project import Project
-from servers import install_outside_tools
+from servers import install_outside_tools, own_authority
 from workshop import CACHE, Workshop
 
 
@@ -22,14 +23,28 @@ def project(shop):
     return Project(shop)
 
 
-@pytest.fixture
-def server():
+@contextmanager
+def serving_files(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), FileHandler) as running:
         running.files, running.faults, running.requests = {}, [], []
-        running.url = f"http://127.0.0.1:{running.server_port}"
+        running.url = f"{'https' if tls else 'http'}://127.0.0.1:{running.server_port}"
+        if tls:
+            running.socket = tls.wrap_socket(running.socket, server_side=True)
         threading.Thread(target=running.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         yield running
         running.shutdown()
+
+
+@pytest.fixture
+def server():
+    with serving_files() as running:
+        yield running
+
+
+@pytest.fixture
+def secure_server(shop):
+    with serving_files(own_authority(shop)) as running:
+        yield running
 
 
 @pytest.fixture

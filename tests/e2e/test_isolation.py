@@ -1,0 +1,116 @@
+"""Builds without the network, in containers, and as a user who may write almost nowhere."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from workshop import BINARY, TOOLS
+
+FETCH = "python -c 'import urllib.request as r; r.urlopen(\"{}\")'"
+
+# Stands in for podman and docker. The "image" is this system's /usr and the tests' Python; of all else, the command
+# sees only what it is told to mount.
+ENGINE = """#!{python}
+import json, os, sys
+json.dump(sys.argv[1:], open({record!r}, "w"))
+words, variables = sys.argv[2:], {{"PATH": {path!r}}}
+options = ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
+for folder in ["/usr", "/etc", "/bin", "/lib", "/lib64", {tools!r}]:
+    options += ["--ro-bind", folder, folder]
+while words[0].startswith("-"):
+    option = words.pop(0)
+    if option == "--volume":
+        source, target, mode = words.pop(0).split(":")
+        options += ["--bind" if mode == "rw" else "--ro-bind", source, target]
+    elif option == "--workdir":
+        options += ["--chdir", words.pop(0)]
+    elif option == "--env":
+        name, _, value = words.pop(0).partition("=")
+        variables[name] = value or os.environ[name]
+if words[0] != "manylinux:test":
+    sys.exit(f"no image {{words[0]}}")
+os.execve("/usr/bin/bwrap", ["bwrap", *options, *words[1:]], variables)
+"""
+
+
+def test_a_hidden_download_fails_at_once_and_by_name(project, server):
+    server.files["/data"] = b"data"
+    project.recipe(f"[build]\nsteps = [{json.dumps(FETCH.format(server.url + '/data'))}]")
+    project.build()
+    (cell,) = project.cells("--no-network", expect=1)
+    assert ("with the network cut" in cell["error"], len(server.requests)) == (True, 1)
+
+    project.recipe(f"[build]\nnetwork = false\nsteps = [{json.dumps(FETCH.format('https://models.invalid/big.bin'))}]")
+    (cell,) = project.cells(expect=1)
+    assert "after asking the network for models.invalid" in cell["error"]
+    assert (cell["cause"], cell["retry_can_help"]) == ("hidden_download", False)
+
+
+def test_a_download_that_the_build_does_without_is_a_warning(project):
+    project.recipe('[build]\nnetwork = false\nsteps = ["curl -f http://me:secret@data.invalid/a?key=b || true"]')
+    (cell,) = project.cells()
+    assert cell["warnings"] == ["the build asked for http://data.invalid/a, and went on without it"]
+
+
+def engine(project, name):
+    shop = project.shop
+    script = ENGINE.format(
+        python=sys.executable, record=str(shop.folder / "asked"), path=shop.environment["PATH"], tools=str(TOOLS.parent)
+    )
+    shop.write(f"bin/{name}", script).chmod(0o755)
+    return lambda: json.loads((shop.folder / "asked").read_text())
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("name", "as_the_user"), [("podman", "--userns=keep-id"), ("docker", f"--user={os.getuid()}:")]
+)
+def test_a_cell_in_a_container(project, tmp_path_factory, name, as_the_user):
+    asked = engine(project, name)
+    elsewhere = tmp_path_factory.mktemp("with a space")
+    (elsewhere / "note").write_text("from elsewhere")
+    project.recipe(
+        f'[[extra_source]]\npath = "{elsewhere}/note"\ninto = "tiny"\nunpack = false\n[env]\nA = "${{TOKEN}}"\n'
+        f'[build]\nsteps = [\'test "$A" = secret\', "! touch {project.folder}/written"]'
+    )
+    (cell,) = project.cells("--container=manylinux:test", TOKEN="secret", UNRELATED="1")
+    assert (cell["status"], cell["tests"], project.answer()) == ("built", "imports", 41)
+    assert project.member("tiny/note") == b"from elsewhere"
+    words = asked()
+    assert words[:2] == ["run", "--rm"]
+    assert any(word.startswith(as_the_user) for word in words)
+    assert f"{TOOLS.parent}/lib:{TOOLS.parent}/lib:ro" in words
+    assert ("TOKEN" in words, "UNRELATED" in words, "secret" in " ".join(words)) == (True, False, False)
+    assert project.cells("--container=manylinux:test", TOKEN="secret")[0]["status"] == "unchanged"
+
+
+def test_a_container_that_cannot_start(project):
+    options = {"expect": 2, "WHEELSMITH_CONTAINER_ENGINE": "podman"}
+    assert "needs podman" in project.build("--container=other", **options).stderr
+    engine(project, "podman")
+    assert "no image other" in project.cells("--container=other", **options)[0]["error"]
+
+
+def test_two_runs_at_once_by_a_user_with_a_read_only_home(project):
+    shop = project.shop
+    del shop.environment["WHEELSMITH_CACHE"]
+    (shop.folder / "home").mkdir(mode=0o555)
+    (shop.folder / "tmp").mkdir()
+    shop.environment |= {"HOME": str(shop.folder / "home"), "TMPDIR": str(shop.folder / "tmp")}
+    # In a namespace where it is not root, it has none of root's powers either.
+    as_a_user = ["unshare", "--map-user=4321", "--map-group=4321", BINARY]
+    runs = [
+        subprocess.Popen(
+            [*as_a_user, *project.arguments("--no-network", "-w", name)], cwd=shop.folder, env=shop.environment
+        )
+        for name in ("one", "two")
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert len({wheel.read_bytes() for wheel in shop.folder.glob("[ot]*/*.whl")}) == 1
+    assert len(list(shop.folder.glob("[ot]*/*.whl"))) == 2
+    assert list((shop.folder / "home").iterdir()) == []
+
+    (shop.folder / "tmp/wheelsmith-4321").chmod(0o777)
+    assert "not yours alone" in shop.run(*as_a_user, *project.arguments(), expect=2).stderr

@@ -1,0 +1,104 @@
+"""Usage: seeds.py FOLDER. Writes sound inputs for each fuzz target to start from, into FOLDER/TARGET/corpus."""
+
+import io
+import struct
+import sys
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from fat_binaries import cuda_container, hip_bundle, library_with, zstd_frame
+from workshop import INFO, Workshop, calls, sha256
+
+MARKDOWN = """Project-URL: Source, https://github.com/a/b.git
+
+# Title `one`
+[a](docs/a.md) ![b](https://github.com/a/b/blob/main/b.png?raw=1) <https://example.org> [c][d] [e](#title-one)
+<p id=x><img src='a.png'/><a href="//example.org/a b" name=y>z</a><!-- c --></p>
+
+[d]: ./d.md
+"""
+RESTRUCTURED = """
+Title
+=====
+.. contents::
+.. |badge| image::
+   https://example.org/a.svg
+   :target: https://example.org
+.. _`a name`: a.html
+.. role:: raw(x)
+|badge| `text <b.html>`_, `a name`_, title_, :math:`x`, ``code`` and *stress*::
+
+    .. unknown:: x
+__ https://example.org
+"""
+SETTINGS = """skip_tests: dict = {"a": {"b": ["c" 'd', # why
+    r'''e''']}}
+local_v = '1.2'; name = f'{local_v}' + '%s-%d' % ('a', 1) if ARCH in ['x86_64'] else "{}".format(2)
+if ARCH == 'aarch64':
+    items += [('a', {'b': 1}.get('b', 2)[0], '.'.join(local_v.split('.')))]
+elif True: items.append(name.lower().replace('a', 'b'))
+else:
+    a, b = 1, 2
+"""
+
+
+def archives(shop):
+    yield shop.wheel().read_bytes()
+    stream = io.BytesIO()
+    stream.seek = None  # Then zipfile writes data descriptors.
+    with zipfile.ZipFile(stream, "w") as archive, archive.open("a", "w", force_zip64=True) as member:
+        member.write(b"content")
+    yield stream.getvalue()
+    body, (count, size, offset) = stream.getvalue()[:-22], struct.unpack("<HII", stream.getvalue()[-12:-2])
+    wide = struct.pack("<4sQ12x4Q4s4xQI", b"PK\6\6", 44, count, count, size, offset, b"PK\6\7", len(body), 1)
+    yield body + wide + stream.getvalue()[-22:]
+
+
+def libraries(shop):
+    small = "-Wl,-z,noseparate-code,-z,max-page-size=4096"
+    versions = shop.write("versions", "V1 { global: one; };")
+    one = shop.library("libone.so", "int one(void) { return 1; }", small, f"-Wl,--version-script={versions}")
+    yield one.read_bytes()
+    yield shop.library("libtwo.so", calls("one", "two"), one, small, "-Wl,-rpath,/a,--hash-style=sysv").read_bytes()
+    shop.run("gcc", "-g", shop.write("main.c", calls("one", "main")), one, small, "-o", "program")
+    yield (shop.folder / "program").read_bytes()
+    for target in ("aarch64-linux-gnu", "i686-linux-gnu", "powerpc64-linux-gnu"):
+        yield shop.foreign_library("foreign.so", target).read_bytes()
+    for container in (cuda_container("sm_90"), hip_bundle("gfx950")):
+        yield library_with(shop, container).read_bytes()
+
+
+def bundles():
+    plain = hip_bundle("gfx942:xnack+", "gfx950")
+    yield plain
+    for method, packed in enumerate((zlib.compress(plain), zstd_frame(plain[:300]))):
+        yield b"CCOB" + struct.pack("<HHI8x", 1, method, len(plain)) + packed
+        yield b"CCOB" + struct.pack("<HHII8x", 2, method, 24 + len(packed), len(plain)) + packed
+        yield b"CCOB" + struct.pack("<HHQQ8x", 3, method, 32 + len(packed), len(plain)) + packed
+
+
+def main(folder, shop):
+    with zipfile.ZipFile(shop.wheel(fields={"License": "a\n        b"})) as wheel:
+        listings = [wheel.read(f"{INFO}/{name}") for name in ("METADATA", "WHEEL", "RECORD")]
+    seeds = {
+        "zip": archives(shop),
+        "elf": libraries(shop),
+        "cuda": [cuda_container("sm_80", "sm_90a", "compute_120f")],
+        "hip": bundles(),
+        "metadata": [*listings, b'#ifndef A\n#define A\n#include "a.h" /* R"x()x" */\n#endif', b"__version__ = '1'"],
+        "requirement": [
+            b"v1!2.0rc1.post2.dev3+cu130.1", b"~=3.10, !=3.11.*, ===x", b"a-1.0-1-cp312-abi3-linux_x86_64.whl",
+            b"a[b,c] (>=1,<2); python_version < '3.13' and (extra == \"x\" or 'a' not in os.name)", b"a @ file:///a ;",
+        ],
+        "readme": [MARKDOWN.encode(), RESTRUCTURED.encode()],
+        "settings": [SETTINGS.encode(), b"[a]\nb = c\n  d\n; e\n"],
+    }  # fmt: skip
+    for target, inputs in seeds.items():
+        for content in inputs:
+            Workshop(folder).write(f"{target}/corpus/{sha256(content)}", content)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    main(Path(sys.argv[1]), Workshop(Path(scratch)))

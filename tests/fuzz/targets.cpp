@@ -1,0 +1,142 @@
+#include "targets.hpp"
+
+#include <stdexcept>
+
+#include "audit/description.hpp"
+#include "base/error.hpp"
+#include "base/ini.hpp"
+#include "elf/editor.hpp"
+#include "elf/strip.hpp"
+#include "gpu/fat_binary.hpp"
+#include "pep/python_literal.hpp"
+#include "pep/python_settings.hpp"
+#include "pep/record.hpp"
+#include "pep/requirement.hpp"
+#include "pep/version_file.hpp"
+#include "pep/wheel_name.hpp"
+#include "wheel/includes.hpp"
+#include "wheel/zip_directory.hpp"
+
+namespace wheelsmith::fuzz {
+namespace {
+
+void require(bool holds, const char* property) {
+  if (!holds) throw std::logic_error(property);
+}
+
+/// So that one parser's refusal does not keep the input from the next.
+template <class Parse>
+void attempt(const Parse& parse) {
+  try {
+    parse();
+  } catch (const Error&) {
+    return;
+  }
+}
+
+void read_start(const ByteSource& source) { source.bytes(0, std::min(source.size(), mebibyte)); }
+
+void zip(const std::string& bytes) {
+  const MemorySource archive(bytes);
+  for (const wheel::ZipEntry& entry : wheel::ZipDirectory::read(archive).entries)
+    attempt([&] { read_start(*wheel::open_entry(archive, entry)); });
+}
+
+void elf(const std::string& bytes) {
+  const MemorySource file(bytes);
+  const elf::Summary before = elf::Summary::read(file);
+  attempt([&] {
+    gpu::DeviceCodeReader reader;
+    reader.scout(file);
+    reader.read(file, before);
+  });
+  if (!before.is_host_binary()) return;
+
+  // The last byte chooses the edits, since the first are the magic.
+  const auto chosen = [&](unsigned bit) {
+    return (static_cast<unsigned char>(bytes.back()) >> bit & 1U) != 0;
+  };
+  elf::Edits edits = {.rpath = Strings{"$ORIGIN/lib"},
+                      .strip = chosen(0) && elf::can_be_stripped(before),
+                      .clear_executable_stack = chosen(1)};
+  if (chosen(2)) edits.soname = "libnew.so";
+  if (chosen(3) && !before.needed.empty()) edits.renamed[before.needed.front()] = "librenamed.so";
+  if (chosen(4) && !before.needed.empty()) edits.dropped = {before.needed.back()};
+  if (chosen(5) && !before.symbols.empty()) edits.hidden = {before.symbols.size() - 1};
+  const elf::EditedFile edited(file, before, edits);
+  read_start(edited);
+  require(edited.size() < file.size() + (1024 * mebibyte), "an edit adds little");
+  elf::Summary::read(edited);
+}
+
+void cuda(const std::string& bytes) {
+  for (const gpu::Image& image : gpu::read_cuda_fat_binary(MemorySource(bytes)).images) {
+    image.label();
+    image.target.sm();
+  }
+}
+
+void hip(const std::string& bytes) {
+  require(gpu::read_hip_bundle(MemorySource(bytes)).size > 0, "the reader of a section moves on");
+}
+
+void metadata(const std::string& text) {
+  pep::Headers headers(text);
+  require(headers.text() == text, "unchanged fields keep their bytes");
+  const size_t count = headers.entries().size() - headers.all("Tag").size();
+  headers.set("Tag", {"a", "b"});
+  const pep::Headers again(headers.text());
+  require(count == 0 || again.entries().size() == count + 2, "a field that is set changes no other");
+  pep::version_in_file(text);
+  wheel::scan_includes(text);
+  const auto rows = pep::parse_record(text);
+  if (std::ranges::all_of(rows, [](const pep::RecordRow& row) {
+        return (row.hash + row.size).find_first_of(",\"\r\n") == std::string::npos;
+      }))
+    require(mapped(pep::parse_record(pep::format_record(rows)), &pep::RecordRow::path) ==
+                mapped(rows, &pep::RecordRow::path),
+            "RECORD reads back");
+}
+
+void requirement(const std::string& text) {
+  if (const auto version = pep::Version::parse(text))
+    require(pep::Version::parse(version->text()) == version, "a version reads back");
+  if (const auto specifiers = pep::Specifiers::parse(text)) specifiers->allows_any_of(3, 12);
+  if (const auto name = pep::WheelName::try_parse(text))
+    require(name->file_name() == text, "a name reads back");
+  const pep::Requirement parsed = pep::Requirement::parse(text);
+  const pep::MarkerValues values = {{"python_version", "3.12"}, {"sys_platform", "linux"}, {"extra", ""}};
+  const auto again = pep::valid_requirements({parsed.text()});
+  require(again.size() == 1 && again[0].may_apply(values) == parsed.may_apply(values),
+          "a requirement reads back");
+}
+
+void readme(const std::string& text) {
+  for (const char* type : {"text/markdown", "text/x-rst"}) {
+    const auto description =
+        audit::Description::read(pep::Headers(fmt("Description-Content-Type: {}\n{}", type, text)));
+    for (const audit::Reference& reference : description.references) {
+      reference.is_repository_page();
+      reference.web_address();
+      description.absolute_url(reference);
+    }
+  }
+}
+
+void settings(const std::string& text) {
+  attempt([&] { parse_ini(text, "input"); });
+  attempt([&] { pep::read_python_literal(text, "skip_tests", "input"); });
+  pep::read_python_settings(pep::python_tokens(text, "input"), Value::table({{"ARCH", "x86_64"}}), "input");
+}
+
+}  // namespace
+
+const std::map<std::string, void (*)(const std::string&)>& targets() {
+  static const std::map<std::string, void (*)(const std::string&)> all = {
+      {"zip", zip},       {"elf", elf},           {"cuda", cuda},
+      {"hip", hip},       {"metadata", metadata}, {"requirement", requirement},
+      {"readme", readme}, {"settings", settings}};
+  return all;
+}
+
+}  // namespace wheelsmith::fuzz
