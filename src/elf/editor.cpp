@@ -22,6 +22,7 @@ namespace wheelsmith::elf {
 namespace {
 
 constexpr std::uint64_t largest_page = 65536;
+constexpr std::uint64_t largest_gap = 512 * mebibyte;
 
 class StringTable {
  public:
@@ -195,6 +196,8 @@ class Editor {
       added.offset = std::max(added.offset, top - base);
       added.address = base + added.offset;
     }
+    if (added.offset - file_->file_size > largest_gap)
+      fail("its segments claim far more than the file holds");
     added.physical_address = added.address;
     // Loadable segments must be listed by rising address.
     const auto is_load = [](const Segment& it) { return it.type == PT_LOAD; };

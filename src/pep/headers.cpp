@@ -65,7 +65,8 @@ void Headers::set(std::string_view name, const Strings& values) {
   const auto is_named = [&](const Entry& entry) { return lower(entry.name) == lower(name); };
   const bool crlf = !entries_.empty() && entries_.front().written.ends_with("\r\n");
   const char* line_end = crlf ? "\r\n" : "\n";
-  if (!entries_.empty() && !is_space(entries_.back().written.back())) entries_.back().written += line_end;
+  if (!entries_.empty() && !std::string_view("\r\n").contains(entries_.back().written.back()))
+    entries_.back().written += line_end;
 
   const auto position = std::ranges::find_if(entries_, is_named) - entries_.begin();
   std::erase_if(entries_, is_named);

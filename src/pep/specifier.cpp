@@ -34,10 +34,12 @@ bool is_clearly_above(const Version& candidate, const Version& limit) {
 std::optional<Specifiers::Clause> Specifiers::parse_clause(std::string_view text) {
   Scanner in(trim(text));
   Clause clause;
-  clause.operation = in.take_while([](char c) { return std::string_view("<>=!~").contains(c); });
+  const auto is_operator = [](char c) { return std::string_view("<>=!~").contains(c); };
+  clause.operation = in.accept("===") ? "===" : in.take_while(is_operator);
   clause.operand = trim(in.rest());
   if (clause.operation == "===") {
-    return clause.operand.find_first_of(" \t;)") == std::string::npos ? std::optional(clause) : std::nullopt;
+    const auto ends_it = [](char c) { return is_space(c) || c == ';' || c == ')'; };
+    return std::ranges::any_of(clause.operand, ends_it) ? std::nullopt : std::optional(clause);
   }
   clause.wildcard = clause.operand.ends_with(".*");
   const auto version =

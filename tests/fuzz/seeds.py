@@ -44,10 +44,16 @@ else:
 """
 
 
+class Pipe(io.BytesIO):
+    """zipfile writes data descriptors to what it cannot seek in."""
+
+    def seek(self, *_):
+        raise OSError
+
+
 def archives(shop):
     yield shop.wheel().read_bytes()
-    stream = io.BytesIO()
-    stream.seek = None  # Then zipfile writes data descriptors.
+    stream = Pipe()
     with zipfile.ZipFile(stream, "w") as archive, archive.open("a", "w", force_zip64=True) as member:
         member.write(b"content")
     yield stream.getvalue()
