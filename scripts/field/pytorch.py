@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 import zipfile
 from collections import Counter
@@ -45,6 +46,15 @@ def compare_targets(binary: Path, library: Path) -> None:
     print(f"pytorch: the targets agree: {', '.join(cell['targets'])}")
 
 
+def audit(binary: Path, wheel: Path) -> Counter[str]:
+    """Upstream's libraries take parts of libstdc++ from one another, which only linking them again could mend."""
+    done = subprocess.run([binary, "audit", wheel, *RECIPE, "--format=json"], capture_output=True, text=True)
+    findings = json.loads(done.stdout)["findings"]
+    errors = {finding["check"] for finding in findings if finding["severity"] == "error"}
+    assert errors == {"symbols/leaked-libstdcxx"}, findings
+    return Counter(finding["check"] for finding in findings)
+
+
 def pytorch(binary: Path, folder: Path, scratch: Path) -> None:
     published = Release("torch==2.9.1").download(folder)[0]
     shutil.unpack_archive(published, scratch / "tree", "zip")
@@ -65,7 +75,7 @@ def pytorch(binary: Path, folder: Path, scratch: Path) -> None:
 
     repaired = Path(run(binary, "repair", published, *RECIPE, "-w", scratch / "repaired"))
     for name, wheel in {"the published wheel": repaired, "the wheel without pins and RPATHs": ours}.items():
-        verdict = run(binary, "audit", wheel, *RECIPE).splitlines()[-1]
+        verdict = audit(binary, wheel)
         (result,) = json.loads(run(binary, "test", wheel, *RECIPE, "--no-suite", "--format=json"))["wheels"]
         checks = ", ".join(f"{check['id']} {check['outcome']}" for check in result["checks"])
         print(f"pytorch: {name}, repaired: audit {verdict}; {checks}")

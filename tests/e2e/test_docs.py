@@ -1,6 +1,115 @@
+"""The manual's examples, run as they are written but for the names of things that a reader would have."""
+
+import json
 import re
 
-from workshop import REPOSITORY
+import pytest
+from workshop import BINARY, MACHINE, REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+OF_THE_TINY_PROJECT = {
+    "frame": "tiny",
+    "2.1.0": "1.0",
+    "gfx950-cp312": "cpu-cp312",
+    "cu130": "cpu",
+    "s3://wheels/nightly": "./nightly",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (REPOSITORY / page).read_text(), re.S | re.M)
+
+
+def run(shop, script, replacements, options=""):
+    for written, meant in replacements.items():
+        script = script.replace(written, meant)
+    functions = f'wheelsmith() {{ "{BINARY}" "$@" {options}; }}; pip() {{ python3.12 -m pip "$@" --target=site; }}'
+    return shop.run("bash", "-ec", f"{functions}\n{script}").stdout
+
+
+def run_on(project, script):
+    options = f"--config-dir={project.shop.folder}/configs"
+    return run(project.shop, script, OF_THE_TINY_PROJECT, options)
+
+
+@pytest.mark.toolchains
+@pytest.mark.skipif(MACHINE != "x86_64", reason="ROCm is for x86_64")
+def test_the_readme_and_building_on_another_project(builder):
+    one_python = {"--arch gfx950": "--arch gfx950 --python 3.12"}
+    output = run(builder, blocks("README.md", "sh")[0], one_python)
+    for line in blocks("README.md", "text")[0].splitlines():
+        # Its words, without those that the run decides.
+        assert all(word in output for word in re.findall(r"(?<!\S)[a-z]+(?<!s)(?!\S)", line)), line
+    run(builder, blocks("docs/recipes.md", "sh")[0], one_python | {"base": "wheelhouse"})
+    assert len(list(builder.folder.glob("wheelhouse/ember*+gfx950-*.whl"))) == 2
+
+    # Nothing but the audit's waiver is left to tell the gate of the stand-in.
+    manifests = list(builder.folder.glob("wheelhouse/*.manifest.json"))
+    is_stand_in = json.loads(manifests[0].read_text())["stand_in_rocm"]
+    for manifest in manifests:
+        manifest.unlink()
+    (wheel,) = builder.folder.glob("wheelhouse/ember-*.whl")
+    gate = builder.wheelsmith("publish", wheel, "-r", "example", "--to=./index", "--dry-run", expect=None)
+    assert ("--allow-stand-in" in gate.stdout) == is_stand_in
+    for wheel in builder.folder.glob("wheelhouse/*.whl"):
+        wheel.unlink()
+
+
+def test_the_guide(project):
+    run_on(project, "cd project\n" + "".join(blocks("docs/guide.md", "sh")))
+    assert len(list(project.folder.glob("index/cpu/tiny/*.whl"))) == 1
+
+
+def test_the_guides_recipe_at_each_step(project):
+    recipe = ""
+    for block in blocks("docs/guide.md", "toml"):
+        project.recipe(recipe := recipe + block)
+        assert "cu130-x86_64-cp312" in project.shop.wheelsmith("plan").stdout
+
+
+def test_repairing_and_testing(bench):
+    bench.shop.write("tests/test_a.py", "def test_a(): pass")
+    bench.shop.write("skips.toml", blocks("docs/testing.md", "toml")[0])
+    bench.shop.wheel({"pkg/one.so": bench.shop.library("one.so")}, tag=f"cp312-cp312-linux_{MACHINE}", version="2")
+    run(bench.shop, blocks("docs/repair.md", "sh")[0], {"dist/*": "dist/pkg-2-*"})
+    run(bench.shop, blocks("docs/testing.md", "sh")[0], {}, " ".join(map(str, bench.options)))
+    assert 'name="test_a"' in (bench.shop.folder / "results.xml").read_text()
+
+
+def test_releasing(project):
+    publish, retag = blocks("docs/releasing.md", "sh")
+    project.build()
+    run_on(project, publish)
+    assert (project.shop.folder / "site/tiny").is_dir()
+    run(project.shop, retag, {"candidates": "release/cpu/tiny"})
+    assert project.wheels()[-1].name.startswith("tiny-2.1.0-")
+
+
+def test_nightlies(project):
+    run_on(project, blocks("docs/nightlies.md", "sh")[0])
+    assert len(list(project.shop.folder.glob("nightly/cpu/tiny/tiny-1.0.dev*.whl"))) == 1
+
+
+def test_completion(shop):
+    assert "wheelsmith" in run(shop, blocks("docs/installing.md", "sh")[0] + "complete -p wheelsmith", {})
+
+
+def test_the_recipe_in_the_manual_resolves(shop):
+    shop.write("wheelsmith.toml", blocks("docs/recipes.md", "toml")[0])
+    assert '"CUDA_ARCH_LIST": "8.0;9.0;12.0+PTX"' in shop.wheelsmith("plan", "--format=json").stdout
+
+
+@pytest.mark.parametrize(("page", "first"), [("testing", 1), ("nightlies", 0)])
+def test_other_settings_resolve(project, page, first):
+    project.recipe("".join(blocks(f"docs/{page}.md", "toml")[first:]))
+    assert "cpu-cp312" in project.shop.wheelsmith("plan").stdout
+
+
+def test_commands_within_sentences_have_those_options(shop):
+    for page in PAGES:
+        for command, rest in re.findall(r"`wheelsmith ([a-z-]+)([^`]*)`", page.read_text()):
+            manual = shop.wheelsmith(command, "--help").stdout
+            assert all(option in manual for option in re.findall(r"--[a-z-]+", rest)), (page.name, command, rest)
 
 
 def test_the_page_of_checks_is_current(shop):
@@ -13,14 +122,11 @@ def test_explain_prints_one_manual(shop):
     assert "the nearest is 'rpath/absolute'" in shop.wheelsmith("explain", "rpath/absolut", expect=2).stderr
 
 
-def test_the_recipe_in_the_manual_resolves(shop):
-    shop.write(
-        "wheelsmith.toml", re.search(r"```toml\n(.*?)```", (REPOSITORY / "docs/recipes.md").read_text(), re.S)[1]
-    )
-    assert '"CUDA_ARCH_LIST": "8.0;9.0;12.0+PTX"' in shop.wheelsmith("plan", "--format=json").stdout
-
-
 def test_links_between_pages_lead_somewhere():
-    for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings], page.name
