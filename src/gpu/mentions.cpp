@@ -1,17 +1,24 @@
 #include "gpu/mentions.hpp"
 
+#include "base/format.hpp"
 #include "base/scanner.hpp"
 #include "gpu/target.hpp"
 
 namespace wheelsmith::gpu {
 
+Strings gfx_words_in(std::string_view text) {
+  Strings found;
+  Scanner in(text);
+  for (in.take_until("gfx"); in.accept("gfx"); in.take_until("gfx"))
+    found.push_back(
+        fmt("gfx{}", in.take_while([](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); })));
+  return found;
+}
+
 Strings amd_targets_in(std::string_view text) {
   Strings names;
-  Scanner in(text);
-  for (in.take_until("gfx"); in.accept("gfx"); in.take_until("gfx")) {
-    const std::string name =
-        "gfx" + std::string(in.take_while([](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); }));
-    if (Target::parse(name)) add_unique(names, name);
+  for (const std::string& word : gfx_words_in(text)) {
+    if (Target::parse(word)) add_unique(names, word);
   }
   return names;
 }

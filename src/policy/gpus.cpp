@@ -3,9 +3,9 @@
 #include <ranges>
 #include "base/error.hpp"
 #include "base/glob.hpp"
-#include "base/scanner.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "gpu/mentions.hpp"
 
 namespace wheelsmith::policy {
 namespace {
@@ -51,10 +51,7 @@ Gpus::Gpus(const Value& document) {
 
 Strings Gpus::amd_targets_named_by(std::string_view file) const {
   Strings names;
-  Scanner in(file);
-  for (in.take_until("gfx"); in.accept("gfx"); in.take_until("gfx")) {
-    const std::string word =
-        fmt("gfx{}", in.take_while([](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); }));
+  for (const std::string& word : gpu::gfx_words_in(file)) {
     // Such a count has two digits or more; with one, it would be a target that is not known yet.
     std::string name = word;
     for (const auto& [known, number] : amd_targets_) {

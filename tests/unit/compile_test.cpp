@@ -11,7 +11,8 @@ TEST_CASE("the first real error is the compiler's, not the backend's") {
         "KeyError: 'CUDA'");
   CHECK(first_error("/bin/ld: warning: old\n/bin/ld: a.so: wrong format\ncollect2: error: ld returned 1")
             .starts_with("/bin/ld: a.so"));
-  CHECK(first_error("/tmp/tmpab/a.c:1:1: error: no nccl.h\nnext\nException: CUDA is not found\n")
+  CHECK(first_error(
+            "/tmp/tmpab/a.c:1:1: error: no nccl.h\n1\n2\n3\n4\n5\n6\n7\n8\nException: CUDA is not found\n")
             .ends_with("...\nException: CUDA is not found"));
   CHECK(first_error("one\ntwo\n") == "one\ntwo");
 }
