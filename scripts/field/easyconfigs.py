@@ -36,7 +36,8 @@ def compare(file: Path, recipe: dict[str, Any], notes: str, machine: str) -> Non
     settings = by_running(file, machine)
     ours = {entry["name"]: entry["version"] for entry in entries("dependency")}
     for name, version, *_ in settings.get("builddependencies", []) + settings.get("dependencies", []):
-        wanted = version.get(f"arch={machine}", version.get("arch=*")) if isinstance(version, dict) else version
+        key = "arch=" + machine.replace("aarch", "AArch")
+        wanted = version.get(key, version.get("arch=*")) if isinstance(version, dict) else version
         if name in ours and "%(" not in str(wanted):
             assert ours[name] == wanted or str(settings).count(f"('{name}',") > 1, (file, name)
         elif name not in ours:

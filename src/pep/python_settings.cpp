@@ -92,12 +92,21 @@ class Reader {
   }
 
   void assign(const PythonToken& name, Value value) {
+    constexpr size_t most_names = 2000;
+    if (variables_.fields().size() > most_names)
+      fail("{}: it sets more names than the limit of {}", file_, most_names);
     if (find_by(blocks_, &Block::holds, std::nullopt)) value = {};
     variables_.set(name.text, std::move(value).placed({.file = file_, .line = name.line}));
   }
 
   void perform(Tokens statement) {
-    if (statement.size() < 3) return;
+    if (statement.size() > 1 && statement[0].is("del")) {
+      for (const Tokens target : split_at(statement.subspan(1), ",")) {
+        if (!target.empty()) assign(target[0], {});
+      }
+      return;
+    }
+    if (statement.size() < 3 || statement[0].is("import") || statement[0].is("from")) return;
     const PythonToken& name = statement[0];
     std::vector<Tokens> sides = split_at(statement, "=");
     if (sides.size() > 1) {

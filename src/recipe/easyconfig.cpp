@@ -35,7 +35,7 @@ Easyconfig::Easyconfig(const fs::path& file, const std::string& machine, const p
     if (constants[key].is_null() && !matches_any({"local_*", "_*"}, key)) settings_.set(key, value);
   }
   if (settings_["name"].kind() != Kind::Text || settings_["version"].kind() != Kind::Text)
-    fail("{}: it gives no name and version that can be read, as an easyconfig does", file);
+    fail("{}: it gives no name and version as quoted strings, as an easyconfig does", file);
   take_own_extension();
   learn_templates(machine);
   settings_ = filled_in(settings_);

@@ -184,13 +184,16 @@ class Converter {
     const bool is_table = patch.kind() == Kind::Table;
     const std::string file = text_of(is_table ? patch["name"] : item_of(list_of(patch), 0));
     const Value level = is_table ? patch["level"] : item_of(list_of(patch), 1);
-    if (!file.ends_with(".patch") || level.kind() == Kind::Text || !item_of(patch, "sourcepath").is_null()) {
-      leave_out(patch, fmt("{}, which is not a patch of the main source", file.empty() ? "a file" : file));
+    if (!matches_any({"*.patch", "*.diff"}, file) || level.kind() == Kind::Text ||
+        !item_of(patch, "sourcepath").is_null()) {
+      leave_out(patch,
+                fmt("{}, which is not a plain patch of the main source", file.empty() ? "a file" : file));
       return;
     }
     Value entry = Value::table({{"file", (patch_folder_ / file).lexically_normal().native()}});
     add_checksum(entry, file, position, patch);
     if (level.kind() == Kind::Integer) entry.set("strip", level);
+    if (!item_of(patch, "opts").is_null()) leave_out(patch, "the opts of " + file);
     add("patch", entry);
   }
 
@@ -198,13 +201,16 @@ class Converter {
     const std::string name = text_of(item_of(list_of(dependency), 0));
     Value choice = item_of(list_of(dependency), 1);
     if (choice.kind() == Kind::Table)
-      choice = pep::call_method(choice, "get", {"arch=" + machine_, choice["arch=*"]});
+      choice = pep::call_method(choice, "get",
+                                {"arch=" + replace_all(machine_, "aarch", "AArch"), choice["arch=*"]});
     if (choice.kind() == Kind::Flag) return;  // Not for this machine.
     const std::string version = text_of(choice);
     if (name.empty() || version.empty() || !is_digit(version[0])) {
       leave_out(dependency, fmt("the dependency {}, for want of a version", name.empty() ? "there" : name));
       return;
     }
+    if (contains(dependencies_, name)) return;
+    dependencies_.push_back(name);
     Strings series = split(version, '.');
     series.resize(std::min<size_t>(series.size(), 2));
     if (name == "Python") {
@@ -225,11 +231,12 @@ class Converter {
   void add_cuda_variant(const Strings& series) {
     Strings targets = mapped(entries("cuda_compute_capabilities"), text_of);
     if (targets.empty()) {
-      leave_out({}, "the GPU targets, which are a site's choice; the variants have the usual ones");
-      const Value usual = config_->toml("variants.toml");
-      for (const Value& variant : usual["variant"].items()) {
-        if (variant["machine"].text() == machine_) targets = variant["targets"].texts();
-      }
+      leave_out({}, "the GPU targets, which are a site's choice; the variants have a guess");
+      targets = config_->toml("easybuild.toml")["targets"][series.front()].texts();
+    }
+    if (targets.empty()) {
+      leave_out({}, "CUDA " + join(series, "."));
+      return;
     }
     add("variant", Value::table({{"name", fmt("cu{}-{}", join(series, ""), machine_)},
                                  {"toolkit", join(series, ".")},
@@ -247,6 +254,7 @@ class Converter {
   Value recipe_;
   Value::List checksums_;
   Strings listed_;
+  Strings dependencies_;
   size_t files_ = 0;
 };
 

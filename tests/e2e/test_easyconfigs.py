@@ -30,7 +30,7 @@ builddependencies = [('CMake', '3.31.8')]
 dependencies = [
     ('CUDA', '12.9.1', '', SYSTEM),
     ('Python', '3.13.5'),
-    ('PSM2', {{'arch=x86_64': '12.0.1', 'arch=*': False}}),
+    ('PSM2', {{'arch=x86_64': '12.0.1', 'arch=*': False}}), ('ACL', {{'arch=AArch64': '25', 'arch=*': False}}),
     ('Odd', [v for v in 'ab'][0]),
 ]
 if ARCH == 'x86_64':
@@ -77,7 +77,7 @@ def test_an_easyconfig_becomes_a_recipe(shop, save):
     cells = json.loads(shop.wheelsmith("plan", "--format=json").stdout)["cells"]
     assert {cell["id"]: [each["variable"] for each in cell["dependencies"]] for cell in cells} == {
         "cu129-x86_64-cp313": ["EBROOTCMAKE", "EBROOTPSM2", "EBROOTIMKL"],
-        "cu129-aarch64-cp313": ["EBROOTCMAKE", "EBROOTARMMINCOMPUTE"],
+        "cu129-aarch64-cp313": ["EBROOTCMAKE", "EBROOTACL", "EBROOTARMMINCOMPUTE"],
     }
     assert cells[0]["targets"] == ["sm_80", "sm_90"]
     assert (
@@ -95,7 +95,13 @@ def test_a_bundle_is_converted_by_its_own_extension(shop):
 
 @pytest.mark.parametrize(
     "code",
-    ["if unknown():\n  patches = []", "for p in 'ab':\n  patches.append(p)", "patches[0] = 'b.patch'", "patches.pop()"],
+    [
+        "if unknown():\n  patches = []",
+        "for p in 'ab':\n  patches.append(p)",
+        "patches[0] = 'b.patch'",
+        "patches.pop()",
+        "del patches[0]",
+    ],
 )
 def test_what_only_running_could_tell_is_not_guessed(shop, code):
     shop.write("a.eb", f"name = 'a'\nversion = '1'\npatches = ['a.patch']\n{code}")
@@ -106,3 +112,12 @@ def test_what_only_running_could_tell_is_not_guessed(shop, code):
 def test_values_that_keep_doubling_are_refused(shop):
     shop.write("a.eb", "a = ['x']\n" + "a = [a, a]\n" * 99)
     assert "a.eb: its values grow" in shop.wheelsmith("import-easyconfig", "a.eb", expect=2).stderr
+
+
+def test_targets_are_guessed_within_the_toolkit(shop):
+    dependencies = "builddependencies = dependencies = [('CUDA', '12.1.1'), ('zlib', '1.3')]"
+    shop.write("a.eb", f"import os\nname = 'a'\nversion = '1'\n{dependencies}")
+    done = shop.wheelsmith("import-easyconfig", "a.eb")
+    recipe = tomllib.loads(done.stdout)
+    assert [variant["targets"][-1] for variant in recipe["variant"]] == ["9.0+PTX"] * 2
+    assert (len(recipe["dependency"]), "setting os" in done.stderr) == (1, False)
