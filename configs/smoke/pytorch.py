@@ -1,4 +1,4 @@
-"""Usage: pytorch.py eigh|compile DEVICE"""
+"""Usage: pytorch.py eigh|compile|compile-without-gil DEVICE"""
 
 import sys
 
@@ -18,4 +18,13 @@ def compile_a_function(device: str) -> None:
     torch.testing.assert_close(compiled(angles), torch.ones_like(angles))
 
 
-{"eigh": eigh, "compile": compile_a_function}[sys.argv[1]](sys.argv[2])
+def compile_without_gil(device: str) -> None:
+    refusal = ""
+    try:
+        compile_a_function(device)
+    except RuntimeError as error:
+        refusal = str(error)
+    assert "is not supported" in refusal if sys.version_info < (3, 13, 3) else not refusal, refusal
+
+
+{"eigh": eigh, "compile": compile_a_function, "compile-without-gil": compile_without_gil}[sys.argv[1]](sys.argv[2])

@@ -51,7 +51,7 @@ def audit(binary: Path, wheel: Path) -> Counter[str]:
     done = subprocess.run([binary, "audit", wheel, *RECIPE, "--format=json"], capture_output=True, text=True)
     findings = json.loads(done.stdout)["findings"]
     errors = {finding["check"] for finding in findings if finding["severity"] == "error"}
-    assert errors == {"symbols/leaked-libstdcxx"}, findings
+    assert errors == {"symbols/leaked-libstdcxx", "symbols/export-forbidden"}, errors
     return Counter(finding["check"] for finding in findings)
 
 
