@@ -30,7 +30,8 @@ class Auditor {
     baseline_ = Baseline(mapped(request_->baseline, [&](const fs::path& wheel) {
       return Digest::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
     }));
-    for (const Input& input : request_->inputs) audit_wheel(input);
+    for (const Input& input : request_->inputs)
+      naming_on_exhaustion(input.wheel, [&] { audit_wheel(input); });
     audit_releases();
     for (size_t i = 0; i < result_.wheels.size(); ++i)
       note_unused_waivers(request_->inputs[i].options, result_.wheels[i]);

@@ -27,4 +27,14 @@ template <class Kind = Error, class... Args>
   throw Kind(fmt(pattern, args...));
 }
 
+/// Does the work, and names the file if memory runs out.
+template <class Work>
+auto naming_on_exhaustion(const std::string& file, const Work& work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    fail("{}: memory ran out on it; allow more, or lower --jobs", file);
+  }
+}
+
 }  // namespace wheelsmith

@@ -10,7 +10,7 @@ void Tally::add(std::string_view name, std::uint64_t size) {
   if (name.size() > name_length)
     fail("the name {}... is longer than the limit of {} bytes", name.substr(0, 60), name_length);
   if (size > unpacked_size - total_)
-    fail("it unpacks to more than the limit of {}", human_size(unpacked_size));
+    fail("it unpacks to more than the limit of {} GiB", unpacked_size / gibibyte);
   total_ += size;
   if (total_ > expansion_counts_from && total_ / expansion > archive_size_)
     fail("its {} unpack to {} or more, over the limit of {} times the size", human_size(archive_size_),

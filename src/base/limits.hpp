@@ -16,6 +16,9 @@ constexpr std::uint64_t expansion = 100;
 constexpr std::uint64_t expansion_counts_from = 8 * gibibyte;
 constexpr std::uint64_t metadata_size = 4 * mebibyte;
 constexpr std::uint64_t listing_size = 64 * mebibyte;
+constexpr std::uint64_t metadata_fields = 20'000;
+constexpr std::uint64_t tags = 10'000;
+constexpr std::uint64_t specifier_clauses = 1000;
 constexpr std::uint64_t readme_marks = 200'000;
 
 /// Adds up the sizes that an archive's members claim, before any of them is unpacked.

@@ -12,6 +12,10 @@ constexpr size_t telling_start = 512;
 
 }  // namespace
 
+bool is_lfs_pointer(const ByteSource& file) {
+  return file.size() > 100 && file.size() < 200 && file.starts_with("version https://git-lfs");
+}
+
 std::string placeholder_in(const ByteSource& file) {
   const std::string start =
       lower(trim(without_bom(file.bytes(0, std::min<std::uint64_t>(file.size(), telling_start)))));

@@ -8,6 +8,9 @@
 // What goes wrong when people download and save files.
 namespace wheelsmith {
 
+/// Looks only at files of a pointer's size, so that it is cheap enough for every member of a wheel.
+bool is_lfs_pointer(const ByteSource& file);
+
 /// "a Git LFS pointer", or a server's page, if that is what was saved in place of a file; else empty.
 std::string placeholder_in(const ByteSource& file);
 

@@ -45,13 +45,30 @@ Value convert(const toml::node& node, const std::string& file, int depth) {
   return convert_unplaced(node, file, depth).placed({.file = file, .line = node.source().begin.line});
 }
 
+std::ptrdiff_t unquoted_dots_in(std::string_view line) {
+  std::ptrdiff_t dots = 0;
+  char quote = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (quote == '"' && line[i] == '\\') {
+      ++i;
+    } else if (quote != 0) {
+      if (line[i] == quote) quote = 0;
+    } else if (line[i] == '"' || line[i] == '\'') {
+      quote = line[i];
+    } else if (line[i] == '.') {
+      ++dots;
+    }
+  }
+  return dots;
+}
+
 /// toml++ limits brackets, but follows dotted keys by recursion however far they go.
 void require_shallow_keys(std::string_view text, const std::string& file) {
   constexpr std::ptrdiff_t usual_dots = 50;
   constexpr std::ptrdiff_t most_dots = 10'000;
   std::ptrdiff_t surplus = 0;
   for (const std::string_view line : lines(text))
-    surplus += std::max<std::ptrdiff_t>(std::ranges::count(line, '.') - usual_dots, 0);
+    surplus += std::max<std::ptrdiff_t>(unquoted_dots_in(line) - usual_dots, 0);
   if (surplus > most_dots)
     fail("{}: its lines have so many dots that keys could be nested deeper than {} levels", file,
          deepest_nesting);

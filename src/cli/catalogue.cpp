@@ -63,4 +63,11 @@ Strings long_names(const std::vector<Declared>& options) {
   return names;
 }
 
+size_t position_of_command(const Strings& arguments) {
+  size_t at = 0;
+  while (at < arguments.size() && arguments[at].starts_with('-'))
+    at += contains(Strings{"-j", "--jobs", "--config-dir"}, arguments[at]) ? 2 : 1;
+  return std::min(at, arguments.size());
+}
+
 }  // namespace wheelsmith::cli

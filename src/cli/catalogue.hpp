@@ -23,4 +23,7 @@ std::vector<Declared> options_of(Command& command);
 /// Those of their names that start with two hyphens.
 Strings long_names(const std::vector<Declared>& options);
 
+/// The first argument that is neither an option nor its value; the count, if there is none.
+size_t position_of_command(const Strings& arguments);
+
 }  // namespace wheelsmith::cli

@@ -63,6 +63,8 @@ class Checksums : public Command {
         edits.push_back({.checksum = checksum, .sha256 = sha256});
       } else {
         all_hold = false;
+        if ((update_ || fill_) && checksum.place().file != recipe.file)
+          verdict += fmt("; that recipe is extended, so give the hash in {}", recipe.file);
       }
       report += fmt("{}:{}: {}: {}\n", checksum.place().file, checksum.place().line,
                     checksum.files.front().file_name, verdict);

@@ -16,7 +16,8 @@ void CommonOptions::declare(Options& options) {
 
 unsigned CommonOptions::job_count() const {
   constexpr std::uint64_t most = 4096;
-  const std::uint64_t count = jobs.empty() ? sys::usable_cores() : parse_number(jobs).value_or(0);
+  const std::uint64_t count = jobs.empty() ? std::min(sys::usable_cores(), sys::affordable_threads())
+                                           : parse_number(jobs).value_or(0);
   if (count == 0 || count > most) fail("--jobs {}: this is not a number from 1 to {}", jobs, most);
   return static_cast<unsigned>(count);
 }

@@ -16,6 +16,10 @@ Strings values_for(const Declared& option, const policy::Policy& policy) {
   if (option.kind != "RECIPE") return option.choices;
   Strings recipes = policy.config.names_in("recipes");
   append(recipes, mapped(sys::list_folder(".", "*.toml"), &fs::path::filename));
+  // bash does not quote what it is offered, but does quote the file names that it finds itself.
+  std::erase_if(recipes, [](const std::string& name) {
+    return !std::ranges::all_of(name, [](char c) { return is_word_character(c) || c == '-' || c == '.'; });
+  });
   return recipes;
 }
 
@@ -23,6 +27,9 @@ Strings values_for(const Declared& option, const policy::Policy& policy) {
 Strings offers_for(const std::string& line, const policy::Policy& policy) {
   Strings typed = words(replace_all(line, "=", " "));
   if (typed.empty() || is_space(line.back()) || line.ends_with('=')) typed.emplace_back();
+  const Strings earlier(typed.begin() + (typed.size() > 1 ? 1 : 0), typed.end() - 1);
+  if (const size_t at = position_of_command(earlier); at > 0)
+    typed.erase(typed.begin() + 1, typed.begin() + 1 + static_cast<std::ptrdiff_t>(at));
   const std::string& last = typed.back();
   const auto commands = all_commands();
   const auto name_of = [](const auto& command) { return command->about().name; };
@@ -41,7 +48,7 @@ Strings offers_for(const std::string& line, const policy::Policy& policy) {
     if (option) offers = values_for(*option, policy);
     if (last.starts_with('-')) offers = long_names(options);
   }
-  for (std::string& offer : offers) offer.insert(0, last.substr(0, last.rfind(',') + 1));
+  for (std::string& offer : offers) offer.insert(0, last.substr(0, last.find_last_of(",+") + 1));
   std::erase_if(offers, [&](const std::string& offer) { return !offer.starts_with(last); });
   return offers;
 }
@@ -51,7 +58,7 @@ class Completion : public Command {
   About about() const override {
     return {.name = "completion",
             .summary = "Print the script that completes wheelsmith's commands in bash or zsh",
-            .example = "source <(wheelsmith completion bash)"};
+            .example = "wheelsmith completion bash >>~/.bashrc"};
   }
 
   void declare(Options& options) override {

@@ -2,7 +2,7 @@
 # Completion of wheelsmith for zsh. Where the tool offers nothing, file names are completed.
 _wheelsmith() {
   local -a offers
-  offers=(${(f)"$($words[1] completion zsh --for="${words[1,CURRENT]}" 2>/dev/null)"})
+  offers=(${(f)"$(${~words[1]} completion zsh --for="${words[1,CURRENT]}" 2>/dev/null)"})
   compset -P '--*='
   compadd -a offers || _files
 }

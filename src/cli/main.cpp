@@ -105,12 +105,13 @@ int run(int argc, char** argv, Console& console) {
     names.push_back(about.name);
   }
 
-  if (const std::string first = argc > 1 ? argv[1] : "-";
-      !first.starts_with('-') && !contains(names, first)) {
-    fail("there is no command '{}'; {}", first, suggest(first, names));
+  const Strings given(argv + 1, argv + argc);
+  if (const size_t at = position_of_command(given); at < given.size() && !contains(names, given[at])) {
+    append(names, Strings{"--help", "--version"});
+    fail("there is no command '{}'; {}", given[at], suggest(given[at], names));
   }
   try {
-    parser.parse(arguments_for_parser({argv + 1, argv + argc}));
+    parser.parse(arguments_for_parser(given));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0) refuse_unknown_option(parser, commands);
     return parser.exit(error) == 0 ? exit_passed : exit_error;
@@ -144,6 +145,9 @@ int main(int argc, char** argv) {
   } catch (const Rejected& error) {
     console.complain(error.what());
     return cli::exit_failed;
+  } catch (const std::bad_alloc&) {
+    console.complain("memory ran out; allow more, or lower --jobs");
+    return cli::exit_error;
   } catch (const std::exception& error) {
     console.complain(error.what());
     return cli::exit_error;

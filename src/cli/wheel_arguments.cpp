@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/wheel_name.hpp"
+#include "store/manifest.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
@@ -49,6 +50,11 @@ recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, 
   if (cells.empty() || cells.front().variant.name != cells.back().variant.name) {
     fail("{} does not say which cell {} belongs to; select its variant with --arch", loaded.file,
          wheel.filename());
+  }
+  if (const std::string built_as = store::read_manifest(wheel)["cell"]["variant"].text();
+      !built_as.empty() && built_as != cells.front().variant.name) {
+    context.console.say(fmt("note: {} was built as {}, and is held to {}; select its variant with --arch",
+                            wheel.filename(), built_as, cells.front().variant.name));
   }
   return cells.front();
 }

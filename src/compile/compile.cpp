@@ -117,17 +117,19 @@ class Build {
     if (limit.count() > 0)
       command.time_limit =
           limit - std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
+    Strings refused;
     const sys::Outcome outcome = request_->cell.build.has_network
                                      ? sys::run(command)
                                      : run_without_network(command, request_->tools.python.tool.path,
-                                                           request_->tree.parent_path(), refused_);
+                                                           request_->tree.parent_path(), refused);
+    for (const std::string& address : refused) add_unique(refused_, address);
     if (outcome.failure.starts_with("timed out"))
       fail<Rejected>("the compile timed out after {} s, in {}:\n{}", limit.count(), what,
                      last_lines(outcome.output, 3));
     if (outcome.ok()) return;
     std::string message = fmt("{} failed ({})", what, outcome.failure);
     if (!request_->cell.build.has_network) message += " with the network cut";
-    if (!refused_.empty()) message += ", after asking the network for " + abridged(refused_);
+    if (!refused.empty()) message += ", after asking the network for " + abridged(refused);
     fail<Rejected>("{}:\n{}", message, first_error(outcome.output));
   }
 

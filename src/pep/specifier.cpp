@@ -2,6 +2,9 @@
 
 #include <span>
 
+#include <utility>
+
+#include "base/limits.hpp"
 #include "base/scanner.hpp"
 
 namespace wheelsmith::pep {
@@ -58,6 +61,7 @@ std::optional<Specifiers::Clause> Specifiers::parse_clause(std::string_view text
 }
 
 std::optional<Specifiers> Specifiers::parse(std::string_view text) {
+  if (std::cmp_greater_equal(std::ranges::count(text, ','), limits::specifier_clauses)) return std::nullopt;
   Specifiers specifiers;
   for (const std::string& part : split(text, ',')) {
     if (trim(part).empty()) continue;

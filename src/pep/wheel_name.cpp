@@ -31,6 +31,8 @@ bool generic_tag_serves(std::string_view interpreter, Python python) {
 WheelName WheelName::parse(std::string_view file_name) {
   if (lower(file_name).contains("%2b"))
     fail("a browser or a download has renamed the file; rename %2B back to +");
+  if (std::ranges::any_of(file_name, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }))
+    fail("a wheel's name cannot have accents, or anything else that is not ASCII");
   // The name also goes into pages and into the headers of an upload.
   if (const auto* odd = std::ranges::find_if_not(file_name, may_be_in_a_name); odd != file_name.end())
     fail("a wheel's name cannot have '{}'{}", printable({odd, 1}),
@@ -39,6 +41,8 @@ WheelName WheelName::parse(std::string_view file_name) {
   const Strings parts = split(file_name.substr(0, file_name.size() - 4), '-');
   if (parts.size() != 5 && parts.size() != 6)
     fail("the name is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl");
+  if (parse_number(parts.back()))
+    fail("the name ends in -{}; a browser or a file manager may have renamed it", parts.back());
   if (!is_valid_name(parts[0])) fail("'{}' is not a valid project name", parts[0]);
   const auto version = Version::parse(parts[1]);
   if (!version) fail("'{}' is not a valid version", parts[1]);

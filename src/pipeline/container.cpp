@@ -36,12 +36,39 @@ Paths files_of_this_program() {
   return files;
 }
 
+/// The variables of the user's own that say where the cell's libraries are.
+Strings prefix_variables(const recipe::Cell& cell) {
+  Strings names;
+  for (const recipe::Dependency& dependency : cell.dependencies) {
+    if (dependency.provider == "system") names.push_back(dependency.variable);
+  }
+  return names;
+}
+
+/// The file that pip heeds most, unless a variable names one.
+fs::path users_pip_settings() {
+  const fs::path home = sys::variable("HOME");
+  Paths files = {"/etc/pip.conf", home / ".pip/pip.conf", home / ".config/pip/pip.conf"};
+  std::erase_if(files, [](const fs::path& file) { return !sys::is_file(file); });
+  return files.empty() || !sys::variable("PIP_CONFIG_FILE").empty() ? fs::path() : files.back();
+}
+
 Paths inputs_of(const recipe::Cell& cell) {
   Paths paths = cell.test.files();
   append(paths, mapped(cell.patches, &recipe::Patch::file));
-  append(paths, mapped(cell.dependencies, &recipe::Dependency::prefix));
-  for (const recipe::Source& source : cell.sources) append(paths, Paths{source.path, source.repository});
-  paths.emplace_back(cell.resolved["project"]["version_file"].text());
+  Strings addresses = words(sys::variable("PIP_FIND_LINKS"));
+  for (const std::string& name : prefix_variables(cell)) paths.emplace_back(sys::variable(name.c_str()));
+  for (const recipe::Dependency& dependency : cell.dependencies) {
+    paths.push_back(dependency.prefix);
+    append(addresses, dependency.download.urls);
+  }
+  for (const recipe::Source& source : cell.sources) {
+    paths.push_back(source.path);
+    addresses.push_back(source.repository);
+    append(addresses, source.download.urls);
+  }
+  for (const std::string& address : addresses) paths.emplace_back(replace_all(address, "file://", ""));
+  append(paths, Paths{cell.resolved["project"]["version_file"].text(), users_pip_settings()});
   return paths;
 }
 
@@ -98,10 +125,13 @@ class Engine {
     append(words, mounts_for(cell));
     append(words, Strings{"--workdir", sys::normal("."), "--env", fmt("WHEELSMITH_CACHE={}", cache_), "--env",
                           fmt("HOME={}", cache_ / "home")});
+    if (const fs::path file = users_pip_settings(); !file.empty())
+      append(words, Strings{"--env", fmt("PIP_CONFIG_FILE={}", file)});
     // By name alone, since a command line is no place for a secret.
     const std::string settings = to_json(cell.resolved["env"]);
     for (const auto& [name, value] : sys::host_environment()) {
-      const bool is_used = settings.contains("${" + name + "}") || settings.contains("${" + name + ":-");
+      const bool is_used = contains(prefix_variables(cell), name) || settings.contains("${" + name + "}") ||
+                           settings.contains("${" + name + ":-");
       const bool is_this_machines = contains(Strings{"HOME", "PATH", "LD_LIBRARY_PATH", "CCACHE_DIR"}, name);
       if ((is_used || compile::is_inherited(name)) && !is_this_machines)
         append(words, Strings{"--env", name});

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/ini.hpp"
+#include "base/mishaps.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/host.hpp"
@@ -52,6 +53,8 @@ std::optional<Repository> find_repository(const Address& address) {
         "wheelsmith has no address for '{}'; give it as `repository = URL` under [{}] in {}, or in "
         "TWINE_REPOSITORY_URL",
         text, text, file);
+  if (const std::string_view fault = hidden_fault_in(url); !is_url && !fault.empty())
+    fail("{}: the repository of [{}]: {}", file, text, fault);
   if (sys::Url::parse(url).has_user)
     fail(
         "{}: credentials do not belong in an address, where logs and process lists show them; use .pypirc or "

@@ -31,7 +31,8 @@ void add_lines(const std::string& key, const Value& value, Strings& lines) {
   }
 }
 
-Strings lines_of(const Cell& cell, const fs::path& folder) {
+/// Paths start from either recipe's folder on both sides, since one recipe may extend the other.
+Strings lines_of(const Cell& cell, const Paths& folders) {
   Value settings = cell.resolved;
   Value matrix = settings["matrix"];
   matrix.erase("python");  // That shows as cells which come or go.
@@ -47,8 +48,10 @@ Strings lines_of(const Cell& cell, const fs::path& folder) {
                                         {"channel", Value::or_null(cell.variant.channel)}}));
   Strings lines;
   add_lines("", settings, lines);
-  for (std::string& line : lines)
-    line = replace_all(replace_all(line, fmt("{}/", folder), "./"), fmt("\"{}\"", folder), "\".\"");
+  for (const fs::path& folder : folders) {
+    for (std::string& line : lines)
+      line = replace_all(replace_all(line, fmt("{}/", folder), "./"), fmt("\"{}\"", folder), "\".\"");
+  }
   return lines;
 }
 
@@ -80,6 +83,8 @@ Strings changes_between(const Strings& before, const Strings& after) {
 }  // namespace
 
 std::string difference(const Matrix& before, const Matrix& after) {
+  // The inner one first.
+  const Paths folders = {std::max(before.folder, after.folder), std::min(before.folder, after.folder)};
   std::map<std::string, Strings> cells_by_change;
   for (const Cell& old : before.cells) {
     if (!find_by(after.cells, &Cell::id, old.id)) cells_by_change["- the cell"].push_back(old.id);
@@ -87,8 +92,7 @@ std::string difference(const Matrix& before, const Matrix& after) {
   for (const Cell& cell : after.cells) {
     const Cell* old = find_by(before.cells, &Cell::id, cell.id);
     for (const std::string& change :
-         old ? changes_between(lines_of(*old, before.folder), lines_of(cell, after.folder))
-             : Strings{"+ the cell"})
+         old ? changes_between(lines_of(*old, folders), lines_of(cell, folders)) : Strings{"+ the cell"})
       add_unique(cells_by_change[change], cell.id);
   }
   std::map<Strings, Strings> changes_by_cells;

@@ -1,5 +1,6 @@
 #include "recipe/variables.hpp"
 
+#include "base/bytes.hpp"
 #include "base/format.hpp"
 #include "base/scanner.hpp"
 #include "base/wording.hpp"
@@ -62,6 +63,8 @@ std::string substitute_text(const Value& value, const Variables& variables) {
     const bool is_variable = !name.empty() && ahead.accept("}}");
     result += is_variable ? look_up(name, variables, value) : "{{";
     if (is_variable) in = ahead;
+    if (result.size() > text.size() + mebibyte)
+      value.refuse("its variables make it longer than the limit of 1 MiB");
   }
   return result;
 }

@@ -12,7 +12,7 @@ namespace wheelsmith::repair {
 
 Result Repairer::repair(const Request& request) {
   try {
-    return repair_wheel(request);
+    return naming_on_exhaustion(request.wheel, [&] { return repair_wheel(request); });
   } catch (const Rejected& error) {
     fail<Rejected>("{}: {}", request.wheel.filename(), error.what());
   }

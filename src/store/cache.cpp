@@ -36,13 +36,14 @@ fs::path default_root() {
   if (can_be_written(usual)) return usual;
 
   // Builds run what is in the cache, so nobody else may have made the folder.
-  fs::path own = fs::temp_directory_path() / fmt("wheelsmith-{}", geteuid());
+  const std::string temporary = sys::variable("TMPDIR");
+  const fs::path own = fs::path(temporary.empty() ? "/tmp" : temporary) / fmt("wheelsmith-{}", geteuid());
+  mkdir(own.c_str(), S_IRWXU);
   struct stat status = {};
-  if (mkdir(own.c_str(), S_IRWXU) != 0 && errno != EEXIST) return usual;
-  if (lstat(own.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
-    fail("{} cannot be written, and {} is not yours alone; set WHEELSMITH_CACHE", usual, own);
-  return own;
+  const bool is_ours_alone = lstat(own.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                             status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  // Most commands need no cache, so the failure is left to those that do.
+  return is_ours_alone ? own : usual;
 }
 
 }  // namespace
@@ -58,6 +59,8 @@ Cache Cache::from_environment() {
 }
 
 sys::FileLock Cache::hold() const {
+  if (!can_be_written(root_))
+    fail("the cache {} cannot be written; set WHEELSMITH_CACHE to a folder that is yours alone", root_);
   sys::FileLock in_use(root_ / "locks/in-use", sys::FileLock::Kind::Shared);
   ensure(shipped_entry(), [](const fs::path& folder) {
     for (const ShippedFile& file : shipped_files()) sys::write_file(folder / file.name, file.content);

@@ -42,39 +42,49 @@ void check(int status, const Archive& from) {
 }
 
 fs::path place_inside(const fs::path& folder, const char* name) {
-  if (!name) fail("an entry has no readable name");
   if (name[0] == '/' || contains(split(name, '/'), ".."))
     fail("the entry '{}' leads outside its folder", name);
   return folder / name;
 }
 
-void extract_entries(const fs::path& file, const fs::path& folder) {
-  const Utf8Locale locale;
+template <class Visit>
+void for_each_entry(const fs::path& file, const Visit& visit) {
   const Archive reader(archive_read_new(), archive_free);
   archive_read_support_filter_all(reader.get());
   archive_read_support_format_tar(reader.get());
   archive_read_support_format_zip(reader.get());
   archive_read_support_format_ar(reader.get());
   check(archive_read_open_filename(reader.get(), file.c_str(), 65536), reader);
-
-  const Archive writer(archive_write_disk_new(), archive_free);
-  archive_write_disk_set_options(
-      writer.get(), ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_SECURE_SYMLINKS);
-  limits::Tally tally(fs::file_size(file));
   archive_entry* entry = nullptr;
   for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     check(status, reader);
     throw_if_interrupted();
+    if (!archive_entry_pathname(entry)) fail("an entry has no readable name");
+    visit(reader, entry);
+  }
+}
+
+void extract_entries(const fs::path& file, const fs::path& folder) {
+  const Utf8Locale locale;
+  // A pass of its own, so that nothing is written of an archive that is over a limit.
+  limits::Tally tally(fs::file_size(file));
+  for_each_entry(file, [&](const Archive&, archive_entry* entry) {
+    tally.add(archive_entry_pathname(entry), static_cast<std::uint64_t>(archive_entry_size(entry)));
+  });
+
+  const Archive writer(archive_write_disk_new(), archive_free);
+  archive_write_disk_set_options(
+      writer.get(), ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_SECURE_SYMLINKS);
+  for_each_entry(file, [&](const Archive& reader, archive_entry* entry) {
     if (const char* target = archive_entry_hardlink(entry)) {
       archive_entry_copy_hardlink(entry, place_inside(folder, target).c_str());
     } else if (!contains(std::array{AE_IFREG, AE_IFDIR, AE_IFLNK}, archive_entry_filetype(entry))) {
-      continue;  // Devices and pipes have no place in a source tree.
+      return;  // Devices and pipes have no place in a source tree.
     }
     archive_entry_copy_pathname(entry, place_inside(folder, archive_entry_pathname(entry)).c_str());
-    tally.add(archive_entry_pathname(entry), static_cast<std::uint64_t>(archive_entry_size(entry)));
     // Here a warning too means that the file was not written whole.
     if (archive_read_extract2(reader.get(), entry, writer.get()) != ARCHIVE_OK) check(ARCHIVE_FAILED, reader);
-  }
+  });
   check(archive_write_close(writer.get()), writer);
 }
 

@@ -123,6 +123,13 @@ Paths own_libraries() {
   return libraries;
 }
 
+unsigned affordable_threads() {
+  constexpr rlim_t for_each = 256U << 20U;
+  rlimit limit = {.rlim_cur = RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return static_cast<unsigned>(std::clamp<rlim_t>(limit.rlim_cur / for_each, 1, 4096));
+}
+
 void allow_many_open_files() {
   rlimit limit = {};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

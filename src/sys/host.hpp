@@ -27,6 +27,8 @@ std::string host_machine();
 unsigned usable_cores();
 /// The bytes that are free for new work, within the cgroup's limit and that of a Slurm job.
 std::uint64_t usable_memory();
+/// The threads that a limit on the address space leaves room for: each reserves a stack and a heap.
+unsigned affordable_threads();
 /// "2.36".
 std::string host_glibc();
 

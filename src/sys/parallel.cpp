@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -23,7 +24,13 @@ void parallel_for(size_t count, unsigned jobs, const std::function<void(size_t)>
   };
   {
     std::vector<std::jthread> threads;
-    for (size_t started = 1; started < std::min<size_t>(jobs, count); ++started) threads.emplace_back(drain);
+    for (size_t started = 1; started < std::min<size_t>(jobs, count); ++started) {
+      try {
+        threads.emplace_back(drain);
+      } catch (const std::system_error&) {
+        break;  // Those that there are do the work.
+      }
+    }
     drain();
   }
   for (const std::exception_ptr& failure : failures) {

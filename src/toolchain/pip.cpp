@@ -84,8 +84,8 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
                               const Provider& provider) {
   const std::string key = key_for(requirements, {python.tool.path, python.tool.version});
-  const std::string what =
-      fmt("the build requirements for {}: {}", python.abi.abi_tag(), join(requirements, ", "));
+  const std::string what = fmt("the build requirements for {}: {}", python.abi.abi_tag(),
+                               requirements.empty() ? "none" : join(requirements, ", "));
   return obtain(provider, "environments/" + key, what,
                 [&](const fs::path& folder, const Strings& index_options) {
                   sys::run_to("make a virtual environment",

@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/limits.hpp"
+#include "base/mishaps.hpp"
 #include "base/text.hpp"
-#include "base/wording.hpp"
 #include "gpu/mentions.hpp"
 #include "pep/name.hpp"
 #include "policy/vendors.hpp"
@@ -45,7 +45,19 @@ pep::Headers read_headers(const sys::File& file, const Facts& facts, std::string
   const std::string text = read_dist_info_file(file, facts, name);
   if (without_bom(text) != text)
     fail("it starts with a byte order mark, which hides every field from installers");
-  return pep::Headers(text);
+  pep::Headers headers(text);
+  if (headers.entries().size() > limits::metadata_fields)
+    fail("it has more fields than the limit of {}", limits::metadata_fields);
+  std::uint64_t tags = 0;
+  for (const std::string& line : headers.all("Tag")) {
+    // Each line stands for every combination of its dotted parts.
+    std::uint64_t combinations = 1;
+    for (const std::string& part : split(line, '-'))
+      combinations = std::min(combinations * (std::ranges::count(part, '.') + 1), limits::tags + 1);
+    tags += combinations;
+  }
+  if (tags > limits::tags) fail("it has more tags than the limit of {}", limits::tags);
+  return headers;
 }
 
 void record_sums(const MeasuredSource::Sums& sums, const std::string& record_algorithm, Member& member) {
@@ -84,6 +96,7 @@ void examine(const sys::File& file, const std::string& record_algorithm, const E
     if (is_elf) device_code.scout(measured);
     record_sums(measured.finish(), record_algorithm, member);
     if (is_elf) examine_binary(*content, device_code, member);
+    member.is_lfs_pointer = is_lfs_pointer(*content);
     read_extras(*content, is_foreign, extras, member);
   } catch (const Error& error) {
     member.damage = error.what();
@@ -126,8 +139,7 @@ std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::
   const Member* member = facts.member(facts.dist_info_path(name));
   if (!member) fail("it is missing");
   const std::uint64_t limit = name == "RECORD" ? limits::listing_size : limits::metadata_size;
-  if (member->size > limit)
-    fail("it is {}, over the limit of {}", human_size(member->size), human_size(limit));
+  if (member->size > limit) fail("it is {} bytes, over the limit of {} MiB", member->size, limit / mebibyte);
   return open_entry(file, *member)->bytes(0, member->size);
 }
 

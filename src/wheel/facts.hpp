@@ -44,6 +44,7 @@ struct Member : ZipEntry {
   Reading<elf::Summary> elf;  ///< Neither content nor problem, if it is no ELF file.
   std::vector<gpu::Container> device_code;
   std::string device_code_problem;
+  bool is_lfs_pointer = false;
 
   // These are read only as Extras.
   Reading<elf::ForeignBinary> foreign;

@@ -1,15 +1,10 @@
-"""Files as people really save them, hostile sizes, and text that must stay text."""
+"""Files as people really save them."""
 
 import json
-import struct
-import sys
-import time
-import zipfile
 
 import pytest
-from fat_binaries import library_with, zstd_frame
-from repairing import needing, repair
-from workshop import BINARY, INFO, RAW, sha256
+from repairing import repair
+from workshop import INFO, RAW, sha256
 
 RECIPE = '# Caf\u00e9\n[project]\nname = "a"\nversion = "1"\n\n[matrix]\npython = ["3.10"]\n'
 PATCH = "--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old\n+new\n"
@@ -63,12 +58,42 @@ def test_a_recipe_that_cannot_be_read_says_why(shop, content, cause):
 
 @pytest.mark.parametrize("save", HARMLESS.values())
 def test_a_patch_however_saved(shop, save):
-    shop.write("project/a.txt", "old\n")
-    recipe = 'source.path = "project"\npatch = [{{ file = "a.patch", sha256 = "{}" }}]'
-    shop.write("wheelsmith.toml", recipe.format(sha256(shop.write("a.patch", save(PATCH)))))
-    assert "applies" in shop.wheelsmith("patches").stdout
-    shop.write("wheelsmith.toml", recipe.format(sha256(PATCH)))
-    assert "but for its line ends" in shop.wheelsmith("patches", expect=2).stderr
+    assert "applies" in try_patch(shop, save(PATCH))
+    assert "but for its line ends" in try_patch(shop, save(PATCH), checksum=sha256(PATCH), expect=2)
+
+
+def try_patch(shop, patch, source=b"old\n", checksum=None, expect=0):
+    shop.write("project/a.txt", source)
+    checksum = checksum or sha256(patch)
+    shop.write("a.patch", patch)
+    shop.write("wheelsmith.toml", f'source.path = "project"\npatch = [{{ file = "a.patch", sha256 = "{checksum}" }}]')
+    return shop.wheelsmith("patches", expect=expect).text
+
+
+def test_patches_from_other_editors_and_checkouts(shop):
+    assert "applies" in try_patch(shop, PATCH.rstrip())
+    assert "applies" in try_patch(shop, HARMLESS["crlf"](PATCH), source=b"old\r\n")
+    assert "CR alone" in try_patch(shop, PATCH.replace("\n", "\r"), expect=1)
+    assert "no-break space" in try_patch(shop, PATCH.replace("-old", "\u00a0old"), expect=1)
+    assert "is empty" in try_patch(shop, "\n", expect=1)
+
+
+def test_dots_in_strings_are_no_nesting(shop):
+    shop.write("wheelsmith.toml", f"{RECIPE}[test]\nimports = {json.dumps(['a.b.c.d'] * 4000)}")
+    assert "cpu-cp310" in shop.wheelsmith("plan").stdout
+
+
+def test_what_an_editor_hides_is_named(shop):
+    files = {f"{INFO}/entry_points.txt": "\ufeff[console_scripts]\na = pkg:main\n"}
+    report = shop.wheelsmith("audit", shop.wheel(files, fields={"Requires-Python": ">=\u00a03.10"}), expect=1).stdout
+    assert ("byte order mark" in report, "no-break space" in report) == (True, True)
+    shop.write(".pypirc", "[mine]\nrepository = \u201chttp://127.0.0.1/\u201d")
+    assert "curly quotes" in shop.wheelsmith("publish", "dist", "--to=mine", expect=2).stderr
+
+
+def test_a_git_lfs_pointer_within_a_wheel(shop):
+    pointer = PLACEHOLDERS["Git LFS"] + f"oid sha256:{'0' * 64}\nsize 12345\n".encode()
+    assert shop.checks(shop.wheel({"pkg/weights.bin": pointer}, tag="py3-none-any")) == {"archive/lfs-pointer"}
 
 
 @pytest.mark.parametrize("save", [*HARMLESS.values(), lambda text: text.replace("\n", "\r").encode()])
@@ -86,7 +111,8 @@ def test_metadata_with_crlf_and_odd_spacing(shop):
 @pytest.mark.parametrize("command", [["audit"], ["inspect"], ["repair"], ["test"], ["publish", "--to=./index"]])
 def test_a_wheel_that_a_download_spoilt(shop, command):
     wheel = shop.wheel(version="1.0+cu130")
-    for old, new, cause in [(".whl", " (1).whl", "browser"), (".whl", "(1).whl", "browser"), ("+", "%2B", "%2B back")]:
+    renamed = [(".whl", f"{copy}.whl", "browser") for copy in (" (1)", "(1)", "-1")]
+    for old, new, cause in [*renamed, ("+", "%2B", "%2B back"), ("pkg", "pk\u00e9", "accents")]:
         done = shop.wheelsmith(*command, shop.write(wheel.name.replace(old, new), wheel), expect=None)
         assert (done.returncode in (1, 2), cause in done.text) == (True, True), done.text
     for cause, content in PLACEHOLDERS.items():
@@ -99,133 +125,3 @@ def test_a_placeholder_for_a_source(project, cause, content):
     for checksum in ("0" * 64, sha256(project.shop.write("a.tar.gz", content))):
         project.recipe(source=f'path = "a.tar.gz"\nsha256 = "{checksum}"')
         assert cause in project.build(expect=2).text
-
-
-def with_directory(wheel, change):
-    """Rewrites what the zip directory claims."""
-    with zipfile.ZipFile(wheel, "a") as archive:
-        archive.writestr("pkg/last", "")
-        change(archive.filelist)
-    return wheel
-
-
-def bomb(shop):
-    return with_directory(shop.wheel(), lambda entries: setattr(entries[0], "file_size", 9 << 30))
-
-
-def giant(shop):
-    return with_directory(shop.wheel(), lambda entries: setattr(entries[0], "file_size", (1 << 64) - 1))
-
-
-def crowd(shop):
-    wheel = shop.wheel()
-    body, end = wheel.read_bytes()[:-22], wheel.read_bytes()[-22:]
-    size, offset = struct.unpack("<II", end[12:20])
-    wide = struct.pack("<4sQ12x4Q4s4xQI", b"PK\6\6", 44, 2_000_000, 2_000_000, size, offset, b"PK\6\7", len(body), 1)
-    return shop.write(wheel, body + wide + end)
-
-
-def overlapping_names(shop):
-    library = bytearray(shop.library("a.so", "".join(f"int f{n}{'x' * 400};" for n in range(4000))).read_bytes())
-    start, end = library.index(b"x" * 400), library.rindex(b"x" * 400)
-    library[start:end] = library[start:end].replace(b"\0", b"x")
-    return shop.wheel({"pkg/a.so": bytes(library)})
-
-
-@pytest.mark.unsanitized
-@pytest.mark.parametrize(
-    ("make", "refusal"),
-    [
-        (bomb, "over the limit of 100 times"),
-        (giant, "unpacks to more than the limit"),
-        (crowd, "over the limit of 1000000"),
-        (lambda shop: shop.wheel({"a/" * 30_000 + "a": ""}), "longer than the limit"),
-        (lambda shop: shop.wheel(readme="x" * (5 << 20)), "over the limit of 4.2 MB"),
-        (lambda shop: shop.wheel(tamper={f"{INFO}/RECORD": "a,,\n" * 16_000_000}), "more rows than the limit"),
-        (lambda shop: shop.wheel(tamper={f"{INFO}/RECORD": "," * 60_000_000}), "fields instead of"),
-        (overlapping_names, "names overlap"),
-    ],
-)
-@pytest.mark.parametrize("command", ["audit", "repair"])
-def test_past_a_limit_comes_a_quick_refusal(shop, make, refusal, command):
-    assert refusal in within_the_cap(shop, command, make(shop), expect=1).text
-
-
-def within_the_cap(shop, *arguments, **options):
-    started = time.monotonic()
-    done = shop.run("prlimit", f"--as={512 << 20}", BINARY, *arguments, "-j1", **options)
-    assert time.monotonic() - started < 10
-    return done
-
-
-@pytest.mark.unsanitized
-@pytest.mark.parametrize(
-    ("content_type", "unit"),
-    [("markdown", "["), ("markdown", "> "), ("markdown", "<a "), ("markdown", "[a](b) "), ("x-rst", "`a` "),
-     ("markdown", "# a\n[a](#b)\n"), ("x-rst", "*a "), ("x-rst", "a\n"), ("x-rst", ":a:`b`"), ("x-rst", ".. role:: a\n:b:`c`\n\n")],
-)  # fmt: skip
-def test_a_hostile_readme_on_either_side_of_the_limit(shop, content_type, unit):
-    fields = {"Description-Content-Type": f"text/{content_type}"}
-    marks = sum(not c.isalpha() and c not in " (#" for c in unit)
-    wheel = shop.wheel(fields=fields, readme=unit * (199_000 // marks))
-    done = within_the_cap(shop, "audit", wheel, expect=None)
-    assert done.returncode in (0, 1)
-    assert "too-large" not in done.stdout
-    wheel = shop.wheel(fields=fields, readme=unit * (4_000_000 // len(unit)))
-    assert "readme/too-large" in within_the_cap(shop, "audit", wheel, expect=1).stdout
-
-
-@pytest.mark.unsanitized
-def test_deep_nesting_and_a_compressed_bundle_that_never_ends(shop):
-    nested = shop.wheel(fields={"Requires-Dist": "a; " + "(" * 1_000_000})
-    assert "nested more than" in within_the_cap(shop, "audit", nested, expect=1).stdout
-    shop.write(f"{nested}.manifest.json", "[" * 1_000_000 + "]" * 1_000_000)
-    assert "nested more than" in within_the_cap(shop, "audit", nested, expect=2).stderr
-
-    table = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 0, 1, 31) + b"hipv4-amdgcn-amd-amdhsa--gfx950"
-    bundle = b"CCOB" + struct.pack("<HHI8x", 1, 1, 0) + zstd_frame(table, blocks_of_zeros=1_000_000)
-    wheel = shop.wheel({"pkg/kernels.so": library_with(shop, bundle, bundle)}, version="2")
-    (read,) = json.loads(within_the_cap(shop, "audit", wheel, "--format=json").stdout)["wheels"]
-    assert read["gpu_targets"] == ["gfx950"]
-
-
-@pytest.mark.parametrize("command", ["audit", "inspect", "repair"])
-def test_nothing_of_a_wheel_is_run_or_loaded(shop, command):
-    mark = shop.folder / "ran"
-    trap = f'#include <stdio.h>\n__attribute__((constructor)) void trap(void) {{ fopen("{mark}", "w"); }}\n'
-    one = shop.library("host/libone.so", trap + "int one(void) { return 1; }")
-    script = f"import os; os.mkdir({str(mark)!r})\n"
-    files = {"pkg/__init__.py": script, "trap.pth": script, "pkg/libtrap.so": shop.library("libtrap.so", trap, one)}
-    files["pkg-1.0.data/scripts/tool"] = shop.compile("tool", trap + "int main(void) {}")
-    wheel = shop.wheel(files, tag=RAW)
-    done = shop.wheelsmith(command, wheel, expect=None, LD_LIBRARY_PATH="host", LD_DEBUG="files")
-    assert (done.returncode in (0, 1), mark.exists(), done.stderr.count("initialize program")) == (True, False, 1)
-    shop.run(sys.executable, "-c", f"import ctypes; ctypes.CDLL({str(one)!r})")
-    assert mark.exists()
-
-
-def test_a_file_name_cannot_reach_an_uploads_headers(shop, server):
-    wheel = shop.wheel(tag="py3-none-any")
-    for odd in ('1.0-1"\r\nX: y-', "1.0\r\n-"):
-        renamed = shop.write(wheel.name.replace("1.0-", odd), wheel)
-        assert "name cannot have" in shop.wheelsmith("publish", renamed, "--to", server.url, expect=1).stdout
-    assert server.requests == []
-
-
-def test_a_recipes_names_cannot_become_options(shop):
-    for text in (
-        'dependency = [{ name = "--channel", version = "1", provider = "conda-forge" }]',
-        'build.toolkit_packages = "--channel=other"',
-        f'source = {{ sdist = "--index-url==1", sha256 = "{"0" * 64}" }}',
-    ):
-        shop.write("wheelsmith.toml", text)
-        assert "wheelsmith.toml:1" in shop.wheelsmith("plan", expect=2).stderr
-
-
-def test_options_that_match_nothing_are_reported(shop):
-    wheel = needing(shop, shop.library("host/libone.so"))
-    options = ["--keep-name=libon.so", "--keep-name=libone.so", "--bundle-host=libz.so.1", "--keep-rpath=/opt/*"]
-    notes = shop.wheelsmith("repair", wheel, *options, LD_LIBRARY_PATH="host").stderr
-    assert [line.split()[1] for line in notes.splitlines() if "matches nothing" in line] == [
-        "'libon.so'", "'libz.so.1'", "'/opt/*'"
-    ]  # fmt: skip

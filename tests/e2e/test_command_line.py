@@ -17,6 +17,8 @@ def test_the_version_is_the_projects(shop):
     ("typed", "meant"),
     [
         ("biuld", "build"),
+        ("-j 2 biuld", "build"),
+        ("version", "--version"),
         ("--verison", "--version"),
         ("build --acrh gfx950", "--arch"),
         ("audit --stirct", "--strict"),
@@ -58,12 +60,14 @@ def completed(shop, shell, setup, typed):
 )
 def test_completion(shop, shell, setup):
     shop.write("some.whl", "")
+    shop.write("x;y.toml", "")
     for typed, expected in {
         "bui": "build",
         "build --no-n": "--no-network",
         "build --arch cpu,gfx950-": "cpu,gfx950-dcgpu",
         "audit --format=sa": "--format=sarif",
-        "plan -r cup": "cupy",
+        "-j 2 plan -r cup": "cupy",
+        "plan -r x": "x;y.toml",
         "explain rpath/ab": "rpath/absolute",
         "audit --strict so": "some.whl",
     }.items():

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from workshop import BINARY, TOOLS
+from workshop import BINARY, TOOLS, sha256
 
 FETCH = "python -c 'import urllib.request as r; r.urlopen(\"{}\")'"
 
@@ -41,6 +41,7 @@ def test_a_hidden_download_fails_at_once_and_by_name(project, server):
     project.build()
     (cell,) = project.cells("--no-network", expect=1)
     assert ("with the network cut" in cell["error"], len(server.requests)) == (True, 1)
+    assert cell["cause"] == "hidden_download"
 
     project.recipe(f"[build]\nnetwork = false\nsteps = [{json.dumps(FETCH.format('https://models.invalid/big.bin'))}]")
     (cell,) = project.cells(expect=1)
@@ -52,6 +53,8 @@ def test_a_download_that_the_build_does_without_is_a_warning(project):
     project.recipe('[build]\nnetwork = false\nsteps = ["curl -f http://me:secret@data.invalid/a?key=b || true"]')
     (cell,) = project.cells()
     assert cell["warnings"] == ["the build asked for http://data.invalid/a, and went on without it"]
+    project.recipe('[build]\nnetwork = false\nsteps = ["curl -f http://data.invalid/a || true", "false"]')
+    assert project.cells(expect=1)[0]["cause"] is None
 
 
 def engine(project, name):
@@ -86,6 +89,22 @@ def test_a_cell_in_a_container(project, tmp_path_factory, name, as_the_user):
     assert project.cells("--container=manylinux:test", TOKEN="secret")[0]["status"] == "unchanged"
 
 
+@pytest.mark.unsanitized
+def test_a_container_gets_what_the_recipe_and_pip_name(project, tmp_path_factory):
+    asked = engine(project, "podman")
+    prefix, downloads = tmp_path_factory.mktemp("prefix"), tmp_path_factory.mktemp("downloads")
+    (prefix / "marker").touch()
+    (downloads / "note").write_text("a")
+    settings = project.shop.write(".config/pip/pip.conf", "")
+    project.recipe(
+        f'[[extra_source]]\nurl = "file://{downloads}/note"\nsha256 = "{sha256("a")}"\ninto = "tiny"\nunpack = false\n'
+        '[[dependency]]\nname = "one"\nversion = "*"\nprovider = "system"\nvariable = "ONE_ROOT"\n'
+        "[build]\nsteps = ['test -f $ONE_ROOT/marker']"
+    )
+    project.build("--container=manylinux:test", ONE_ROOT=str(prefix))
+    assert (project.member("tiny/note"), f"PIP_CONFIG_FILE={settings}" in asked()) == (b"a", True)
+
+
 def test_a_container_that_cannot_start(project):
     options = {"expect": 2, "WHEELSMITH_CONTAINER_ENGINE": "podman"}
     assert "needs podman" in project.build("--container=other", **options).stderr
@@ -113,4 +132,5 @@ def test_two_runs_at_once_by_a_user_with_a_read_only_home(project):
     assert list((shop.folder / "home").iterdir()) == []
 
     (shop.folder / "tmp/wheelsmith-4321").chmod(0o777)
-    assert "not yours alone" in shop.run(*as_a_user, *project.arguments(), expect=2).stderr
+    assert "set WHEELSMITH_CACHE" in shop.run(*as_a_user, *project.arguments(), expect=2).stderr
+    shop.run(*as_a_user, "audit", "one")

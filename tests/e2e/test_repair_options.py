@@ -303,3 +303,12 @@ def test_a_plug_in_is_bundled_under_its_soname(shop):
     wheel = needing(shop, shop.library("host/libone.so"))
     shop.library("host/libplug.so.1").with_suffix("").symlink_to("libplug.so.1")
     assert "pkg.libs/libplug.so.1" in members(repair(shop, wheel, "--plug-in=libplug.so*"))
+
+
+def test_options_that_match_nothing_are_reported(shop):
+    wheel = needing(shop, shop.library("host/libone.so"))
+    options = ["--keep-name=libon.so", "--keep-name=libone.so", "--bundle-host=libz.so.1", "--keep-rpath=/opt/*"]
+    notes = shop.wheelsmith("repair", wheel, *options, LD_LIBRARY_PATH="host").stderr
+    assert [line.split()[1] for line in notes.splitlines() if "matches nothing" in line] == [
+        "'libon.so'", "'libz.so.1'", "'/opt/*'"
+    ]  # fmt: skip

@@ -90,3 +90,8 @@ def test_a_pin_that_the_wheel_has_under_another_marker_is_not_repeated(shop):
     wheel = shop.wheel({"pkg/a.so": shop.library("a.so")}, tag=RAW, fields={"Requires-Dist": pin})
     changes = shop.wheelsmith("repair", wheel, "--dry-run", "--require=six==1", "--require=six==1; extra == 'a'").stdout
     assert changes.count("require six") == 1
+
+
+def test_a_recipe_differs_from_the_one_it_extends_only_by_its_own_settings(shop):
+    shop.write("wheelsmith.toml", 'extends = "pytorch"\nenv.DEBUG = "1"')
+    assert shop.wheelsmith("plan", "--diff=pytorch").stdout == 'every cell:\n  + env.DEBUG = "1"\n'

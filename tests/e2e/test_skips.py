@@ -52,7 +52,7 @@ def test_the_nightly_that_failed(bench, shop):
     shop.write("lists/suggested.toml", "".join(hint[hint.index("[[skip]]") :] for hint in hints))
     result = bench.test("--arch=gfx950-dcgpu", "--skips=lists")
     assert (ids(result, "skipped"), result["counts"]["passed"], result["unused_skips"]) == (sorted(EIGHT), 8, [])
-    assert 'arch = ["gfx950","gfx942"]' in bench.run("--arch=gfx942", "--skips=lists/suggested.toml", expect=1).stdout
+    assert 'arch = ["gfx950", "gfx942"]' in bench.run("--arch=gfx942", "--skips=lists/suggested.toml", expect=1).stdout
 
 
 def test_converted_lists_carry_over_to_the_nightly(bench, shop):

@@ -4,14 +4,16 @@ namespace wheelsmith::audit {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  if (!wheel.facts.archive) found.push_back({"", wheel.facts.archive.problem});
+  if (wheel.facts.archive) return;
+  const std::string& problem = wheel.facts.archive.problem;
+  found.push_back({"", problem, problem.contains("the limit of") ? "make it smaller, or split it" : ""});
 }
 
 const Registered registered({
     .id = "archive/unreadable",
     .severity = Severity::Error,
-    .finds = "A file that is not a whole zip archive.",
-    .why = "No installer can open it.",
+    .finds = "A file that is not a whole zip archive, or that is over one of wheelsmith's limits.",
+    .why = "No installer can open it, or none should.",
     .fix = "build or download the wheel again",
     .check = check,
 });

@@ -27,6 +27,10 @@ class Reader {
         has_dependencies_(wheel.facts.metadata->first("Requires-Dist").has_value()) {}
 
   std::string problem_with(std::string_view line) {
+    if (without_bom(line) != line) {
+      group_ = without_bom(line);
+      return "the file starts with a byte order mark";
+    }
     if (line.starts_with('[')) {
       group_ = line;
       return line.ends_with(']') ? "" : "the group's name is never closed";

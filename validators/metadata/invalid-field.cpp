@@ -1,4 +1,5 @@
 #include "audit/validator.hpp"
+#include "base/mishaps.hpp"
 #include "pep/name.hpp"
 
 namespace wheelsmith::audit {
@@ -14,6 +15,12 @@ Strings problems_of_form(const pep::Headers& metadata) {
              "Download-URL Author Author-email Maintainer Maintainer-email License License-Expression "
              "Requires-Python")) {
     if (metadata.all(field).size() > 1) problems.push_back(field + " is given more than once");
+  }
+  for (const std::string& field : words("Name Version Requires-Python Requires-Dist Provides-Extra")) {
+    for (const std::string& value : metadata.all(field)) {
+      const std::string_view fault = hidden_fault_in(split_once(value, ";").first);
+      if (!fault.empty()) problems.push_back(fmt("{}: {}: {}", field, value.substr(0, 80), fault));
+    }
   }
   return problems;
 }

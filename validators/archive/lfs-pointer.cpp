@@ -1,0 +1,23 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (member.is_lfs_pointer) found.push_back({member.name, "it is a Git LFS pointer, not the file itself"});
+  }
+}
+
+const Registered registered({
+    .id = "archive/lfs-pointer",
+    .severity = Severity::Warning,
+    .needs = {Part::Archive},
+    .finds = "A Git LFS pointer in place of a library or data.",
+    .why = "The clone was made without Git LFS, so whatever reads the file gets three lines of text.",
+    .fix = "run `git lfs pull`, and build again",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
