@@ -60,9 +60,11 @@ class Tokenizer {
   }
 
   std::string read_sign() {
-    if (const std::string_view fault = hidden_fault_in(in_.rest().substr(0, in_.rest().find('\n')));
-        static_cast<unsigned char>(in_.peek()) >= 0x80 && !fault.empty())
-      fail("{}:{}: {}", file_, line_, fault);
+    if (static_cast<unsigned char>(in_.peek()) >= 0x80) {
+      const std::string_view fault = hidden_fault_in(lines(in_.rest()).front());
+      fail("{}:{}: {}", file_, line_,
+           fault.empty() ? "only ASCII can be read outside strings and comments" : fault);
+    }
     std::string sign(in_.take(1));
     if (std::string_view("([{").contains(sign) && ++depth_ > deepest_nesting)
       fail("{}:{}: this is nested too deep", file_, line_);

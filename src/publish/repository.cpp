@@ -55,6 +55,8 @@ std::optional<Repository> find_repository(const Address& address) {
         text, text, file);
   if (const std::string_view fault = hidden_fault_in(url); !is_url && !fault.empty())
     fail("{}: the repository of [{}]: {}", file, text, fault);
+  if (!is_url && url.find_first_of(" \t\"'") != std::string::npos)
+    fail("{}: the repository of [{}] must be an address alone, without quotes or a comment", file, text);
   if (sys::Url::parse(url).has_user)
     fail(
         "{}: credentials do not belong in an address, where logs and process lists show them; use .pypirc or "

@@ -89,6 +89,10 @@ def test_what_an_editor_hides_is_named(shop):
     assert ("byte order mark" in report, "no-break space" in report) == (True, True)
     shop.write(".pypirc", "[mine]\nrepository = \u201chttp://127.0.0.1/\u201d")
     assert "curly quotes" in shop.wheelsmith("publish", "dist", "--to=mine", expect=2).stderr
+    shop.write(".pypirc", "[mine]\nrepository = http://127.0.0.1/  # ours")
+    assert "or a comment" in shop.wheelsmith("publish", "dist", "--to=mine", expect=2).stderr
+    for line, cause in [("name =\u00a0'a'", "no-break space"), ("caf\u00e9 = 1", "only ASCII")]:
+        assert cause in shop.wheelsmith("import-easyconfig", shop.write("a.eb", line), expect=2).stderr
 
 
 def test_a_git_lfs_pointer_within_a_wheel(shop):
