@@ -35,7 +35,7 @@ def compare(file: Path, recipe: dict[str, Any], notes: str, machine: str) -> Non
 
     settings = by_running(file, machine)
     ours = {entry["name"]: entry["version"] for entry in entries("dependency")}
-    for name, version, *_ in settings.get("builddependencies", []) + settings.get("dependencies", []):
+    for name, version, *_ in [*settings.get("builddependencies", []), *settings.get("dependencies", [])]:
         key = "arch=" + machine.replace("aarch", "AArch")
         wanted = version.get(key, version.get("arch=*")) if isinstance(version, dict) else version
         if name in ours and "%(" not in str(wanted):
@@ -56,8 +56,8 @@ def compare(file: Path, recipe: dict[str, Any], notes: str, machine: str) -> Non
 
 
 def easyconfigs(binary: Path, folder: Path, scratch: Path) -> None:
-    easybuild = unpacked_by_pip(folder / "easybuild", "easybuild-easyconfigs==5.4.1", "easybuild-framework==5.4.1")
-    sys.path.append(str(easybuild))
+    easybuild = unpacked_by_pip(folder / "easyconfigs", "easybuild-easyconfigs==5.4.1")
+    sys.path.append(str(unpacked_by_pip(folder / "easybuild", "easybuild-framework==5.4.1")))
     files = sorted(easybuild.rglob("easyconfigs/?/*/*.eb"))
     counts: Counter[str] = Counter()
     for file in {*random.Random(0).sample(files, SAMPLE), *easybuild.rglob("PyTorch-*.eb")}:
