@@ -99,26 +99,22 @@ class Reader {
     variables_.set(name.text, std::move(value).placed({.file = file_, .line = name.line}));
   }
 
-  void perform(Tokens statement) {
-    if (statement.size() > 1 && statement[0].is("del")) {
-      for (const Tokens target : split_at(statement.subspan(1), ",")) {
-        if (!target.empty()) assign(target[0], {});
-      }
-      return;
+  void assign_each(Tokens targets, const Value& value) {
+    for (const Tokens target : split_at(targets, ",")) {
+      if (!target.empty() && target[0].kind == Kind::Name) assign(target[0], value);
     }
-    if (statement.size() < 3 || statement[0].is("import") || statement[0].is("from")) return;
+  }
+
+  void perform(Tokens statement) {
+    if (statement.size() > 1 && statement[0].is("del")) assign_each(statement.subspan(1), {});
+    if (statement.size() < 3 || contains(words("del import from"), statement[0].text)) return;
     const PythonToken& name = statement[0];
     std::vector<Tokens> sides = split_at(statement, "=");
     if (sides.size() > 1) {
       const Value value = evaluate(sides.back());
       sides.pop_back();
-      for (const Tokens side : sides) {
-        // As for `a, b = ...` and `a[0] = ...`, which leave them unknown.
-        for (const Tokens target : split_at(side, ",")) {
-          if (!target.empty() && target[0].kind == Kind::Name)
-            assign(target[0], side.size() == 1 ? value : Value());
-        }
-      }
+      // `a, b = ...` and `a[0] = ...` leave them unknown.
+      for (const Tokens side : sides) assign_each(side, side.size() == 1 ? value : Value());
     } else if (name.kind == Kind::Name && statement[1].kind == Kind::Sign && !statement[1].is("(")) {
       assign(name, apply_operator("+", variables_[name.text], what_is_added(statement)));
     }

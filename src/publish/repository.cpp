@@ -24,6 +24,20 @@ fs::path existing(const std::string& file) {
   return file;
 }
 
+Value section_for(const std::string& text, bool is_url, const Value& sections) {
+  Value section = sections[text];
+  for (const auto& [name, fields] : sections.fields()) {
+    if (is_url && with_slash(fields["repository"].text()) == with_slash(text)) section = fields;
+  }
+  return section;
+}
+
+void require_bare_address(const std::string& url, const std::string& setting) {
+  if (const std::string_view fault = hidden_fault_in(url); !fault.empty()) fail("{}: {}", setting, fault);
+  if (url.find_first_of(" \t\"'") != std::string::npos)
+    fail("{} must be an address alone, without quotes or a comment", setting);
+}
+
 }  // namespace
 
 std::optional<Repository> find_repository(const Address& address) {
@@ -43,20 +57,14 @@ std::optional<Repository> find_repository(const Address& address) {
     return std::nullopt;
   }
 
-  Value section = sections[text];
-  for (const auto& [name, fields] : sections.fields()) {
-    if (is_url && with_slash(fields["repository"].text()) == with_slash(text)) section = fields;
-  }
+  const Value section = section_for(text, is_url, sections);
   const std::string url = is_url ? text : section["repository"].text(sys::variable("TWINE_REPOSITORY_URL"));
   if (url.empty())
     fail(
         "wheelsmith has no address for '{}'; give it as `repository = URL` under [{}] in {}, or in "
         "TWINE_REPOSITORY_URL",
         text, text, file);
-  if (const std::string_view fault = hidden_fault_in(url); !is_url && !fault.empty())
-    fail("{}: the repository of [{}]: {}", file, text, fault);
-  if (!is_url && url.find_first_of(" \t\"'") != std::string::npos)
-    fail("{}: the repository of [{}] must be an address alone, without quotes or a comment", file, text);
+  if (!is_url) require_bare_address(url, fmt("{}: the repository of [{}]", file, text));
   if (sys::Url::parse(url).has_user)
     fail(
         "{}: credentials do not belong in an address, where logs and process lists show them; use .pypirc or "

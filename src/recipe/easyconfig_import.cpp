@@ -122,7 +122,7 @@ class Converter {
     for (const Value& start : list_of(own.is_null() ? settings_["source_urls"] : own)) {
       const std::string url = text_of(start);
       is_on_index = is_on_index || url == "sdist:";
-      if (url.contains("://")) urls.push_back(url + (url.ends_with('/') ? "" : "/") + remote);
+      if (url.contains("://")) urls.push_back(fmt("{}{}{}", url, url.ends_with('/') ? "" : "/", remote));
     }
     if (!urls.empty()) {
       Value origin = Value::table({{"url", urls}});
