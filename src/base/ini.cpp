@@ -7,15 +7,13 @@
 namespace wheelsmith {
 
 Value parse_ini(std::string_view text, const std::string& file) {
-  require_plain_text(text, file);
   Value document = Value::table({});
   std::string section;
   std::string key;
   size_t key_indentation = 0;
   unsigned number = 0;
-  // Python takes any line end, and any space.
-  const std::string plain =
-      replace_all(replace_all(replace_all(without_bom(text), "\r\n", "\n"), "\r", "\n"), "\u00A0", " ");
+  // Python takes any space.
+  const std::string plain = replace_all(as_python_reads(text, file), "\u00A0", " ");
   for (const std::string_view raw : lines(plain)) {
     ++number;
     const std::string_view line = trim(raw);

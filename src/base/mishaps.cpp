@@ -9,17 +9,18 @@ namespace wheelsmith {
 namespace {
 
 constexpr size_t telling_start = 512;
+constexpr std::string_view lfs_pointer_start = "version https://git-lfs";
 
 }  // namespace
 
 bool is_lfs_pointer(const ByteSource& file) {
-  return file.size() > 100 && file.size() < 200 && file.starts_with("version https://git-lfs");
+  return file.size() > 100 && file.size() < 200 && file.starts_with(lfs_pointer_start);
 }
 
 std::string placeholder_in(const ByteSource& file) {
   const std::string start =
       lower(trim(without_bom(file.bytes(0, std::min<std::uint64_t>(file.size(), telling_start)))));
-  if (start.starts_with("version https://git-lfs")) return "a Git LFS pointer";
+  if (start.starts_with(lfs_pointer_start)) return "a Git LFS pointer";
   const Strings marks = {"*<html*", "*<!doctype html*", "*<head*", "*<body*", "*<h1*", "*<error>*"};
   return start.starts_with('<') && matches_any(marks, start) ? "an HTML page or a server's error message"
                                                              : "";
@@ -31,6 +32,11 @@ void require_plain_text(std::string_view text, std::string_view file) {
     fail("{}: the file is saved as UTF-16; it must be UTF-8", file);
   if (const std::string other = placeholder_in(MemorySource(std::string(start))); !other.empty())
     fail("{}: this is {}, not the file that was meant", file, other);
+}
+
+std::string as_python_reads(std::string_view text, std::string_view file) {
+  require_plain_text(text, file);
+  return replace_all(replace_all(without_bom(text), "\r\n", "\n"), "\r", "\n");
 }
 
 std::string_view hidden_fault_in(std::string_view line) {

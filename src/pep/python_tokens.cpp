@@ -98,8 +98,7 @@ class Tokenizer {
 }  // namespace
 
 std::vector<PythonToken> python_tokens(std::string_view source, const std::string& file) {
-  require_plain_text(source, file);
-  return Tokenizer(replace_all(replace_all(without_bom(source), "\r\n", "\n"), "\r", "\n"), file).read();
+  return Tokenizer(as_python_reads(source, file), file).read();
 }
 
 }  // namespace wheelsmith::pep

@@ -129,8 +129,9 @@ class Engine {
       append(words, Strings{"--env", fmt("PIP_CONFIG_FILE={}", file)});
     // By name alone, since a command line is no place for a secret.
     const std::string settings = to_json(cell.resolved["env"]);
+    const Strings prefixes = prefix_variables(cell);
     for (const auto& [name, value] : sys::host_environment()) {
-      const bool is_used = contains(prefix_variables(cell), name) || settings.contains("${" + name + "}") ||
+      const bool is_used = contains(prefixes, name) || settings.contains("${" + name + "}") ||
                            settings.contains("${" + name + ":-");
       const bool is_this_machines = contains(Strings{"HOME", "PATH", "LD_LIBRARY_PATH", "CCACHE_DIR"}, name);
       if ((is_used || compile::is_inherited(name)) && !is_this_machines)

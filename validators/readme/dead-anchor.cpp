@@ -22,9 +22,9 @@ void check(const Subject& wheel, Observations& found) {
   std::set<std::string> anchors = {"", "top", "readme"};
   // Suggestions cost links times headings, so there is a bound on each.
   Strings candidates;
-  for (const std::string& anchor : wheel.description.anchors) {
-    anchors.insert(comparable(anchor));
-    if (candidates.size() < 1000) candidates.push_back(comparable(anchor).substr(0, 100));
+  for (const std::string& anchor : mapped(wheel.description.anchors, comparable)) {
+    anchors.insert(anchor);
+    if (candidates.size() < 1000) candidates.push_back(anchor.substr(0, 100));
   }
   for (const Reference& link : wheel.description.references) {
     const std::string wanted = comparable(link.url);
