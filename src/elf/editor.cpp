@@ -13,6 +13,7 @@
 // the loader needs none and the result survives `strip`. Otherwise the table moves into the new segment.
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -23,6 +24,16 @@ namespace {
 
 constexpr std::uint64_t largest_page = 65536;
 constexpr std::uint64_t largest_gap = 512 * mebibyte;
+
+/// The loader compares versions by this hash before it compares their names.
+std::uint32_t sysv_hash(std::string_view name) {
+  std::uint32_t hash = 0;
+  for (const char c : name) {
+    hash = (hash << 4U) + static_cast<unsigned char>(c);
+    hash = (hash ^ (hash >> 24U & 0xF0U)) & 0x0FFF'FFFFU;
+  }
+  return hash;
+}
 
 class StringTable {
  public:
@@ -64,6 +75,7 @@ class Editor {
   void append_tables() {
     edit_dynamic_entries();
     rename_version_needs();
+    lower_version_needs();
     const bool table_moves = !make_room_for_a_header();
     const std::uint64_t table_size = table_moves ? (segments_.size() + 1) * file_->segment_header_size() : 0;
     const std::uint64_t dynamic_size = (dynamic_.size() + 1) * 2 * word();
@@ -117,6 +129,8 @@ class Editor {
       }
       dynamic_.push_back(entry);
     }
+    for (const std::string& name : edits_->added)
+      dynamic_.push_back({.tag = DT_NEEDED, .value = strings_.add(name)});
     if (edits_->soname) dynamic_.push_back({.tag = DT_SONAME, .value = strings_.add(*edits_->soname)});
     if (edits_->rpath && !edits_->rpath->empty()) {
       dynamic_.push_back({.tag = DT_RPATH, .value = strings_.add(join(*edits_->rpath, ":"))});
@@ -134,6 +148,25 @@ class Editor {
         write(need.library_field_offset, encode(strings_.add(edits_->renamed.at(need.library)), 4));
       }
     }
+  }
+
+  void lower_version_needs() {
+    std::set<std::uint16_t> lowered;
+    for (const VersionNeed& need : file_->version_needs) {
+      const auto change = edits_->lowered_versions.find(need.version);
+      if (change == edits_->lowered_versions.end()) continue;
+      write(need.entry_offset + offsetof(Elf64_Vernaux, vna_hash), encode(sysv_hash(change->second), 4));
+      write(need.entry_offset + offsetof(Elf64_Vernaux, vna_name), encode(strings_.add(change->second), 4));
+      lowered.insert(need.index);
+    }
+    if (lowered.empty()) return;
+    const std::uint64_t start = file_->offset_of(file_->dynamic_value(DT_VERSYM).value_or(0));
+    std::string table = original_->bytes(start, file_->symbols.size() * 2);
+    for (size_t i = 0; i < file_->symbols.size(); ++i) {
+      if (lowered.contains(file_->symbols[i].version_index))
+        table.replace(2 * i, 2, encode(VER_NDX_GLOBAL, 2));
+    }
+    write(start, std::move(table));
   }
 
   /// Whether a segment holds just the tables that are being replaced, as one from an earlier edit does.
@@ -274,6 +307,8 @@ Strings Edits::identity() const {
       soname.value_or("/"), rpath ? "=" + join(*rpath, ":") : "",  join(dropped, "\n"),
       strip ? "strip" : "", clear_executable_stack ? "stack" : "", dotted({hidden.begin(), hidden.end()})};
   for (const auto& [from, to] : renamed) append(parts, Strings{from, to});
+  for (const std::string& name : added) parts.push_back("+" + name);
+  for (const auto& [from, to] : lowered_versions) parts.push_back(fmt("{} to {}", from, to));
   return parts;
 }
 

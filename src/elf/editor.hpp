@@ -14,12 +14,18 @@ struct Edits {
   std::optional<std::string> soname;
   std::map<std::string, std::string> renamed;  ///< DT_NEEDED names, old to new.
   Strings dropped;                             ///< DT_NEEDED names.
-  std::optional<Strings> rpath;                ///< Becomes DT_RPATH, in place of it and DT_RUNPATH.
+  Strings added;                               ///< DT_NEEDED names, which come after the others.
+  /// Needed versions, old to new. The symbols that needed an old one then bind by their name alone.
+  std::map<std::string, std::string> lowered_versions;
+  std::optional<Strings> rpath;  ///< Becomes DT_RPATH, in place of it and DT_RUNPATH.
   bool strip = false;
   bool clear_executable_stack = false;
   std::vector<size_t> hidden;  ///< Positions in the dynamic symbol table, rising.
 
-  bool changes_names() const { return soname || !renamed.empty() || !dropped.empty() || rpath; }
+  bool changes_names() const {
+    return soname || !renamed.empty() || !dropped.empty() || !added.empty() || !lowered_versions.empty() ||
+           rpath;
+  }
   bool empty() const { return !changes_names() && !strip && !clear_executable_stack && hidden.empty(); }
   /// Equal only for equal edits.
   Strings identity() const;

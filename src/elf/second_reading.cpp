@@ -35,8 +35,12 @@ Reading expected_reading(const Summary& before, const Edits& edits) {
   for (const std::string& name : before.needed) {
     if (!contains(edits.dropped, name)) reading.needed.push_back(new_name(name));
   }
-  for (const VersionNeed& need : before.version_needs)
-    reading.versions.push_back(new_name(need.library) + " " + need.version);
+  append(reading.needed, edits.added);
+  for (const VersionNeed& need : before.version_needs) {
+    const auto lowered = edits.lowered_versions.find(need.version);
+    reading.versions.push_back(new_name(need.library) + " " +
+                               (lowered == edits.lowered_versions.end() ? need.version : lowered->second));
+  }
   for (const Symbol& symbol : before.symbols) reading.symbols.emplace_back(symbol.name);
   return reading;
 }

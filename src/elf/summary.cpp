@@ -42,7 +42,8 @@ class TableReader {
              .version = std::string(name(number(need + offsetof(Elf64_Vernaux, vna_name), 4))),
              .index = static_cast<std::uint16_t>(number(need + offsetof(Elf64_Vernaux, vna_other), 2) &
                                                  most_versions),
-             .library_field_offset = file_field});
+             .library_field_offset = file_field,
+             .entry_offset = need});
       }
     }
   }

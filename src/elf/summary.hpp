@@ -29,6 +29,7 @@ struct VersionNeed {
   std::string version;
   std::uint16_t index = 0;
   std::uint64_t library_field_offset = 0;  ///< Where the file says which library.
+  std::uint64_t entry_offset = 0;          ///< Where its Elf_Vernaux is.
 };
 
 /// What an ELF file tells the loader. It is read through the segments, so it needs no section headers.
