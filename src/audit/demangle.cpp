@@ -1,9 +1,6 @@
 #include "audit/demangle.hpp"
 
-#include <cxxabi.h>
-
 #include <map>
-#include <memory>
 
 #include "base/format.hpp"
 #include "base/glob.hpp"
@@ -30,18 +27,9 @@ std::string owner_of(const std::string& name) {
 
 }  // namespace
 
-std::string demangled(std::string_view symbol) {
-  constexpr size_t longest = 1024;  // The demangler recurses, and the name is foreign.
-  std::string name(symbol);
-  if (!name.starts_with("_Z") || name.size() > longest) return name;
-  const std::unique_ptr<char, decltype(&std::free)> result(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return result ? result.get() : name;
-}
-
 std::string grouped_symbols(const Strings& symbols) {
   std::map<std::string, size_t> counts;
-  for (const std::string& symbol : symbols) ++counts[owner_of(demangled(symbol))];
+  for (const std::string& symbol : symbols) ++counts[owner_of(elf::demangled(symbol))];
   std::vector<std::pair<std::string, size_t>> groups(counts.begin(), counts.end());
   std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.second; });
   return abridged(mapped(groups, [](const auto& group) {
@@ -53,7 +41,7 @@ Strings exports_matching(const elf::Summary& binary, const Strings& patterns) {
   Strings names;
   for (const elf::Symbol& symbol : binary.symbols) {
     if (patterns.empty() || !symbol.is_exported()) continue;
-    if (matches_any(patterns, symbol.name) || matches_any(patterns, demangled(symbol.name)))
+    if (matches_any(patterns, symbol.name) || matches_any(patterns, elf::demangled(symbol.name)))
       names.emplace_back(symbol.name);
   }
   return names;

@@ -19,7 +19,7 @@ StringAbi string_abi_of(const elf::Summary& binary) {
 
 std::string without_string_abi(std::string_view symbol) {
   const std::string name =
-      replace_all(replace_all(demangled(symbol), "[abi:cxx11]", ""), "std::__cxx11::", "std::");
+      replace_all(replace_all(elf::demangled(symbol), "[abi:cxx11]", ""), "std::__cxx11::", "std::");
   const std::string plain = replace_all(
       name, "std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string");
   return replace_all(plain, " >", ">");
