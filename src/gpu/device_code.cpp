@@ -82,12 +82,13 @@ void DeviceCodeReader::scout(const ByteSource& file) {
   }
 }
 
-std::vector<Container> DeviceCodeReader::read_section(const ByteSource& file, const elf::Section& section,
-                                                      Family family) const {
+std::vector<PlacedContainer> DeviceCodeReader::read_section(const ByteSource& file,
+                                                            const elf::Section& section,
+                                                            Family family) const {
   if (!file.holds(section.offset, section.size))
     fail("section {} reaches past the end of the file", section.name);
   const Slice up_to_its_end(file, 0, section.offset + section.size);
-  std::vector<Container> containers;
+  std::vector<PlacedContainer> containers;
   std::uint64_t offset =
       scouted_.contains(section.offset) ? section.offset : skip_padding(up_to_its_end, section.offset);
   try {
@@ -96,7 +97,7 @@ std::vector<Container> DeviceCodeReader::read_section(const ByteSource& file, co
       const bool fits = known != scouted_.end() && known->second.family == family &&
                         known->second.end <= up_to_its_end.size();
       Found found = fits ? known->second : read_at(up_to_its_end, offset, family);
-      if (!found.images.empty()) containers.push_back(std::move(found.images));
+      if (!found.images.empty()) containers.push_back({.offset = offset, .images = std::move(found.images)});
       offset = found.next;
     }
   } catch (const Error& error) {
@@ -106,7 +107,12 @@ std::vector<Container> DeviceCodeReader::read_section(const ByteSource& file, co
 }
 
 std::vector<Container> DeviceCodeReader::read(const ByteSource& file, const elf::Layout& layout) const {
-  std::vector<Container> containers;
+  return mapped(locate(file, layout), &PlacedContainer::images);
+}
+
+std::vector<PlacedContainer> DeviceCodeReader::locate(const ByteSource& file,
+                                                      const elf::Layout& layout) const {
+  std::vector<PlacedContainer> containers;
   for (const elf::Section& section : layout.sections) {
     if (section.type == SHT_NOBITS) continue;
     if (section.name == ".nv_fatbin") append(containers, read_section(file, section, Family::Cuda));

@@ -23,6 +23,12 @@ struct Image {
 /// The images that one source file was compiled to.
 using Container = std::vector<Image>;
 
+/// A container, and where its fat binary starts in the file.
+struct PlacedContainer {
+  std::uint64_t offset = 0;
+  Container images;
+};
+
 /// Finds the CUDA and HIP fat binaries in a host library or program.
 ///
 /// Only the section table, at the end of the file, says where they are, and going back costs a compressed
@@ -33,6 +39,7 @@ class DeviceCodeReader {
   void scout(const ByteSource& file);
   /// Throws Error if a fat binary is malformed.
   std::vector<Container> read(const ByteSource& file, const elf::Layout& layout) const;
+  std::vector<PlacedContainer> locate(const ByteSource& file, const elf::Layout& layout) const;
 
  private:
   struct Found {
@@ -43,8 +50,8 @@ class DeviceCodeReader {
   };
 
   static Found read_at(const ByteSource& file, std::uint64_t offset, Family family);
-  std::vector<Container> read_section(const ByteSource& file, const elf::Section& section,
-                                      Family family) const;
+  std::vector<PlacedContainer> read_section(const ByteSource& file, const elf::Section& section,
+                                            Family family) const;
 
   std::map<std::uint64_t, Found> scouted_;
 };

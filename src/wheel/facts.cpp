@@ -12,6 +12,7 @@
 #include "policy/vendors.hpp"
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
+#include "wheel/kernel_packs.hpp"
 #include "wheel/measured_source.hpp"
 
 namespace wheelsmith::wheel {
@@ -177,6 +178,7 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
       examine(file, algorithms[order[task - 1]], extras, jobs, meter, facts.members[order[task - 1]]);
     }
   });
+  if (extras.kernel_packs) add_code_of_kernel_packs(file, facts);
   return facts;
 }
 

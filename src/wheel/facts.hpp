@@ -87,7 +87,8 @@ struct Extras {
   bool hash_whole_file = true;
   bool includes = false;
   bool foreign_binaries = false;
-  Strings target_names_in;  ///< Globs of the libraries to search for names of AMD GPUs.
+  bool kernel_packs = false;  ///< Gives a split library the device code of its packs in this wheel.
+  Strings target_names_in;    ///< Globs of the libraries to search for names of AMD GPUs.
 };
 
 /// Reads every byte once, on `jobs` threads and in bounded memory. A damaged wheel gives facts that say so.

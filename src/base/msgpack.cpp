@@ -1,0 +1,84 @@
+#include "base/msgpack.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+
+namespace wheelsmith {
+namespace {
+
+using Json = nlohmann::json;
+constexpr size_t deepest_nesting = 64;
+constexpr size_t most_values = 2'000'000;
+
+/// Takes the parser's events, because only so can foreign input be stopped before it exhausts the stack.
+class TreeBuilder : public Json::json_sax_t {
+ public:
+  Value result;
+
+  bool null() override { return add({}); }
+  bool boolean(bool flag) override { return add(flag); }
+  bool number_integer(number_integer_t number) override { return add(number); }
+  bool number_unsigned(number_unsigned_t number) override { return add(number); }
+  bool number_float(number_float_t number, const string_t& /*text*/) override { return add(number); }
+  bool string(string_t& text) override { return add(std::move(text)); }
+  bool binary(binary_t& /*bytes*/) override { return add({}); }
+
+  bool start_object(size_t /*count*/) override { return open(); }
+  bool key(string_t& name) override {
+    open_.back().key = std::move(name);
+    return true;
+  }
+  bool end_object() override { return add(Value::table(close())); }
+  bool start_array(size_t /*count*/) override { return open(); }
+  bool end_array() override {
+    Value::List items;
+    for (Field& field : close()) items.push_back(std::move(field.value));
+    return add(std::move(items));
+  }
+
+  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
+    fail("not valid MessagePack: {}", error.what());
+  }
+
+ private:
+  struct Container {
+    Value::Table fields;
+    std::string key;  ///< Of the next field.
+  };
+
+  bool open() {
+    if (open_.size() == deepest_nesting) fail("MessagePack nested more than {} levels deep", deepest_nesting);
+    open_.emplace_back();
+    return true;
+  }
+
+  Value::Table close() {
+    Value::Table fields = std::move(open_.back().fields);
+    open_.pop_back();
+    return fields;
+  }
+
+  bool add(Value value) {
+    if (++count_ > most_values) fail("MessagePack with more values than the limit of {}", most_values);
+    if (open_.empty()) {
+      result = std::move(value);
+    } else {
+      open_.back().fields.push_back({.key = std::exchange(open_.back().key, ""), .value = std::move(value)});
+    }
+    return true;
+  }
+
+  std::vector<Container> open_;
+  size_t count_ = 0;
+};
+
+}  // namespace
+
+Value parse_msgpack(std::string_view bytes) {
+  TreeBuilder builder;
+  Json::sax_parse(bytes, &builder, Json::input_format_t::msgpack, /*strict=*/false);
+  return std::move(builder.result);
+}
+
+}  // namespace wheelsmith
