@@ -3,24 +3,28 @@
 #include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "gpu/kernel_pack.hpp"
 
 namespace wheelsmith::audit {
+
+Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, const policy::Gpus& gpus) {
+  Coverage coverage = {.library = &library};
+  for (const gpu::Container& container : library.device_code) {
+    if (container.front().target.family != target.family) continue;
+    ++coverage.containers;
+    if (std::ranges::any_of(container, [&](const gpu::Image& image) { return gpus.runs_on(image, target); }))
+      ++coverage.serving;
+    for (const gpu::Image& image : container) add_unique(coverage.labels, image.label());
+  }
+  return coverage;
+}
 
 std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& target) {
   std::vector<Coverage> all;
   for (const wheel::Member& member : wheel.facts.members) {
     if (member.device_code.empty() || wheel.is_vendors(member)) continue;
-    Coverage coverage = {.library = &member};
-    for (const gpu::Container& container : member.device_code) {
-      if (container.front().target.family != target.family) continue;
-      ++coverage.containers;
-      if (std::ranges::any_of(
-              container, [&](const gpu::Image& image) { return wheel.policy.gpus.runs_on(image, target); })) {
-        ++coverage.serving;
-      }
-      for (const gpu::Image& image : container) add_unique(coverage.labels, image.label());
-    }
-    if (coverage.containers > 0) all.push_back(std::move(coverage));
+    if (Coverage coverage = coverage_of(member, target, wheel.policy.gpus); coverage.containers > 0)
+      all.push_back(std::move(coverage));
   }
   return all;
 }
@@ -39,7 +43,8 @@ std::string how_to_compile_for(const gpu::Target& target) {
 }
 
 bool keeps_code_elsewhere(const wheel::Member& member) {
-  return member.elf && member.elf->section(".rocm_kpack_ref");
+  return member.elf && member.elf->section(gpu::kernel_pack_section) && member.device_code.empty() &&
+         member.device_code_problem.empty();
 }
 
 Strings data_files_of(const Subject& wheel, const elf::Object& library, const policy::Runtime& runtime) {

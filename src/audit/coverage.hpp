@@ -6,7 +6,7 @@
 
 namespace wheelsmith::audit {
 
-/// How well one of the project's own libraries serves one GPU target.
+/// How well one library serves one GPU target.
 struct Coverage {
   const wheel::Member* library = nullptr;
   size_t containers = 0;  ///< Of that target's vendor; one for each source file.
@@ -14,6 +14,7 @@ struct Coverage {
   Strings labels;  ///< All that it has code for.
 };
 
+Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, const policy::Gpus& gpus);
 /// One for each of the project's own libraries that holds code for the target's vendor.
 /// Vendors' libraries are left out, since they build many kernels for chosen GPUs only.
 std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& target);
@@ -21,7 +22,7 @@ std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& targe
 /// The targets that the wheel must serve.
 gpu::Targets promised_targets(const Subject& wheel);
 
-/// Whether a library's code is in the kernel packs of another wheel.
+/// Whether a library's code is in kernel packs, none of which is in this wheel.
 bool keeps_code_elsewhere(const wheel::Member& member);
 
 /// The names of the files in a runtime's folder of data, beside one of `view.binaries`.

@@ -91,6 +91,9 @@ Digest Digest::of(const Subject& wheel) {
     digest.requires_python = pep::Specifiers::parse(facts.metadata->first("Requires-Python").value_or(""))
                                  .value_or(pep::Specifiers());
   }
+  digest.has_stand_in_runtime = std::ranges::any_of(wheel.view.binaries, [&](const elf::Object& binary) {
+    return wheel.policy.vendors.is(policy::Role::StandIn, binary.path);
+  });
   add_gpu_code(wheel, digest);
   digest.parts = parts_of(facts);
   if (wheel.facts.metadata) digest.metadata = wheel.facts.metadata->text();

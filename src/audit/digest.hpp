@@ -41,6 +41,8 @@ struct Digest {
 
   pep::Specifiers requires_python;
 
+  /// Whether it bundles the runtime of the stand-in ROCm.
+  bool has_stand_in_runtime = false;
   Strings gpu_targets;
   std::vector<gpu::Image> own_images;
   std::vector<GpuLibrary> gpu_libraries;

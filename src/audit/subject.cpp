@@ -61,10 +61,10 @@ std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member)
 
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             Progress* progress) {
-  wheel::Extras extras = {.progress = progress, .includes = true, .foreign_binaries = true};
-  for (const policy::Runtime& runtime : policy.vendors.runtimes()) {
-    if (!runtime.names_targets_in.empty()) extras.target_names_in.push_back(runtime.names_targets_in);
-  }
+  wheel::Extras extras = {
+      .progress = progress, .includes = true, .foreign_binaries = true, .kernel_packs = true};
+  for (const policy::Runtime& runtime : policy.vendors.runtimes())
+    append(extras.target_names_in, runtime.names_targets_in);
   return wheel::read_facts(sys::File::open(wheel), wheel.filename(), jobs, extras);
 }
 

@@ -19,6 +19,8 @@ class Specifiers {
   bool allows(const Version& version) const;
   /// Whether any release of a series, such as Python 3.12, is allowed.
   bool allows_any_of(std::uint64_t major, std::uint64_t minor) const;
+  /// The versions that the clauses name.
+  std::vector<Version> bounds() const { return mapped(clauses_, &Clause::version); }
   /// The same for equal sets of clauses, whatever their order and spacing.
   std::string text() const;
 

@@ -37,7 +37,7 @@ bool nvidia_code_runs_on(const gpu::Image& image, const gpu::Target& target) {
 
 Gpus::Gpus(const Value& document) {
   document.allow_only({"amd", "nvidia"});
-  document["amd"].allow_only({"targets", "families", "generic"});
+  document["amd"].allow_only({"targets", "families", "generic", "legacy_wheels"});
   document["nvidia"].allow_only({"targets", "machines"});
   for (const auto& [name, number] : document["amd"]["targets"].fields())
     amd_targets_[name] = number.integer();
@@ -45,6 +45,7 @@ Gpus::Gpus(const Value& document) {
     amd_families_[name] = members.texts();
   for (const auto& [name, members] : document["amd"]["generic"].fields())
     amd_generic_[name] = members.texts();
+  amd_legacy_wheels_ = document["amd"]["legacy_wheels"].texts();
   nvidia_targets_ = document["nvidia"]["targets"].texts();
   cuda_machines_ = document["nvidia"]["machines"].texts();
 }
@@ -62,10 +63,13 @@ Strings Gpus::amd_targets_named_by(std::string_view file) const {
   return names;
 }
 
-std::string Gpus::amd_family_of(const Strings& targets) const {
-  for (const auto& [family, members] : amd_families_) {
-    const auto is_member = [&of = members](const std::string& target) { return contains(of, target); };
-    if (!targets.empty() && std::ranges::all_of(targets, is_member)) return family;
+std::string Gpus::legacy_wheel_for(const Strings& targets) const {
+  Strings names = amd_legacy_wheels_;
+  append(names, std::views::keys(amd_families_));
+  for (const std::string& name : names) {
+    const Strings members = amd_families_.contains(name) ? amd_families_.at(name) : Strings{name};
+    const auto is_member = [&](const std::string& target) { return contains(members, target); };
+    if (!targets.empty() && std::ranges::all_of(targets, is_member)) return name;
   }
   return "";
 }

@@ -33,8 +33,8 @@ class Gpus {
   bool runs_on(const gpu::Image& image, const gpu::Target& target) const;
   /// The AMD targets in a file's name, where a count of compute units may follow one, as in "gfx90a68.db".
   Strings amd_targets_named_by(std::string_view file) const;
-  /// The first AMD family that has all the targets; or empty.
-  std::string amd_family_of(const Strings& targets) const;
+  /// The family or target whose wheel, in AMD's layout before ROCm 7.13, has all the targets; or empty.
+  std::string legacy_wheel_for(const Strings& targets) const;
   Strings amd_targets() const {
     return mapped(amd_targets_, [](const auto& entry) { return entry.first; });
   }
@@ -48,6 +48,7 @@ class Gpus {
   std::map<std::string, std::int64_t> amd_targets_;  ///< With each one's number in ELF headers.
   std::map<std::string, Strings> amd_families_;
   std::map<std::string, Strings> amd_generic_;
+  Strings amd_legacy_wheels_;
   Strings nvidia_targets_;
   Strings cuda_machines_;
 };

@@ -9,19 +9,28 @@ namespace {
 
 constexpr size_t hash_length = 8;
 
-constexpr std::array role_names = {"driver",      "interpreter", "cxx_runtime",     "unwinder",     "openmp",
-                                   "libc_plugin", "cxx_shim",    "cxx_replaceable", "system_header"};
+constexpr std::array role_names = {"driver",          "interpreter",  "cxx_runtime", "unwinder",
+                                   "openmp",          "stand_in",     "libc_plugin", "cxx_shim",
+                                   "cxx_replaceable", "system_header"};
 
 Strings texts_or_all(const Value& globs) { return globs.is_null() ? Strings{"*"} : globs.texts(); }
 
+pep::Specifiers read_releases(const Value& range) {
+  const auto releases = pep::Specifiers::parse(range.text());
+  if (!releases) range.refuse(fmt("'{}' is not a range such as '>=7.13'", range.text()));
+  return *releases;
+}
+
 Runtime::Wheel read_wheel(const Value& table) {
-  table.allow_only({"package", "folder", "has", "toolkit", "versions", "rpath"});
+  table.allow_only({"package", "folder", "has", "toolkit", "versions", "rpath", "releases", "extras"});
   return {.package = table.at("package").text(),
           .folder = table.at("folder").text(),
           .has = texts_or_all(table["has"]),
           .toolkit = table["toolkit"].text(),
           .versions = table["versions"].text(),
-          .rpath = table["rpath"].text(table["folder"].text())};
+          .rpath = table["rpath"].text(table["folder"].text()),
+          .releases = read_releases(table["releases"]),
+          .extras = table["extras"].texts()};
 }
 
 Runtime::Share read_share(const Value& table) {
@@ -33,7 +42,7 @@ Runtime::Share read_share(const Value& table) {
 
 Runtime read_runtime(const std::string& name, const Value& table) {
   table.allow_only({"libraries", "keep_names", "parts", "plug_ins", "data", "share", "licenses", "advice",
-                    "names_targets_in", "first_major_for", "headers", "wheels", "through"});
+                    "names_targets_in", "first_major_for", "headers", "wheels", "through", "brings"});
   const Value& data = table["data"];
   data.allow_only({"folder", "for_each_target", "targets"});
   if (!data.is_null() && data["for_each_target"].texts().empty()) data.refuse("'for_each_target' is missing");
@@ -47,10 +56,11 @@ Runtime read_runtime(const std::string& name, const Value& table) {
                      .share = mapped(table["share"].items(), read_share),
                      .licenses = table["licenses"].texts(),
                      .advice = table["advice"].text(),
-                     .names_targets_in = table["names_targets_in"].text(),
+                     .names_targets_in = table["names_targets_in"].texts(),
                      .headers = table["headers"].texts(),
                      .wheels = mapped(table["wheels"].items(), read_wheel),
-                     .through = table["through"].texts()};
+                     .through = table["through"].texts(),
+                     .brings = table["brings"].texts()};
   for (const auto& [library, parts] : table["parts"].fields()) {
     parts.allow_only({"required", "optional"});
     runtime.parts.push_back(
@@ -69,26 +79,45 @@ Strings Runtime::Data::files_for(const std::string& target) const {
                 [&](const std::string& name) { return replace_all(name, "{target}", target); });
 }
 
+bool Runtime::Wheel::is_of_release(const pep::Specifiers& wanted) const {
+  if (releases.bounds().empty()) return true;
+  // Where two ranges meet, they meet at one of their bounds, just above one, or below them all.
+  std::vector<pep::Version> samples = {{.release = {0}}};
+  for (const pep::Specifiers* range : {&releases, &wanted}) {
+    for (const pep::Version& bound : range->bounds()) {
+      samples.push_back(bound);
+      samples.emplace_back(bound.base()).release.push_back(1);
+    }
+  }
+  // A nightly has the layout of the release that it leads to.
+  return std::ranges::any_of(samples, [&](const pep::Version& sample) {
+    return wanted.allows(sample) && releases.allows(sample.base());
+  });
+}
+
 bool Runtime::is_installed_by(const Wheel& wheel, const pep::Requirement& requirement) const {
   return matches(wheel.package, requirement.name) ||
          std::ranges::any_of(through, [&](const std::string& text) {
            const pep::Requirement umbrella = pep::Requirement::parse(text);
            return umbrella.name == requirement.name &&
                   (contains(requirement.extras, "all") ||
-                   std::ranges::includes(requirement.extras, umbrella.extras));
+                   std::ranges::includes(requirement.extras, umbrella.extras)) &&
+                  wheel.is_of_release(requirement.versions);
          });
 }
 
 Vendors::Vendors(const Config& config) {
   for (const std::string& file : config.files_in("vendors")) {
     const Value document = config.toml(file);
-    document.allow_only({"roles", "licenses", "runtime"});
+    document.allow_only({"roles", "licenses", "runtime", "code_for_every_target", "may_outgrow"});
     document["roles"].allow_only({role_names.begin(), role_names.end()});
     for (size_t i = 0; i < role_names.size(); ++i)
       append(roles_[static_cast<Role>(i)], document["roles"][role_names.at(i)].texts());
     for (const auto& [name, table] : document["runtime"].fields()) {
       Runtime& runtime = runtimes_.emplace_back(read_runtime(name, table));
       runtime.vendor = fs::path(file).stem();
+      runtime.has_code_for_every_target = document["code_for_every_target"].flag();
+      runtime.may_outgrow = document["may_outgrow"].texts();
       append(runtime.licenses, document["licenses"].texts());
     }
   }

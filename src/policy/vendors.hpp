@@ -24,6 +24,11 @@ struct Runtime {
     std::string toolkit;
     std::string versions;
     std::string rpath;
+    pep::Specifiers releases;
+    Strings extras;
+
+    /// Whether its layout is that of a release which `wanted` allows.
+    bool is_of_release(const pep::Specifiers& wanted) const;
   };
   struct Data {
     std::string folder;
@@ -49,11 +54,14 @@ struct Runtime {
   std::vector<Share> share;
   Strings licenses;
   std::string advice;
-  std::string names_targets_in;
+  Strings names_targets_in;
+  bool has_code_for_every_target = false;
+  Strings may_outgrow;
   std::map<std::string, std::int64_t> first_major_for;
   Strings headers;
   std::vector<Wheel> wheels;
   Strings through;
+  Strings brings;
 
   /// Whether the requirement installs that wheel, by name or through an umbrella package.
   bool is_installed_by(const Wheel& wheel, const pep::Requirement& requirement) const;
@@ -66,6 +74,7 @@ enum class Role : std::uint8_t {
   CxxRuntime,
   Unwinder,
   OpenMp,
+  StandIn,         ///< Comes only with wheelsmith's stand-in for a toolkit.
   LibcPlugin,      ///< Opened by glibc itself. Matched by whole path.
   CxxShim,         ///< A symbol of libstdc++ that does no harm when exported. Matched demangled.
   CxxReplaceable,  ///< A symbol of libstdc++ that any program may define. Matched mangled.

@@ -56,6 +56,10 @@ void RepairSettings::choose_runtimes(const Value& table, const policy::Vendors& 
     if (runtime && runtime->wheels.empty() && runtimes[name] == RuntimeMode::Dependency)
       mode.refuse(fmt("no wheel is known to provide {}, so it cannot be a dependency", name));
   }
+  brought_along.clear();
+  for (const policy::Runtime& runtime : vendors.runtimes()) {
+    if (mode_of(&runtime) == RuntimeMode::Dependency) append(brought_along, runtime.brings);
+  }
 }
 
 void RepairSettings::start_paths_from(const fs::path& tree) {
@@ -66,6 +70,7 @@ void RepairSettings::start_paths_from(const fs::path& tree) {
 std::optional<RuntimeMode> RepairSettings::mode_of(const policy::Runtime* runtime) const {
   if (!runtime) return std::nullopt;
   if (runtimes.contains(runtime->name)) return runtimes.at(runtime->name);
+  if (contains(brought_along, runtime->name)) return RuntimeMode::Dependency;
   const auto choice = runtimes.find(runtime->vendor);
   if (choice == runtimes.end() || (choice->second == RuntimeMode::Dependency && runtime->wheels.empty()))
     return std::nullopt;

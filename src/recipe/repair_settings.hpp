@@ -34,6 +34,8 @@ struct RepairSettings {
   std::vector<ExtraData> data;
   /// By the name of a runtime, or of a vendor for all of its runtimes.
   std::map<std::string, RuntimeMode> runtimes;
+  /// The runtimes that users get anyway, with another that is a dependency.
+  Strings brought_along;
   bool strip = false;
   bool clear_executable_stack = false;
   bool hide_libstdcxx = false;

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "gpu/kernel_pack.hpp"
 #include "sys/parallel.hpp"
 #include "wheel/integrity.hpp"
 
@@ -16,10 +17,11 @@ std::string folder_for(const Job& job, const Closure& closure) {
   if (folder.empty() || !wheel::path_hazard(folder).empty() ||
       !wheel::lands_in_site_packages(folder + "/lib"))
     fail("libraries cannot go into '{}'; name a folder inside the wheel", wanted);
-  // From a top-level folder, ../share would be everybody's.
+  // From a top-level folder, ../share and ../.kpack would be everybody's.
   const bool looks_above = std::ranges::any_of(closure.outsiders, [&](const Closure::Outsider& library) {
     const policy::Runtime* runtime = job.policy.vendors.runtime_of(library.name());
-    return runtime && std::ranges::any_of(runtime->share, &policy::Runtime::Share::above_library);
+    return library.elf->section(gpu::kernel_pack_section) ||
+           (runtime && std::ranges::any_of(runtime->share, &policy::Runtime::Share::above_library));
   });
   return looks_above && !folder.contains('/') ? folder + "/lib" : folder;
 }

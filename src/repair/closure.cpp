@@ -81,6 +81,9 @@ class Tracer {
       const auto copy = copies_->find(fs::path(path).lexically_normal());
       return found_.site.open(copy == copies_->end() ? path : copy->second);
     }
+    if (const auto newer = job_->newer_copies.find(std::string(base_name(path)));
+        newer != job_->newer_copies.end())
+      return host_->open(newer->second);
     // A raw wheel often points into its build folder for a library that it ships itself. Its own copy wins.
     const auto outside = host_->open(path);
     const auto own = outside ? found_.site.find_by_name(path, *outside) : std::nullopt;

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "gpu/mentions.hpp"
+#include "repair/kernel_packs.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "wheel/integrity.hpp"
@@ -39,10 +40,12 @@ class DataPlanner {
   }
 
   void add_for(const Closure::Outsider& library, const Bundled& bundled) {
-    const policy::Runtime* runtime = job_->policy.vendors.runtime_of(library.name());
-    if (!runtime) return;
     const Paths homes = {folder_of(library.path), bundled.source.parent_path()};
     const fs::path folder = folder_of(bundled.member);
+    for (const recipe::ExtraData& pack : find_kernel_packs(*job_, bundled, homes, plan_->notes))
+      add(pack, library.name() + " keeps its GPU code there");
+    const policy::Runtime* runtime = job_->policy.vendors.runtime_of(library.name());
+    if (!runtime) return;
     const std::string why = library.name() + " reads them";
     if (!runtime->data.folder.empty()) {
       Strings taken;

@@ -28,6 +28,14 @@ std::vector<pep::Requirement> in_force(const Job& job, const Strings& requiremen
   return all;
 }
 
+/// The releases of a toolkit that the wheel is for: as its user says, or else the one that was at hand.
+pep::Specifiers wanted_release(const Job& job) {
+  const std::string& said = job.request.toolkit;
+  const std::string& found = job.request.rocm_release;
+  const bool tells_more = !found.empty() && (said.empty() || found.starts_with(said + "."));
+  return pep::Specifiers::parse(pep::as_range(tells_more ? found : said)).value_or(pep::Specifiers());
+}
+
 const Runtime::Wheel* required_wheel(const Job& job, const Strings& requirements,
                                      const std::string& library) {
   const Runtime* runtime = job.policy.vendors.runtime_of(library);
@@ -36,8 +44,9 @@ const Runtime::Wheel* required_wheel(const Job& job, const Strings& requirements
   for (const pep::Requirement& requirement : in_force(job, requirements)) {
     for (const Runtime::Wheel* wheel : wheels) {
       // An umbrella package does not say which toolkit's wheel it brings.
-      if (wheels.size() == 1 ? runtime->is_installed_by(*wheel, requirement)
-                             : matches(wheel->package, requirement.name))
+      if (matches(wheel->package, requirement.name) ||
+          ((wheels.size() == 1 || wheel->toolkit.empty()) && runtime->is_installed_by(*wheel, requirement) &&
+           (!requirement.versions.bounds().empty() || wheel->is_of_release(wanted_release(job)))))
         return wheel;
     }
   }
@@ -63,6 +72,8 @@ class Dependencies {
         plan_->promised.insert(link.to.path);
       }
     }
+    for (const auto& [name, umbrella] : umbrellas_)
+      require(umbrella.requirement.text(), *umbrella.first_link);
   }
 
  private:
@@ -90,19 +101,73 @@ class Dependencies {
   std::string require_vendors_wheel(const elf::Link& link) {
     const Runtime& runtime = *job_->policy.vendors.runtime_of(link.name);
     const Runtime::Wheel* wheel = required_wheel(*job_, plan_->requirements, link.name);
-    if (!wheel) {
-      wheel = &choose_wheel(runtime, link.name);
-      const auto installs_it = [&](const pep::Requirement& other) {
-        return runtime.is_installed_by(*wheel, other);
-      };
-      if (std::ranges::none_of(in_force(*job_, plan_->requirements), installs_it))
-        require(requirement_for(runtime, *wheel, link.name), link);
+    const bool is_required = wheel != nullptr;
+    if (!wheel) wheel = &choose_wheel(runtime, link.name);
+    const auto installs_it = [&](const pep::Requirement& other) {
+      return runtime.is_installed_by(*wheel, other);
+    };
+    if (wheel->toolkit.empty() && !runtime.through.empty()) {
+      require_through_umbrella(runtime, *wheel, is_required, link);
+    } else if (!is_required && std::ranges::none_of(in_force(*job_, plan_->requirements), installs_it)) {
+      require(requirement_for(*wheel, link.name), link);
     }
     require_same_toolkit(runtime, *wheel, link.name);
-    const std::string family = job_->policy.gpus.amd_family_of(job_->amd_targets());
+    const std::string family = job_->policy.gpus.legacy_wheel_for(job_->amd_targets());
     if (family.empty() && wheel->rpath.contains("{family}"))
-      fail("{} comes in one wheel for each GPU family; give the targets of one with --arch", runtime.name);
+      fail("in that release, {} comes in one wheel for each GPU family; give the targets of one with --arch",
+           runtime.name);
     return replace_all(wheel->rpath, "{family}", replace_all(family, "-", "_"));
+  }
+
+  /// The extras that bring a wheel's kernels, but for those that the wheel already asks for or offers.
+  Strings missing_device_extras(const Runtime::Wheel& wheel, const std::string& umbrella) const {
+    Strings present;
+    for (const pep::Requirement& requirement : pep::valid_requirements(plan_->requirements)) {
+      if (requirement.name == umbrella) append(present, requirement.extras);
+    }
+    const Strings targets = job_->amd_targets();
+    Strings missing;
+    for (const std::string& pattern : wheel.extras) {
+      const auto extra = [&](const std::string& target) { return replace_all(pattern, "{target}", target); };
+      if (contains(present, extra("all"))) continue;
+      if (targets.empty() &&
+          std::ranges::none_of(present, [&](const std::string& it) { return matches(extra("*"), it); })) {
+        missing.push_back(extra("all"));
+        add_unique(plan_->notes, fmt("it requires {}'s kernels for every GPU; choose with --arch", umbrella));
+      }
+      for (const std::string& target : targets) {
+        if (!contains(present, extra(target))) missing.push_back(extra(target));
+      }
+    }
+    return missing;
+  }
+
+  /// All that is needed of one umbrella package becomes one requirement, which always has a version.
+  void require_through_umbrella(const Runtime& runtime, const Runtime::Wheel& wheel, bool is_required,
+                                const elf::Link& link) {
+    const pep::Requirement through = pep::Requirement::parse(runtime.through.front());
+    const auto requirements = in_force(*job_, plan_->requirements);
+    const pep::Requirement* existing = find_by(requirements, &pep::Requirement::name, through.name);
+    const bool has_version = existing && !existing->versions.bounds().empty();
+    Strings extras = missing_device_extras(wheel, through.name);
+    if (is_required && (!existing || (has_version && extras.empty()))) return;
+    if (!is_required) append(extras, through.extras);
+
+    pep::Requirement& added =
+        umbrellas_.try_emplace(through.name, pep::Requirement{.name = through.name}, &link)
+            .first->second.requirement;
+    for (const std::string& extra : extras) add_unique(added.extras, extra);
+    std::ranges::sort(added.extras);
+    added.versions = has_version ? existing->versions : wanted_release(*job_);
+    if (has_version || std::ranges::any_of(added.versions.bounds(),
+                                           [](const pep::Version& it) { return it.release.size() > 1; }))
+      return;
+    // The search path holds only for releases of this layout.
+    Strings clauses = {added.versions.text(), wheel.releases.text()};
+    std::erase(clauses, "");
+    added.versions = pep::Specifiers::parse(join(clauses, ",")).value_or(added.versions);
+    add_unique(plan_->notes, fmt("the release of {} that it was built with is unknown; pin it with --toolkit",
+                                 through.name));
   }
 
   /// An umbrella package's version is that of its toolkit.
@@ -119,23 +184,29 @@ class Dependencies {
     }
   }
 
-  std::string requirement_for(const Runtime& runtime, const Runtime::Wheel& wheel,
-                              const std::string& library) const {
-    if (wheel.toolkit.empty()) {
-      if (runtime.through.empty()) return wheel.package + wheel.versions;
-      const std::string& toolkit = job_->request.toolkit;
-      return runtime.through.front() + (toolkit.empty() ? "" : fmt("=={}.*", toolkit));
-    }
+  static std::string requirement_for(const Runtime::Wheel& wheel, const std::string& library) {
+    if (wheel.toolkit.empty()) return wheel.package + wheel.versions;
     const auto major = dotted_numbers(split_once(library, ".so.").second);
     if (!wheel.versions.empty() || major.empty()) return wheel.package + wheel.versions;
     return fmt("{}>={},<{}", wheel.package, major[0], major[0] + 1);
+  }
+
+  /// The wheel's own requirement decides which release users get.
+  pep::Specifiers release_in_force(const Runtime& runtime) const {
+    const Strings umbrellas = mapped(pep::valid_requirements(runtime.through), &pep::Requirement::name);
+    for (const pep::Requirement& requirement : in_force(*job_, plan_->requirements)) {
+      if (contains(umbrellas, requirement.name) && !requirement.versions.bounds().empty())
+        return requirement.versions;
+    }
+    return wanted_release(*job_);
   }
 
   const Runtime::Wheel& choose_wheel(const Runtime& runtime, const std::string& library) const {
     auto wheels = wheels_with(runtime, library);
     const std::string toolkit = toolkit_major();
     std::erase_if(wheels, [&](const Runtime::Wheel* wheel) {
-      return !toolkit.empty() && !wheel->toolkit.empty() && wheel->toolkit != toolkit;
+      return (!toolkit.empty() && !wheel->toolkit.empty() && wheel->toolkit != toolkit) ||
+             !wheel->is_of_release(release_in_force(runtime));
     });
     if (wheels.empty()) {
       fail<Rejected>(
@@ -143,7 +214,8 @@ class Dependencies {
           "--with",
           toolkit.empty() ? "" : " of toolkit " + toolkit, library, runtime.name);
     }
-    if (wheels.size() > 1) {
+    // Of several layouts that a range of releases allows, the newest is listed first.
+    if (wheels.size() > 1 && wheels.front()->releases.bounds().empty()) {
       fail("{} may come from {}; say which toolkit the wheel was built with, with --toolkit", library,
            join(mapped(wheels, &Runtime::Wheel::package), " or "));
     }
@@ -174,6 +246,12 @@ class Dependencies {
         if (runtime.libraries.empty() || std::ranges::none_of(runtime.wheels, is_installed)) continue;
         if (found && job_->request.mode_of(found) != job_->request.mode_of(&runtime)) return nullptr;
         found = &runtime;
+        for (const Runtime::Wheel& wheel : runtime.wheels) {
+          for (const std::string& pattern : wheel.extras)
+            std::erase_if(unexplained, [&](const std::string& extra) {
+              return matches(replace_all(pattern, "{target}", "*"), extra);
+            });
+        }
         for (const pep::Requirement& umbrella : pep::valid_requirements(runtime.through))
           std::erase_if(unexplained,
                         [&](const std::string& extra) { return contains(umbrella.extras, extra); });
@@ -207,6 +285,12 @@ class Dependencies {
     });
   }
 
+  struct Umbrella {
+    pep::Requirement requirement;
+    const elf::Link* first_link;
+  };
+
+  std::map<std::string, Umbrella> umbrellas_;
   const Job* job_;
   Closure* closure_;
   Plan* plan_;

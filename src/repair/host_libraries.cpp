@@ -114,6 +114,8 @@ Strings HostLibraries::default_folders() const {
     for (const std::string& name : Strings{"lib/" + job_->view.machine->multiarch, "lib64", "lib"})
       listed.push_back(base / name);
   }
+  append(listed, job_->request.compiler_folders);
+  listed.insert(listed.begin(), job_->request.toolkit_folders.begin(), job_->request.toolkit_folders.end());
   Strings folders;
   for (const fs::path folder : listed) {
     if (const fs::path real = follow_links(root_ / folder.relative_path()); sys::is_folder(real))

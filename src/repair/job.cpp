@@ -13,7 +13,8 @@ bool Job::leaves_to_host(const std::string& library) const {
   return policy.vendors.is(policy::Role::Driver, library) ||
          policy.vendors.is(policy::Role::Interpreter, library) || matches_any(request.exclude, library) ||
          mode_of(library) == recipe::RuntimeMode::Host ||
-         (policy.platforms.host_provides(library, libc()) && !matches_any(request.bundle_host, library));
+         (policy.platforms.host_provides(library, libc()) && !matches_any(request.bundle_host, library) &&
+          !newer_copies.contains(library));
 }
 
 Strings Job::amd_targets() const {

@@ -16,6 +16,8 @@ struct Job {
   /// The wheels that it is to be installed with.
   std::vector<const wheel::Facts*> companions;
   wheel::LinuxView view{facts, policy.platforms};
+  /// By name, the files to bundle in place of libraries that hosts have in too old a version for a runtime.
+  std::map<std::string, std::string> newer_copies;
 
   /// The one that the repaired wheel will use.
   policy::LinuxTag::Libc libc() const;

@@ -7,6 +7,7 @@
 #include "repair/dependencies.hpp"
 #include "repair/licenses.hpp"
 #include "repair/mending.hpp"
+#include "repair/newer_copies.hpp"
 #include "repair/relinking.hpp"
 #include "repair/retagging.hpp"
 #include "repair/sbom.hpp"
@@ -58,7 +59,7 @@ void require_one_machine(const wheel::LinuxView& view) {
 
 }  // namespace
 
-Plan make_plan(const Job& job, LibraryFiles& files) {
+Plan make_plan(Job& job, LibraryFiles& files) {
   if (job.request.retag) return plan_retag(job);
   Plan plan = {.name = *job.facts.name, .requirements = job.facts.metadata->all("Requires-Dist")};
   plan_version(job, plan);
@@ -77,6 +78,10 @@ Plan make_plan(const Job& job, LibraryFiles& files) {
   HostLibraries host(job, files);
   const Copies copies = job.request.fold_copies ? fold_copies(job, plan) : Copies();
   Closure closure = find_closure(job, copies, host);
+  job.newer_copies = find_newer_copies(job, closure, host);
+  for (const auto& [name, path] : job.newer_copies)
+    plan.notes.push_back(fmt("the runtime needs a newer {} than hosts have, so {} is bundled", name, path));
+  if (!job.newer_copies.empty()) closure = find_closure(job, copies, host);
   plan_dependencies(job, closure, plan);
   for (const elf::Link& link : closure.links) {
     if (link.to.elf) require_versions(link);

@@ -5,7 +5,8 @@
 
 namespace wheelsmith::repair {
 
-/// Throws Rejected if the wheel cannot be repaired.
-Plan make_plan(const Job& job, LibraryFiles& files);
+/// Throws Rejected if the wheel cannot be repaired. It notes in the job what it bundles in place of the
+/// host's.
+Plan make_plan(Job& job, LibraryFiles& files);
 
 }  // namespace wheelsmith::repair

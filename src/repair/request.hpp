@@ -44,10 +44,15 @@ struct Request : recipe::RepairSettings {
   gpu::Targets targets;
   /// "12.8"; empty if the libraries' names must tell.
   std::string toolkit;
+  /// The release of the ROCm that was at hand, such as "7.2"; may be empty.
+  std::string rocm_release;
   /// Where the target machine's files are; empty for this machine's own.
   fs::path sysroot;
   /// In place of the system's.
   std::optional<Strings> default_folders;
+  /// Those of $ROCM_PATH, which are searched before the system's, and its clang's, which come last.
+  Paths toolkit_folders;
+  Paths compiler_folders;
   /// SOURCE_DATE_EPOCH. Without it, members keep their times.
   std::optional<std::int64_t> timestamp;
   /// Any of zlib's levels applies to the unchanged members too.

@@ -6,7 +6,7 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   for (const wheel::Member& member : wheel.facts.members) {
-    if (keeps_code_elsewhere(member) && !promised_targets(wheel).empty())
+    if (keeps_code_elsewhere(member) && !wheel.is_vendors(member) && !promised_targets(wheel).empty())
       found.push_back({member.name, "its GPU code is in a kernel pack, so its targets were not checked"});
   }
 }

@@ -4,14 +4,33 @@
 namespace wheelsmith::audit {
 namespace {
 
+bool is_unknown_to(const wheel::Member& library, const gpu::Target& target) {
+  return target.family == gpu::Family::Rocm && !library.targets_named.empty() &&
+         !contains(library.targets_named, target.name);
+}
+
+/// One finding says enough, so a layer of a runtime is excused if one below it does not know the target
+/// either.
+bool is_excused(const Subject& wheel, const std::string& path, const policy::Runtime& runtime,
+                const gpu::Target& target) {
+  for (const std::string& layer : runtime.names_targets_in) {
+    if (matches(layer, policy::public_name(path))) break;
+    for (const elf::Object& other : wheel.view.binaries) {
+      if (matches(layer, policy::public_name(other.path)) &&
+          is_unknown_to(*wheel.facts.member(other.path), target))
+        return true;
+    }
+  }
+  return false;
+}
+
 void check(const Subject& wheel, Observations& found) {
   for (const auto& [path, elf] : wheel.view.binaries) {
     const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(path);
     if (!runtime) continue;
-    const Strings& known = wheel.facts.member(path)->targets_named;
     const auto major = dotted_numbers(split_once(elf->soname, ".so.").second);
     for (const gpu::Target& target : promised_targets(wheel)) {
-      if (target.family == gpu::Family::Rocm && !known.empty() && !contains(known, target.name)) {
+      if (is_unknown_to(*wheel.facts.member(path), target) && !is_excused(wheel, path, *runtime, target)) {
         found.push_back({path, fmt("it does not know {}", target.name)});
       }
       const auto since = runtime->first_major_for.find(fmt("sm_{}", target.sm()));
@@ -28,10 +47,10 @@ const Registered registered({
     .id = "gpu/runtime-too-old",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A bundled GPU runtime from before a promised target existed.",
+    .finds = "A bundled GPU runtime from before a promised target existed. For AMD, both ROCr and HIP must "
+             "know it.",
     .why = "The wheel has the right code and imports, but does not find that GPU.",
-    .fix = "build with a toolkit that supports the target; a recipe that is only tried out on the stand-in "
-           "ROCm can waive this",
+    .fix = "build with a toolkit that supports the target",
     .check = check,
 });
 

@@ -13,7 +13,7 @@ const Registered registered({
     .id = "gpu/unreadable",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "A CUDA fat binary or HIP offload bundle that is malformed.",
+    .finds = "A CUDA fat binary, HIP offload bundle or kernel pack that is malformed.",
     .why = "The GPU runtime is unlikely to read it either, and nothing can be said about the targets.",
     .fix = "rebuild the file; if it was patched or stripped, compare it with the linker's output",
     .check = check,
