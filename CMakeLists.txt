@@ -27,12 +27,14 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal libzip libzstd zlib-ng)
 pkg_check_modules(Markdown REQUIRED IMPORTED_TARGET libcmark-gfm)
 
+include(cmake/MockDriver.cmake)
 include(cmake/ShippedFiles.cmake)
 
 # An object library, so that the linker keeps validators, which register themselves.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp validators/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
 add_library(core OBJECT ${sources} ${shipped_files_source})
+add_dependencies(core mock-amdgpu)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC
   CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json OpenSSL::Crypto

@@ -1,7 +1,8 @@
 # Compiles the data files into the binary, so that it runs from anywhere. Sets shipped_files_source.
 
 file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  configs/* examples/* patches/* src/*.py src/*.cmake src/*.css src/*.bash src/*.zsh)
+  configs/* examples/* patches/* src/*.py src/*.cmake src/*.css src/*.bash src/*.zsh src/*.sh src/*.c)
+list(APPEND shipped LICENSE)
 list(FILTER shipped EXCLUDE REGEX "__pycache__|/\\.")
 list(TRANSFORM shipped PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE shipped_paths)
 
@@ -14,6 +15,9 @@ string(REGEX REPLACE "@[^\n]*" "" exports "${exports}")
 file(CONFIGURE OUTPUT libstdc++-exports.txt CONTENT "${exports}")
 list(APPEND shipped configs/libstdc++-exports.txt)
 list(APPEND shipped_paths ${PROJECT_BINARY_DIR}/libstdc++-exports.txt)
+
+list(APPEND shipped drivers/libmock-amdgpu.so)
+list(APPEND shipped_paths ${mock_driver})
 
 set(blobs "")
 set(rows "")
