@@ -114,6 +114,9 @@ class Build : public Command {
     for (const auto& [option, value] : {std::pair("--recipe", matrix_.recipe.name),
                                         {"--lock", lock_file},
                                         {"--from", from_},
+                                        {"--rocm", matrix_.recipe.selection.rocm.source},
+                                        {"--rocm-index", matrix_.recipe.selection.rocm.index},
+                                        {"--rocm-tarball", matrix_.recipe.selection.rocm.tarball},
                                         {"--sources", supply_.sources_folder},
                                         {"--config-dir", context.policy.config.overrides()}}) {
       if (!value.empty()) words.push_back(fmt("{}={}", option, value));

@@ -46,6 +46,15 @@ void RecipeOptions::declare_selection(Options& options) {
   options.list("--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
 }
 
+void RecipeOptions::declare_rocm(Options& options) {
+  const auto& sources = recipe::RocmSettings::source_names;
+  options.choice(
+      "--rocm", {sources.begin(), sources.end()}, selection.rocm.source,
+      "Which ROCm to use: this machine's, AMD's SDK or the stand-in (default: the recipe's choice)");
+  options.text("--rocm-index", "URL", selection.rocm.index, "Get AMD's SDK from this pip index");
+  options.text("--rocm-tarball", "FILE", selection.rocm.tarball, "Take AMD's SDK from this tarball");
+}
+
 recipe::Recipe RecipeOptions::load(const Context& context) const {
   return recipe::Recipe::load(name, context.policy.config, context.cache.shipped_root());
 }

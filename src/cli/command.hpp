@@ -105,6 +105,8 @@ struct RecipeOptions {
 
   void declare(Options& options);
   void declare_selection(Options& options);
+  /// For the commands that need a toolchain.
+  void declare_rocm(Options& options);
   recipe::Recipe load(const Context& context) const;
 };
 

@@ -20,8 +20,7 @@ class Examination {
   std::string run() {
     heading("Package clients");
     look_for({"micromamba", "mamba", "conda"}, "nothing can be provisioned without one");
-    look_for({"apt-get"},
-             "the stand-in ROCm gets its headers through it; without it, install ROCm and set ROCM_PATH");
+    look_for({"apt-get"}, "the stand-in ROCm comes through it; without it, set ROCM_PATH or use AMD's SDK");
     line("cache", provider_.supply().cache.root());
 
     heading("Helpers");

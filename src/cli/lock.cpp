@@ -17,6 +17,7 @@ class LockCommand : public Command {
 
   void declare(Options& options) override {
     recipe_.declare(options);
+    recipe_.declare_rocm(options);
     options.flag("--nightly", nightly_, "Lock today's nightly version");
     options.text("-o,--output", "FILE", output_, "Where the lock goes (default: wheelsmith.lock)");
     supply_.declare(options);

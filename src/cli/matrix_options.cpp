@@ -6,6 +6,7 @@ namespace wheelsmith::cli {
 
 void MatrixOptions::declare(Options& options) {
   recipe.declare(options);
+  recipe.declare_rocm(options);
   options.flag("--nightly", nightly, "Give the wheels today's nightly version");
   options.text("--lock", "FILE", lock_file, "Obey this file, which `wheelsmith lock` wrote");
 }

@@ -5,6 +5,7 @@
 #include "cli/wheel_arguments.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
+#include "toolchain/gpu_toolkit.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -24,6 +25,17 @@ std::pair<std::string, std::string> assignment(const std::string& text, std::str
   const auto [name, value] = split_once(text, "=");
   if (name.empty() || value.empty()) fail("{} {}: write it as {}", option, text, form);
   return {std::string(name), std::string(value)};
+}
+
+void honour_rocm_path(repair::Request& request, const policy::Config& config) {
+  const std::string root = sys::variable("ROCM_PATH");
+  if (root.empty() || !request.sysroot.empty()) return;
+  const toolchain::GpuToolkit rocm =
+      toolchain::describe_rocm(sys::normal(root), config.toml("toolchains.toml")["rocm"]);
+  request.toolkit_folders = {rocm.libraries};
+  append(request.toolkit_folders, rocm.more_libraries);
+  request.compiler_folders = rocm.clang_libraries;
+  request.rocm_release = toolchain::series_of(rocm.version);
 }
 
 }  // namespace
@@ -150,6 +162,7 @@ repair::Request RepairOptions::request_for(const fs::path& wheel, const Context&
   request.timestamp = source_date_epoch();
   apply_auditwheel_options(request);
   apply_own_options(request, context);
+  honour_rocm_path(request, context.policy.config);
   return request;
 }
 

@@ -35,8 +35,8 @@ const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
 
 toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
   const toolchain::Provider& provider = shared.provider;
-  const std::string key =
-      fmt("{} {} {}", cell.variant.name, cell.platform.text(), join(cell.variant.toolkit_packages, " "));
+  const std::string key = fmt("{} {} {} {}", cell.variant.name, cell.platform.text(),
+                              join(cell.variant.toolkit_packages, " "), cell.variant.rocm.identity());
   const toolchain::Toolchain& toolchain =
       shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provider); });
   toolchain::CellTools tools = prepare_cell_tools(cell, toolchain, provider);

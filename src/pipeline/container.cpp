@@ -67,6 +67,9 @@ Paths inputs_of(const recipe::Cell& cell) {
     addresses.push_back(source.repository);
     append(addresses, source.download.urls);
   }
+  paths.push_back(cell.variant.rocm.tarball_file);
+  addresses.push_back(cell.variant.rocm.index);
+  append(addresses, cell.variant.rocm.tarball.urls);
   for (const std::string& address : addresses) paths.emplace_back(replace_all(address, "file://", ""));
   append(paths, Paths{cell.resolved["project"]["version_file"].text(), users_pip_settings()});
   return paths;

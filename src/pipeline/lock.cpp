@@ -111,6 +111,8 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
   document_.set("conda", Value::table(mapped(provider.pins().all(), [](const auto& entry) {
                   return Field{entry.first, entry.second};
                 })));
+  if (const Value debian = provider.pins().debian(); !debian.fields().empty())
+    document_.set("debian", debian);
 }
 
 void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
@@ -135,6 +137,7 @@ void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
     document_.refuse(fmt("the lock has {} at version '{}', but the recipe now gives '{}'", cell.id,
                          entry["version"].text(), cell.full_version()));
   for (const auto& [name, version] : entry["tools"].fields()) cell.locked_versions[name] = version.text();
+  toolchain::choose_locked_rocm(cell.locked_versions, cell.variant.rocm);
   append(cell.build.requirements, entry["build_packages"].texts());
   for (recipe::Dependency& dependency : cell.dependencies) {
     if (dependency.provider == "wheel" && cell.locked_versions.contains(dependency.name))
@@ -155,13 +158,19 @@ std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selec
     selection.cells = mapped(document_["cells"].fields(), &Field::key);
   std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, policy);
   std::set<fs::path> checked;
-  for (recipe::Cell& cell : cells) hold(cell, checked);
+  for (recipe::Cell& cell : cells) {
+    hold(cell, checked);
+    // A flag that contradicts the lock must fail its check of the tools, and not be ignored.
+    cell.variant.rocm.apply(selection.rocm);
+  }
   return cells;
 }
 
 void Lock::pin(const toolchain::Provider& provider) const {
   for (const auto& [request, packages] : document_["conda"].fields())
     provider.pins().record(request, packages.texts());
+  for (const auto& [request, packages] : document_["debian"].fields())
+    provider.pins().record_debian(request, packages);
 }
 
 Strings Lock::versions() const {
@@ -175,7 +184,7 @@ std::string Lock::text() const { return to_json(document_); }
 void require_locked_tools(const recipe::Cell& cell, const std::vector<toolchain::Tool>& tools) {
   for (const auto& [name, version] : cell.locked_versions) {
     const toolchain::Tool* tool = find_by(tools, &toolchain::Tool::name, name);
-    if (!tool || tool->version != version) {
+    if (!tool || (tool->version != version && tool->version_in_old_locks != version)) {
       fail(
           "the lock has {} {}, but this machine would use {}. Install that version, or take this machine's "
           "own off PATH so that the locked one is fetched",

@@ -102,14 +102,15 @@ class Gate {
     if (!parcel.channel.empty() &&
         (!pep::is_valid_name(parcel.channel) || parcel.channel.starts_with("index.")))
       fail("'{}' cannot be the name of a channel", parcel.channel);
-    // Without its manifest, such a wheel shows by the waiver that it needs.
+    // Without its manifest, such a wheel shows by a library, or on the older runtime by the waiver that it
+    // needs.
     const auto is_sign_of_stand_in = [&](const audit::Waived& waived) {
       return waived.finding.wheel == digest.file && waived.finding.check == "gpu/runtime-too-old";
     };
-    if (manifest.is_null() ? std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in)
-                           : manifest["stand_in_rocm"].flag()) {
+    if (digest.has_stand_in_runtime || manifest["stand_in_rocm"].flag() ||
+        (manifest.is_null() && std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in))) {
       const std::string fact =
-          fmt("{} was built on the stand-in ROCm, whose runtime cannot drive its GPU", digest.file);
+          fmt("{} was built on the stand-in ROCm, which is not AMD's build", digest.file);
       request_->allow_stand_in
           ? result_.notes.push_back(fact)
           : result_.refusals.push_back(fact + "; --allow-stand-in sends it all the same");

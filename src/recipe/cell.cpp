@@ -22,16 +22,6 @@ void refuse_keys(const Value& table, const Strings& keys, std::string_view reaso
   }
 }
 
-Download read_download(const Value& table) {
-  Download download = {.urls = table.at("url").texts(), .sha256 = lower(table.at("sha256").text())};
-  if (download.urls.empty()) table["url"].refuse("the list of URLs is empty");
-  download.file_name = table["file_name"].text(base_name(split_once(download.urls.front(), "?").first));
-  if (download.file_name.contains('/') || contains(Strings{"", ".", ".."}, download.file_name)) {
-    table.refuse("'file_name' must be given, as a name without a folder");
-  }
-  return download;
-}
-
 Download read_sdist(const Value& table) {
   const std::string text = table["sdist"].text();
   const auto [name, version] = split_once(text, "==");
@@ -39,7 +29,7 @@ Download read_sdist(const Value& table) {
     table["sdist"].refuse(fmt("write '{}' as NAME==VERSION", text));
   Value named = table;
   named.set("url", fmt("{}-{}.tar.gz", pep::escaped_name(name), version));
-  Download download = read_download(named);
+  Download download = Download::read(named);
   download.urls = {text};
   download.is_sdist = true;
   return download;
@@ -86,7 +76,7 @@ Source read_source(const Value& table) {
   refuse_keys(table, {"commit", "tag", "branch"}, "applies only to a git source");
   if (origin != "path") {
     source.kind = Source::Kind::Download;
-    source.download = origin == "url" ? read_download(table) : read_sdist(table);
+    source.download = origin == "url" ? Download::read(table) : read_sdist(table);
   } else {
     source.path = table["path"].text();
     source.download = {.sha256 = lower(table["sha256"].text()),
@@ -108,7 +98,7 @@ Dependency read_dependency(const Value& table) {
     table["version"].refuse(fmt("'{}' is not a version, a range such as '>=2', or '*'", dependency.version));
   }
   if (dependency.provider == "archive") {
-    dependency.download = read_download(table);
+    dependency.download = Download::read(table);
   } else {
     refuse_keys(table, {"url", "sha256"}, "applies only to the archive provider");
   }
@@ -163,11 +153,28 @@ void Cell::read_settings(const policy::Policy& policy) {
            .steps = resolved["build"]["steps"].texts(),
            .has_network = resolved["build"]["network"].flag(true)};
   variant.toolkit_packages = mapped(resolved["build"]["toolkit_packages"].items(), package_name);
+  variant.rocm = RocmSettings::read(resolved["rocm"]);
   repair = RepairSettings::read(resolved["repair"], policy.vendors);
   platform = read_platform(resolved["repair"]["platform"], variant.machine, policy.platforms);
   repair.platform += "_" + variant.machine;
   audit = AuditSettings::read(resolved["audit"]);
   test = TestSettings::read(resolved["test"]);
+}
+
+void Cell::accept_old_runtime() {
+  Value audit_table = resolved["audit"];
+  Value::List waivers = audit_table["waiver"].items();
+  waivers.push_back(Value::table(
+      {{"check", "gpu/runtime-too-old"},
+       {"reason", "rocm.allow_old_runtime is set; these wheels prove the build and are not for release"}}));
+  audit_table.set("waiver", waivers);
+  resolved.set("audit", audit_table);
+  audit = AuditSettings::read(audit_table);
+
+  Value test_table = resolved["test"];
+  test_table.erase("mock_gpu");
+  resolved.set("test", test_table);
+  test.mock_gpu = false;
 }
 
 bool Cell::runs(const pep::WheelName& wheel) const {

@@ -9,6 +9,7 @@
 #include "pep/wheel_name.hpp"
 #include "policy/policy.hpp"
 #include "recipe/repair_settings.hpp"
+#include "recipe/rocm_settings.hpp"
 #include "recipe/test_settings.hpp"
 #include "sys/path.hpp"
 
@@ -28,18 +29,12 @@ struct Variant {
   std::string channel;
   bool is_default = false;
   Strings toolkit_packages;  ///< More parts for a toolkit that is provisioned.
+  RocmSettings rocm;
 
   /// "cuda-x86_64", "cpu", or the AMD targets.
   std::string arch() const;
   Strings target_names() const { return mapped(targets, &gpu::Target::name); }
   bool operator==(const Variant&) const = default;
-};
-
-struct Download {
-  Strings urls;  ///< Mirrors of one file.
-  std::string sha256;
-  std::string file_name;
-  bool is_sdist = false;  ///< Then its one address is a requirement, for pip.
 };
 
 struct Source {
@@ -135,6 +130,8 @@ struct Cell {
 
   /// Fills in the settings from `resolved`. Throws an Error with file and line for one that makes no sense.
   void read_settings(const policy::Policy& policy);
+  /// For `rocm.allow_old_runtime`: waives the runtime's age and leaves out the mock GPU, in `resolved` too.
+  void accept_old_runtime();
   /// The version with the variant's local part.
   std::string full_version() const;
   bool is_nightly() const { return !source_version.empty(); }

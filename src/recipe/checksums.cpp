@@ -16,7 +16,7 @@ using Found = std::map<std::string, Checksum>;
 /// Gives an entry a number for its hash, by which it is known again in the resolved cells.
 Value numbered_entry(Value entry, Found& found) {
   Checksum checksum = {.stated = entry["sha256"]};
-  for (const char* key : {"url", "sdist", "file", "path"}) {
+  for (const char* key : {"url", "tarball", "sdist", "file", "path"}) {
     if (!entry[key].is_null()) checksum.subject = {.key = key, .value = entry[key]};
   }
   if (checksum.stated.is_null() && checksum.subject.key.empty()) return entry;
@@ -27,7 +27,9 @@ Value numbered_entry(Value entry, Found& found) {
 }
 
 Value numbered_layer(Value layer, Found& found) {
-  if (!layer["source"].is_null()) layer.set("source", numbered_entry(layer["source"], found));
+  for (const char* key : {"source", "rocm"}) {
+    if (!layer[key].is_null()) layer.set(key, numbered_entry(layer[key], found));
+  }
   for (const std::string_view key : {"extra_source", "patch", "dependency", "override"}) {
     if (layer[key].is_null()) continue;
     layer.set(key, mapped(layer[key].items(), [&](const Value& entry) {
@@ -42,6 +44,7 @@ std::vector<Download> files_of(const Cell& cell) {
     return Download{.urls = {path}, .sha256 = sha256, .file_name = path.filename()};
   };
   std::vector<Download> files = mapped(cell.dependencies, &Dependency::download);
+  if (cell.variant.family == gpu::Family::Rocm) files.push_back(cell.variant.rocm.tarball);
   for (const Source& source : cell.sources) {
     if (source.kind == Source::Kind::Download) files.push_back(source.download);
     if (source.kind == Source::Kind::Local && sys::is_file(source.path))

@@ -60,6 +60,7 @@ Value merge(Value base, const Value& top, std::string_view table) {
   if (table.empty()) apply_replace(base, top["replace"]);
   if (table == "project") drop_rivals(base, top, {"version", "version_file"});
   if (table == "dependency") drop_rivals(base, top, {"provider"}, {"url", "sha256", "prefix"});
+  if (table == "rocm") drop_rivals(base, top, {"index", "tarball"}, {"sha256"});
   if (table == "test.smoke") drop_rivals(base, top, {"run", "python", "script"});
   if (table == "source") {
     drop_rivals(base, top, {"path", "git", "url", "sdist"},

@@ -121,6 +121,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
           slot.second.text(), join(mapped(known, &pep::Python::text), ", "));
     }
     Cell cell = resolve(recipe, slot, selection.night, policy);
+    cell.variant.rocm.apply(selection.rocm);
     if (!cell.resolved["matrix"]["skip"].flag()) cells.push_back(std::move(cell));
   }
   if (cells.empty()) fail("{}: the selection leaves no cell to build", recipe.file);

@@ -15,6 +15,7 @@ struct Selection {
   Strings pythons;
   Strings cells;
   std::optional<Night> night;
+  RocmSettings::Flags rocm;
 };
 
 /// Resolves the selected cells, or all of them. Downloads nothing and runs nothing.

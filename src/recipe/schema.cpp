@@ -29,6 +29,7 @@ constexpr auto keys = std::to_array<Key>({
     {"settings", "dependency", Type::Tables},
     {"settings", "env", Type::Map},
     {"settings", "build", Type::Table},
+    {"settings", "rocm", Type::Table},
     {"settings", "repair", Type::Table},
     {"settings", "audit", Type::Table},
     {"settings", "test", Type::Table},
@@ -104,6 +105,14 @@ constexpr auto keys = std::to_array<Key>({
     {"build", "toolkit_packages", Type::Texts},
     {"build", "config_settings", Type::Map},
 
+    {"rocm", "source", Type::Choice, "auto system sdk stand-in"},
+    {"rocm", "version", Type::Text},
+    {"rocm", "index", Type::Text},
+    {"rocm", "tarball", Type::Selection},
+    {"rocm", "sha256", Type::Sha256},
+    {"rocm", "components", Type::Texts},
+    {"rocm", "allow_old_runtime", Type::Flag},
+
     {"repair", "platform", Type::Text},
     {"repair", "folder", Type::InnerPath},
     {"repair", "exclude", Type::Texts},
@@ -154,6 +163,7 @@ constexpr auto keys = std::to_array<Key>({
     {"test", "require_gpu", Type::Flag},
     {"test", "oldest_glibc", Type::Flag},
     {"test", "driver_stub", Type::Flag},
+    {"test", "mock_gpu", Type::Flag},
     {"test", "max_failures", Type::Count},
     {"test", "reruns", Type::Count},
     {"test", "timeout", Type::Count},
@@ -169,6 +179,7 @@ constexpr auto keys = std::to_array<Key>({
     {"test.smoke", "flags", Type::Texts},
     {"test.smoke", "fails_with", Type::Text},
     {"test.smoke", "needs_gpu", Type::Flag},
+    {"test.smoke", "mock_gpu", Type::Flag},
     {"test.smoke", "when", Type::Condition},
 });
 // NOLINTEND(modernize-use-designated-initializers)

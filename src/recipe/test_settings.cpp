@@ -20,6 +20,8 @@ SmokeCheck read_smoke_check(const Value& table) {
   }
   if (!table["fails_with"].is_null() && given({"fails_with"}) == 0)
     table["fails_with"].refuse("give the message that it must fail with");
+  if (!table["fails_with"].is_null() && table["mock_gpu"].flag())
+    table["mock_gpu"].refuse("a check on the mock GPU must launch a kernel, so it cannot have 'fails_with'");
   return {.name = table.at("name").text(),
           .command = table["run"].text(),
           .code = table["python"].text(),
@@ -29,7 +31,8 @@ SmokeCheck read_smoke_check(const Value& table) {
           .libraries = table["libraries"].texts(),
           .flags = table["flags"].texts(),
           .fails_with = table["fails_with"].text(),
-          .needs_gpu = table["needs_gpu"].flag()};
+          .needs_gpu = table["needs_gpu"].flag() || table["mock_gpu"].flag(),
+          .mock_gpu = table["mock_gpu"].flag()};
 }
 
 }  // namespace
@@ -39,6 +42,7 @@ TestSettings TestSettings::read(const Value& table) {
                            .requirements = table["requires"].texts(),
                            .oldest_glibc = table["oldest_glibc"].flag(true),
                            .driver_stub = table["driver_stub"].flag(),
+                           .mock_gpu = table["mock_gpu"].flag(),
                            .smoke = mapped(table["smoke"].items(), read_smoke_check),
                            .suite = table["suite"].text(),
                            .packages = table["packages"].texts(),

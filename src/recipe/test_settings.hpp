@@ -22,6 +22,7 @@ struct SmokeCheck {
 
   std::string fails_with;
   bool needs_gpu = false;
+  bool mock_gpu = false;  ///< It launches kernels and ignores their results, so the mock GPU can run it.
 };
 
 /// docs/testing.md explains each of these. A time limit of 0 is none.
@@ -31,6 +32,7 @@ struct TestSettings {
   std::map<std::string, std::string> environment;
   bool oldest_glibc = true;
   bool driver_stub = false;
+  bool mock_gpu = false;
   std::vector<SmokeCheck> smoke;
 
   fs::path suite;  ///< In the source tree.

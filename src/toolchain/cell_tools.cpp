@@ -41,6 +41,8 @@ void add_dependencies(const recipe::Cell& cell, const Provider& provider, CellTo
       if (sys::is_folder(folder / "pkgconfig")) pkg_config_folders.push_back(folder / "pkgconfig");
     }
   }
+  if (tools.environment.contains("CMAKE_PREFIX_PATH"))
+    prefixes.emplace_back(tools.environment["CMAKE_PREFIX_PATH"]);
   if (!prefixes.empty()) tools.environment["CMAKE_PREFIX_PATH"] = sys::join_paths(prefixes);
   if (!pkg_config_folders.empty()) tools.environment["PKG_CONFIG_PATH"] = sys::join_paths(pkg_config_folders);
 }

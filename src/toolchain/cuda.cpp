@@ -16,6 +16,7 @@ class CudaFinder {
     const fs::path root = nvcc.path.parent_path().parent_path();
     GpuToolkit toolkit = {
         .tools = {nvcc},
+        .version = nvcc.version,
         .compiler_name = "nvcc",
         .compiler = {nvcc.path},
         .root = root,
@@ -40,7 +41,7 @@ class CudaFinder {
       return (is_native ? libraries_of(root) : target_folder(root, variant_->machine) / "lib") /
              stub["file"].text();
     };
-    for (const std::string& root : installations()) {
+    for (const fs::path& root : installations(*settings_, variant_->toolkit)) {
       if (sys::is_file(stub_in(root))) return stub_in(root);
     }
     const std::string package = stub["package"].text();
@@ -52,15 +53,6 @@ class CudaFinder {
  private:
   std::string series() const {
     return variant_->toolkit.empty() ? (*settings_)["default"].text() : variant_->toolkit;
-  }
-
-  /// Where the user's own may be.
-  Strings installations() const {
-    const std::string usual = (*settings_)["folder"].text();
-    Strings roots = {sys::variable("CUDA_HOME"), sys::variable("CUDA_PATH"), installation_of("nvcc"),
-                     usual + "-" + variant_->toolkit, usual};
-    std::erase(roots, "");
-    return roots;
   }
 
   static fs::path first_folder(const Paths& candidates) {
@@ -101,9 +93,9 @@ class CudaFinder {
 
   Tool find_nvcc() const {
     Tool nvcc = {.name = "nvcc", .origin = "system"};
-    for (const std::string& root : installations()) {
-      nvcc.path = sys::normal(root) / "bin/nvcc";
-      if (!sys::is_file(nvcc.path) && root.starts_with((*settings_)["folder"].text())) continue;
+    for (const fs::path& root : installations(*settings_, variant_->toolkit)) {
+      nvcc.path = root / "bin/nvcc";
+      if (!sys::is_file(nvcc.path) && root.native().starts_with((*settings_)["folder"].text())) continue;
       const std::string reason = examine(nvcc);
       if (reason.empty()) return nvcc;
       add_unique(nvcc.passed_over, fmt("{}: {}", nvcc.path, reason));
@@ -152,11 +144,6 @@ class CudaFinder {
 };
 
 }  // namespace
-
-std::string installation_of(std::string_view program) {
-  const auto found = sys::find_program(program);
-  return found ? fs::canonical(*found).parent_path().parent_path() : "";
-}
 
 fs::path find_driver_stub(const recipe::Variant& variant, const Provider& provider) {
   return CudaFinder(variant, provider).find_driver_stub();

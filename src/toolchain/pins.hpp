@@ -3,11 +3,11 @@
 #include <map>
 #include <mutex>
 
-#include "base/lists.hpp"
+#include "base/value.hpp"
 
 namespace wheelsmith::toolchain {
 
-/// The exact conda packages that each request for an environment stands for. For any number of threads.
+/// The exact conda or Debian packages that each request stands for. For any number of threads.
 class Pins {
  public:
   /// Empty if the request is not pinned.
@@ -26,9 +26,21 @@ class Pins {
     return packages_;
   }
 
+  /// A table, as a lock holds it: the packages of each request, with their hashes.
+  Value debian() const {
+    const std::scoped_lock lock(mutex_);
+    return debian_;
+  }
+
+  void record_debian(const std::string& request, Value packages) {
+    const std::scoped_lock lock(mutex_);
+    debian_.set(request, std::move(packages));
+  }
+
  private:
   mutable std::mutex mutex_;
   std::map<std::string, Strings> packages_;
+  Value debian_ = Value::table({});
 };
 
 }  // namespace wheelsmith::toolchain

@@ -14,6 +14,7 @@ namespace {
 std::string key_for(Strings requirements, const Strings& more) {
   std::ranges::sort(requirements);
   append(requirements, more);
+  std::erase(requirements, "");
   return sys::fingerprint(requirements);
 }
 
@@ -64,8 +65,9 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
   if (wanted.requirements.empty()) return {};
   // Something to link against has to suit the platform; something to run here only this machine.
   const bool for_here = wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
-  const std::string key = key_for(wanted.requirements, {python.abi.abi_tag(), wanted.platform.text(),
-                                                        wanted.with_dependencies ? "all" : "alone"});
+  const std::string key =
+      key_for(wanted.requirements, {python.abi.abi_tag(), wanted.platform.text(),
+                                    wanted.with_dependencies ? "all" : "alone", wanted.extra_index});
   const std::string what =
       fmt("{} for {} on {}", join(wanted.requirements, ", "), python.abi.abi_tag(), wanted.platform.machine);
   const fs::path folder =
@@ -74,6 +76,7 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
             for_here ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into};
         if (!for_here) append(arguments, platform_options(wanted.platform, provider.policy().platforms));
         if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
+        if (!wanted.extra_index.empty()) arguments.push_back("--extra-index-url=" + wanted.extra_index);
         append(arguments, index_options);
         append(arguments, wanted.requirements);
         sys::run_to("get " + what, pip_command(python, arguments));
@@ -82,8 +85,8 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
 }
 
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
-                              const Provider& provider) {
-  const std::string key = key_for(requirements, {python.tool.path, python.tool.version});
+                              const Provider& provider, const std::string& index) {
+  const std::string key = key_for(requirements, {python.tool.path, python.tool.version, index});
   const std::string what = fmt("the build requirements for {}: {}", python.abi.abi_tag(),
                                requirements.empty() ? "none" : join(requirements, ", "));
   return obtain(provider, "environments/" + key, what,
@@ -92,6 +95,7 @@ fs::path isolated_environment(const Interpreter& python, const Strings& requirem
                               {.words = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
                   if (requirements.empty()) return;
                   Strings arguments = {"--python", folder / "bin/python", "install"};
+                  if (!index.empty()) arguments.push_back("--index-url=" + index);
                   append(arguments, index_options);
                   append(arguments, requirements);
                   sys::run_to("install " + what, pip_command(python, arguments));

@@ -12,14 +12,16 @@ struct WheelsWanted {
   /// Where the wheels will run. For this machine, a source distribution is built if there is no wheel.
   policy::LinuxTag platform;
   bool with_dependencies = true;
+  std::string extra_index;  ///< Beside those of the user's settings; may be empty.
 };
 
 /// The wheels that meet the requirements. They are resolved once, and then come from the cache.
 Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provider& provider);
 
-/// A virtual environment in the cache that holds the requirements and nothing else.
+/// A virtual environment in the cache that holds the requirements and nothing else. An `index` takes the
+/// place of the user's main one.
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
-                              const Provider& provider);
+                              const Provider& provider, const std::string& index = "");
 
 /// One wheel's files as a prefix, without installing it: what is in NAME.data/data is moved to the top.
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,

@@ -1,7 +1,6 @@
 #include "toolchain/provider.hpp"
 
 #include "base/scanner.hpp"
-#include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
@@ -19,36 +18,6 @@ fs::path find_conda() {
   fail(
       "provisioning needs micromamba, mamba or conda on PATH; see "
       "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html");
-}
-
-/// The address of the main Debian archive in this system's apt sources; empty if it has none.
-std::string debian_mirror() {
-  const sys::Outcome sources =
-      probe({"apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)"});
-  const std::string system = sys::is_file("/etc/os-release") ? sys::read_file("/etc/os-release") : "";
-  if (!sources.ok() || !contains(lines(system), "ID=debian")) return "";
-  const std::string_view codename = split_once(split_once(system, "VERSION_CODENAME=").second, "\n").first;
-  for (const std::string_view line : lines(sources.output)) {
-    const Strings parts = words(line);
-    if (parts.size() == 2 &&
-        contains(Strings{std::string(codename), "stable", "testing", "unstable", "sid"}, parts[1]))
-      return parts[0];
-  }
-  return "";
-}
-
-/// apt-get with a state of its own in `folder`, and without the hooks that would touch the system's.
-sys::Command private_apt(const fs::path& folder, const Strings& arguments) {
-  sys::Command command = {.words = {"apt-get", "--quiet", "-c", folder / "apt.conf"}, .folder = folder};
-  for (const auto& [option, name] : {std::pair("Dir::Etc::SourceList", "sources.list"),
-                                     {"Dir::Etc::SourceParts", "none"},
-                                     {"Dir::State::Lists", "lists"},
-                                     {"Dir::State::status", "status"},
-                                     {"Dir::Cache", "cache"}}) {
-    append(command.words, Strings{"-o", fmt("{}={}", option, folder / name)});
-  }
-  append(command.words, arguments);
-  return command;
 }
 
 std::string conda_entry(const Strings& specs, const std::string& machine, const std::string& glibc) {
@@ -116,31 +85,6 @@ fs::path Provider::conda_environment(const Strings& specs, const std::string& ma
   });
 }
 
-fs::path Provider::debian(const std::string& package, const std::string& suite) const {
-  const std::string what = fmt("{} from Debian {}, through apt", package, suite);
-  const std::string entry = fmt("debian/{}-{}", package, suite);
-  if (supply_.cache.has(entry)) return supply_.cache.root() / entry;
-  const std::string mirror = debian_mirror();
-  if (mirror.empty()) fail("cannot get {}: this is not Debian, or apt has no Debian mirror", what);
-  return supply_.obtain(entry, what, [&](const fs::path& folder) {
-    const fs::path apt = folder / "apt";
-    for (const char* part : {"lists/partial", "cache/archives/partial", "none"}) sys::make_folder(apt / part);
-    sys::write_file(apt / "status", "");
-    sys::write_file(apt / "apt.conf",
-                    "#clear APT::Update;\n#clear DPkg;\nAPT::Update::Error-Mode \"any\";\n");
-    sys::write_file(
-        apt / "sources.list",
-        fmt("deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main\n", mirror, suite));
-    sys::run_to("list Debian " + suite, private_apt(apt, {"update"}));
-    sys::run_to("download " + package, private_apt(apt, {"download", package}));
-    for (const fs::path& deb : sys::list_folder(apt, "*.deb")) sys::extract(deb, apt / "parts", package);
-    const Paths data = sys::list_folder(apt / "parts", "data.tar*");
-    if (data.empty()) fail("apt gave no usable package for {}", package);
-    sys::extract(data.front(), folder, package);
-    sys::remove_tree(apt);
-  });
-}
-
 Tool Provider::program(const std::string& name) const {
   const Value& entry = settings("programs")[name];
   if (entry.is_null()) fail("toolchains.toml does not say where to get {}", name);
@@ -184,8 +128,19 @@ std::string version_in(std::string_view output) {
   return "";
 }
 
+std::string series_of(std::string_view version) {
+  std::vector<std::uint64_t> numbers = dotted_numbers(version_in(version));
+  numbers.resize(std::min<size_t>(numbers.size(), 2));
+  return dotted(numbers);
+}
+
 bool is_of_series(std::string_view version, std::string_view wanted) {
   return wanted.empty() || fmt("{}.", version).starts_with(fmt("{}.", wanted));
+}
+
+std::string filled_in(std::string text, const std::map<std::string, std::string>& values) {
+  for (const auto& [name, value] : values) text = replace_all(text, fmt("{{{}}}", name), value);
+  return text;
 }
 
 sys::Outcome probe(const Strings& words) {

@@ -21,6 +21,8 @@ struct Tool {
   Strings passed_over;
   /// For one that can change in place: changes when its files do.
   std::string contents;
+  /// What wheelsmith 0.2 took for its version, and so wrote into locks; empty if that is the same.
+  std::string version_in_old_locks;
 
   std::string text() const;
   Value json() const;
@@ -33,7 +35,7 @@ class Provider {
 
   const store::Supply& supply() const { return supply_; }
   const policy::Policy& policy() const { return *policy_; }
-  /// `conda` obeys these, and adds to them what it gets.
+  /// Whatever gets packages obeys these, and adds to them what it gets.
   Pins& pins() const { return *pins_; }
   /// A table of configs/toolchains.toml.
   const Value& settings(std::string_view table) const { return settings_.at(table); }
@@ -42,8 +44,6 @@ class Provider {
   /// With `glibc`, they are builds that need none newer.
   fs::path conda(const Strings& specs, const std::string& machine = sys::host_machine(),
                  const std::string& glibc = "") const;
-  /// The unpacked files of a Debian package, from the mirror that this system's apt uses.
-  fs::path debian(const std::string& package, const std::string& suite) const;
   /// One of the [programs], the user's own if there is one.
   Tool program(const std::string& name) const;
 
@@ -66,9 +66,15 @@ std::string conda_version(const fs::path& prefix, std::string_view spec);
 /// The first thing in a tool's output that looks like a version, such as "13.0.88"; or empty.
 std::string version_in(std::string_view output);
 
+/// "7.14" for "7.14.0a20260602".
+std::string series_of(std::string_view version);
+
 /// Whether `version` is of the series `wanted`, as "13.0.88" is of "13" and "13.0". An empty series takes
 /// all.
 bool is_of_series(std::string_view version, std::string_view wanted);
+
+/// Puts each value in place of its "{name}", as the settings in toolchains.toml spell it.
+std::string filled_in(std::string text, const std::map<std::string, std::string>& values);
 
 /// Runs a tool briefly, in English, to learn about it.
 sys::Outcome probe(const Strings& words);

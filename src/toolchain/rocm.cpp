@@ -1,14 +1,156 @@
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "gpu/mentions.hpp"
 #include "sys/folder.hpp"
-#include "toolchain/gpu_toolkit.hpp"
+#include "toolchain/rocm_sources.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
 
+using Source = recipe::RocmSettings::Source;
+
 constexpr std::string_view way_out =
-    "install ROCm and set ROCM_PATH (AMD's rocm[libraries,devel] wheels will do), or build in a Debian "
-    "container";
+    "install ROCm and set ROCM_PATH, or name AMD's SDK with --rocm-index or --rocm-tarball";
+
+/// Why a ROCm will not do for the variant; empty if it will.
+std::string misfit(const GpuToolkit& rocm, const recipe::Variant& variant) {
+  if (!sys::is_file(rocm.compiler.front()) || hip_version(rocm.headers).empty())
+    return "it has no bin/hipcc, or no HIP headers";
+  if (rocm.root == "/usr")
+    return "its headers are mixed with the system's, which are too new for a portable wheel";
+  if (!rocm.is_stand_in && !is_of_series(version_in(rocm.version), variant.toolkit))
+    return fmt("it is ROCm {}, not {}", rocm.version, variant.toolkit);
+  for (const gpu::Target& target : variant.targets) {
+    // AMD's hipcc would take its clang from the ROCm that these variables name.
+    if (!probe({"env", "-u", "HIP_CLANG_PATH", "ROCM_PATH=" + rocm.root.native(),
+                "HIP_PATH=" + rocm.root.native(), rocm.compiler.front(), "-x", "hip",
+                "--offload-arch=" + target.text(), "--cuda-device-only", "-nogpuinc", "-nogpulib",
+                "-fsyntax-only", "/dev/null"})
+             .ok())
+      return "it cannot compile for " + target.name;
+  }
+  return "";
+}
+
+std::optional<GpuToolkit> find_own(const recipe::Variant& variant, const Provider& provider,
+                                   Strings& passed_over) {
+  const Value& settings = provider.settings("rocm");
+  for (const fs::path& root : installations(settings, variant.toolkit)) {
+    GpuToolkit rocm = describe_rocm(root, settings);
+    if (const std::string reason = misfit(rocm, variant); !reason.empty()) {
+      passed_over.push_back(fmt("{}: {}", root, reason));
+      continue;
+    }
+    rocm.tools = {{.name = "ROCm",
+                   .version = rocm.version,
+                   .origin = "system",
+                   .path = root,
+                   .version_in_old_locks = hip_version(rocm.headers)}};
+    return rocm;
+  }
+  return std::nullopt;
+}
+
+/// A lock may ask for it, a variant by its version, and --config-dir by changing it.
+bool is_fallback_wanted(const recipe::Variant& variant, const Provider& provider) {
+  const Value& fallback = provider.settings("rocm")["stand_in"];
+  const auto is_users = [&](const char* key) {
+    return fallback[key].place().file != "configs/toolchains.toml";
+  };
+  const bool is_changed = is_users("compiler") || is_users("runtime");
+  return variant.rocm.source == Source::Fallback || is_changed ||
+         provider.settings("rocm")["debian"]["suites"].texts().empty() ||
+         (!variant.toolkit.empty() && is_of_series(version_in(fallback["runtime"].text()), variant.toolkit));
+}
+
+GpuToolkit get_any_stand_in(const recipe::Variant& variant, const Provider& provider, Strings& passed_over) {
+  if (sys::host_machine() != "x86_64") fail("it is for x86_64 only");
+  const bool needs_components = !variant.rocm.components.empty();
+  if (is_fallback_wanted(variant, provider)) {
+    if (needs_components) fail("its older runtime comes without {}", join(variant.rocm.components, ", "));
+    return get_fallback_rocm(provider);
+  }
+  try {
+    return get_stand_in_rocm(variant, provider);
+  } catch (const Error& error) {
+    // What a lock names must not be replaced.
+    if (needs_components || !provider.pins().debian().fields().empty()) throw;
+    passed_over.emplace_back(error.what());
+    const bool is_offline = dynamic_cast<const store::NotCached*>(&error) != nullptr;
+    const std::exception_ptr first = std::current_exception();
+    try {
+      return get_fallback_rocm(provider);
+    } catch (const Error&) {
+      if (is_offline) std::rethrow_exception(first);
+      throw;
+    }
+  }
+}
+
+GpuToolkit stand_in(const recipe::Variant& variant, const Provider& provider, Strings& passed_over) {
+  GpuToolkit rocm;
+  try {
+    rocm = get_any_stand_in(variant, provider, passed_over);
+  } catch (const store::NotCached&) {
+    throw;
+  } catch (const Error& error) {
+    fail("{}the stand-in ROCm is unavailable: {}\nTo go on, {}",
+         variant.rocm.source == Source::Auto ? "there is no fitting ROCm here, and " : "", error.what(),
+         way_out);
+  }
+  rocm.is_stand_in = true;
+  rocm.warnings.push_back(
+      fmt("these wheels are built on the stand-in ROCm {}, which is not AMD's build, so `publish` needs "
+          "--allow-stand-in. For a release, name AMD's SDK with --rocm-index or the recipe's rocm.index",
+          rocm.version));
+  if (!is_of_series(rocm.version, variant.toolkit))
+    rocm.warnings.push_back(
+        fmt("the variant asks for ROCm {}, but the stand-in's runtime is {}", variant.toolkit, rocm.version));
+  return rocm;
+}
+
+GpuToolkit provision(const recipe::Variant& variant, const Provider& provider, Strings& passed_over) {
+  if (variant.rocm.source == Source::System)
+    fail("this machine has no fitting ROCm{}\nTo go on, {}",
+         passed_over.empty() ? "" : ":\n" + join(passed_over, "\n"), way_out);
+  const bool is_sdk = variant.rocm.source == Source::Sdk;
+  GpuToolkit rocm = is_sdk ? get_rocm_sdk(variant, provider) : stand_in(variant, provider, passed_over);
+  if (const std::string reason = misfit(rocm, variant); !reason.empty())
+    fail("{} does not fit the variant {}: {}", is_sdk ? "AMD's SDK" : "the stand-in ROCm", variant.name,
+         reason);
+  return rocm;
+}
+
+/// A runtime can drive only the GPUs that each of its layers knows by name.
+void warn_of_unknown_targets(GpuToolkit& rocm, const recipe::Variant& variant,
+                             const policy::Vendors& vendors) {
+  const std::string runtime =
+      rocm.is_stand_in ? fmt("the stand-in ROCm runtime, {},", rocm.version) : "ROCm " + rocm.version;
+  for (const policy::Runtime& known : vendors.runtimes()) {
+    for (const std::string& pattern : known.names_targets_in) {
+      const Paths files = sys::list_folder(rocm.libraries, pattern);
+      if (files.empty() || !sys::is_file(files.back())) continue;
+      const Strings mentioned = gpu::amd_targets_mentioned(sys::File::open(files.back()));
+      for (const std::string& target : variant.target_names()) {
+        if (mentioned.empty() || contains(mentioned, target)) continue;
+        rocm.knows_the_targets = false;
+        add_unique(rocm.warnings, fmt("{0} is too old to drive {1}: the wheels hold real {1} code and "
+                                      "import, but will not find that "
+                                      "GPU. For a release, build with a ROCm that supports it",
+                                      runtime, target));
+      }
+    }
+  }
+}
+
+/// Those of the folders that exist.
+Paths folders_in(const fs::path& root, const Value& names) {
+  Paths folders = mapped(names.texts(), [&](const std::string& name) { return root / name; });
+  std::erase_if(folders, std::not_fn(sys::is_folder));
+  return folders;
+}
+
+}  // namespace
 
 std::string hip_version(const fs::path& headers) {
   const fs::path file = headers / "hip/hip_version.h";
@@ -20,139 +162,53 @@ std::string hip_version(const fs::path& headers) {
   return fmt("{}.{}", part("MAJOR"), part("MINOR"));
 }
 
-/// Why a compiler cannot make code for the variant; empty if it can.
-std::string missing_target(const Strings& compiler, const recipe::Variant& variant) {
-  for (const gpu::Target& target : variant.targets) {
-    Strings command = compiler;
-    append(command, Strings{"-x", "hip", "--offload-arch=" + target.text(), "--cuda-device-only", "-nogpuinc",
-                            "-nogpulib", "-fsyntax-only", "/dev/null"});
-    if (!probe(command).ok()) return "it cannot compile for " + target.name;
+GpuToolkit describe_rocm(const fs::path& root, const Value& settings) {
+  GpuToolkit rocm = {.compiler_name = "hipcc",
+                     .compiler = {root / "bin/hipcc"},
+                     .root = root,
+                     .headers = root / "include",
+                     .libraries = root / "lib",
+                     .more_libraries = folders_in(root, settings["library_folders"]),
+                     .clang_libraries = folders_in(root, settings["clang_library_folders"])};
+  // A build number follows the hyphen. A ROCm without this file is old enough to share HIP's numbers.
+  const fs::path version_file = root / settings["version_file"].text();
+  if (sys::is_file(version_file))
+    rocm.version = trim(split_once(without_bom(sys::read_file(version_file)), "-").first);
+  if (dotted_numbers(rocm.version).empty()) rocm.version = hip_version(rocm.headers);
+  for (const fs::path& folder : folders_in(root, settings["clang_folders"])) {
+    if (rocm.clang_folder.empty() && sys::is_file(folder / "clang++")) rocm.clang_folder = folder;
   }
-  return "";
+  if (const Paths folders = folders_in(root, settings["device_library_folders"]); !folders.empty())
+    rocm.device_libraries = folders.front();
+  return rocm;
 }
 
-std::string misfit(const fs::path& root, const recipe::Variant& variant) {
-  const std::string version = hip_version(root / "include");
-  if (!sys::is_file(root / "bin/hipcc") || version.empty()) return "it has no bin/hipcc, or no HIP headers";
-  if (root == "/usr")
-    return "its headers are mixed with the system's, which are too new for a portable wheel";
-  if (!is_of_series(version, variant.toolkit)) return fmt("it is ROCm {}, not {}", version, variant.toolkit);
-  return missing_target({root / "bin/hipcc"}, variant);
+void choose_locked_rocm(const std::map<std::string, std::string>& tools, recipe::RocmSettings& settings) {
+  const auto has = [&](std::string_view name) { return tools.contains(std::string(name)); };
+  if (has(stand_in_runtime_tool))
+    settings.source = has(fallback_headers_tool) ? Source::Fallback : Source::StandIn;
+  if (has("ROCm")) settings.source = Source::System;
+  if (!has(sdk_tool)) return;
+  settings.source = Source::Sdk;
+  settings.version = tools.at(std::string(sdk_tool));
 }
-
-std::string root_from_rocm_sdk() {
-  if (!sys::find_program("rocm-sdk")) return "";
-  const sys::Outcome answer = probe({"rocm-sdk", "path", "--root"});
-  return answer.ok() && !trim(answer.output).empty() ? std::string(lines(trim(answer.output)).back()) : "";
-}
-
-GpuToolkit stand_in(const recipe::Variant& variant, const Provider& provider) {
-  const Value& settings = provider.settings("rocm").at("stand_in");
-  if (sys::host_machine() != "x86_64")
-    fail("there is no ROCm here, and the stand-in is for x86_64 only; {}", way_out);
-
-  const Strings compiler_specs = settings["compiler"].texts();
-  const std::string runtime_spec = settings["runtime"].text();
-  Strings absent;
-  const auto get = [&](const std::function<fs::path()>& part) {
-    try {
-      return part();
-    } catch (const store::NotCached& error) {
-      absent.emplace_back(error.thing());
-      return fs::path();
-    } catch (const Error& error) {
-      fail("there is no ROCm here, and the stand-in for it is not to be had: {}\nTo go on, {}", error.what(),
-           way_out);
-    }
-  };
-  const fs::path headers = get([&] {
-    return provider.debian(settings["headers"]["package"].text(), settings["headers"]["suite"].text()) /
-           "usr";
-  });
-  const fs::path clang = get([&] { return provider.conda(compiler_specs); });
-  const fs::path runtime = get([&] { return provider.conda({runtime_spec}); });
-  if (!absent.empty()) throw store::NotCached("a stand-in for ROCm:\n" + join(absent, "\n"));
-
-  GpuToolkit toolkit = {
-      .tools = {{.name = "stand-in ROCm: clang",
-                 .version = conda_version(clang, compiler_specs.front()),
-                 .origin = "conda-forge",
-                 .path = clang / "bin/clang++"},
-                {.name = "stand-in ROCm: HIP runtime",
-                 .version = conda_version(runtime, runtime_spec),
-                 .origin = "conda-forge",
-                 .path = runtime},
-                {.name = "stand-in ROCm: HIP headers",
-                 .version = hip_version(headers / "include"),
-                 .origin = "Debian",
-                 .path = headers}},
-      .compiler = {clang / "bin/clang++", "--no-default-config"},
-      .compile_flags = {"--rocm-path=" + headers.string(),
-                        "--rocm-device-lib-path=" + (clang / "lib/amdgcn/bitcode").string()},
-      .headers = headers / "include",
-      .libraries = runtime / "lib",
-      .bundle_host = settings["bundle_host"].texts(),
-      .is_stand_in = true};
-  if (const std::string reason = missing_target(toolkit.compiler, variant); !reason.empty()) {
-    fail("the stand-in ROCm will not do, as {}; {}", reason, way_out);
-  }
-  if (const std::string& version = toolkit.tools[1].version; !is_of_series(version, variant.toolkit)) {
-    toolkit.warnings.push_back(
-        fmt("the variant asks for ROCm {}, but the stand-in's runtime is {}", variant.toolkit, version));
-  }
-  return toolkit;
-}
-
-/// A runtime can drive only the GPUs that it knows by name.
-void warn_of_unknown_targets(GpuToolkit& toolkit, const std::string& runtime, const recipe::Variant& variant,
-                             const policy::Vendors& vendors) {
-  for (const policy::Runtime& known : vendors.runtimes()) {
-    const Paths files = known.names_targets_in.empty()
-                            ? Paths()
-                            : sys::list_folder(toolkit.libraries, known.names_targets_in);
-    if (files.empty()) continue;
-    const Strings mentioned = gpu::amd_targets_mentioned(sys::File::open(files.front()));
-    for (const gpu::Target& target : variant.targets) {
-      if (contains(mentioned, target.name)) continue;
-      toolkit.warnings.push_back(fmt(
-          "{} is too old to drive {}: the wheels hold real {} code and import, but will not find that GPU. "
-          "For a release, build with a ROCm that supports it",
-          runtime, target.name, target.name));
-    }
-  }
-}
-
-}  // namespace
 
 GpuToolkit find_rocm(const recipe::Variant& variant, const Provider& provider) {
   if (variant.machine != sys::host_machine())
     fail("ROCm wheels for {} cannot be built on {}", variant.machine, sys::host_machine());
-  const std::string usual = provider.settings("rocm")["folder"].text();
-  std::optional<GpuToolkit> own;
-  Strings passed_over;
-  for (const std::string& folder : {sys::variable("ROCM_PATH"), root_from_rocm_sdk(),
-                                    installation_of("hipcc"), sys::is_folder(usual) ? usual : ""}) {
-    if (folder.empty() || own) continue;
-    const fs::path root = sys::normal(folder);
-    if (const std::string reason = misfit(root, variant); !reason.empty()) {
-      add_unique(passed_over, fmt("{}: {}", root, reason));
-      continue;
-    }
-    own = {.tools =
-               {{.name = "ROCm", .version = hip_version(root / "include"), .origin = "system", .path = root}},
-           .compiler = {root / "bin/hipcc"},
-           .root = root,
-           .headers = root / "include",
-           .libraries = root / "lib"};
+  const Value& known = provider.settings("rocm")["debian"]["components"];
+  for (const std::string& component : variant.rocm.components) {
+    if (known[component].is_null())
+      fail("rocm.components names '{}', which is unknown; {}", component,
+           suggest(component, mapped(known.fields(), &Field::key)));
   }
-  GpuToolkit toolkit = own ? *own : stand_in(variant, provider);
-  toolkit.compiler_name = "hipcc";
-  toolkit.needs_host_flags = true;
-  toolkit.tools.front().passed_over = passed_over;
-  const std::string runtime = own ? "ROCm " + toolkit.tools[0].version
-                                  : fmt("the stand-in ROCm runtime, {},", toolkit.tools[1].version);
-  warn_of_unknown_targets(toolkit, runtime, variant, provider.policy().vendors);
-  return toolkit;
+  Strings passed_over;
+  const bool may_be_own = variant.rocm.source == Source::Auto || variant.rocm.source == Source::System;
+  const std::optional<GpuToolkit> own = may_be_own ? find_own(variant, provider, passed_over) : std::nullopt;
+  GpuToolkit rocm = own ? *own : provision(variant, provider, passed_over);
+  rocm.tools.front().passed_over = passed_over;
+  warn_of_unknown_targets(rocm, variant, provider.policy().vendors);
+  return rocm;
 }
 
 }  // namespace wheelsmith::toolchain

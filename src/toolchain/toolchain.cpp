@@ -4,66 +4,36 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
-#include "sys/hash.hpp"
+#include "toolchain/folder_contents.hpp"
+#include "toolchain/hip_wrappers.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
 
 using gpu::Family;
 
-std::string quoted(const Strings& words) { return join(mapped(words, shell_quote), " "); }
-
-/// The contents of a toolchain's folder. In a script, $here is that folder.
-struct Contents {
-  std::map<std::string, std::string> scripts;
-  std::map<std::string, std::string> files;
-  std::map<std::string, fs::path> links;
-
-  void add_script(const Strings& names, const std::string& command) {
-    for (const std::string& name : names) scripts["bin/" + name] = fmt("exec {} \"$@\"\n", command);
-  }
-
-  std::string fingerprint(const std::vector<Tool>& tools) const {
-    Strings parts = mapped(tools, &Tool::text);
-    for (const auto& [name, text] : scripts) append(parts, Strings{name, text});
-    for (const auto& [name, text] : files) append(parts, Strings{name, text});
-    for (const auto& [name, target] : links) append(parts, Strings{name, target});
-    return sys::fingerprint(parts);
-  }
-
-  void write(const fs::path& folder) const {
-    for (const auto& [name, text] : files) sys::write_file(folder / name, text);
-    for (const auto& [name, text] : scripts) {
-      sys::write_file(folder / name, fmt("#!/bin/sh\nhere={}\n{}", shell_quote(folder.native()), text));
-      fs::permissions(folder / name, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
-                      fs::perm_options::add);
-    }
-    for (const auto& [name, target] : links) {
-      sys::make_folder((folder / name).parent_path());
-      fs::create_symlink(target, folder / name);
-    }
-  }
-};
-
 constexpr std::string_view hide_libstdcxx = "--exclude-libs=libstdc++.a";
 
-void add_host_compiler(const Compiler& compiler, const std::string& ccache, Contents& contents) {
+void add_host_compiler(const Compiler& compiler, const std::string& ccache, const Strings& linker_flags,
+                       FolderContents& contents) {
   std::string flags;
   std::string specs = compiler.specs;
   if (compiler.needs_static_libstdcxx) {
     // Unlike -static-libstdc++, a linker script also catches a build that passes -lstdc++ itself.
     contents.files["lib/libstdc++.so"] = "INPUT(-l:libstdc++.a)\n";
     flags += " -L\"$here/lib\"";
-    // gcc takes a -Wl option for something to link, which breaks `gcc -v`.
-    if (compiler.tool.name == "gcc") specs += fmt("\n*link:\n+ {}\n", hide_libstdcxx);
-    if (compiler.tool.name != "gcc") flags += fmt(" -Qunused-arguments -Wl,{}", hide_libstdcxx);
   }
+  // gcc takes a -Wl option for something to link, which breaks `gcc -v`.
+  if (!linker_flags.empty() && compiler.tool.name == "gcc")
+    specs += fmt("\n*link:\n+ {}\n", join(linker_flags, " "));
+  if (!linker_flags.empty() && compiler.tool.name != "gcc")
+    flags += " -Qunused-arguments -Wl," + join(linker_flags, ",");
   if (!specs.empty()) {
     contents.files["specs"] = replace_all(specs, "\n\n\n*link:\n+", "\n\n*link:\n+");
     flags += " -specs=\"$here/specs\"";
   }
-  contents.add_script({"cc", "gcc"}, quoted({ccache, compiler.c_compiler}) + flags);
-  contents.add_script({"c++", "g++"}, quoted({ccache, compiler.tool.path}) + flags);
+  contents.add_script({"cc", "gcc"}, shell_line({ccache, compiler.c_compiler}) + flags);
+  contents.add_script({"c++", "g++"}, shell_line({ccache, compiler.tool.path}) + flags);
   if (compiler.binutils_prefix.empty()) return;
   for (const char* name : {"ar", "as", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"}) {
     if (const std::string tool = compiler.binutils_prefix + name; sys::is_file(tool))
@@ -71,29 +41,22 @@ void add_host_compiler(const Compiler& compiler, const std::string& ccache, Cont
   }
 }
 
-void add_gpu_compiler(const GpuToolkit& gpu, const Compiler& compiler, const std::string& ccache,
-                      Contents& contents) {
-  Strings command = {ccache};
-  append(command, gpu.compiler);
-  append(command, gpu.compile_flags);
-  std::string flags = " -L\"$here/sdk/lib\"";
-  if (gpu.needs_host_flags) {
-    append(command, Strings{"-Qunused-arguments", "--gcc-install-dir=" + compiler.gcc_folder.string()});
-    if (!compiler.sysroot.empty()) command.push_back("--sysroot=" + compiler.sysroot.string());
-    if (compiler.needs_static_libstdcxx) flags = fmt(" -L\"$here/lib\"{} -Wl,{}", flags, hide_libstdcxx);
-  }
-  contents.add_script({gpu.compiler_name}, quoted(command) + flags);
+/// For the shell: what makes a clang use the host compiler's sysroot and libstdc++.
+std::string host_flags_for_clang(const Compiler& compiler, const Strings& linker_flags) {
+  Strings flags = {"--gcc-install-dir=" + compiler.gcc_folder.string()};
+  if (!compiler.sysroot.empty()) flags.push_back("--sysroot=" + compiler.sysroot.string());
+  for (const std::string& flag : linker_flags) flags.push_back("-Wl," + flag);
+  return fmt("{}{} -L\"$here/sdk/lib\"", shell_line(flags),
+             compiler.needs_static_libstdcxx ? " -L\"$here/lib\"" : "");
 }
 
 /// One layout, whether the toolkit is the user's, in pieces, or partly for another machine.
-void add_sdk(const GpuToolkit& gpu, Contents& contents) {
-  if (!gpu.root.empty()) {
-    for (const fs::path& entry : sys::list_folder(gpu.root)) contents.links["sdk" / entry.filename()] = entry;
-    for (const char* replaced : {"sdk/bin", "sdk/lib", "sdk/lib64", "sdk/targets"})
-      contents.links.erase(replaced);
-    for (const fs::path& program : sys::list_folder(gpu.root / "bin"))
-      contents.links["sdk/bin" / program.filename()] = program;
-  }
+void add_sdk(const GpuToolkit& gpu, FolderContents& contents) {
+  contents.link_entries(gpu.root, "sdk");
+  for (const char* replaced : {"sdk/bin", "sdk/lib", "sdk/lib64", "sdk/targets"})
+    contents.links.erase(replaced);
+  contents.link_entries(gpu.root / "bin", "sdk/bin");
+  if (sys::is_folder(gpu.root / "lib/llvm")) contents.links["sdk/lib/llvm"] = gpu.root / "lib/llvm";
   contents.links["sdk/bin/" + gpu.compiler_name] = "../../bin/" + gpu.compiler_name;
   contents.links["sdk/include"] = gpu.headers;
   contents.links["sdk/lib64"] = "lib";
@@ -120,9 +83,9 @@ std::string cmake_architectures(const gpu::Targets& targets) {
               ";");
 }
 
-sys::Environment variables_for(const recipe::Variant& variant, const fs::path& folder) {
+sys::Environment variables_for(const recipe::Variant& variant, const Toolchain& toolchain,
+                               const Value& settings) {
   const std::string targets = join(mapped(variant.targets, &gpu::Target::text), ";");
-  const fs::path sdk = folder / "sdk";
   sys::Environment variables = {{"CC", "cc"},
                                 {"CXX", "c++"},
                                 {"AR", "ar"},
@@ -132,21 +95,28 @@ sys::Environment variables_for(const recipe::Variant& variant, const fs::path& f
                                 {"WHEELSMITH_FAMILY", std::string(gpu::name_of(variant.family))},
                                 {"WHEELSMITH_MACHINE", variant.machine},
                                 {"WHEELSMITH_TARGETS", targets}};
-  if (variant.family == Family::Cuda) {
-    variables.insert({{"CUDA_HOME", sdk},
-                      {"CUDA_PATH", sdk},
-                      {"CUDACXX", folder / "bin/nvcc"},
-                      {"CUDAHOSTCXX", folder / "bin/c++"},
-                      {"CUDAARCHS", cmake_architectures(variant.targets)}});
-  } else if (variant.family == Family::Rocm) {
-    variables.insert({{"ROCM_PATH", sdk},
-                      {"ROCM_HOME", sdk},
-                      {"HIP_PATH", sdk},
-                      {"HIP_PLATFORM", "amd"},
-                      {"GPU_TARGETS", targets}});
+  const std::map<std::string, std::string> values = {
+      {"bin", toolchain.folder / "bin"},
+      {"sdk", toolchain.folder / "sdk"},
+      {"version", toolchain.gpu.version},
+      {"targets", targets},
+      {"cmake_targets", variant.family == Family::Cuda ? cmake_architectures(variant.targets) : targets},
+      {"device_libraries", toolchain.gpu.device_libraries}};
+  for (const auto& [name, pattern] : settings["variables"].fields()) {
+    if (const std::string value = filled_in(pattern.text(), values); !value.empty()) variables[name] = value;
   }
-  if (variant.machine != sys::host_machine()) variables["CMAKE_TOOLCHAIN_FILE"] = folder / "cross.cmake";
+  if (variant.machine != sys::host_machine())
+    variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.folder / "cross.cmake";
   return variables;
+}
+
+Strings extension_compiler(const recipe::Variant& variant, const Value& settings) {
+  Strings command = settings["extension_compiler"].texts();
+  for (const gpu::Target& target : variant.targets) {
+    const std::string name = variant.family == Family::Cuda ? target.gencode() : target.text();
+    command.push_back(filled_in(settings["target_flag"].text(), {{"target", name}}));
+  }
+  return command;
 }
 
 Tool compiler_cache(const Provider& provider) {
@@ -179,17 +149,34 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   append(toolchain.tools, gpu.tools);
   toolchain.tools.push_back(ccache);
 
-  Contents contents;
+  FolderContents contents;
   // Without these, a step's `pip install` would change the user's own Python, and the build would not see it.
   for (const char* name : {"guards/pip", "guards/pip3"}) {
     contents.scripts[name] =
         "echo 'error: the build environment has no pip; list packages in build.requires' >&2\nexit 1\n";
   }
-  add_host_compiler(toolchain.compiler, ccache.path, contents);
+  const Value settings =
+      variant.family == Family::Cpu ? Value() : provider.settings(gpu::name_of(variant.family));
+  Strings linker_flags = settings["linker_flags"].texts();
+  if (toolchain.compiler.needs_static_libstdcxx) linker_flags.emplace_back(hide_libstdcxx);
+  add_host_compiler(toolchain.compiler, ccache.path, linker_flags, contents);
   if (variant.family != Family::Cpu) {
-    add_gpu_compiler(gpu, toolchain.compiler, ccache.path, contents);
     add_sdk(gpu, contents);
     toolchain.library_folders.push_back(gpu.libraries);
+    append(toolchain.library_folders, gpu.more_libraries);
+  }
+  if (variant.family == Family::Cuda) {
+    Strings nvcc = {ccache.path};
+    append(nvcc, gpu.compiler);
+    append(nvcc, settings["flags"].texts());
+    contents.add_script({gpu.compiler_name}, shell_line(nvcc) + " -L\"$here/sdk/lib\"");
+  } else if (variant.family == Family::Rocm) {
+    add_hip_wrappers({.rocm = gpu,
+                      .settings = settings,
+                      .targets = variant.targets,
+                      .compiler_cache = ccache.path,
+                      .host_flags = host_flags_for_clang(toolchain.compiler, linker_flags)},
+                     contents);
   }
   if (variant.machine != sys::host_machine()) {
     contents.files["cross.cmake"] = shipped("src/toolchain/cross.cmake");
@@ -197,10 +184,14 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   // libgomp and the like, which come with the compiler.
   const fs::path openmp = trim(probe({toolchain.compiler.tool.path, "-print-file-name=libgomp.so"}).output);
   if (sys::is_file(openmp)) toolchain.library_folders.push_back(fs::canonical(openmp).parent_path());
+  // AMD's clang has a libgomp.so that is really its libomp, so its folders come after gcc's.
+  append(toolchain.library_folders, gpu.clang_libraries);
 
-  toolchain.folder = provider.supply().cache.ensure("toolchains/" + contents.fingerprint(toolchain.tools),
-                                                    [&](const fs::path& folder) { contents.write(folder); });
-  toolchain.environment = variables_for(variant, toolchain.folder);
+  toolchain.folder = provider.supply().cache.ensure(
+      "toolchains/" + contents.fingerprint(mapped(toolchain.tools, &Tool::text)),
+      [&](const fs::path& folder) { contents.write(folder); });
+  toolchain.environment = variables_for(variant, toolchain, settings);
+  toolchain.extension_compiler = extension_compiler(variant, settings);
   return toolchain;
 }
 

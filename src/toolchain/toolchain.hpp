@@ -22,6 +22,8 @@ struct Toolchain {
   sys::Environment environment;
   /// Where the runtime libraries are, for repair.
   Paths library_folders;
+  /// What compiles a GPU source file into an extension, but for the file names; empty for a CPU variant.
+  Strings extension_compiler;
 };
 
 GpuToolkit find_gpu_toolkit(const recipe::Variant& variant, const policy::LinuxTag& platform,

@@ -1,0 +1,35 @@
+#pragma once
+
+// Debian's packages come through apt, from the mirror that this system uses. Nothing is installed.
+
+#include "toolchain/provider.hpp"
+
+namespace wheelsmith::toolchain {
+
+struct DebianPackage {
+  std::string name;
+  std::string version;
+  std::string file;  ///< From the top of the mirror.
+  std::string sha256;
+  Strings depends;  ///< Only their names.
+
+  /// "7.2.4" for "1:7.2.4+dfsg-1~exp1".
+  std::string upstream_version() const;
+
+  Value json() const;
+  static DebianPackage from_json(const Value& json);
+};
+using DebianPackages = std::vector<DebianPackage>;
+
+/// The packages of a suite whose names match a glob. Throws Error if apt cannot list the suite.
+DebianPackages list_debian_suite(const std::string& suite, const Strings& names, const Provider& provider);
+
+/// The packages that a lock or the cache holds for a request, or else those that `choose` gives. They are
+/// recorded for the next lock. `what` describes them, for when --offline forbids choosing.
+DebianPackages pinned_or_chosen(const std::string& request, const std::string& what,
+                                const std::function<DebianPackages()>& choose, const Provider& provider);
+
+/// Unpacks into a folder, with the records of dpkg from which repair learns each file's package and licence.
+void unpack_debian_packages(const DebianPackages& packages, const fs::path& root, const Provider& provider);
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/lists.hpp"
+#include "sys/path.hpp"
+
+namespace wheelsmith::toolchain {
+
+/// What is to be in a folder of scripts and links, by relative path.
+struct FolderContents {
+  /// For sh, without the first line. $here is the folder.
+  std::map<std::string, std::string> scripts;
+  /// Whole files. Those that start with "#!" become executable.
+  std::map<std::string, std::string> files;
+  std::map<std::string, fs::path> links;
+
+  /// Adds, as bin/NAME for each name, a script that runs the command with its own arguments.
+  void add_script(const Strings& names, const std::string& command);
+  /// Links each entry of a folder into `into`.
+  void link_entries(const fs::path& folder, const fs::path& into);
+  /// Makes room for a file at a path that leads through linked folders, by linking their entries instead.
+  void open_up(const fs::path& path);
+
+  /// Changes when any of the contents, or of `more`, does.
+  std::string fingerprint(Strings more) const;
+  void write(const fs::path& folder) const;
+};
+
+/// The words as one line for a shell.
+std::string shell_line(const Strings& words);
+
+}  // namespace wheelsmith::toolchain

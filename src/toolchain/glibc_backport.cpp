@@ -1,0 +1,76 @@
+// Most of what a library needs from a new glibc is old. The symbols only got a new version when libpthread,
+// libdl and librt were merged into libc, or when a function of libm was rewritten. Without that version they
+// bind by name, on old and new systems alike, and stand_in_support.c supplies the few that really are new.
+// No version check can then catch a missing symbol, so the old loader itself is asked.
+
+#include "toolchain/glibc_backport.hpp"
+
+#include "base/shipped.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "elf/editor.hpp"
+#include "sys/folder.hpp"
+#include "toolchain/compiler.hpp"
+#include "toolchain/old_system.hpp"
+
+namespace wheelsmith::toolchain {
+namespace {
+
+/// Also drops the search path that a compiler may have added.
+void rewrite(const fs::path& library, const Backport& job) {
+  const sys::File original = sys::File::open(library);
+  const elf::Summary summary = elf::Summary::read(original);
+  elf::Edits edits = {.rpath = job.rpath};
+  for (const elf::VersionNeed& need : summary.version_needs) {
+    // The file goes on needing the version that it is checked on, so that a wheel's tag promises no older
+    // one.
+    if (need.version.starts_with("GLIBC_") &&
+        dotted_numbers(split_once(need.version, "_").second) > job.glibc)
+      edits.lowered_versions[need.version] = "GLIBC_" + dotted(job.glibc);
+  }
+  // Even a library that lowers nothing gets it, because the release gate knows the stand-in by it.
+  if (library != job.support_library) edits.added = {job.support_library.filename()};
+  sys::File edited = sys::File::scratch(library.parent_path());
+  elf::EditedFile(original, summary, edits).stream([&](std::string_view block) { edited.append(block); });
+  edited.publish(library);
+}
+
+void compile_support_library(const Backport& job, const Provider& provider) {
+  const policy::LinuxTag platform = {
+      .libc = policy::LinuxTag::Libc::Gnu, .version = job.glibc, .machine = sys::host_machine()};
+  const fs::path source = fs::path(job.support_library).replace_extension(".c");
+  sys::write_file(source, shipped("src/toolchain/stand_in_support.c"));
+  const std::string name = job.support_library.filename();
+  sys::run_to("compile " + name,
+              {.words = {find_compiler({.platform = platform}, provider).c_compiler, "-O2", "-shared",
+                         "-fPIC", "-s", source.filename(), "-o", name, "-Wl,-soname," + name, "-Wl,-z,defs",
+                         "-Wl,--no-as-needed", "-lpthread", "-ldl", "-lrt", "-lm"},
+               .folder = source.parent_path()});
+  sys::remove_tree(source);
+  rewrite(job.support_library, job);
+}
+
+void require_loadable(const fs::path& library, const OldSystem& system) {
+  const sys::Outcome trace =
+      probe({"env", "-i", "LD_TRACE_LOADED_OBJECTS=1", "LD_BIND_NOW=1", "LD_WARN=1", system.loader,
+             "--inhibit-cache", "--library-path",
+             sys::join_paths({system.sysroot / "lib64", system.sysroot / "usr/lib64"}), library});
+  Strings faults;
+  for (const std::string_view line : lines(trace.output)) {
+    if (line.contains("undefined symbol") || line.contains("not found") || !trace.ok())
+      add_unique(faults, std::string(split_once(trim(line), "\t").first));
+  }
+  if (!faults.empty() || !trace.ok())
+    fail("{} does not load on glibc {}: {}", library.filename(), dotted(system.glibc), abridged(faults));
+}
+
+}  // namespace
+
+void backport(const Backport& job, const Provider& provider) {
+  compile_support_library(job, provider);
+  for (const fs::path& library : job.libraries) rewrite(library, job);
+  const OldSystem system = get_old_system(job.glibc, sys::host_machine(), provider);
+  for (const fs::path& library : job.libraries) require_loadable(library, system);
+}
+
+}  // namespace wheelsmith::toolchain

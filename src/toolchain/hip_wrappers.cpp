@@ -1,0 +1,79 @@
+#include "toolchain/hip_wrappers.hpp"
+
+#include "base/text.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::toolchain {
+namespace {
+
+/// A program must find the runtime if the build runs it. A library gets its search path from repair.
+constexpr std::string_view rpath_for_programs = R"(case " $* " in
+  *" -shared "*) ;;
+  *) set -- -Xlinker -rpath -Xlinker "$here/sdk/lib" "$@" ;;
+esac
+)";
+
+/// Only for HIP sources: with -fopenmp, a target would make clang offload plain C++ too.
+std::string default_targets(const gpu::Targets& targets) {
+  const Strings flags =
+      mapped(targets, [](const gpu::Target& target) { return "--offload-arch=" + target.text(); });
+  return fmt(R"(case " $* " in
+  *" --offload-arch="* | *" --cuda-gpu-arch="*) ;;
+  *" -x hip "* | *" -xhip "* | *".hip "*) set -- {} "$@" ;;
+esac
+)",
+             shell_line(flags));
+}
+
+/// Makes a program of bin/ appear in each of the SDK's folders of programs.
+void put_in_sdk(const std::string& name, const HipWrapping& wrapping, FolderContents& contents) {
+  Strings folders = wrapping.settings["clang_folders"].texts();
+  add_unique(folders, "bin");
+  for (const std::string& folder : folders) {
+    const fs::path path = fs::path("sdk") / folder / name;
+    contents.open_up(path);
+    contents.scripts[path] = contents.scripts.at("bin/" + name);
+  }
+}
+
+}  // namespace
+
+void add_hip_wrappers(const HipWrapping& wrapping, FolderContents& contents) {
+  const GpuToolkit& rocm = wrapping.rocm;
+  Strings flags = wrapping.settings["flags"].texts();
+  if (!rocm.device_libraries.empty())
+    flags.push_back("--rocm-device-lib-path=" + rocm.device_libraries.native());
+  // CMake asks clang where ROCm is, and must be led to these wrappers.
+  const auto command = [&](const fs::path& program) {
+    return fmt("{}exec {} --rocm-path=\"$here/sdk\" {} {} \"$@\"\n", rpath_for_programs,
+               shell_line({wrapping.compiler_cache, program}), shell_line(flags), wrapping.host_flags);
+  };
+
+  // AMD's hipcc finds clang through these variables, and must not be led back to a wrapper.
+  const Strings targets = mapped(wrapping.targets, &gpu::Target::text);
+  contents.scripts["bin/hipcc"] =
+      fmt("export {}\n", shell_line({"ROCM_PATH=" + rocm.root.native(), "HIP_PATH=" + rocm.root.native(),
+                                     "HCC_AMDGPU_TARGET=" + join(targets, ",")})) +
+      (rocm.clang_folder.empty()
+           ? "unset HIP_CLANG_PATH\n"
+           : fmt("export HIP_CLANG_PATH={}\n", shell_quote(rocm.clang_folder.native()))) +
+      command(rocm.compiler.front());
+
+  for (const auto& [name, driver] : wrapping.settings["clang_names"].fields()) {
+    if (rocm.clang_folder.empty()) break;
+    contents.scripts["bin/" + name] =
+        default_targets(wrapping.targets) + command(rocm.clang_folder / driver.text());
+    put_in_sdk(name, wrapping, contents);
+    // A build that asks PATH for plain clang does not mean ROCm's.
+    if (name == driver.text()) contents.scripts.erase("bin/" + name);
+  }
+  for (const std::string& name : wrapping.settings["gpu_listers"].texts()) {
+    contents.scripts["bin/" + name] = fmt("printf '%s\\n' {}\n", shell_line(targets));
+    put_in_sdk(name, wrapping, contents);
+  }
+  for (const std::string& name : wrapping.settings["on_path"].texts()) {
+    if (sys::is_file(rocm.root / "bin" / name)) contents.links["bin/" + name] = rocm.root / "bin" / name;
+  }
+}
+
+}  // namespace wheelsmith::toolchain

@@ -1,0 +1,38 @@
+#!/bin/sh
+# The stand-in's hipcc. Like AMD's, it compiles C++ and .cu files as HIP, optimises unless it is told otherwise,
+# takes default targets from $HCC_AMDGPU_TARGET, and links the HIP runtime.
+root=$(dirname "$(dirname "$(readlink -f "$0")")")
+language=none previous='' targets=${HCC_AMDGPU_TARGET:-} optimise=-O3 link=--hip-link is_hip='' has_input=''
+
+for argument do
+  shift
+  kind=''
+  case $previous:$argument in
+    -x:*) language=$argument ;;
+    -o:* | -MF:* | -MT:* | -MQ:* | -include:* | -Xclang:* | -Xlinker:*) ;;
+    *:-x?*) language=${argument#-x} ;;
+    *:--version) echo "HIP version: $("$root/bin/hipconfig" --version)" ;;
+    *:--genco) argument=--cuda-device-only link='' ;;
+    *:--amdgpu-target=*) argument=--offload-arch=${argument#*=} targets='' ;;
+    *:--offload-arch=* | *:--cuda-gpu-arch=*) targets='' ;;
+    *:-O*) optimise='' ;;
+    *:-c | *:-S | *:-E | *:-M | *:-MM | *:-fsyntax-only | *:--cuda-device-only) link='' ;;
+    *:-?*) ;;
+    *.cpp | *.cc | *.cxx | *.cu | *.hip) has_input=1 kind=hip ;;
+    *.c) has_input=1 kind=c ;;
+    *) has_input=1 ;;
+  esac
+  previous=$argument
+  if [ -n "$kind" ] && [ "$language" = none ]; then
+    set -- "$@" -x "$kind" "$argument" -x none
+  else
+    set -- "$@" "$argument"
+    kind=$language
+  fi
+  [ "$kind" != hip ] || is_hip=1
+done
+
+[ -z "$has_input" ] || [ -z "$link" ] || set -- "$link" "$@"
+[ -z "$is_hip" ] || set -- ${optimise:+"$optimise"} ${targets:+"--offload-arch=$targets"} "$@"
+exec "$root/lib/llvm/bin/clang++" --rocm-path="$root" --rocm-device-lib-path="$root/amdgcn/bitcode" \
+  -Wno-unused-command-line-argument "$@"
