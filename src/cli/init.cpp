@@ -23,10 +23,19 @@ std::set<std::string> suffixes_here() {
   return suffixes;
 }
 
-std::string variants_text(const policy::Policy& policy) {
-  const std::set<std::string> suffixes = suffixes_here();
-  const bool has_cuda = suffixes.contains(".cu");
-  const bool has_hip = suffixes.contains(".hip");
+constexpr std::string_view rocm_text = R"(
+# A release needs AMD's own ROCm. Name the pip index that RELEASES.md in github.com/ROCm/TheRock gives, and set the
+# variant's toolkit to the release that you want. Until then, this machine's ROCm or a stand-in is used.
+# [rocm]
+# index = "URL"
+
+# Loads the wheel's kernels on a mock of AMD's driver.
+[[override]]
+when.family = "rocm"
+test.mock_gpu = true
+)";
+
+std::string variants_text(bool has_cuda, bool has_hip, const policy::Policy& policy) {
   const Value usual = policy.config.toml("variants.toml");
   std::string text;
   for (const Value& variant : usual["variant"].items()) {
@@ -66,11 +75,15 @@ class Init : public Command {
       fail("there is no pyproject.toml or setup.py here");
     if (sys::is_file("pyproject.toml") && sys::read_file("pyproject.toml").contains("[tool.wheelsmith"))
       fail("pyproject.toml has a recipe already, in [tool.wheelsmith]");
-    sys::write_file(file, "schema = 1\n" + variants_text(context.policy) +
+    const std::set<std::string> suffixes = suffixes_here();
+    const bool has_hip = suffixes.contains(".hip");
+    sys::write_file(file, "schema = 1\n" + variants_text(suffixes.contains(".cu"), has_hip, context.policy) +
                               "\n# Tell the project's build which GPUs to compile for, under the names that "
                               "it reads.\n# [env]\n# ARCH_LIST = \"{{dotted_targets}}\"\n" +
-                              test_text());
+                              test_text() + std::string(has_hip ? rocm_text : ""));
     context.console.say("wrote wheelsmith.toml; `wheelsmith plan` shows what it would build");
+    if (has_hip)
+      context.console.say("for a release, set rocm.index there, so that it is built with AMD's SDK");
     return exit_passed;
   }
 };

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "pep/name.hpp"
 #include "pipeline/test_stage.hpp"
@@ -65,6 +66,10 @@ void TestOptions::declare(Options& options) {
   options.flag("--recheck", recheck_, "Run only the skipped tests, and list those that now pass");
   options.flag("--require-gpu", require_gpu_, "Fail if there is no GPU that can run the wheel");
   options.flag("--driver-stub", driver_stub_, "Without a GPU, let CUDA's stub stand in for the driver");
+  options.flag("--mock-gpu", mock_gpu_, "Let the wheel's HIP runtime load its code on a mock AMD driver");
+  options.list("--launch", "CODE", launches_,
+               "Python code that must launch a kernel on that mock; implies --mock-gpu");
+  recipe.declare_rocm(options);
   options.flag("--no-suite", no_suite_, "Run only the imports and the recipe's smoke checks");
   options.flag("--no-oldest-glibc", host_glibc_only_,
                "Do not repeat the import on the oldest glibc that the tag promises");
@@ -97,6 +102,9 @@ void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
   read_count(timeout_, "--timeout", settings.test_timeout_seconds);
   settings.require_gpu = settings.require_gpu || require_gpu_;
   settings.driver_stub = settings.driver_stub || driver_stub_;
+  settings.mock_gpu = settings.mock_gpu || mock_gpu_ || !launches_.empty();
+  for (const std::string& code : launches_)
+    settings.smoke.push_back({.name = printable(code), .code = code, .needs_gpu = true, .mock_gpu = true});
   settings.oldest_glibc = settings.oldest_glibc && !host_glibc_only_;
 }
 
@@ -114,6 +122,7 @@ void TestOptions::apply(testing::Request& request, const Context& context) const
   if (!python_.empty()) request.python = pep::Python::parse(python_);
   if (!python_.empty() && !request.python) fail("--python {}: this is not one Python, such as 3.12", python_);
   if (!toolkit_.empty()) request.variant.toolkit = toolkit_version(toolkit_);
+  request.variant.rocm.apply(recipe.selection.rocm);
   if (!recipe.name.empty() || recipe.selection.archs.empty()) return;
   request.variant.targets.clear();
   for (const policy::Arch& arch : context.policy.gpus.parse_archs(recipe.selection.archs)) {

@@ -27,6 +27,7 @@ class TestOptions {
   Strings requirements_;
   Strings variables_;
   Strings external_;
+  Strings launches_;
   std::string python_;
   std::string toolkit_;
   std::string max_failures_;
@@ -36,6 +37,7 @@ class TestOptions {
   bool recheck_ = false;
   bool require_gpu_ = false;
   bool driver_stub_ = false;
+  bool mock_gpu_ = false;
   bool no_suite_ = false;
   bool host_glibc_only_ = false;
 };

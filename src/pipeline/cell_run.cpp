@@ -81,6 +81,11 @@ class CellRun {
     base_ = build_on(request_.with, cell_, tools_, provider_.supply().cache);
     result_.tools = tools_.tools;
     result_.warnings = tools_.toolchain.gpu.warnings;
+    if (!tools_.toolchain.gpu.knows_the_targets && cell_.variant.rocm.allow_old_runtime) {
+      if (cell_.test.mock_gpu)
+        result_.warnings.emplace_back("the mock GPU is left out, because that runtime cannot find it");
+      cell_.accept_old_runtime();
+    }
     if (base_.files.size() > 1)
       result_.warnings.push_back(
           fmt("--with gives {} projects, and the wheel requires them all", base_.files.size()));
@@ -111,7 +116,11 @@ class CellRun {
     append(result_.warnings, entry["warnings"].texts());
     if (stage != Stage::Test) return;
     if (!result_.tested) result_.tested = saved_test_result();
-    if (result_.tested) result_.tests = result_.tested->has_suite ? result_.tested->tally() : "imports";
+    result_.tests = result_.tested->has_suite ? result_.tested->tally() : "imports";
+    if (std::ranges::any_of(result_.tested->checks, [](const testing::Case& check) {
+          return check.is_on_mock_gpu() && check.outcome == testing::Outcome::Passed;
+        }))
+      result_.tests += "; mock GPU";
   }
 
   /// The hash of the wheel that a stage starts from.
@@ -182,6 +191,8 @@ class CellRun {
     request.start_paths_from(tree_);
     request.targets = cell_.variant.targets;
     request.toolkit = cell_.variant.toolkit;
+    if (cell_.variant.family == gpu::Family::Rocm)
+      request.rocm_release = toolchain::series_of(tools_.toolchain.gpu.version);
     request.check_cpu_level = false;  // The audit judges that, and takes waivers.
     append(request.library_paths, tools_.library_folders);
     append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
@@ -200,7 +211,7 @@ class CellRun {
     return own_inputs(Stage::Repair,
                       {to_json(cell_.resolved["repair"]), join(request.library_paths, ":"),
                        cell_.variant.local_version, request.version, to_json(request.timestamp),
-                       request.toolkit, join(cell_.variant.target_names(), " ")});
+                       request.toolkit, request.rocm_release, join(cell_.variant.target_names(), " ")});
   }
 
   Value repair() {
@@ -256,7 +267,8 @@ class CellRun {
 
   std::string test_inputs() const {
     Strings parts = {to_json(cell_.resolved["test"]), to_json(sources_->identity()), tools_.python.tool.path,
-                     join(audit::Options::for_cell(cell_, provider_.policy()).external, " ")};
+                     join(audit::Options::for_cell(cell_, provider_.policy()).external, " "),
+                     cell_.variant.rocm.index};
     for (const testing::Gpu& gpu : testing::find_gpus()) parts.push_back(gpu.target.name);
     return own_inputs(Stage::Test, parts);
   }

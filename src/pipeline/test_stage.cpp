@@ -85,6 +85,14 @@ Value with_test_result(Value tests, const testing::Result& result) {
   if (result.ok() && !result.has_suite &&
       (had_suite || earlier["checks"].items().size() > result.checks.size()))
     return tests;
+  // Nor may a run without the mock GPU clear a failure on it.
+  const auto failed_on_mock = [](const Value& json) {
+    const testing::Case check = testing::Case::from_json(json);
+    return check.is_on_mock_gpu() && check.outcome == testing::Outcome::Failed;
+  };
+  if (result.ok() && std::ranges::any_of(earlier["checks"].items(), failed_on_mock) &&
+      std::ranges::none_of(result.checks, &testing::Case::is_on_mock_gpu))
+    return tests;
   tests.set(result.sha256, result.shard.empty() ? brief(result) : with_shard(tests[result.sha256], result));
   return tests;
 }

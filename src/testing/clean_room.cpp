@@ -28,6 +28,16 @@ std::vector<pep::Requirement> requirements_of(const wheel::Facts& facts, const C
   return wanted;
 }
 
+/// A wheel that depends on ROCm gets it from the index that it was built from.
+std::string sdk_index(const Candidate& wheel) {
+  const std::string sdk = wheel.provider.settings("rocm")["sdk"]["package"].text();
+  const auto requirements = requirements_of(wheel.facts, wheel);
+  return find_by(requirements, &pep::Requirement::name, sdk) ||
+                 (!wheel.request.with.empty() && wheel.circumstances.variant.family == gpu::Family::Rocm)
+             ? wheel.request.variant.rocm.index
+             : "";
+}
+
 std::string project_of(const fs::path& wheel) {
   return pep::WheelName::parse(wheel.filename().native()).project();
 }
@@ -136,15 +146,20 @@ void CleanRoom::install_wheel() {
     if (found != given.end() && !requirement.versions.allows(found->second))
       fail<Rejected>("{} is required, but version {} was given", requirement.text(), found->second.text());
   }
-  append(wheels,
-         fetch_wheels(host_, {.requirements = dependencies_, .platform = platform()}, wheel_->provider));
+  append(
+      wheels,
+      fetch_wheels(host_,
+                   {.requirements = dependencies_, .platform = platform(), .extra_index = sdk_index(*wheel_)},
+                   wheel_->provider));
   add(wheels);
 }
 
 void CleanRoom::install(Strings requirements) {
   // With the dependencies named again, pip chooses versions that suit them too.
   append(requirements, dependencies_);
-  add(fetch_wheels(host_, {.requirements = requirements, .platform = platform()}, wheel_->provider));
+  add(fetch_wheels(host_,
+                   {.requirements = requirements, .platform = platform(), .extra_index = sdk_index(*wheel_)},
+                   wheel_->provider));
 }
 
 void CleanRoom::add(const Paths& wheels) {

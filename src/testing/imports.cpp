@@ -1,12 +1,11 @@
 #include "testing/imports.hpp"
 
 #include "base/error.hpp"
-#include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
-#include "elf/layout.hpp"
 #include "sys/folder.hpp"
+#include "testing/oldest_system.hpp"
 #include "testing/strays.hpp"
 #include "wheel/site.hpp"
 
@@ -26,67 +25,6 @@ Value probe(const CleanRoom& room, sys::Command python, const fs::path& site_pac
     fail<Rejected>("the import failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.failure,
                    last_lines(outcome.output, 6));
   return parse_json(sys::read_file(report), report);
-}
-
-/// A copy of a Python that names the old loader as its own. Started by that loader instead, some builds
-/// crash.
-fs::path with_loader(const fs::path& python, const fs::path& loader, const CleanRoom& room) {
-  // From the room's folder, since the old name's place is short.
-  const std::string short_name = "old/loader";
-  const fs::path real = fs::canonical(python);
-  const fs::path copy = room.folder() / "old/bin" / real.filename();
-  sys::reset_folder(room.folder() / "old");
-  fs::create_symlink(loader, room.folder() / short_name);
-  fs::create_symlink(real.parent_path().parent_path() / "lib", room.folder() / "old/lib");
-  sys::copy_whole(real, copy);
-  fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
-  sys::File file = sys::File::open_to_append(copy);
-  const elf::Layout layout = elf::Layout::read(file);
-  const elf::Segment* name = layout.segment(PT_INTERP);
-  if (!name || name->file_size <= short_name.size()) fail("{} names no loader", python);
-  file.write_at(name->offset, short_name + '\0');
-  return copy;
-}
-
-sys::Command python_on(const toolchain::OldSystem& system, const fs::path& python, const CleanRoom& room) {
-  Paths folders = {system.sysroot / "lib64", system.sysroot / "usr/lib64"};
-  if (!room.stub_folder().empty()) folders.push_back(room.stub_folder());
-  // Python's own RPATH comes before any folder that the loader is given, so the C++ runtime is loaded ahead.
-  sys::Command command =
-      room.command(room.emulator() ? Strings{room.emulator()->path, "-L", system.sysroot, python}
-                                   : Strings{"env", "LD_PRELOAD=" + sys::join_paths(system.cxx_runtime),
-                                             "LD_LIBRARY_PATH=" + sys::join_paths(folders),
-                                             with_loader(python, system.loader, room)});
-  append(command.words, Strings{"-s", "-S", "-X", "faulthandler"});
-  return command;
-}
-
-sys::Command python_that_starts_on(const toolchain::OldSystem& system, const CleanRoom& room) {
-  const auto starts = [](sys::Command command) {
-    append(command.words, Strings{"-c", "import ctypes, json, zlib"});
-    return sys::run(command).ok();
-  };
-  if (sys::Command own = python_on(system, room.base().path, room); starts(own)) return own;
-  const Candidate& wheel = room.wheel();
-  sys::Command other = python_on(
-      system, toolchain::python_for_glibc(wheel.python, wheel.platform.machine, system.glibc, wheel.provider),
-      room);
-  if (!starts(other)) fail("no Python {} starts on it", wheel.python.text());
-  return other;
-}
-
-/// The old system has only glibc and the C++ runtime. That it lacks the rest is no fault of the wheel's.
-bool is_fault_of_the_sysroot(const std::string& error, const CleanRoom& room) {
-  const std::string_view last = lines(error).back();
-  if (last.contains("(required by ")) {
-    const std::string_view needer = split_once(split_once(last, "(required by ").second, ")").first;
-    return !sys::is_inside(needer, room.environment());
-  }
-  if (!last.contains(": cannot open shared object file")) return false;
-  const std::string library = words(split_once(last, ": cannot open shared object file").first).back();
-  const policy::Policy& policy = room.wheel().policy();
-  return policy.platforms.host_provides(library) || policy.vendors.is(policy::Role::Driver, library) ||
-         matches_any(room.wheel().request.external, library);
 }
 
 }  // namespace
@@ -136,36 +74,8 @@ Case check_import(const CleanRoom& room, const Strings& modules) {
 }
 
 Case check_import_on_oldest_system(const CleanRoom& room, const Strings& modules) {
-  const Candidate& wheel = room.wheel();
-  // A dependency that needs a newer system puts the older ones out of reach.
-  policy::LibcVersion promised;
-  for (const fs::path& installed : room.installed())
-    promised = std::max(promised, oldest_glibc_of(pep::WheelName::parse(installed.filename().native()),
-                                                  wheel.policy().platforms));
-  const policy::LibcVersion glibc = oldest_glibc_from(promised, wheel.provider);
-  if (glibc.empty() || (!wheel.is_foreign() && glibc >= dotted_numbers(sys::host_glibc())))
-    return {.outcome = Outcome::Skipped,
-            .message = fmt("no sysroot lies between glibc {} and this machine's", dotted(promised))};
-
-  std::string system_name = "glibc " + dotted(glibc);
-  try {
-    const toolchain::OldSystem system = get_old_system(glibc, wheel.platform.machine, wheel.provider);
-    system_name += system.gcc.empty() || room.emulator() ? " with a new libstdc++"
-                                                         : " with the libstdc++ of gcc " + system.gcc;
-    probe(room, python_that_starts_on(system, room), room.site_packages(), modules);
-  } catch (const Rejected& error) {
-    if (!is_fault_of_the_sysroot(error.what(), room)) fail<Rejected>("on {}, {}", system_name, error.what());
-    return {.outcome = Outcome::NotRun,
-            .message = fmt("{} cannot serve the host's part of the import: {}", system_name,
-                           lines(error.what()).back())};
-  } catch (const Error& error) {
-    return {.outcome = Outcome::NotRun,
-            .message = fmt("{} is not to be had: {}", system_name, lines(error.what()).front()),
-            .details = error.what()};
-  }
-  return {.message = glibc == promised
-                         ? system_name
-                         : fmt("{}, the nearest to {} that is to be had", system_name, dotted(promised))};
+  return on_oldest_system(
+      room, {}, [&](const sys::Command& python) { probe(room, python, room.site_packages(), modules); });
 }
 
 }  // namespace wheelsmith::testing

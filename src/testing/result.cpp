@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 
-#include "base/format.hpp"
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace wheelsmith::testing {
@@ -40,6 +41,20 @@ Case Case::from_json(const Value& json) {
 }
 
 std::string_view name_of(Outcome outcome) { return outcome_names.at(static_cast<size_t>(outcome)); }
+
+bool Result::check(std::string id, const std::function<Case()>& perform) {
+  const auto start = std::chrono::steady_clock::now();
+  Case done;
+  try {
+    done = perform();
+  } catch (const Rejected& error) {
+    const auto [first_line, rest] = split_once(error.what(), "\n");
+    done = {.outcome = Outcome::Failed, .message = std::string(first_line), .details = std::string(rest)};
+  }
+  done.id = std::move(id);
+  done.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return checks.emplace_back(std::move(done)).outcome != Outcome::Failed;
+}
 
 std::vector<const Case*> Result::tests_that(Outcome outcome) const {
   std::vector<const Case*> found;

@@ -12,6 +12,9 @@ enum class Outcome : std::uint8_t { Passed, Failed, Flaky, Skipped, NotRun };
 /// "passed", "not_run".
 std::string_view name_of(Outcome outcome);
 
+/// The ids of the checks on the mock GPU start with this.
+constexpr std::string_view mock_gpu_check = "mock GPU";
+
 /// A test of the suite, or one of wheelsmith's own checks.
 struct Case {
   std::string id;
@@ -23,6 +26,7 @@ struct Case {
   double seconds = 0;
   bool needs_gpu = false;  ///< And did not run for want of one.
 
+  bool is_on_mock_gpu() const { return id.starts_with(mock_gpu_check); }
   static Case from_json(const Value& json);
 };
 
@@ -49,6 +53,9 @@ struct Result {
   Strings notes;
   Value system;  ///< Names and versions of what it ran on.
   double seconds = 0;
+
+  /// Records a check, which fails by throwing Rejected. Returns false if it did.
+  bool check(std::string id, const std::function<Case()>& perform);
 
   std::vector<const Case*> tests_that(Outcome outcome) const;
   bool is_over_budget() const;

@@ -7,25 +7,22 @@
 namespace wheelsmith::testing {
 namespace {
 
-Strings gpu_compiler(const recipe::SmokeCheck& check, const recipe::Variant& variant) {
-  const bool is_rocm = variant.family == gpu::Family::Rocm;
-  if (variant.targets.empty() || (check.extension.extension() == ".hip" && !is_rocm))
+Strings gpu_compiler(const recipe::SmokeCheck& check, const recipe::Variant& variant,
+                     const toolchain::Toolchain& toolchain) {
+  if (variant.targets.empty() ||
+      (check.extension.extension() == ".hip" && variant.family != gpu::Family::Rocm))
     fail("the smoke check '{}' compiles {}, but the wheel has no target for that; give it a `when`",
          check.name, check.extension.filename());
-  Strings words = is_rocm ? Strings{"hipcc", "-fPIC", "-lamdhip64"} : Strings{"nvcc", "-Xcompiler=-fPIC"};
-  for (const gpu::Target& target : variant.targets)
-    words.push_back(is_rocm ? "--offload-arch=" + target.text() : "-gencode=" + target.gencode());
-  if (is_rocm) append(words, Strings{"-x", "hip"});
-  return words;
+  return toolchain.extension_compiler;
 }
 
 sys::Command compile_command(const recipe::SmokeCheck& check, const CleanRoom& room, const fs::path& folder) {
   const Candidate& wheel = room.wheel();
   const toolchain::Toolchain toolchain = wheel.request.toolchain(wheel.circumstances.variant);
   const std::string kind = check.extension.extension();
-  sys::Command command =
-      room.command(kind == ".hip" || kind == ".cu" ? gpu_compiler(check, wheel.circumstances.variant)
-                                                   : Strings{kind == ".c" ? "cc" : "c++", "-fPIC"});
+  sys::Command command = room.command(kind == ".hip" || kind == ".cu"
+                                          ? gpu_compiler(check, wheel.circumstances.variant, toolchain)
+                                          : Strings{kind == ".c" ? "cc" : "c++", "-fPIC"});
   command.folder = folder;
   command.environment.insert(toolchain.environment.begin(), toolchain.environment.end());
   command.environment["PATH"] = sys::join_paths({toolchain.folder / "bin", command.environment["PATH"]});
@@ -40,7 +37,8 @@ sys::Command compile_command(const recipe::SmokeCheck& check, const CleanRoom& r
   return command;
 }
 
-sys::Outcome perform(const recipe::SmokeCheck& check, const CleanRoom& room, const Strings& modules) {
+sys::Outcome perform(const recipe::SmokeCheck& check, const CleanRoom& room, const Strings& modules,
+                     const sys::Environment& variables) {
   const fs::path folder = room.folder() / "smoke";
   sys::reset_folder(folder);
   std::string code = check.code;
@@ -58,6 +56,7 @@ sys::Outcome perform(const recipe::SmokeCheck& check, const CleanRoom& room, con
                                                 : room.command({"/bin/sh", "-e", check.script.filename()});
   }
   command.folder = folder;
+  for (const auto& [name, value] : variables) command.environment[name] = value;
   return sys::run(command);
 }
 
@@ -77,7 +76,12 @@ std::string without_quoted_code(const std::string& output) {
 Case run_smoke_check(const recipe::SmokeCheck& check, const CleanRoom& room, const Strings& modules) {
   if (check.needs_gpu && !room.wheel().has_gpu)
     return {.outcome = Outcome::NotRun, .message = "it needs a GPU", .needs_gpu = true};
-  const sys::Outcome outcome = perform(check, room, modules);
+  return run_smoke_check_with({}, check, room, modules);
+}
+
+Case run_smoke_check_with(const sys::Environment& variables, const recipe::SmokeCheck& check,
+                          const CleanRoom& room, const Strings& modules) {
+  const sys::Outcome outcome = perform(check, room, modules, variables);
   const std::string output = last_lines(outcome.output, 15);
   if (check.fails_with.empty()) {
     if (!outcome.ok()) fail<Rejected>("it failed ({}):\n{}", outcome.failure, output);

@@ -9,6 +9,7 @@
 #include "sys/hash.hpp"
 #include "testing/driver.hpp"
 #include "testing/imports.hpp"
+#include "testing/mock_gpu.hpp"
 #include "testing/smoke.hpp"
 #include "testing/suite.hpp"
 
@@ -16,25 +17,6 @@ namespace wheelsmith::testing {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-/// Records a check, which fails by throwing Rejected. Returns false if it did.
-bool check(Result& result, std::string id, const std::function<Case()>& perform) {
-  const auto start = Clock::now();
-  Case done;
-  try {
-    done = perform();
-  } catch (const Rejected& error) {
-    const auto [first_line, rest] = split_once(error.what(), "\n");
-    done = {.outcome = Outcome::Failed, .message = std::string(first_line), .details = std::string(rest)};
-  }
-  done.id = std::move(id);
-  done.seconds = seconds_since(start);
-  return result.checks.emplace_back(std::move(done)).outcome != Outcome::Failed;
-}
 
 void describe(const CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
@@ -89,12 +71,12 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
     room.install_wheel();
     return Case{.message = count_of(room.installed().size(), "wheel")};
   };
-  if (!check(result, "install", install) ||
-      !check(result, "import", [&] { return check_import(room, result.imported); }))
+  if (!result.check("install", install) ||
+      !result.check("import", [&] { return check_import(room, result.imported); }))
     return;
   if (settings.oldest_glibc && !wheel.platform.version.empty() && !result.is_recheck)
-    check(result, "import on the oldest glibc",
-          [&] { return check_import_on_oldest_system(room, result.imported); });
+    result.check("import on the oldest glibc",
+                 [&] { return check_import_on_oldest_system(room, result.imported); });
 
   // Only now, so that the imports could not lean on these.
   Strings tools = settings.requirements;
@@ -102,7 +84,8 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
   if (!tools.empty()) room.install(tools);
   for (const recipe::SmokeCheck& smoke :
        result.is_recheck ? std::vector<recipe::SmokeCheck>() : settings.smoke)
-    check(result, "smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); });
+    result.check("smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); });
+  if (settings.mock_gpu && !result.is_recheck) run_on_mock_gpu(room, result);
   if (result.has_suite) run_tests(room, result);
 
   if (settings.require_gpu && !wheel.has_gpu) {
@@ -135,7 +118,7 @@ Result test(const Request& request, const toolchain::Provider& provider, sys::Fi
     result.sha256 = sys::sha256_of_file(request.wheel);
     result.problems.emplace_back(error.what());
   }
-  result.seconds = seconds_since(start);
+  result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return result;
 }
 
