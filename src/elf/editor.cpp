@@ -76,6 +76,7 @@ class Editor {
     edit_dynamic_entries();
     rename_version_needs();
     lower_version_needs();
+    rename_imports();
     const bool table_moves = !make_room_for_a_header();
     const std::uint64_t table_size = table_moves ? (segments_.size() + 1) * file_->segment_header_size() : 0;
     const std::uint64_t dynamic_size = (dynamic_.size() + 1) * 2 * word();
@@ -167,6 +168,17 @@ class Editor {
         table.replace(2 * i, 2, encode(VER_NDX_GLOBAL, 2));
     }
     write(start, std::move(table));
+  }
+
+  /// The hash tables can stay, because the loader never looks up an undefined symbol in them.
+  void rename_imports() {
+    if (edits_->renamed_imports.empty()) return;
+    const std::uint64_t start = file_->offset_of(file_->dynamic_value(DT_SYMTAB).value_or(0));
+    for (size_t i = 0; i < file_->symbols.size(); ++i) {
+      const auto change = edits_->renamed_imports.find(std::string(file_->symbols[i].name));
+      if (change != edits_->renamed_imports.end() && !file_->symbols[i].defined)
+        write(start + (i * file_->symbol_size()), encode(strings_.add(change->second), 4));
+    }
   }
 
   /// Whether a segment holds just the tables that are being replaced, as one from an earlier edit does.
@@ -309,6 +321,7 @@ Strings Edits::identity() const {
   for (const auto& [from, to] : renamed) append(parts, Strings{from, to});
   for (const std::string& name : added) parts.push_back("+" + name);
   for (const auto& [from, to] : lowered_versions) parts.push_back(fmt("{} to {}", from, to));
+  for (const auto& [from, to] : renamed_imports) parts.push_back(fmt("{} as {}", from, to));
   return parts;
 }
 

@@ -17,14 +17,15 @@ struct Edits {
   Strings added;                               ///< DT_NEEDED names, which come after the others.
   /// Needed versions, old to new. The symbols that needed an old one then bind by their name alone.
   std::map<std::string, std::string> lowered_versions;
-  std::optional<Strings> rpath;  ///< Becomes DT_RPATH, in place of it and DT_RUNPATH.
+  std::map<std::string, std::string> renamed_imports;  ///< Undefined symbols, old to new.
+  std::optional<Strings> rpath;                        ///< Becomes DT_RPATH, in place of it and DT_RUNPATH.
   bool strip = false;
   bool clear_executable_stack = false;
   std::vector<size_t> hidden;  ///< Positions in the dynamic symbol table, rising.
 
   bool changes_names() const {
     return soname || !renamed.empty() || !dropped.empty() || !added.empty() || !lowered_versions.empty() ||
-           rpath;
+           !renamed_imports.empty() || rpath;
   }
   bool empty() const { return !changes_names() && !strip && !clear_executable_stack && hidden.empty(); }
   /// Equal only for equal edits.

@@ -41,7 +41,11 @@ Reading expected_reading(const Summary& before, const Edits& edits) {
     reading.versions.push_back(new_name(need.library) + " " +
                                (lowered == edits.lowered_versions.end() ? need.version : lowered->second));
   }
-  for (const Symbol& symbol : before.symbols) reading.symbols.emplace_back(symbol.name);
+  for (const Symbol& symbol : before.symbols) {
+    const auto renamed = edits.renamed_imports.find(std::string(symbol.name));
+    reading.symbols.emplace_back(symbol.defined || renamed == edits.renamed_imports.end() ? symbol.name
+                                                                                          : renamed->second);
+  }
   return reading;
 }
 

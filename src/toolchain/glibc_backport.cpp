@@ -16,20 +16,18 @@
 namespace wheelsmith::toolchain {
 namespace {
 
-/// Also drops the search path that a compiler may have added.
-void rewrite(const fs::path& library, const Backport& job) {
+/// A function of the support library whose name starts with this takes the place of the one without it.
+constexpr std::string_view replacement_prefix = "wheelsmith_";
+
+void rewrite(const fs::path& library, elf::Edits edits, const policy::LibcVersion& glibc) {
   const sys::File original = sys::File::open(library);
   const elf::Summary summary = elf::Summary::read(original);
-  elf::Edits edits = {.rpath = job.rpath};
   for (const elf::VersionNeed& need : summary.version_needs) {
     // The file goes on needing the version that it is checked on, so that a wheel's tag promises no older
     // one.
-    if (need.version.starts_with("GLIBC_") &&
-        dotted_numbers(split_once(need.version, "_").second) > job.glibc)
-      edits.lowered_versions[need.version] = "GLIBC_" + dotted(job.glibc);
+    if (need.version.starts_with("GLIBC_") && dotted_numbers(split_once(need.version, "_").second) > glibc)
+      edits.lowered_versions[need.version] = "GLIBC_" + dotted(glibc);
   }
-  // Even a library that lowers nothing gets it, because the release gate knows the stand-in by it.
-  if (library != job.support_library) edits.added = {job.support_library.filename()};
   sys::File edited = sys::File::scratch(library.parent_path());
   elf::EditedFile(original, summary, edits).stream([&](std::string_view block) { edited.append(block); });
   edited.publish(library);
@@ -47,7 +45,8 @@ void compile_support_library(const Backport& job, const Provider& provider) {
                          "-Wl,--no-as-needed", "-lpthread", "-ldl", "-lrt", "-lm"},
                .folder = source.parent_path()});
   sys::remove_tree(source);
-  rewrite(job.support_library, job);
+  // The compiler may have added a search path.
+  rewrite(job.support_library, {.rpath = Strings()}, job.glibc);
 }
 
 void require_loadable(const fs::path& library, const OldSystem& system) {
@@ -68,7 +67,15 @@ void require_loadable(const fs::path& library, const OldSystem& system) {
 
 void backport(const Backport& job, const Provider& provider) {
   compile_support_library(job, provider);
-  for (const fs::path& library : job.libraries) rewrite(library, job);
+  // Even a library that lowers nothing gets the support library, because the release gate knows the stand-in
+  // by it.
+  elf::Edits edits = {.added = {job.support_library.filename()}, .rpath = job.rpath};
+  const elf::Summary support = elf::Summary::read(sys::File::open(job.support_library));
+  for (const elf::Symbol& symbol : support.symbols) {
+    if (symbol.name.starts_with(replacement_prefix))
+      edits.renamed_imports.emplace(symbol.name.substr(replacement_prefix.size()), symbol.name);
+  }
+  for (const fs::path& library : job.libraries) rewrite(library, edits, job.glibc);
   const OldSystem system = get_old_system(job.glibc, sys::host_machine(), provider);
   for (const fs::path& library : job.libraries) require_loadable(library, system);
 }

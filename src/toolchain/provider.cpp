@@ -69,9 +69,9 @@ fs::path Provider::conda(const Strings& specs, const std::string& machine, const
 fs::path Provider::conda_environment(const Strings& specs, const std::string& machine,
                                      const std::string& glibc) const {
   const std::string platform = conda_platform(machine);
-  const std::string what = fmt("{} from conda-forge{}",
-                               specs.size() > 6 ? specs.front() + " and more, as locked," : join(specs, " "),
-                               machine == sys::host_machine() ? "" : ", for " + machine);
+  const std::string what =
+      fmt("{} from conda-forge{}", specs.size() > 6 ? specs.front() + " and more" : join(specs, " "),
+          machine == sys::host_machine() ? "" : ", for " + machine);
   return supply_.obtain(conda_entry(specs, machine, glibc), what, [&](const fs::path& prefix) {
     sys::Command command = {.words = {find_conda(), "create", "--yes", "--prefix", prefix,
                                       "--override-channels", "--channel", "conda-forge"}};

@@ -1,5 +1,6 @@
 // What Debian's ROCm takes from Debian's glibc and LLVM, and glibc 2.28 or conda-forge's LLVM lacks.
-// This library is searched last, so wherever the real function exists, that one is used. It is for x86_64.
+// This library is searched last, so wherever a real function of the same name exists, that one is used. It is
+// for x86_64.
 
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -37,20 +38,23 @@ INTEGER_PARSER(unsigned long long, strtoull)
 SCANNER(sscanf, const char*)
 SCANNER(fscanf, FILE*)
 
-// Before glibc 2.33 these were inline functions, and the library did not export them.
+// Before glibc 2.33 each program got hidden copies of these, and no linker lets a library refer to a hidden
+// symbol. So the libraries are made to call them by other names.
 static int status_at(int folder, const char* path, void* status, int flags) {
   return (int)syscall(SYS_newfstatat, folder, path, status, flags);
 }
-#define STAT_FAMILY(suffix)                                                                              \
-  DEFINE(int, stat##suffix, (const char* path, void* status)) {                                          \
-    return status_at(AT_FDCWD, path, status, 0);                                                         \
-  }                                                                                                      \
-  DEFINE(int, lstat##suffix, (const char* path, void* status)) {                                         \
-    return status_at(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);                                       \
-  }                                                                                                      \
-  DEFINE(int, fstat##suffix, (int file, void* status)) { return (int)syscall(SYS_fstat, file, status); } \
-  DEFINE(int, fstatat##suffix, (int folder, const char* path, void* status, int flags)) {                \
-    return status_at(folder, path, status, flags);                                                       \
+#define STAT_FAMILY(suffix)                                                                          \
+  DEFINE(int, wheelsmith_stat##suffix, (const char* path, void* status)) {                           \
+    return status_at(AT_FDCWD, path, status, 0);                                                     \
+  }                                                                                                  \
+  DEFINE(int, wheelsmith_lstat##suffix, (const char* path, void* status)) {                          \
+    return status_at(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);                                   \
+  }                                                                                                  \
+  DEFINE(int, wheelsmith_fstat##suffix, (int file, void* status)) {                                  \
+    return (int)syscall(SYS_fstat, file, status);                                                    \
+  }                                                                                                  \
+  DEFINE(int, wheelsmith_fstatat##suffix, (int folder, const char* path, void* status, int flags)) { \
+    return status_at(folder, path, status, flags);                                                   \
   }
 STAT_FAMILY()
 STAT_FAMILY(64)

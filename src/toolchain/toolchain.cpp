@@ -20,7 +20,8 @@ void add_host_compiler(const Compiler& compiler, const std::string& ccache, cons
   std::string specs = compiler.specs;
   if (compiler.needs_static_libstdcxx) {
     // Unlike -static-libstdc++, a linker script also catches a build that passes -lstdc++ itself.
-    contents.files["lib/libstdc++.so"] = "INPUT(-l:libstdc++.a)\n";
+    // Before glibc 2.34, a program needs libpthread with it.
+    contents.files["lib/libstdc++.so"] = "INPUT(-l:libstdc++.a AS_NEEDED(-lpthread))\n";
     flags += " -L\"$here/lib\"";
   }
   // gcc takes a -Wl option for something to link, which breaks `gcc -v`.
