@@ -62,9 +62,11 @@ Runtime read_runtime(const std::string& name, const Value& table) {
                      .through = table["through"].texts(),
                      .brings = table["brings"].texts()};
   for (const auto& [library, parts] : table["parts"].fields()) {
-    parts.allow_only({"required", "optional"});
-    runtime.parts.push_back(
-        {.of = library, .required = parts["required"].texts(), .optional = parts["optional"].texts()});
+    parts.allow_only({"required", "optional", "unversioned"});
+    runtime.parts.push_back({.of = library,
+                             .required = parts["required"].texts(),
+                             .optional = parts["optional"].texts(),
+                             .unversioned = parts["unversioned"].texts()});
   }
   for (const auto& [target, major] : table["first_major_for"].fields())
     runtime.first_major_for[target] = major.integer();

@@ -16,6 +16,7 @@ struct Runtime {
     std::string of;
     Strings required;
     Strings optional;
+    Strings unversioned;
   };
   struct Wheel {
     std::string package;

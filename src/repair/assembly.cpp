@@ -84,6 +84,8 @@ class Assembly {
       if (bundled.insert(library.member).second) add_library(library);
     }
     for (const auto& [member, file] : plan.added_files) add_file(member, file);
+    for (const auto& [member, content] : plan.aliases)
+      add(new_entry(member, program_mode, content.size()), text(content));
     // The wheel format asks for .dist-info to come last.
     std::ranges::stable_partition(pieces_, [&](const Piece& piece) {
       return !piece.entry.name.starts_with(facts_->dist_info_path(""));

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "elf/alias.hpp"
 #include "gpu/kernel_pack.hpp"
 #include "sys/parallel.hpp"
 #include "wheel/integrity.hpp"
@@ -30,6 +31,26 @@ bool keeps_name(const Job& job, const Closure::Outsider& library) {
   const policy::Runtime* runtime = job.policy.vendors.runtime_of(library.name());
   return library.is_plug_in || (runtime && runtime->keep_names) ||
          matches_any(job.request.keep_names, library.name());
+}
+
+void plan_aliases(const Job& job, Plan& plan) {
+  for (const Bundled& opener : plan.bundled) {
+    const policy::Runtime* runtime = job.policy.vendors.runtime_of(opener.member);
+    if (!runtime) continue;
+    for (const policy::Runtime::Parts& parts : runtime->parts) {
+      for (const std::string& name :
+           matches(parts.of, base_name(opener.member)) ? parts.unversioned : Strings()) {
+        const std::string member = fs::path(opener.member).replace_filename(name);
+        const Bundled* target = find_by(
+            plan.bundled, [&](const Bundled& it) { return it.member.starts_with(member + "."); }, true);
+        if (!target || job.facts.member(member) || find_by(plan.bundled, &Bundled::member, member)) continue;
+        plan.aliases[member] =
+            elf::alias_library(target->file->elf(), std::string(base_name(target->member)));
+        plan.record(member, fmt("write an alias of {}", base_name(target->member)),
+                    fmt("{} opens it by this name", base_name(opener.member)));
+      }
+    }
+  }
 }
 
 void pass_on_advice(const Job& job, const Closure& closure, Plan& plan) {
@@ -66,6 +87,7 @@ void plan_bundling(const Job& job, const Closure& closure, const HostLibraries& 
                      bundled.member);
     if (is_new) plan.record(bundled.member, fmt("bundle {}", bundled.source), closure.outsiders[i].reason);
   }
+  plan_aliases(job, plan);
   pass_on_advice(job, closure, plan);
 }
 

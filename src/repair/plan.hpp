@@ -35,6 +35,8 @@ struct Plan {
 
   std::vector<Bundled> bundled;
   std::map<std::string, fs::path> added_files;
+  /// The content of each small library that gives a bundled one a second name.
+  std::map<std::string, std::string> aliases;
   /// The installed paths of the libraries that vendors' wheels will provide.
   std::set<std::string> promised;
   /// The names that are left to the host for where they were found.

@@ -19,7 +19,8 @@ from typing import Any
 
 def loaded_runtimes() -> list[str]:
     rows = Path("/proc/self/maps").read_text(encoding="utf-8", errors="surrogateescape").splitlines()
-    return sorted({row[row.index("/") :] for row in rows if "/libamdhip64" in row})
+    # An alias of the runtime has no code.
+    return sorted({row[row.index("/") :] for row in rows if "/libamdhip64" in row and "x" in row.split()[1]})
 
 
 def find_runtime(libraries: list[str]) -> str:
