@@ -70,9 +70,7 @@ class Examination {
 
   void examine(const recipe::Variant& variant) {
     heading(variant.arch());
-    const std::string level = provider_.policy().config.toml("defaults.toml")["repair"]["platform"].text();
-    const auto platform =
-        provider_.policy().platforms.parse_tag(level + "_" + variant.machine).value_or(policy::LinuxTag());
+    const policy::LinuxTag platform = provider_.policy().usual_platform(variant.machine);
     toolchain::GpuToolkit gpu;
     ask([&] { return (gpu = find_gpu_toolkit(variant, platform, provider_)).tools; });
     for (const std::string& warning : gpu.warnings) line("warning", warning);

@@ -21,6 +21,12 @@ struct Policy {
     return libstdcxx_exports.has(symbol) && !vendors.is(Role::CxxReplaceable, symbol);
   }
 
+  /// The one that recipes build for unless they say otherwise.
+  LinuxTag usual_platform(const std::string& machine) const {
+    const std::string level = config.toml("defaults.toml")["repair"]["platform"].text();
+    return platforms.parse_tag(level + "_" + machine).value_or(LinuxTag());
+  }
+
   Config config;
   Platforms platforms;
   Gpus gpus;

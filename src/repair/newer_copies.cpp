@@ -18,10 +18,8 @@ LibcVersion wanted_level(const Job& job) {
   const policy::Platforms& platforms = job.policy.platforms;
   if (const auto asked = platforms.parse_tag(job.request.platform); asked && !asked->version.empty())
     return asked->version;
-  const std::string usual = job.policy.config.toml("defaults.toml")["repair"]["platform"].text();
-  return std::max(
-      platforms.parse_tag(usual + "_" + job.view.machine->name).value_or(policy::LinuxTag()).version,
-      level_of(job.view.binaries, job));
+  return std::max(job.policy.usual_platform(job.view.machine->name).version,
+                  level_of(job.view.binaries, job));
 }
 
 bool serves_all(const elf::Object& copy, const std::string& name, const Closure& closure) {

@@ -63,6 +63,15 @@ sys::Command python_that_starts_on(const toolchain::OldSystem& system, const fs:
   return other;
 }
 
+/// AMD's wheels, for one, are tagged only "linux". They are taken to be as portable as wheels usually are.
+policy::LibcVersion glibc_promised_by(const fs::path& installed, const Candidate& wheel) {
+  const pep::WheelName name = pep::WheelName::parse(installed.filename().native());
+  const policy::Platforms& platforms = wheel.policy().platforms;
+  policy::LibcVersion glibc = oldest_glibc_of(name, platforms);
+  if (!glibc.empty() || contains(name.platforms, "any")) return glibc;
+  return wheel.policy().usual_platform(wheel.platform.machine).version;
+}
+
 /// The old system has only glibc and the C++ runtime. That it lacks the rest is no fault of the wheel's.
 bool is_fault_of_the_sysroot(const std::string& error, const CleanRoom& room) {
   const std::string_view last = lines(error).back();
@@ -85,8 +94,7 @@ Case on_oldest_system(const CleanRoom& room, const fs::path& preload,
   // A dependency that needs a newer system puts the older ones out of reach.
   policy::LibcVersion promised;
   for (const fs::path& installed : room.installed())
-    promised = std::max(promised, oldest_glibc_of(pep::WheelName::parse(installed.filename().native()),
-                                                  wheel.policy().platforms));
+    promised = std::max(promised, glibc_promised_by(installed, wheel));
   const policy::LibcVersion glibc = oldest_glibc_from(promised, wheel.provider);
   if (glibc.empty() || (!wheel.is_foreign() && glibc >= dotted_numbers(sys::host_glibc())))
     return {.outcome = Outcome::Skipped,
