@@ -25,7 +25,8 @@ Strings usual_places(const Job& job, const Bundled& bundled) {
         add_unique(patterns, replace_all(pattern, "{package}", pep::escaped_name(wheel.package)));
     }
   }
-  append(patterns, Strings{"../share/licenses/{library}/*", "../../share/doc/lib{library}[0-9]/copyright"});
+  append(patterns, Strings{"../share/licenses/{library}/*", "../share/licenses/lib{library}/*",
+                           "../../share/doc/lib{library}[0-9]/copyright"});
   return mapped(patterns, [&](const std::string& pattern) {
     return replace_all(pattern, "{library}", short_name(bundled));
   });
