@@ -95,3 +95,12 @@ def test_a_pin_that_the_wheel_has_under_another_marker_is_not_repeated(shop):
 def test_a_recipe_differs_from_the_one_it_extends_only_by_its_own_settings(shop):
     shop.write("wheelsmith.toml", 'extends = "pytorch"\nenv.DEBUG = "1"')
     assert shop.wheelsmith("plan", "--diff=pytorch").stdout == 'every cell:\n  + env.DEBUG = "1"\n'
+
+
+def test_pytorch_is_built_as_upstream_and_amd_build_it(shop):
+    cells = cells_of(shop, "-r", "pytorch", "--python=3.12")
+    for name, cell in cells.items():
+        is_13 = name.startswith("cu130")
+        assert ("-compress-mode=size" in cell["env"].get("TORCH_NVCC_FLAGS", "")) == is_13
+        assert ("BUILD_BUNDLE_PTXAS" in cell["env"]) == is_13
+        assert ("AOTRITON_INSTALLED_PREFIX" in cell["env"]) == name.startswith("gfx950")
