@@ -5,7 +5,7 @@ from pathlib import Path
 
 from inputs import run
 
-SELECTIONS = {"pycuda": [], "cupy": ["--arch=sm_90", "--python=3.12"], "lightgbm": ["--arch=sm_90"]}
+SELECTIONS = {"pycuda": [], "cupy": ["--arch=sm_90", "--python=3.12"], "lightgbm": ["--arch=sm_90,gfx950"]}
 
 
 def projects(binary: Path, folder: Path, scratch: Path) -> None:

@@ -33,3 +33,30 @@ def zstd_frame(content, blocks_of_zeros=0):
     """A stored block, then runs of 128 KiB that take four bytes each."""
     blocks = [(len(content) << 3, content), *[(1 << 20 | 2, b"\0")] * blocks_of_zeros, (1, b"")]
     return b"\x28\xb5\x2f\xfd\x00\x38" + b"".join(header.to_bytes(3, "little") + data for header, data in blocks)
+
+
+def msgpack(value):
+    """For small numbers, texts, lists and tables."""
+    if isinstance(value, int):
+        return struct.pack(">BI", 0xCE, value)
+    if isinstance(value, str):
+        return struct.pack(">BH", 0xDA, len(value)) + value.encode()
+    if isinstance(value, list):
+        return struct.pack(">BH", 0xDC, len(value)) + b"".join(map(msgpack, value))
+    return struct.pack(">BH", 0xDE, len(value)) + b"".join(msgpack(key) + msgpack(it) for key, it in value.items())
+
+
+def kernel_pack(units):
+    """Takes the targets of each unit, such as {"lib/libf.so#0": ["gfx950"]}."""
+    table = {
+        "gfx_arches": sorted({target for targets in units.values() for target in targets}),
+        "toc": {unit: {target: {"ordinal": 0} for target in targets} for unit, targets in units.items()},
+    }
+    return b"KPAK" + struct.pack("<IQ", 1, 64).ljust(60, b"\0") + msgpack(table)
+
+
+def split_library(shop, name, kernel_name, *search_paths):
+    """A library that defines `one`, and whose GPU code is in kernel packs."""
+    blob = shop.write(f"{name}.bin", msgpack({"kernel_name": kernel_name, "kpack_search_paths": list(search_paths)}))
+    section = f'asm(".section .rocm_kpack_ref,\\"a\\"\\n.incbin \\"{blob}\\"\\n.text");'
+    return shop.library(name, section + "int one(void) { return 1; }")

@@ -1,5 +1,6 @@
 """What the tests of `repair` share. Their libraries are in the workshop's folder `host`."""
 
+import email
 import shutil
 import zipfile
 
@@ -39,3 +40,12 @@ def needing(shop, *libraries, tag=RAW, **options):
 def members(wheel):
     with zipfile.ZipFile(wheel) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def requirements(wheel):
+    (metadata,) = [data for name, data in members(wheel).items() if name.endswith("/METADATA")]
+    return email.message_from_bytes(metadata).get_all("Requires-Dist", [])
+
+
+def under(wheel, folder):
+    return {name.removeprefix(folder) for name in members(wheel) if name.startswith(folder)}

@@ -194,6 +194,45 @@ def test_a_missing_rocm_off_debian_names_the_way_out(project):
     assert "set ROCM_PATH" in output
 
 
+@pytest.mark.parametrize(
+    ("recipe", "options", "message"),
+    [
+        ('[rocm]\ncomponents = ["rcl"]', [], "did you mean 'rccl'"),
+        ('[rocm]\nsource = "amd"', [], "wheelsmith.toml:4: 'amd' is no source"),
+        ('[rocm]\ntarball = "https://example.org/a.tar.gz"', [], "sha256"),
+        ("", ["--rocm=system", "--rocm-index=index"], "do not go with --rocm system"),
+        ("", ["--rocm-tarball=absent.tar.gz"], "absent.tar.gz: no such file"),
+        ("", ["--rocm-tarball=wheelsmith.toml"], "cannot unpack"),
+        ("", ["--rocm=sdk"], "Name AMD's pip index"),
+    ],
+)
+def test_a_wrong_choice_of_rocm_is_explained(project, recipe, options, message):
+    project.recipe(recipe)
+    assert message in project.build("--arch=gfx950", *options, expect=2, PIP_NO_INDEX="1").text
+
+
+def test_a_toolkits_places_and_variables_are_settings(project, shop):
+    shop.write(
+        "elsewhere/rocm-10.1/include/hip/hip_version.h", "#define HIP_VERSION_MAJOR 7\n#define HIP_VERSION_MINOR 16\n"
+    )
+    shop.write("elsewhere/rocm-10.1/.info/version", "10.1.0-7\n")
+    shop.write("elsewhere/rocm-10.1/bin/hipcc", '#!/bin/sh\necho "hipcc $*"').chmod(0o755)
+    settings = (
+        f'look_in = [{{ folder = "{shop.folder}/elsewhere/rocm-*" }}]\nflags = ["-DNEW"]\nvariables.NEW = "{{version}}"'
+    )
+    shop.write("configs/toolchains.toml", f"[rocm]\n{settings}")
+    project.recipe("[build]\nsteps = ['test $NEW = 10.1.0', 'hipcc --version | grep -e -DNEW']")
+    (cell,) = project.cells("--arch=gfx950", "--until=compile")
+    assert {tool["name"]: tool["version"] for tool in cell["tools"]}["ROCm"] == "10.1.0"
+
+    # wheelsmith 0.2 locked HIP's version.
+    shop.wheelsmith("lock", "--arch=gfx950", "--config-dir=configs")
+    lock = (shop.folder / "wheelsmith.lock").read_text()
+    for version, code in [("7.16", 0), ("7.15", 2)]:
+        shop.write("wheelsmith.lock", lock.replace('"10.1.0"', f'"{version}"'))
+        project.build("--lock=wheelsmith.lock", "--until=compile", expect=code)
+
+
 def test_doctor_says_what_is_there_and_what_is_needed(project, shop):
     output = shop.wheelsmith("doctor", "--config-dir=configs").stdout
     assert "found        python 3.12." in output

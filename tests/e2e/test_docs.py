@@ -43,7 +43,7 @@ def test_the_readme_and_building_on_another_project(builder):
     run(builder, blocks("docs/recipes.md", "sh")[0], one_python | {"base": "wheelhouse"})
     assert len(list(builder.folder.glob("wheelhouse/ember*+gfx950-*.whl"))) == 2
 
-    # Nothing but the audit's waiver is left to tell the gate of the stand-in.
+    # Nothing but the wheel itself is left to tell the gate of the stand-in.
     manifests = list(builder.folder.glob("wheelhouse/*.manifest.json"))
     is_stand_in = json.loads(manifests[0].read_text())["stand_in_rocm"]
     for manifest in manifests:
@@ -99,10 +99,10 @@ def test_the_recipe_in_the_manual_resolves(shop):
     assert '"CUDA_ARCH_LIST": "8.0;9.0;12.0+PTX"' in shop.wheelsmith("plan", "--format=json").stdout
 
 
-@pytest.mark.parametrize(("page", "first"), [("testing", 1), ("nightlies", 0)])
+@pytest.mark.parametrize(("page", "first"), [("testing", 1), ("nightlies", 0), ("rocm", 0)])
 def test_other_settings_resolve(project, page, first):
     project.recipe("".join(blocks(f"docs/{page}.md", "toml")[first:]))
-    assert "cpu-cp312" in project.shop.wheelsmith("plan").stdout
+    assert ("gfx950" if page == "rocm" else "cpu") + "-cp312" in project.shop.wheelsmith("plan").stdout
 
 
 def test_commands_within_sentences_have_those_options(shop):

@@ -32,7 +32,10 @@ def test_gfx950(builder):
     cells = build(builder, "-r", "example", "--arch=gfx950", "--python=3.12,3.14t")
     assert [re.match(r"\d+ passed", cell["tests"]) is not None for cell in cells] == [True, True]
     (result,) = cells[1]["manifest"]["tests"].values()
-    assert [check["outcome"] for check in result["checks"] if "GPU" not in check["id"]] == ["passed"] * 7
+    assert [check["outcome"] for check in result["checks"] if not check.get("needs_gpu")] == ["passed"] * 10
+    for check in result["checks"][-2:]:
+        assert check["id"].startswith("mock GPU gfx950")
+        assert all(kernel in check["message"] for kernel in ("tiled_matmul", "elementwise", "block_sums"))
     site = builder.install(cells[0]["wheel"])
     script = "import ember; print(ember.gpu_runtime(), ember.gpu_targets(), open('/proc/self/maps').read())"
     output = builder.run(sys.executable, "-c", script, PYTHONPATH=str(site)).stdout
@@ -45,9 +48,9 @@ def test_gfx950(builder):
     builder.run(*bundler, "--unbundle", f"--targets={target}", "--output=code")
     assert all(kernel in builder.run("readelf", "-Ws", "code").stdout for kernel in ("block_sums", "tiled_matmul"))
 
+    assert builder.audit(cells[0]["wheel"])["waived"] == []
     if cells[0]["manifest"]["stand_in_rocm"]:
-        assert [each["check"] for each in builder.audit(cells[0]["wheel"])["waived"]] == ["gpu/runtime-too-old"]
-        assert "too old to drive gfx950" in cells[0]["warnings"][0]
+        assert "not AMD's build" in cells[0]["warnings"][0]
         assert cells[0]["manifest"]["warnings"] == cells[0]["warnings"]
     assert "gpu/code-missing" in builder.checks(cells[0]["wheel"], "--arch=gfx942")
     shutil.rmtree(builder.folder)  # Half a gigabyte.

@@ -1,11 +1,10 @@
 """Vendors' runtimes: bundled with their data, as dependencies, or left to the host."""
 
-import email
 import json
 import shutil
 
 import pytest
-from repairing import installed, members, needing, refusal, repair
+from repairing import installed, members, needing, refusal, repair, requirements, under
 from workshop import INFO, MACHINE, RAW, calls, sha256
 
 LINUX = '; platform_system == "Linux"'
@@ -14,15 +13,6 @@ ROCBLAS_DATA = [
     "TensileLibrary_lazy_gfx1100.dat", "TensileLibrary_lazy_gfx1101.dat", "gfx90a/more.co", "gfx942/more.co",
     "TensileLibrary_Type_DD_fallback.dat",
 ]  # fmt: skip
-
-
-def requirements(wheel):
-    (metadata,) = [data for name, data in members(wheel).items() if name.endswith("/METADATA")]
-    return email.message_from_bytes(metadata).get_all("Requires-Dist", [])
-
-
-def under(wheel, folder):
-    return {name.removeprefix(folder) for name in members(wheel) if name.startswith(folder)}
 
 
 @pytest.mark.parametrize("folder", ["rocblas/library", "rocblas/2.47.0/library"])

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from fat_binaries import cuda_container, hip_bundle, library_with, zstd_frame
+from fat_binaries import cuda_container, hip_bundle, kernel_pack, library_with, zstd_frame
 from workshop import INFO, Workshop, calls, sha256
 
 MARKDOWN = """Project-URL: Source, https://github.com/a/b.git
@@ -92,7 +92,7 @@ def main(folder, shop):
         "zip": archives(shop),
         "elf": libraries(shop),
         "cuda": [cuda_container("sm_80", "sm_90a", "compute_120f")],
-        "hip": bundles(),
+        "hip": [*bundles(), kernel_pack({"lib/a.so#0": ["gfx950"]})],
         "metadata": [*listings, b'#ifndef A\n#define A\n#include "a.h" /* R"x()x" */\n#endif', b"__version__ = '1'"],
         "requirement": [
             b"v1!2.0rc1.post2.dev3+cu130.1", b"~=3.10, !=3.11.*, ===x", b"a-1.0-1-cp312-abi3-linux_x86_64.whl",

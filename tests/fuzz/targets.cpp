@@ -8,6 +8,7 @@
 #include "elf/editor.hpp"
 #include "elf/strip.hpp"
 #include "gpu/fat_binary.hpp"
+#include "gpu/kernel_pack.hpp"
 #include "pep/python_literal.hpp"
 #include "pep/python_settings.hpp"
 #include "pep/record.hpp"
@@ -50,6 +51,7 @@ void elf(const std::string& bytes) {
     reader.scout(file);
     reader.read(file, before);
   });
+  attempt([&] { gpu::KernelPackReference::read(file, before); });
   if (!before.is_host_binary()) return;
 
   // The last byte chooses the edits, since the first are the magic.
@@ -77,6 +79,7 @@ void cuda(const std::string& bytes) {
 }
 
 void hip(const std::string& bytes) {
+  attempt([&] { gpu::KernelPack::read(MemorySource(bytes)); });
   require(gpu::read_hip_bundle(MemorySource(bytes)).size > 0, "the reader of a section moves on");
 }
 

@@ -26,6 +26,21 @@ TEST_CASE("symbol versions set the tag, by machine") {
   CHECK(tag_for("x86_64", "libgomp.so.1", "GCC_99.0") == "manylinux_2_5_x86_64");
 }
 
+TEST_CASE("which layouts a range of releases can have") {
+  const auto range = [](const char* text) {
+    return pep::Specifiers::parse(text).value_or(pep::Specifiers());
+  };
+  const auto layouts = [&](const char* wanted) {
+    return std::pair(Runtime::Wheel{.releases = range("<7.13")}.is_of_release(range(wanted)),
+                     Runtime::Wheel{.releases = range(">=7.13")}.is_of_release(range(wanted)));
+  };
+  for (const char* both : {"", "==7.*", "<8", ">7.12.5", "~=7.9"})
+    CHECK(layouts(both) == std::pair(true, true));
+  for (const char* old : {"==7.12.*", "==7.9.0rc1", "<7.13"}) CHECK(layouts(old) == std::pair(true, false));
+  for (const char* current : {"==7.13.0a20260402", "==10.*", ">10.1"})
+    CHECK(layouts(current) == std::pair(false, true));
+}
+
 TEST_CASE("hashes in library names") {
   CHECK(private_name("libLLVM.so.19.1", "0123456789") == "libLLVM-01234567.so.19.1");
   CHECK(public_name("a.libs/libgfortran-040039e1-0352e75f.so.5.0.0") == "libgfortran.so.5.0.0");
