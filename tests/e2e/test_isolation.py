@@ -57,6 +57,15 @@ def test_a_download_that_the_build_does_without_is_a_warning(project):
     assert project.cells(expect=1)[0]["cause"] is None
 
 
+def test_a_manifest_holds_no_password_or_query(project):
+    address = "https://me:secret@files.invalid/simple?token=secret"
+    project.recipe(f'[env]\nMIRROR = "{address}"\n[rocm]\nindex = "{address}"\n[build]\nsteps = ["true {address} -q"]')
+    (cell,) = project.cells()
+    manifest = (project.shop.folder / f"{cell['wheel']}.manifest.json").read_text()
+    assert "secret" not in manifest
+    assert "true https://files.invalid/simple -q" in manifest
+
+
 def engine(project, name):
     shop = project.shop
     script = ENGINE.format(
