@@ -91,7 +91,7 @@ def write_selector(shop, index):
 
 
 def write_index(shop, root, wheel):
-    """From a ROCm and a wheel that bundles it. rocRAND is a small imitation, since Debian's is neither split nor for gfx950."""
+    """From a ROCm and a wheel that bundles it. rocRAND is an imitation, since Debian's is not split."""
     index = shop.folder / "index"
     rocrand = split_library(shop, "librocrand.so.1", "lib/librocrand.so.1", "../.kpack/rand_lib_@GFXARCH@.kpack")
     packages = {
