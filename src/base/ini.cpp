@@ -1,7 +1,7 @@
 #include "base/ini.hpp"
 
 #include "base/error.hpp"
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/text.hpp"
 
 namespace wheelsmith {

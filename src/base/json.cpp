@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 
 namespace wheelsmith {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/json.hpp"
-#include "base/mishaps.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "pipeline/lock.hpp"
+#include "pipeline/lockfile.hpp"
 
 namespace wheelsmith::cli {
 

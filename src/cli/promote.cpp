@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "cli/release_options.hpp"
 #include "pep/name.hpp"
-#include "pipeline/lock.hpp"
+#include "pipeline/lockfile.hpp"
 #include "publish/selection.hpp"
 #include "publish/static_index.hpp"
 #include "sys/folder.hpp"

@@ -2,7 +2,7 @@
 
 #include "audit/options.hpp"
 #include "cli/command.hpp"
-#include "pipeline/lock.hpp"
+#include "pipeline/lockfile.hpp"
 
 // For the commands that work on wheels.
 namespace wheelsmith::cli {

@@ -1,7 +1,7 @@
 #include "compile/patch.hpp"
 
 #include "base/error.hpp"
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/scanner.hpp"
 #include "sys/process.hpp"
 

@@ -1,7 +1,7 @@
 #include "pep/python_tokens.hpp"
 
 #include "base/error.hpp"
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/scanner.hpp"
 
 namespace wheelsmith::pep {

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "pipeline/base_wheels.hpp"
-#include "pipeline/lock.hpp"
+#include "pipeline/lockfile.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 

@@ -3,10 +3,10 @@
 #include "base/text.hpp"
 #include "base/xml.hpp"
 #include "publish/storage.hpp"
-#include "sys/exchange.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "sys/host.hpp"
+#include "sys/http_request.hpp"
 #include "sys/url.hpp"
 
 namespace wheelsmith::publish {

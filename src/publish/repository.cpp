@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/ini.hpp"
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/host.hpp"

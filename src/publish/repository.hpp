@@ -1,7 +1,7 @@
 #pragma once
 
 #include "publish/destination.hpp"
-#include "sys/exchange.hpp"
+#include "sys/http_request.hpp"
 
 namespace wheelsmith::publish {
 

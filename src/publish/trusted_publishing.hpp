@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "sys/exchange.hpp"
+#include "sys/http_request.hpp"
 
 namespace wheelsmith::publish {
 

@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
-#include "elf/second_reading.hpp"
+#include "elf/lief_crosscheck.hpp"
 #include "repair/packer.hpp"
 #include "repair/sbom.hpp"
 #include "sys/hash.hpp"
@@ -54,7 +54,7 @@ Pack text(std::string content) {
 }
 
 void confirm(const elf::Summary& before, const elf::Edits& edits, const elf::EditedFile& after) {
-  if (!edits.empty() && after.size() <= elf::second_reading_limit) elf::confirm_edits(before, edits, after);
+  if (!edits.empty() && after.size() <= elf::lief_crosscheck_limit) elf::confirm_edits(before, edits, after);
 }
 
 Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {

@@ -5,14 +5,14 @@
 #include "repair/bundling.hpp"
 #include "repair/data_files.hpp"
 #include "repair/dependencies.hpp"
+#include "repair/elf_fixups.hpp"
 #include "repair/licenses.hpp"
-#include "repair/mending.hpp"
 #include "repair/newer_copies.hpp"
 #include "repair/relinking.hpp"
 #include "repair/retagging.hpp"
 #include "repair/sbom.hpp"
-#include "repair/soundness.hpp"
 #include "repair/tagging.hpp"
+#include "repair/verify_output.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -88,7 +88,7 @@ Plan make_plan(Job& job, LibraryFiles& files) {
   }
   plan_bundling(job, closure, host, plan);
   plan_relinking(job, copies, closure, plan);
-  plan_mending(job, plan);
+  plan_elf_fixups(job, plan);
   plan_data_files(job, closure, plan);
   plan_licenses(job, plan);
   plan_tags(job, plan);

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "repair/assembly.hpp"
 #include "repair/planning.hpp"
-#include "repair/soundness.hpp"
+#include "repair/verify_output.hpp"
 #include "store/packed_cache.hpp"
 #include "sys/folder.hpp"
 #include "wheel/integrity.hpp"

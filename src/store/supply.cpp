@@ -1,7 +1,7 @@
 #include "store/supply.hpp"
 
 #include "base/error.hpp"
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "sys/folder.hpp"

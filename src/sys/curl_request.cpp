@@ -22,11 +22,11 @@ void use_hosts_authorities(CURL* curl) {
 
 }  // namespace
 
-bool status_may_pass(long status) {
+bool is_retryable_status(long status) {
   return (status >= 500 && status != 501) || status == 408 || status == 429;
 }
 
-bool failure_may_pass(int code) {
+bool is_retryable_failure(int code) {
   return contains(std::array{CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE, CURLE_OPERATION_TIMEDOUT,
                              CURLE_GOT_NOTHING, CURLE_SEND_ERROR, CURLE_SEND_FAIL_REWIND, CURLE_RECV_ERROR,
                              CURLE_HTTP2_STREAM, CURLE_SSL_CONNECT_ERROR, CURLE_COULDNT_RESOLVE_HOST},

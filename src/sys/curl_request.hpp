@@ -12,7 +12,7 @@ using CurlRequest = std::unique_ptr<void, void (*)(void*)>;
 CurlRequest new_request(const std::string& url);
 
 /// Whether trying again may help, after that HTTP status or that CURLcode.
-bool status_may_pass(long status);
-bool failure_may_pass(int code);
+bool is_retryable_status(long status);
+bool is_retryable_failure(int code);
 
 }  // namespace wheelsmith::sys

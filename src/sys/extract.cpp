@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/limits.hpp"
-#include "base/mishaps.hpp"
 #include "base/text.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "testing/oldest_system.hpp"
-#include "testing/strays.hpp"
+#include "testing/undeclared_libraries.hpp"
 #include "wheel/site.hpp"
 
 namespace wheelsmith::testing {
@@ -62,14 +62,14 @@ Case check_import(const CleanRoom& room, const Strings& modules) {
         "test.imports");
   const Value seen = probe(room, room.python({"-s", "-S"}), "", modules);
   const Strings files = seen["loaded"].texts();
-  const Paths strays = stray_libraries({.files = {files.begin(), files.end()},
-                                        .opened = seen["opened"].texts(),
-                                        .environment = room.environment(),
-                                        .standard_library = seen["stdlib"].text()},
-                                       room.wheel().request.external, room.wheel().policy());
-  if (!strays.empty())
+  const Paths undeclared = undeclared_libraries({.files = {files.begin(), files.end()},
+                                                 .opened = seen["opened"].texts(),
+                                                 .environment = room.environment(),
+                                                 .standard_library = seen["stdlib"].text()},
+                                                room.wheel().request.external, room.wheel().policy());
+  if (!undeclared.empty())
     fail<Rejected>("the import works only because of libraries that users will not have:\n  {}",
-                   join(mapped(strays, &fs::path::native), "\n  "));
+                   join(mapped(undeclared, &fs::path::native), "\n  "));
   return {.message = join(modules, ", ")};
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/shipped.hpp"
 #include "base/text.hpp"
+#include "sys/download.hpp"
 #include "sys/folder.hpp"
-#include "sys/http.hpp"
 #include "toolchain/pip.hpp"
 
 namespace wheelsmith::toolchain {

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/limits.hpp"
-#include "base/mishaps.hpp"
 #include "base/text.hpp"
 #include "gpu/mentions.hpp"
 #include "pep/name.hpp"

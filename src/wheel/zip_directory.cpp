@@ -8,8 +8,8 @@
 
 #include "base/calendar.hpp"
 #include "base/error.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/limits.hpp"
-#include "base/mishaps.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "sys/inflate.hpp"

@@ -1,5 +1,5 @@
 #include "audit/validator.hpp"
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 #include "pep/name.hpp"
 
 namespace wheelsmith::audit {

@@ -14,6 +14,6 @@ struct Loaded {
 
 /// The loaded libraries that a user would not have: those that are not in the environment, not Python's own,
 /// not on every host, and not `external`. An import that used one passed for the wrong reason.
-Paths stray_libraries(const Loaded& loaded, const Strings& external, const policy::Policy& policy);
+Paths undeclared_libraries(const Loaded& loaded, const Strings& external, const policy::Policy& policy);
 
 }  // namespace wheelsmith::testing

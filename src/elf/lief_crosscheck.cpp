@@ -1,4 +1,4 @@
-#include "elf/second_reading.hpp"
+#include "elf/lief_crosscheck.hpp"
 
 #include <LIEF/BinaryStream/VectorStream.hpp>
 #include <LIEF/ELF/Binary.hpp>

@@ -1,4 +1,4 @@
-#include "repair/soundness.hpp"
+#include "repair/verify_output.hpp"
 
 #include "base/error.hpp"
 

@@ -1,4 +1,4 @@
-#include "sys/http.hpp"
+#include "sys/download.hpp"
 
 #include <curl/curl.h>
 
@@ -50,8 +50,8 @@ struct Attempt {
   bool cannot_resume() const {
     return code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME || status == 416;
   }
-  bool may_pass() const {
-    return code == CURLE_HTTP_RETURNED_ERROR ? status_may_pass(status) : failure_may_pass(code);
+  bool is_retryable() const {
+    return code == CURLE_HTTP_RETURNED_ERROR ? is_retryable_status(status) : is_retryable_failure(code);
   }
   std::string reason() const {
     return code == CURLE_HTTP_RETURNED_ERROR ? fmt("HTTP status {}", status) : curl_easy_strerror(code);
@@ -93,7 +93,8 @@ void download(const std::string& url, File& into, Progress& progress) {
       attempt = attempt_download(url, into, progress);
     }
     if (attempt.code == CURLE_OK) return;
-    if (!attempt.may_pass() || tries == most_attempts) fail("{}: {}", url_for_display(url), attempt.reason());
+    if (!attempt.is_retryable() || tries == most_attempts)
+      fail("{}: {}", url_for_display(url), attempt.reason());
     progress.say(fmt("{}: {}; trying again", url_for_display(url), attempt.reason()));
     wait(std::chrono::milliseconds(250) * tries * tries);
   }

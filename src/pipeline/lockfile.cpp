@@ -1,4 +1,4 @@
-#include "pipeline/lock.hpp"
+#include "pipeline/lockfile.hpp"
 
 #include "base/about.hpp"
 #include "base/calendar.hpp"

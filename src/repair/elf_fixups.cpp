@@ -1,4 +1,4 @@
-#include "repair/mending.hpp"
+#include "repair/elf_fixups.hpp"
 
 #include "base/error.hpp"
 #include "base/wording.hpp"
@@ -56,7 +56,7 @@ void hide_leaked_symbols(const Job& job, const std::vector<Binary>& binaries, Pl
 
 }  // namespace
 
-void plan_mending(const Job& job, Plan& plan) {
+void plan_elf_fixups(const Job& job, Plan& plan) {
   std::vector<Binary> binaries;
   for (const auto& [member, elf] : job.view.binaries) {
     if (!plan.removed.contains(member))

@@ -1,4 +1,4 @@
-#include "base/mishaps.hpp"
+#include "base/input_diagnostics.hpp"
 
 #include "base/error.hpp"
 #include "base/glob.hpp"

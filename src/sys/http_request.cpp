@@ -1,4 +1,4 @@
-#include "sys/exchange.hpp"
+#include "sys/http_request.hpp"
 
 #include <curl/curl.h>
 
@@ -177,12 +177,12 @@ HttpResponse exchange(const HttpRequest& request, Progress& progress) {
     if (!response.ok()) blank_secrets(request, response);
     // A server that refuses an upload may hang up before it has all been sent.
     const bool has_answer = code == CURLE_OK || response.status >= 300;
-    const bool may_pass = has_answer ? status_may_pass(response.status) : failure_may_pass(code);
+    const bool is_retryable = has_answer ? is_retryable_status(response.status) : is_retryable_failure(code);
     const std::string failure =
         has_answer ? response.describe()
                    : std::string(attempt.error[0] == 0 ? curl_easy_strerror(code) : attempt.error.data());
-    if (has_answer && (!may_pass || tries == most_attempts)) return response;
-    if (!may_pass || tries == most_attempts) fail("{}: {}", shown, failure);
+    if (has_answer && (!is_retryable || tries == most_attempts)) return response;
+    if (!is_retryable || tries == most_attempts) fail("{}: {}", shown, failure);
     progress.say(fmt("{}: {}; trying again", shown, failure));
     const std::chrono::seconds asked(
         std::min<std::uint64_t>(parse_number(response.headers["retry-after"]).value_or(0), 60));

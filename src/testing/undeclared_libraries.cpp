@@ -1,4 +1,4 @@
-#include "testing/strays.hpp"
+#include "testing/undeclared_libraries.hpp"
 
 #include "base/glob.hpp"
 #include "base/text.hpp"
@@ -7,7 +7,7 @@
 
 namespace wheelsmith::testing {
 
-Paths stray_libraries(const Loaded& loaded, const Strings& external, const policy::Policy& policy) {
+Paths undeclared_libraries(const Loaded& loaded, const Strings& external, const policy::Policy& policy) {
   struct Library {
     fs::path path;
     std::string name;
