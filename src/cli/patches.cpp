@@ -3,9 +3,9 @@
 
 #include "base/error.hpp"
 #include "cli/command.hpp"
-#include "compile/passing_tree.hpp"
 #include "compile/patch.hpp"
 #include "compile/sources.hpp"
+#include "compile/temp_source_tree.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
@@ -14,7 +14,7 @@ namespace {
 /// Unlike a build, it goes on after one that fails.
 bool try_patches(recipe::Cell cell, const toolchain::Provider& provider, const Context& context) {
   const std::vector<recipe::Patch> patches = std::exchange(cell.patches, {});
-  const compile::PassingTree tree(cell, provider);
+  const compile::TempSourceTree tree(cell, provider);
   sys::File log = sys::File::scratch(tree.path().parent_path());
   bool all_apply = true;
   for (const recipe::Patch& patch : patches) {

@@ -37,10 +37,10 @@ struct BuildSystem {
   }
 };
 
-sys::Command command_in(const recipe::Cell& cell, const toolchain::CellTools& tools, Workplace workplace,
+sys::Command command_in(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
                         const toolchain::Provider& provider) {
-  workplace.compiler_cache = provider.supply().cache.root() / "ccache";
-  return {.environment = build_environment(cell, tools, workplace), .folder = workplace.tree};
+  dirs.compiler_cache = provider.supply().cache.root() / "ccache";
+  return {.environment = build_environment(cell, tools, dirs), .folder = dirs.tree};
 }
 
 class Build {
@@ -59,7 +59,7 @@ class Build {
       request_->sources.lay_out(request_->tree, *log_);
     }
     require_tag_to_agree(request_->tree, request_->cell);
-    sys::reset_folder(Workplace{.tree = request_->tree}.temporary_folder());
+    sys::reset_folder(BuildDirs{.tree = request_->tree}.temporary_folder());
     requirements_ = request_->cell.build.requirements;
     require(BuildSystem::of(project_).requirements);
     for (const std::string& step : request_->cell.build.steps | std::views::drop(state_.steps_done)) {
@@ -184,14 +184,14 @@ std::string fingerprint(const Request& request) {
 
 Strings backend_requirements(const fs::path& project) { return BuildSystem::of(project).requirements; }
 
-sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, Workplace workplace,
+sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
                        const toolchain::Provider& provider) {
-  TreeState state = TreeState::of(workplace.tree);
+  TreeState state = TreeState::of(dirs.tree);
   state.was_opened = true;
-  state.save(workplace.tree);
-  workplace.python_environment = state.python_environment;
-  sys::make_folder(workplace.temporary_folder());
-  return command_in(cell, tools, workplace, provider);
+  state.save(dirs.tree);
+  dirs.python_environment = state.python_environment;
+  sys::make_folder(dirs.temporary_folder());
+  return command_in(cell, tools, dirs, provider);
 }
 
 Result compile(const Request& request, const toolchain::Provider& provider, sys::File& log) {

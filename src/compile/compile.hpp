@@ -33,7 +33,7 @@ std::string fingerprint(const Request& request);
 Strings backend_requirements(const fs::path& project);
 
 /// A command, still without words, that runs in a tree as its build does. The tree then counts as opened.
-sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, Workplace workplace,
+sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
                        const toolchain::Provider& provider);
 
 /// Lays out the sources, runs the recipe's steps, and has the project's own backend build a wheel.

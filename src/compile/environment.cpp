@@ -41,22 +41,22 @@ bool is_inherited(const std::string& name) {
 }
 
 sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,
-                                   const Workplace& workplace) {
+                                   const BuildDirs& dirs) {
   sys::Environment environment = sys::host_environment();
   std::erase_if(environment, [](const auto& variable) { return !is_inherited(variable.first); });
   for (const auto& [name, value] : tools.environment) environment[name] = value;
-  environment["PATH"] = sys::join_paths({tools.toolchain.folder / "bin", workplace.python_environment / "bin",
+  environment["PATH"] = sys::join_paths({tools.toolchain.folder / "bin", dirs.python_environment / "bin",
                                          tools.toolchain.folder / "guards", sys::variable("PATH")});
-  environment["VIRTUAL_ENV"] = workplace.python_environment;
+  environment["VIRTUAL_ENV"] = dirs.python_environment;
   environment["PYTHONNOUSERSITE"] = environment["PYTHONUNBUFFERED"] = "1";
-  environment["WHEELSMITH_SOURCE_DIR"] = workplace.tree;
-  environment["MAX_JOBS"] = environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(workplace.jobs);
-  environment["MAKEFLAGS"] = fmt("-j{}", workplace.jobs);
+  environment["WHEELSMITH_SOURCE_DIR"] = dirs.tree;
+  environment["MAX_JOBS"] = environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(dirs.jobs);
+  environment["MAKEFLAGS"] = fmt("-j{}", dirs.jobs);
   // With paths relative to the cell, what is compiled without Python's headers is a hit for every other ABI.
-  environment.try_emplace("CCACHE_DIR", workplace.compiler_cache);
-  environment["CCACHE_BASEDIR"] = workplace.tree.parent_path();
+  environment.try_emplace("CCACHE_DIR", dirs.compiler_cache);
+  environment["CCACHE_BASEDIR"] = dirs.tree.parent_path();
   environment["CCACHE_NOHASHDIR"] = "1";
-  environment["TMPDIR"] = workplace.temporary_folder();
+  environment["TMPDIR"] = dirs.temporary_folder();
   for (const auto& [name, value] : cell.resolved["env"].fields())
     environment[name] = expand(value, environment);
   return environment;

@@ -5,7 +5,7 @@
 
 namespace wheelsmith::compile {
 
-struct Workplace {
+struct BuildDirs {
   fs::path tree;
   fs::path python_environment;
   fs::path compiler_cache;
@@ -21,6 +21,6 @@ bool is_inherited(const std::string& name);
 /// The variables that a build sees: a few of the user's, then the tools', then the recipe's.
 /// Throws Error if a value of the recipe uses a ${VARIABLE} that is not set.
 sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,
-                                   const Workplace& workplace);
+                                   const BuildDirs& dirs);
 
 }  // namespace wheelsmith::compile

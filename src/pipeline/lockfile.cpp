@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "compile/compile.hpp"
 #include "compile/git.hpp"
-#include "compile/passing_tree.hpp"
+#include "compile/temp_source_tree.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -71,7 +71,7 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
     std::set<fs::path> checked;
     lock.hold(cells.front(), checked);
     if (const auto found =
-            compile::version_in_tree(compile::PassingTree(cells.front(), provider).path(), cells.front()))
+            compile::version_in_tree(compile::TempSourceTree(cells.front(), provider).path(), cells.front()))
       version = found->version.without_local().text();
   }
   lock.document_.set("source_version", Value::or_null(version));
@@ -98,7 +98,7 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
     }
     const auto [known, is_new] = requirements_by_sources.try_emplace(compile::source_settings(cell));
     if (is_new)
-      known->second = compile::backend_requirements(compile::PassingTree(cell, provider).path() /
+      known->second = compile::backend_requirements(compile::TempSourceTree(cell, provider).path() /
                                                     cell.build.subdirectory);
     Strings requirements = cell.build.requirements;
     for (const std::string& requirement : known->second) add_unique(requirements, requirement);

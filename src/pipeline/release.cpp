@@ -26,19 +26,19 @@ bool are_of_one_release(const pep::WheelName& one, const pep::WheelName& other) 
          one.version.nightly_date() == other.version.nightly_date();
 }
 
-Strings required_projects(const publish::Parcel& parcel) {
-  return mapped(pep::valid_requirements(pep::Headers(parcel.metadata).all("Requires-Dist")),
+Strings required_projects(const publish::Upload& upload) {
+  return mapped(pep::valid_requirements(pep::Headers(upload.metadata).all("Requires-Dist")),
                 &pep::Requirement::name);
 }
 
 /// So that nobody can install a wheel whose dependency is not there yet.
-std::vector<publish::Parcel> in_order_of_need(std::vector<publish::Parcel> waiting) {
-  std::vector<publish::Parcel> ordered;
+std::vector<publish::Upload> in_order_of_need(std::vector<publish::Upload> waiting) {
+  std::vector<publish::Upload> ordered;
   while (!waiting.empty()) {
-    auto next = std::ranges::find_if(waiting, [&](const publish::Parcel& parcel) {
-      const Strings needed = required_projects(parcel);
-      return std::ranges::none_of(waiting, [&](const publish::Parcel& other) {
-        return other.name.project() != parcel.name.project() && contains(needed, other.name.project());
+    auto next = std::ranges::find_if(waiting, [&](const publish::Upload& upload) {
+      const Strings needed = required_projects(upload);
+      return std::ranges::none_of(waiting, [&](const publish::Upload& other) {
+        return other.name.project() != upload.name.project() && contains(needed, other.name.project());
       });
     });
     if (next == waiting.end()) next = waiting.begin();
@@ -59,12 +59,12 @@ class Gate {
     if (!result_.audit.ok()) return std::move(result_);
     for (size_t i = 0; i < request_->wheels.size(); ++i)
       admit(request_->wheels[i], result_.audit.wheels[i].digest);
-    result_.parcels = in_order_of_need(std::move(result_.parcels));
-    for (const publish::Parcel& parcel : result_.parcels) {
-      const auto is_of_it = [&](const publish::Parcel& other) {
-        return are_of_one_release(parcel.name, other.name);
+    result_.uploads = in_order_of_need(std::move(result_.uploads));
+    for (const publish::Upload& upload : result_.uploads) {
+      const auto is_of_it = [&](const publish::Upload& other) {
+        return are_of_one_release(upload.name, other.name);
       };
-      if (find_by(result_.parcels, is_of_it, true) == &parcel) require_complete(parcel.name);
+      if (find_by(result_.uploads, is_of_it, true) == &upload) require_complete(upload.name);
     }
     if (result_.ok()) compare_with_destination();
     return std::move(result_);
@@ -91,7 +91,7 @@ class Gate {
     const fs::path& path = wheel.audit.wheel;
     const Value manifest = store::read_manifest(path);
     const auto file = std::make_shared<const sys::File>(sys::File::open(path));
-    publish::Parcel parcel = {
+    publish::Upload upload = {
         .file = file,
         .name = *digest.name,
         .sha256 = digest.sha256,
@@ -99,9 +99,9 @@ class Gate {
         .manifest = manifest.is_null() ? "" : sys::read_file(store::manifest_path(path)),
         .channel = wheel.channel.value_or(
             manifest["cell"]["channel"].text(channel_by_version(digest.name->version)))};
-    if (!parcel.channel.empty() &&
-        (!pep::is_valid_name(parcel.channel) || parcel.channel.starts_with("index.")))
-      fail("'{}' cannot be the name of a channel", parcel.channel);
+    if (!upload.channel.empty() &&
+        (!pep::is_valid_name(upload.channel) || upload.channel.starts_with("index.")))
+      fail("'{}' cannot be the name of a channel", upload.channel);
     // Without its manifest, such a wheel shows by a library, or on the older runtime by the waiver that it
     // needs.
     const auto is_sign_of_stand_in = [&](const audit::Waived& waived) {
@@ -118,13 +118,13 @@ class Gate {
     if (manifest["made_from"]["edited_in_a_shell"].flag())
       result_.notes.push_back(digest.file + " was built from a tree that was open to edits");
     require_tests(wheel.recipe, manifest["tests"][digest.sha256], digest.file);
-    if (const publish::Parcel* twin =
-            find_by(result_.parcels, &publish::Parcel::file_name, parcel.file_name())) {
-      if (twin->sha256 != parcel.sha256)
+    if (const publish::Upload* twin =
+            find_by(result_.uploads, &publish::Upload::file_name, upload.file_name())) {
+      if (twin->sha256 != upload.sha256)
         result_.refusals.push_back(fmt("{} and {} differ, but have one name", twin->file->path(), path));
-      if (twin->channel == parcel.channel) return;
+      if (twin->channel == upload.channel) return;
     }
-    result_.parcels.push_back(std::move(parcel));
+    result_.uploads.push_back(std::move(upload));
   }
 
   void require_tests(const Value& recipe, const Value& result, const std::string& file) {
@@ -151,14 +151,14 @@ class Gate {
                                  [&](const recipe::Cell& cell) { return cell.variant.channel == name; });
     };
     const bool has_channels = !destination_->index_url("").empty();
-    return !has_channels || std::ranges::any_of(result_.parcels, [&](const publish::Parcel& parcel) {
-      return parcel.channel == channel || (has_cell_in(parcel.channel) && has_cell_in(channel));
+    return !has_channels || std::ranges::any_of(result_.uploads, [&](const publish::Upload& upload) {
+      return upload.channel == channel || (has_cell_in(upload.channel) && has_cell_in(channel));
     });
   }
 
   /// The release's wheels, here and at the destination.
   std::vector<pep::WheelName> wheels_of(const pep::WheelName& release) const {
-    std::vector<pep::WheelName> names = mapped(result_.parcels, &publish::Parcel::name);
+    std::vector<pep::WheelName> names = mapped(result_.uploads, &publish::Upload::name);
     for (const publish::Listed& file : destination_->list(release.project())) {
       if (const auto name = pep::WheelName::try_parse(file.file_name);
           name && !file.is_yanked && is_channel_of_release(file.channel))
@@ -178,16 +178,16 @@ class Gate {
 
   Strings missing_pythons(const pep::WheelName& release, const std::vector<pep::WheelName>& names) const {
     Strings missing;
-    for (const publish::Parcel& parcel : result_.parcels) {
-      if (!are_of_one_release(parcel.name, release)) continue;
-      const std::string system = audit::system_of(parcel.name, policy_->platforms);
+    for (const publish::Upload& upload : result_.uploads) {
+      if (!are_of_one_release(upload.name, release)) continue;
+      const std::string system = audit::system_of(upload.name, policy_->platforms);
       for (const pep::Python python : request_->pythons) {
         const auto serves = [&](const pep::WheelName& name) {
-          return name.version == parcel.name.version && name.serves(python) &&
+          return name.version == upload.name.version && name.serves(python) &&
                  contains(Strings{system, "any"}, audit::system_of(name, policy_->platforms));
         };
         if (std::ranges::none_of(names, serves))
-          add_unique(missing, fmt("Python {} for {} on {}", python.text(), parcel.name.version_text, system));
+          add_unique(missing, fmt("Python {} for {} on {}", python.text(), upload.name.version_text, system));
       }
     }
     return missing;
@@ -218,9 +218,9 @@ class Gate {
   }
 
   void compare_with_destination() {
-    for (const publish::Parcel& parcel : result_.parcels) {
+    for (const publish::Upload& upload : result_.uploads) {
       try {
-        result_.deliveries.push_back(destination_->has(parcel) ? publish::Delivery::AlreadyThere
+        result_.deliveries.push_back(destination_->has(upload) ? publish::Delivery::AlreadyThere
                                                                : publish::Delivery::Sent);
       } catch (const Rejected& error) {
         result_.refusals.emplace_back(error.what());
@@ -241,7 +241,7 @@ class Gate {
 ReleaseResult release(const ReleaseRequest& request, publish::Destination& destination,
                       const policy::Policy& policy, Progress& progress) {
   ReleaseResult result = Gate(request, destination, policy, progress).judge();
-  if (result.ok() && !request.dry_run) result.deliveries = destination.deliver(result.parcels);
+  if (result.ok() && !request.dry_run) result.deliveries = destination.deliver(result.uploads);
   return result;
 }
 

@@ -29,8 +29,8 @@ struct ReleaseResult {
   /// Why the gate is shut, besides the audit's findings.
   Strings refusals;
   Strings notes;
-  std::vector<publish::Parcel> parcels;  ///< Those that others require come first.
-  /// In step with the parcels; after a dry run, what would have become of them. Empty if the gate is shut.
+  std::vector<publish::Upload> uploads;  ///< Those that others require come first.
+  /// In step with the uploads; after a dry run, what would have become of them. Empty if the gate is shut.
   std::vector<publish::Delivery> deliveries;
 
   bool ok() const { return audit.ok() && refusals.empty(); }

@@ -28,11 +28,11 @@ std::string ReleaseReport::text(const report::Style& style) const {
 
   std::vector<Strings> rows = {{"wheel", "size", "result"}};
   Strings urls;
-  for (size_t i = 0; i < result.parcels.size(); ++i) {
-    const publish::Parcel& parcel = result.parcels[i];
-    rows.push_back({printable(parcel.file_name()), human_size(parcel.file->size()),
+  for (size_t i = 0; i < result.uploads.size(); ++i) {
+    const publish::Upload& upload = result.uploads[i];
+    rows.push_back({printable(upload.file_name()), human_size(upload.file->size()),
                     word_for(result.deliveries[i], is_dry_run)});
-    if (const std::string url = destination.index_url(parcel.channel); !url.empty())
+    if (const std::string url = destination.index_url(upload.channel); !url.empty())
       add_unique(urls, "index: " + printable(url) + "\n");
   }
   const auto sent = static_cast<size_t>(std::ranges::count(result.deliveries, Delivery::Sent));
@@ -44,12 +44,12 @@ std::string ReleaseReport::text(const report::Style& style) const {
 Value ReleaseReport::json() const {
   Value::List wheels;
   for (size_t i = 0; i < result.deliveries.size(); ++i) {
-    const publish::Parcel& parcel = result.parcels[i];
+    const publish::Upload& upload = result.uploads[i];
     wheels.push_back(
-        Value::table({{"file", parcel.file_name()},
-                      {"sha256", parcel.sha256},
+        Value::table({{"file", upload.file_name()},
+                      {"sha256", upload.sha256},
                       {"result", replace_all(word_for(result.deliveries[i], is_dry_run), " ", "_")},
-                      {"index_url", Value::or_null(destination.index_url(parcel.channel))}}));
+                      {"index_url", Value::or_null(destination.index_url(upload.channel))}}));
   }
   return Value::table({{"schema", 1},
                        {"ok", result.ok()},

@@ -13,11 +13,11 @@ std::unique_ptr<Destination> open_destination(const Address& address, Progress& 
   return std::make_unique<StaticIndex>(open_storage(address.text, progress), progress);
 }
 
-void refuse_other_bytes(const Parcel& parcel, const Destination& destination, std::string_view their_sha256) {
+void refuse_other_bytes(const Upload& upload, const Destination& destination, std::string_view their_sha256) {
   fail<Rejected>(
       "{} has other bytes under the name {}\n  there sha256 {}\n  here  sha256 {}\nA name is never used "
       "twice; give this wheel a new version or build tag with `wheelsmith retag`",
-      destination.name(), parcel.file_name(), their_sha256, parcel.sha256);
+      destination.name(), upload.file_name(), their_sha256, upload.sha256);
 }
 
 }  // namespace wheelsmith::publish

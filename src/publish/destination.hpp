@@ -12,7 +12,7 @@
 namespace wheelsmith::publish {
 
 /// A wheel that has passed the gate.
-struct Parcel {
+struct Upload {
   std::shared_ptr<const sys::File> file;
   pep::WheelName name;
   std::string sha256;
@@ -46,9 +46,9 @@ class Destination {
   /// What it has of a project, as far as can be told.
   virtual std::vector<Listed> list(const std::string& project) = 0;
   /// Whether it has this very file. Throws Rejected if it has other bytes under the name.
-  virtual bool has(const Parcel& parcel) = 0;
+  virtual bool has(const Upload& upload) = 0;
   /// Says of each what became of it. A call that is cut short can be repeated.
-  virtual std::vector<Delivery> deliver(const std::vector<Parcel>& parcels) = 0;
+  virtual std::vector<Delivery> deliver(const std::vector<Upload>& uploads) = 0;
   /// What users give to pip; or empty.
   virtual std::string index_url(const std::string& /*channel*/) const { return ""; }
 };
@@ -62,7 +62,7 @@ struct Address {
 
 std::unique_ptr<Destination> open_destination(const Address& address, Progress& progress);
 
-[[noreturn]] void refuse_other_bytes(const Parcel& parcel, const Destination& destination,
+[[noreturn]] void refuse_other_bytes(const Upload& upload, const Destination& destination,
                                      std::string_view their_sha256);
 
 }  // namespace wheelsmith::publish

@@ -44,15 +44,15 @@ Value read_page(const std::optional<std::string>& content, const std::string& ad
   return page;
 }
 
-Value file_entry(const Parcel& parcel, std::int64_t time) {
+Value file_entry(const Upload& upload, std::int64_t time) {
   Value entry = Value::table(
-      {{"filename", parcel.file_name()},
-       {"url", sys::percent_encoded(parcel.file_name())},
-       {"hashes", Value::table({{"sha256", parcel.sha256}})},
-       {"core-metadata", Value::table({{"sha256", sys::sha256_of(MemorySource(parcel.metadata))}})},
-       {"size", parcel.file->size()},
+      {{"filename", upload.file_name()},
+       {"url", sys::percent_encoded(upload.file_name())},
+       {"hashes", Value::table({{"sha256", upload.sha256}})},
+       {"core-metadata", Value::table({{"sha256", sys::sha256_of(MemorySource(upload.metadata))}})},
+       {"size", upload.file->size()},
        {"upload-time", iso_time(time)}});
-  if (const auto python = pep::Headers(parcel.metadata).first("Requires-Python"))
+  if (const auto python = pep::Headers(upload.metadata).first("Requires-Python"))
     entry.set("requires-python", *python);
   return entry;
 }

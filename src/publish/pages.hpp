@@ -11,7 +11,7 @@ namespace wheelsmith::publish {
 /// Null content gives an empty page. Throws Error for one that is damaged, foreign, or from a later release.
 Value read_page(const std::optional<std::string>& content, const std::string& address);
 /// The entry of a project's page for a wheel.
-Value file_entry(const Parcel& parcel, std::int64_t time);
+Value file_entry(const Upload& upload, std::int64_t time);
 Value with_files(Value page, const std::string& project, Value::List files);
 /// `key` is "projects" or "_channels".
 Value with_name(Value page, std::string_view key, const std::string& name);

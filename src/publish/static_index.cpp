@@ -24,7 +24,7 @@ std::string folder_for(const std::string& channel, const std::string& project = 
 std::string folder_for(const Listed& file) {
   return folder_for(file.channel, pep::WheelName::parse(file.file_name).project());
 }
-std::string folder_for(const Parcel& parcel) { return folder_for(parcel.channel, parcel.name.project()); }
+std::string folder_for(const Upload& upload) { return folder_for(upload.channel, upload.name.project()); }
 
 const Value* entry_for(const Value::List& files, const std::string& name) {
   return find_by(files, [](const Value& file) { return file["filename"].text(); }, name);
@@ -89,24 +89,24 @@ std::vector<Listed> StaticIndex::list(const std::string& project) {
   return files;
 }
 
-bool StaticIndex::has(const Parcel& parcel) {
+bool StaticIndex::has(const Upload& upload) {
   const Value top = page("");
-  if (const std::string name = parcel.channel.empty() ? parcel.name.project() : parcel.channel;
-      contains(names_in(top, parcel.channel.empty() ? "_channels" : "projects"), name))
+  if (const std::string name = upload.channel.empty() ? upload.name.project() : upload.channel;
+      contains(names_in(top, upload.channel.empty() ? "_channels" : "projects"), name))
     fail("{} cannot have both a project and a channel called {}", this->name(), name);
-  page(folder_for(parcel.channel));
-  const Value its = page(folder_for(parcel));
+  page(folder_for(upload.channel));
+  const Value its = page(folder_for(upload));
   for (const Value& file : its["files"].items()) {
     const std::string other = file["filename"].text();
     const pep::WheelName its_name = pep::WheelName::parse(other);
-    if (other != parcel.file_name() && its_name.version == parcel.name.version &&
-        its_name.build == parcel.name.build && its_name.tags() == parcel.name.tags())
-      fail<Rejected>("{} has {}, which installers cannot tell from {}", name(), other, parcel.file_name());
+    if (other != upload.file_name() && its_name.version == upload.name.version &&
+        its_name.build == upload.name.build && its_name.tags() == upload.name.tags())
+      fail<Rejected>("{} has {}, which installers cannot tell from {}", name(), other, upload.file_name());
   }
-  const Value* entry = entry_for(its["files"].items(), parcel.file_name());
-  const std::string stored = storage_->sha256_of(folder_for(parcel) + parcel.file_name());
+  const Value* entry = entry_for(its["files"].items(), upload.file_name());
+  const std::string stored = storage_->sha256_of(folder_for(upload) + upload.file_name());
   for (const std::string& theirs : {stored, entry ? (*entry)["hashes"]["sha256"].text() : ""}) {
-    if (!theirs.empty() && theirs != parcel.sha256) refuse_other_bytes(parcel, *this, theirs);
+    if (!theirs.empty() && theirs != upload.sha256) refuse_other_bytes(upload, *this, theirs);
   }
   return !stored.empty();
 }
@@ -134,35 +134,35 @@ void StaticIndex::edit_page(const std::string& folder, const std::function<Value
   });
 }
 
-void StaticIndex::store(const Parcel& parcel) {
-  const std::string key = folder_for(parcel) + parcel.file_name();
-  progress_->say("sending " + parcel.file_name());
+void StaticIndex::store(const Upload& upload) {
+  const std::string key = folder_for(upload) + upload.file_name();
+  progress_->say("sending " + upload.file_name());
   // If another publisher was quicker, it must have sent the same.
   until_it_holds(storage_->address(key),
-                 [&] { return storage_->create(key, *parcel.file, parcel.sha256) || has(parcel); });
+                 [&] { return storage_->create(key, *upload.file, upload.sha256) || has(upload); });
 }
 
-std::vector<Delivery> StaticIndex::deliver(const std::vector<Parcel>& parcels) {
+std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
   std::vector<Delivery> deliveries;
   Strings folders;
-  for (const Parcel& parcel : parcels) {
-    deliveries.push_back(has(parcel) ? Delivery::AlreadyThere : Delivery::Sent);
-    if (deliveries.back() == Delivery::Sent) store(parcel);
-    const std::string key = folder_for(parcel) + parcel.file_name();
-    overwrite(key + ".metadata", parcel.metadata);
+  for (const Upload& upload : uploads) {
+    deliveries.push_back(has(upload) ? Delivery::AlreadyThere : Delivery::Sent);
+    if (deliveries.back() == Delivery::Sent) store(upload);
+    const std::string key = folder_for(upload) + upload.file_name();
+    overwrite(key + ".metadata", upload.metadata);
     // The manifest that a wheel went out with is its record.
     const std::string manifest = key + std::string(manifest_suffix);
-    if (!parcel.manifest.empty() && (deliveries.back() == Delivery::Sent || !storage_->read(manifest)))
-      overwrite(manifest, parcel.manifest);
-    add_unique(folders, folder_for(parcel));
+    if (!upload.manifest.empty() && (deliveries.back() == Delivery::Sent || !storage_->read(manifest)))
+      overwrite(manifest, upload.manifest);
+    add_unique(folders, folder_for(upload));
   }
   for (const std::string& folder : folders) {
-    const Parcel& any = *find_by(parcels, [](const Parcel& parcel) { return folder_for(parcel); }, folder);
+    const Upload& any = *find_by(uploads, [](const Upload& upload) { return folder_for(upload); }, folder);
     edit_page(folder, [&](const Value& page) {
       Value::List files = page["files"].items();
-      for (const Parcel& parcel : parcels) {
-        if (folder_for(parcel) == folder && !entry_for(files, parcel.file_name()))
-          files.push_back(file_entry(parcel, seconds_now()));
+      for (const Upload& upload : uploads) {
+        if (folder_for(upload) == folder && !entry_for(files, upload.file_name()))
+          files.push_back(file_entry(upload, seconds_now()));
       }
       return with_files(page, any.name.project(), files);
     });

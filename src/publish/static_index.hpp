@@ -17,8 +17,8 @@ class StaticIndex : public Destination {
 
   std::string name() const override { return storage_->address(""); }
   std::vector<Listed> list(const std::string& project) override;
-  bool has(const Parcel& parcel) override;
-  std::vector<Delivery> deliver(const std::vector<Parcel>& parcels) override;
+  bool has(const Upload& upload) override;
+  std::vector<Delivery> deliver(const std::vector<Upload>& uploads) override;
   std::string index_url(const std::string& channel) const override;
 
   /// In all channels.
@@ -36,7 +36,7 @@ class StaticIndex : public Destination {
   void edit_page(const std::string& folder, const std::function<Value(Value)>& edit);
   void edit_files(const std::vector<Listed>& files, const std::function<std::optional<Value>(Value)>& edit);
   void overwrite(const std::string& key, const std::string& content);
-  void store(const Parcel& parcel);
+  void store(const Upload& upload);
 
   std::unique_ptr<Storage> storage_;
   Progress* progress_;

@@ -85,9 +85,9 @@ std::vector<Listed> UploadServer::list(const std::string& project) {
   return listings_[project];
 }
 
-bool UploadServer::has(const Parcel& parcel) {
-  const std::vector<Listed> files = list(parcel.name.project());
-  const Listed* listed = find_by(files, &Listed::file_name, parcel.file_name());
+bool UploadServer::has(const Upload& upload) {
+  const std::vector<Listed> files = list(upload.name.project());
+  const Listed* listed = find_by(files, &Listed::file_name, upload.file_name());
   if (!listed) return false;
   std::string theirs = listed->sha256;
   if (std::string url = listed->url;
@@ -97,18 +97,18 @@ bool UploadServer::has(const Parcel& parcel) {
     if (get(url, &copy).ok()) theirs = sys::sha256_of(copy);
   }
   if (theirs.empty())
-    fail<Rejected>("{} has a file called {}, and does not tell its hash", name(), parcel.file_name());
-  if (theirs != parcel.sha256) refuse_other_bytes(parcel, *this, theirs);
+    fail<Rejected>("{} has a file called {}, and does not tell its hash", name(), upload.file_name());
+  if (theirs != upload.sha256) refuse_other_bytes(upload, *this, theirs);
   return true;
 }
 
-sys::HttpResponse UploadServer::post(const Parcel& parcel) {
-  const UploadForm form(parcel);
+sys::HttpResponse UploadServer::post(const Upload& upload) {
+  const UploadForm form(upload);
   sys::HttpRequest request = repository_.request;
   request.method = "POST";
   request.headers = {"Content-Type: " + form.content_type};
   request.body = &form.body;
-  request.label = parcel.file_name();
+  request.label = upload.file_name();
   if (trusted_) {
     request.user = "__token__";
     request.password = trusted_->token();
@@ -116,40 +116,40 @@ sys::HttpResponse UploadServer::post(const Parcel& parcel) {
   return sys::exchange(request, *progress_);
 }
 
-Delivery UploadServer::send(const Parcel& parcel) {
-  if (has(parcel)) return Delivery::AlreadyThere;
-  if (sys::sha256_of(*parcel.file) != parcel.sha256)
-    fail("{} changed after it was audited", parcel.file->path());
-  progress_->say("sending " + parcel.file_name());
-  sys::HttpResponse response = post(parcel);
+Delivery UploadServer::send(const Upload& upload) {
+  if (has(upload)) return Delivery::AlreadyThere;
+  if (sys::sha256_of(*upload.file) != upload.sha256)
+    fail("{} changed after it was audited", upload.file->path());
+  progress_->say("sending " + upload.file_name());
+  sys::HttpResponse response = post(upload);
   const auto is_refused_entry = [&] { return response.status == 401 || response.status == 403; };
   if (is_refused_entry() && trusted_) {
     trusted_->forget_token();  // It may have run out while the wheel was on its way.
-    response = post(parcel);
+    response = post(upload);
   }
   if (response.ok()) return Delivery::Sent;
   if (response.status / 100 == 3)
     fail("{} redirects to {}, and uploads follow no redirect; name that address if you trust it", name(),
          sys::url_for_display(response.headers["location"]));
   // An attempt whose answer was lost may have got through, and so may another publisher.
-  listings_.erase(parcel.name.project());
-  if (has(parcel)) return Delivery::AlreadyThere;
+  listings_.erase(upload.name.project());
+  if (has(upload)) return Delivery::AlreadyThere;
   if (is_refused_entry()) {
-    fail("{} did not let {} in ({}); {}", name(), parcel.file_name(), response.describe(),
+    fail("{} did not let {} in ({}); {}", name(), upload.file_name(), response.describe(),
          trusted_ || !repository_.request.password.empty()
              ? "check the credentials"
              : "give credentials in .pypirc, or in TWINE_USERNAME and TWINE_PASSWORD");
   }
   if (response.status >= 500 || response.status == 429)
-    fail("{} failed on {}: {}. The same command will finish the job", name(), parcel.file_name(),
+    fail("{} failed on {}: {}. The same command will finish the job", name(), upload.file_name(),
          response.describe());
   const bool may_be_there = response.status == 409 || lower(response.describe()).contains("already exist");
-  fail<Rejected>("{} refused {}: {}{}", name(), parcel.file_name(), response.describe(),
+  fail<Rejected>("{} refused {}: {}{}", name(), upload.file_name(), response.describe(),
                  may_be_there ? "\nWith --check-url, the hashes can be compared" : "");
 }
 
-std::vector<Delivery> UploadServer::deliver(const std::vector<Parcel>& parcels) {
-  return mapped(parcels, [this](const Parcel& parcel) { return send(parcel); });
+std::vector<Delivery> UploadServer::deliver(const std::vector<Upload>& uploads) {
+  return mapped(uploads, [this](const Upload& upload) { return send(upload); });
 }
 
 }  // namespace wheelsmith::publish

@@ -15,13 +15,13 @@ class UploadServer : public Destination {
   std::string name() const override;
   std::string rules() const override { return repository_.has_rules_of_pypi ? "pypi" : ""; }
   std::vector<Listed> list(const std::string& project) override;
-  bool has(const Parcel& parcel) override;
-  std::vector<Delivery> deliver(const std::vector<Parcel>& parcels) override;
+  bool has(const Upload& upload) override;
+  std::vector<Delivery> deliver(const std::vector<Upload>& uploads) override;
 
  private:
   sys::HttpResponse get(std::string& url, sys::File* into = nullptr) const;
-  sys::HttpResponse post(const Parcel& parcel);
-  Delivery send(const Parcel& parcel);
+  sys::HttpResponse post(const Upload& upload);
+  Delivery send(const Upload& upload);
 
   Repository repository_;
   Progress* progress_;

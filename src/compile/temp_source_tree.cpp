@@ -1,11 +1,11 @@
-#include "compile/passing_tree.hpp"
+#include "compile/temp_source_tree.hpp"
 
 #include "compile/sources.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::compile {
 
-PassingTree::PassingTree(const recipe::Cell& cell, const toolchain::Provider& provider)
+TempSourceTree::TempSourceTree(const recipe::Cell& cell, const toolchain::Provider& provider)
     : path_(provider.supply().cache.root() / "work" / ("passing-" + sys::fingerprint({cell.project})) /
             "source"),
       lock_(path_.parent_path() / "lock") {
@@ -13,7 +13,7 @@ PassingTree::PassingTree(const recipe::Cell& cell, const toolchain::Provider& pr
   Sources(cell, provider, {provider.supply().cache.root()}).lay_out(path_, log);
 }
 
-PassingTree::~PassingTree() {
+TempSourceTree::~TempSourceTree() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }

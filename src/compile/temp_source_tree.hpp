@@ -7,12 +7,12 @@
 namespace wheelsmith::compile {
 
 /// A tree of a cell's sources, apart from its build's, for as long as this lives.
-class PassingTree {
+class TempSourceTree {
  public:
-  PassingTree(const recipe::Cell& cell, const toolchain::Provider& provider);
-  PassingTree(const PassingTree&) = delete;
-  PassingTree& operator=(const PassingTree&) = delete;
-  ~PassingTree();
+  TempSourceTree(const recipe::Cell& cell, const toolchain::Provider& provider);
+  TempSourceTree(const TempSourceTree&) = delete;
+  TempSourceTree& operator=(const TempSourceTree&) = delete;
+  ~TempSourceTree();
 
   const fs::path& path() const { return path_; }
 
