@@ -7,7 +7,7 @@
 namespace wheelsmith::audit {
 namespace {
 
-using Kind = Provider::Kind;
+using Kind = Provisioner::Kind;
 using Route = elf::Link::Route;
 
 /// The requirement that installs a vendor's wheel, by name or through an umbrella package; one outside any
@@ -48,7 +48,7 @@ std::string_view describe(Route route) {
   }
 }
 
-Provider from_host(const Subject& wheel, const std::string& name) {
+Provisioner from_host(const Subject& wheel, const std::string& name) {
   std::string where = "the host, by --external";
   if (wheel.policy.platforms.host_provides(name, wheel.view.libc())) where = "the host, by policy";
   if (wheel.policy.vendors.is(policy::Role::Driver, name)) where = "the host's GPU driver";
@@ -57,7 +57,7 @@ Provider from_host(const Subject& wheel, const std::string& name) {
   return {.kind = Kind::Host, .where = where};
 }
 
-Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::Object& library) {
+Provisioner from_installed(const Subject& wheel, const elf::Link& link, const elf::Object& library) {
   const std::string path = wheel::shown_path(library.path);
   if (const wheel::Facts& owner = wheel.site.wheel_at(library.path);
       &owner != &wheel.facts && !is_required(wheel, owner)) {
@@ -72,8 +72,8 @@ Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::
           .hint = "add the RPATH entry " + wheel::origin_entry(link.from.path, folder_of(library.path))};
 }
 
-Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::Runtime& runtime) {
-  Provider best;
+Provisioner from_vendor(const Subject& wheel, const elf::Link& link, const policy::Runtime& runtime) {
+  Provisioner best;
   Strings expected;
   Strings possible;
   for (const policy::Runtime::Wheel& home : runtime.wheels) {
@@ -111,7 +111,7 @@ Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::
 
 }  // namespace
 
-Provider provider_of(const Subject& wheel, const elf::Link& link) {
+Provisioner provider_of(const Subject& wheel, const elf::Link& link) {
   if (link.route == Route::Given) return from_host(wheel, link.name);
   if (link.route != Route::Missing) return from_installed(wheel, link, link.to);
   // A name with a folder in it is opened as it stands, whatever else is installed.
@@ -123,7 +123,7 @@ Provider provider_of(const Subject& wheel, const elf::Link& link) {
     return {.kind = Kind::PlugIn, .where = "the host, if this plug-in is to be used"};
   }
   const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(link.name);
-  return runtime ? from_vendor(wheel, link, *runtime) : Provider();
+  return runtime ? from_vendor(wheel, link, *runtime) : Provisioner();
 }
 
 bool is_header_of_known_dependency(const Subject& wheel, const std::string& include) {

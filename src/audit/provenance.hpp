@@ -7,7 +7,7 @@
 // Where the libraries and headers that a wheel needs will come from once it is installed.
 namespace wheelsmith::audit {
 
-struct Provider {
+struct Provisioner {
   enum class Kind : std::uint8_t {
     Wheel,  ///< This one or a dependency, on the search path.
     Host,
@@ -23,7 +23,7 @@ struct Provider {
   std::string hint;
 };
 
-Provider provider_of(const Subject& wheel, const elf::Link& link);
+Provisioner provider_of(const Subject& wheel, const elf::Link& link);
 
 /// Whether a requirement brings in a wheel that is known to have this header.
 bool is_header_of_known_dependency(const Subject& wheel, const std::string& include);

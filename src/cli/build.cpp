@@ -44,7 +44,7 @@ class Build : public Command {
     options.choice("--executor", {"local", "slurm"}, executor_, "Where the cells run");
     options.text("--container", "IMAGE", image_, "Run each cell in this image, through podman or docker");
     options.flag("--no-network", no_network_, "Cut the network while the steps and the backend run");
-    supply_.declare(options);
+    fetch_options_.declare(options);
     reports_.declare(options);
     options.choice("--format", {"text", "json"}, format_, "How to print the summary");
   }
@@ -59,8 +59,8 @@ class Build : public Command {
     if (!matrix_.nightly)
       pipeline::check_cells(matrix_.resolve(context, nullptr).cells, context.cache, context.policy);
     const sys::FileLock in_use = context.cache.hold();
-    const toolchain::Provider provider(supply_.supply(context), context.policy);
-    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provider);
+    const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
+    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
     if (matrix.lock) setenv("SOURCE_DATE_EPOCH", std::to_string(matrix.lock->time()).c_str(), 1);
     pipeline::Request request = {.recipe_file = matrix.recipe.file,
                                  .cells = matrix.cells,
@@ -76,7 +76,7 @@ class Build : public Command {
     for (const std::string& warning : pipeline::check_cells(request.cells, context.cache, context.policy))
       context.console.say("warning: " + warning);
 
-    const std::vector<CellResult> results = execute(request, matrix, provider, context);
+    const std::vector<CellResult> results = execute(request, matrix, provisioner, context);
     reports_.write(test_results_of(results));
     context.console.print(format_ == "json" ? to_json(summary_json(results))
                                             : summary_text(results, context.console.style()));
@@ -85,8 +85,8 @@ class Build : public Command {
 
  private:
   std::vector<CellResult> execute(const pipeline::Request& request, const MatrixOptions::Matrix& matrix,
-                                  const toolchain::Provider& provider, const Context& context) const {
-    if (executor_ == "local" && image_.empty()) return pipeline::build(request, provider);
+                                  const toolchain::Provisioner& provisioner, const Context& context) const {
+    if (executor_ == "local" && image_.empty()) return pipeline::build(request, provisioner);
     fs::path lock_file = matrix_.lock_file;
     if (matrix.lock && lock_file.empty()) {
       lock_file = executor_ == "slurm" ? slurm_folder(request) / "nightly.lock"
@@ -96,20 +96,20 @@ class Build : public Command {
     Strings command = command_for_one_cell(lock_file, context);
     if (executor_ == "slurm") {
       if (!image_.empty()) command.push_back("--container=" + image_);
-      return build_on_slurm(request, command, provider);
+      return build_on_slurm(request, command, provisioner);
     }
-    Paths inputs = {lock_file, supply_.sources_folder, context.policy.config.overrides()};
+    Paths inputs = {lock_file, fetch_options_.sources_folder, context.policy.config.overrides()};
     append(inputs, with_);
     for (const fs::path& file : matrix.recipe.files) inputs.push_back(file.parent_path());
     return build_in_containers(request, {.image = image_, .command = command, .inputs = inputs},
-                               provider.supply());
+                               provisioner.fetcher());
   }
 
   /// This command again, but for the cells.
   Strings command_for_one_cell(const std::string& lock_file, const Context& context) const {
     Strings words = {sys::own_program(), "build", "--wheel-dir", output_folder_, "--until", until_};
     if (no_network_) words.emplace_back("--no-network");
-    if (supply_.offline) words.emplace_back("--offline");
+    if (fetch_options_.offline) words.emplace_back("--offline");
     for (const std::string& wheels : with_) words.push_back("--with=" + wheels);
     for (const auto& [option, value] : {std::pair("--recipe", matrix_.recipe.name),
                                         {"--lock", lock_file},
@@ -117,7 +117,7 @@ class Build : public Command {
                                         {"--rocm", matrix_.recipe.selection.rocm.source},
                                         {"--rocm-index", matrix_.recipe.selection.rocm.index},
                                         {"--rocm-tarball", matrix_.recipe.selection.rocm.tarball},
-                                        {"--sources", supply_.sources_folder},
+                                        {"--sources", fetch_options_.sources_folder},
                                         {"--config-dir", context.policy.config.overrides()}}) {
       if (!value.empty()) words.push_back(fmt("{}={}", option, value));
     }
@@ -132,7 +132,7 @@ class Build : public Command {
   std::string executor_ = "local";
   std::string image_;
   bool no_network_ = false;
-  SupplyOptions supply_;
+  FetchOptions fetch_options_;
   TestReports reports_;
   std::string format_ = "text";
 };

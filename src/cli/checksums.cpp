@@ -12,17 +12,17 @@
 namespace wheelsmith::cli {
 namespace {
 
-std::string hash_of(recipe::Download file, const toolchain::Provider& provider) {
+std::string hash_of(recipe::Download file, const toolchain::Provisioner& provisioner) {
   file.sha256.clear();  // The cache knows a file only by the hash that is in question.
   const bool is_local = !file.is_sdist && !file.urls.front().contains("://");
   if (is_local) store::require_sha256(file.urls.front(), "", file.urls.front());
-  return sys::sha256_of_file(is_local ? fs::path(file.urls.front()) : toolchain::fetch(file, provider));
+  return sys::sha256_of_file(is_local ? fs::path(file.urls.front()) : toolchain::fetch(file, provisioner));
 }
 
-std::string hash_of(const recipe::Checksum& checksum, const toolchain::Provider& provider) {
-  std::string sha256 = hash_of(checksum.files.front(), provider);
+std::string hash_of(const recipe::Checksum& checksum, const toolchain::Provisioner& provisioner) {
+  std::string sha256 = hash_of(checksum.files.front(), provisioner);
   for (const recipe::Download& other : checksum.files | std::views::drop(1)) {
-    if (hash_of(other, provider) != sha256)
+    if (hash_of(other, provisioner) != sha256)
       fail("{}:{}: one hash cannot stand for both {} and {}; give each an entry with a `when`",
            checksum.place().file, checksum.place().line, checksum.files.front().file_name, other.file_name);
   }
@@ -41,19 +41,19 @@ class Checksums : public Command {
     recipe_.declare(options);
     options.flag("--fill", fill_, "Write the hashes that are missing into the recipe");
     options.flag("--update", update_, "Also replace those that are wrong");
-    supply_.declare(options);
+    fetch_options_.declare(options);
   }
 
   int run(const Context& context) override {
     const recipe::Recipe recipe = recipe_.load(context);
     const sys::FileLock in_use = context.cache.hold();
-    const toolchain::Provider provider(supply_.supply(context), context.policy);
+    const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     const bool is_users = !sys::is_inside(recipe.file, context.cache.shipped_root());
     std::vector<Edit> edits;
     bool all_hold = true;
     std::string report;
     for (const recipe::Checksum& checksum : find_checksums(recipe, recipe_.selection, context.policy)) {
-      const std::string sha256 = hash_of(checksum, provider);
+      const std::string sha256 = hash_of(checksum, provisioner);
       const bool is_missing = checksum.stated.is_null();
       std::string verdict = fmt("{}; it is {}", is_missing ? "missing" : "wrong", sha256);
       if (lower(checksum.stated.text()) == sha256) {
@@ -91,7 +91,7 @@ class Checksums : public Command {
   }
 
   RecipeOptions recipe_;
-  SupplyOptions supply_;
+  FetchOptions fetch_options_;
   bool fill_ = false;
   bool update_ = false;
 };

@@ -59,13 +59,13 @@ recipe::Recipe RecipeOptions::load(const Context& context) const {
   return recipe::Recipe::load(name, context.policy.config, context.cache.shipped_root());
 }
 
-void SupplyOptions::declare(Options& options) {
+void FetchOptions::declare(Options& options) {
   options.flag("--offline", offline, "Use only the cache and the sources folder");
   options.text("--sources", "DIR", sources_folder,
                "A folder of archives and wheels that are already downloaded");
 }
 
-store::Supply SupplyOptions::supply(const Context& context) const {
+store::Fetcher FetchOptions::fetcher(const Context& context) const {
   if (!sources_folder.empty() && !sys::is_folder(sources_folder))
     fail("--sources {}: no such folder", sources_folder);
   return {.cache = context.cache,

@@ -9,7 +9,7 @@
 #include "policy/policy.hpp"
 #include "recipe/plan.hpp"
 #include "store/cache.hpp"
-#include "store/supply.hpp"
+#include "store/fetcher.hpp"
 
 namespace wheelsmith::cli {
 
@@ -111,12 +111,12 @@ struct RecipeOptions {
 };
 
 /// --offline and --sources.
-struct SupplyOptions {
+struct FetchOptions {
   bool offline = false;
   std::string sources_folder;
 
   void declare(Options& options);
-  store::Supply supply(const Context& context) const;
+  store::Fetcher fetcher(const Context& context) const;
 };
 
 /// The value of --max-size. Throws Error if it is no size.

@@ -14,30 +14,30 @@ using toolchain::Tool;
 class Examination {
  public:
   explicit Examination(const Context& context)
-      : provider_({.cache = context.cache, .offline = true, .progress = &context.console}, context.policy),
+      : provisioner_({.cache = context.cache, .offline = true, .progress = &context.console}, context.policy),
         style_(context.console.style()) {}
 
   std::string run() {
     heading("Package clients");
     look_for({"micromamba", "mamba", "conda"}, "nothing can be provisioned without one");
     look_for({"apt-get"}, "the stand-in ROCm comes through it; without it, set ROCM_PATH or use AMD's SDK");
-    line("cache", provider_.supply().cache.root());
+    line("cache", provisioner_.fetcher().cache.root());
 
     heading("Helpers");
     for (const char* name : {"ccache", "git", "patch"})
-      ask([&] { return std::vector{provider_.program(name)}; });
+      ask([&] { return std::vector{provisioner_.program(name)}; });
 
     heading("Pythons");
     for (const pep::Python python : pythons())
-      ask([&] { return std::vector{find_python(python, nullptr, provider_).tool}; });
+      ask([&] { return std::vector{find_python(python, nullptr, provisioner_).tool}; });
 
-    const recipe::Variants usual({}, provider_.policy());
+    const recipe::Variants usual({}, provisioner_.policy());
     for (const recipe::Variant& variant : usual.all()) examine(variant);
     return text_;
   }
 
  private:
-  std::vector<pep::Python> pythons() const { return policy::known_pythons(provider_.policy().config); }
+  std::vector<pep::Python> pythons() const { return policy::known_pythons(provisioner_.policy().config); }
 
   void heading(const std::string& title) { text_ += (text_.empty() ? "" : "\n") + style_.bold(title) + "\n"; }
   void line(const std::string& label, const std::string& text) {
@@ -70,21 +70,21 @@ class Examination {
 
   void examine(const recipe::Variant& variant) {
     heading(variant.arch());
-    const policy::LinuxTag platform = provider_.policy().usual_platform(variant.machine);
+    const policy::LinuxTag platform = provisioner_.policy().usual_platform(variant.machine);
     toolchain::GpuToolkit gpu;
-    ask([&] { return (gpu = find_gpu_toolkit(variant, platform, provider_)).tools; });
+    ask([&] { return (gpu = find_gpu_toolkit(variant, platform, provisioner_)).tools; });
     for (const std::string& warning : gpu.warnings) line("warning", warning);
     ask([&] {
       return std::vector{
-          toolchain::find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provider_).tool};
+          toolchain::find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provisioner_).tool};
     });
     if (variant.machine == sys::host_machine()) return;
-    ask([&] { return std::vector{provider_.program("qemu-" + variant.machine)}; });
+    ask([&] { return std::vector{provisioner_.program("qemu-" + variant.machine)}; });
     for (const pep::Python python : pythons())
-      ask([&] { return std::vector{find_foreign_python(python, variant.machine, provider_).tool}; });
+      ask([&] { return std::vector{find_foreign_python(python, variant.machine, provisioner_).tool}; });
   }
 
-  toolchain::Provider provider_;
+  toolchain::Provisioner provisioner_;
   report::Style style_;
   std::string text_;
 };

@@ -20,17 +20,17 @@ class LockCommand : public Command {
     recipe_.declare_rocm(options);
     options.flag("--nightly", nightly_, "Lock today's nightly version");
     options.text("-o,--output", "FILE", output_, "Where the lock goes (default: wheelsmith.lock)");
-    supply_.declare(options);
+    fetch_options_.declare(options);
   }
 
   int run(const Context& context) override {
     const sys::FileLock in_use = context.cache.hold();
     const recipe::Recipe recipe = recipe_.load(context);
-    const toolchain::Provider provider(supply_.supply(context), context.policy);
-    pipeline::Lock lock = pipeline::Lock::of_sources(recipe, recipe_.selection, nightly_,
-                                                     source_date_epoch().value_or(seconds_now()), provider);
+    const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
+    pipeline::Lock lock = pipeline::Lock::of_sources(
+        recipe, recipe_.selection, nightly_, source_date_epoch().value_or(seconds_now()), provisioner);
     const std::vector<recipe::Cell> cells = lock.plan(recipe, recipe_.selection, context.policy);
-    lock.add_tools(cells, provider);
+    lock.add_tools(cells, provisioner);
     sys::write_file(output_, lock.text());
     context.console.say(fmt("locked {}{}", count_of(cells.size(), "cell"),
                             cells.front().version.empty() ? "" : " at version " + cells.front().version));
@@ -40,7 +40,7 @@ class LockCommand : public Command {
 
  private:
   RecipeOptions recipe_;
-  SupplyOptions supply_;
+  FetchOptions fetch_options_;
   bool nightly_ = false;
   std::string output_ = "wheelsmith.lock";
 };

@@ -12,7 +12,7 @@ void MatrixOptions::declare(Options& options) {
 }
 
 MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,
-                                             const toolchain::Provider* provider) const {
+                                             const toolchain::Provisioner* provisioner) const {
   if (nightly && !lock_file.empty())
     fail("a lock says itself whether it is a nightly's; give --nightly to `wheelsmith lock`");
   Matrix matrix = {.recipe = recipe.load(context)};
@@ -20,10 +20,11 @@ MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,
   recipe::Selection selection = recipe.selection;
   if (!lock_file.empty()) matrix.lock = pipeline::Lock::read(lock_file);
   // The start of the day, so that a second run finds its work done.
-  if (nightly && provider)
-    matrix.lock = pipeline::Lock::of_sources(matrix.recipe, selection, true, now - (now % 86'400), *provider);
+  if (nightly && provisioner)
+    matrix.lock =
+        pipeline::Lock::of_sources(matrix.recipe, selection, true, now - (now % 86'400), *provisioner);
   if (nightly) selection.night = {.date = compact_date(now)};
-  if (matrix.lock && provider) matrix.lock->pin(*provider);
+  if (matrix.lock && provisioner) matrix.lock->pin(*provisioner);
   matrix.cells = matrix.lock ? matrix.lock->plan(matrix.recipe, selection, context.policy)
                              : recipe::plan(matrix.recipe, selection, context.policy);
   return matrix;

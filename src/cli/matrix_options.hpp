@@ -18,8 +18,8 @@ struct MatrixOptions {
   };
 
   void declare(Options& options);
-  /// Without a provider, nothing is fetched. With one, a nightly is first locked to its commits.
-  Matrix resolve(const Context& context, const toolchain::Provider* provider) const;
+  /// Without a provisioner, nothing is fetched. With one, a nightly is first locked to its commits.
+  Matrix resolve(const Context& context, const toolchain::Provisioner* provisioner) const;
 };
 
 }  // namespace wheelsmith::cli

@@ -12,15 +12,15 @@ namespace wheelsmith::cli {
 namespace {
 
 /// Unlike a build, it goes on after one that fails.
-bool try_patches(recipe::Cell cell, const toolchain::Provider& provider, const Context& context) {
+bool try_patches(recipe::Cell cell, const toolchain::Provisioner& provisioner, const Context& context) {
   const std::vector<recipe::Patch> patches = std::exchange(cell.patches, {});
-  const compile::TempSourceTree tree(cell, provider);
+  const compile::TempSourceTree tree(cell, provisioner);
   sys::File log = sys::File::scratch(tree.path().parent_path());
   bool all_apply = true;
   for (const recipe::Patch& patch : patches) {
     store::require_sha256(patch.file, patch.sha256, "the patch " + patch.file.string());
     try {
-      compile::apply_patch(provider.program("patch").path, patch, tree.path(), log);
+      compile::apply_patch(provisioner.program("patch").path, patch, tree.path(), log);
       context.console.print(fmt("the patch {} applies\n", patch.file));
     } catch (const Rejected& error) {
       context.console.print(fmt("{}\n", error.what()));
@@ -40,20 +40,20 @@ class Patches : public Command {
 
   void declare(Options& options) override {
     recipe_.declare(options);
-    supply_.declare(options);
+    fetch_options_.declare(options);
   }
 
   int run(const Context& context) override {
     const recipe::Recipe recipe = recipe_.load(context);
     const std::vector<recipe::Cell> cells = recipe::plan(recipe, recipe_.selection, context.policy);
     const sys::FileLock in_use = context.cache.hold();
-    const toolchain::Provider provider(supply_.supply(context), context.policy);
+    const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     std::set<std::string> tried;
     bool all_apply = true;
     for (const recipe::Cell& cell : cells) {
       if (cell.patches.empty() || !tried.insert(compile::source_settings(cell)).second) continue;
       context.console.print(fmt("for {} and the cells like it:\n", cell.id));
-      all_apply = try_patches(cell, provider, context) && all_apply;
+      all_apply = try_patches(cell, provisioner, context) && all_apply;
     }
     if (tried.empty()) context.console.print("these cells have no patches\n");
     return all_apply ? exit_passed : exit_failed;
@@ -61,7 +61,7 @@ class Patches : public Command {
 
  private:
   RecipeOptions recipe_;
-  SupplyOptions supply_;
+  FetchOptions fetch_options_;
 };
 
 }  // namespace

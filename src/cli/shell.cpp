@@ -18,20 +18,20 @@ class Shell : public Command {
     matrix_.declare(options);
     options.list("--with", "WHEEL", with_, "As for the build");
     options.text("-c,--command", "COMMAND", command_, "Run this there, in place of $SHELL");
-    supply_.declare(options);
+    fetch_options_.declare(options);
   }
 
   int run(const Context& context) override {
     const sys::FileLock in_use = context.cache.hold();
-    const toolchain::Provider provider(supply_.supply(context), context.policy);
-    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provider);
+    const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
+    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
     if (matrix.cells.size() != 1)
       fail("choose one cell with --cell: {}", abridged(mapped(matrix.cells, &recipe::Cell::id)));
     const pipeline::Request request = {.recipe_file = matrix.recipe.file,
                                        .cells = matrix.cells,
                                        .with = find_wheels(with_),
                                        .jobs = context.jobs};
-    sys::Command shell = pipeline::open_tree(request, provider);
+    sys::Command shell = pipeline::open_tree(request, provisioner);
     const std::string own = sys::variable("SHELL");
     shell.words =
         command_.empty() ? Strings{own.empty() ? "/bin/sh" : own} : Strings{"/bin/sh", "-c", command_};
@@ -44,7 +44,7 @@ class Shell : public Command {
 
  private:
   MatrixOptions matrix_;
-  SupplyOptions supply_;
+  FetchOptions fetch_options_;
   std::string command_;
   Strings with_;
 };

@@ -58,7 +58,7 @@ class Test : public Command {
     options_.declare(options);
     options.text("--lock", "FILE", lock_file_,
                  "With -r: take the suite from the commit that this lock names");
-    supply_.declare(options);
+    fetch_options_.declare(options);
     reports_.declare(options);
     options.choice("--format", {"text", "json", "junit", "markdown"}, format_, "How to print the report");
   }
@@ -68,9 +68,9 @@ class Test : public Command {
     reports_.require_writable();
     if (!lock_file_.empty() && options_.recipe.name.empty()) fail("--lock goes with -r");
     const sys::FileLock in_use = context.cache.hold();
-    const toolchain::Provider provider(supply_.supply(context), context.policy);
+    const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     report::TestResults results;
-    for (const fs::path& wheel : wheels) results.push_back(test(wheel, provider, context));
+    for (const fs::path& wheel : wheels) results.push_back(test(wheel, provisioner, context));
     reports_.write(results);
     if (format_ == "text") context.console.print(report::test_text(results, context.console.style()));
     if (format_ == "json") context.console.print(to_json(report::test_json(results)));
@@ -80,16 +80,16 @@ class Test : public Command {
   }
 
  private:
-  testing::Result test(const fs::path& wheel, const toolchain::Provider& provider,
+  testing::Result test(const fs::path& wheel, const toolchain::Provisioner& provisioner,
                        const Context& context) const {
     std::optional<recipe::Cell> cell;
     if (!options_.recipe.name.empty()) {
       const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
-      if (lock) lock->pin(provider);
+      if (lock) lock->pin(provisioner);
       cell = cell_for_wheel(wheel, options_.recipe, context, lock ? &*lock : nullptr);
     }
     testing::Request request =
-        cell ? pipeline::test_request_for(*cell, provider) : request_from_manifest(wheel, context);
+        cell ? pipeline::test_request_for(*cell, provisioner) : request_from_manifest(wheel, context);
     options_.apply(request, context);
     const bool takes_recipes_suite = cell && !request.settings.suite.empty();
     const bool has_suite = takes_recipes_suite || options_.gives_a_suite() ||
@@ -107,13 +107,13 @@ class Test : public Command {
     log.clear();
     context.console.say(fmt("testing {}; the log is {}", wheel.filename(), log.path()));
     if (takes_recipes_suite) {
-      compile::Sources(*cell, provider, {context.cache.root(), sys::normal(wheel)})
+      compile::Sources(*cell, provisioner, {context.cache.root(), sys::normal(wheel)})
           .lay_out(folder / "source", log);
       request.suite = pipeline::suite_in(folder / "source", *cell);
     }
     request.wheel = wheel;
     request.folder = folder / "room";
-    testing::Result result = testing::test(request, provider, log);
+    testing::Result result = testing::test(request, provisioner, log);
     sys::remove_tree(folder / "source");
     if (result.ok()) sys::remove_tree(request.folder);
     if (!request.recheck) record(wheel, result, context);
@@ -123,7 +123,7 @@ class Test : public Command {
   Strings wheels_;
   std::string lock_file_;
   TestOptions options_;
-  SupplyOptions supply_;
+  FetchOptions fetch_options_;
   TestReports reports_;
   std::string format_ = "text";
 };

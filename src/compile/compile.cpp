@@ -38,16 +38,16 @@ struct BuildSystem {
 };
 
 sys::Command command_in(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
-                        const toolchain::Provider& provider) {
-  dirs.compiler_cache = provider.supply().cache.root() / "ccache";
+                        const toolchain::Provisioner& provisioner) {
+  dirs.compiler_cache = provisioner.fetcher().cache.root() / "ccache";
   return {.environment = build_environment(cell, tools, dirs), .folder = dirs.tree};
 }
 
 class Build {
  public:
-  Build(const Request& request, const toolchain::Provider& provider, sys::File& log)
+  Build(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log)
       : request_(&request),
-        provider_(&provider),
+        provisioner_(&provisioner),
         log_(&log),
         project_(request.tree / request.cell.build.subdirectory) {}
 
@@ -101,7 +101,7 @@ class Build {
         add_unique(requirements_, requirement);
     }
     state_.python_environment =
-        toolchain::isolated_environment(request_->tools.python, requirements_, *provider_);
+        toolchain::isolated_environment(request_->tools.python, requirements_, *provisioner_);
     state_.save(request_->tree);
   }
 
@@ -109,7 +109,7 @@ class Build {
     sys::Command command = command_in(
         request_->cell, request_->tools,
         {.tree = request_->tree, .python_environment = state_.python_environment, .jobs = request_->jobs},
-        *provider_);
+        *provisioner_);
     command.words = words;
     command.folder = folder;
     command.log = log_;
@@ -150,7 +150,7 @@ class Build {
   }
 
   const Request* request_;
-  const toolchain::Provider* provider_;
+  const toolchain::Provisioner* provisioner_;
   sys::File* log_;
   fs::path project_;
   Strings requirements_;
@@ -185,17 +185,17 @@ std::string fingerprint(const Request& request) {
 Strings backend_requirements(const fs::path& project) { return BuildSystem::of(project).requirements; }
 
 sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
-                       const toolchain::Provider& provider) {
+                       const toolchain::Provisioner& provisioner) {
   TreeState state = TreeState::of(dirs.tree);
   state.was_opened = true;
   state.save(dirs.tree);
   dirs.python_environment = state.python_environment;
   sys::make_folder(dirs.temporary_folder());
-  return command_in(cell, tools, dirs, provider);
+  return command_in(cell, tools, dirs, provisioner);
 }
 
-Result compile(const Request& request, const toolchain::Provider& provider, sys::File& log) {
-  return Build(request, provider, log).run();
+Result compile(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {
+  return Build(request, provisioner, log).run();
 }
 
 }  // namespace wheelsmith::compile

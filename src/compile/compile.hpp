@@ -34,10 +34,10 @@ Strings backend_requirements(const fs::path& project);
 
 /// A command, still without words, that runs in a tree as its build does. The tree then counts as opened.
 sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
-                       const toolchain::Provider& provider);
+                       const toolchain::Provisioner& provisioner);
 
 /// Lays out the sources, runs the recipe's steps, and has the project's own backend build a wheel.
 /// Throws Rejected with the first real error if any of that fails; the tree then stays as it is.
-Result compile(const Request& request, const toolchain::Provider& provider, sys::File& log);
+Result compile(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log);
 
 }  // namespace wheelsmith::compile

@@ -12,17 +12,17 @@ using Reference = recipe::Source::Reference;
 
 class Repository {
  public:
-  Repository(const recipe::Source& source, const toolchain::Provider& provider)
+  Repository(const recipe::Source& source, const toolchain::Provisioner& provisioner)
       : source_(&source),
-        supply_(provider.supply()),
-        git_(provider.program("git").path),
+        fetcher_(provisioner.fetcher()),
+        git_(provisioner.program("git").path),
         shown_(sys::url_for_display(source.repository)) {
-    if (is_local()) supply_.offline = false;
+    if (is_local()) fetcher_.offline = false;
   }
 
   Checkout check_out() const {
     const std::string id = source_->reference_kind == Reference::Commit ? source_->reference : look_up();
-    const fs::path folder = supply_.obtain(
+    const fs::path folder = fetcher_.obtain(
         "git/" + sys::fingerprint({source_->repository, source_->reference, id}),
         fmt("{} at {}", shown_, source_->reference), [&](const fs::path& into) { clone(id, into); });
     return {.folder = folder, .commit = run(folder, {"rev-parse", "HEAD"})};
@@ -57,8 +57,8 @@ class Repository {
 
   std::string look_up() const {
     const fs::path memo =
-        supply_.cache.root() / "git" / (sys::fingerprint({source_->repository, full_reference()}) + ".ref");
-    if (supply_.offline) {
+        fetcher_.cache.root() / "git" / (sys::fingerprint({source_->repository, full_reference()}) + ".ref");
+    if (fetcher_.offline) {
       if (!sys::is_file(memo)) throw store::NotCached(fmt("{} at {}", shown_, source_->reference));
       return sys::read_file(memo);
     }
@@ -91,15 +91,15 @@ class Repository {
   }
 
   const recipe::Source* source_;
-  store::Supply supply_;
+  store::Fetcher fetcher_;
   fs::path git_;
   std::string shown_;
 };
 
 }  // namespace
 
-Checkout check_out(const recipe::Source& source, const toolchain::Provider& provider) {
-  return Repository(source, provider).check_out();
+Checkout check_out(const recipe::Source& source, const toolchain::Provisioner& provisioner) {
+  return Repository(source, provisioner).check_out();
 }
 
 }  // namespace wheelsmith::compile

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "recipe/cell.hpp"
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::compile {
 
@@ -13,6 +13,6 @@ struct Checkout {
 };
 
 /// A tag or branch is looked up on each call, unless offline; then it means what it meant last time.
-Checkout check_out(const recipe::Source& source, const toolchain::Provider& provider);
+Checkout check_out(const recipe::Source& source, const toolchain::Provisioner& provisioner);
 
 }  // namespace wheelsmith::compile

@@ -25,7 +25,7 @@ void check_local_file(const recipe::Source& source) {
 
 }  // namespace
 
-Sources::Sources(const recipe::Cell& cell, const toolchain::Provider& provider, const Paths& avoid)
+Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner, const Paths& avoid)
     : patches_(cell.patches) {
   Value::List patches;
   for (const recipe::Patch& patch : patches_) {
@@ -33,14 +33,14 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provider& provider, 
     patches.push_back(Value::table(
         {{"file", patch.file.filename().native()}, {"sha256", patch.sha256}, {"strip", patch.strip}}));
   }
-  if (!patches_.empty()) patch_program_ = provider.program("patch").path;
+  if (!patches_.empty()) patch_program_ = provisioner.program("patch").path;
 
   Value::List sources;
   for (const recipe::Source& source : cell.sources) {
     Fetched fetched = {.source = source};
     Value identity = Value::table({{"into", source.into.native()}});
     if (source.kind == Kind::Git) {
-      const Checkout checkout = check_out(source, provider);
+      const Checkout checkout = check_out(source, provisioner);
       fetched.folder.emplace(checkout.folder, source.exclude, Paths());
       identity.set("commit", checkout.commit);
       identity.set("exclude", source.exclude);
@@ -51,7 +51,8 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provider& provider, 
                    fetched.folder.emplace(source.path, source.exclude, avoid).fingerprint());
     } else {
       if (source.kind == Kind::Local) check_local_file(source);
-      fetched.file = source.kind == Kind::Local ? source.path : toolchain::fetch(source.download, provider);
+      fetched.file =
+          source.kind == Kind::Local ? source.path : toolchain::fetch(source.download, provisioner);
       identity.set("file", source.download.file_name);
       identity.set("sha256", source.download.sha256.empty() ? sys::sha256_of_file(fetched.file)
                                                             : source.download.sha256);

@@ -6,7 +6,7 @@
 
 #include "compile/local_tree.hpp"
 #include "recipe/cell.hpp"
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::compile {
 
@@ -14,7 +14,7 @@ namespace wheelsmith::compile {
 class Sources {
  public:
   /// `avoid` has paths that are no part of a source folder even if they lie in it.
-  Sources(const recipe::Cell& cell, const toolchain::Provider& provider, const Paths& avoid);
+  Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner, const Paths& avoid);
 
   /// Commits and checksums, which change whenever the tree would.
   const Value& identity() const { return identity_; }

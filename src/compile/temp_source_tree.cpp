@@ -5,12 +5,12 @@
 
 namespace wheelsmith::compile {
 
-TempSourceTree::TempSourceTree(const recipe::Cell& cell, const toolchain::Provider& provider)
-    : path_(provider.supply().cache.root() / "work" / ("passing-" + sys::fingerprint({cell.project})) /
+TempSourceTree::TempSourceTree(const recipe::Cell& cell, const toolchain::Provisioner& provisioner)
+    : path_(provisioner.fetcher().cache.root() / "work" / ("passing-" + sys::fingerprint({cell.project})) /
             "source"),
       lock_(path_.parent_path() / "lock") {
   sys::File log = sys::File::scratch(path_.parent_path());
-  Sources(cell, provider, {provider.supply().cache.root()}).lay_out(path_, log);
+  Sources(cell, provisioner, {provisioner.fetcher().cache.root()}).lay_out(path_, log);
 }
 
 TempSourceTree::~TempSourceTree() {

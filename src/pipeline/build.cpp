@@ -48,8 +48,8 @@ std::vector<testing::Result> test_results_of(const std::vector<CellResult>& resu
   return tested;
 }
 
-std::vector<CellResult> build(const Request& request, const toolchain::Provider& provider) {
-  const unsigned jobs = jobs_that_fit(request, *provider.supply().progress);
+std::vector<CellResult> build(const Request& request, const toolchain::Provisioner& provisioner) {
+  const unsigned jobs = jobs_that_fit(request, *provisioner.fetcher().progress);
 
   // One cell of each variant goes first. It compiles and packs what does not depend on Python, and the rest
   // then find that in the cache instead of all doing it at once.
@@ -59,7 +59,7 @@ std::vector<CellResult> build(const Request& request, const toolchain::Provider&
     waves.at(variants.insert(request.cells[i].variant.name).second ? 0 : 1).push_back(i);
   }
 
-  Shared shared = {.request = request, .provider = provider};
+  Shared shared = {.request = request, .provisioner = provisioner};
   std::vector<CellResult> results(request.cells.size());
   for (const std::vector<size_t>& wave : waves) {
     const auto jobs_each =

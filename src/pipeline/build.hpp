@@ -7,7 +7,7 @@
 
 #include "pipeline/cause.hpp"
 #include "testing/result.hpp"
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::pipeline {
 
@@ -55,6 +55,6 @@ Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& 
 std::vector<testing::Result> test_results_of(const std::vector<CellResult>& results);
 
 /// Takes every cell through the stages. A cell that fails gives a result that says so, and the others go on.
-std::vector<CellResult> build(const Request& request, const toolchain::Provider& provider);
+std::vector<CellResult> build(const Request& request, const toolchain::Provisioner& provisioner);
 
 }  // namespace wheelsmith::pipeline

@@ -45,7 +45,7 @@ class CellRun {
       : cell_(cell),
         shared_(shared),
         request_(shared.request),
-        provider_(shared.provider),
+        provisioner_(shared.provisioner),
         jobs_(jobs),
         result_(result),
         folder_(work_folder(cell, shared)),
@@ -78,7 +78,7 @@ class CellRun {
   void set_up() {
     sources_ = &sources_for(cell_, shared_);
     tools_ = tools_for(cell_, shared_);
-    base_ = build_on(request_.with, cell_, tools_, provider_.supply().cache);
+    base_ = build_on(request_.with, cell_, tools_, provisioner_.fetcher().cache);
     result_.tools = tools_.tools;
     result_.warnings = tools_.toolchain.gpu.warnings;
     if (!tools_.toolchain.gpu.knows_the_targets && cell_.variant.rocm.allow_old_runtime) {
@@ -101,7 +101,7 @@ class CellRun {
              name_of(stage));
       }
     } else if (request_.from || !journal_.is_current(stage, inputs)) {
-      provider_.supply().progress->say(fmt("{}: {}", cell_.id, name_of(stage)));
+      provisioner_.fetcher().progress->say(fmt("{}: {}", cell_.id, name_of(stage)));
       result_.status = Status::Built;
       journal_.forget(stage);
       if (stage == Stage::Compile) log_.clear();
@@ -143,7 +143,7 @@ class CellRun {
   /// For the stages that wheelsmith performs itself, where a new release or new rules can change the outcome.
   std::string own_inputs(Stage stage, Strings parts) const {
     append(parts, Strings{wheel_given_to(stage), sys::change_mark("/proc/self/exe"),
-                          provider_.policy().config.fingerprint()});
+                          provisioner_.policy().config.fingerprint()});
     for (const fs::path& wheel : base_.files) parts.push_back(sys::change_mark(wheel));
     return sys::fingerprint(parts);
   }
@@ -163,7 +163,7 @@ class CellRun {
   Value compile() {
     for (const toolchain::Tool& tool : tools_.tools)
       log_.append(fmt("using {} at {}\n", tool.text(), tool.path));
-    const compile::Result built = compile::compile(compile_request(), provider_, log_);
+    const compile::Result built = compile::compile(compile_request(), provisioner_, log_);
     result_.wheel = built.wheel;
     require_wheel_for_cell(built.wheel, cell_);
     Value made_from = sources_->identity();
@@ -218,11 +218,12 @@ class CellRun {
     const repair::Request request = repair_request();
     sys::reset_folder(request.output_folder);
     const auto read = [&](const fs::path& wheel) {
-      return audit::read_reference(wheel, provider_.policy(), jobs_);
+      return audit::read_reference(wheel, provisioner_.policy(), jobs_);
     };
-    const repair::Result repaired = repair::Repairer(provider_.policy(), provider_.supply().cache,
-                                                     *provider_.supply().progress, mapped(base_.files, read))
-                                        .repair(request);
+    const repair::Result repaired =
+        repair::Repairer(provisioner_.policy(), provisioner_.fetcher().cache,
+                         *provisioner_.fetcher().progress, mapped(base_.files, read))
+            .repair(request);
     for (const std::string& note : repaired.notes) log_.append(note + "\n");
     Value::List bundled;
     Value::List watched;
@@ -245,11 +246,12 @@ class CellRun {
   }
 
   Value audit() {
-    const audit::Result result = audit::audit(
-        {.inputs = {{.wheel = result_.wheel, .options = audit::Options::for_cell(cell_, provider_.policy())}},
-         .with = base_.files,
-         .jobs = jobs_},
-        provider_.policy());
+    const audit::Result result =
+        audit::audit({.inputs = {{.wheel = result_.wheel,
+                                  .options = audit::Options::for_cell(cell_, provisioner_.policy())}},
+                      .with = base_.files,
+                      .jobs = jobs_},
+                     provisioner_.policy());
     const std::string text = report::audit_text(result, {});
     log_.append(text);
     if (!result.ok()) fail<Rejected>("{}", trim(text));
@@ -267,7 +269,7 @@ class CellRun {
 
   std::string test_inputs() const {
     Strings parts = {to_json(cell_.resolved["test"]), to_json(sources_->identity()), tools_.python.tool.path,
-                     join(audit::Options::for_cell(cell_, provider_.policy()).external, " "),
+                     join(audit::Options::for_cell(cell_, provisioner_.policy()).external, " "),
                      cell_.variant.rocm.index};
     for (const testing::Gpu& gpu : testing::find_gpus()) parts.push_back(gpu.target.name);
     return own_inputs(Stage::Test, parts);
@@ -279,14 +281,14 @@ class CellRun {
   }
 
   Value test() {
-    testing::Request request = test_request_for(cell_, provider_);
+    testing::Request request = test_request_for(cell_, provisioner_);
     request.wheel = result_.wheel;
     request.suite = suite_in(tree_, cell_);
     request.with = base_.files;
     request.toolchain = [this](const recipe::Variant& /*variant*/) { return tools_.toolchain; };
     request.folder = folder_ / "test";
     request.jobs = jobs_;
-    const testing::Result& tested = result_.tested.emplace(testing::test(request, provider_, log_));
+    const testing::Result& tested = result_.tested.emplace(testing::test(request, provisioner_, log_));
     log_.append(report::test_text({tested}, {}));
     if (!tested.ok()) fail<Rejected>("{}", report::test_failures_text(tested));
     sys::write_file(test_report(), to_json(tested.json()));
@@ -325,7 +327,7 @@ class CellRun {
   recipe::Cell cell_;
   Shared& shared_;
   const Request& request_;
-  const toolchain::Provider& provider_;
+  const toolchain::Provisioner& provisioner_;
   unsigned jobs_;
   CellResult& result_;
   fs::path folder_;
@@ -349,7 +351,7 @@ CellResult run_cell(const recipe::Cell& cell, Shared& shared, unsigned jobs) {
     result.status = dynamic_cast<const Rejected*>(&error) ? Status::Failed : Status::Error;
     result.error = error.what();
     if (result.stage != name_of(Stage::Audit)) result.cause = Cause::of(result.error);
-    shared.provider.supply().progress->say(fmt("{}: {} failed", cell.id, result.stage));
+    shared.provisioner.fetcher().progress->say(fmt("{}: {} failed", cell.id, result.stage));
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;

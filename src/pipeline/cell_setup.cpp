@@ -10,7 +10,7 @@ namespace wheelsmith::pipeline {
 
 fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
   // A shipped recipe's folder changes with every release, but its builds should carry on.
-  const store::Cache& cache = shared.provider.supply().cache;
+  const store::Cache& cache = shared.provisioner.fetcher().cache;
   const fs::path recipe = sys::normal(shared.request.recipe_file);
   const fs::path identity = sys::is_inside(recipe, cache.shipped_root()) ? recipe.filename() : recipe;
   return cache.root() / "work" /
@@ -22,36 +22,36 @@ fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
 const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
   return shared.sources.get(compile::source_settings(cell), [&] {
     const Request& request = shared.request;
-    Paths avoid = {sys::normal(request.output_folder), shared.provider.supply().cache.root(),
-                   shared.provider.supply().sources_folder};
+    Paths avoid = {sys::normal(request.output_folder), shared.provisioner.fetcher().cache.root(),
+                   shared.provisioner.fetcher().sources_folder};
     append(avoid, mapped(request.not_sources, sys::normal));
     append(avoid, mapped(request.with, sys::normal));
     // Its settings are tracked one by one, so that a new waiver does not mean a new compile.
     if (request.recipe_file.filename() == "wheelsmith.toml")
       avoid.push_back(sys::normal(request.recipe_file));
-    return compile::Sources(cell, shared.provider, avoid);
+    return compile::Sources(cell, shared.provisioner, avoid);
   });
 }
 
 toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
-  const toolchain::Provider& provider = shared.provider;
+  const toolchain::Provisioner& provisioner = shared.provisioner;
   const std::string key = fmt("{} {} {} {}", cell.variant.name, cell.platform.text(),
                               join(cell.variant.toolkit_packages, " "), cell.variant.rocm.identity());
   const toolchain::Toolchain& toolchain =
-      shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provider); });
-  toolchain::CellTools tools = prepare_cell_tools(cell, toolchain, provider);
+      shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provisioner); });
+  toolchain::CellTools tools = prepare_cell_tools(cell, toolchain, provisioner);
   require_locked_tools(cell, tools.tools);
   return tools;
 }
 
-sys::Command open_tree(const Request& request, const toolchain::Provider& provider) {
+sys::Command open_tree(const Request& request, const toolchain::Provisioner& provisioner) {
   recipe::Cell cell = request.cells.front();
-  Shared shared = {.request = request, .provider = provider};
+  Shared shared = {.request = request, .provisioner = provisioner};
   const fs::path tree = work_folder(cell, shared) / "source";
   if (!sys::is_folder(tree)) fail("{} has no build tree yet; `wheelsmith build` makes it", cell.id);
   toolchain::CellTools tools = tools_for(cell, shared);
-  build_on(request.with, cell, tools, provider.supply().cache);
-  return compile::open_tree(cell, tools, {.tree = tree, .jobs = request.jobs}, provider);
+  build_on(request.with, cell, tools, provisioner.fetcher().cache);
+  return compile::open_tree(cell, tools, {.tree = tree, .jobs = request.jobs}, provisioner);
 }
 
 }  // namespace wheelsmith::pipeline

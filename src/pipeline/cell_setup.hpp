@@ -9,7 +9,7 @@ namespace wheelsmith::pipeline {
 /// What the cells of one build have in common.
 struct Shared {
   const Request& request;
-  const toolchain::Provider& provider;
+  const toolchain::Provisioner& provisioner;
   Memo<toolchain::Toolchain> toolchains;
   Memo<compile::Sources> sources;
   /// The cell that first made each file name. Every Python's cell makes the same abi3 or pure wheel.
@@ -23,6 +23,6 @@ toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared);
 
 /// A command, still without words, that runs in the tree of the request's one cell as its build does.
 /// Throws Error if there is no tree.
-sys::Command open_tree(const Request& request, const toolchain::Provider& provider);
+sys::Command open_tree(const Request& request, const toolchain::Provisioner& provisioner);
 
 }  // namespace wheelsmith::pipeline

@@ -82,14 +82,14 @@ Strings mount(const fs::path& from, const fs::path& to, std::string_view mode) {
 
 class Engine {
  public:
-  Engine(const Request& request, const Container& container, const store::Supply& supply)
+  Engine(const Request& request, const Container& container, const store::Fetcher& fetcher)
       : request_(&request),
         container_(&container),
-        supply_(&supply),
+        fetcher_(&fetcher),
         program_(find_engine()),
         output_(sys::normal(request.output_folder)),
-        cache_(supply.cache.ensure("containers/" + sys::fingerprint({container.image}),
-                                   [](const fs::path&) {})) {
+        cache_(fetcher.cache.ensure("containers/" + sys::fingerprint({container.image}),
+                                    [](const fs::path&) {})) {
     for (const fs::path& folder : {output_, cache_ / "home"}) sys::make_folder(folder);
   }
 
@@ -104,7 +104,7 @@ class Engine {
     append(command.words, container_->command);
     append(command.words, Strings{"--cell", cell.id, "--jobs", std::to_string(request_->jobs), "--format",
                                   "json", "--json", files / "tests.json"});
-    supply_->progress->say(fmt("{}: running in {}; the log is {}", cell.id, container_->image, log.path()));
+    fetcher_->progress->say(fmt("{}: running in {}; the log is {}", cell.id, container_->image, log.path()));
     const sys::Outcome outcome = sys::run(command);
     if (const auto result = reported_result(files / "cells.json", files / "tests.json")) return *result;
     const std::string error =
@@ -152,7 +152,7 @@ class Engine {
         inputs.emplace_back(value);
     }
     std::erase_if(inputs, [&](const fs::path& path) {
-      return !fs::exists(path) || sys::is_inside(path, supply_->cache.root()) ||
+      return !fs::exists(path) || sys::is_inside(path, fetcher_->cache.root()) ||
              sys::normal(path) == output_ || contains(Paths{"/", "/usr"}, sys::normal(path));
     });
     inputs = mapped(inputs, sys::normal);
@@ -168,7 +168,7 @@ class Engine {
 
   const Request* request_;
   const Container* container_;
-  const store::Supply* supply_;
+  const store::Fetcher* fetcher_;
   fs::path program_;
   fs::path output_;
   fs::path cache_;
@@ -177,10 +177,10 @@ class Engine {
 }  // namespace
 
 std::vector<CellResult> build_in_containers(const Request& request, const Container& container,
-                                            const store::Supply& supply) {
+                                            const store::Fetcher& fetcher) {
   if (container.image.starts_with('-'))
     fail("--container {}: this is not the name of an image", container.image);
-  const Engine engine(request, container, supply);
+  const Engine engine(request, container, fetcher);
   return mapped(request.cells, [&](const recipe::Cell& cell) { return engine.build(cell); });
 }
 

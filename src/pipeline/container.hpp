@@ -18,6 +18,6 @@ struct Container {
 /// reads are mounted at their own paths, and only the output folder and a cache for that image can be
 /// written.
 std::vector<CellResult> build_in_containers(const Request& request, const Container& container,
-                                            const store::Supply& supply);
+                                            const store::Fetcher& fetcher);
 
 }  // namespace wheelsmith::pipeline

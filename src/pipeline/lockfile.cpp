@@ -47,14 +47,14 @@ bool shapes_the_wheel(const toolchain::Tool& tool) { return !tool.name.ends_with
 }  // namespace
 
 Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
-                      std::int64_t time, const toolchain::Provider& provider) {
-  std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, provider.policy());
+                      std::int64_t time, const toolchain::Provisioner& provisioner) {
+  std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, provisioner.policy());
   Value commits = Value::table({});
   for (const recipe::Cell& cell : cells) {
     for (const recipe::Source& source : cell.sources) {
       if (!commits[key_of(source)].is_null()) continue;
       const std::string commit =
-          source.kind == Kind::Git ? compile::check_out(source, provider).commit : head_of(source);
+          source.kind == Kind::Git ? compile::check_out(source, provisioner).commit : head_of(source);
       if (!commit.empty()) commits.set(key_of(source), commit);
     }
   }
@@ -70,8 +70,8 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
   if (is_nightly && (version.empty() || recipe.unconditional()["nightly"]["follow_source"].flag())) {
     std::set<fs::path> checked;
     lock.hold(cells.front(), checked);
-    if (const auto found =
-            compile::version_in_tree(compile::TempSourceTree(cells.front(), provider).path(), cells.front()))
+    if (const auto found = compile::version_in_tree(
+            compile::TempSourceTree(cells.front(), provisioner).path(), cells.front()))
       version = found->version.without_local().text();
   }
   lock.document_.set("source_version", Value::or_null(version));
@@ -86,32 +86,32 @@ Lock Lock::read(const fs::path& file) {
   return lock;
 }
 
-void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provider& provider) {
+void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provisioner& provisioner) {
   Value entries = Value::table({});
   std::map<std::string, Strings> requirements_by_sources;
   for (const recipe::Cell& cell : cells) {
     const toolchain::CellTools tools =
-        prepare_cell_tools(cell, prepare_toolchain(cell.variant, cell.platform, provider), provider);
+        prepare_cell_tools(cell, prepare_toolchain(cell.variant, cell.platform, provisioner), provisioner);
     Value versions = Value::table({});
     for (const toolchain::Tool& tool : tools.tools) {
       if (shapes_the_wheel(tool)) versions.set(tool.name, tool.version);
     }
     const auto [known, is_new] = requirements_by_sources.try_emplace(compile::source_settings(cell));
     if (is_new)
-      known->second = compile::backend_requirements(compile::TempSourceTree(cell, provider).path() /
+      known->second = compile::backend_requirements(compile::TempSourceTree(cell, provisioner).path() /
                                                     cell.build.subdirectory);
     Strings requirements = cell.build.requirements;
     for (const std::string& requirement : known->second) add_unique(requirements, requirement);
     entries.set(cell.id, Value::table({{"version", Value::or_null(cell.full_version())},
                                        {"tools", versions},
                                        {"build_packages", toolchain::installed_packages(isolated_environment(
-                                                              tools.python, requirements, provider))}}));
+                                                              tools.python, requirements, provisioner))}}));
   }
   document_.set("cells", entries);
-  document_.set("conda", Value::table(mapped(provider.pins().all(), [](const auto& entry) {
+  document_.set("conda", Value::table(mapped(provisioner.pins().all(), [](const auto& entry) {
                   return Field{entry.first, entry.second};
                 })));
-  if (const Value debian = provider.pins().debian(); !debian.fields().empty())
+  if (const Value debian = provisioner.pins().debian(); !debian.fields().empty())
     document_.set("debian", debian);
 }
 
@@ -166,11 +166,11 @@ std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selec
   return cells;
 }
 
-void Lock::pin(const toolchain::Provider& provider) const {
+void Lock::pin(const toolchain::Provisioner& provisioner) const {
   for (const auto& [request, packages] : document_["conda"].fields())
-    provider.pins().record(request, packages.texts());
+    provisioner.pins().record(request, packages.texts());
   for (const auto& [request, packages] : document_["debian"].fields())
-    provider.pins().record_debian(request, packages);
+    provisioner.pins().record_debian(request, packages);
 }
 
 Strings Lock::versions() const {

@@ -5,7 +5,7 @@
 
 #include <set>
 #include "recipe/plan.hpp"
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::pipeline {
 
@@ -13,18 +13,18 @@ class Lock {
  public:
   /// Fixes the time, the commits and the version. It fetches the sources, and no tool.
   static Lock of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
-                         std::int64_t time, const toolchain::Provider& provider);
+                         std::int64_t time, const toolchain::Provisioner& provisioner);
   /// Throws Error for a file that is damaged, or from a later release.
   static Lock read(const fs::path& file);
 
   /// Also fixes the cells' tools and packages, which it gets in order to learn their versions.
-  void add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provider& provider);
+  void add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provisioner& provisioner);
 
   /// The selected cells, held to the lock. Throws Error if it does not have one of them.
   std::vector<recipe::Cell> plan(const recipe::Recipe& recipe, recipe::Selection selection,
                                  const policy::Policy& policy) const;
-  /// Makes the provider get the locked packages.
-  void pin(const toolchain::Provider& provider) const;
+  /// Makes the provisioner get the locked packages.
+  void pin(const toolchain::Provisioner& provisioner) const;
 
   std::int64_t time() const { return document_.at("time").integer(); }
   std::string text() const;

@@ -51,10 +51,10 @@ struct Task {
 
 class Cluster {
  public:
-  Cluster(const Request& request, const Strings& command, const toolchain::Provider& provider)
+  Cluster(const Request& request, const Strings& command, const toolchain::Provisioner& provisioner)
       : request_(&request),
         command_(&command),
-        provider_(&provider),
+        provisioner_(&provisioner),
         folder_(slurm_folder(request)),
         lock_(folder_ / "lock") {}
 
@@ -80,7 +80,7 @@ class Cluster {
   fs::path file_of(const Task& task, std::string_view suffix) const {
     return folder_ / fmt("{}.{}", task.cell->id, suffix);
   }
-  void say(const std::string& line) const { provider_->supply().progress->say(line); }
+  void say(const std::string& line) const { provisioner_->fetcher().progress->say(line); }
 
   std::string inputs_of(const recipe::Cell& cell) {
     Value settings = cell.resolved;
@@ -92,7 +92,7 @@ class Cluster {
                      join(*command_, " "),
                      to_json(request_->timestamp),
                      sys::change_mark("/proc/self/exe"),
-                     provider_->policy().config.fingerprint()};
+                     provisioner_->policy().config.fingerprint()};
     append(parts, mapped(cell.test.files(), sys::change_mark));
     return sys::fingerprint(parts);
   }
@@ -193,10 +193,10 @@ class Cluster {
 
   const Request* request_;
   const Strings* command_;
-  const toolchain::Provider* provider_;
+  const toolchain::Provisioner* provisioner_;
   fs::path folder_;
   sys::FileLock lock_;
-  Shared shared_ = {.request = *request_, .provider = *provider_};
+  Shared shared_ = {.request = *request_, .provisioner = *provisioner_};
   std::vector<Task> tasks_;
   Strings arrays_;
 };
@@ -206,9 +206,9 @@ class Cluster {
 fs::path slurm_folder(const Request& request) { return sys::normal(request.output_folder) / ".slurm"; }
 
 std::vector<CellResult> build_on_slurm(const Request& request, const Strings& command,
-                                       const toolchain::Provider& provider) {
+                                       const toolchain::Provisioner& provisioner) {
   if (!sys::find_program("sbatch")) fail("--executor slurm needs sbatch, which is not on PATH");
-  return Cluster(request, command, provider).build();
+  return Cluster(request, command, provisioner).build();
 }
 
 }  // namespace wheelsmith::pipeline

@@ -8,7 +8,7 @@ namespace wheelsmith::pipeline {
 /// nodes must see the current folder, the output folder and this program. A cell whose wheel is there from an
 /// earlier run with the same inputs is not submitted. After Ctrl-C, the jobs are cancelled.
 std::vector<CellResult> build_on_slurm(const Request& request, const Strings& command,
-                                       const toolchain::Provider& provider);
+                                       const toolchain::Provisioner& provisioner);
 
 /// For scripts, logs and results, in the output folder.
 fs::path slurm_folder(const Request& request);

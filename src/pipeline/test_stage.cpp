@@ -55,16 +55,16 @@ recipe::Skips read_skip_lists(const Paths& files, const store::Cache& cache, con
   return skips;
 }
 
-testing::Request test_request_for(const recipe::Cell& cell, const toolchain::Provider& provider) {
-  const policy::Policy& policy = provider.policy();
+testing::Request test_request_for(const recipe::Cell& cell, const toolchain::Provisioner& provisioner) {
+  const policy::Policy& policy = provisioner.policy();
 
   return {.settings = cell.test,
-          .skips = read_skip_lists(cell.test.skips, provider.supply().cache, policy),
+          .skips = read_skip_lists(cell.test.skips, provisioner.fetcher().cache, policy),
           .variant = cell.variant,
           .python = cell.python,
           .external = audit::Options::for_cell(cell, policy).external,
-          .toolchain = [&provider, platform = cell.platform](const recipe::Variant& variant) {
-            return prepare_toolchain(variant, platform, provider);
+          .toolchain = [&provisioner, platform = cell.platform](const recipe::Variant& variant) {
+            return prepare_toolchain(variant, platform, provisioner);
           }};
 }
 

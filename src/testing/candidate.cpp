@@ -106,9 +106,9 @@ policy::LibcVersion oldest_glibc_of(const pep::WheelName& name, const policy::Pl
   return oldest;
 }
 
-Candidate::Candidate(const Request& asked, const toolchain::Provider& supplier)
+Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplier)
     : request(asked),
-      provider(supplier),
+      provisioner(supplier),
       facts(wheel::read_facts(asked.wheel, asked.jobs)),
       gpus(find_gpus()) {
   wheel::require_intact(facts);

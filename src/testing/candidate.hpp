@@ -9,10 +9,10 @@ namespace wheelsmith::testing {
 /// The wheel under test, and the circumstances that it is tested in.
 struct Candidate {
   /// Throws Rejected if the wheel is damaged, and Error if it cannot run on this machine.
-  Candidate(const Request& asked, const toolchain::Provider& supplier);
+  Candidate(const Request& asked, const toolchain::Provisioner& supplier);
 
   const Request& request;
-  const toolchain::Provider& provider;
+  const toolchain::Provisioner& provisioner;
   wheel::Facts facts;
   /// The oldest system that its tags promise. Without a promise, its libc is Any.
   policy::LinuxTag platform;
@@ -23,7 +23,7 @@ struct Candidate {
   /// With such a GPU, its targets are narrowed to the ones at hand.
   recipe::Circumstances circumstances;
 
-  const policy::Policy& policy() const { return provider.policy(); }
+  const policy::Policy& policy() const { return provisioner.policy(); }
   bool is_foreign() const { return platform.machine != sys::host_machine(); }
 };
 

@@ -30,7 +30,7 @@ std::vector<pep::Requirement> requirements_of(const wheel::Facts& facts, const C
 
 /// A wheel that depends on ROCm gets it from the index that it was built from.
 std::string sdk_index(const Candidate& wheel) {
-  const std::string sdk = wheel.provider.settings("rocm")["sdk"]["package"].text();
+  const std::string sdk = wheel.provisioner.settings("rocm")["sdk"]["package"].text();
   const auto requirements = requirements_of(wheel.facts, wheel);
   return find_by(requirements, &pep::Requirement::name, sdk) ||
                  (!wheel.request.with.empty() && wheel.circumstances.variant.family == gpu::Family::Rocm)
@@ -45,17 +45,17 @@ std::string project_of(const fs::path& wheel) {
 }  // namespace
 
 CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
-    : wheel_(&wheel), log_(&log), host_(find_python(wheel.python, nullptr, wheel.provider)) {
+    : wheel_(&wheel), log_(&log), host_(find_python(wheel.python, nullptr, wheel.provisioner)) {
   sys::reset_folder(folder());
   if (wheel.is_foreign()) {
     const std::string& machine = wheel.platform.machine;
-    const auto usual = dotted_numbers(wheel.provider.settings("python")["emulated_glibc"].text());
+    const auto usual = dotted_numbers(wheel.provisioner.settings("python")["emulated_glibc"].text());
     const policy::LibcVersion glibc =
-        oldest_glibc_from(std::max(wheel.platform.version, usual), wheel.provider);
+        oldest_glibc_from(std::max(wheel.platform.version, usual), wheel.provisioner);
     if (glibc.empty()) fail("there is no sysroot as new as {}", wheel.platform.text());
-    foreign_system_ = get_old_system(glibc, machine, wheel.provider);
-    foreign_ = find_foreign_python(wheel.python, machine, wheel.provider);
-    emulator_ = wheel.provider.program("qemu-" + machine);
+    foreign_system_ = get_old_system(glibc, machine, wheel.provisioner);
+    foreign_ = find_foreign_python(wheel.python, machine, wheel.provisioner);
+    emulator_ = wheel.provisioner.program("qemu-" + machine);
     launcher_ = {emulator_->path, "-L", foreign_system_.sysroot};
     // Without binfmt, a shell cannot start the environment's own Python.
     const std::string script =
@@ -68,7 +68,7 @@ CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
   }
   if (wheel.request.settings.driver_stub && wheel.gpus.empty() &&
       wheel.circumstances.variant.family != gpu::Family::Rocm) {
-    const fs::path stub = find_driver_stub(wheel.circumstances.variant, wheel.provider);
+    const fs::path stub = find_driver_stub(wheel.circumstances.variant, wheel.provisioner);
     stub_folder_ = folder() / "driver";
     sys::copy_whole(stub, stub_folder_ / base_name(elf::Summary::read(sys::File::open(stub)).soname));
   }
@@ -150,7 +150,7 @@ void CleanRoom::install_wheel() {
       wheels,
       fetch_wheels(host_,
                    {.requirements = dependencies_, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-                   wheel_->provider));
+                   wheel_->provisioner));
   add(wheels);
 }
 
@@ -159,7 +159,7 @@ void CleanRoom::install(Strings requirements) {
   append(requirements, dependencies_);
   add(fetch_wheels(host_,
                    {.requirements = requirements, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-                   wheel_->provider));
+                   wheel_->provisioner));
 }
 
 void CleanRoom::add(const Paths& wheels) {

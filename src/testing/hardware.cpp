@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "sys/folder.hpp"
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::testing {
 namespace {

@@ -57,7 +57,8 @@ sys::Command python_that_starts_on(const toolchain::OldSystem& system, const fs:
   if (sys::Command own = python_on(system, room.base().path, preload, room); starts(own)) return own;
   const Candidate& wheel = room.wheel();
   sys::Command other = python_on(
-      system, toolchain::python_for_glibc(wheel.python, wheel.platform.machine, system.glibc, wheel.provider),
+      system,
+      toolchain::python_for_glibc(wheel.python, wheel.platform.machine, system.glibc, wheel.provisioner),
       preload, room);
   if (!starts(other)) fail("no Python {} starts on it", wheel.python.text());
   return other;
@@ -95,14 +96,14 @@ Case on_oldest_system(const CleanRoom& room, const fs::path& preload,
   policy::LibcVersion promised;
   for (const fs::path& installed : room.installed())
     promised = std::max(promised, glibc_promised_by(installed, wheel));
-  const policy::LibcVersion glibc = oldest_glibc_from(promised, wheel.provider);
+  const policy::LibcVersion glibc = oldest_glibc_from(promised, wheel.provisioner);
   if (glibc.empty() || (!wheel.is_foreign() && glibc >= dotted_numbers(sys::host_glibc())))
     return {.outcome = Outcome::Skipped,
             .message = fmt("no sysroot lies between glibc {} and this machine's", dotted(promised))};
 
   std::string system_name = "glibc " + dotted(glibc);
   try {
-    const toolchain::OldSystem system = get_old_system(glibc, wheel.platform.machine, wheel.provider);
+    const toolchain::OldSystem system = get_old_system(glibc, wheel.platform.machine, wheel.provisioner);
     system_name += system.gcc.empty() || room.emulator() ? " with a new libstdc++"
                                                          : " with the libstdc++ of gcc " + system.gcc;
     work(python_that_starts_on(system, preload, room));

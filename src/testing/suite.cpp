@@ -152,7 +152,7 @@ class Suite {
     ++ended_;
     if (Clock::now() - last_shown_ < std::chrono::seconds(30)) return;
     last_shown_ = Clock::now();
-    room_->wheel().provider.supply().progress->say(
+    room_->wheel().provisioner.fetcher().progress->say(
         fmt("{}: {} of {} tests have run", result_->wheel, std::min(ended_, total_), total_));
   }
 

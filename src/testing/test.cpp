@@ -98,7 +98,7 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
 
 }  // namespace
 
-Result test(const Request& request, const toolchain::Provider& provider, sys::File& log) {
+Result test(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {
   const auto start = Clock::now();
   const recipe::TestSettings& settings = request.settings;
   Result result = {
@@ -111,7 +111,7 @@ Result test(const Request& request, const toolchain::Provider& provider, sys::Fi
     if (!sys::is_file(file)) fail("the tests need {}, which is not there", file);
   }
   try {
-    const Candidate wheel(request, provider);
+    const Candidate wheel(request, provisioner);
     result.sha256 = wheel.facts.sha256;
     examine(wheel, log, result);
   } catch (const Rejected& error) {

@@ -26,11 +26,11 @@ sys::Environment cross_variables(const ForeignPython& target, const std::string&
           {"WHEELSMITH_PYTHON_HEADERS", target.headers}};
 }
 
-void add_dependencies(const recipe::Cell& cell, const Provider& provider, CellTools& tools) {
+void add_dependencies(const recipe::Cell& cell, const Provisioner& provisioner, CellTools& tools) {
   Paths prefixes;
   Paths pkg_config_folders;
   for (const recipe::Dependency& dependency : cell.dependencies) {
-    const Tool tool = find_dependency(dependency, tools.python, cell.platform, provider);
+    const Tool tool = find_dependency(dependency, tools.python, cell.platform, provisioner);
     tools.tools.push_back(tool);
     if (!dependency.variable.empty()) tools.environment[dependency.variable] = tool.path;
     // Naming /usr would put the system's headers and libraries ahead of the sysroot's.
@@ -49,22 +49,22 @@ void add_dependencies(const recipe::Cell& cell, const Provider& provider, CellTo
 
 }  // namespace
 
-CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, const Provider& provider) {
+CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, const Provisioner& provisioner) {
   CellTools tools = {.toolchain = std::move(toolchain)};
   tools.tools = tools.toolchain.tools;
   tools.environment = tools.toolchain.environment;
   const bool cross = cell.platform.machine != sys::host_machine();
   tools.python =
-      find_python(cell.python, cross ? nullptr : &tools.toolchain.compiler, provider,
+      find_python(cell.python, cross ? nullptr : &tools.toolchain.compiler, provisioner,
                   cell.locked_versions.contains("python") ? cell.locked_versions.at("python") : "");
   tools.tools.push_back(tools.python.tool);
   if (cross) {
-    const ForeignPython target = find_foreign_python(cell.python, cell.platform.machine, provider);
+    const ForeignPython target = find_foreign_python(cell.python, cell.platform.machine, provisioner);
     tools.tools.push_back(target.tool);
-    tools.environment.merge(cross_variables(target, cell.platform.machine, provider.supply().cache));
+    tools.environment.merge(cross_variables(target, cell.platform.machine, provisioner.fetcher().cache));
     tools.foreign_python = target;
   }
-  add_dependencies(cell, provider, tools);
+  add_dependencies(cell, provisioner, tools);
   append(tools.library_folders, tools.toolchain.library_folders);
   return tools;
 }

@@ -20,6 +20,6 @@ struct CellTools {
   Paths library_folders;
 };
 
-CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, const Provider& provider);
+CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

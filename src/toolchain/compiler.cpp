@@ -62,8 +62,8 @@ std::string binutils_prefix_of(const fs::path& cxx) {
   return sys::is_file(prefix + "ar") ? prefix : "";
 }
 
-Compiler provision(const CompilerWanted& wanted, const Provider& provider) {
-  const Value& settings = provider.settings("compiler");
+Compiler provision(const CompilerWanted& wanted, const Provisioner& provisioner) {
+  const Value& settings = provisioner.settings("compiler");
   std::string sysroot;
   for (const std::string& version : settings["sysroots"].texts()) {
     if (dotted_numbers(version) <= wanted.platform.version) sysroot = version;
@@ -77,24 +77,24 @@ Compiler provision(const CompilerWanted& wanted, const Provider& provider) {
   const std::string& machine = wanted.platform.machine;
   const std::string suffix = conda_platform(machine);
   const fs::path prefix =
-      provider.conda({fmt("gxx_{}={}", suffix, gcc), fmt("sysroot_{}={}", suffix, sysroot)});
+      provisioner.conda({fmt("gxx_{}={}", suffix, gcc), fmt("sysroot_{}={}", suffix, sysroot)});
   const std::string tools = prefix / "bin" / (machine + "-conda-linux-gnu-");
   return {.tool = {.origin = "conda-forge", .path = tools + "g++"}, .c_compiler = tools + "gcc"};
 }
 
 /// Links a little C++, and holds the result to the platform's rules.
 bool shared_libstdcxx_fits(const Compiler& compiler, const policy::LinuxTag& platform,
-                           const Provider& provider) {
+                           const Provisioner& provisioner) {
   const std::string key =
       sys::fingerprint({compiler.tool.path, sys::change_mark(compiler.tool.path), std::string(cxx_probe)});
-  const fs::path folder = provider.supply().cache.ensure("probes/" + key, [&](const fs::path& into) {
+  const fs::path folder = provisioner.fetcher().cache.ensure("probes/" + key, [&](const fs::path& into) {
     sys::write_file(into / "probe.cpp", cxx_probe);
     sys::run_to("link a C++ library", {.words = {compiler.tool.path, "-std=c++17", "-shared", "-fPIC",
                                                  "probe.cpp", "-o", "probe.so"},
                                        .folder = into});
   });
   const elf::Summary library = elf::Summary::read(sys::File::open(folder / "probe.so"));
-  const policy::Platforms& platforms = provider.policy().platforms;
+  const policy::Platforms& platforms = provisioner.policy().platforms;
   return platforms.assess(*platforms.machine(platform.machine), {{.path = "probe.so", .elf = &library}})
       .beyond(platform.version)
       .empty();
@@ -102,7 +102,7 @@ bool shared_libstdcxx_fits(const Compiler& compiler, const policy::LinuxTag& pla
 
 }  // namespace
 
-Compiler find_compiler(const CompilerWanted& wanted, const Provider& provider) {
+Compiler find_compiler(const CompilerWanted& wanted, const Provisioner& provisioner) {
   std::optional<Compiler> own;
   Strings passed_over;
   const std::string cross =
@@ -113,13 +113,13 @@ Compiler find_compiler(const CompilerWanted& wanted, const Provider& provider) {
       passed_over.push_back(fmt("CXX={}: no such program", name));
     if (!cxx || own) continue;
     const auto cc = c_compiler_beside(*cxx);
-    const std::string reason =
-        cc ? misfit(*cxx, wanted, provider.settings("compiler")) : "it has no C compiler beside it; set CC";
+    const std::string reason = cc ? misfit(*cxx, wanted, provisioner.settings("compiler"))
+                                  : "it has no C compiler beside it; set CC";
     if (cc && reason.empty()) own = {.tool = {.origin = "system", .path = *cxx}, .c_compiler = *cc};
     if (!reason.empty()) add_unique(passed_over, fmt("{}: {}", *cxx, reason));
   }
 
-  Compiler compiler = own ? *own : provision(wanted, provider);
+  Compiler compiler = own ? *own : provision(wanted, provisioner);
   const fs::path cxx = compiler.tool.path;
   const bool is_clang = ask(cxx, "--version").contains("clang");
   compiler.tool.name = is_clang ? "clang" : "gcc";
@@ -131,7 +131,7 @@ Compiler find_compiler(const CompilerWanted& wanted, const Provider& provider) {
   compiler.gcc_folder = sys::normal(ask(cxx, "-print-libgcc-file-name")).parent_path();
   if (!is_clang && sys::is_file(compiler.gcc_folder / "specs"))
     compiler.specs = probe({cxx, "-dumpspecs"}).output;
-  compiler.needs_static_libstdcxx = !shared_libstdcxx_fits(compiler, wanted.platform, provider);
+  compiler.needs_static_libstdcxx = !shared_libstdcxx_fits(compiler, wanted.platform, provisioner);
   return compiler;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -27,6 +27,6 @@ struct Compiler {
 };
 
 /// $CXX or g++ if it makes binaries for the platform; else conda-forge's gcc with an old sysroot.
-Compiler find_compiler(const CompilerWanted& wanted, const Provider& provider);
+Compiler find_compiler(const CompilerWanted& wanted, const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

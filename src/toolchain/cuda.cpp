@@ -8,8 +8,8 @@ namespace {
 
 class CudaFinder {
  public:
-  CudaFinder(const recipe::Variant& variant, const Provider& provider)
-      : variant_(&variant), provider_(&provider), settings_(&provider.settings("cuda")) {}
+  CudaFinder(const recipe::Variant& variant, const Provisioner& provisioner)
+      : variant_(&variant), provisioner_(&provisioner), settings_(&provisioner.settings("cuda")) {}
 
   GpuToolkit find(const policy::LinuxTag& platform) const {
     const Tool nvcc = find_nvcc();
@@ -45,7 +45,7 @@ class CudaFinder {
       if (sys::is_file(stub_in(root))) return stub_in(root);
     }
     const std::string package = stub["package"].text();
-    fs::path provisioned = stub_in(provider_->conda({package + "=" + series()}, variant_->machine));
+    fs::path provisioned = stub_in(provisioner_->conda({package + "=" + series()}, variant_->machine));
     if (!sys::is_file(provisioned)) fail("{} has no {}", package, stub["file"].text());
     return provisioned;
   }
@@ -105,7 +105,7 @@ class CudaFinder {
                            [&](const std::string& name) { return name + "=" + series(); });
     append(specs, variant_->toolkit_packages);
     nvcc.origin = "conda-forge";
-    nvcc.path = provider_->conda(specs) / "bin/nvcc";
+    nvcc.path = provisioner_->conda(specs) / "bin/nvcc";
     if (const std::string reason = examine(nvcc); !reason.empty())
       fail("no nvcc fits the variant {}: {}", variant_->name, reason);
     return nvcc;
@@ -113,7 +113,7 @@ class CudaFinder {
 
   fs::path runtime_wheel(const std::string& requirement, const policy::LinuxTag& platform) const {
     try {
-      return unpacked_wheel(find_any_python(*provider_), requirement, platform, *provider_);
+      return unpacked_wheel(find_any_python(*provisioner_), requirement, platform, *provisioner_);
     } catch (const store::NotCached&) {
       throw store::NotCached(fmt("the wheel {} for {}", requirement, platform.machine));
     }
@@ -139,19 +139,19 @@ class CudaFinder {
   }
 
   const recipe::Variant* variant_;
-  const Provider* provider_;
+  const Provisioner* provisioner_;
   const Value* settings_;
 };
 
 }  // namespace
 
-fs::path find_driver_stub(const recipe::Variant& variant, const Provider& provider) {
-  return CudaFinder(variant, provider).find_driver_stub();
+fs::path find_driver_stub(const recipe::Variant& variant, const Provisioner& provisioner) {
+  return CudaFinder(variant, provisioner).find_driver_stub();
 }
 
 GpuToolkit find_cuda(const recipe::Variant& variant, const policy::LinuxTag& platform,
-                     const Provider& provider) {
-  return CudaFinder(variant, provider).find(platform);
+                     const Provisioner& provisioner) {
+  return CudaFinder(variant, provisioner).find(platform);
 }
 
 }  // namespace wheelsmith::toolchain

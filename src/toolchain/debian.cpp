@@ -73,7 +73,7 @@ DebianPackage read_stanza(std::string_view text) {
 }
 
 /// By its file name and hash, so that a locked package needs no list of its suite.
-fs::path fetch_package(const DebianPackage& package, const Provider& provider) {
+fs::path fetch_package(const DebianPackage& package, const Provisioner& provisioner) {
   const auto get = [&](const std::string& file, sys::File& into) {
     const fs::path copy = into.path().native() + ".apt";
     sys::remove_tree(copy);
@@ -91,7 +91,7 @@ fs::path fetch_package(const DebianPackage& package, const Provider& provider) {
     into.clear();
     content->stream([&](std::string_view block) { into.append(block); });
   };
-  return provider.supply().fetch(
+  return provisioner.fetcher().fetch(
       {.urls = {package.file}, .sha256 = package.sha256, .file_name = std::string(base_name(package.file))},
       get);
 }
@@ -117,10 +117,11 @@ DebianPackage DebianPackage::from_json(const Value& json) {
   return package;
 }
 
-DebianPackages list_debian_suite(const std::string& suite, const Strings& names, const Provider& provider) {
+DebianPackages list_debian_suite(const std::string& suite, const Strings& names,
+                                 const Provisioner& provisioner) {
   const std::string mirror = debian_mirror();
-  provider.supply().progress->say(fmt("listing Debian {}, through apt", suite));
-  const fs::path folder = provider.supply().cache.root() / "debian/apt";
+  provisioner.fetcher().progress->say(fmt("listing Debian {}, through apt", suite));
+  const fs::path folder = provisioner.fetcher().cache.root() / "debian/apt";
   const sys::FileLock one_at_a_time(folder.native() + ".lock");
   sys::reset_folder(folder);
   update_private_apt(folder, mirror, suite);
@@ -139,28 +140,30 @@ DebianPackages list_debian_suite(const std::string& suite, const Strings& names,
 }
 
 DebianPackages pinned_or_chosen(const std::string& request, const std::string& what,
-                                const std::function<DebianPackages()>& choose, const Provider& provider) {
-  Value packages = provider.pins().debian()[request];
+                                const std::function<DebianPackages()>& choose,
+                                const Provisioner& provisioner) {
+  Value packages = provisioner.pins().debian()[request];
   if (packages.is_null()) {
     const fs::path list =
-        provider.supply().obtain("debian/choice-" + sys::fingerprint({request}), what,
-                                 [&](const fs::path& folder) {
-                                   sys::write_file(folder / "packages.json",
-                                                   to_json(mapped(choose(), &DebianPackage::json)));
-                                 }) /
+        provisioner.fetcher().obtain("debian/choice-" + sys::fingerprint({request}), what,
+                                     [&](const fs::path& folder) {
+                                       sys::write_file(folder / "packages.json",
+                                                       to_json(mapped(choose(), &DebianPackage::json)));
+                                     }) /
         "packages.json";
     packages = parse_json(sys::read_file(list), list);
-    provider.pins().record_debian(request, packages);
+    provisioner.pins().record_debian(request, packages);
   }
   if (packages.items().empty()) packages.refuse(fmt("there are no Debian packages for {}", request));
   return mapped(packages.items(), DebianPackage::from_json);
 }
 
-void unpack_debian_packages(const DebianPackages& packages, const fs::path& root, const Provider& provider) {
+void unpack_debian_packages(const DebianPackages& packages, const fs::path& root,
+                            const Provisioner& provisioner) {
   const fs::path staging = root / "unpacking";
   std::string status;
   for (const DebianPackage& package : packages) {
-    sys::extract(fetch_package(package, provider), staging, package.name);
+    sys::extract(fetch_package(package, provisioner), staging, package.name);
     const Paths data = sys::list_folder(staging, "data.tar*");
     if (data.empty()) fail("apt gave no usable package for {}", package.name);
     sys::extract(data.front(), staging / "files", package.name);

@@ -2,7 +2,7 @@
 
 // Debian's packages come through apt, from the mirror that this system uses. Nothing is installed.
 
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -22,14 +22,17 @@ struct DebianPackage {
 using DebianPackages = std::vector<DebianPackage>;
 
 /// The packages of a suite whose names match a glob. Throws Error if apt cannot list the suite.
-DebianPackages list_debian_suite(const std::string& suite, const Strings& names, const Provider& provider);
+DebianPackages list_debian_suite(const std::string& suite, const Strings& names,
+                                 const Provisioner& provisioner);
 
 /// The packages that a lock or the cache holds for a request, or else those that `choose` gives. They are
 /// recorded for the next lock. `what` describes them, for when --offline forbids choosing.
 DebianPackages pinned_or_chosen(const std::string& request, const std::string& what,
-                                const std::function<DebianPackages()>& choose, const Provider& provider);
+                                const std::function<DebianPackages()>& choose,
+                                const Provisioner& provisioner);
 
 /// Unpacks into a folder, with the records of dpkg from which repair learns each file's package and licence.
-void unpack_debian_packages(const DebianPackages& packages, const fs::path& root, const Provider& provider);
+void unpack_debian_packages(const DebianPackages& packages, const fs::path& root,
+                            const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

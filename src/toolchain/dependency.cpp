@@ -58,22 +58,22 @@ void find_on_system(const recipe::Dependency& dependency, Tool& tool) {
 }  // namespace
 
 Tool find_dependency(const recipe::Dependency& dependency, const Interpreter& python,
-                     const policy::LinuxTag& platform, const Provider& provider) {
+                     const policy::LinuxTag& platform, const Provisioner& provisioner) {
   Tool tool = {.name = dependency.name, .version = dependency.version, .origin = dependency.provider};
   if (dependency.provider == "conda-forge") {
     const bool bare = !dependency.version.empty() && is_digit(dependency.version[0]);
-    tool.path = provider.conda(
+    tool.path = provisioner.conda(
         {dependency.name + (bare ? "=" + dependency.version : pep::as_range(dependency.version))},
         platform.machine);
     tool.version = conda_version(tool.path, dependency.name);
   } else if (dependency.provider == "wheel") {
     tool.path =
-        unpacked_wheel(python, dependency.name + pep::as_range(dependency.version), platform, provider);
+        unpacked_wheel(python, dependency.name + pep::as_range(dependency.version), platform, provisioner);
     tool.version = split(tool.path.filename().native(), '-').at(1);
   } else if (dependency.provider == "archive") {
-    tool.path =
-        provider.supply().cache.ensure("unpacked/" + dependency.download.sha256, [&](const fs::path& folder) {
-          const fs::path archive = fetch(dependency.download, provider);
+    tool.path = provisioner.fetcher().cache.ensure(
+        "unpacked/" + dependency.download.sha256, [&](const fs::path& folder) {
+          const fs::path archive = fetch(dependency.download, provisioner);
           sys::extract(archive, folder, dependency.download.file_name);
         });
     // Most archives wrap their prefix in a folder, but lib/ alone is no wrapper.

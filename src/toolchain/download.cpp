@@ -9,11 +9,11 @@
 namespace wheelsmith::toolchain {
 namespace {
 
-void download_sdist(const std::string& requirement, sys::File& into, const Provider& provider) {
+void download_sdist(const std::string& requirement, sys::File& into, const Provisioner& provisioner) {
   const fs::path folder = into.path().native() + ".pip";
   sys::reset_folder(folder);
   sys::Command pip =
-      pip_command(find_any_python(provider),
+      pip_command(find_any_python(provisioner),
                   {"download", "--no-deps", "--no-binary=:all:", "--ignore-requires-python", "--dest", folder,
                    requirement},
                   {"-c", std::string(shipped("src/toolchain/keep_sdist.py")), folder / "sdist"});
@@ -30,10 +30,10 @@ void download_sdist(const std::string& requirement, sys::File& into, const Provi
 
 }  // namespace
 
-fs::path fetch(const recipe::Download& download, const Provider& provider) {
-  return provider.supply().fetch(download, [&](const std::string& address, sys::File& into) {
-    download.is_sdist ? download_sdist(address, into, provider)
-                      : sys::download(address, into, *provider.supply().progress);
+fs::path fetch(const recipe::Download& download, const Provisioner& provisioner) {
+  return provisioner.fetcher().fetch(download, [&](const std::string& address, sys::File& into) {
+    download.is_sdist ? download_sdist(address, into, provisioner)
+                      : sys::download(address, into, *provisioner.fetcher().progress);
   });
 }
 

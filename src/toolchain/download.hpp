@@ -1,10 +1,10 @@
 #pragma once
 
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::toolchain {
 
-/// As Supply::fetch, over HTTP or, for a source distribution, through pip.
-fs::path fetch(const recipe::Download& download, const Provider& provider);
+/// As Fetcher::fetch, over HTTP or, for a source distribution, through pip.
+fs::path fetch(const recipe::Download& download, const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

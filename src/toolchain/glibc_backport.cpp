@@ -33,14 +33,14 @@ void rewrite(const fs::path& library, elf::Edits edits, const policy::LibcVersio
   edited.publish(library);
 }
 
-void compile_support_library(const Backport& job, const Provider& provider) {
+void compile_support_library(const Backport& job, const Provisioner& provisioner) {
   const policy::LinuxTag platform = {
       .libc = policy::LinuxTag::Libc::Gnu, .version = job.glibc, .machine = sys::host_machine()};
   const fs::path source = fs::path(job.support_library).replace_extension(".c");
   sys::write_file(source, shipped("src/toolchain/stand_in_support.c"));
   const std::string name = job.support_library.filename();
   sys::run_to("compile " + name,
-              {.words = {find_compiler({.platform = platform}, provider).c_compiler, "-O2", "-shared",
+              {.words = {find_compiler({.platform = platform}, provisioner).c_compiler, "-O2", "-shared",
                          "-fPIC", "-s", source.filename(), "-o", name, "-Wl,-soname," + name, "-Wl,-z,defs",
                          "-Wl,--no-as-needed", "-lpthread", "-ldl", "-lrt", "-lm"},
                .folder = source.parent_path()});
@@ -65,8 +65,8 @@ void require_loadable(const fs::path& library, const OldSystem& system) {
 
 }  // namespace
 
-void backport(const Backport& job, const Provider& provider) {
-  compile_support_library(job, provider);
+void backport(const Backport& job, const Provisioner& provisioner) {
+  compile_support_library(job, provisioner);
   // Even a library that lowers nothing gets the support library, because the release gate knows the stand-in
   // by it.
   elf::Edits edits = {.added = {job.support_library.filename()}, .rpath = job.rpath};
@@ -76,7 +76,7 @@ void backport(const Backport& job, const Provider& provider) {
       edits.renamed_imports.emplace(symbol.name.substr(replacement_prefix.size()), symbol.name);
   }
   for (const fs::path& library : job.libraries) rewrite(library, edits, job.glibc);
-  const OldSystem system = get_old_system(job.glibc, sys::host_machine(), provider);
+  const OldSystem system = get_old_system(job.glibc, sys::host_machine(), provisioner);
   for (const fs::path& library : job.libraries) require_loadable(library, system);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -16,6 +16,6 @@ struct Backport {
 
 /// Edits the libraries in place, and then has that glibc's own loader resolve every symbol of each. Throws
 /// Error, naming the symbols, if one is left over.
-void backport(const Backport& job, const Provider& provider);
+void backport(const Backport& job, const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

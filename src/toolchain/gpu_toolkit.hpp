@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "recipe/cell.hpp"
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -36,13 +36,13 @@ struct GpuToolkit {
 
 /// The machine's own CUDA, if it is of the variant's version; else conda-forge's.
 GpuToolkit find_cuda(const recipe::Variant& variant, const policy::LinuxTag& platform,
-                     const Provider& provider);
+                     const Provisioner& provisioner);
 
 /// The library that CUDA programs link against in place of the driver. It loads, and fails every call.
-fs::path find_driver_stub(const recipe::Variant& variant, const Provider& provider);
+fs::path find_driver_stub(const recipe::Variant& variant, const Provisioner& provisioner);
 
 /// The machine's own ROCm, AMD's SDK or the stand-in, as the variant's settings choose.
-GpuToolkit find_rocm(const recipe::Variant& variant, const Provider& provider);
+GpuToolkit find_rocm(const recipe::Variant& variant, const Provisioner& provisioner);
 
 /// What the ROCm in a folder has. `settings` is the [rocm] table of toolchains.toml. It has no tools yet, and
 /// an empty version if the folder holds no ROCm.

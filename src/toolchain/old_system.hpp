@@ -1,6 +1,6 @@
 #pragma once
 
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -15,9 +15,9 @@ struct OldSystem {
 };
 
 /// The oldest glibc that is to be had, from this one on; empty if all are older.
-policy::LibcVersion oldest_glibc_from(const policy::LibcVersion& version, const Provider& provider);
+policy::LibcVersion oldest_glibc_from(const policy::LibcVersion& version, const Provisioner& provisioner);
 /// For a version that `oldest_glibc_from` gave.
 OldSystem get_old_system(const policy::LibcVersion& glibc, const std::string& machine,
-                         const Provider& provider);
+                         const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

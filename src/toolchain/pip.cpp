@@ -28,15 +28,15 @@ void add_names_for_linking(const fs::path& folder) {
 }
 
 /// Offline, pip may still find what it needs in the sources folder.
-fs::path obtain(const Provider& provider, const std::string& entry, const std::string& what,
+fs::path obtain(const Provisioner& provisioner, const std::string& entry, const std::string& what,
                 const std::function<void(const fs::path&, const Strings&)>& fill) {
-  store::Supply supply = provider.supply();
+  store::Fetcher fetcher = provisioner.fetcher();
   Strings options;
-  if (!supply.sources_folder.empty()) {
-    options = {"--find-links", supply.sources_folder};
-    if (std::exchange(supply.offline, false)) options.emplace_back("--no-index");
+  if (!fetcher.sources_folder.empty()) {
+    options = {"--find-links", fetcher.sources_folder};
+    if (std::exchange(fetcher.offline, false)) options.emplace_back("--no-index");
   }
-  return supply.obtain(entry, what, [&](const fs::path& folder) { fill(folder, options); });
+  return fetcher.obtain(entry, what, [&](const fs::path& folder) { fill(folder, options); });
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Strings platform_options(const policy::LinuxTag& platform, const policy::Platfor
   return options;
 }
 
-Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provider& provider) {
+Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provisioner& provisioner) {
   if (wanted.requirements.empty()) return {};
   // Something to link against has to suit the platform; something to run here only this machine.
   const bool for_here = wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
@@ -71,10 +71,10 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
   const std::string what =
       fmt("{} for {} on {}", join(wanted.requirements, ", "), python.abi.abi_tag(), wanted.platform.machine);
   const fs::path folder =
-      obtain(provider, "wheels/" + key, what, [&](const fs::path& into, const Strings& index_options) {
+      obtain(provisioner, "wheels/" + key, what, [&](const fs::path& into, const Strings& index_options) {
         Strings arguments =
             for_here ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into};
-        if (!for_here) append(arguments, platform_options(wanted.platform, provider.policy().platforms));
+        if (!for_here) append(arguments, platform_options(wanted.platform, provisioner.policy().platforms));
         if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
         if (!wanted.extra_index.empty()) arguments.push_back("--extra-index-url=" + wanted.extra_index);
         append(arguments, index_options);
@@ -85,11 +85,11 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
 }
 
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
-                              const Provider& provider, const std::string& index) {
+                              const Provisioner& provisioner, const std::string& index) {
   const std::string key = key_for(requirements, {python.tool.path, python.tool.version, index});
   const std::string what = fmt("the build requirements for {}: {}", python.abi.abi_tag(),
                                requirements.empty() ? "none" : join(requirements, ", "));
-  return obtain(provider, "environments/" + key, what,
+  return obtain(provisioner, "environments/" + key, what,
                 [&](const fs::path& folder, const Strings& index_options) {
                   sys::run_to("make a virtual environment",
                               {.words = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
@@ -103,12 +103,12 @@ fs::path isolated_environment(const Interpreter& python, const Strings& requirem
 }
 
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,
-                        const policy::LinuxTag& platform, const Provider& provider) {
+                        const policy::LinuxTag& platform, const Provisioner& provisioner) {
   const Paths wheels = fetch_wheels(
-      python, {.requirements = {requirement}, .platform = platform, .with_dependencies = false}, provider);
+      python, {.requirements = {requirement}, .platform = platform, .with_dependencies = false}, provisioner);
   if (wheels.size() != 1) fail("pip gave {} wheels for {}", wheels.size(), requirement);
   const fs::path& wheel = wheels.front();
-  return provider.supply().cache.ensure("unpacked/" + wheel.stem().string(), [&](const fs::path& folder) {
+  return provisioner.fetcher().cache.ensure("unpacked/" + wheel.stem().string(), [&](const fs::path& folder) {
     sys::extract(wheel, folder, wheel.filename().native());
     for (const fs::path& data : sys::list_folder(folder, "*-*.data"))
       sys::move_contents(data / "data", folder);

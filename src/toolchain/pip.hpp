@@ -16,16 +16,16 @@ struct WheelsWanted {
 };
 
 /// The wheels that meet the requirements. They are resolved once, and then come from the cache.
-Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provider& provider);
+Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provisioner& provisioner);
 
 /// A virtual environment in the cache that holds the requirements and nothing else. An `index` takes the
 /// place of the user's main one.
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
-                              const Provider& provider, const std::string& index = "");
+                              const Provisioner& provisioner, const std::string& index = "");
 
 /// One wheel's files as a prefix, without installing it: what is in NAME.data/data is moved to the top.
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,
-                        const policy::LinuxTag& platform, const Provider& provider);
+                        const policy::LinuxTag& platform, const Provisioner& provisioner);
 
 /// `python -m pip ARGUMENTS`, quiet and asking no questions. `start` may be another way to start it.
 sys::Command pip_command(const Interpreter& python, const Strings& arguments,

@@ -40,10 +40,10 @@ std::string examine(const fs::path& program, pep::Python abi, const Compiler* co
 
 }  // namespace
 
-Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provider& provider,
+Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provisioner& provisioner,
                         const std::string& version) {
   Tool tool = {.name = "python"};
-  const fs::path image = provider.settings("python")["image_folder"].text();
+  const fs::path image = provisioner.settings("python")["image_folder"].text();
   for (const std::string& name :
        {(image / fmt("{}-{}/bin/python", abi.interpreter_tag(), abi.abi_tag())).string(),
         "python" + abi.text()}) {
@@ -57,27 +57,28 @@ Interpreter find_python(pep::Python abi, const Compiler* compiler, const Provide
   }
   Strings specs = conda_specs(abi);
   specs.emplace_back("pip");
-  if (!version.empty() && conda_version(provider.conda(specs), "python") != replace_all(version, "t", ""))
+  if (!version.empty() && conda_version(provisioner.conda(specs), "python") != replace_all(version, "t", ""))
     specs.front() = "python==" + replace_all(version, "t", "");
-  const fs::path prefix = provider.conda(specs);
+  const fs::path prefix = provisioner.conda(specs);
   tool.version = conda_version(prefix, "python") + (abi.free_threaded ? "t" : "");
   tool.origin = "conda-forge";
   tool.path = prefix / "bin" / ("python" + abi.version());
   return {.tool = tool, .abi = abi};
 }
 
-Interpreter find_any_python(const Provider& provider) {
-  const std::vector<pep::Python> known = policy::known_pythons(provider.policy().config);
+Interpreter find_any_python(const Provisioner& provisioner) {
+  const std::vector<pep::Python> known = policy::known_pythons(provisioner.policy().config);
   for (const pep::Python abi : known) {
     const auto program = sys::find_program("python" + abi.text());
     if (Tool tool = {.name = "python"}; program && examine(*program, abi, nullptr, tool).empty())
       return {.tool = tool, .abi = abi};
   }
-  return find_python(known.front(), nullptr, provider);
+  return find_python(known.front(), nullptr, provisioner);
 }
 
-ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, const Provider& provider) {
-  const fs::path prefix = provider.conda(conda_specs(abi), machine);
+ForeignPython find_foreign_python(pep::Python abi, const std::string& machine,
+                                  const Provisioner& provisioner) {
+  const fs::path prefix = provisioner.conda(conda_specs(abi), machine);
   const std::string folder = "python" + abi.text();
   const Paths data = sys::list_folder(prefix / "lib" / folder, fmt("_sysconfigdata_*_linux_{}*.py", machine));
   if (data.empty()) fail("the Python in {} has no sysconfig data for {}", prefix, machine);
@@ -90,8 +91,8 @@ ForeignPython find_foreign_python(pep::Python abi, const std::string& machine, c
 }
 
 fs::path python_for_glibc(pep::Python abi, const std::string& machine, const policy::LibcVersion& glibc,
-                          const Provider& provider) {
-  return provider.conda(conda_specs(abi), machine, dotted(glibc)) / "bin" / ("python" + abi.version());
+                          const Provisioner& provisioner) {
+  return provisioner.conda(conda_specs(abi), machine, dotted(glibc)) / "bin" / ("python" + abi.version());
 }
 
 }  // namespace wheelsmith::toolchain

@@ -32,9 +32,9 @@ std::string misfit(const GpuToolkit& rocm, const recipe::Variant& variant) {
   return "";
 }
 
-std::optional<GpuToolkit> find_own(const recipe::Variant& variant, const Provider& provider,
+std::optional<GpuToolkit> find_own(const recipe::Variant& variant, const Provisioner& provisioner,
                                    Strings& passed_over) {
-  const Value& settings = provider.settings("rocm");
+  const Value& settings = provisioner.settings("rocm");
   for (const fs::path& root : installations(settings, variant.toolkit)) {
     GpuToolkit rocm = describe_rocm(root, settings);
     if (const std::string reason = misfit(rocm, variant); !reason.empty()) {
@@ -52,34 +52,35 @@ std::optional<GpuToolkit> find_own(const recipe::Variant& variant, const Provide
 }
 
 /// A lock may ask for it, a variant by its version, and --config-dir by changing it.
-bool is_fallback_wanted(const recipe::Variant& variant, const Provider& provider) {
-  const Value& fallback = provider.settings("rocm")["stand_in"];
+bool is_fallback_wanted(const recipe::Variant& variant, const Provisioner& provisioner) {
+  const Value& fallback = provisioner.settings("rocm")["stand_in"];
   const auto is_users = [&](const char* key) {
     return fallback[key].place().file != "configs/toolchains.toml";
   };
   const bool is_changed = is_users("compiler") || is_users("runtime");
   return variant.rocm.source == Source::Fallback || is_changed ||
-         provider.settings("rocm")["debian"]["suites"].texts().empty() ||
+         provisioner.settings("rocm")["debian"]["suites"].texts().empty() ||
          (!variant.toolkit.empty() && is_of_series(version_in(fallback["runtime"].text()), variant.toolkit));
 }
 
-GpuToolkit get_any_stand_in(const recipe::Variant& variant, const Provider& provider, Strings& passed_over) {
+GpuToolkit get_any_stand_in(const recipe::Variant& variant, const Provisioner& provisioner,
+                            Strings& passed_over) {
   if (sys::host_machine() != "x86_64") fail("it is for x86_64 only");
   const bool needs_components = !variant.rocm.components.empty();
-  if (is_fallback_wanted(variant, provider)) {
+  if (is_fallback_wanted(variant, provisioner)) {
     if (needs_components) fail("its older runtime comes without {}", join(variant.rocm.components, ", "));
-    return get_fallback_rocm(provider);
+    return get_fallback_rocm(provisioner);
   }
   try {
-    return get_stand_in_rocm(variant, provider);
+    return get_stand_in_rocm(variant, provisioner);
   } catch (const Error& error) {
     // What a lock names must not be replaced.
-    if (needs_components || !provider.pins().debian().fields().empty()) throw;
+    if (needs_components || !provisioner.pins().debian().fields().empty()) throw;
     passed_over.emplace_back(error.what());
     const bool is_offline = dynamic_cast<const store::NotCached*>(&error) != nullptr;
     const std::exception_ptr first = std::current_exception();
     try {
-      return get_fallback_rocm(provider);
+      return get_fallback_rocm(provisioner);
     } catch (const Error&) {
       if (is_offline) std::rethrow_exception(first);
       throw;
@@ -87,10 +88,10 @@ GpuToolkit get_any_stand_in(const recipe::Variant& variant, const Provider& prov
   }
 }
 
-GpuToolkit stand_in(const recipe::Variant& variant, const Provider& provider, Strings& passed_over) {
+GpuToolkit stand_in(const recipe::Variant& variant, const Provisioner& provisioner, Strings& passed_over) {
   GpuToolkit rocm;
   try {
-    rocm = get_any_stand_in(variant, provider, passed_over);
+    rocm = get_any_stand_in(variant, provisioner, passed_over);
   } catch (const store::NotCached&) {
     throw;
   } catch (const Error& error) {
@@ -109,12 +110,12 @@ GpuToolkit stand_in(const recipe::Variant& variant, const Provider& provider, St
   return rocm;
 }
 
-GpuToolkit provision(const recipe::Variant& variant, const Provider& provider, Strings& passed_over) {
+GpuToolkit provision(const recipe::Variant& variant, const Provisioner& provisioner, Strings& passed_over) {
   if (variant.rocm.source == Source::System)
     fail("this machine has no fitting ROCm{}\nTo go on, {}",
          passed_over.empty() ? "" : ":\n" + join(passed_over, "\n"), way_out);
   const bool is_sdk = variant.rocm.source == Source::Sdk;
-  GpuToolkit rocm = is_sdk ? get_rocm_sdk(variant, provider) : stand_in(variant, provider, passed_over);
+  GpuToolkit rocm = is_sdk ? get_rocm_sdk(variant, provisioner) : stand_in(variant, provisioner, passed_over);
   if (const std::string reason = misfit(rocm, variant); !reason.empty())
     fail("{} does not fit the variant {}: {}", is_sdk ? "AMD's SDK" : "the stand-in ROCm", variant.name,
          reason);
@@ -193,10 +194,10 @@ void choose_locked_rocm(const std::map<std::string, std::string>& tools, recipe:
   settings.version = tools.at(std::string(sdk_tool));
 }
 
-GpuToolkit find_rocm(const recipe::Variant& variant, const Provider& provider) {
+GpuToolkit find_rocm(const recipe::Variant& variant, const Provisioner& provisioner) {
   if (variant.machine != sys::host_machine())
     fail("ROCm wheels for {} cannot be built on {}", variant.machine, sys::host_machine());
-  const Value& known = provider.settings("rocm")["debian"]["components"];
+  const Value& known = provisioner.settings("rocm")["debian"]["components"];
   for (const std::string& component : variant.rocm.components) {
     if (known[component].is_null())
       fail("rocm.components names '{}', which is unknown; {}", component,
@@ -204,10 +205,11 @@ GpuToolkit find_rocm(const recipe::Variant& variant, const Provider& provider) {
   }
   Strings passed_over;
   const bool may_be_own = variant.rocm.source == Source::Auto || variant.rocm.source == Source::System;
-  const std::optional<GpuToolkit> own = may_be_own ? find_own(variant, provider, passed_over) : std::nullopt;
-  GpuToolkit rocm = own ? *own : provision(variant, provider, passed_over);
+  const std::optional<GpuToolkit> own =
+      may_be_own ? find_own(variant, provisioner, passed_over) : std::nullopt;
+  GpuToolkit rocm = own ? *own : provision(variant, provisioner, passed_over);
   rocm.tools.front().passed_over = passed_over;
-  warn_of_unknown_targets(rocm, variant, provider.policy().vendors);
+  warn_of_unknown_targets(rocm, variant, provisioner.policy().vendors);
   return rocm;
 }
 

@@ -11,18 +11,19 @@
 namespace wheelsmith::toolchain {
 namespace {
 
-GpuToolkit from_tarball(const recipe::RocmSettings& rocm, const Provider& provider) {
+GpuToolkit from_tarball(const recipe::RocmSettings& rocm, const Provisioner& provisioner) {
   const bool is_local = !rocm.tarball_file.empty();
   const std::string key = is_local
                               ? sys::fingerprint({rocm.tarball_file, sys::change_mark(rocm.tarball_file)})
                               : rocm.tarball.sha256;
   const std::string name = is_local ? rocm.tarball_file.native() : rocm.tarball.file_name;
-  const fs::path root = provider.supply().cache.ensure("unpacked/rocm-" + key, [&](const fs::path& folder) {
-    const fs::path archive = is_local ? rocm.tarball_file : fetch(rocm.tarball, provider);
-    provider.supply().progress->say("unpacking " + name);
-    sys::extract_contents(archive, folder, name);
-  });
-  GpuToolkit toolkit = describe_rocm(root, provider.settings("rocm"));
+  const fs::path root =
+      provisioner.fetcher().cache.ensure("unpacked/rocm-" + key, [&](const fs::path& folder) {
+        const fs::path archive = is_local ? rocm.tarball_file : fetch(rocm.tarball, provisioner);
+        provisioner.fetcher().progress->say("unpacking " + name);
+        sys::extract_contents(archive, folder, name);
+      });
+  GpuToolkit toolkit = describe_rocm(root, provisioner.settings("rocm"));
   if (toolkit.version.empty()) fail("{} is not a tarball of AMD's SDK: it has no HIP headers", name);
   toolkit.tools = {
       {.name = std::string(sdk_tool), .version = toolkit.version, .origin = "archive", .path = root}};
@@ -51,13 +52,13 @@ void require_device_packages(const fs::path& environment, const std::string& ver
   }
 }
 
-GpuToolkit from_index(const recipe::Variant& variant, const Provider& provider) {
-  const Value& sdk = provider.settings("rocm").at("sdk");
+GpuToolkit from_index(const recipe::Variant& variant, const Provisioner& provisioner) {
+  const Value& sdk = provisioner.settings("rocm").at("sdk");
   const std::string& index = variant.rocm.index;
   fs::path environment;
   try {
-    environment =
-        isolated_environment(find_any_python(provider), {requirement_for(variant, sdk)}, provider, index);
+    environment = isolated_environment(find_any_python(provisioner), {requirement_for(variant, sdk)},
+                                       provisioner, index);
   } catch (const store::NotCached&) {
     throw;
   } catch (const Error& error) {
@@ -72,7 +73,7 @@ GpuToolkit from_index(const recipe::Variant& variant, const Provider& provider) 
     argv.at(0) = environment / "bin" / argv.at(0);
     return std::string(trim(last_lines(sys::run_to("query AMD's SDK", {.words = argv}), 1)));
   };
-  GpuToolkit toolkit = describe_rocm(ask("root_command"), provider.settings("rocm"));
+  GpuToolkit toolkit = describe_rocm(ask("root_command"), provisioner.settings("rocm"));
   toolkit.version = ask("version_command");
   require_device_packages(environment, toolkit.version, variant, sdk);
   toolkit.tools = {
@@ -82,10 +83,10 @@ GpuToolkit from_index(const recipe::Variant& variant, const Provider& provider) 
 
 }  // namespace
 
-GpuToolkit get_rocm_sdk(const recipe::Variant& variant, const Provider& provider) {
+GpuToolkit get_rocm_sdk(const recipe::Variant& variant, const Provisioner& provisioner) {
   const recipe::RocmSettings& rocm = variant.rocm;
   const bool has_tarball = !rocm.tarball_file.empty() || !rocm.tarball.urls.empty();
-  GpuToolkit toolkit = has_tarball ? from_tarball(rocm, provider) : from_index(variant, provider);
+  GpuToolkit toolkit = has_tarball ? from_tarball(rocm, provisioner) : from_index(variant, provisioner);
   if (!rocm.version.empty() && pep::Version::parse(rocm.version) != pep::Version::parse(toolkit.version))
     fail("AMD's SDK is version {}, but the recipe or the lock asks for {}", toolkit.version, rocm.version);
   return toolkit;

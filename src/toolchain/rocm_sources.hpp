@@ -12,13 +12,13 @@ constexpr std::string_view stand_in_runtime_tool = "stand-in ROCm: HIP runtime";
 constexpr std::string_view fallback_headers_tool = "stand-in ROCm: HIP headers";
 
 /// AMD's own, from its tarball or through pip.
-GpuToolkit get_rocm_sdk(const recipe::Variant& variant, const Provider& provider);
+GpuToolkit get_rocm_sdk(const recipe::Variant& variant, const Provisioner& provisioner);
 
 /// Debian's runtime and libraries with conda-forge's clang. Throws Error if no suite has a fitting HIP.
-GpuToolkit get_stand_in_rocm(const recipe::Variant& variant, const Provider& provider);
+GpuToolkit get_stand_in_rocm(const recipe::Variant& variant, const Provisioner& provisioner);
 
 /// conda-forge's older runtime with Debian's headers. It has no CMake packages and no libraries.
-GpuToolkit get_fallback_rocm(const Provider& provider);
+GpuToolkit get_fallback_rocm(const Provisioner& provisioner);
 
 /// "7.2", from a folder of headers; empty if HIP's are not there.
 std::string hip_version(const fs::path& headers);

@@ -44,8 +44,10 @@ Tool clang_tool(const fs::path& conda, std::string_view spec) {
 
 class StandIn {
  public:
-  StandIn(const recipe::Variant& variant, const Provider& provider)
-      : variant_(&variant), provider_(&provider), settings_(&provider.settings("rocm").at("debian")) {
+  StandIn(const recipe::Variant& variant, const Provisioner& provisioner)
+      : variant_(&variant),
+        provisioner_(&provisioner),
+        settings_(&provisioner.settings("rocm").at("debian")) {
     for (const std::string& component : variant.rocm.components) {
       for (const std::string& package : (*settings_)["components"][component].texts())
         add_unique(components_, package);
@@ -58,9 +60,10 @@ class StandIn {
         trim(fmt("ROCm {} from {} {}", variant_->toolkit.empty() ? "*" : variant_->toolkit,
                  join(setting("suites"), ","), join(components_, " "))));
     const DebianPackages packages = pinned_or_chosen(
-        request, "a stand-in for ROCm, from Debian and conda-forge", [this] { return choose(); }, *provider_);
+        request, "a stand-in for ROCm, from Debian and conda-forge", [this] { return choose(); },
+        *provisioner_);
     const fs::path conda = get_conda(packages);
-    GpuToolkit toolkit = describe_rocm(assemble(packages, conda), provider_->settings("rocm"));
+    GpuToolkit toolkit = describe_rocm(assemble(packages, conda), provisioner_->settings("rocm"));
     toolkit.tools = {clang_tool(conda, setting("compiler").at(0)),
                      {.name = std::string(stand_in_runtime_tool),
                       .version = toolkit.version,
@@ -79,7 +82,7 @@ class StandIn {
     Strings reasons;
     for (const std::string& suite : setting("suites")) {
       try {
-        append(listed, list_debian_suite(suite, setting("packages"), *provider_));
+        append(listed, list_debian_suite(suite, setting("packages"), *provisioner_));
       } catch (const Error& error) {
         add_unique(reasons, error.what());
       }
@@ -149,7 +152,7 @@ class StandIn {
       };
       if (std::ranges::any_of(packages, needs_it)) add_unique(specs, spec.text());
     }
-    return provider_->conda(specs, sys::host_machine(), setting("glibc").at(0));
+    return provisioner_->conda(specs, sys::host_machine(), setting("glibc").at(0));
   }
 
   fs::path assemble(const DebianPackages& packages, const fs::path& conda) const {
@@ -161,22 +164,22 @@ class StandIn {
     append(inputs, Strings{std::string(layout_version), setting("glibc").at(0),
                            std::string(shipped("src/toolchain/stand_in_support.c"))});
     const auto fill = [&](const fs::path& folder) {
-      unpack_debian_packages(packages, folder, *provider_);
+      unpack_debian_packages(packages, folder, *provisioner_);
       const fs::path root = folder / "usr";
       const Paths libraries = flatten_libraries(root, contents);
       const std::string support = fmt("lib{}.so", support_name);
       contents.links[fmt("lib/{}/{}", multiarch, support)] = "../" + support;
       contents.write(root);
-      provider_->supply().progress->say(fmt("adapting Debian's ROCm {} to glibc {}",
-                                            packages.front().upstream_version(), setting("glibc").at(0)));
+      provisioner_->fetcher().progress->say(fmt("adapting Debian's ROCm {} to glibc {}",
+                                                packages.front().upstream_version(), setting("glibc").at(0)));
       // Each library can be reached from lib/ and from the folder below it.
       backport({.libraries = libraries,
                 .glibc = dotted_numbers(setting("glibc").at(0)),
                 .support_library = root / "lib" / support,
                 .rpath = {"$ORIGIN", "$ORIGIN/llvm/lib", "$ORIGIN/../llvm/lib"}},
-               *provider_);
+               *provisioner_);
     };
-    return provider_->supply().cache.ensure("debian/rocm-" + contents.fingerprint(inputs), fill) / "usr";
+    return provisioner_->fetcher().cache.ensure("debian/rocm-" + contents.fingerprint(inputs), fill) / "usr";
   }
 
   /// Makes what Debian has in lib/MULTIARCH appear in lib/, and returns the shared libraries. The CMake
@@ -199,38 +202,38 @@ class StandIn {
   }
 
   const recipe::Variant* variant_;
-  const Provider* provider_;
+  const Provisioner* provisioner_;
   const Value* settings_;
   Strings components_;  ///< Debian's packages.
 };
 
-fs::path fallback_headers(const Value& wanted, const Provider& provider) {
+fs::path fallback_headers(const Value& wanted, const Provisioner& provisioner) {
   const std::string name = wanted["package"].text();
   const std::string suite = wanted["suite"].text();
   const auto fill = [&](const fs::path& folder) {
-    DebianPackages packages = list_debian_suite(suite, {name}, provider);
+    DebianPackages packages = list_debian_suite(suite, {name}, provisioner);
     if (packages.empty()) fail("Debian {} has no {}", suite, name);
     packages.resize(1);
-    unpack_debian_packages(packages, folder, provider);
+    unpack_debian_packages(packages, folder, provisioner);
   };
-  return provider.supply().obtain(fmt("debian/{}-{}", name, suite), fmt("{} from Debian {}", name, suite),
-                                  fill) /
+  return provisioner.fetcher().obtain(fmt("debian/{}-{}", name, suite), fmt("{} from Debian {}", name, suite),
+                                      fill) /
          "usr";
 }
 
 }  // namespace
 
-GpuToolkit get_stand_in_rocm(const recipe::Variant& variant, const Provider& provider) {
-  return StandIn(variant, provider).get();
+GpuToolkit get_stand_in_rocm(const recipe::Variant& variant, const Provisioner& provisioner) {
+  return StandIn(variant, provisioner).get();
 }
 
-GpuToolkit get_fallback_rocm(const Provider& provider) {
-  const Value& settings = provider.settings("rocm").at("stand_in");
+GpuToolkit get_fallback_rocm(const Provisioner& provisioner) {
+  const Value& settings = provisioner.settings("rocm").at("stand_in");
   const Strings compiler_specs = settings["compiler"].texts();
   const std::string runtime_spec = settings["runtime"].text();
-  const fs::path headers = fallback_headers(settings["headers"], provider);
-  const fs::path clang = provider.conda(compiler_specs);
-  const fs::path runtime = provider.conda({runtime_spec});
+  const fs::path headers = fallback_headers(settings["headers"], provisioner);
+  const fs::path clang = provisioner.conda(compiler_specs);
+  const fs::path runtime = provisioner.conda({runtime_spec});
   const std::string version = conda_version(runtime, runtime_spec);
 
   FolderContents contents = compilers(clang);
@@ -239,10 +242,10 @@ GpuToolkit get_fallback_rocm(const Provider& provider) {
       {{"include", headers / "include"}, {"share", headers / "share"}, {"amdgcn", clang / "lib/amdgcn"}});
   for (const fs::path& library : sys::list_folder(runtime / "lib", "*.so*"))
     contents.links["lib" / library.filename()] = library;
-  GpuToolkit toolkit =
-      describe_rocm(provider.supply().cache.ensure("toolchains/" + contents.fingerprint({}),
-                                                   [&](const fs::path& folder) { contents.write(folder); }),
-                    provider.settings("rocm"));
+  GpuToolkit toolkit = describe_rocm(
+      provisioner.fetcher().cache.ensure("toolchains/" + contents.fingerprint({}),
+                                         [&](const fs::path& folder) { contents.write(folder); }),
+      provisioner.settings("rocm"));
   toolkit.tools = {clang_tool(clang, compiler_specs.front()),
                    {.name = std::string(stand_in_runtime_tool),
                     .version = version,

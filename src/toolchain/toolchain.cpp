@@ -120,11 +120,11 @@ Strings extension_compiler(const recipe::Variant& variant, const Value& settings
   return command;
 }
 
-Tool compiler_cache(const Provider& provider) {
+Tool compiler_cache(const Provisioner& provisioner) {
   const std::string name = sys::variable("WHEELSMITH_COMPILER_CACHE");
-  if (name.empty() || name == "ccache") return provider.program("ccache");
+  if (name.empty() || name == "ccache") return provisioner.program("ccache");
   if (name != "sccache") fail("WHEELSMITH_COMPILER_CACHE is '{}', not ccache or sccache", name);
-  Tool sccache = provider.program(name);
+  Tool sccache = provisioner.program(name);
   // From here its server gets the user's credentials for the shared store, which no build step should see.
   const sys::Outcome started = sys::run({.words = {sccache.path, "--start-server"}});
   if (!started.ok() && !started.output.contains("in use"))
@@ -135,17 +135,17 @@ Tool compiler_cache(const Provider& provider) {
 }  // namespace
 
 GpuToolkit find_gpu_toolkit(const recipe::Variant& variant, const policy::LinuxTag& platform,
-                            const Provider& provider) {
-  if (variant.family == Family::Cuda) return find_cuda(variant, platform, provider);
-  return variant.family == Family::Rocm ? find_rocm(variant, provider) : GpuToolkit();
+                            const Provisioner& provisioner) {
+  if (variant.family == Family::Cuda) return find_cuda(variant, platform, provisioner);
+  return variant.family == Family::Rocm ? find_rocm(variant, provisioner) : GpuToolkit();
 }
 
 Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxTag& platform,
-                            const Provider& provider) {
-  Toolchain toolchain = {.gpu = find_gpu_toolkit(variant, platform, provider)};
+                            const Provisioner& provisioner) {
+  Toolchain toolchain = {.gpu = find_gpu_toolkit(variant, platform, provisioner)};
   const GpuToolkit& gpu = toolchain.gpu;
-  toolchain.compiler = find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provider);
-  const Tool ccache = compiler_cache(provider);
+  toolchain.compiler = find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provisioner);
+  const Tool ccache = compiler_cache(provisioner);
   toolchain.tools = {toolchain.compiler.tool};
   append(toolchain.tools, gpu.tools);
   toolchain.tools.push_back(ccache);
@@ -157,7 +157,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
         "echo 'error: the build environment has no pip; list packages in build.requires' >&2\nexit 1\n";
   }
   const Value settings =
-      variant.family == Family::Cpu ? Value() : provider.settings(gpu::name_of(variant.family));
+      variant.family == Family::Cpu ? Value() : provisioner.settings(gpu::name_of(variant.family));
   Strings linker_flags = settings["linker_flags"].texts();
   if (toolchain.compiler.needs_static_libstdcxx) linker_flags.emplace_back(hide_libstdcxx);
   add_host_compiler(toolchain.compiler, ccache.path, linker_flags, contents);
@@ -188,7 +188,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   // AMD's clang has a libgomp.so that is really its libomp, so its folders come after gcc's.
   append(toolchain.library_folders, gpu.clang_libraries);
 
-  toolchain.folder = provider.supply().cache.ensure(
+  toolchain.folder = provisioner.fetcher().cache.ensure(
       "toolchains/" + contents.fingerprint(mapped(toolchain.tools, &Tool::text)),
       [&](const fs::path& folder) { contents.write(folder); });
   toolchain.environment = variables_for(variant, toolchain, settings);

@@ -27,9 +27,9 @@ struct Toolchain {
 };
 
 GpuToolkit find_gpu_toolkit(const recipe::Variant& variant, const policy::LinuxTag& platform,
-                            const Provider& provider);
+                            const Provisioner& provisioner);
 
 Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxTag& platform,
-                            const Provider& provider);
+                            const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

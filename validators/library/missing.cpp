@@ -14,8 +14,9 @@ void check(const Subject& wheel, Observations& found) {
     const auto is_it = [&](const wheel::Member& member) {
       return (!member.damage.empty() || !member.elf.problem.empty()) && base_name(member.name) == link.name;
     };
-    const Provider provider = provider_of(wheel, link);
-    if (provider.kind != Provider::Kind::Nobody || std::ranges::any_of(wheel.facts.members, is_it)) continue;
+    const Provisioner provider = provider_of(wheel, link);
+    if (provider.kind != Provisioner::Kind::Nobody || std::ranges::any_of(wheel.facts.members, is_it))
+      continue;
     found.push_back(
         {wheel.member_name(link.from), fmt("it needs {}, which nothing provides", link.name), provider.hint});
   }

@@ -7,7 +7,8 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   if (wheel.view.claimed.empty()) return;
   for (const elf::Link& link : wheel.links) {
-    if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Unreachable) {
+    if (const Provisioner provider = provider_of(wheel, link);
+        provider.kind == Provisioner::Kind::Unreachable) {
       found.push_back({wheel.member_name(link.from),
                        fmt("it needs {}, but its search path does not lead to {}", link.name, provider.where),
                        provider.hint});

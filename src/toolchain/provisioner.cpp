@@ -1,4 +1,4 @@
-#include "toolchain/provider.hpp"
+#include "toolchain/provisioner.hpp"
 
 #include "base/scanner.hpp"
 #include "sys/folder.hpp"
@@ -48,16 +48,17 @@ Value Tool::json() const {
                        {"passed_over", passed_over}});
 }
 
-Provider::Provider(store::Supply supply, const policy::Policy& policy)
-    : supply_(std::move(supply)), policy_(&policy), settings_(policy.config.toml("toolchains.toml")) {
+Provisioner::Provisioner(store::Fetcher fetcher, const policy::Policy& policy)
+    : fetcher_(std::move(fetcher)), policy_(&policy), settings_(policy.config.toml("toolchains.toml")) {
   settings_.allow_only({"python", "compiler", "cuda", "rocm", "old_systems", "programs"});
 }
 
-fs::path Provider::conda(const Strings& specs, const std::string& machine, const std::string& glibc) const {
+fs::path Provisioner::conda(const Strings& specs, const std::string& machine,
+                            const std::string& glibc) const {
   const std::string request = std::string(trim(fmt("{} for {} {}", join(specs, " "), machine, glibc)));
   const Strings pinned = pins_->packages_for(request);
-  const fs::path usual = supply_.cache.root() / conda_entry(specs, machine, glibc);
-  const bool will_do = pinned.empty() || (supply_.cache.has(conda_entry(specs, machine, glibc)) &&
+  const fs::path usual = fetcher_.cache.root() / conda_entry(specs, machine, glibc);
+  const bool will_do = pinned.empty() || (fetcher_.cache.has(conda_entry(specs, machine, glibc)) &&
                                           packages_in(usual) == pinned);
   Strings wanted = specs;
   if (!will_do) append(wanted, pinned);
@@ -66,26 +67,26 @@ fs::path Provider::conda(const Strings& specs, const std::string& machine, const
   return prefix;
 }
 
-fs::path Provider::conda_environment(const Strings& specs, const std::string& machine,
-                                     const std::string& glibc) const {
+fs::path Provisioner::conda_environment(const Strings& specs, const std::string& machine,
+                                        const std::string& glibc) const {
   const std::string platform = conda_platform(machine);
   const std::string what =
       fmt("{} from conda-forge{}", specs.size() > 6 ? specs.front() + " and more" : join(specs, " "),
           machine == sys::host_machine() ? "" : ", for " + machine);
-  return supply_.obtain(conda_entry(specs, machine, glibc), what, [&](const fs::path& prefix) {
+  return fetcher_.obtain(conda_entry(specs, machine, glibc), what, [&](const fs::path& prefix) {
     sys::Command command = {.words = {find_conda(), "create", "--yes", "--prefix", prefix,
                                       "--override-channels", "--channel", "conda-forge"}};
     append(command.words, specs);
     command.environment["CONDA_SUBDIR"] = command.environment["MAMBA_PLATFORM"] = platform;
     if (!glibc.empty()) command.environment["CONDA_OVERRIDE_GLIBC"] = glibc;
     command.environment["CONDA_REGISTER_ENVS"] = command.environment["MAMBA_REGISTER_ENVS"] = "false";
-    command.environment.try_emplace("CONDA_PKGS_DIRS", supply_.cache.root() / "conda-packages");
-    const sys::FileLock one_at_a_time(supply_.cache.root() / "locks/conda");
+    command.environment.try_emplace("CONDA_PKGS_DIRS", fetcher_.cache.root() / "conda-packages");
+    const sys::FileLock one_at_a_time(fetcher_.cache.root() / "locks/conda");
     sys::run_to("install " + what, command);
   });
 }
 
-Tool Provider::program(const std::string& name) const {
+Tool Provisioner::program(const std::string& name) const {
   const Value& entry = settings("programs")[name];
   if (entry.is_null()) fail("toolchains.toml does not say where to get {}", name);
   const Strings names = entry.at("names").texts();

@@ -1,4 +1,4 @@
-#include "store/supply.hpp"
+#include "store/fetcher.hpp"
 
 #include "base/error.hpp"
 #include "base/input_diagnostics.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 /// A download that breaks off stays in `partial`, to be continued; a whole but wrong one does not.
 void download_checked(const std::string& url, const std::string& sha256, const fs::path& partial,
-                      const Supply::Getter& get) {
+                      const Fetcher::Getter& get) {
   sys::File file = sys::File::open_to_append(partial);
   if (sha256.empty()) file.clear();
   const bool resumed = file.size() > 0;
@@ -60,7 +60,7 @@ void require_sha256(const fs::path& file, const std::string& expected, std::stri
        human_size(content.size()), guess.empty() ? "" : "; it is " + guess, expected, actual);
 }
 
-fs::path Supply::fetch(const recipe::Download& download, const Getter& get) const {
+fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) const {
   if (fs::path given = sources_folder / download.file_name; !sources_folder.empty() && sys::is_file(given)) {
     require_sha256(given, download.sha256, given.native());
     return given;
@@ -92,8 +92,8 @@ fs::path Supply::fetch(const recipe::Download& download, const Getter& get) cons
   fail("cannot get {}:\n{}", download.file_name, join(failures, "\n"));
 }
 
-fs::path Supply::obtain(const std::string& entry, const std::string& what,
-                        const std::function<void(const fs::path&)>& fill) const {
+fs::path Fetcher::obtain(const std::string& entry, const std::string& what,
+                         const std::function<void(const fs::path&)>& fill) const {
   if (offline && !cache.has(entry)) throw NotCached(what);
   return cache.ensure(entry, [&](const fs::path& folder) {
     progress->say("getting " + what);

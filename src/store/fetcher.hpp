@@ -20,7 +20,7 @@ class NotCached : public Error {
 };
 
 /// Where things from outside come from, and where they are kept.
-struct Supply {
+struct Fetcher {
   Cache cache;
   bool offline = false;
   /// Files that the user has downloaded already; may be empty.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "policy/policy.hpp"
-#include "store/supply.hpp"
+#include "store/fetcher.hpp"
 #include "sys/process.hpp"
 #include "toolchain/pins.hpp"
 
@@ -29,11 +29,11 @@ struct Tool {
 };
 
 /// Gets packages into the cache, changing nothing else on the system.
-class Provider {
+class Provisioner {
  public:
-  Provider(store::Supply supply, const policy::Policy& policy);
+  Provisioner(store::Fetcher fetcher, const policy::Policy& policy);
 
-  const store::Supply& supply() const { return supply_; }
+  const store::Fetcher& fetcher() const { return fetcher_; }
   const policy::Policy& policy() const { return *policy_; }
   /// Whatever gets packages obeys these, and adds to them what it gets.
   Pins& pins() const { return *pins_; }
@@ -52,7 +52,7 @@ class Provider {
                              const std::string& glibc) const;
 
   std::shared_ptr<Pins> pins_ = std::make_shared<Pins>();
-  store::Supply supply_;
+  store::Fetcher fetcher_;
   const policy::Policy* policy_;
   Value settings_;
 };
