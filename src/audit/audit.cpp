@@ -28,7 +28,7 @@ class Auditor {
       return read_reference(wheel, *policy_, request_->jobs);
     });
     baseline_ = Baseline(mapped(request_->baseline, [&](const fs::path& wheel) {
-      return Digest::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
+      return WheelSummary::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
     }));
     for (const Input& input : request_->inputs)
       naming_on_exhaustion(input.wheel, [&] { audit_wheel(input); });
@@ -47,7 +47,7 @@ class Auditor {
     const std::vector<Part> readable = readable_parts(facts);
     result_.wheels.push_back({.position = index,
                               .path = input.wheel,
-                              .digest = Digest::of(wheel),
+                              .summary = WheelSummary::of(wheel),
                               .promised = promised_targets(wheel)});
     for (const Validator& validator : validators()) {
       if (!input.options.runs(validator.id) || !is_asked_for(validator, wheel)) continue;
@@ -90,9 +90,9 @@ class Auditor {
     std::map<std::string, std::map<pep::Version, std::vector<size_t>>> projects;
     std::map<std::string, std::vector<pep::WheelName>> names;
     for (const Audited& wheel : result_.wheels) {
-      if (!wheel.digest.name) continue;
-      projects[wheel.digest.name->project()][wheel.digest.name->version].push_back(wheel.position);
-      names[wheel.digest.name->project()].push_back(*wheel.digest.name);
+      if (!wheel.summary.name) continue;
+      projects[wheel.summary.name->project()][wheel.summary.name->version].push_back(wheel.position);
+      names[wheel.summary.name->project()].push_back(*wheel.summary.name);
     }
     const auto has_past = [&](const auto& project) {
       return !baseline_.before(project.second.front()).empty();
@@ -107,7 +107,7 @@ class Auditor {
 
   void audit_release(const std::vector<size_t>& members, Strings left_behind) {
     const auto wheels =
-        mapped(members, [&](size_t index) -> const Digest* { return &result_.wheels[index].digest; });
+        mapped(members, [&](size_t index) -> const WheelSummary* { return &result_.wheels[index].summary; });
     const Release release = {.wheels = wheels,
                              .baseline = baseline_.before(*wheels.front()->name),
                              .variants_left_behind = std::move(left_behind),
@@ -129,7 +129,7 @@ class Auditor {
     Audited& wheel = result_.wheels[index];
     Finding finding = {.check = std::string(validator.id),
                        .severity = validator.severity,
-                       .wheel = wheel.digest.file,
+                       .wheel = wheel.summary.file,
                        .wheel_position = index,
                        .path = std::move(seen.path),
                        .message = std::move(seen.message),

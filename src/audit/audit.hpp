@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "audit/digest.hpp"
 #include "audit/finding.hpp"
+#include "audit/wheel_summary.hpp"
 
 namespace wheelsmith::audit {
 
@@ -28,7 +28,7 @@ struct Request {
 struct Audited {
   size_t position = 0;  ///< In Result::wheels.
   fs::path path;
-  Digest digest;
+  WheelSummary summary;
   gpu::Targets promised;
   Strings ran;
   Strings blocked;  ///< Checks that could not run, since a part that they need is unreadable.

@@ -16,16 +16,16 @@ std::string most_similar(const std::string& variant, const Strings& variants) {
 
 Strings Baseline::variants_of(const std::string& project) const {
   Strings variants;
-  for (const Digest& old : wheels_) {
+  for (const WheelSummary& old : wheels_) {
     if (old.name->project() == project) add_unique(variants, variant_of(*old.name));
   }
   return variants;
 }
 
-std::vector<const Digest*> Baseline::before(const pep::WheelName& wheel) const {
+std::vector<const WheelSummary*> Baseline::before(const pep::WheelName& wheel) const {
   const std::string variant = most_similar(variant_of(wheel), variants_of(wheel.project()));
-  std::vector<const Digest*> found;
-  for (const Digest& old : wheels_) {
+  std::vector<const WheelSummary*> found;
+  for (const WheelSummary& old : wheels_) {
     if (old.name->project() == wheel.project() && variant_of(*old.name) == variant) found.push_back(&old);
   }
   return found;

@@ -112,7 +112,7 @@ Provisioner from_vendor(const Subject& wheel, const elf::Link& link, const polic
 }  // namespace
 
 Provisioner provider_of(const Subject& wheel, const elf::Link& link) {
-  if (link.route == Route::Given) return from_host(wheel, link.name);
+  if (link.route == Route::Provided) return from_host(wheel, link.name);
   if (link.route != Route::Missing) return from_installed(wheel, link, link.to);
   // A name with a folder in it is opened as it stands, whatever else is installed.
   if (link.name.contains('/'))

@@ -2,9 +2,9 @@
 
 namespace wheelsmith::audit {
 
-const Digest* Release::predecessor_of(const Digest& wheel) const {
-  const Digest* found = nullptr;
-  for (const Digest* old : baseline) {
+const WheelSummary* Release::predecessor_of(const WheelSummary& wheel) const {
+  const WheelSummary* found = nullptr;
+  for (const WheelSummary* old : baseline) {
     if (old->system == wheel.system && (!found || old->name->abis == wheel.name->abis)) found = old;
   }
   return found;
@@ -12,7 +12,7 @@ const Digest* Release::predecessor_of(const Digest& wheel) const {
 
 bool Release::serves(const std::string& system, pep::Python python) const {
   return std::ranges::any_of(
-      wheels, [&](const Digest* wheel) { return wheel->installs_on(system) && wheel->serves(python); });
+      wheels, [&](const WheelSummary* wheel) { return wheel->installs_on(system) && wheel->serves(python); });
 }
 
 }  // namespace wheelsmith::audit

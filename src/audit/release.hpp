@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "audit/digest.hpp"
+#include "audit/wheel_summary.hpp"
 
 namespace wheelsmith::audit {
 
 /// The wheels of one project, version and variant: the same name, down to the local version. All have names.
 struct Release {
-  std::vector<const Digest*> wheels;
+  std::vector<const WheelSummary*> wheels;
   /// The baseline's wheels of the variant that this one follows.
-  std::vector<const Digest*> baseline;
+  std::vector<const WheelSummary*> baseline;
   /// The baseline's variants that nothing follows. Only the project's first release has them.
   Strings variants_left_behind;
   /// Those of the first wheel.
@@ -19,7 +19,7 @@ struct Release {
 
   /// The baseline's wheel that this one follows for its users: of the same system, and if possible the same
   /// Python.
-  const Digest* predecessor_of(const Digest& wheel) const;
+  const WheelSummary* predecessor_of(const WheelSummary& wheel) const;
   bool serves(const std::string& system, pep::Python python) const;
 };
 

@@ -34,7 +34,7 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
     site.install(other);
   }
   links = elf::trace(binaries, {.open = [&](const std::string& path) { return site.open(path); },
-                                .is_given =
+                                .is_provided =
                                     [&](const std::string& name) {
                                       return policy.platforms.host_provides(name, view.libc()) ||
                                              matches_any(options.external, name) ||

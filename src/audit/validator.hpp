@@ -27,7 +27,7 @@ struct Observation {
   std::string message;
   std::string hint;
   /// In a release, the wheel that it is about; if null, the first.
-  const Digest* wheel = nullptr;
+  const WheelSummary* wheel = nullptr;
 };
 using Observations = std::vector<Observation>;
 

@@ -63,7 +63,7 @@ class Process {
     const auto finish = [&](Route route, const Object& to) {
       return Link{.from = link.from, .name = name, .route = route, .to = to};
     };
-    if (search_->is_given(name)) return finish(Route::Given, {});
+    if (search_->is_provided(name)) return finish(Route::Provided, {});
     if (by_name_.contains(name)) return finish(Route::AlreadyLoaded, by_name_.at(name));
 
     const auto try_path = [&](const std::string& path) {

@@ -20,7 +20,7 @@ struct Search {
   /// The ELF file at a path, if there is one. Its own path is what $ORIGIN and `Link` will use.
   std::function<std::optional<Object>(const std::string& path)> open;
   /// Names that are not looked for, nor followed.
-  std::function<bool(const std::string& name)> is_given;
+  std::function<bool(const std::string& name)> is_provided;
   Strings library_path;  ///< As LD_LIBRARY_PATH.
   Strings default_folders;
 };
@@ -29,7 +29,7 @@ struct Search {
 struct Link {
   enum class Route : std::uint8_t {
     Missing,
-    Given,
+    Provided,
     AlreadyLoaded,
     Path,
     Rpath,
@@ -42,7 +42,7 @@ struct Link {
   Object from;
   std::string name;
   Route route = Route::Missing;
-  Object to;          ///< Without a file if missing or given.
+  Object to;          ///< Without a file if missing or provided.
   Strings looked_in;  ///< Only if missing.
 };
 

@@ -31,7 +31,7 @@ Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& 
   Strings warnings;
   for (const recipe::Cell& cell : cells) {
     audit::Options::for_cell(cell, policy).validate();
-    const recipe::Circumstances here = {
+    const recipe::ConditionContext here = {
         .variant = cell.variant, .python = cell.python, .version = cell.version};
     for (const std::string& warning :
          lapsing_skips(read_skip_lists(cell.test.skips, cache, policy), here, policy.gpus))

@@ -58,7 +58,7 @@ class Gate {
     audit();
     if (!result_.audit.ok()) return std::move(result_);
     for (size_t i = 0; i < request_->wheels.size(); ++i)
-      admit(request_->wheels[i], result_.audit.wheels[i].digest);
+      admit(request_->wheels[i], result_.audit.wheels[i].summary);
     result_.uploads = in_order_of_need(std::move(result_.uploads));
     for (const publish::Upload& upload : result_.uploads) {
       const auto is_of_it = [&](const publish::Upload& other) {
@@ -87,37 +87,37 @@ class Gate {
     result_.audit = audit::audit(request, *policy_);
   }
 
-  void admit(const ReleaseRequest::Wheel& wheel, const audit::Digest& digest) {
+  void admit(const ReleaseRequest::Wheel& wheel, const audit::WheelSummary& summary) {
     const fs::path& path = wheel.audit.wheel;
     const Value manifest = store::read_manifest(path);
     const auto file = std::make_shared<const sys::File>(sys::File::open(path));
     publish::Upload upload = {
         .file = file,
-        .name = *digest.name,
-        .sha256 = digest.sha256,
-        .metadata = digest.metadata,
+        .name = *summary.name,
+        .sha256 = summary.sha256,
+        .metadata = summary.metadata,
         .manifest = manifest.is_null() ? "" : sys::read_file(store::manifest_path(path)),
         .channel = wheel.channel.value_or(
-            manifest["cell"]["channel"].text(channel_by_version(digest.name->version)))};
+            manifest["cell"]["channel"].text(channel_by_version(summary.name->version)))};
     if (!upload.channel.empty() &&
         (!pep::is_valid_name(upload.channel) || upload.channel.starts_with("index.")))
       fail("'{}' cannot be the name of a channel", upload.channel);
     // Without its manifest, such a wheel shows by a library, or on the older runtime by the waiver that it
     // needs.
     const auto is_sign_of_stand_in = [&](const audit::Waived& waived) {
-      return waived.finding.wheel == digest.file && waived.finding.check == "gpu/runtime-too-old";
+      return waived.finding.wheel == summary.file && waived.finding.check == "gpu/runtime-too-old";
     };
-    if (digest.has_stand_in_runtime || manifest["stand_in_rocm"].flag() ||
+    if (summary.has_stand_in_runtime || manifest["stand_in_rocm"].flag() ||
         (manifest.is_null() && std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in))) {
       const std::string fact =
-          fmt("{} was built on the stand-in ROCm, which is not AMD's build", digest.file);
+          fmt("{} was built on the stand-in ROCm, which is not AMD's build", summary.file);
       request_->allow_stand_in
           ? result_.notes.push_back(fact)
           : result_.refusals.push_back(fact + "; --allow-stand-in sends it all the same");
     }
     if (manifest["made_from"]["edited_in_a_shell"].flag())
-      result_.notes.push_back(digest.file + " was built from a tree that was open to edits");
-    require_tests(wheel.recipe, manifest["tests"][digest.sha256], digest.file);
+      result_.notes.push_back(summary.file + " was built from a tree that was open to edits");
+    require_tests(wheel.recipe, manifest["tests"][summary.sha256], summary.file);
     if (const publish::Upload* twin =
             find_by(result_.uploads, &publish::Upload::file_name, upload.file_name())) {
       if (twin->sha256 != upload.sha256)

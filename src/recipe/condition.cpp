@@ -35,7 +35,8 @@ bool is_choice(const std::string& wanted, std::string_view actual, const Strings
   return wanted == actual;
 }
 
-bool fits(const std::string& key, const std::string& wanted, const Circumstances& cell, const Value& where) {
+bool fits(const std::string& key, const std::string& wanted, const ConditionContext& cell,
+          const Value& where) {
   const Variant& variant = cell.variant;
   if (key == "machine") return is_choice(wanted, variant.machine, machines(), where);
   if (key == "family") return is_choice(wanted, gpu::name_of(variant.family), {"cuda", "rocm", "cpu"}, where);
@@ -60,7 +61,7 @@ void check_condition(const Value& when) {
   holds(when, {.version = "0"});
 }
 
-bool holds(const Value& when, const Circumstances& cell) {
+bool holds(const Value& when, const ConditionContext& cell) {
   // Nothing is cut short, so that every value is checked whatever the cell.
   bool all = true;
   for (const auto& [key, value] : when.fields()) {

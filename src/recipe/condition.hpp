@@ -8,7 +8,7 @@
 namespace wheelsmith::recipe {
 
 /// What a `when` table is tested against.
-struct Circumstances {
+struct ConditionContext {
   Variant variant;
   /// Empty while a variant's list of Pythons is being worked out. No condition on Python holds then.
   std::optional<pep::Python> python;
@@ -19,6 +19,6 @@ struct Circumstances {
 void check_condition(const Value& when);
 
 /// All keys must hold, and any one of a key's values. No table at all holds always.
-bool holds(const Value& when, const Circumstances& cell);
+bool holds(const Value& when, const ConditionContext& cell);
 
 }  // namespace wheelsmith::recipe

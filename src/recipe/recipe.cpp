@@ -116,19 +116,19 @@ void identify_project(Recipe& recipe, const Files& files) {
 }
 
 /// Drops the entries of lists whose `when` does not hold, and the `when` of the rest.
-Value with_entries_that_hold(const Value& table, const Circumstances& circumstances) {
+Value with_entries_that_hold(const Value& table, const ConditionContext& context) {
   Value result = table;
   result.erase("when");
   for (const auto& [key, value] : table.fields()) {
     if (key == "when" || key == "override") continue;
-    if (value.kind() == Value::Kind::Table) result.set(key, with_entries_that_hold(value, circumstances));
+    if (value.kind() == Value::Kind::Table) result.set(key, with_entries_that_hold(value, context));
     if (value.kind() != Value::Kind::List) continue;
     Value::List kept;
     for (const Value& entry : value.items()) {
       if (entry.kind() != Value::Kind::Table) {
         kept.push_back(entry);
-      } else if (holds(entry["when"], circumstances)) {
-        kept.push_back(with_entries_that_hold(entry, circumstances));
+      } else if (holds(entry["when"], context)) {
+        kept.push_back(with_entries_that_hold(entry, context));
       }
     }
     result.set(key, Value(kept).placed(value.place()));
@@ -153,13 +153,13 @@ Value Recipe::unconditional() const {
   return document;
 }
 
-Value Recipe::under(const Circumstances& circumstances) const {
+Value Recipe::under(const ConditionContext& context) const {
   Value document;
   for (const Value& layer : layers) {
-    document = merge(document, with_entries_that_hold(layer, circumstances));
+    document = merge(document, with_entries_that_hold(layer, context));
     for (const Value& override : layer["override"].items()) {
-      if (holds(override.at("when"), circumstances))
-        document = merge(document, with_entries_that_hold(override, circumstances));
+      if (holds(override.at("when"), context))
+        document = merge(document, with_entries_that_hold(override, context));
     }
   }
   return document;

@@ -25,7 +25,7 @@ struct Recipe {
   /// The layers merged, without anything that has a condition.
   Value unconditional() const;
   /// The layers merged, each with those of its overrides and entries that hold.
-  Value under(const Circumstances& circumstances) const;
+  Value under(const ConditionContext& context) const;
 };
 
 /// Makes the relative paths in a document absolute, from the file that each was written in.

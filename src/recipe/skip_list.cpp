@@ -78,7 +78,7 @@ pep::Specifiers range_of(const Skip& skip) {
   return pep::Specifiers::parse(pep::as_range(skip.versions)).value_or(pep::Specifiers());
 }
 
-Release release_of(const Circumstances& here) {
+Release release_of(const ConditionContext& here) {
   Release release = pep::Version::parse(here.version).value_or(pep::Version()).release;
   release.resize(3);
   return release;
@@ -118,7 +118,7 @@ bool Skip::covers(std::string_view id) const {
   return matches_whole(test, id);
 }
 
-Strings Skip::unmet(const Circumstances& here, const policy::Gpus& gpus) const {
+Strings Skip::unmet(const ConditionContext& here, const policy::Gpus& gpus) const {
   Strings keys;
   if (!versions.empty() && (here.version.empty() || !holds(condition("version", versions), here)))
     keys.emplace_back("versions");
@@ -134,7 +134,7 @@ Strings Skip::unmet(const Circumstances& here, const policy::Gpus& gpus) const {
   return keys;
 }
 
-Skip Skip::widened(const Circumstances& here, const policy::Gpus& gpus) const {
+Skip Skip::widened(const ConditionContext& here, const policy::Gpus& gpus) const {
   Skip wider = *this;
   for (const std::string& key : unmet(here, gpus)) {
     if (key == "versions") wider.versions = ">=" + first_series(*this, release_of(here));
@@ -172,7 +172,7 @@ Skips parse_skip_list(std::string_view text, const std::string& file, const poli
   return mapped(document["skip"].items(), [&](const Value& table) { return read_skip(table, gpus); });
 }
 
-Strings lapsing_skips(const Skips& skips, const Circumstances& here, const policy::Gpus& gpus) {
+Strings lapsing_skips(const Skips& skips, const ConditionContext& here, const policy::Gpus& gpus) {
   if (here.version.empty()) return {};
   std::set<std::string> still_skipped;
   for (const Skip& skip : skips) {

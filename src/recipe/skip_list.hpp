@@ -24,9 +24,9 @@ struct Skip {
   /// Whether it names the test, or the function, class, file or folder that the test is in.
   bool covers(std::string_view id) const;
   /// The keys of the conditions that do not hold.
-  Strings unmet(const Circumstances& here, const policy::Gpus& gpus) const;
+  Strings unmet(const ConditionContext& here, const policy::Gpus& gpus) const;
   /// The least change that makes it apply here too.
-  Skip widened(const Circumstances& here, const policy::Gpus& gpus) const;
+  Skip widened(const ConditionContext& here, const policy::Gpus& gpus) const;
   /// As a [[skip]] table.
   std::string text() const;
 };
@@ -37,6 +37,6 @@ using Skips = std::vector<Skip>;
 Skips parse_skip_list(std::string_view text, const std::string& file, const policy::Gpus& gpus);
 
 /// A warning for each file with entries that applied up to the version before this one, and now lapse.
-Strings lapsing_skips(const Skips& skips, const Circumstances& here, const policy::Gpus& gpus);
+Strings lapsing_skips(const Skips& skips, const ConditionContext& here, const policy::Gpus& gpus);
 
 }  // namespace wheelsmith::recipe

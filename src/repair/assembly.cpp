@@ -77,7 +77,8 @@ std::string launcher_for(const std::string& project, const std::string& program)
 
 class Assembly {
  public:
-  Assembly(const Job& job, const Plan& plan) : job_(&job), facts_(&job.facts), plan_(&plan) {
+  Assembly(const RepairContext& context, const Plan& plan)
+      : context_(&context), facts_(&context.facts), plan_(&plan) {
     for (const wheel::Member& member : facts_->members) add_member(member);
     std::set<std::string> bundled;  // The same bytes may be found in two places.
     for (const Bundled& library : plan.bundled) {
@@ -101,7 +102,7 @@ class Assembly {
   /// A large piece keeps all cores busy by itself, and the others get a thread each. Both kinds go on at
   /// once, to fill each other's pauses, and beside them the originals are hashed.
   void pack(Packer& packer) {
-    const unsigned jobs = job_->request.jobs;
+    const unsigned jobs = context_->request.jobs;
     std::vector<Piece*> wide;
     std::vector<Piece*> narrow;
     for (Piece& piece : pieces_) {
@@ -125,8 +126,9 @@ class Assembly {
   void write(sys::File& out) const {
     const auto packed_member = [&](const Piece& piece) {
       wheel::PackedMember member = {.entry = piece.entry,
-                                    .data = piece.file ? piece.file.get() : &job_->input};
-      if (const auto time = job_->request.timestamp) member.entry.modified = wheel::ZipTime::from_unix(*time);
+                                    .data = piece.file ? piece.file.get() : &context_->input};
+      if (const auto time = context_->request.timestamp)
+        member.entry.modified = wheel::ZipTime::from_unix(*time);
       if (member.entry.mode == 0) member.entry.mode = member.entry.is_folder() ? S_IFDIR | 0755 : plain_mode;
       return member;
     };
@@ -160,7 +162,7 @@ class Assembly {
     std::optional<pep::Headers> headers;
     if (member == facts_->dist_info_path("WHEEL")) {
       headers = *facts_->wheel_file;
-      if (!job_->request.keep_tags) headers->set("Tag", plan_->name.tags());
+      if (!context_->request.keep_tags) headers->set("Tag", plan_->name.tags());
       if (const std::string& build = plan_->name.build; build != facts_->name->build)
         headers->set("Build", build.empty() ? Strings() : Strings{build});
     } else if (member == facts_->dist_info_path("METADATA")) {
@@ -173,7 +175,7 @@ class Assembly {
   }
 
   bool is_compressed_as_wanted(const wheel::Member& member) const {
-    const int level = job_->request.compression;
+    const int level = context_->request.compression;
     return member.size == 0 ||
            (member.method == wheel::method_stored ? level == 0 : level == sys::adaptive_compression);
   }
@@ -196,16 +198,16 @@ class Assembly {
           member.method == wheel::method_deflated && is_compressed_as_wanted(member) && !edits->second.strip;
       piece.is_for_one_thread = can_splice;
       piece.pack = [this, &member, edits, can_splice](Packer& packer, unsigned jobs) {
-        const auto original = wheel::open_entry(job_->input, member);
+        const auto original = wheel::open_entry(context_->input, member);
         const elf::EditedFile edited(*original, *member.elf, edits->second);
         confirm(*member.elf, edits->second, edited);
         if (!can_splice) return packer.pack(edited, jobs);
-        return packer.splice(Slice(job_->input, member.data_offset, member.compressed_size), member.size,
+        return packer.splice(Slice(context_->input, member.data_offset, member.compressed_size), member.size,
                              edited.overwrites());
       };
     } else if (!is_compressed_as_wanted(member) || piece.entry.name != member.name) {
       piece.pack = [this, &member](Packer& packer, unsigned jobs) {
-        return packer.pack(*wheel::open_entry(job_->input, member), jobs);
+        return packer.pack(*wheel::open_entry(context_->input, member), jobs);
       };
     }
     pieces_.push_back(std::move(piece));
@@ -232,7 +234,7 @@ class Assembly {
     const wheel::Member* own = facts_->member(name);
     if (!own && plan_->bundled.empty()) return;
     const Value earlier =
-        own ? parse_json(wheel::read_dist_info_file(job_->input, *facts_, sbom_file), name) : Value();
+        own ? parse_json(wheel::read_dist_info_file(context_->input, *facts_, sbom_file), name) : Value();
     std::map<std::string_view, std::string_view> hashes;
     for (const Piece& piece : pieces_) hashes[piece.entry.name] = piece.sha256;
     const Value sbom = make_sbom(*plan_, earlier, [&](const std::string& member) {
@@ -251,10 +253,10 @@ class Assembly {
     }
     const std::string name = renamed(facts_->dist_info_path("RECORD"));
     rows.push_back({.path = name});
-    add(new_entry(name, plain_mode), text(pep::format_record(rows))).make(packer, job_->request.jobs);
+    add(new_entry(name, plain_mode), text(pep::format_record(rows))).make(packer, context_->request.jobs);
   }
 
-  const Job* job_;
+  const RepairContext* context_;
   const wheel::Facts* facts_;
   const Plan* plan_;
   std::vector<Piece> pieces_;
@@ -262,11 +264,11 @@ class Assembly {
 
 }  // namespace
 
-void assemble(const Job& job, const Plan& plan, const store::Cache& cache, Progress& progress,
+void assemble(const RepairContext& context, const Plan& plan, const store::Cache& cache, Progress& progress,
               sys::File& out) {
-  Assembly assembly(job, plan);
+  Assembly assembly(context, plan);
   Meter meter(progress, "packing", assembly.bytes_to_pack());
-  Packer packer(cache, job.request.output_folder, job.request.compression, meter);
+  Packer packer(cache, context.request.output_folder, context.request.compression, meter);
   assembly.pack(packer);
   assembly.write(out);
 }

@@ -11,31 +11,32 @@
 namespace wheelsmith::repair {
 namespace {
 
-std::string folder_for(const Job& job, const Closure& closure) {
-  const fs::path wanted =
-      job.request.folder.empty() ? job.top_folder(job.request.folder_suffix) : job.request.folder;
+std::string folder_for(const RepairContext& context, const Closure& closure) {
+  const fs::path wanted = context.request.folder.empty() ? context.top_folder(context.request.folder_suffix)
+                                                         : context.request.folder;
   const std::string folder = (wanted / "").lexically_normal().parent_path();
   if (folder.empty() || !wheel::path_hazard(folder).empty() ||
       !wheel::lands_in_site_packages(folder + "/lib"))
     fail("libraries cannot go into '{}'; name a folder inside the wheel", wanted);
   // From a top-level folder, ../share and ../.kpack would be everybody's.
-  const bool looks_above = std::ranges::any_of(closure.outsiders, [&](const Closure::Outsider& library) {
-    const policy::Runtime* runtime = job.policy.vendors.runtime_of(library.name());
-    return library.elf->section(gpu::kernel_pack_section) ||
-           (runtime && std::ranges::any_of(runtime->share, &policy::Runtime::Share::above_library));
-  });
+  const bool looks_above =
+      std::ranges::any_of(closure.external_libraries, [&](const Closure::ExternalLibrary& library) {
+        const policy::Runtime* runtime = context.policy.vendors.runtime_of(library.name());
+        return library.elf->section(gpu::kernel_pack_section) ||
+               (runtime && std::ranges::any_of(runtime->share, &policy::Runtime::Share::above_library));
+      });
   return looks_above && !folder.contains('/') ? folder + "/lib" : folder;
 }
 
-bool keeps_name(const Job& job, const Closure::Outsider& library) {
-  const policy::Runtime* runtime = job.policy.vendors.runtime_of(library.name());
+bool keeps_name(const RepairContext& context, const Closure::ExternalLibrary& library) {
+  const policy::Runtime* runtime = context.policy.vendors.runtime_of(library.name());
   return library.is_plug_in || (runtime && runtime->keep_names) ||
-         matches_any(job.request.keep_names, library.name());
+         matches_any(context.request.keep_names, library.name());
 }
 
-void plan_aliases(const Job& job, Plan& plan) {
+void plan_aliases(const RepairContext& context, Plan& plan) {
   for (const Bundled& opener : plan.bundled) {
-    const policy::Runtime* runtime = job.policy.vendors.runtime_of(opener.member);
+    const policy::Runtime* runtime = context.policy.vendors.runtime_of(opener.member);
     if (!runtime) continue;
     for (const policy::Runtime::Parts& parts : runtime->parts) {
       for (const std::string& name :
@@ -43,7 +44,8 @@ void plan_aliases(const Job& job, Plan& plan) {
         const std::string member = fs::path(opener.member).replace_filename(name);
         const Bundled* target = find_by(
             plan.bundled, [&](const Bundled& it) { return it.member.starts_with(member + "."); }, true);
-        if (!target || job.facts.member(member) || find_by(plan.bundled, &Bundled::member, member)) continue;
+        if (!target || context.facts.member(member) || find_by(plan.bundled, &Bundled::member, member))
+          continue;
         plan.aliases[member] =
             elf::alias_library(target->file->elf(), std::string(base_name(target->member)));
         plan.record(member, fmt("write an alias of {}", base_name(target->member)),
@@ -53,10 +55,10 @@ void plan_aliases(const Job& job, Plan& plan) {
   }
 }
 
-void pass_on_advice(const Job& job, const Closure& closure, Plan& plan) {
+void pass_on_advice(const RepairContext& context, const Closure& closure, Plan& plan) {
   std::map<const policy::Runtime*, bool> has_plug_in;
-  for (const Closure::Outsider& library : closure.outsiders)
-    has_plug_in[job.policy.vendors.runtime_of(library.name())] |= library.is_plug_in;
+  for (const Closure::ExternalLibrary& library : closure.external_libraries)
+    has_plug_in[context.policy.vendors.runtime_of(library.name())] |= library.is_plug_in;
   for (const auto& [runtime, heeded] : has_plug_in) {
     if (runtime && !runtime->advice.empty() && !heeded) plan.notes.push_back(runtime->advice);
   }
@@ -64,14 +66,15 @@ void pass_on_advice(const Job& job, const Closure& closure, Plan& plan) {
 
 }  // namespace
 
-void plan_bundling(const Job& job, const Closure& closure, const HostLibraries& host, Plan& plan) {
-  const std::string folder = folder_for(job, closure);
-  plan.bundled.resize(closure.outsiders.size());
-  sys::parallel_for(plan.bundled.size(), job.request.jobs, [&](size_t i) {
-    const Closure::Outsider& library = closure.outsiders[i];
+void plan_bundling(const RepairContext& context, const Closure& closure, const HostLibraries& host,
+                   Plan& plan) {
+  const std::string folder = folder_for(context, closure);
+  plan.bundled.resize(closure.external_libraries.size());
+  sys::parallel_for(plan.bundled.size(), context.request.jobs, [&](size_t i) {
+    const Closure::ExternalLibrary& library = closure.external_libraries[i];
     const LibraryFile& file = host.file_of(library);
     const std::string name =
-        keeps_name(job, library) ? library.name() : policy::private_name(library.name(), file.sha256());
+        keeps_name(context, library) ? library.name() : policy::private_name(library.name(), file.sha256());
     plan.bundled[i] = {.member = folder + "/" + name, .source = file.content().path(), .file = &file};
   });
 
@@ -82,13 +85,14 @@ void plan_bundling(const Job& job, const Closure& closure, const HostLibraries& 
     if (!is_new && first->second->file->sha256() != bundled.file->sha256())
       fail<Rejected>("{} and {} differ, but both are needed and must keep one name", first->second->source,
                      bundled.source);
-    if (job.facts.member(bundled.member))
+    if (context.facts.member(bundled.member))
       fail<Rejected>("{} would replace the wheel's own {}; choose another folder", bundled.source,
                      bundled.member);
-    if (is_new) plan.record(bundled.member, fmt("bundle {}", bundled.source), closure.outsiders[i].reason);
+    if (is_new)
+      plan.record(bundled.member, fmt("bundle {}", bundled.source), closure.external_libraries[i].reason);
   }
-  plan_aliases(job, plan);
-  pass_on_advice(job, closure, plan);
+  plan_aliases(context, plan);
+  pass_on_advice(context, closure, plan);
 }
 
 }  // namespace wheelsmith::repair

@@ -13,7 +13,7 @@ namespace wheelsmith::repair {
 namespace {
 
 using Route = elf::Link::Route;
-using Outsider = Closure::Outsider;
+using ExternalLibrary = Closure::ExternalLibrary;
 using recipe::RuntimeMode;
 
 /// Not by their bytes, which installing changes, but by what they export.
@@ -34,18 +34,18 @@ bool are_builds_of_one_library(const elf::Summary& one, const elf::Summary& othe
 
 class Tracer {
  public:
-  Tracer(const Job& job, const Copies& copies, HostLibraries& host)
-      : job_(&job),
+  Tracer(const RepairContext& context, const Copies& copies, HostLibraries& host)
+      : context_(&context),
         copies_(&copies),
         host_(&host),
         search_({.open = [this](const std::string& path) { return open(path); },
-                 .is_given = [this](const std::string& name) { return is_given(name); },
+                 .is_provided = [this](const std::string& name) { return is_provided(name); },
                  .library_path = host.library_path(),
                  .default_folders = host.default_folders()}) {
-    found_.site.install(job.facts);
-    for (const wheel::Facts* companion : job.companions) found_.companions.install(*companion);
+    found_.site.install(context.facts);
+    for (const wheel::Facts* companion : context.companions) found_.companions.install(*companion);
     for (const elf::Object& object : found_.site.objects()) {
-      if (object.elf->identity == job.view.machine->identity && !copies.contains(object.path))
+      if (object.elf->identity == context.view.machine->identity && !copies.contains(object.path))
         found_.own.push_back(object);
     }
     roots_ = found_.own;
@@ -62,8 +62,8 @@ class Tracer {
         if (link.to.elf && !wheel::is_installed_path(link.to.path))
           add({{link.to}, fmt("{} needs it", base_name(link.from.path))});
       }
-      for (; examined < found_.outsiders.size(); ++examined)
-        add_parts_of(Outsider(found_.outsiders[examined]));
+      for (; examined < found_.external_libraries.size(); ++examined)
+        add_parts_of(ExternalLibrary(found_.external_libraries[examined]));
     }
     append(found_.links, links_of_optional_parts_);
     settle_missing();
@@ -81,8 +81,8 @@ class Tracer {
       const auto copy = copies_->find(fs::path(path).lexically_normal());
       return found_.site.open(copy == copies_->end() ? path : copy->second);
     }
-    if (const auto newer = job_->newer_copies.find(std::string(base_name(path)));
-        newer != job_->newer_copies.end())
+    if (const auto newer = context_->newer_copies.find(std::string(base_name(path)));
+        newer != context_->newer_copies.end())
       return host_->open(newer->second);
     // A raw wheel often points into its build folder for a library that it ships itself. Its own copy wins.
     const auto outside = host_->open(path);
@@ -90,9 +90,9 @@ class Tracer {
     return own && are_builds_of_one_library(*own->elf, *outside->elf) ? std::nullopt : outside;
   }
 
-  bool is_given(const std::string& name) const {
-    if (job_->leaves_to_host(name) || found_.excluded_by_path.contains(name)) return true;
-    const auto mode = job_->mode_of(name);
+  bool is_provided(const std::string& name) const {
+    if (context_->leaves_to_host(name) || found_.excluded_by_path.contains(name)) return true;
+    const auto mode = context_->mode_of(name);
     if (mode == RuntimeMode::Bundled || find_own(name, found_.own.front())) return false;
     return mode == RuntimeMode::Dependency || found_.companions.find_by_name(name, found_.own.front());
   }
@@ -102,7 +102,7 @@ class Tracer {
     bool any = false;
     for (const elf::Link& link : found_.links) {
       if (!link.to.elf || wheel::is_installed_path(link.to.path)) continue;
-      for (const std::string& pattern : job_->request.exclude) {
+      for (const std::string& pattern : context_->request.exclude) {
         if (matches(pattern, link.to.path) ||
             matches(pattern, host_->file_of(link.to).content().path().native()))
           any |= found_.excluded_by_path.emplace(link.name, pattern).second;
@@ -111,20 +111,20 @@ class Tracer {
     return any;
   }
 
-  bool add(Outsider library) {
+  bool add(ExternalLibrary library) {
     if (!seen_.insert(library.elf).second) return false;
-    found_.outsiders.push_back(std::move(library));
+    found_.external_libraries.push_back(std::move(library));
     return true;
   }
 
   /// Adds a library that nothing links to.
-  void add_opened_by_name(const Outsider& library) {
-    if (is_given(library.name()) || !open(library.path) || !add(library)) return;
-    if (job_->policy.vendors.is_plug_in(library.name())) {
+  void add_opened_by_name(const ExternalLibrary& library) {
+    if (is_provided(library.name()) || !open(library.path) || !add(library)) return;
+    if (context_->policy.vendors.is_plug_in(library.name())) {
       // Such a part serves users who have what it needs, such as their own MPI. That must not be bundled.
       for (const std::string& name : library.elf->needed)
         links_of_optional_parts_.push_back(
-            {.from = library, .name = name, .route = is_given(name) ? Route::Given : Route::Missing});
+            {.from = library, .name = name, .route = is_provided(name) ? Route::Provided : Route::Missing});
       return;
     }
     roots_.push_back(library);
@@ -149,7 +149,7 @@ class Tracer {
   }
 
   void add_plug_ins() {
-    for (const std::string& pattern : job_->request.plug_ins) {
+    for (const std::string& pattern : context_->request.plug_ins) {
       Strings folders = search_.library_path;
       append(folders, search_.default_folders);
       const auto matches =
@@ -157,15 +157,15 @@ class Tracer {
       if (matches.empty())
         missing_.push_back(fmt("the plug-in {} (looked in {})", pattern, abridged(folders, 6)));
       for (const elf::Object& library : matches) {
-        if (job_->leaves_to_host(std::string(base_name(library.path))))
+        if (context_->leaves_to_host(std::string(base_name(library.path))))
           fail("the plug-in {} is also left to the host; see --bundle-host and --exclude", library.path);
         add_opened_by_name({{library}, "it is named as a plug-in", true});
       }
     }
   }
 
-  void add_parts_of(const Outsider& library) {
-    const policy::Runtime* runtime = job_->policy.vendors.runtime_of(library.name());
+  void add_parts_of(const ExternalLibrary& library) {
+    const policy::Runtime* runtime = context_->policy.vendors.runtime_of(library.name());
     if (!runtime) return;
     const Strings beside = {std::string(folder_of(library.path)),
                             host_->file_of(library).content().path().parent_path()};
@@ -176,13 +176,13 @@ class Tracer {
       std::vector<elf::Object> parts;
       for (const std::string& pattern : rule.required) {
         const auto matches = find_matches(pattern, anywhere);
-        if (matches.empty() && !is_given(pattern))
+        if (matches.empty() && !is_provided(pattern))
           add_unique(missing_, fmt("{}, which {} opens by name", pattern, library.path));
         append(parts, matches);
       }
       for (const std::string& pattern : rule.optional) append(parts, find_matches(pattern, beside));
       for (const elf::Object& part : parts) {
-        if (!find_by(found_.outsiders, &Outsider::name, Outsider{{part}}.name()))
+        if (!find_by(found_.external_libraries, &ExternalLibrary::name, ExternalLibrary{{part}}.name()))
           add_opened_by_name({{part}, fmt("{} opens it by name", library.name())});
       }
     }
@@ -195,11 +195,12 @@ class Tracer {
       if (link.route != Route::Missing) continue;
       if (const auto own = find_own(link.name, link.from)) {
         link.to = *own;
-      } else if (const Outsider* bundled = find_by(found_.outsiders, &Outsider::name, link.name)) {
+      } else if (const ExternalLibrary* bundled =
+                     find_by(found_.external_libraries, &ExternalLibrary::name, link.name)) {
         link.to = static_cast<const elf::Object&>(*bundled);
-      } else if (!job_->mode_of(link.name) && is_required_already(*job_, link.name)) {
-        link.route = Route::Given;
-      } else if (!job_->policy.vendors.is_plug_in(link.from.path)) {
+      } else if (!context_->mode_of(link.name) && is_required_already(*context_, link.name)) {
+        link.route = Route::Provided;
+      } else if (!context_->policy.vendors.is_plug_in(link.from.path)) {
         missing_.push_back(fmt(
             "{}, which {} needs (looked in {})", link.name, wheel::shown_path(link.from.path),
             link.looked_in.empty() ? "no folder" : abridged(mapped(link.looked_in, wheel::shown_path), 6)));
@@ -211,11 +212,11 @@ class Tracer {
         "cannot find\n  {}\nAdd its folder to {} or the recipe's repair.library_paths; or, if users get it "
         "elsewhere, say so with --with, --runtime or --exclude",
         join(missing_, "\n  "),
-        job_->request.default_folders || !job_->request.sysroot.empty() ? "AUDITWHEEL_LD_LIBRARY_PATH"
-                                                                        : "LD_LIBRARY_PATH");
+        context_->request.default_folders || !context_->request.sysroot.empty() ? "AUDITWHEEL_LD_LIBRARY_PATH"
+                                                                                : "LD_LIBRARY_PATH");
   }
 
-  const Job* job_;
+  const RepairContext* context_;
   const Copies* copies_;
   HostLibraries* host_;
   elf::Search search_;
@@ -228,12 +229,12 @@ class Tracer {
 
 }  // namespace
 
-std::string Closure::Outsider::name() const {
+std::string Closure::ExternalLibrary::name() const {
   return std::string(base_name(is_plug_in || elf->soname.empty() ? path : elf->soname));
 }
 
-Closure find_closure(const Job& job, const Copies& copies, HostLibraries& host) {
-  return Tracer(job, copies, host).trace();
+Closure find_closure(const RepairContext& context, const Copies& copies, HostLibraries& host) {
+  return Tracer(context, copies, host).trace();
 }
 
 }  // namespace wheelsmith::repair

@@ -10,7 +10,7 @@ namespace wheelsmith::repair {
 /// Everything that a wheel loads, and where each part is to come from.
 struct Closure {
   /// A library of the build machine that has to come along.
-  struct Outsider : elf::Object {
+  struct ExternalLibrary : elf::Object {
     std::string reason;
     bool is_plug_in = false;  ///< One that the user named.
 
@@ -21,14 +21,14 @@ struct Closure {
   wheel::Site site;        ///< The wheel alone.
   wheel::Site companions;  ///< The wheels given with it.
   std::vector<elf::Object> own;
-  std::vector<Outsider> outsiders;
-  /// A link that is Given has no target yet: it is the host's, or another wheel's.
+  std::vector<ExternalLibrary> external_libraries;
+  /// A link that is Provided has no target yet: it is the host's, or another wheel's.
   std::vector<elf::Link> links;
   /// The pattern, for each name.
   std::map<std::string, std::string> excluded_by_path;
 };
 
 /// Throws Rejected, naming every library that cannot be found.
-Closure find_closure(const Job& job, const Copies& copies, HostLibraries& host);
+Closure find_closure(const RepairContext& context, const Copies& copies, HostLibraries& host);
 
 }  // namespace wheelsmith::repair

@@ -9,12 +9,12 @@ namespace wheelsmith::repair {
 namespace {
 
 /// The member itself, or what a chain of links leads to; null if that is nothing in the wheel.
-const wheel::Member* content_of(const Job& job, const wheel::Member* member) {
+const wheel::Member* content_of(const RepairContext& context, const wheel::Member* member) {
   constexpr std::uint64_t longest_path = 4096;
   for (int links_left = 40; member && S_ISLNK(member->mode); --links_left) {
     if (links_left == 0 || member->size > longest_path) return nullptr;
-    const std::string target = wheel::open_entry(job.input, *member)->bytes(0, member->size);
-    member = job.facts.member((fs::path(folder_of(member->name)) / target).lexically_normal().native());
+    const std::string target = wheel::open_entry(context.input, *member)->bytes(0, member->size);
+    member = context.facts.member((fs::path(folder_of(member->name)) / target).lexically_normal().native());
   }
   return member;
 }
@@ -29,11 +29,11 @@ bool is_library(const wheel::Member& member) {
 
 }  // namespace
 
-Copies fold_copies(const Job& job, Plan& plan) {
+Copies fold_copies(const RepairContext& context, Plan& plan) {
   // By the path up to ".so", and the content.
   std::map<std::pair<std::string_view, std::string>, std::vector<const wheel::Member*>> groups;
-  for (const wheel::Member& member : job.facts.members) {
-    const wheel::Member* content = content_of(job, &member);
+  for (const wheel::Member& member : context.facts.members) {
+    const wheel::Member* content = content_of(context, &member);
     if (content && is_library(*content))
       groups[{std::string_view(member.name).substr(0, member.name.rfind(".so")), content->sha256}].push_back(
           &member);

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "repair/job.hpp"
+#include "repair/context.hpp"
 #include "repair/plan.hpp"
 
 namespace wheelsmith::repair {
@@ -13,6 +13,6 @@ using Copies = std::map<std::string, std::string>;
 
 /// Wheels have no links, so libf.so, libf.so.1 and libf.so.1.2 arrive as three files, or as links that no
 /// installer makes. This removes all but one from the plan.
-Copies fold_copies(const Job& job, Plan& plan);
+Copies fold_copies(const RepairContext& context, Plan& plan);
 
 }  // namespace wheelsmith::repair

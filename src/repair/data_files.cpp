@@ -15,7 +15,8 @@ namespace {
 
 class DataPlanner {
  public:
-  DataPlanner(const Job& job, Plan& plan) : job_(&job), plan_(&plan), targets_(job.amd_targets()) {}
+  DataPlanner(const RepairContext& context, Plan& plan)
+      : context_(&context), plan_(&plan), targets_(context.amd_targets()) {}
 
   /// Returns the names of the files that were taken.
   Strings add(const recipe::ExtraData& data, const std::string& why) {
@@ -39,12 +40,12 @@ class DataPlanner {
     return taken;
   }
 
-  void add_for(const Closure::Outsider& library, const Bundled& bundled) {
+  void add_for(const Closure::ExternalLibrary& library, const Bundled& bundled) {
     const Paths homes = {folder_of(library.path), bundled.source.parent_path()};
     const fs::path folder = folder_of(bundled.member);
-    for (const recipe::ExtraData& pack : find_kernel_packs(*job_, bundled, homes, plan_->notes))
+    for (const recipe::ExtraData& pack : find_kernel_packs(*context_, bundled, homes, plan_->notes))
       add(pack, library.name() + " keeps its GPU code there");
-    const policy::Runtime* runtime = job_->policy.vendors.runtime_of(library.name());
+    const policy::Runtime* runtime = context_->policy.vendors.runtime_of(library.name());
     if (!runtime) return;
     const std::string why = library.name() + " reads them";
     if (!runtime->data.folder.empty()) {
@@ -81,7 +82,7 @@ class DataPlanner {
   }
 
   bool is_for_our_targets(const std::string& path) const {
-    const Strings named = job_->policy.gpus.amd_targets_named_by(path);
+    const Strings named = context_->policy.gpus.amd_targets_named_by(path);
     return targets_.empty() || named.empty() ||
            std::ranges::any_of(named, [&](const std::string& target) { return contains(targets_, target); });
   }
@@ -91,18 +92,18 @@ class DataPlanner {
       const auto next = by_name.lower_bound(path + "/");
       return next != by_name.end() && next->first.starts_with(path + "/");
     };
-    return has_inside(job_->facts.positions) || has_inside(plan_->added_files);
+    return has_inside(context_->facts.positions) || has_inside(plan_->added_files);
   }
 
   void add_file(const std::string& member, const fs::path& file) {
     if (const std::string hazard = wheel::path_hazard(member); !hazard.empty())
       fail("{} cannot go into the wheel as {}: {}", file, member, hazard);
     for (std::string above(folder_of(member)); !above.empty(); above = std::string(folder_of(above))) {
-      if (job_->facts.member(above) || plan_->added_files.contains(above))
+      if (context_->facts.member(above) || plan_->added_files.contains(above))
         fail("{} cannot become {}, since {} is a file", file, member, above);
     }
     if (is_folder(member)) fail("{} cannot become {}, which is a folder", file, member);
-    if (const wheel::Member* own = job_->facts.member(member)) {
+    if (const wheel::Member* own = context_->facts.member(member)) {
       if (hex(own->sha256) != sys::sha256_of_file(file))
         fail<Rejected>("{} would replace the wheel's own {}", file, member);
     } else if (plan_->added_files.emplace(member, file).first->second != file) {
@@ -128,17 +129,18 @@ class DataPlanner {
     }
   }
 
-  const Job* job_;
+  const RepairContext* context_;
   Plan* plan_;
   Strings targets_;
 };
 
 }  // namespace
 
-void plan_data_files(const Job& job, const Closure& closure, Plan& plan) {
-  DataPlanner planner(job, plan);
-  for (size_t i = 0; i < plan.bundled.size(); ++i) planner.add_for(closure.outsiders[i], plan.bundled[i]);
-  for (const recipe::ExtraData& data : job.request.data) {
+void plan_data_files(const RepairContext& context, const Closure& closure, Plan& plan) {
+  DataPlanner planner(context, plan);
+  for (size_t i = 0; i < plan.bundled.size(); ++i)
+    planner.add_for(closure.external_libraries[i], plan.bundled[i]);
+  for (const recipe::ExtraData& data : context.request.data) {
     if (planner.add(data, "it is named as data").empty()) fail("there is no data to copy from {}", data.from);
   }
 }

@@ -7,6 +7,6 @@ namespace wheelsmith::repair {
 
 /// Plans to copy what bundled runtimes read from disk, and the user's own data, for the wanted GPUs.
 /// Throws Rejected if a runtime has no data for one of them.
-void plan_data_files(const Job& job, const Closure& closure, Plan& plan);
+void plan_data_files(const RepairContext& context, const Closure& closure, Plan& plan);
 
 }  // namespace wheelsmith::repair

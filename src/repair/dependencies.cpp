@@ -20,8 +20,8 @@ std::vector<const Runtime::Wheel*> wheels_with(const Runtime& runtime, const std
 }
 
 /// Leaves out the requirements of extras, and those for other machines and Pythons.
-std::vector<pep::Requirement> in_force(const Job& job, const Strings& requirements) {
-  pep::MarkerValues values = job.view.marker_values(job.facts);
+std::vector<pep::Requirement> in_force(const RepairContext& context, const Strings& requirements) {
+  pep::MarkerValues values = context.view.marker_values(context.facts);
   values["extra"] = "";
   std::vector<pep::Requirement> all = pep::valid_requirements(requirements);
   std::erase_if(all, [&](const pep::Requirement& requirement) { return !requirement.may_apply(values); });
@@ -29,24 +29,24 @@ std::vector<pep::Requirement> in_force(const Job& job, const Strings& requiremen
 }
 
 /// The releases of a toolkit that the wheel is for: as its user says, or else the one that was at hand.
-pep::Specifiers wanted_release(const Job& job) {
-  const std::string& said = job.request.toolkit;
-  const std::string& found = job.request.rocm_release;
+pep::Specifiers wanted_release(const RepairContext& context) {
+  const std::string& said = context.request.toolkit;
+  const std::string& found = context.request.rocm_release;
   const bool tells_more = !found.empty() && (said.empty() || found.starts_with(said + "."));
   return pep::Specifiers::parse(pep::as_range(tells_more ? found : said)).value_or(pep::Specifiers());
 }
 
-const Runtime::Wheel* required_wheel(const Job& job, const Strings& requirements,
+const Runtime::Wheel* required_wheel(const RepairContext& context, const Strings& requirements,
                                      const std::string& library) {
-  const Runtime* runtime = job.policy.vendors.runtime_of(library);
+  const Runtime* runtime = context.policy.vendors.runtime_of(library);
   if (!runtime) return nullptr;
   const auto wheels = wheels_with(*runtime, library);
-  for (const pep::Requirement& requirement : in_force(job, requirements)) {
+  for (const pep::Requirement& requirement : in_force(context, requirements)) {
     for (const Runtime::Wheel* wheel : wheels) {
       // An umbrella package does not say which toolkit's wheel it brings.
       if (matches(wheel->package, requirement.name) ||
           ((wheels.size() == 1 || wheel->toolkit.empty()) && runtime->is_installed_by(*wheel, requirement) &&
-           (!requirement.versions.bounds().empty() || wheel->is_of_release(wanted_release(job)))))
+           (!requirement.versions.bounds().empty() || wheel->is_of_release(wanted_release(context)))))
         return wheel;
     }
   }
@@ -55,14 +55,15 @@ const Runtime::Wheel* required_wheel(const Job& job, const Strings& requirements
 
 class Dependencies {
  public:
-  Dependencies(const Job& job, Closure& closure, Plan& plan) : job_(&job), closure_(&closure), plan_(&plan) {}
+  Dependencies(const RepairContext& context, Closure& closure, Plan& plan)
+      : context_(&context), closure_(&closure), plan_(&plan) {}
 
   void plan() {
     drop_bundled_runtimes();
     for (elf::Link& link : closure_->links) {
       if (closure_->excluded_by_path.contains(link.name)) plan_->excluded.insert(link.name);
-      if (link.route != elf::Link::Route::Given || plan_->excluded.contains(link.name) ||
-          job_->leaves_to_host(link.name))
+      if (link.route != elf::Link::Route::Provided || plan_->excluded.contains(link.name) ||
+          context_->leaves_to_host(link.name))
         continue;
       if (const auto library = closure_->companions.find_by_name(link.name, link.from)) {
         link.to = *library;
@@ -87,20 +88,20 @@ class Dependencies {
 
   void require_companion(const wheel::Facts& companion, const elf::Link& link) {
     const pep::WheelName& name = *companion.name;
-    const auto requirements = in_force(*job_, plan_->requirements);
+    const auto requirements = in_force(*context_, plan_->requirements);
     const pep::Requirement* requirement = find_by(requirements, &pep::Requirement::name, name.project());
     if (requirement && !requirement->versions.allows(name.version)) {
       fail<Rejected>("it requires {}, but was given {} to link against", requirement->text(),
                      companion.file_name);
     }
-    if (!requirement && !required_wheel(*job_, plan_->requirements, link.name))
+    if (!requirement && !required_wheel(*context_, plan_->requirements, link.name))
       require(fmt("{}=={}", name.project(), name.version.without_local().text()), link);
   }
 
   /// Returns the folder that it installs the library into.
   std::string require_vendors_wheel(const elf::Link& link) {
-    const Runtime& runtime = *job_->policy.vendors.runtime_of(link.name);
-    const Runtime::Wheel* wheel = required_wheel(*job_, plan_->requirements, link.name);
+    const Runtime& runtime = *context_->policy.vendors.runtime_of(link.name);
+    const Runtime::Wheel* wheel = required_wheel(*context_, plan_->requirements, link.name);
     const bool is_required = wheel != nullptr;
     if (!wheel) wheel = &choose_wheel(runtime, link.name);
     const auto installs_it = [&](const pep::Requirement& other) {
@@ -108,11 +109,11 @@ class Dependencies {
     };
     if (wheel->toolkit.empty() && !runtime.through.empty()) {
       require_through_umbrella(runtime, *wheel, is_required, link);
-    } else if (!is_required && std::ranges::none_of(in_force(*job_, plan_->requirements), installs_it)) {
+    } else if (!is_required && std::ranges::none_of(in_force(*context_, plan_->requirements), installs_it)) {
       require(requirement_for(*wheel, link.name), link);
     }
     require_same_toolkit(runtime, *wheel, link.name);
-    const std::string family = job_->policy.gpus.legacy_wheel_for(job_->amd_targets());
+    const std::string family = context_->policy.gpus.legacy_wheel_for(context_->amd_targets());
     if (family.empty() && wheel->rpath.contains("{family}"))
       fail("in that release, {} comes in one wheel for each GPU family; give the targets of one with --arch",
            runtime.name);
@@ -125,7 +126,7 @@ class Dependencies {
     for (const pep::Requirement& requirement : pep::valid_requirements(plan_->requirements)) {
       if (requirement.name == umbrella) append(present, requirement.extras);
     }
-    const Strings targets = job_->amd_targets();
+    const Strings targets = context_->amd_targets();
     Strings missing;
     for (const std::string& pattern : wheel.extras) {
       const auto extra = [&](const std::string& target) { return replace_all(pattern, "{target}", target); };
@@ -146,7 +147,7 @@ class Dependencies {
   void require_through_umbrella(const Runtime& runtime, const Runtime::Wheel& wheel, bool is_required,
                                 const elf::Link& link) {
     const pep::Requirement through = pep::Requirement::parse(runtime.through.front());
-    const auto requirements = in_force(*job_, plan_->requirements);
+    const auto requirements = in_force(*context_, plan_->requirements);
     const pep::Requirement* existing = find_by(requirements, &pep::Requirement::name, through.name);
     const bool has_version = existing && !existing->versions.bounds().empty();
     Strings extras = missing_device_extras(wheel, through.name);
@@ -158,7 +159,7 @@ class Dependencies {
             .first->second.requirement;
     for (const std::string& extra : extras) add_unique(added.extras, extra);
     std::ranges::sort(added.extras);
-    added.versions = has_version ? existing->versions : wanted_release(*job_);
+    added.versions = has_version ? existing->versions : wanted_release(*context_);
     if (has_version || std::ranges::any_of(added.versions.bounds(),
                                            [](const pep::Version& it) { return it.release.size() > 1; }))
       return;
@@ -174,7 +175,7 @@ class Dependencies {
   void require_same_toolkit(const Runtime& runtime, const Runtime::Wheel& wheel,
                             const std::string& library) const {
     const auto major = parse_number(wheel.toolkit);
-    for (const pep::Requirement& requirement : in_force(*job_, plan_->requirements)) {
+    for (const pep::Requirement& requirement : in_force(*context_, plan_->requirements)) {
       if (!major || matches(wheel.package, requirement.name) || !runtime.is_installed_by(wheel, requirement))
         continue;
       if (std::ranges::none_of(std::views::iota(0U, 20U), [&](unsigned minor) {
@@ -194,11 +195,11 @@ class Dependencies {
   /// The wheel's own requirement decides which release users get.
   pep::Specifiers release_in_force(const Runtime& runtime) const {
     const Strings umbrellas = mapped(pep::valid_requirements(runtime.through), &pep::Requirement::name);
-    for (const pep::Requirement& requirement : in_force(*job_, plan_->requirements)) {
+    for (const pep::Requirement& requirement : in_force(*context_, plan_->requirements)) {
       if (contains(umbrellas, requirement.name) && !requirement.versions.bounds().empty())
         return requirement.versions;
     }
-    return wanted_release(*job_);
+    return wanted_release(*context_);
   }
 
   const Runtime::Wheel& choose_wheel(const Runtime& runtime, const std::string& library) const {
@@ -224,9 +225,10 @@ class Dependencies {
 
   /// As the user gave it, or else by a library that only one toolkit has; empty if neither tells.
   std::string toolkit_major() const {
-    if (!job_->request.toolkit.empty()) return std::string(split_once(job_->request.toolkit, ".").first);
+    if (!context_->request.toolkit.empty())
+      return std::string(split_once(context_->request.toolkit, ".").first);
     for (const elf::Link& link : closure_->links) {
-      const Runtime* runtime = job_->policy.vendors.runtime_of(link.name);
+      const Runtime* runtime = context_->policy.vendors.runtime_of(link.name);
       const auto wheels = runtime ? wheels_with(*runtime, link.name) : std::vector<const Runtime::Wheel*>();
       if (wheels.size() == 1 && !wheels.front()->toolkit.empty()) return wheels.front()->toolkit;
     }
@@ -239,12 +241,12 @@ class Dependencies {
     for (const pep::Requirement& requirement : pep::valid_requirements({text})) {
       if (!requirement.may_apply({{"extra", ""}})) continue;
       Strings unexplained = requirement.extras;
-      for (const Runtime& runtime : job_->policy.vendors.runtimes()) {
+      for (const Runtime& runtime : context_->policy.vendors.runtimes()) {
         const auto is_installed = [&](const Runtime::Wheel& wheel) {
           return runtime.is_installed_by(wheel, requirement);
         };
         if (runtime.libraries.empty() || std::ranges::none_of(runtime.wheels, is_installed)) continue;
-        if (found && job_->request.mode_of(found) != job_->request.mode_of(&runtime)) return nullptr;
+        if (found && context_->request.mode_of(found) != context_->request.mode_of(&runtime)) return nullptr;
         found = &runtime;
         for (const Runtime::Wheel& wheel : runtime.wheels) {
           for (const std::string& pattern : wheel.extras)
@@ -265,10 +267,11 @@ class Dependencies {
     std::erase_if(plan_->requirements, [&](const std::string& text) {
       const Runtime* runtime = runtime_named_by(text);
       if (!runtime) return false;
-      const bool is_bundled = std::ranges::any_of(closure_->outsiders, [&](const Closure::Outsider& library) {
-        return job_->policy.vendors.runtime_of(library.name()) == runtime;
-      });
-      const auto mode = job_->request.mode_of(runtime);
+      const bool is_bundled =
+          std::ranges::any_of(closure_->external_libraries, [&](const Closure::ExternalLibrary& library) {
+            return context_->policy.vendors.runtime_of(library.name()) == runtime;
+          });
+      const auto mode = context_->request.mode_of(runtime);
       if (!mode && is_bundled) {
         add_unique(
             plan_->notes,
@@ -291,21 +294,21 @@ class Dependencies {
   };
 
   std::map<std::string, Umbrella> umbrellas_;
-  const Job* job_;
+  const RepairContext* context_;
   Closure* closure_;
   Plan* plan_;
 };
 
 }  // namespace
 
-bool is_required_already(const Job& job, const std::string& library) {
-  Strings requirements = job.facts.metadata->all("Requires-Dist");
-  append(requirements, job.request.requirements);
-  return required_wheel(job, requirements, library) != nullptr;
+bool is_required_already(const RepairContext& context, const std::string& library) {
+  Strings requirements = context.facts.metadata->all("Requires-Dist");
+  append(requirements, context.request.requirements);
+  return required_wheel(context, requirements, library) != nullptr;
 }
 
-void plan_dependencies(const Job& job, Closure& closure, Plan& plan) {
-  Dependencies(job, closure, plan).plan();
+void plan_dependencies(const RepairContext& context, Closure& closure, Plan& plan) {
+  Dependencies(context, closure, plan).plan();
 }
 
 }  // namespace wheelsmith::repair

@@ -6,10 +6,10 @@
 namespace wheelsmith::repair {
 
 /// Whether the wheel's requirements install a vendor's wheel that has this library.
-bool is_required_already(const Job& job, const std::string& library);
+bool is_required_already(const RepairContext& context, const std::string& library);
 
 /// Gives each link that another wheel is to serve its target, and makes the requirements agree: those wheels
 /// are added, and those of runtimes that the user chose to bundle are removed.
-void plan_dependencies(const Job& job, Closure& closure, Plan& plan);
+void plan_dependencies(const RepairContext& context, Closure& closure, Plan& plan);
 
 }  // namespace wheelsmith::repair

@@ -13,39 +13,39 @@ struct Binary {
   elf::Edits* edits;
 };
 
-bool links_cxx_runtime(const Job& job, const elf::Summary& elf) {
+bool links_cxx_runtime(const RepairContext& context, const elf::Summary& elf) {
   return std::ranges::any_of(elf.needed, [&](const std::string& name) {
-    return job.policy.vendors.is(policy::Role::CxxRuntime, name);
+    return context.policy.vendors.is(policy::Role::CxxRuntime, name);
   });
 }
 
 /// If one strong symbol has leaked, the weak ones go too: half of a runtime must not bind to another's state.
-std::vector<size_t> leaked_symbols(const Job& job, const Binary& binary) {
-  if (job.policy.vendors.is(policy::Role::CxxRuntime, binary.member)) return {};
+std::vector<size_t> leaked_symbols(const RepairContext& context, const Binary& binary) {
+  if (context.policy.vendors.is(policy::Role::CxxRuntime, binary.member)) return {};
   std::vector<size_t> positions;
   bool any_strong = false;
   for (size_t i = 0; i < binary.elf->symbols.size(); ++i) {
     const elf::Symbol& symbol = binary.elf->symbols[i];
-    if (!symbol.is_exported() || !job.policy.is_libstdcxx_own(symbol.name)) continue;
+    if (!symbol.is_exported() || !context.policy.is_libstdcxx_own(symbol.name)) continue;
     // With the shared runtime loaded too, the weak ones are ordinary instances of its templates.
-    if (symbol.binding == STB_GLOBAL || !links_cxx_runtime(job, *binary.elf)) positions.push_back(i);
+    if (symbol.binding == STB_GLOBAL || !links_cxx_runtime(context, *binary.elf)) positions.push_back(i);
     any_strong = any_strong || symbol.binding == STB_GLOBAL;
   }
   return any_strong ? positions : std::vector<size_t>();
 }
 
-void hide_leaked_symbols(const Job& job, const std::vector<Binary>& binaries, Plan& plan) {
+void hide_leaked_symbols(const RepairContext& context, const std::vector<Binary>& binaries, Plan& plan) {
   std::map<std::string_view, const Binary*> hidden;
   for (const Binary& binary : binaries) {
     if (binary.elf->is_program()) continue;
-    binary.edits->hidden = leaked_symbols(job, binary);
+    binary.edits->hidden = leaked_symbols(context, binary);
     for (const size_t position : binary.edits->hidden) hidden[binary.elf->symbols[position].name] = &binary;
     if (!binary.edits->hidden.empty())
       plan.record(binary.member, fmt("hide {} of libstdc++", count_of(binary.edits->hidden.size(), "symbol")),
                   "they would displace the process's own");
   }
   for (const Binary& binary : binaries) {
-    if (hidden.empty() || links_cxx_runtime(job, *binary.elf)) continue;
+    if (hidden.empty() || links_cxx_runtime(context, *binary.elf)) continue;
     for (const elf::Symbol& symbol : binary.elf->symbols) {
       if (symbol.defined || symbol.binding == STB_WEAK || !hidden.contains(symbol.name)) continue;
       fail<Rejected>("the C++ runtime in {} cannot be hidden, as {} takes {} from it",
@@ -56,9 +56,9 @@ void hide_leaked_symbols(const Job& job, const std::vector<Binary>& binaries, Pl
 
 }  // namespace
 
-void plan_elf_fixups(const Job& job, Plan& plan) {
+void plan_elf_fixups(const RepairContext& context, Plan& plan) {
   std::vector<Binary> binaries;
-  for (const auto& [member, elf] : job.view.binaries) {
+  for (const auto& [member, elf] : context.view.binaries) {
     if (!plan.removed.contains(member))
       binaries.push_back({.member = member, .elf = elf, .edits = &plan.edits[member]});
   }
@@ -66,14 +66,14 @@ void plan_elf_fixups(const Job& job, Plan& plan) {
     binaries.push_back({.member = bundled.member, .elf = &bundled.file->elf(), .edits = &bundled.edits});
 
   for (const auto& [member, elf, edits] : binaries) {
-    edits->strip = job.request.strip && elf::can_be_stripped(*elf);
+    edits->strip = context.request.strip && elf::can_be_stripped(*elf);
     if (edits->strip) plan.record(member, "strip it", "it has a symbol table or debug information");
     edits->clear_executable_stack =
-        job.request.clear_executable_stack && !elf->dynamic.empty() && elf->has_executable_stack();
+        context.request.clear_executable_stack && !elf->dynamic.empty() && elf->has_executable_stack();
     if (edits->clear_executable_stack)
       plan.record(member, "clear the executable stack", "glibc 2.41 refuses to load it");
   }
-  if (job.request.hide_libstdcxx) hide_leaked_symbols(job, binaries, plan);
+  if (context.request.hide_libstdcxx) hide_leaked_symbols(context, binaries, plan);
   std::erase_if(plan.edits, [](const auto& entry) { return entry.second.empty(); });
 }
 

@@ -24,14 +24,17 @@ Strings real_folders(const Strings& folders) {
 
 }  // namespace
 
-HostLibraries::HostLibraries(const Job& job, LibraryFiles& files)
-    : job_(&job), files_(&files), root_("/"), library_path_(real_folders(job.request.library_paths)) {
-  if (const fs::path& sysroot = job.request.sysroot; !sysroot.empty()) {
+HostLibraries::HostLibraries(const RepairContext& context, LibraryFiles& files)
+    : context_(&context),
+      files_(&files),
+      root_("/"),
+      library_path_(real_folders(context.request.library_paths)) {
+  if (const fs::path& sysroot = context.request.sysroot; !sysroot.empty()) {
     if (!sys::is_folder(sysroot)) fail("the sysroot {} is no folder", sysroot);
     root_ = fs::canonical(sysroot);
   }
   append(named_by_user_, library_path_);
-  append(named_by_user_, real_folders(job.request.default_folders.value_or(Strings())));
+  append(named_by_user_, real_folders(context.request.default_folders.value_or(Strings())));
 }
 
 fs::path HostLibraries::locate(const fs::path& path) const {
@@ -67,11 +70,12 @@ fs::path HostLibraries::follow_links(const fs::path& path) const {
 
 const LibraryFile& HostLibraries::open_usable(const fs::path& real_path) const {
   const LibraryFile& file = files_->open(real_path);
-  const Libc libc = job_->policy.platforms.libc_of(file.elf());
-  if (libc != Libc::Any && libc != job_->libc())
+  const Libc libc = context_->policy.platforms.libc_of(file.elf());
+  if (libc != Libc::Any && libc != context_->libc())
     fail("it is for {}", libc == Libc::Musl ? "musl, and the wheel for glibc"
                                             : "glibc, and the wheel or a file in it for musl");
-  if (file.elf().identity != job_->view.machine->identity) fail("it is not for {}", job_->view.machine->name);
+  if (file.elf().identity != context_->view.machine->identity)
+    fail("it is not for {}", context_->view.machine->name);
   return file;
 }
 
@@ -105,17 +109,18 @@ void HostLibraries::read_loader_configuration(const fs::path& file, int depth, S
 }
 
 Strings HostLibraries::default_folders() const {
-  if (job_->request.default_folders) return real_folders(*job_->request.default_folders);
+  if (context_->request.default_folders) return real_folders(*context_->request.default_folders);
   Strings listed;
-  const char* configuration = job_->libc() == Libc::Musl ? "ld-musl-*.path" : "ld.so.conf";
+  const char* configuration = context_->libc() == Libc::Musl ? "ld-musl-*.path" : "ld.so.conf";
   for (const fs::path& file : sys::list_folder(root_ / "etc", configuration))
     read_loader_configuration(file, 0, listed);
   for (const fs::path& base : Paths{"/", "/usr", "/usr/local"}) {
-    for (const std::string& name : Strings{"lib/" + job_->view.machine->multiarch, "lib64", "lib"})
+    for (const std::string& name : Strings{"lib/" + context_->view.machine->multiarch, "lib64", "lib"})
       listed.push_back(base / name);
   }
-  append(listed, job_->request.compiler_folders);
-  listed.insert(listed.begin(), job_->request.toolkit_folders.begin(), job_->request.toolkit_folders.end());
+  append(listed, context_->request.compiler_folders);
+  listed.insert(listed.begin(), context_->request.toolkit_folders.begin(),
+                context_->request.toolkit_folders.end());
   Strings folders;
   for (const fs::path folder : listed) {
     if (const fs::path real = follow_links(root_ / folder.relative_path()); sys::is_folder(real))

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "elf/loader.hpp"
-#include "repair/job.hpp"
+#include "repair/context.hpp"
 #include "repair/library_files.hpp"
 
 namespace wheelsmith::repair {
@@ -11,7 +11,7 @@ namespace wheelsmith::repair {
 /// The libraries outside the wheel that one repair can draw on: this machine's, or a sysroot's.
 class HostLibraries {
  public:
-  HostLibraries(const Job& job, LibraryFiles& files);
+  HostLibraries(const RepairContext& context, LibraryFiles& files);
 
   /// For elf::Search. With a sysroot, an absolute path means the one in there, unless the user named its
   /// folder.
@@ -30,7 +30,7 @@ class HostLibraries {
   void read_loader_configuration(const fs::path& file, int depth, Strings& folders) const;
   const LibraryFile& open_usable(const fs::path& real_path) const;
 
-  const Job* job_;
+  const RepairContext* context_;
   LibraryFiles* files_;
   fs::path root_;
   Strings library_path_;

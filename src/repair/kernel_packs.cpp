@@ -44,8 +44,8 @@ bool serves(const FoundPack& pack, const gpu::Target& target, const policy::Gpus
 
 }  // namespace
 
-std::vector<recipe::ExtraData> find_kernel_packs(const Job& job, const Bundled& library, const Paths& homes,
-                                                 Strings& notes) {
+std::vector<recipe::ExtraData> find_kernel_packs(const RepairContext& context, const Bundled& library,
+                                                 const Paths& homes, Strings& notes) {
   std::optional<gpu::KernelPackReference> reference;
   try {
     reference = gpu::KernelPackReference::read(library.file->content(), library.file->elf());
@@ -56,13 +56,13 @@ std::vector<recipe::ExtraData> find_kernel_packs(const Job& job, const Bundled& 
   if (!reference) return {};
   std::vector<FoundPack> packs = packs_of(*reference, homes);
   const std::string where = (homes.front() / join(reference->search_paths, " or ")).lexically_normal();
-  const policy::Runtime* runtime = job.policy.vendors.runtime_of(library.member);
-  gpu::Targets targets = job.request.targets;
+  const policy::Runtime* runtime = context.policy.vendors.runtime_of(library.member);
+  gpu::Targets targets = context.request.targets;
   std::erase_if(targets, [](const gpu::Target& target) { return target.family != gpu::Family::Rocm; });
   for (const gpu::Target& target : targets) {
     if ((runtime && !matches_any(runtime->data.targets, target.name)) ||
         std::ranges::any_of(packs,
-                            [&](const FoundPack& pack) { return serves(pack, target, job.policy.gpus); }))
+                            [&](const FoundPack& pack) { return serves(pack, target, context.policy.gpus); }))
       continue;
     fail<Rejected>(
         "{} has no kernels for {} in {}. Install AMD's device package for that GPU, or use --runtime "
@@ -76,7 +76,7 @@ std::vector<recipe::ExtraData> find_kernel_packs(const Job& job, const Bundled& 
   }
   std::erase_if(packs, [&](const FoundPack& pack) {
     return !targets.empty() && std::ranges::none_of(targets, [&](const gpu::Target& target) {
-      return serves(pack, target, job.policy.gpus);
+      return serves(pack, target, context.policy.gpus);
     });
   });
   return mapped(packs, [&](const FoundPack& pack) {

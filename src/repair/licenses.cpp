@@ -16,9 +16,9 @@ std::string short_name(const Bundled& bundled) {
   return name.starts_with("lib") ? name.substr(3) : name;
 }
 
-Strings usual_places(const Job& job, const Bundled& bundled) {
+Strings usual_places(const RepairContext& context, const Bundled& bundled) {
   Strings patterns;
-  if (const policy::Runtime* runtime = job.policy.vendors.runtime_of(bundled.member)) {
+  if (const policy::Runtime* runtime = context.policy.vendors.runtime_of(bundled.member)) {
     for (const std::string& pattern : runtime->licenses) {
       add_unique(patterns, replace_all(pattern, "{runtime}", runtime->name));
       for (const policy::Runtime::Wheel& wheel : runtime->wheels)
@@ -32,9 +32,9 @@ Strings usual_places(const Job& job, const Bundled& bundled) {
   });
 }
 
-Paths license_files(const Job& job, const Bundled& bundled) {
+Paths license_files(const RepairContext& context, const Bundled& bundled) {
   if (!bundled.package.license_files.empty()) return bundled.package.license_files;
-  for (const std::string& pattern : usual_places(job, bundled)) {
+  for (const std::string& pattern : usual_places(context, bundled)) {
     Paths files;
     for (const fs::path& found : sys::find_paths(bundled.source.parent_path(), pattern))
       append(files, sys::files_under(found));
@@ -45,7 +45,7 @@ Paths license_files(const Job& job, const Bundled& bundled) {
 
 }  // namespace
 
-void plan_licenses(const Job& job, Plan& plan) {
+void plan_licenses(const RepairContext& context, Plan& plan) {
   Packages packages;
   std::map<std::string, std::string> members_by_hash;
   Strings unlicensed;
@@ -57,16 +57,17 @@ void plan_licenses(const Job& job, Plan& plan) {
     }
     const std::string owner =
         pep::is_valid_name(bundled.package.name) ? bundled.package.name : short_name(bundled);
-    for (const fs::path& file : license_files(job, bundled)) {
+    for (const fs::path& file : license_files(context, bundled)) {
       // A vendor's libraries share one long text, which is shipped once.
       const std::string sha256 = sys::sha256_of_file(file);
-      std::string member = job.facts.dist_info_path(fmt("licenses/bundled/{}/{}", owner, file.filename()));
-      const wheel::Member* own = job.facts.member(member);
+      std::string member =
+          context.facts.dist_info_path(fmt("licenses/bundled/{}/{}", owner, file.filename()));
+      const wheel::Member* own = context.facts.member(member);
       if (plan.added_files.contains(member) || (own && hex(own->sha256) != sha256))
         member += "." + sha256.substr(0, 8);
       const auto [first, is_new] = members_by_hash.emplace(sha256, member);
-      add_unique(bundled.license_members, first->second.substr(job.facts.dist_info_path("").size()));
-      if (!is_new || job.facts.member(member)) continue;
+      add_unique(bundled.license_members, first->second.substr(context.facts.dist_info_path("").size()));
+      if (!is_new || context.facts.member(member)) continue;
       plan.added_files[member] = file;
       plan.record(member, fmt("copy {}", file), fmt("it is the licence of {}", base_name(bundled.member)));
     }

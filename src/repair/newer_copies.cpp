@@ -8,18 +8,18 @@ namespace {
 using policy::LibcVersion;
 
 /// The oldest manylinux that the binaries fit. Where none does, it is later than all.
-LibcVersion level_of(const std::vector<elf::Object>& binaries, const Job& job) {
-  const policy::LinuxTag best = job.policy.platforms.assess(*job.view.machine, binaries).best;
+LibcVersion level_of(const std::vector<elf::Object>& binaries, const RepairContext& context) {
+  const policy::LinuxTag best = context.policy.platforms.assess(*context.view.machine, binaries).best;
   return best.libc == policy::LinuxTag::Libc::Gnu ? best.version : LibcVersion{~0ULL};
 }
 
 /// Without a platform to reach, a large library is bundled only to get down to the usual one.
-LibcVersion wanted_level(const Job& job) {
-  const policy::Platforms& platforms = job.policy.platforms;
-  if (const auto asked = platforms.parse_tag(job.request.platform); asked && !asked->version.empty())
+LibcVersion wanted_level(const RepairContext& context) {
+  const policy::Platforms& platforms = context.policy.platforms;
+  if (const auto asked = platforms.parse_tag(context.request.platform); asked && !asked->version.empty())
     return asked->version;
-  return std::max(job.policy.usual_platform(job.view.machine->name).version,
-                  level_of(job.view.binaries, job));
+  return std::max(context.policy.usual_platform(context.view.machine->name).version,
+                  level_of(context.view.binaries, context));
 }
 
 bool serves_all(const elf::Object& copy, const std::string& name, const Closure& closure) {
@@ -33,7 +33,7 @@ bool serves_all(const elf::Object& copy, const std::string& name, const Closure&
 
 Strings folders_to_search(const Closure& closure, const HostLibraries& host) {
   Strings folders;
-  for (const elf::Object& library : closure.outsiders) {
+  for (const elf::Object& library : closure.external_libraries) {
     for (const std::string& entry : library.elf->search_path())
       add_unique(folders, elf::expand_origin(entry, library.path));
   }
@@ -44,27 +44,28 @@ Strings folders_to_search(const Closure& closure, const HostLibraries& host) {
 
 }  // namespace
 
-std::map<std::string, std::string> find_newer_copies(const Job& job, const Closure& closure,
+std::map<std::string, std::string> find_newer_copies(const RepairContext& context, const Closure& closure,
                                                      HostLibraries& host) {
   Strings names;
-  for (const Closure::Outsider& library : closure.outsiders) {
-    const policy::Runtime* runtime = job.policy.vendors.runtime_of(library.name());
+  for (const Closure::ExternalLibrary& library : closure.external_libraries) {
+    const policy::Runtime* runtime = context.policy.vendors.runtime_of(library.name());
     for (const std::string& name : runtime ? runtime->may_outgrow : Strings()) {
-      if (job.leaves_to_host(name) && !matches_any(job.request.exclude, name)) add_unique(names, name);
+      if (context.leaves_to_host(name) && !matches_any(context.request.exclude, name))
+        add_unique(names, name);
     }
   }
   std::map<std::string, std::string> copies;
-  std::vector<elf::Object> bundled(closure.outsiders.begin(), closure.outsiders.end());
+  std::vector<elf::Object> bundled(closure.external_libraries.begin(), closure.external_libraries.end());
   for (const std::string& name : names) {
-    LibcVersion reached = level_of(bundled, job);
-    if (reached <= wanted_level(job)) break;
+    LibcVersion reached = level_of(bundled, context);
+    if (reached <= wanted_level(context)) break;
     std::vector<elf::Object> best = bundled;
     for (const fs::path folder : folders_to_search(closure, host)) {
       const auto copy = host.open(folder / name);
       if (!copy || !serves_all(*copy, name, closure)) continue;
       std::vector<elf::Object> with_it = bundled;
       with_it.push_back(*copy);
-      if (const LibcVersion level = level_of(with_it, job); level < reached) {
+      if (const LibcVersion level = level_of(with_it, context); level < reached) {
         reached = level;
         best = with_it;
         copies[name] = copy->path;

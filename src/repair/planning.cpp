@@ -17,10 +17,10 @@
 namespace wheelsmith::repair {
 namespace {
 
-void plan_version(const Job& job, Plan& plan) {
-  pep::Version version = pep::Version::parse(job.request.version).value_or(plan.name.version);
+void plan_version(const RepairContext& context, Plan& plan) {
+  pep::Version version = pep::Version::parse(context.request.version).value_or(plan.name.version);
   version.local = plan.name.version.local;
-  if (const auto& local = job.request.local_version)
+  if (const auto& local = context.request.local_version)
     version.local = local->empty() ? Strings() : split(*local, '.');
   if (version.text() == plan.name.version.text()) return;
   plan.name.version = version;
@@ -30,19 +30,19 @@ void plan_version(const Job& job, Plan& plan) {
 }
 
 /// Without a marker that holds wherever the wheel can be installed.
-std::string text_for_this_wheel(const Job& job, pep::Requirement requirement) {
+std::string text_for_this_wheel(const RepairContext& context, pep::Requirement requirement) {
   if (!requirement.marker.empty() &&
-      pep::evaluate_marker(requirement.marker, job.view.marker_values(job.facts)) == true)
+      pep::evaluate_marker(requirement.marker, context.view.marker_values(context.facts)) == true)
     requirement.marker.clear();
   return requirement.text();
 }
 
-void plan_requirements(const Job& job, Plan& plan) {
-  for (const std::string& text : job.request.requirements) {
-    const auto is_the_same =
-        [&, wanted = text_for_this_wheel(job, pep::Requirement::parse(text))](const pep::Requirement& other) {
-          return text_for_this_wheel(job, other) == wanted;
-        };
+void plan_requirements(const RepairContext& context, Plan& plan) {
+  for (const std::string& text : context.request.requirements) {
+    const auto is_the_same = [&, wanted = text_for_this_wheel(context, pep::Requirement::parse(text))](
+                                 const pep::Requirement& other) {
+      return text_for_this_wheel(context, other) == wanted;
+    };
     if (std::ranges::any_of(pep::valid_requirements(plan.requirements), is_the_same)) continue;
     plan.requirements.push_back(text);
     plan.record("METADATA", "require " + text, "it is named as a requirement");
@@ -59,41 +59,41 @@ void require_one_machine(const wheel::LinuxView& view) {
 
 }  // namespace
 
-Plan make_plan(Job& job, LibraryFiles& files) {
-  if (job.request.retag) return plan_retag(job);
-  Plan plan = {.name = *job.facts.name, .requirements = job.facts.metadata->all("Requires-Dist")};
-  plan_version(job, plan);
-  plan_requirements(job, plan);
-  if (!job.view.machine) {
+Plan make_plan(RepairContext& context, LibraryFiles& files) {
+  if (context.request.retag) return plan_retag(context);
+  Plan plan = {.name = *context.facts.name, .requirements = context.facts.metadata->all("Requires-Dist")};
+  plan_version(context, plan);
+  plan_requirements(context, plan);
+  if (!context.view.machine) {
     if (plan.name.platforms != Strings{"any"})
       fail<Rejected>("it holds no Linux library or program, so there is nothing to repair");
-    if (!job.request.allow_pure)
+    if (!context.request.allow_pure)
       fail<Rejected>(
           "it is pure Python, so there is nothing to repair; --allow-pure-python-wheel passes it through");
-    plan_data_files(job, {}, plan);
+    plan_data_files(context, {}, plan);
     return plan;
   }
-  require_one_machine(job.view);
+  require_one_machine(context.view);
 
-  HostLibraries host(job, files);
-  const Copies copies = job.request.fold_copies ? fold_copies(job, plan) : Copies();
-  Closure closure = find_closure(job, copies, host);
-  job.newer_copies = find_newer_copies(job, closure, host);
-  for (const auto& [name, path] : job.newer_copies)
+  HostLibraries host(context, files);
+  const Copies copies = context.request.fold_copies ? fold_copies(context, plan) : Copies();
+  Closure closure = find_closure(context, copies, host);
+  context.newer_copies = find_newer_copies(context, closure, host);
+  for (const auto& [name, path] : context.newer_copies)
     plan.notes.push_back(fmt("the runtime needs a newer {} than hosts have, so {} is bundled", name, path));
-  if (!job.newer_copies.empty()) closure = find_closure(job, copies, host);
-  plan_dependencies(job, closure, plan);
+  if (!context.newer_copies.empty()) closure = find_closure(context, copies, host);
+  plan_dependencies(context, closure, plan);
   for (const elf::Link& link : closure.links) {
     if (link.to.elf) require_versions(link);
   }
-  plan_bundling(job, closure, host, plan);
-  plan_relinking(job, copies, closure, plan);
-  plan_elf_fixups(job, plan);
-  plan_data_files(job, closure, plan);
-  plan_licenses(job, plan);
-  plan_tags(job, plan);
+  plan_bundling(context, closure, host, plan);
+  plan_relinking(context, copies, closure, plan);
+  plan_elf_fixups(context, plan);
+  plan_data_files(context, closure, plan);
+  plan_licenses(context, plan);
+  plan_tags(context, plan);
   if (!plan.bundled.empty())
-    plan.record(job.facts.dist_info_path(sbom_file), "write it", "it lists what is bundled");
+    plan.record(context.facts.dist_info_path(sbom_file), "write it", "it lists what is bundled");
   return plan;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "repair/job.hpp"
+#include "repair/context.hpp"
 #include "repair/plan.hpp"
 
 namespace wheelsmith::repair {
 
-/// Throws Rejected if the wheel cannot be repaired. It notes in the job what it bundles in place of the
+/// Throws Rejected if the wheel cannot be repaired. It notes in the context what it bundles in place of the
 /// host's.
-Plan make_plan(Job& job, LibraryFiles& files);
+Plan make_plan(RepairContext& context, LibraryFiles& files);
 
 }  // namespace wheelsmith::repair

@@ -23,12 +23,12 @@ struct Draft {
 
 class Relinker {
  public:
-  Relinker(const Job& job, const Copies& copies, const Closure& closure, Plan& plan)
-      : job_(&job), closure_(&closure), plan_(&plan) {
+  Relinker(const RepairContext& context, const Copies& copies, const Closure& closure, Plan& plan)
+      : context_(&context), closure_(&closure), plan_(&plan) {
     for (const elf::Link& link : closure.links) links_from_[link.from.elf].push_back(&link);
     for (size_t i = 0; i < plan.bundled.size(); ++i) {
-      bundled_[closure.outsiders[i].elf] = &plan.bundled[i];
-      if (closure.outsiders[i].is_plug_in) plug_in_ = wheel::installed_path(plan.bundled[i].member);
+      bundled_[closure.external_libraries[i].elf] = &plan.bundled[i];
+      if (closure.external_libraries[i].is_plug_in) plug_in_ = wheel::installed_path(plan.bundled[i].member);
     }
     for (const auto& [copy, kept] : copies) stand_ins_.insert(kept);
   }
@@ -39,7 +39,7 @@ class Relinker {
       if (elf::Edits edits = edits_for(object, move_if_script(object, member)); !edits.empty())
         plan_->edits[member] = std::move(edits);
     }
-    for (const elf::Object& library : closure_->outsiders) {
+    for (const elf::Object& library : closure_->external_libraries) {
       Bundled& bundled = *bundled_.at(library.elf);
       bundled.edits = edits_for(library, bundled.member);
     }
@@ -50,15 +50,15 @@ class Relinker {
   /// One that matches nothing is most likely mistyped.
   void note_idle_patterns() {
     Strings needed = mapped(closure_->links, &elf::Link::name);
-    append(needed, mapped(closure_->outsiders, &Closure::Outsider::name));
+    append(needed, mapped(closure_->external_libraries, &Closure::ExternalLibrary::name));
     Strings entries;
     for (const elf::Object& object : closure_->own) append(entries, object.elf->search_path());
-    for (const elf::Object& object : closure_->outsiders) append(entries, object.elf->search_path());
+    for (const elf::Object& object : closure_->external_libraries) append(entries, object.elf->search_path());
     const auto is_idle = [](const std::string& pattern, const Strings& names) {
       return std::ranges::none_of(names, [&](const std::string& name) { return matches(pattern, name); });
     };
 
-    const Request& request = job_->request;
+    const Request& request = context_->request;
     for (const std::string& pattern : request.exclude) {
       if (is_idle(pattern, needed) && !contains(std::views::values(closure_->excluded_by_path), pattern))
         plan_->notes.push_back(fmt("the exclusion '{}' matches no library that is needed", pattern));
@@ -77,7 +77,7 @@ class Relinker {
   bool needs_redirecting(const elf::Link& link) const {
     return !link.to.path.empty() &&
            (bundled_.contains(link.from.elf) || bundled_.contains(link.to.elf) ||
-            link.route == Route::Missing || link.route == Route::Given ||
+            link.route == Route::Missing || link.route == Route::Provided ||
             (stand_ins_.contains(link.to.path) && base_name(link.to.path) != link.name));
   }
 
@@ -89,7 +89,7 @@ class Relinker {
         std::ranges::none_of(links_from_[object.elf],
                              [&](const elf::Link* link) { return needs_redirecting(*link); }))
       return member;
-    const std::string moved = job_->top_folder(fmt(".{}", rest));
+    const std::string moved = context_->top_folder(fmt(".{}", rest));
     plan_->record(member, fmt("move it to {}, and leave a launcher", moved),
                   "no relative path leads from the scripts folder to its libraries");
     return plan_->moved_programs[member] = moved;
@@ -99,7 +99,7 @@ class Relinker {
     const bool stays = file.path == file.object.path;
     for (const std::string& entry : file.object.elf->search_path()) {
       if ((stays && wheel::stays_installed(entry, file.path)) || entry == "$ORIGIN" ||
-          matches_any(job_->request.keep_rpath, entry)) {
+          matches_any(context_->request.keep_rpath, entry)) {
         file.rpath.push_back(entry);
         continue;
       }
@@ -150,7 +150,7 @@ class Relinker {
     const bool is_bundled = bundled_.contains(object.elf);
     keep_portable_entries(file);
     for (const elf::Link* link : links_from_[object.elf]) {
-      if (job_->policy.vendors.is(policy::Role::Interpreter, link->name)) {
+      if (context_->policy.vendors.is(policy::Role::Interpreter, link->name)) {
         if (object.elf->is_program()) continue;  // A program that embeds Python does need it.
         add_unique(file.edits.dropped, link->name);
         plan_->record(member, "no longer need " + link->name, "the running Python provides its symbols");
@@ -175,7 +175,7 @@ class Relinker {
     return file.edits;
   }
 
-  const Job* job_;
+  const RepairContext* context_;
   const Closure* closure_;
   Plan* plan_;
   std::map<const elf::Summary*, std::vector<const elf::Link*>> links_from_;
@@ -186,8 +186,8 @@ class Relinker {
 
 }  // namespace
 
-void plan_relinking(const Job& job, const Copies& copies, const Closure& closure, Plan& plan) {
-  Relinker(job, copies, closure, plan).plan();
+void plan_relinking(const RepairContext& context, const Copies& copies, const Closure& closure, Plan& plan) {
+  Relinker(context, copies, closure, plan).plan();
 }
 
 }  // namespace wheelsmith::repair

@@ -31,17 +31,17 @@ Result Repairer::repair_wheel(const Request& request) {
   const sys::File input = sys::File::open(request.wheel);
   const wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs, reading);
   wheel::require_intact(facts);
-  Job job = {.request = request, .policy = *policy_, .input = input, .facts = facts};
+  RepairContext context = {.request = request, .policy = *policy_, .input = input, .facts = facts};
   for (const wheel::Facts& other : companions_) {
     if (wheel::can_be_installed_together(*facts.name, *other.name, policy_->platforms))
-      job.companions.push_back(&other);
+      context.companions.push_back(&other);
   }
 
-  const Plan plan = make_plan(job, libraries_);
+  const Plan plan = make_plan(context, libraries_);
   Result result = {
       .wheel = request.output_folder / plan.name.file_name(), .changes = plan.changes, .notes = plan.notes};
   for (const auto& [member, file] : plan.added_files) result.copied.push_back(file);
-  const bool passes_through = !job.view.machine && plan.changes.empty() && !request.retag;
+  const bool passes_through = !context.view.machine && plan.changes.empty() && !request.retag;
   if (passes_through && sys::is_file(result.wheel) && fs::equivalent(result.wheel, request.wheel))
     return result;
   claim(result.wheel, request.wheel);
@@ -52,11 +52,11 @@ Result Repairer::repair_wheel(const Request& request) {
   }
 
   sys::File output = sys::File::scratch(request.output_folder);
-  assemble(job, plan, cache_, *progress_, output);
+  assemble(context, plan, cache_, *progress_, output);
   store::PackedCache(cache_).trim_to(cache_.packed_limit());
   const wheel::Facts written = wheel::read_facts(output, plan.name.file_name(), request.jobs, reading);
   wheel::require_intact(written);
-  if (!request.retag) require_loadable(written, job, plan);
+  if (!request.retag) require_loadable(written, context, plan);
   output.publish(result.wheel);
   for (const Bundled& library : plan.bundled) {
     if (!find_by(result.bundled, &BundledLibrary::member, library.member))

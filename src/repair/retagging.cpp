@@ -56,18 +56,18 @@ std::string with_version(std::string_view text, const std::string& from, const s
   return result.append(text);
 }
 
-void plan_version_in_code(const Job& job, const Retag& retag, Plan& plan) {
-  const pep::Version& old = job.facts.name->version;
+void plan_version_in_code(const RepairContext& context, const Retag& retag, Plan& plan) {
+  const pep::Version& old = context.facts.name->version;
   Strings unedited;
-  for (const wheel::Member& member : job.facts.members) {
+  for (const wheel::Member& member : context.facts.members) {
     const bool is_named = matches_any(retag.edit_version_in, member.name);
     const bool is_usual =
         matches_any({"*version*.py", "*/__about__.py"}, member.name) ||
         (member.name.ends_with("/__init__.py") && std::ranges::count(member.name, '/') == 1);
     if ((!is_named && !is_usual) || member.size > largest_text || member.elf ||
-        member.name.starts_with(job.facts.dist_info))
+        member.name.starts_with(context.facts.dist_info))
       continue;
-    const std::string text = wheel::open_entry(job.input, member)->bytes(0, member.size);
+    const std::string text = wheel::open_entry(context.input, member)->bytes(0, member.size);
     std::string edited = with_version(text, old.text(), plan.name.version.text());
     if (edited == text)
       edited = with_version(text, old.without_local().text(), plan.name.version.without_local().text());
@@ -94,17 +94,17 @@ pep::Version Retag::applied_to(const pep::Version& old) const {
   return result;
 }
 
-Plan plan_retag(const Job& job) {
-  const Retag retag = job.request.retag.value_or(Retag());
-  Plan plan = {.name = *job.facts.name, .requirements = job.facts.metadata->all("Requires-Dist")};
+Plan plan_retag(const RepairContext& context) {
+  const Retag retag = context.request.retag.value_or(Retag());
+  Plan plan = {.name = *context.facts.name, .requirements = context.facts.metadata->all("Requires-Dist")};
   plan.name.version = retag.applied_to(plan.name.version);
   plan.name.version_text = plan.name.version.text();
   plan.name.build = retag.build.value_or(plan.name.build);
-  if (plan.name.file_name() == job.facts.file_name)
+  if (plan.name.file_name() == context.facts.file_name)
     fail<Rejected>(
         "it would keep its name, and other bytes must not have that; give a new version or --build-tag");
   plan_pins(retag, plan);
-  plan_version_in_code(job, retag, plan);
+  plan_version_in_code(context, retag, plan);
   return plan;
 }
 

@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "repair/job.hpp"
+#include "repair/context.hpp"
 #include "repair/plan.hpp"
 
 namespace wheelsmith::repair {
 
 /// The plan that gives a wheel the new name and pins of `request.retag`, and leaves its binaries alone.
-Plan plan_retag(const Job& job);
+Plan plan_retag(const RepairContext& context);
 
 }  // namespace wheelsmith::repair

@@ -41,8 +41,8 @@ LinuxTag requested_tag(const Request& request, const policy::Portability& portab
   return *tag;
 }
 
-std::vector<elf::Object> all_binaries(const Job& job, const Plan& plan) {
-  std::vector<elf::Object> binaries = job.view.binaries;
+std::vector<elf::Object> all_binaries(const RepairContext& context, const Plan& plan) {
+  std::vector<elf::Object> binaries = context.view.binaries;
   for (const Bundled& bundled : plan.bundled) {
     // Under the name that the others still know it by.
     const fs::path path = bundled.source.parent_path() / policy::public_name(bundled.member);
@@ -60,10 +60,10 @@ void require_baseline_cpu(const std::vector<elf::Object>& binaries) {
   }
 }
 
-Strings choose_tags(const Job& job, const std::vector<elf::Object>& binaries) {
-  const Request& request = job.request;
-  const wheel::LinuxView& view = job.view;
-  const policy::Platforms& platforms = job.policy.platforms;
+Strings choose_tags(const RepairContext& context, const std::vector<elf::Object>& binaries) {
+  const Request& request = context.request;
+  const wheel::LinuxView& view = context.view;
+  const policy::Platforms& platforms = context.policy.platforms;
   const policy::Portability portability = platforms.assess(*view.machine, binaries);
   const LinuxTag& best = portability.best;
 
@@ -91,11 +91,11 @@ Strings choose_tags(const Job& job, const std::vector<elf::Object>& binaries) {
 
 }  // namespace
 
-void plan_tags(const Job& job, Plan& plan) {
-  const std::vector<elf::Object> binaries = all_binaries(job, plan);
-  const Strings tags = choose_tags(job, binaries);
-  if (job.request.check_cpu_level) require_baseline_cpu(binaries);
-  if (job.request.keep_tags || tags == plan.name.platforms) return;
+void plan_tags(const RepairContext& context, Plan& plan) {
+  const std::vector<elf::Object> binaries = all_binaries(context, plan);
+  const Strings tags = choose_tags(context, binaries);
+  if (context.request.check_cpu_level) require_baseline_cpu(binaries);
+  if (context.request.keep_tags || tags == plan.name.platforms) return;
   plan.name.platforms = tags;
   plan.record("WHEEL", "tag it " + join(tags, "."), "its binaries need nothing newer of the host");
 }

@@ -21,7 +21,7 @@ std::string audit_github(const audit::Result& result) {
     // One for each check, since GitHub shows only the first few of a step.
     for (const auto& group : by_check(result.findings_of(wheel))) {
       const audit::Finding& first = *group.front();
-      Strings lines = {printable(wheel.digest.file)};
+      Strings lines = {printable(wheel.summary.file)};
       for (const audit::Finding* finding : std::span(group).first(std::min(group.size(), most_alike)))
         lines.push_back(located(*finding));
       if (group.size() > most_alike) lines.push_back(fmt("and {} more", group.size() - most_alike));
@@ -32,7 +32,7 @@ std::string audit_github(const audit::Result& result) {
     }
     if (!wheel.blocked.empty())
       text +=
-          annotation("warning", "blocked checks", {printable(wheel.digest.file), join(wheel.blocked, ", ")});
+          annotation("warning", "blocked checks", {printable(wheel.summary.file), join(wheel.blocked, ", ")});
   }
   for (const auto& [finding, reason] : result.waived) {
     text += annotation("notice", "waived " + finding.check,

@@ -9,7 +9,7 @@ namespace wheelsmith::report {
 namespace {
 
 using audit::Audited;
-using audit::Digest;
+using audit::WheelSummary;
 
 Html tag(std::string_view name, const Html& content, const std::string& style_class = "") {
   return Html::element(name, content,
@@ -25,14 +25,14 @@ Html release_matrix(const audit::Result& result) {
   std::set<std::string> columns;
   std::map<std::string, std::map<std::string, Html>> rows;
   for (const Audited& wheel : result.wheels) {
-    const auto& name = wheel.digest.name;
+    const auto& name = wheel.summary.name;
     std::string column = name ? join(name->abis, ".") : "unknown";
     if (name && !pep::Python::parse(column)) column = fmt("{}-{}", join(name->interpreters, "."), column);
     columns.insert(column);
-    rows[name ? fmt("{} {} on {}", name->project(), name->version.text(), wheel.digest.system)
-              : wheel.digest.file][column] +=
+    rows[name ? fmt("{} {} on {}", name->project(), name->version.text(), wheel.summary.system)
+              : wheel.summary.file][column] +=
         Html::element("a", verdict(wheel.ok), {{"href", "#" + anchor_of(wheel)}}) + " " +
-        tag("span", human_size(wheel.digest.size), "dim") + " ";
+        tag("span", human_size(wheel.summary.size), "dim") + " ";
   }
   Html heading = tag("th", "release");
   for (const std::string& column : columns) heading += tag("th", column);
@@ -81,15 +81,15 @@ Html findings(const audit::Result& result, const Audited& wheel) {
 }
 
 Html gpu_coverage(const Audited& wheel) {
-  if (wheel.digest.gpu_libraries.empty()) return {};
-  Strings columns = wheel.digest.gpu_targets;
+  if (wheel.summary.gpu_libraries.empty()) return {};
+  Strings columns = wheel.summary.gpu_targets;
   const Strings promised = mapped(wheel.promised, &gpu::Target::name);
   for (const std::string& target : promised) add_unique(columns, target);
   Html heading = tag("th", "library");
   for (const std::string& column : columns)
     heading += tag("th", contains(promised, column) ? tag("u", column) : Html(column));
   Html table = tag("tr", heading);
-  for (const Digest::GpuLibrary& library : wheel.digest.gpu_libraries) {
+  for (const WheelSummary::GpuLibrary& library : wheel.summary.gpu_libraries) {
     Html row = tag("td", library.path, library.is_own ? "" : "dim");
     for (const std::string& column : columns) {
       const auto found = library.containers_with.find(column);
@@ -110,14 +110,14 @@ Html gpu_coverage(const Audited& wheel) {
 }
 
 Html wheel_section(const audit::Result& result, const Audited& wheel) {
-  const Digest& digest = wheel.digest;
-  std::string facts = fmt("{}, {} installed. {} ran.", human_size(digest.size),
-                          human_size(digest.unpacked_size), count_of(wheel.ran.size(), "check"));
-  if (digest.platform) facts += fmt(" Its contents allow {}.", *digest.platform);
+  const WheelSummary& summary = wheel.summary;
+  std::string facts = fmt("{}, {} installed. {} ran.", human_size(summary.size),
+                          human_size(summary.unpacked_size), count_of(wheel.ran.size(), "check"));
+  if (summary.platform) facts += fmt(" Its contents allow {}.", *summary.platform);
   const Html sizes =
-      digest.parts.empty() ? Html() : tag("h3", "Where the megabytes go") + treemap(digest.parts);
+      summary.parts.empty() ? Html() : tag("h3", "Where the megabytes go") + treemap(summary.parts);
   return Html::element("section",
-                       tag("h2", verdict(wheel.ok) + " " + digest.file) + tag("p", facts, "dim") +
+                       tag("h2", verdict(wheel.ok) + " " + summary.file) + tag("p", facts, "dim") +
                            findings(result, wheel) + gpu_coverage(wheel) + sizes,
                        {{"id", anchor_of(wheel)}});
 }

@@ -15,11 +15,11 @@ Value finding_json(const audit::Finding& finding) {
 }
 
 Value wheel_json(const audit::Audited& wheel) {
-  return Value::table({{"file", wheel.digest.file},
-                       {"sha256", wheel.digest.sha256},
+  return Value::table({{"file", wheel.summary.file},
+                       {"sha256", wheel.summary.sha256},
                        {"ok", wheel.ok},
-                       {"platform", wheel.digest.platform},
-                       {"gpu_targets", wheel.digest.gpu_targets},
+                       {"platform", wheel.summary.platform},
+                       {"gpu_targets", wheel.summary.gpu_targets},
                        {"blocked", wheel.blocked}});
 }
 

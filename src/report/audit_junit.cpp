@@ -18,7 +18,7 @@ Element case_for(const audit::Result& result, const audit::Audited& wheel, const
     if (finding.wheel_position == wheel.position && finding.check == check)
       details += "waived: " + located(finding) + "\n  because: " + printable(reason) + "\n";
   }
-  return junit_case(wheel.digest.file, check, failing ? "failure" : "", failing ? located(*failing) : "",
+  return junit_case(wheel.summary.file, check, failing ? "failure" : "", failing ? located(*failing) : "",
                     details);
 }
 
@@ -26,12 +26,12 @@ Element suite_for(const audit::Result& result, const audit::Audited& wheel) {
   std::vector<Element> cases =
       mapped(wheel.ran, [&](const std::string& check) { return case_for(result, wheel, check); });
   for (const std::string& check : wheel.blocked)
-    cases.push_back(junit_case(wheel.digest.file, check, "skipped",
+    cases.push_back(junit_case(wheel.summary.file, check, "skipped",
                                "blocked: a part of the wheel that it needs is unreadable"));
   // What blocked them may have been ignored or waived, but the wheel still fails.
   if (!wheel.ok && std::ranges::none_of(result.findings_of(wheel), &audit::Finding::fails))
-    cases.push_back(junit_case(wheel.digest.file, "blocked checks", "failure", abridged(wheel.blocked)));
-  return junit_suite(wheel.digest.file, std::move(cases));
+    cases.push_back(junit_case(wheel.summary.file, "blocked checks", "failure", abridged(wheel.blocked)));
+  return junit_suite(wheel.summary.file, std::move(cases));
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ Value audit_sarif(const audit::Result& result) {
   for (const audit::Audited& wheel : result.wheels) {
     if (wheel.blocked.empty()) continue;
     blocked.push_back(Value::table({{"level", "warning"},
-                                    {"message", message(fmt("{}: blocked: {}", printable(wheel.digest.file),
+                                    {"message", message(fmt("{}: blocked: {}", printable(wheel.summary.file),
                                                             join(wheel.blocked, ", ")))}}));
   }
   const Value driver = Value::table(

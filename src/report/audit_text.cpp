@@ -48,11 +48,12 @@ std::string waived_text(const audit::Result& result, const audit::Audited& wheel
 }
 
 std::string wheel_text(const audit::Result& result, const audit::Audited& wheel, const Style& style) {
-  const audit::Digest& digest = wheel.digest;
+  const audit::WheelSummary& summary = wheel.summary;
   std::string text =
-      fmt("{} {}\n", wheel.ok ? style.green("ok") : style.red("FAILED"), style.bold(printable(digest.file)));
-  if (digest.platform) text += fmt("  platform: {}\n", *digest.platform);
-  if (!digest.gpu_targets.empty()) text += fmt("  GPU code: {}\n", printable(join(digest.gpu_targets, ", ")));
+      fmt("{} {}\n", wheel.ok ? style.green("ok") : style.red("FAILED"), style.bold(printable(summary.file)));
+  if (summary.platform) text += fmt("  platform: {}\n", *summary.platform);
+  if (!summary.gpu_targets.empty())
+    text += fmt("  GPU code: {}\n", printable(join(summary.gpu_targets, ", ")));
   for (const auto& group : by_check(result.findings_of(wheel))) text += group_text(group, style);
   text += waived_text(result, wheel, style);
   if (!wheel.blocked.empty()) {

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "audit/digest.hpp"
 #include "audit/provenance.hpp"
+#include "audit/wheel_summary.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
@@ -54,7 +54,7 @@ Value::List binaries_of(const audit::Subject& wheel) {
   return binaries;
 }
 
-Value gpu_library_json(const audit::Digest::GpuLibrary& library) {
+Value gpu_library_json(const audit::WheelSummary::GpuLibrary& library) {
   Value counts = Value::table({});
   for (const auto& [label, count] : library.containers_with) counts.set(label, count);
   return Value::table({{"path", library.path}, {"fat_binaries", library.containers}, {"targets", counts}});
@@ -108,24 +108,24 @@ std::string size_text(const Value& bytes) { return human_size(static_cast<std::u
 }  // namespace
 
 Value inspection_json(const audit::Subject& wheel) {
-  const audit::Digest digest = audit::Digest::of(wheel);
-  const auto part_json = [](const audit::Digest::Part& part) {
+  const audit::WheelSummary summary = audit::WheelSummary::of(wheel);
+  const auto part_json = [](const audit::WheelSummary::Part& part) {
     return Value::table({{"path", part.path}, {"packed", part.packed}, {"size", part.size}});
   };
   return Value::table(
       {{"schema", 1},
-       {"file", digest.file},
-       {"sha256", digest.sha256},
-       {"size", digest.size},
-       {"unpacked_size", digest.unpacked_size},
+       {"file", summary.file},
+       {"sha256", summary.sha256},
+       {"size", summary.size},
+       {"unpacked_size", summary.unpacked_size},
        {"members", wheel.facts.members.size()},
        {"tags", wheel.facts.name->tags()},
-       {"platform", digest.platform},
+       {"platform", summary.platform},
        {"limited_by", wheel.view.portability ? limits_of(*wheel.view.portability) : Value::List()},
        {"binaries", binaries_of(wheel)},
-       {"gpu_targets", digest.gpu_targets},
-       {"gpu_libraries", mapped(digest.gpu_libraries, gpu_library_json)},
-       {"sizes", mapped(digest.parts, part_json)}});
+       {"gpu_targets", summary.gpu_targets},
+       {"gpu_libraries", mapped(summary.gpu_libraries, gpu_library_json)},
+       {"sizes", mapped(summary.parts, part_json)}});
 }
 
 std::string inspection_text(const Value& inspection, const Style& style) {

@@ -9,7 +9,7 @@
 namespace wheelsmith::report {
 namespace {
 
-using Part = audit::Digest::Part;
+using Part = audit::WheelSummary::Part;
 constexpr double aspect_ratio = 3;  // As in the style sheet.
 
 /// In percent of the whole picture.

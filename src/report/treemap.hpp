@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "audit/digest.hpp"
+#include "audit/wheel_summary.hpp"
 #include "report/html.hpp"
 
 namespace wheelsmith::report {
 
 /// A rectangle for each part, with an area in proportion to its packed size, and a legend.
-Html treemap(const std::vector<audit::Digest::Part>& parts);
+Html treemap(const std::vector<audit::WheelSummary::Part>& parts);
 
 }  // namespace wheelsmith::report

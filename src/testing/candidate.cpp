@@ -84,7 +84,7 @@ recipe::Variant variant_of(const Candidate& wheel) {
 }
 
 bool can_use(const Candidate& wheel, const Gpu& gpu) {
-  const recipe::Variant& variant = wheel.circumstances.variant;
+  const recipe::Variant& variant = wheel.condition_context.variant;
   if (wheel.is_foreign()) return false;
   // A wheel that shows no GPU code may compile it at run time.
   if (variant.targets.empty())
@@ -114,15 +114,15 @@ Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplie
   wheel::require_intact(facts);
   platform = platform_of(*facts.name, policy().platforms);
   python = python_for(*this);
-  circumstances = {.variant = variant_of(*this), .python = python, .version = facts.name->version.text()};
+  condition_context = {.variant = variant_of(*this), .python = python, .version = facts.name->version.text()};
   gpu::Targets at_hand;
   for (const Gpu& gpu : gpus) {
     if (can_use(*this, gpu)) add_unique(at_hand, gpu.target);
   }
   has_gpu = !at_hand.empty();
   if (has_gpu) {
-    circumstances.variant.targets = at_hand;
-    circumstances.variant.family = at_hand.front().family;
+    condition_context.variant.targets = at_hand;
+    condition_context.variant.family = at_hand.front().family;
   }
 }
 

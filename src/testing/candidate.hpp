@@ -6,7 +6,7 @@
 
 namespace wheelsmith::testing {
 
-/// The wheel under test, and the circumstances that it is tested in.
+/// The wheel under test, and the condition_context that it is tested in.
 struct Candidate {
   /// Throws Rejected if the wheel is damaged, and Error if it cannot run on this machine.
   Candidate(const Request& asked, const toolchain::Provisioner& supplier);
@@ -21,7 +21,7 @@ struct Candidate {
   /// Whether one of those can run its code.
   bool has_gpu = false;
   /// With such a GPU, its targets are narrowed to the ones at hand.
-  recipe::Circumstances circumstances;
+  recipe::ConditionContext condition_context;
 
   const policy::Policy& policy() const { return provisioner.policy(); }
   bool is_foreign() const { return platform.machine != sys::host_machine(); }

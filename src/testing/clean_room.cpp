@@ -33,7 +33,7 @@ std::string sdk_index(const Candidate& wheel) {
   const std::string sdk = wheel.provisioner.settings("rocm")["sdk"]["package"].text();
   const auto requirements = requirements_of(wheel.facts, wheel);
   return find_by(requirements, &pep::Requirement::name, sdk) ||
-                 (!wheel.request.with.empty() && wheel.circumstances.variant.family == gpu::Family::Rocm)
+                 (!wheel.request.with.empty() && wheel.condition_context.variant.family == gpu::Family::Rocm)
              ? wheel.request.variant.rocm.index
              : "";
 }
@@ -67,8 +67,8 @@ CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
     }
   }
   if (wheel.request.settings.driver_stub && wheel.gpus.empty() &&
-      wheel.circumstances.variant.family != gpu::Family::Rocm) {
-    const fs::path stub = find_driver_stub(wheel.circumstances.variant, wheel.provisioner);
+      wheel.condition_context.variant.family != gpu::Family::Rocm) {
+    const fs::path stub = find_driver_stub(wheel.condition_context.variant, wheel.provisioner);
     stub_folder_ = folder() / "driver";
     sys::copy_whole(stub, stub_folder_ / base_name(elf::Summary::read(sys::File::open(stub)).soname));
   }

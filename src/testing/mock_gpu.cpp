@@ -164,15 +164,15 @@ void run_for(const gpu::Target& target, const CleanRoom& room, Result& result) {
 
 void run_on_mock_gpu(const CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
-  // Beside a real GPU, the wheel's circumstances name only that one.
+  // Beside a real GPU, the wheel's condition_context name only that one.
   const gpu::Targets& asked = wheel.request.variant.targets;
-  gpu::Targets targets = asked.empty() ? wheel.circumstances.variant.targets : asked;
+  gpu::Targets targets = asked.empty() ? wheel.condition_context.variant.targets : asked;
   std::erase_if(targets, [](const gpu::Target& target) {
     return target.family != gpu::Family::Rocm || !gpu::Target::parse(target.name);
   });
   if (targets.empty() || wheel.is_foreign()) {
     result.check(std::string(mock_gpu_check), [&] {
-      if (wheel.circumstances.variant.family == gpu::Family::Rocm && !wheel.is_foreign())
+      if (wheel.condition_context.variant.family == gpu::Family::Rocm && !wheel.is_foreign())
         fail("{} does not say which GPU it is for; name one with --arch", wheel.facts.file_name);
       return Case{.outcome = Outcome::Skipped,
                   .message = "only wheels for AMD's GPUs can run on it, without emulation"};

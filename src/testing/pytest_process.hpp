@@ -18,7 +18,7 @@ struct PytestOrders {
   fs::path root;  ///< Ids start from here.
   Paths paths;
   Strings ignored_files;
-  /// Given all that was collected, returns the ids to run.
+  /// Provided all that was collected, returns the ids to run.
   std::function<Strings(const std::vector<FoundTest>&)> choose;
   std::function<void()> after_each_test;
   std::optional<std::chrono::seconds> time_limit;

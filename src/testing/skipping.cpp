@@ -10,7 +10,7 @@ Skipping::Skipping(const Candidate& wheel) : wheel_(&wheel) {
   const fs::path& suite = wheel.request.suite;
   if (!suite.empty()) suite_prefix_ = (sys::is_folder(suite) ? suite : suite.parent_path()).filename() / "";
   for (const recipe::Skip& skip : wheel.request.skips) {
-    if (skip.unmet(wheel.circumstances, wheel.policy().gpus).empty()) active_.push_back(&skip);
+    if (skip.unmet(wheel.condition_context, wheel.policy().gpus).empty()) active_.push_back(&skip);
   }
 }
 
@@ -53,7 +53,7 @@ bool Skipping::needs_gpu(const std::string& id) const {
 }
 
 std::string Skipping::hint_for(const std::string& id) const {
-  const recipe::Circumstances& here = wheel_->circumstances;
+  const recipe::ConditionContext& here = wheel_->condition_context;
   const policy::Gpus& gpus = wheel_->policy().gpus;
   const recipe::Skip* nearest = nullptr;
   Strings conditions;

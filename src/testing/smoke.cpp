@@ -18,10 +18,10 @@ Strings gpu_compiler(const recipe::SmokeCheck& check, const recipe::Variant& var
 
 sys::Command compile_command(const recipe::SmokeCheck& check, const CleanRoom& room, const fs::path& folder) {
   const Candidate& wheel = room.wheel();
-  const toolchain::Toolchain toolchain = wheel.request.toolchain(wheel.circumstances.variant);
+  const toolchain::Toolchain toolchain = wheel.request.toolchain(wheel.condition_context.variant);
   const std::string kind = check.extension.extension();
   sys::Command command = room.command(kind == ".hip" || kind == ".cu"
-                                          ? gpu_compiler(check, wheel.circumstances.variant, toolchain)
+                                          ? gpu_compiler(check, wheel.condition_context.variant, toolchain)
                                           : Strings{kind == ".c" ? "cc" : "c++", "-fPIC"});
   command.folder = folder;
   command.environment.insert(toolchain.environment.begin(), toolchain.environment.end());

@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 
 void describe(const CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
-  result.variant = wheel.circumstances.variant.name;
+  result.variant = wheel.condition_context.variant.name;
   result.python = wheel.python.text();
   result.had_gpu = wheel.has_gpu;
   result.system = describe_machine(wheel.gpus);

@@ -6,7 +6,7 @@ namespace {
 void check(const Release& release, Observations& found) {
   const policy::IndexRules index = policy::IndexRules::load(release.options.index, release.policy.config);
   std::uint64_t total = 0;
-  for (const Digest* wheel : release.wheels) total += wheel->size;
+  for (const WheelSummary* wheel : release.wheels) total += wheel->size;
   if (index.largest_project == 0 || total <= index.largest_project) return;
   found.push_back({"", fmt("the release is {}, and {} takes {} for a project", human_size(total), index.name,
                            human_size(index.largest_project))});

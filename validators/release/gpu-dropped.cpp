@@ -4,8 +4,8 @@ namespace wheelsmith::audit {
 namespace {
 
 void check(const Release& release, Observations& found) {
-  for (const Digest* wheel : release.wheels) {
-    const Digest* old = release.predecessor_of(*wheel);
+  for (const WheelSummary* wheel : release.wheels) {
+    const WheelSummary* old = release.predecessor_of(*wheel);
     if (!old || !wheel->requirements) continue;
     Strings dropped;
     for (const gpu::Image& before : old->own_images) {

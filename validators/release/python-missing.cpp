@@ -5,7 +5,7 @@ namespace {
 
 void check(const Release& release, Observations& found) {
   Strings systems;
-  for (const Digest* wheel : release.wheels) {
+  for (const WheelSummary* wheel : release.wheels) {
     if (contains(systems, wheel->system)) continue;
     systems.push_back(wheel->system);
     Strings missing;

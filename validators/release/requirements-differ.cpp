@@ -11,14 +11,14 @@ Strings only_in(const Strings& these, const Strings& others) {
 
 void check(const Release& release, Observations& found) {
   // The odd ones out are those that differ from the most common requirements.
-  const auto agreement = [&](const Digest* wheel) {
+  const auto agreement = [&](const WheelSummary* wheel) {
     return wheel->requirements
-               ? std::ranges::count(release.wheels, wheel->requirements, &Digest::requirements)
+               ? std::ranges::count(release.wheels, wheel->requirements, &WheelSummary::requirements)
                : 0;
   };
-  const Digest& usual = **std::ranges::max_element(release.wheels, {}, agreement);
+  const WheelSummary& usual = **std::ranges::max_element(release.wheels, {}, agreement);
   if (!usual.requirements) return;
-  for (const Digest* wheel : release.wheels) {
+  for (const WheelSummary* wheel : release.wheels) {
     if (!wheel->requirements) continue;
     for (const auto& [field, values] : *wheel->requirements) {
       Strings differences;

@@ -5,8 +5,8 @@ namespace {
 
 void check(const Release& release, Observations& found) {
   constexpr double least_change = 100'000;
-  for (const Digest* wheel : release.wheels) {
-    const Digest* old = release.predecessor_of(*wheel);
+  for (const WheelSummary* wheel : release.wheels) {
+    const WheelSummary* old = release.predecessor_of(*wheel);
     if (!old) continue;
     const auto before = static_cast<double>(old->size);
     const double change = static_cast<double>(wheel->size) - before;

@@ -4,9 +4,9 @@ namespace wheelsmith::audit {
 namespace {
 
 /// Of the wheels that users of `like` could take, the one for the oldest system.
-const Digest* most_portable(const std::vector<const Digest*>& wheels, const Digest& like) {
-  const Digest* best = nullptr;
-  for (const Digest* wheel : wheels) {
+const WheelSummary* most_portable(const std::vector<const WheelSummary*>& wheels, const WheelSummary& like) {
+  const WheelSummary* best = nullptr;
+  for (const WheelSummary* wheel : wheels) {
     const bool shares_python = std::ranges::any_of(
         like.name->pythons(), [&](pep::Python python) { return wheel->name->serves(python); });
     if (wheel->system == like.system && shares_python &&
@@ -17,8 +17,8 @@ const Digest* most_portable(const std::vector<const Digest*>& wheels, const Dige
 }
 
 void check(const Release& release, Observations& found) {
-  for (const Digest* wheel : release.wheels) {
-    const Digest* old = most_portable(release.baseline, *wheel);
+  for (const WheelSummary* wheel : release.wheels) {
+    const WheelSummary* old = most_portable(release.baseline, *wheel);
     if (!old || most_portable(release.wheels, *wheel) != wheel || wheel->oldest_system <= old->oldest_system)
       continue;
     found.push_back({.message = fmt("it needs version {} of its system, and {} needed {}",

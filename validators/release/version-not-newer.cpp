@@ -5,7 +5,9 @@ namespace {
 
 void check(const Release& release, Observations& found) {
   const pep::Version version = release.wheels.front()->name->version.without_local();
-  const auto is_not_older = [&](const Digest* old) { return old->name->version.without_local() >= version; };
+  const auto is_not_older = [&](const WheelSummary* old) {
+    return old->name->version.without_local() >= version;
+  };
   if (const auto* old = find_by(release.baseline, is_not_older, true)) {
     found.push_back({"", fmt("its version is {}, and the baseline's is {}", version.text(),
                              (*old)->name->version.text())});

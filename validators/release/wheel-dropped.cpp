@@ -9,7 +9,7 @@ namespace {
 void check(const Release& release, Observations& found) {
   const auto known = policy::known_pythons(release.policy.config);
   std::map<std::string, Strings> dropped;
-  for (const Digest* old : release.baseline) {
+  for (const WheelSummary* old : release.baseline) {
     // An abi3 or pure wheel serves Pythons without end, so there only those that exist today count.
     const auto named = old->name->pythons();
     const bool is_open_ended = named.size() > 2;

@@ -1,15 +1,15 @@
-#include "repair/job.hpp"
+#include "repair/context.hpp"
 
 #include "base/glob.hpp"
 
 namespace wheelsmith::repair {
 
-policy::LinuxTag::Libc Job::libc() const {
+policy::LinuxTag::Libc RepairContext::libc() const {
   const auto wanted = policy.platforms.parse_tag(request.platform);
   return wanted && wanted->libc == policy::LinuxTag::Libc::Musl ? wanted->libc : view.libc();
 }
 
-bool Job::leaves_to_host(const std::string& library) const {
+bool RepairContext::leaves_to_host(const std::string& library) const {
   return policy.vendors.is(policy::Role::Driver, library) ||
          policy.vendors.is(policy::Role::Interpreter, library) || matches_any(request.exclude, library) ||
          mode_of(library) == recipe::RuntimeMode::Host ||
@@ -17,7 +17,7 @@ bool Job::leaves_to_host(const std::string& library) const {
           !newer_copies.contains(library));
 }
 
-Strings Job::amd_targets() const {
+Strings RepairContext::amd_targets() const {
   Strings names;
   for (const gpu::Target& target : request.targets) {
     if (target.family == gpu::Family::Rocm) add_unique(names, target.name);
@@ -25,7 +25,7 @@ Strings Job::amd_targets() const {
   return names;
 }
 
-std::string Job::top_folder(std::string_view suffix) const {
+std::string RepairContext::top_folder(std::string_view suffix) const {
   return facts.name->distribution + std::string(suffix);
 }
 

@@ -1,4 +1,4 @@
-#include "audit/digest.hpp"
+#include "audit/wheel_summary.hpp"
 
 #include <set>
 
@@ -19,44 +19,44 @@ std::map<std::string, Strings> normalised_requirements(const pep::Headers& metad
   return {{"Requires-Dist", {requirements.begin(), requirements.end()}}, {"Requires-Python", pythons}};
 }
 
-void add_gpu_code(const Subject& wheel, Digest& digest) {
+void add_gpu_code(const Subject& wheel, WheelSummary& summary) {
   std::set<std::pair<size_t, std::string>> labels;  // By length first, so that sm_90 comes before sm_100.
   for (const wheel::Member& member : wheel.facts.members) {
     const std::vector<gpu::Container> containers = wheel.device_code_of(member);
     if (containers.empty()) continue;
-    Digest::GpuLibrary library = {
+    WheelSummary::GpuLibrary library = {
         .path = member.name, .is_own = !wheel.is_vendors(member), .containers = containers.size()};
     for (const gpu::Container& container : containers) {
       Strings here;
       for (const gpu::Image& image : container) {
         add_unique(here, image.label());
-        if (library.is_own) add_unique(digest.own_images, image);
+        if (library.is_own) add_unique(summary.own_images, image);
       }
       for (const std::string& label : here) ++library.containers_with[label];
     }
     for (const auto& [label, count] : library.containers_with) labels.emplace(label.size(), label);
-    if (!member.device_code.empty()) digest.gpu_libraries.push_back(std::move(library));
+    if (!member.device_code.empty()) summary.gpu_libraries.push_back(std::move(library));
   }
-  digest.gpu_targets = mapped(labels, [](const auto& label) { return label.second; });
+  summary.gpu_targets = mapped(labels, [](const auto& label) { return label.second; });
 }
 
-std::vector<Digest::Part> parts_of(const wheel::Facts& facts) {
+std::vector<WheelSummary::Part> parts_of(const wheel::Facts& facts) {
   constexpr std::uint64_t smallest_share = 200;
-  std::map<std::string, Digest::Part> parts;
+  std::map<std::string, WheelSummary::Part> parts;
   for (const wheel::Member& member : facts.members) {
     const bool large = member.compressed_size > facts.size / smallest_share;
     Strings folders = split(folder_of(member.name), '/');
     folders.resize(std::min<size_t>(folders.size(), 2));
     const std::string path = large ? member.name : join(folders, "/") + "/*";
-    Digest::Part& part = parts[path];
+    WheelSummary::Part& part = parts[path];
     part = {.path = path,
             .packed = part.packed + member.compressed_size,
             .size = part.size + member.size,
             .is_binary = large && (member.elf || member.foreign),
             .has_gpu_code = large && !member.device_code.empty()};
   }
-  std::vector<Digest::Part> sorted = mapped(parts, [](const auto& entry) { return entry.second; });
-  std::ranges::stable_sort(sorted, std::greater(), &Digest::Part::packed);
+  std::vector<WheelSummary::Part> sorted = mapped(parts, [](const auto& entry) { return entry.second; });
+  std::ranges::stable_sort(sorted, std::greater(), &WheelSummary::Part::packed);
   return sorted;
 }
 
@@ -72,50 +72,51 @@ std::string system_of(const pep::WheelName& name, const policy::Platforms& platf
   return name.platforms.front();
 }
 
-Digest Digest::of(const Subject& wheel) {
+WheelSummary WheelSummary::of(const Subject& wheel) {
   const wheel::Facts& facts = wheel.facts;
-  Digest digest = {.file = facts.file_name,
-                   .sha256 = facts.sha256,
-                   .size = facts.size,
-                   .unpacked_size = facts.unpacked_size(),
-                   .name = facts.name};
-  if (facts.name) digest.system = system_of(*facts.name, wheel.policy.platforms);
+  WheelSummary summary = {.file = facts.file_name,
+                          .sha256 = facts.sha256,
+                          .size = facts.size,
+                          .unpacked_size = facts.unpacked_size(),
+                          .name = facts.name};
+  if (facts.name) summary.system = system_of(*facts.name, wheel.policy.platforms);
   if (facts.name)
-    digest.oldest_system = std::ranges::min(mapped(facts.name->platforms, [&](const std::string& platform) {
+    summary.oldest_system = std::ranges::min(mapped(facts.name->platforms, [&](const std::string& platform) {
       const auto tag = wheel.policy.platforms.parse_tag(platform);
       return tag ? tag->version : dotted_numbers(replace_all(split_once(platform, "_").second, "_", "."));
     }));
-  if (wheel.view.portability) digest.platform = wheel.view.portability->best.text();
+  if (wheel.view.portability) summary.platform = wheel.view.portability->best.text();
   if (facts.metadata && metadata_fault(*facts.metadata).empty()) {
-    digest.requirements = normalised_requirements(*facts.metadata);
-    digest.requires_python = pep::Specifiers::parse(facts.metadata->first("Requires-Python").value_or(""))
-                                 .value_or(pep::Specifiers());
+    summary.requirements = normalised_requirements(*facts.metadata);
+    summary.requires_python = pep::Specifiers::parse(facts.metadata->first("Requires-Python").value_or(""))
+                                  .value_or(pep::Specifiers());
   }
-  digest.has_stand_in_runtime = std::ranges::any_of(wheel.view.binaries, [&](const elf::Object& binary) {
+  summary.has_stand_in_runtime = std::ranges::any_of(wheel.view.binaries, [&](const elf::Object& binary) {
     return wheel.policy.vendors.is(policy::Role::StandIn, binary.path);
   });
-  add_gpu_code(wheel, digest);
-  digest.parts = parts_of(facts);
-  if (wheel.facts.metadata) digest.metadata = wheel.facts.metadata->text();
-  return digest;
+  add_gpu_code(wheel, summary);
+  summary.parts = parts_of(facts);
+  if (wheel.facts.metadata) summary.metadata = wheel.facts.metadata->text();
+  return summary;
 }
 
-bool Digest::serves(pep::Python python) const {
+bool WheelSummary::serves(pep::Python python) const {
   return name->serves(python) && requires_python.allows_any_of(3, python.minor);
 }
 
-bool Digest::installs_on(const std::string& other_system) const {
+bool WheelSummary::installs_on(const std::string& other_system) const {
   return system == other_system || system == "any" ||
          (system == "macosx universal2" && other_system.starts_with("macosx"));
 }
 
 std::string largest_members(const wheel::Facts& facts) {
-  std::vector<Digest::Part> parts = parts_of(facts);
+  std::vector<WheelSummary::Part> parts = parts_of(facts);
   parts.resize(std::min<size_t>(parts.size(), 5));
-  return join(
-      mapped(parts,
-             [](const Digest::Part& part) { return fmt("{} ({})", part.path, human_size(part.packed)); }),
-      ", ");
+  return join(mapped(parts,
+                     [](const WheelSummary::Part& part) {
+                       return fmt("{} ({})", part.path, human_size(part.packed));
+                     }),
+              ", ");
 }
 
 }  // namespace wheelsmith::audit

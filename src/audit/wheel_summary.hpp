@@ -11,7 +11,7 @@ namespace wheelsmith::audit {
 
 /// What is kept of a wheel once its facts are let go: enough for reports, and for comparing it with other
 /// wheels.
-struct Digest {
+struct WheelSummary {
   struct Part {
     std::string path;  ///< A large member; or "FOLDER/*" for the small ones in a folder.
     std::uint64_t packed = 0;
@@ -48,14 +48,14 @@ struct Digest {
   std::vector<GpuLibrary> gpu_libraries;
   std::vector<Part> parts;  ///< The largest first; together they are the whole wheel.
 
-  static Digest of(const Subject& wheel);
+  static WheelSummary of(const Subject& wheel);
 
   /// By its tags and its Requires-Python.
   bool serves(pep::Python python) const;
   bool installs_on(const std::string& other_system) const;
 };
 
-/// See Digest::system.
+/// See WheelSummary::system.
 std::string system_of(const pep::WheelName& name, const policy::Platforms& platforms);
 
 /// "a.so (1.2 GB), b.so (300.0 MB)", by packed size.

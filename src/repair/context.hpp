@@ -8,7 +8,7 @@
 namespace wheelsmith::repair {
 
 /// What the steps of one repair go by.
-struct Job {
+struct RepairContext {
   const Request& request;
   const policy::Policy& policy;
   const sys::File& input;
