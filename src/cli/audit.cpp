@@ -106,7 +106,7 @@ class Audit : public Command {
     }
     if (!checkout_.empty()) {
       const std::string tags = sys::run_to("list the tags of " + checkout_,
-                                           {.words = {"git", "-C", checkout_, "tag", "--points-at", "HEAD"}});
+                                           {.argv = {"git", "-C", checkout_, "tag", "--points-at", "HEAD"}});
       versions.push_back({.source = "the git tag of HEAD", .versions = words(tags)});
     }
     return versions;

@@ -107,10 +107,10 @@ class Build : public Command {
 
   /// This command again, but for the cells.
   Strings command_for_one_cell(const std::string& lock_file, const Context& context) const {
-    Strings words = {sys::own_program(), "build", "--wheel-dir", output_folder_, "--until", until_};
-    if (no_network_) words.emplace_back("--no-network");
-    if (fetch_options_.offline) words.emplace_back("--offline");
-    for (const std::string& wheels : with_) words.push_back("--with=" + wheels);
+    Strings argv = {sys::own_program(), "build", "--wheel-dir", output_folder_, "--until", until_};
+    if (no_network_) argv.emplace_back("--no-network");
+    if (fetch_options_.offline) argv.emplace_back("--offline");
+    for (const std::string& wheels : with_) argv.push_back("--with=" + wheels);
     for (const auto& [option, value] : {std::pair("--recipe", matrix_.recipe.name),
                                         {"--lock", lock_file},
                                         {"--from", from_},
@@ -119,9 +119,9 @@ class Build : public Command {
                                         {"--rocm-tarball", matrix_.recipe.selection.rocm.tarball},
                                         {"--sources", fetch_options_.sources_folder},
                                         {"--config-dir", context.policy.config.overrides()}}) {
-      if (!value.empty()) words.push_back(fmt("{}={}", option, value));
+      if (!value.empty()) argv.push_back(fmt("{}={}", option, value));
     }
-    return words;
+    return argv;
   }
 
   MatrixOptions matrix_;

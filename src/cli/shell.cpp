@@ -33,7 +33,7 @@ class Shell : public Command {
                                        .jobs = context.jobs};
     sys::Command shell = pipeline::open_tree(request, provisioner);
     const std::string own = sys::variable("SHELL");
-    shell.words =
+    shell.argv =
         command_.empty() ? Strings{own.empty() ? "/bin/sh" : own} : Strings{"/bin/sh", "-c", command_};
     shell.environment.try_emplace("TERM", sys::variable("TERM"));
     context.console.say(

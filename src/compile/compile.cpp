@@ -105,12 +105,12 @@ class Build {
     state_.save(request_->tree);
   }
 
-  void execute(const std::string& what, const Strings& words, const fs::path& folder) {
+  void execute(const std::string& what, const Strings& argv, const fs::path& folder) {
     sys::Command command = command_in(
         request_->cell, request_->tools,
         {.tree = request_->tree, .python_environment = state_.python_environment, .jobs = request_->jobs},
         *provisioner_);
-    command.words = words;
+    command.argv = argv;
     command.folder = folder;
     command.log = log_;
     const std::chrono::seconds limit(request_->cell.resolved["build"]["timeout"].integer());

@@ -32,7 +32,7 @@ std::string fingerprint(const Request& request);
 /// What the backend of the project in that folder needs.
 Strings backend_requirements(const fs::path& project);
 
-/// A command, still without words, that runs in a tree as its build does. The tree then counts as opened.
+/// A command, still without its argv, that runs in a tree as its build does. The tree then counts as opened.
 sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
                        const toolchain::Provisioner& provisioner);
 

@@ -38,10 +38,10 @@ class Repository {
   }
 
   sys::Command command(const fs::path& folder, const Strings& arguments) const {
-    sys::Command result = {.words = {git_, "-c", "advice.detachedHead=false"}, .folder = folder};
+    sys::Command result = {.argv = {git_, "-c", "advice.detachedHead=false"}, .folder = folder};
     // git keeps a remote repository from naming local ones as submodules; a local one may.
-    if (is_local()) append(result.words, Strings{"-c", "protocol.file.allow=always"});
-    append(result.words, arguments);
+    if (is_local()) append(result.argv, Strings{"-c", "protocol.file.allow=always"});
+    append(result.argv, arguments);
     for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) result.environment.erase(name);
     result.environment["GIT_TERMINAL_PROMPT"] = "0";
     return result;

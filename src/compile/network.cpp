@@ -14,7 +14,7 @@ sys::Outcome run_without_network(sys::Command command, const fs::path& python, c
   const fs::path record = folder / "refused.txt";
   sys::write_file(script, shipped("src/compile/without_network.py"));
   sys::remove_tree(record);
-  command.words.insert(command.words.begin(), {python, "-I", "-S", script, record});
+  command.argv.insert(command.argv.begin(), {python, "-I", "-S", script, record});
   sys::Outcome outcome = sys::run(command);
   if (!sys::is_file(record)) fail("cannot cut the network: {}", last_lines(outcome.output, 1));
   const std::string asked = sys::read_file(record);

@@ -50,13 +50,13 @@ void apply_patch(const fs::path& program, const recipe::Patch& patch, const fs::
   Strings line_ends;
   const auto attempt = [&](const Strings& options, sys::File* to) {
     // No fuzz: a hunk whose context has changed needs a look from a person.
-    sys::Command command = {.words = {program, "--force", "--fuzz=0", "--no-backup-if-mismatch",
-                                      fmt("--strip={}", patch.strip), "--input", copy},
+    sys::Command command = {.argv = {program, "--force", "--fuzz=0", "--no-backup-if-mismatch",
+                                     fmt("--strip={}", patch.strip), "--input", copy},
                             .environment = {{"LC_ALL", "C"}, {"PATH", sys::variable("PATH")}},
                             .folder = tree,
                             .log = to};
-    append(command.words, options);
-    append(command.words, line_ends);
+    append(command.argv, options);
+    append(command.argv, line_ends);
     return sys::run(command);
   };
   // patch takes the CRs off a patch that has them throughout, even where the sources have them too.

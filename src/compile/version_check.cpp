@@ -18,7 +18,7 @@ Strings tags_of(const recipe::Cell& cell) {
   const bool names_a_file = !cell.resolved["source"]["version_file"].is_null() ||
                             !cell.resolved["project"]["version_file"].is_null();
   if (!names_a_file || !fs::exists(source.path / ".git")) return {};
-  const sys::Outcome tags = sys::run({.words = {"git", "tag", "--points-at", "HEAD"}, .folder = source.path});
+  const sys::Outcome tags = sys::run({.argv = {"git", "tag", "--points-at", "HEAD"}, .folder = source.path});
   return tags.ok() ? words(tags.output) : Strings();
 }
 

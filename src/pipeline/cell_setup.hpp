@@ -21,7 +21,7 @@ fs::path work_folder(const recipe::Cell& cell, const Shared& shared);
 const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared);
 toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared);
 
-/// A command, still without words, that runs in the tree of the request's one cell as its build does.
+/// A command, still without its argv, that runs in the tree of the request's one cell as its build does.
 /// Throws Error if there is no tree.
 sys::Command open_tree(const Request& request, const toolchain::Provisioner& provisioner);
 

@@ -98,12 +98,12 @@ class Engine {
     const sys::FileLock lock(files.native() + ".lock");
     sys::reset_folder(files);
     sys::File log = sys::File::open_to_append(files / "container.log");
-    sys::Command command = {.words = options_for(cell), .log = &log};
-    append(command.words,
+    sys::Command command = {.argv = options_for(cell), .log = &log};
+    append(command.argv,
            Strings{container_->image, "/bin/sh", "-c", R"(exec "$@" >"$0")", files / "cells.json"});
-    append(command.words, container_->command);
-    append(command.words, Strings{"--cell", cell.id, "--jobs", std::to_string(request_->jobs), "--format",
-                                  "json", "--json", files / "tests.json"});
+    append(command.argv, container_->command);
+    append(command.argv, Strings{"--cell", cell.id, "--jobs", std::to_string(request_->jobs), "--format",
+                                 "json", "--json", files / "tests.json"});
     fetcher_->progress->say(fmt("{}: running in {}; the log is {}", cell.id, container_->image, log.path()));
     const sys::Outcome outcome = sys::run(command);
     if (const auto result = reported_result(files / "cells.json", files / "tests.json")) return *result;
@@ -120,16 +120,15 @@ class Engine {
 
  private:
   Strings options_for(const recipe::Cell& cell) const {
-    Strings words = {program_, "run", "--rm", "--init", "--entrypoint=", "--security-opt=label=disable"};
+    Strings argv = {program_, "run", "--rm", "--init", "--entrypoint=", "--security-opt=label=disable"};
     // So that what it writes is the user's own.
-    words.push_back(program_.filename().native().contains("podman")
-                        ? "--userns=keep-id"
-                        : fmt("--user={}:{}", getuid(), getgid()));
-    append(words, mounts_for(cell));
-    append(words, Strings{"--workdir", sys::normal("."), "--env", fmt("WHEELSMITH_CACHE={}", cache_), "--env",
-                          fmt("HOME={}", cache_ / "home")});
+    argv.push_back(program_.filename().native().contains("podman") ? "--userns=keep-id"
+                                                                   : fmt("--user={}:{}", getuid(), getgid()));
+    append(argv, mounts_for(cell));
+    append(argv, Strings{"--workdir", sys::normal("."), "--env", fmt("WHEELSMITH_CACHE={}", cache_), "--env",
+                         fmt("HOME={}", cache_ / "home")});
     if (const fs::path file = users_pip_settings(); !file.empty())
-      append(words, Strings{"--env", fmt("PIP_CONFIG_FILE={}", file)});
+      append(argv, Strings{"--env", fmt("PIP_CONFIG_FILE={}", file)});
     // By name alone, since a command line is no place for a secret.
     const std::string settings = to_json(cell.resolved["env"]);
     const Strings prefixes = prefix_variables(cell);
@@ -137,10 +136,9 @@ class Engine {
       const bool is_used = contains(prefixes, name) || settings.contains("${" + name + "}") ||
                            settings.contains("${" + name + ":-");
       const bool is_this_machines = contains(Strings{"HOME", "PATH", "LD_LIBRARY_PATH", "CCACHE_DIR"}, name);
-      if ((is_used || compile::is_inherited(name)) && !is_this_machines)
-        append(words, Strings{"--env", name});
+      if ((is_used || compile::is_inherited(name)) && !is_this_machines) append(argv, Strings{"--env", name});
     }
-    return words;
+    return argv;
   }
 
   Strings mounts_for(const recipe::Cell& cell) const {
@@ -156,14 +154,13 @@ class Engine {
              sys::normal(path) == output_ || contains(Paths{"/", "/usr"}, sys::normal(path));
     });
     inputs = mapped(inputs, sys::normal);
-    Strings words;
-    for (const fs::path& path : std::set(inputs.begin(), inputs.end()))
-      append(words, mount(path, path, "ro"));
-    for (const fs::path& folder : {output_, cache_}) append(words, mount(folder, folder, "rw"));
+    Strings argv;
+    for (const fs::path& path : std::set(inputs.begin(), inputs.end())) append(argv, mount(path, path, "ro"));
+    for (const fs::path& folder : {output_, cache_}) append(argv, mount(folder, folder, "rw"));
     // One file, and the way to whatever the image lacks.
     if (const auto conda = sys::find_program("micromamba"))
-      append(words, mount(fs::canonical(*conda), "/usr/local/bin/micromamba", "ro"));
-    return words;
+      append(argv, mount(fs::canonical(*conda), "/usr/local/bin/micromamba", "ro"));
+    return argv;
   }
 
   const Request* request_;

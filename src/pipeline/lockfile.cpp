@@ -33,7 +33,7 @@ std::string key_of(const recipe::Source& source) {
 std::string head_of(const recipe::Source& source) {
   if (source.kind != Kind::Local || !sys::is_folder(source.path)) return "";
   const auto git = [&](const std::string& line) {
-    return sys::run({.words = words("git " + line), .folder = source.path});
+    return sys::run({.argv = words("git " + line), .folder = source.path});
   };
   const sys::Outcome head = git("rev-parse HEAD");
   if (!head.ok() || !git("ls-files --error-unmatch .").ok()) return "";

@@ -125,11 +125,11 @@ class Cluster {
     const fs::path script = file_of(*tasks.front(), "sh");
     sys::write_file(script, script_for(tasks));
     sys::Command sbatch = {
-        .words = {"sbatch", "--parsable", "--job-name=wheelsmith", fmt("--array=0-{}", tasks.size() - 1),
-                  "--output=" + replace_all(folder_.native(), "%", "%%") + "/%A_%a.out"},
+        .argv = {"sbatch", "--parsable", "--job-name=wheelsmith", fmt("--array=0-{}", tasks.size() - 1),
+                 "--output=" + replace_all(folder_.native(), "%", "%%") + "/%A_%a.out"},
         .outlasts_interrupts = true};
-    append(sbatch.words, options);
-    sbatch.words.push_back(script);
+    append(sbatch.argv, options);
+    sbatch.argv.push_back(script);
     const std::string answer = sys::run_to("submit to Slurm", sbatch);
     const std::string id(split_once(last_lines(answer, 1), ";").first);
     if (!parse_number(id)) fail("sbatch gave no job id, but said: {}", answer);
@@ -140,8 +140,8 @@ class Cluster {
 
   /// Slurm remembers an ended job for some minutes, so this needs no accounting database.
   bool poll() {
-    const sys::Outcome queue = sys::run({.words = {"squeue", "--noheader", "--array", "--states=all",
-                                                   "--format=%i %T", "--jobs=" + join(arrays_, ",")}});
+    const sys::Outcome queue = sys::run({.argv = {"squeue", "--noheader", "--array", "--states=all",
+                                                  "--format=%i %T", "--jobs=" + join(arrays_, ",")}});
     if (!queue.ok() && !queue.output.contains("Invalid job id")) return false;
     std::map<std::string, std::string> states;
     for (const std::string_view line : lines(queue.output)) states.emplace(split_once(line, " "));
@@ -169,8 +169,8 @@ class Cluster {
 
   void cancel() const {
     if (arrays_.empty()) return;
-    sys::Command scancel = {.words = {"scancel"}, .time_limit = 60s, .outlasts_interrupts = true};
-    append(scancel.words, arrays_);
+    sys::Command scancel = {.argv = {"scancel"}, .time_limit = 60s, .outlasts_interrupts = true};
+    append(scancel.argv, arrays_);
     say(fmt("{} job {}", sys::run(scancel).ok() ? "cancelled" : "could not cancel", join(arrays_, ", ")));
   }
 

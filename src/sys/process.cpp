@@ -43,22 +43,22 @@ std::vector<char*> c_strings(Strings& texts) {
 pid_t spawn(const Command& command, pid_t group, const Descriptor& input = Descriptor(),
             const Descriptor& output = Descriptor()) {
   // The shell does the look-up on the child's own PATH, and reports a missing program or folder.
-  Strings words = {"/bin/sh", "-c", R"(cd "$1" && shift && exec "$@")", "wheelsmith",
-                   command.folder.empty() ? "." : command.folder.native()};
-  append(words, command.words);
+  Strings argv = {"/bin/sh", "-c", R"(cd "$1" && shift && exec "$@")", "wheelsmith",
+                  command.folder.empty() ? "." : command.folder.native()};
+  append(argv, command.argv);
   Strings variables =
       mapped(command.environment, [](const auto& pair) { return pair.first + "=" + pair.second; });
-  const std::vector<char*> argv = c_strings(words);
+  const std::vector<char*> arguments = c_strings(argv);
   const std::vector<char*> envp = c_strings(variables);
 
   const pid_t child = fork();
-  if (child < 0) fail_with_errno("start", command.words.front());
+  if (child < 0) fail_with_errno("start", command.argv.front());
   if (child == 0) {
     setpgid(0, group);
     dup2(input.number(), STDIN_FILENO);
     dup2(output.number(), STDOUT_FILENO);
     dup2(output.number(), STDERR_FILENO);
-    execve(argv[0], argv.data(), envp.data());
+    execve(arguments[0], arguments.data(), envp.data());
     _exit(127);
   }
   setpgid(child, group);  // Also here, since either side may run first.
@@ -71,7 +71,7 @@ class GuardedGroup {
  public:
   explicit GuardedGroup(const Descriptor& nowhere)
       : lifeline_(open_pipe()),
-        id_(spawn({.words = {"/bin/sh", "-c", "trap '' TERM; read _; kill -TERM 0; sleep 2; kill -KILL 0"},
+        id_(spawn({.argv = {"/bin/sh", "-c", "trap '' TERM; read _; kill -TERM 0; sleep 2; kill -KILL 0"},
                    .environment = {{"PATH", "/usr/bin:/bin"}}},
                   0, lifeline_.reader, nowhere)) {}
   GuardedGroup(const GuardedGroup&) = delete;
@@ -117,7 +117,7 @@ std::string describe_failure(int status) {
 Outcome run(const Command& command) {
   const auto is_interrupted = [&] { return !command.outlasts_interrupts && interrupting_signal() != 0; };
   if (is_interrupted()) throw Interrupted();
-  if (command.log) command.log->append(fmt("$ {}\n", join(mapped(command.words, shell_quote), " ")));
+  if (command.log) command.log->append(fmt("$ {}\n", join(mapped(command.argv, shell_quote), " ")));
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
   const GuardedGroup group(nowhere);
   Pipe output = open_pipe();
@@ -157,7 +157,7 @@ int run_in_terminal(const Command& command) {
 std::string run_to(std::string_view purpose, const Command& command) {
   const Outcome outcome = run(command);
   if (outcome.ok()) return std::string(trim(outcome.output));
-  fail("cannot {} ({}: {}):\n{}", purpose, base_name(command.words.front()), outcome.failure,
+  fail("cannot {} ({}: {}):\n{}", purpose, base_name(command.argv.front()), outcome.failure,
        last_lines(outcome.output, 12));
 }
 

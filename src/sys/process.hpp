@@ -12,7 +12,7 @@
 namespace wheelsmith::sys {
 
 struct Command {
-  Strings words;
+  Strings argv;
   /// All of the child's variables. The program is looked up on this PATH.
   Environment environment = host_environment();
   fs::path folder;

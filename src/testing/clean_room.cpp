@@ -73,9 +73,9 @@ CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
     sys::copy_whole(stub, stub_folder_ / base_name(elf::Summary::read(sys::File::open(stub)).soname));
   }
 
-  Strings words = launcher_;
-  append(words, Strings{base().path, "-I", "-m", "venv", "--without-pip", environment()});
-  sys::run_to("make a virtual environment", command(words));
+  Strings argv = launcher_;
+  append(argv, Strings{base().path, "-I", "-m", "venv", "--without-pip", environment()});
+  sys::run_to("make a virtual environment", command(argv));
 }
 
 fs::path CleanRoom::site_packages() const {
@@ -89,9 +89,9 @@ fs::path CleanRoom::headers() const {
                         python({"-c", "import sysconfig; print(sysconfig.get_path('include'))"})));
 }
 
-sys::Command CleanRoom::command(Strings words) const {
+sys::Command CleanRoom::command(Strings argv) const {
   const recipe::TestSettings& settings = wheel_->request.settings;
-  sys::Command command = {.words = std::move(words), .folder = folder(), .log = log_};
+  sys::Command command = {.argv = std::move(argv), .folder = folder(), .log = log_};
   if (settings.timeout_seconds > 0) command.time_limit = std::chrono::seconds(settings.timeout_seconds);
   std::erase_if(command.environment, [](const auto& variable) {
     return !matches_any({"TMPDIR", "*_VISIBLE_DEVICES"}, variable.first);
@@ -111,10 +111,10 @@ sys::Command CleanRoom::command(Strings words) const {
 }
 
 sys::Command CleanRoom::python(const Strings& arguments) const {
-  Strings words = launcher_;
-  append(words, Strings{environment() / "bin/python", "-X", "faulthandler"});
-  append(words, arguments);
-  return command(words);
+  Strings argv = launcher_;
+  append(argv, Strings{environment() / "bin/python", "-X", "faulthandler"});
+  append(argv, arguments);
+  return command(argv);
 }
 
 policy::LinuxTag CleanRoom::platform() const {

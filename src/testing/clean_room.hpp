@@ -19,7 +19,7 @@ class CleanRoom {
   void install_wheel();
   void install(Strings requirements);
 
-  sys::Command command(Strings words) const;
+  sys::Command command(Strings argv) const;
   sys::Command python(const Strings& arguments) const;
 
   const Candidate& wheel() const { return *wheel_; }

@@ -18,8 +18,8 @@ Value probe(const CleanRoom& room, sys::Command python, const fs::path& site_pac
   const fs::path report = room.folder() / "loaded.json";
   sys::remove_tree(report);
   sys::write_file(room.folder() / "import_probe.py", shipped("src/testing/import_probe.py"));
-  append(python.words, Strings{"import_probe.py", report, site_packages});
-  append(python.words, modules);
+  append(python.argv, Strings{"import_probe.py", report, site_packages});
+  append(python.argv, modules);
   const sys::Outcome outcome = sys::run(python);
   if (!outcome.ok() || !sys::is_file(report))
     fail<Rejected>("the import failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.failure,

@@ -110,7 +110,7 @@ class MockGpu {
                                           {"code", mapped(code.objects, object_json)},
                                           {"scripts", scripts},
                                           {"report", report.native()}})));
-    append(python.words, Strings{folder_ / "mock_probe.py", folder_ / "plan.json"});
+    append(python.argv, Strings{folder_ / "mock_probe.py", folder_ / "plan.json"});
     for (const auto& [name, value] : more) python.environment[name] = value;
     const sys::Outcome outcome = sys::run(python);
     if (!outcome.ok() || !sys::is_file(report))

@@ -44,14 +44,14 @@ sys::Command python_on(const toolchain::OldSystem& system, const fs::path& pytho
                                    : Strings{"env", "LD_PRELOAD=" + sys::join_paths(preloaded),
                                              "LD_LIBRARY_PATH=" + sys::join_paths(folders),
                                              with_loader(python, system.loader, room)});
-  append(command.words, Strings{"-s", "-S", "-X", "faulthandler"});
+  append(command.argv, Strings{"-s", "-S", "-X", "faulthandler"});
   return command;
 }
 
 sys::Command python_that_starts_on(const toolchain::OldSystem& system, const fs::path& preload,
                                    const CleanRoom& room) {
   const auto starts = [](sys::Command command) {
-    append(command.words, Strings{"-c", "import ctypes, json, zlib"});
+    append(command.argv, Strings{"-c", "import ctypes, json, zlib"});
     return sys::run(command).ok();
   };
   if (sys::Command own = python_on(system, room.base().path, preload, room); starts(own)) return own;

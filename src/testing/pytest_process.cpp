@@ -31,7 +31,7 @@ class Overseer {
         to_json(Value::table({{"ignored", ignored}, {"modules", importable_modules(room_->wheel().facts)}})));
     sys::Command command = room_->python({"-s", folder_ / "run_pytest.py", folder_, "-q", "--color=no",
                                           "--continue-on-collection-errors", "--rootdir", orders_->root});
-    append(command.words, orders_->paths);
+    append(command.argv, orders_->paths);
     command.folder = room_->folder() / "suite";
     command.time_limit = orders_->time_limit;
     command.keeps_going = [this] {

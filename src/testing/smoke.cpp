@@ -26,14 +26,14 @@ sys::Command compile_command(const recipe::SmokeCheck& check, const CleanRoom& r
   command.folder = folder;
   command.environment.insert(toolchain.environment.begin(), toolchain.environment.end());
   command.environment["PATH"] = sys::join_paths({toolchain.folder / "bin", command.environment["PATH"]});
-  append(command.words, Strings{check.extension, "-shared", "-o", check.extension.stem().native() + ".so",
-                                "-I", room.headers()});
+  append(command.argv, Strings{check.extension, "-shared", "-o", check.extension.stem().native() + ".so",
+                               "-I", room.headers()});
   for (const std::string& inner : check.include)
-    append(command.words, Strings{"-I", room.site_packages() / inner});
+    append(command.argv, Strings{"-I", room.site_packages() / inner});
   for (const fs::path inner : check.libraries)
-    append(command.words,
+    append(command.argv,
            Strings{"-L", room.site_packages() / inner.parent_path(), "-l:" + inner.filename().native()});
-  append(command.words, check.flags);
+  append(command.argv, check.flags);
   return command;
 }
 

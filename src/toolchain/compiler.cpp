@@ -89,8 +89,8 @@ bool shared_libstdcxx_fits(const Compiler& compiler, const policy::LinuxTag& pla
       sys::fingerprint({compiler.tool.path, sys::change_mark(compiler.tool.path), std::string(cxx_probe)});
   const fs::path folder = provisioner.fetcher().cache.ensure("probes/" + key, [&](const fs::path& into) {
     sys::write_file(into / "probe.cpp", cxx_probe);
-    sys::run_to("link a C++ library", {.words = {compiler.tool.path, "-std=c++17", "-shared", "-fPIC",
-                                                 "probe.cpp", "-o", "probe.so"},
+    sys::run_to("link a C++ library", {.argv = {compiler.tool.path, "-std=c++17", "-shared", "-fPIC",
+                                                "probe.cpp", "-o", "probe.so"},
                                        .folder = into});
   });
   const elf::Summary library = elf::Summary::read(sys::File::open(folder / "probe.so"));

@@ -46,15 +46,15 @@ pkgCacheFile::Generate "false";
                   fmt("deb [arch=amd64 target=Packages "
                       "signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {} {} main\n",
                       mirror, suite));
-  sys::Command command = {.words = {"apt-get", "--quiet", "-c", folder / "apt.conf"}, .folder = folder};
+  sys::Command command = {.argv = {"apt-get", "--quiet", "-c", folder / "apt.conf"}, .folder = folder};
   for (const auto& [option, name] : {std::pair("Dir::Etc::SourceList", "sources.list"),
                                      {"Dir::Etc::SourceParts", "none"},
                                      {"Dir::State::Lists", "lists"},
                                      {"Dir::State::status", "status"},
                                      {"Dir::Cache", "cache"}}) {
-    append(command.words, Strings{"-o", fmt("{}={}", option, folder / name)});
+    append(command.argv, Strings{"-o", fmt("{}={}", option, folder / name)});
   }
-  command.words.emplace_back("update");
+  command.argv.emplace_back("update");
   sys::run_to("list Debian " + suite, command);
 }
 
@@ -78,8 +78,8 @@ fs::path fetch_package(const DebianPackage& package, const Provisioner& provisio
     const fs::path copy = into.path().native() + ".apt";
     sys::remove_tree(copy);
     const sys::Outcome outcome =
-        sys::run({.words = {"/usr/lib/apt/apt-helper", "download-file", fs::path(debian_mirror()) / file,
-                            copy, "SHA256:" + package.sha256}});
+        sys::run({.argv = {"/usr/lib/apt/apt-helper", "download-file", fs::path(debian_mirror()) / file, copy,
+                           "SHA256:" + package.sha256}});
     const auto content = outcome.ok() ? std::optional(sys::File::open(copy)) : std::nullopt;
     for (const char* suffix : {"", ".FAILED"}) sys::remove_tree(copy.native() + suffix);
     if (!content) {

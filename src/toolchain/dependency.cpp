@@ -31,7 +31,7 @@ void find_on_system(const recipe::Dependency& dependency, Tool& tool) {
   if (tool.path.empty() && !dependency.variable.empty())
     tool.path = sys::variable(dependency.variable.c_str());
   const auto ask = [&](const std::string& question) {
-    sys::Command command = {.words = {"pkg-config", question, "--", dependency.name}};
+    sys::Command command = {.argv = {"pkg-config", question, "--", dependency.name}};
     if (!tool.path.empty()) {
       command.environment.erase("PKG_CONFIG_PATH");
       command.environment["PKG_CONFIG_LIBDIR"] = sys::join_paths(

@@ -47,6 +47,6 @@ void FolderContents::write(const fs::path& folder) const {
   }
 }
 
-std::string shell_line(const Strings& words) { return join(mapped(words, shell_quote), " "); }
+std::string shell_line(const Strings& argv) { return join(mapped(argv, shell_quote), " "); }
 
 }  // namespace wheelsmith::toolchain

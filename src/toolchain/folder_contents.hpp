@@ -28,7 +28,7 @@ struct FolderContents {
   void write(const fs::path& folder) const;
 };
 
-/// The words as one line for a shell.
-std::string shell_line(const Strings& words);
+/// The arguments as one line for a shell.
+std::string shell_line(const Strings& argv);
 
 }  // namespace wheelsmith::toolchain

@@ -40,9 +40,9 @@ void compile_support_library(const Backport& job, const Provisioner& provisioner
   sys::write_file(source, shipped("src/toolchain/stand_in_support.c"));
   const std::string name = job.support_library.filename();
   sys::run_to("compile " + name,
-              {.words = {find_compiler({.platform = platform}, provisioner).c_compiler, "-O2", "-shared",
-                         "-fPIC", "-s", source.filename(), "-o", name, "-Wl,-soname," + name, "-Wl,-z,defs",
-                         "-Wl,--no-as-needed", "-lpthread", "-ldl", "-lrt", "-lm"},
+              {.argv = {find_compiler({.platform = platform}, provisioner).c_compiler, "-O2", "-shared",
+                        "-fPIC", "-s", source.filename(), "-o", name, "-Wl,-soname," + name, "-Wl,-z,defs",
+                        "-Wl,--no-as-needed", "-lpthread", "-ldl", "-lrt", "-lm"},
                .folder = source.parent_path()});
   sys::remove_tree(source);
   // The compiler may have added a search path.

@@ -42,9 +42,9 @@ fs::path obtain(const Provisioner& provisioner, const std::string& entry, const 
 }  // namespace
 
 sys::Command pip_command(const Interpreter& python, const Strings& arguments, const Strings& start) {
-  sys::Command command = {.words = {python.tool.path, "-I"}};
+  sys::Command command = {.argv = {python.tool.path, "-I"}};
   for (const Strings& more : {start, {"--no-input", "--disable-pip-version-check"}, arguments})
-    append(command.words, more);
+    append(command.argv, more);
   for (const char* redirects : {"PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"})
     command.environment.erase(redirects);
   command.environment["PIP_USER"] = command.environment["PIP_REQUIRE_VIRTUALENV"] = "0";
@@ -92,7 +92,7 @@ fs::path isolated_environment(const Interpreter& python, const Strings& requirem
   return obtain(provisioner, "environments/" + key, what,
                 [&](const fs::path& folder, const Strings& index_options) {
                   sys::run_to("make a virtual environment",
-                              {.words = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
+                              {.argv = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
                   if (requirements.empty()) return;
                   Strings arguments = {"--python", folder / "bin/python", "install"};
                   if (!index.empty()) arguments.push_back("--index-url=" + index);

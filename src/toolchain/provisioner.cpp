@@ -74,9 +74,9 @@ fs::path Provisioner::conda_environment(const Strings& specs, const std::string&
       fmt("{} from conda-forge{}", specs.size() > 6 ? specs.front() + " and more" : join(specs, " "),
           machine == sys::host_machine() ? "" : ", for " + machine);
   return fetcher_.obtain(conda_entry(specs, machine, glibc), what, [&](const fs::path& prefix) {
-    sys::Command command = {.words = {find_conda(), "create", "--yes", "--prefix", prefix,
-                                      "--override-channels", "--channel", "conda-forge"}};
-    append(command.words, specs);
+    sys::Command command = {.argv = {find_conda(), "create", "--yes", "--prefix", prefix,
+                                     "--override-channels", "--channel", "conda-forge"}};
+    append(command.argv, specs);
     command.environment["CONDA_SUBDIR"] = command.environment["MAMBA_PLATFORM"] = platform;
     if (!glibc.empty()) command.environment["CONDA_OVERRIDE_GLIBC"] = glibc;
     command.environment["CONDA_REGISTER_ENVS"] = command.environment["MAMBA_REGISTER_ENVS"] = "false";
@@ -144,8 +144,8 @@ std::string filled_in(std::string text, const std::map<std::string, std::string>
   return text;
 }
 
-sys::Outcome probe(const Strings& words) {
-  sys::Command command = {.words = words, .time_limit = std::chrono::seconds(120)};
+sys::Outcome probe(const Strings& argv) {
+  sys::Command command = {.argv = argv, .time_limit = std::chrono::seconds(120)};
   command.environment["LC_ALL"] = "C";
   return sys::run(command);
 }

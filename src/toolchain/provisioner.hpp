@@ -77,6 +77,6 @@ bool is_of_series(std::string_view version, std::string_view wanted);
 std::string filled_in(std::string text, const std::map<std::string, std::string>& values);
 
 /// Runs a tool briefly, in English, to learn about it.
-sys::Outcome probe(const Strings& words);
+sys::Outcome probe(const Strings& argv);
 
 }  // namespace wheelsmith::toolchain

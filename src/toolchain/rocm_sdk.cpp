@@ -71,7 +71,7 @@ GpuToolkit from_index(const recipe::Variant& variant, const Provisioner& provisi
   const auto ask = [&](const char* question) {
     Strings argv = sdk.at(question).texts();
     argv.at(0) = environment / "bin" / argv.at(0);
-    return std::string(trim(last_lines(sys::run_to("query AMD's SDK", {.words = argv}), 1)));
+    return std::string(trim(last_lines(sys::run_to("query AMD's SDK", {.argv = argv}), 1)));
   };
   GpuToolkit toolkit = describe_rocm(ask("root_command"), provisioner.settings("rocm"));
   toolkit.version = ask("version_command");

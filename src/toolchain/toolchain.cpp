@@ -126,7 +126,7 @@ Tool compiler_cache(const Provisioner& provisioner) {
   if (name != "sccache") fail("WHEELSMITH_COMPILER_CACHE is '{}', not ccache or sccache", name);
   Tool sccache = provisioner.program(name);
   // From here its server gets the user's credentials for the shared store, which no build step should see.
-  const sys::Outcome started = sys::run({.words = {sccache.path, "--start-server"}});
+  const sys::Outcome started = sys::run({.argv = {sccache.path, "--start-server"}});
   if (!started.ok() && !started.output.contains("in use"))
     fail("cannot start sccache:\n{}", last_lines(started.output, 5));
   return sccache;
