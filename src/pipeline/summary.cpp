@@ -31,7 +31,7 @@ std::string tools_text(const std::vector<CellResult>& results, const report::Sty
   }
   std::string text = used.empty() ? "" : style.bold("Built with") + "\n" + indented(join(used, "\n"), "  ");
   if (!passed_over.empty())
-    text += style.bold("Passed over") + "\n" + indented(join(passed_over, "\n"), "  ");
+    text += style.bold("Found but not used") + "\n" + indented(join(passed_over, "\n"), "  ");
   return text.empty() ? text : text + "\n";
 }
 

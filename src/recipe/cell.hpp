@@ -16,7 +16,7 @@
 // A recipe as resolved for one cell: no conditions, no variables, and absolute paths.
 namespace wheelsmith::recipe {
 
-/// That wheels can be built for.
+/// The CPU architectures that wheels can be built for.
 inline Strings machines() { return {"x86_64", "aarch64"}; }
 
 struct Variant {

@@ -14,7 +14,7 @@ struct OldSystem {
   std::string gcc;
 };
 
-/// The oldest glibc that is to be had, from this one on; empty if all are older.
+/// The oldest glibc that is available, from this one on; empty if all are older.
 policy::LibcVersion oldest_glibc_from(const policy::LibcVersion& version, const Provisioner& provisioner);
 /// For a version that `oldest_glibc_from` gave.
 OldSystem get_old_system(const policy::LibcVersion& glibc, const std::string& machine,
