@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "base/wording.hpp"
 #include "cli/command.hpp"
-#include "recipe/skip_import.hpp"
+#include "importers/skip_import.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
@@ -35,7 +35,7 @@ class ImportSkips : public Command {
   }
 
   int run(const Context& context) override {
-    const recipe::ImportedSkips imported = recipe::import_skips(files_in(files_), context.policy.gpus);
+    const importers::ImportedSkips imported = importers::import_skips(files_in(files_), context.policy.gpus);
     std::string text =
         "# Names now match whole and in their own file only. `wheelsmith test` lists those that match "
         "nothing.\nschema = 1\n";

@@ -9,8 +9,8 @@
 #include "elf/strip.hpp"
 #include "gpu/fat_binary.hpp"
 #include "gpu/kernel_pack.hpp"
-#include "pep/python_literal.hpp"
-#include "pep/python_settings.hpp"
+#include "importers/python_literal.hpp"
+#include "importers/python_settings.hpp"
 #include "pep/record.hpp"
 #include "pep/requirement.hpp"
 #include "pep/version_file.hpp"
@@ -128,8 +128,9 @@ void readme(const std::string& text) {
 
 void settings(const std::string& text) {
   attempt([&] { parse_ini(text, "input"); });
-  attempt([&] { pep::read_python_literal(text, "skip_tests", "input"); });
-  pep::read_python_settings(pep::python_tokens(text, "input"), Value::table({{"ARCH", "x86_64"}}), "input");
+  attempt([&] { importers::read_python_literal(text, "skip_tests", "input"); });
+  importers::read_python_settings(importers::python_tokens(text, "input"), Value::table({{"ARCH", "x86_64"}}),
+                                  "input");
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "base/value.hpp"
 
-namespace wheelsmith::pep {
+namespace wheelsmith::importers {
 
 struct PythonLiteral {
   /// A dict is a table; a list, tuple or set is a list. Each value knows its line.
@@ -23,4 +23,4 @@ struct PythonLiteral {
 /// Throws an Error that names the file and line.
 PythonLiteral read_python_literal(std::string_view source, std::string_view name, const std::string& file);
 
-}  // namespace wheelsmith::pep
+}  // namespace wheelsmith::importers

@@ -1,22 +1,21 @@
-#include "recipe/easyconfig_import.hpp"
+#include "importers/easyconfig_import.hpp"
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "importers/easyconfig.hpp"
+#include "importers/python_operations.hpp"
 #include "pep/name.hpp"
 #include "pep/python.hpp"
-#include "pep/python_operations.hpp"
 #include "pep/version.hpp"
 #include "recipe/cell.hpp"
-#include "recipe/easyconfig.hpp"
 #include "sys/folder.hpp"
 
-namespace wheelsmith::recipe {
+namespace wheelsmith::importers {
 namespace {
 
 using Kind = Value::Kind;
-using pep::item_of;
 
 /// Empty unless it is a string whose templates are all known.
 std::string text_of(const Value& value) {
@@ -201,8 +200,8 @@ class Converter {
     const std::string name = text_of(item_of(list_of(dependency), 0));
     Value choice = item_of(list_of(dependency), 1);
     if (choice.kind() == Kind::Table)
-      choice = pep::call_method(choice, "get",
-                                {"arch=" + replace_all(machine_, "aarch", "AArch"), choice["arch=*"]});
+      choice =
+          call_method(choice, "get", {"arch=" + replace_all(machine_, "aarch", "AArch"), choice["arch=*"]});
     if (choice.kind() == Kind::Flag) return;  // Not for this machine.
     const std::string version = text_of(choice);
     if (name.empty() || version.empty() || !is_digit(version[0])) {
@@ -272,13 +271,13 @@ Value::List interleaved(const Value::List& first, const Value::List& second) {
     const auto twin = std::find(in_second.begin() + static_cast<std::ptrdiff_t>(next), in_second.end(),
                                 to_json_line(entry));
     if (twin == in_second.end()) {
-      all.push_back(only_on(machines()[0], entry));
+      all.push_back(only_on(recipe::machines()[0], entry));
       continue;
     }
-    for (; in_second[next] != *twin; ++next) all.push_back(only_on(machines()[1], second[next]));
+    for (; in_second[next] != *twin; ++next) all.push_back(only_on(recipe::machines()[1], second[next]));
     all.push_back(second[next++]);
   }
-  for (; next < second.size(); ++next) all.push_back(only_on(machines()[1], second[next]));
+  for (; next < second.size(); ++next) all.push_back(only_on(recipe::machines()[1], second[next]));
   return all;
 }
 
@@ -286,7 +285,7 @@ Value::List interleaved(const Value::List& first, const Value::List& second) {
 
 ImportedRecipe import_easyconfig(const fs::path& file, const fs::path& folder, const policy::Config& config) {
   ImportedRecipe result = {.document = Value::table({{"schema", 1}})};
-  const std::vector<Value> recipes = mapped(machines(), [&](const std::string& machine) {
+  const std::vector<Value> recipes = mapped(recipe::machines(), [&](const std::string& machine) {
     return Converter(file, folder, machine, config, result.left_out).convert();
   });
   const auto set = [&](std::string_view key, const Value::List& entries) {
@@ -302,14 +301,14 @@ ImportedRecipe import_easyconfig(const fs::path& file, const fs::path& folder, c
   Value::List variants = recipes[0]["variant"].items();
   append(variants, recipes[1]["variant"].items());
   if (variants.empty() && to_json(recipes[0]) != to_json(recipes[1]))
-    variants = mapped(machines(), [](const std::string& machine) {
+    variants = mapped(recipe::machines(), [](const std::string& machine) {
       return Value::table({{"name", "cpu-" + machine}, {"machine", machine}});
     });
   set("variant", variants);
   for (const char* key : {"extra_source", "patch", "dependency"})
     set(key, interleaved(recipes[0][key].items(), recipes[1][key].items()));
-  if (!override.is_null()) set("override", {only_on(machines()[1], override)});
+  if (!override.is_null()) set("override", {only_on(recipe::machines()[1], override)});
   return result;
 }
 
-}  // namespace wheelsmith::recipe
+}  // namespace wheelsmith::importers

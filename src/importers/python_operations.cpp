@@ -1,11 +1,11 @@
-#include "pep/python_operations.hpp"
+#include "importers/python_operations.hpp"
 
 #include <utility>
 
 #include "base/json.hpp"
 #include "base/scanner.hpp"
 
-namespace wheelsmith::pep {
+namespace wheelsmith::importers {
 namespace {
 
 using Kind = Value::Kind;
@@ -109,4 +109,4 @@ std::optional<bool> truth_of(const Value& value) {
   return std::nullopt;
 }
 
-}  // namespace wheelsmith::pep
+}  // namespace wheelsmith::importers

@@ -1,12 +1,12 @@
-#include "pep/python_literal.hpp"
+#include "importers/python_literal.hpp"
 
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "pep/python_tokens.hpp"
+#include "importers/python_tokens.hpp"
 
-namespace wheelsmith::pep {
+namespace wheelsmith::importers {
 namespace {
 
 using Kind = PythonToken::Kind;
@@ -109,4 +109,4 @@ PythonLiteral read_python_literal(std::string_view source, std::string_view name
   return Reader(python_tokens(source, file), file).read(name);
 }
 
-}  // namespace wheelsmith::pep
+}  // namespace wheelsmith::importers

@@ -1,4 +1,4 @@
-#include "recipe/skip_import.hpp"
+#include "importers/skip_import.hpp"
 
 #include <map>
 #include <set>
@@ -6,10 +6,10 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "pep/python_literal.hpp"
+#include "importers/python_literal.hpp"
 #include "sys/file.hpp"
 
-namespace wheelsmith::recipe {
+namespace wheelsmith::importers {
 namespace {
 
 /// {2, 9}; empty for the file that applies to every version.
@@ -43,7 +43,7 @@ class Importer {
   void read(const fs::path& file) {
     series_ = series_of(file);
     if (!series_.empty()) all_series_.insert(series_);
-    literal_ = pep::read_python_literal(sys::read_file(file), "skip_tests", file);
+    literal_ = read_python_literal(sys::read_file(file), "skip_tests", file);
     if (literal_.is_used_later)
       result_.left_out.push_back(fmt("{}: whatever its code does to skip_tests afterwards", file));
     for (const auto& [section, modules] : literal_.value.fields()) {
@@ -131,7 +131,7 @@ class Importer {
 
   const policy::Gpus* gpus_;
   Series series_;
-  pep::PythonLiteral literal_;
+  PythonLiteral literal_;
   std::set<Series> all_series_;
   std::map<std::pair<std::string, Strings>, Found> found_;
   ImportedSkips result_;
@@ -145,4 +145,4 @@ ImportedSkips import_skips(const Paths& files, const policy::Gpus& gpus) {
   return std::move(importer).finish();
 }
 
-}  // namespace wheelsmith::recipe
+}  // namespace wheelsmith::importers

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace wheelsmith::pep {
+namespace wheelsmith::importers {
 
 struct PythonToken {
   enum class Kind : std::uint8_t { Name, Number, String, FormatString, Sign, Comment, StatementEnd };
@@ -25,4 +25,4 @@ struct PythonToken {
 /// The last is always a StatementEnd. Throws an Error that names the file and line.
 std::vector<PythonToken> python_tokens(std::string_view source, const std::string& file);
 
-}  // namespace wheelsmith::pep
+}  // namespace wheelsmith::importers

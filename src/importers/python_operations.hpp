@@ -7,7 +7,7 @@
 
 // The little of Python's strings, lists and dicts that settings files use. A tuple is a list. Null stands for
 // a value that is not known, and is the result of anything else.
-namespace wheelsmith::pep {
+namespace wheelsmith::importers {
 
 /// `sign` is "+", "%", "==", "!=" or "in".
 Value apply_operator(std::string_view sign, const Value& left, const Value& right);
@@ -17,4 +17,4 @@ Value call_method(const Value& object, std::string_view name, const Value::List&
 Value with_braces_filled(std::string_view pattern, const Value& names, const Value::List& positions = {});
 std::optional<bool> truth_of(const Value& value);
 
-}  // namespace wheelsmith::pep
+}  // namespace wheelsmith::importers

@@ -1,18 +1,17 @@
-#include "recipe/easyconfig.hpp"
+#include "importers/easyconfig.hpp"
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "importers/python_operations.hpp"
+#include "importers/python_settings.hpp"
 #include "pep/name.hpp"
-#include "pep/python_operations.hpp"
-#include "pep/python_settings.hpp"
 #include "sys/file.hpp"
 
-namespace wheelsmith::recipe {
+namespace wheelsmith::importers {
 namespace {
 
 using Kind = Value::Kind;
-using pep::item_of;
 
 Value constants_for(const std::string& machine, const Value& known) {
   Value constants = known["constants"];
@@ -29,8 +28,7 @@ Value constants_for(const std::string& machine, const Value& known) {
 Easyconfig::Easyconfig(const fs::path& file, const std::string& machine, const policy::Config& config) {
   const Value known = config.toml("easybuild.toml");
   const Value constants = constants_for(machine, known);
-  const Value variables =
-      pep::read_python_settings(pep::python_tokens(sys::read_file(file), file), constants, file);
+  const Value variables = read_python_settings(python_tokens(sys::read_file(file), file), constants, file);
   for (const auto& [key, value] : variables.fields()) {
     if (constants[key].is_null() && !matches_any({"local_*", "_*"}, key)) settings_.set(key, value);
   }
@@ -109,4 +107,4 @@ Value Easyconfig::filled_in(const Value& value) const {
   return std::move(result).placed(value.place());
 }
 
-}  // namespace wheelsmith::recipe
+}  // namespace wheelsmith::importers

@@ -1,12 +1,12 @@
-#include "pep/python_settings.hpp"
+#include "importers/python_settings.hpp"
 
 #include <span>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "pep/python_operations.hpp"
+#include "importers/python_operations.hpp"
 
-namespace wheelsmith::pep {
+namespace wheelsmith::importers {
 namespace {
 
 using Kind = PythonToken::Kind;
@@ -228,4 +228,4 @@ Value read_python_settings(std::vector<PythonToken> tokens, const Value& constan
   return std::move(reader).variables();
 }
 
-}  // namespace wheelsmith::pep
+}  // namespace wheelsmith::importers

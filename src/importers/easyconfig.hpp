@@ -6,7 +6,7 @@
 #include "policy/config.hpp"
 #include "sys/path.hpp"
 
-namespace wheelsmith::recipe {
+namespace wheelsmith::importers {
 
 /// An EasyBuild easyconfig as it holds on one machine. It is read, not run, so any value may be null:
 /// unknown.
@@ -30,4 +30,4 @@ class Easyconfig {
   Value templates_;
 };
 
-}  // namespace wheelsmith::recipe
+}  // namespace wheelsmith::importers

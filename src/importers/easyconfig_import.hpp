@@ -4,7 +4,7 @@
 #include "policy/config.hpp"
 #include "sys/path.hpp"
 
-namespace wheelsmith::recipe {
+namespace wheelsmith::importers {
 
 struct ImportedRecipe {
   Value document;
@@ -16,4 +16,4 @@ struct ImportedRecipe {
 /// `folder`. Throws an Error that names the file.
 ImportedRecipe import_easyconfig(const fs::path& file, const fs::path& folder, const policy::Config& config);
 
-}  // namespace wheelsmith::recipe
+}  // namespace wheelsmith::importers

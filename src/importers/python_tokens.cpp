@@ -1,10 +1,10 @@
-#include "pep/python_tokens.hpp"
+#include "importers/python_tokens.hpp"
 
 #include "base/error.hpp"
 #include "base/input_diagnostics.hpp"
 #include "base/scanner.hpp"
 
-namespace wheelsmith::pep {
+namespace wheelsmith::importers {
 namespace {
 
 using Kind = PythonToken::Kind;
@@ -101,4 +101,4 @@ std::vector<PythonToken> python_tokens(std::string_view source, const std::strin
   return Tokenizer(as_python_reads(source, file), file).read();
 }
 
-}  // namespace wheelsmith::pep
+}  // namespace wheelsmith::importers

@@ -3,10 +3,10 @@
 #include "recipe/skip_list.hpp"
 #include "sys/path.hpp"
 
-namespace wheelsmith::recipe {
+namespace wheelsmith::importers {
 
 struct ImportedSkips {
-  Skips skips;
+  recipe::Skips skips;
   /// What could not be carried over, each with its file and line.
   Strings left_out;
 };
@@ -15,4 +15,4 @@ struct ImportedSkips {
 /// file has gets an open range. Throws an Error that names the file and line.
 ImportedSkips import_skips(const Paths& files, const policy::Gpus& gpus);
 
-}  // namespace wheelsmith::recipe
+}  // namespace wheelsmith::importers
