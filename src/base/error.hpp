@@ -2,7 +2,9 @@
 
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
+#include "base/cause.hpp"
 #include "base/format.hpp"
 
 namespace wheelsmith {
@@ -10,7 +12,12 @@ namespace wheelsmith {
 /// The command cannot do its job: exit code 2. The message is for the user, and names the file and the cause.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& message, Cause cause = Cause::None)
+      : std::runtime_error(message), cause_(cause) {}
+  Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
 };
 
 /// The tool works, but what it was given does not pass: exit code 1.
@@ -27,13 +34,25 @@ template <class Kind = Error, class... Args>
   throw Kind(fmt(pattern, args...));
 }
 
+template <class Kind = Error, class... Args>
+[[noreturn]] void fail_because(Cause cause, std::format_string<const Args&...> pattern, const Args&... args) {
+  throw Kind(fmt(pattern, args...), cause);
+}
+
+/// The cause that an Error carries, or that the error code of a std::system_error means.
+inline Cause cause_of(const std::exception& error) {
+  if (const auto* own = dynamic_cast<const Error*>(&error)) return own->cause();
+  const auto* system = dynamic_cast<const std::system_error*>(&error);
+  return system ? cause_of_errno(system->code().value()) : Cause::None;
+}
+
 /// Does the work, and names the file if memory runs out.
 template <class Work>
 auto naming_on_exhaustion(const std::string& file, const Work& work) {
   try {
     return work();
   } catch (const std::bad_alloc&) {
-    fail("{}: memory ran out on it; allow more, or lower --jobs", file);
+    fail_because(Cause::OutOfMemory, "{}: memory ran out on it; allow more, or lower --jobs", file);
   }
 }
 

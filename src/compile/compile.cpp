@@ -123,14 +123,17 @@ class Build {
                                      : run_without_network(command, request_->tools.python.tool.path,
                                                            request_->tree.parent_path(), refused);
     for (const std::string& address : refused) add_unique(refused_, address);
-    if (outcome.failure.starts_with("timed out"))
-      fail<Rejected>("the compile timed out after {} s, in {}:\n{}", limit.count(), what,
-                     last_lines(outcome.output, 3));
+    if (outcome.timed_out_after)
+      fail_because<Rejected>(Cause::Timeout, "the compile timed out after {} s, in {}:\n{}", limit.count(),
+                             what, last_lines(outcome.output, 3));
     if (outcome.ok()) return;
-    std::string message = fmt("{} failed ({})", what, outcome.failure);
+    std::string message = fmt("{} failed ({})", what, outcome.status_text());
     if (!request_->cell.build.has_network) message += " with the network cut";
     if (!refused.empty()) message += ", after asking the network for " + abridged(refused);
-    fail<Rejected>("{}:\n{}", message, first_error(outcome.output));
+    Cause cause = outcome.cause();
+    const bool needed_network = cause == Cause::Network || (cause == Cause::None && !refused.empty());
+    if (needed_network && !request_->cell.build.has_network) cause = Cause::HiddenDownload;
+    fail_because<Rejected>(cause, "{}:\n{}", message, first_error(outcome.output));
   }
 
   Value call(const BuildSystem& system, const std::string& hook, const Value::List& arguments) {

@@ -51,7 +51,7 @@ class Repository {
     try {
       return sys::run_to(fmt("get {} of {}", source_->reference, shown_), command(folder, arguments));
     } catch (const Error& error) {
-      fail("{}", replace_all(error.what(), source_->repository, shown_));
+      fail_because(error.cause(), "{}", replace_all(error.what(), source_->repository, shown_));
     }
   }
 

@@ -19,7 +19,7 @@ Strings tags_of(const recipe::Cell& cell) {
                             !cell.resolved["project"]["version_file"].is_null();
   if (!names_a_file || !fs::exists(source.path / ".git")) return {};
   const sys::Outcome tags = sys::run({.argv = {"git", "tag", "--points-at", "HEAD"}, .folder = source.path});
-  return tags.ok() ? words(tags.output) : Strings();
+  return tags.ok() ? words(tags.standard_output) : Strings();
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/cause.hpp"
+#include "base/cause.hpp"
 #include "testing/result.hpp"
 #include "toolchain/provisioner.hpp"
 
@@ -35,7 +35,7 @@ struct CellResult {
   Status status = Status::Unchanged;
   std::string stage;  ///< The last one begun; "setup" before the first.
   std::string error;
-  Cause cause;
+  Cause cause = Cause::None;
   fs::path wheel;  ///< In the output folder if it passed the audit; else where it was left.
   fs::path log;
   fs::path tree;  ///< If it was kept.

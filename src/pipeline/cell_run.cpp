@@ -350,7 +350,7 @@ CellResult run_cell(const recipe::Cell& cell, Shared& shared, unsigned jobs) {
   } catch (const std::runtime_error& error) {
     result.status = dynamic_cast<const Rejected*>(&error) ? Status::Failed : Status::Error;
     result.error = error.what();
-    if (result.stage != name_of(Stage::Audit)) result.cause = Cause::of(result.error);
+    result.cause = cause_of(error);
     shared.provisioner.fetcher().progress->say(fmt("{}: {} failed", cell.id, result.stage));
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -108,13 +108,13 @@ class Engine {
     const sys::Outcome outcome = sys::run(command);
     if (const auto result = reported_result(files / "cells.json", files / "tests.json")) return *result;
     const std::string error =
-        fmt("{} ended with {}:\n{}", program_.filename(), outcome.ok() ? "no report" : outcome.failure,
+        fmt("{} ended with {}:\n{}", program_.filename(), outcome.ok() ? "no report" : outcome.status_text(),
             last_lines(outcome.output, 12));
     return {.id = cell.id,
             .status = CellResult::Status::Error,
             .stage = "container",
             .error = error,
-            .cause = Cause::of(error),
+            .cause = outcome.cause(),
             .log = log.path()};
   }
 

@@ -37,8 +37,9 @@ std::string head_of(const recipe::Source& source) {
   };
   const sys::Outcome head = git("rev-parse HEAD");
   if (!head.ok() || !git("ls-files --error-unmatch .").ok()) return "";
-  const std::string edits = git("diff --no-ext-diff --no-color --full-index HEAD -- .").output;
-  return fmt("{}{}", trim(head.output), edits.empty() ? "" : " with the edits " + sys::fingerprint({edits}));
+  const std::string edits = git("diff --no-ext-diff --no-color --full-index HEAD -- .").standard_output;
+  return fmt("{}{}", trim(head.standard_output),
+             edits.empty() ? "" : " with the edits " + sys::fingerprint({edits}));
 }
 
 /// The compile cache changes nothing in a wheel.

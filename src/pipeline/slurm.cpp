@@ -36,10 +36,11 @@ bool has_ended(const std::string& state) {
 }
 
 Cause cause_for(const std::string& state) {
-  if (state == "TIMEOUT" || state == "DEADLINE") return {.name = "timeout"};
-  if (state == "OUT_OF_MEMORY") return {.name = "out_of_memory"};
-  if (state == "CANCELLED") return {.name = "cancelled"};
-  return {.name = state == "NODE_FAIL" || state == "BOOT_FAIL" || state == "PREEMPTED" ? "node_failure" : ""};
+  if (state == "TIMEOUT" || state == "DEADLINE") return Cause::Timeout;
+  if (state == "OUT_OF_MEMORY") return Cause::OutOfMemory;
+  if (state == "CANCELLED") return Cause::Cancelled;
+  return state == "NODE_FAIL" || state == "BOOT_FAIL" || state == "PREEMPTED" ? Cause::NodeFailure
+                                                                              : Cause::None;
 }
 
 struct Task {
@@ -144,7 +145,7 @@ class Cluster {
                                                   "--format=%i %T", "--jobs=" + join(arrays_, ",")}});
     if (!queue.ok() && !queue.output.contains("Invalid job id")) return false;
     std::map<std::string, std::string> states;
-    for (const std::string_view line : lines(queue.output)) states.emplace(split_once(line, " "));
+    for (const std::string_view line : lines(queue.standard_output)) states.emplace(split_once(line, " "));
     for (Task& task : tasks_) {
       if (task.job.empty() || has_ended(task.state)) continue;
       const std::string state = states.contains(task.job) ? states.at(task.job) : "GONE";

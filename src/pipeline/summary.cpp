@@ -46,7 +46,7 @@ std::string failures_text(const std::vector<CellResult>& results, const report::
     }
     text +=
         style.red(fmt("{}: {} failed", abridged(alike), result.stage)) + "\n" + indented(result.error, "  ");
-    if (!result.cause.name.empty()) text += "  " + style.yellow(result.cause.advice()) + "\n";
+    if (result.cause != Cause::None) text += "  " + style.yellow(advice_for(result.cause)) + "\n";
     for (const auto& [label, path] :
          {std::pair("log", result.log), {"build tree", result.tree}, {"rejected wheel", result.wheel}}) {
       if (!path.empty()) text += fmt("  {} {}\n", style.dim(fmt("{}:", label)), path);
@@ -74,8 +74,8 @@ Value cell_json(const CellResult& result) {
                        {"status", status_name(result)},
                        {"stage", result.stage},
                        {"error", Value::or_null(result.error)},
-                       {"cause", Value::or_null(result.cause.name)},
-                       {"retry_can_help", result.cause.can_retry_help()},
+                       {"cause", Value::or_null(std::string(wheelsmith::name_of(result.cause)))},
+                       {"retry_can_help", can_retry_help(result.cause)},
                        {"wheel", Value::or_null(result.wheel)},
                        {"log", Value::or_null(result.log)},
                        {"tree", Value::or_null(result.tree)},
@@ -99,7 +99,7 @@ CellResult cell_result_from(const Value& json) {
           .status = static_cast<CellResult::Status>(status - status_names.begin()),
           .stage = json["stage"].text(),
           .error = json["error"].text(),
-          .cause = {.name = json["cause"].text()},
+          .cause = cause_named(json["cause"].text()),
           .wheel = json["wheel"].text(),
           .log = json["log"].text(),
           .tree = json["tree"].text(),

@@ -42,7 +42,7 @@ struct Piece {
       sha256 = packed.sums.sha256;
       file = packed.file;
     } catch (const Error& error) {
-      fail("{}: {}", entry.name, error.what());
+      fail_because(error.cause(), "{}: {}", entry.name, error.what());
     }
   }
 };

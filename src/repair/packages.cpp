@@ -72,12 +72,12 @@ Package rpm_package(const fs::path& library) {
   const sys::Outcome owner =
       sys::run({.argv = {"rpm", "--query", "--queryformat", R"(%{NAME}\n%{VERSION}-%{RELEASE}\n%{LICENSE}\n)",
                          "--file", library}});
-  const Strings answers = split(trim(owner.output), '\n');
+  const Strings answers = split(trim(owner.standard_output), '\n');
   if (!owner.ok() || answers.size() != 3) return {};
   Package package = {
       .name = answers[0], .version = answers[1], .kind = "rpm/" + distribution("/"), .license = answers[2]};
   const sys::Outcome files = sys::run({.argv = {"rpm", "--query", "--licensefiles", "--file", library}});
-  for (const std::string_view file : lines(files.output)) {
+  for (const std::string_view file : lines(files.standard_output)) {
     if (file.starts_with('/') && sys::is_file(file)) package.license_files.emplace_back(file);
   }
   return package;

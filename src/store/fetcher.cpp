@@ -72,6 +72,7 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
 
   const fs::path partial = kept.native() + ".part";
   Strings failures;
+  Cause cause = Cause::None;
   for (const std::string& url : download.urls) {
     if (offline && !url.starts_with("file:")) continue;
     try {
@@ -82,6 +83,7 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
       return kept;
     } catch (const Error& error) {
       failures.emplace_back(error.what());
+      if (cause == Cause::None) cause = error.cause();
     }
   }
   if (failures.empty()) {
@@ -89,7 +91,7 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
         "{} is not in the cache, and --offline forbids downloading it; put it in a folder and pass --sources",
         download.file_name);
   }
-  fail("cannot get {}:\n{}", download.file_name, join(failures, "\n"));
+  fail_because(cause, "cannot get {}:\n{}", download.file_name, join(failures, "\n"));
 }
 
 fs::path Fetcher::obtain(const std::string& entry, const std::string& what,

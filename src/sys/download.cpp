@@ -94,7 +94,11 @@ void download(const std::string& url, File& into, Progress& progress) {
     }
     if (attempt.code == CURLE_OK) return;
     if (!attempt.is_retryable() || tries == most_attempts)
-      fail("{}: {}", url_for_display(url), attempt.reason());
+      fail_because(attempt.is_retryable() || attempt.code == CURLE_COULDNT_RESOLVE_HOST ||
+                           attempt.code == CURLE_COULDNT_CONNECT
+                       ? Cause::Network
+                       : Cause::None,
+                   "{}: {}", url_for_display(url), attempt.reason());
     progress.say(fmt("{}: {}; trying again", url_for_display(url), attempt.reason()));
     wait(std::chrono::milliseconds(250) * tries * tries);
   }

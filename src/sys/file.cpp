@@ -29,7 +29,9 @@ fs::path unused_name(const fs::path& folder) {
 }  // namespace
 
 void fail_with_errno(std::string_view action, const fs::path& path) {
-  fail("cannot {} {}: {}", action, path, std::generic_category().message(errno));
+  const int number = errno;
+  fail_because(cause_of_errno(number), "cannot {} {}: {}", action, path,
+               std::generic_category().message(number));
 }
 
 Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}

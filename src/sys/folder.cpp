@@ -32,7 +32,8 @@ void make_folder(const fs::path& folder) {
   if (folder.empty() || is_folder(folder)) return;
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) fail("cannot make the folder {}: {}", folder, error.message());
+  if (error)
+    fail_because(cause_of_errno(error.value()), "cannot make the folder {}: {}", folder, error.message());
 }
 
 void remove_tree(const fs::path& path) {

@@ -23,6 +23,9 @@ void catch_interrupts() {
   struct sigaction carry_on = {};
   carry_on.sa_handler = [](int /*number*/) {};
   sigaction(SIGXFSZ, &carry_on, nullptr);
+  // If the parent ignored SIGCHLD, the kernel would discard the exit status of every child.
+  const struct sigaction by_default = {};
+  sigaction(SIGCHLD, &by_default, nullptr);
   // Under nohup, a hang-up must stay ignored.
   struct sigaction before = {};
   sigaction(SIGHUP, nullptr, &before);

@@ -41,7 +41,7 @@ std::vector<char*> c_strings(Strings& texts) {
 /// Starts the command in process group `group`, or in a new one if that is 0. Without descriptors, it gets
 /// this process's own.
 pid_t spawn(const Command& command, pid_t group, const Descriptor& input = Descriptor(),
-            const Descriptor& output = Descriptor()) {
+            const Descriptor& output = Descriptor(), const Descriptor& errors = Descriptor()) {
   // The shell does the look-up on the child's own PATH, and reports a missing program or folder.
   Strings argv = {"/bin/sh", "-c", R"(cd "$1" && shift && exec "$@")", "wheelsmith",
                   command.folder.empty() ? "." : command.folder.native()};
@@ -57,7 +57,7 @@ pid_t spawn(const Command& command, pid_t group, const Descriptor& input = Descr
     setpgid(0, group);
     dup2(input.number(), STDIN_FILENO);
     dup2(output.number(), STDOUT_FILENO);
-    dup2(output.number(), STDERR_FILENO);
+    dup2(errors.number(), STDERR_FILENO);
     execve(arguments[0], arguments.data(), envp.data());
     _exit(127);
   }
@@ -73,7 +73,7 @@ class GuardedGroup {
       : lifeline_(open_pipe()),
         id_(spawn({.argv = {"/bin/sh", "-c", "trap '' TERM; read _; kill -TERM 0; sleep 2; kill -KILL 0"},
                    .environment = {{"PATH", "/usr/bin:/bin"}}},
-                  0, lifeline_.reader, nowhere)) {}
+                  0, lifeline_.reader, nowhere, nowhere)) {}
   GuardedGroup(const GuardedGroup&) = delete;
   GuardedGroup& operator=(const GuardedGroup&) = delete;
   ~GuardedGroup() {
@@ -89,30 +89,53 @@ class GuardedGroup {
   pid_t id_;
 };
 
-/// Moves what has arrived within `wait_ms` to the outcome and the log. False if that was nothing.
-bool collect(const Descriptor& from, int wait_ms, File* log, std::string& output) {
-  pollfd watched = {.fd = from.number(), .events = POLLIN};
-  if (poll(&watched, 1, wait_ms) <= 0) return false;
-  std::array<char, 65536> buffer = {};
-  const ssize_t count = read(from.number(), buffer.data(), buffer.size());
-  if (count <= 0) {
-    usleep(1000);  // The pipe has closed, and the child is about to end.
-    return false;
-  }
-  const std::string_view block(buffer.data(), static_cast<size_t>(count));
-  if (log) log->append(block);
-  output += block;
-  if (output.size() > 2 * most_output_kept) output.erase(0, output.size() - most_output_kept);
-  return true;
+void keep_end(std::string& kept, std::string_view block) {
+  kept += block;
+  if (kept.size() > 2 * most_output_kept) kept.erase(0, kept.size() - most_output_kept);
 }
 
-std::string describe_failure(int status) {
-  if (WIFSIGNALED(status))
-    return fmt("killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-  return WEXITSTATUS(status) == 0 ? "" : fmt("exit code {}", WEXITSTATUS(status));
+/// Moves what has arrived within `wait_ms` to the outcome and the log. False if that was nothing.
+bool collect(const Pipe& output, const Pipe& errors, int wait_ms, File* log, Outcome& outcome) {
+  std::array<pollfd, 2> watched = {
+      {{.fd = output.reader.number(), .events = POLLIN}, {.fd = errors.reader.number(), .events = POLLIN}}};
+  if (poll(watched.data(), log ? 1 : 2, wait_ms) <= 0) return false;
+  std::array<char, 65536> buffer = {};
+  bool any = false;
+  for (const pollfd& stream : watched) {
+    const ssize_t count = stream.revents == 0 ? 0 : read(stream.fd, buffer.data(), buffer.size());
+    if (count <= 0) continue;
+    any = true;
+    const std::string_view block(buffer.data(), static_cast<size_t>(count));
+    if (log) log->append(block);
+    keep_end(outcome.output, block);
+    if (stream.fd == output.reader.number()) keep_end(outcome.standard_output, block);
+  }
+  if (!any) usleep(1000);  // A pipe has closed, and the child is about to end.
+  return any;
+}
+
+/// Whether the child has ended. A status that cannot be read must never pass for success.
+bool reap(pid_t child, const Command& command, int options, int& status) {
+  const pid_t ended = waitpid(child, &status, options);
+  if (ended < 0) fail_with_errno("wait for", command.argv.front());
+  return ended == child;
 }
 
 }  // namespace
+
+std::string Outcome::status_text() const {
+  if (timed_out_after) return fmt("timed out after {} s", timed_out_after->count());
+  return exit_code ? fmt("exit code {}", *exit_code)
+                   : fmt("killed by signal {} ({})", signal, strsignal(signal));
+}
+
+Cause Outcome::cause() const {
+  if (timed_out_after) return Cause::Timeout;
+  const Cause logged = cause_in_log(last_lines(output, 200));
+  // The kernel's out-of-memory killer sends SIGKILL, which a shell reports as 137.
+  const bool was_killed = signal == SIGKILL || exit_code == 128 + SIGKILL;
+  return was_killed && logged != Cause::DiskFull ? Cause::OutOfMemory : logged;
+}
 
 Outcome run(const Command& command) {
   const auto is_interrupted = [&] { return !command.outlasts_interrupts && interrupting_signal() != 0; };
@@ -121,44 +144,48 @@ Outcome run(const Command& command) {
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
   const GuardedGroup group(nowhere);
   Pipe output = open_pipe();
-  const pid_t child = spawn(command, group.id(), nowhere, output.writer);
+  Pipe errors = open_pipe();
+  const pid_t child =
+      spawn(command, group.id(), nowhere, output.writer, (command.log ? output : errors).writer);
   output.writer = Descriptor();
+  errors.writer = Descriptor();
 
   Outcome outcome;
   const auto start = Clock::now();
   std::optional<Clock::time_point> asked_to_stop;
   int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    collect(output.reader, 50, command.log, outcome.output);
+  while (!reap(child, command, WNOHANG, status)) {
+    collect(output, errors, 50, command.log, outcome);
     const bool late = command.time_limit && Clock::now() - start > *command.time_limit;
     if (!asked_to_stop && (late || is_interrupted() || (command.keeps_going && !command.keeps_going()))) {
       group.signal(SIGTERM);
       asked_to_stop = Clock::now();
-      if (late) outcome.failure = fmt("timed out after {} s", command.time_limit->count());
+      if (late) outcome.timed_out_after = command.time_limit;
     }
     if (asked_to_stop && Clock::now() - *asked_to_stop > grace_period) group.signal(SIGKILL);
   }
   // A build tool such as ninja keeps its jobs in groups of their own, and needs a moment to end them.
   if (asked_to_stop) usleep(300'000);
   group.signal(SIGKILL);
-  while (collect(output.reader, 0, command.log, outcome.output)) {
+  while (collect(output, errors, 0, command.log, outcome)) {
   }
   if (is_interrupted()) throw Interrupted();
-  if (outcome.ok()) outcome.failure = describe_failure(status);
+  if (WIFEXITED(status)) outcome.exit_code = WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) outcome.signal = WTERMSIG(status);
   return outcome;
 }
 
 int run_in_terminal(const Command& command) {
   int status = 0;
-  waitpid(spawn(command, getpgrp()), &status, 0);
+  reap(spawn(command, getpgrp()), command, 0, status);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 std::string run_to(std::string_view purpose, const Command& command) {
   const Outcome outcome = run(command);
-  if (outcome.ok()) return std::string(trim(outcome.output));
-  fail("cannot {} ({}: {}):\n{}", purpose, base_name(command.argv.front()), outcome.failure,
-       last_lines(outcome.output, 12));
+  if (outcome.ok()) return std::string(trim(outcome.standard_output));
+  fail_because(outcome.cause(), "cannot {} ({}: {}):\n{}", purpose, base_name(command.argv.front()),
+               outcome.status_text(), last_lines(outcome.output, 12));
 }
 
 }  // namespace wheelsmith::sys

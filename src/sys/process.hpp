@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/cause.hpp"
 #include "base/lists.hpp"
 #include "sys/file.hpp"
 #include "sys/host.hpp"
@@ -26,19 +27,29 @@ struct Command {
 };
 
 struct Outcome {
-  /// Empty on success; else "exit code 1", "killed by signal 9 (Killed)" or "timed out after 5 s".
-  std::string failure;
-  /// Standard output and standard error together. Of a very long output, only the end.
+  std::optional<int> exit_code;  ///< Empty if a signal ended the process.
+  int signal = 0;
+  /// The time limit, if the process was stopped for running past it.
+  std::optional<std::chrono::seconds> timed_out_after;
+  /// Both streams as they arrived, for people. Of a very long output, only the end is kept.
   std::string output;
+  /// Standard output alone, for parsing. With a log, the streams share a pipe to keep their order, and this
+  /// has both.
+  std::string standard_output;
 
-  bool ok() const { return failure.empty(); }
+  bool ok() const { return exit_code == 0 && !timed_out_after; }
+  /// "exit code 1", "killed by signal 9 (Killed)" or "timed out after 5 s".
+  std::string status_text() const;
+  /// Why it failed, if the status or the output points to the machine or the network.
+  Cause cause() const;
 };
 
 /// Runs a command with no input. Nothing that it started outlives the call, or this process, even if that
 /// is killed. Throws Interrupted after Ctrl-C.
 Outcome run(const Command& command);
 
-/// The command's trimmed output. If it fails, throws an Error that says "cannot PURPOSE" and quotes it.
+/// The command's trimmed standard output. If it fails, throws an Error that says "cannot PURPOSE" and quotes
+/// it.
 std::string run_to(std::string_view purpose, const Command& command);
 
 /// Hands the terminal to the command, and returns its exit code. Ctrl-C is then the command's business.

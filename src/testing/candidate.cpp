@@ -35,7 +35,8 @@ pep::Python python_for(const Candidate& wheel) {
     fail("{} is not for {}", wheel.facts.file_name, asked ? "Python " + asked->text() : "any known Python");
   if (possible.size() == 1) return possible.front();
   const auto usual = pep::Python::parse(
-      trim(toolchain::probe({"python3", "-Ic", "import sys; print('%d.%d' % sys.version_info[:2])"}).output));
+      trim(toolchain::probe({"python3", "-Ic", "import sys; print('%d.%d' % sys.version_info[:2])"})
+               .standard_output));
   return std::ranges::max(possible, {}, [&](pep::Python python) {
     return std::tuple(range.allows_any_of(3, python.minor), python == usual, !python.free_threaded,
                       sys::find_program("python" + python.text()).has_value());

@@ -180,7 +180,8 @@ void CleanRoom::add(const Paths& wheels) {
   sys::Command command = toolchain::pip_command(host_, arguments);
   command.log = log_;
   if (const sys::Outcome outcome = sys::run(command); !outcome.ok())
-    fail<Rejected>("pip cannot install the wheel ({}):\n{}", outcome.failure, last_lines(outcome.output, 5));
+    fail_because<Rejected>(outcome.cause(), "pip cannot install the wheel ({}):\n{}", outcome.status_text(),
+                           last_lines(outcome.output, 5));
 }
 
 }  // namespace wheelsmith::testing

@@ -80,9 +80,10 @@ void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
   std::vector<Case> cases = read_reports(reports, result);
   // Exit code 1 is how drivers say that tests failed. Any other may mean that tests are missing from the
   // reports.
-  if (!outcome.ok() && (outcome.failure != "exit code 1" || !find_by(cases, &Case::outcome, Outcome::Failed)))
-    result.problems.push_back(
-        fmt("the driver failed outside any test ({}):\n{}", outcome.failure, last_lines(outcome.output, 12)));
+  if (!outcome.ok() &&
+      (outcome.exit_code != 1 || outcome.timed_out_after || !find_by(cases, &Case::outcome, Outcome::Failed)))
+    result.problems.push_back(fmt("the driver failed outside any test ({}):\n{}", outcome.status_text(),
+                                  last_lines(outcome.output, 12)));
   if (outcome.output.contains("! stopping after "))
     result.problems.emplace_back(
         "the driver's pytest stopped at a failure, so tests are missing; take -x or --maxfail out");

@@ -41,7 +41,7 @@ std::vector<Gpu> nvidia_gpus() {
   const sys::Outcome answer = toolchain::probe(
       {"nvidia-smi", "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"});
   std::vector<Gpu> gpus;
-  for (const std::string_view line : lines(answer.output)) {
+  for (const std::string_view line : lines(answer.standard_output)) {
     const Strings columns = split(line, ',');
     const auto target = answer.ok() && columns.size() == 3 ? gpu::Target::parse(columns[1]) : std::nullopt;
     if (target)

@@ -22,7 +22,7 @@ Value probe(const CleanRoom& room, sys::Command python, const fs::path& site_pac
   append(python.argv, modules);
   const sys::Outcome outcome = sys::run(python);
   if (!outcome.ok() || !sys::is_file(report))
-    fail<Rejected>("the import failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.failure,
+    fail<Rejected>("the import failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.status_text(),
                    last_lines(outcome.output, 6));
   return parse_json(sys::read_file(report), report);
 }

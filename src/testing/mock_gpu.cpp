@@ -114,7 +114,7 @@ class MockGpu {
     for (const auto& [name, value] : more) python.environment[name] = value;
     const sys::Outcome outcome = sys::run(python);
     if (!outcome.ok() || !sys::is_file(report))
-      fail<Rejected>("it failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.failure,
+      fail<Rejected>("it failed ({}):\n{}", outcome.ok() ? "Python ended early" : outcome.status_text(),
                      last_lines(outcome.output, 8));
     const fs::path runtime = sys::read_file(report);
     if (!sys::is_inside(runtime, room_->environment()) &&

@@ -1,5 +1,7 @@
 #include "testing/pytest_process.hpp"
 
+#include <array>
+
 #include "base/json.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
@@ -94,9 +96,9 @@ class Overseer {
         sys::is_file(folder_ / "stack.txt") ? sys::read_file(folder_ / "stack.txt") : "";
     const std::string details = stack.empty() ? last_lines(outcome.output, 15) : stack.substr(0, 20'000);
     const double seconds = std::chrono::duration<double>(Clock::now() - last_event_).count();
-    std::string cause = outcome.ok() ? "exit code 0" : outcome.failure;
-    if (is_stuck_) cause = fmt("timed out after {} s", patience().count());
-    if (!is_stuck_ && outcome.failure.starts_with("timed out")) {
+    const std::string cause =
+        is_stuck_ ? fmt("timed out after {} s", patience().count()) : outcome.status_text();
+    if (!is_stuck_ && outcome.timed_out_after) {
       account_.problem = fmt("the suite as a whole {}{}; see test.timeout", cause,
                              running_.empty() ? "" : ", in " + running_);
     } else if ((!running_.empty() && !is_closing_) || (!collecting_.empty() && !has_finished_)) {
@@ -107,11 +109,11 @@ class Overseer {
                       .details = details,
                       .seconds = seconds});
       account_.can_go_on = account_.problem.empty();
-    } else if (!has_finished_ || account_.version.empty() ||
-               !contains(Strings{"exit code 0", "exit code 1", "exit code 5"}, cause)) {
+    } else if (!has_finished_ || account_.version.empty() || is_stuck_ ||
+               !contains(std::array{0, 1, 5}, outcome.exit_code)) {
       // pytest's own codes are 1 for failures and 5 for no tests.
       account_.problem = fmt("the suite ended badly outside any test ({}):\n{}", cause, details);
-    } else if (cause == "exit code 1" && !find_by(account_.tests, &Case::outcome, Outcome::Failed) &&
+    } else if (outcome.exit_code == 1 && !find_by(account_.tests, &Case::outcome, Outcome::Failed) &&
                !find_by(account_.uncollected, &Case::outcome, Outcome::Failed)) {
       account_.problem = fmt("pytest failed, though no test did:\n{}", details);
     }

@@ -84,14 +84,14 @@ Case run_smoke_check_with(const sys::Environment& variables, const recipe::Smoke
   const sys::Outcome outcome = perform(check, room, modules, variables);
   const std::string output = last_lines(outcome.output, 15);
   if (check.fails_with.empty()) {
-    if (!outcome.ok()) fail<Rejected>("it failed ({}):\n{}", outcome.failure, output);
+    if (!outcome.ok()) fail<Rejected>("it failed ({}):\n{}", outcome.status_text(), output);
     return {};
   }
   if (outcome.ok()) fail<Rejected>("it passed, but must fail with '{}'", check.fails_with);
-  if (!outcome.failure.starts_with("exit code") ||
+  if (!outcome.exit_code || outcome.timed_out_after ||
       !without_quoted_code(outcome.output).contains(check.fails_with))
     fail<Rejected>("it must fail with '{}', but failed otherwise ({}):\n{}", check.fails_with,
-                   outcome.failure, output);
+                   outcome.status_text(), output);
   return {.message = fmt("it fails with '{}', as it must", check.fails_with)};
 }
 

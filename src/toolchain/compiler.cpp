@@ -130,7 +130,7 @@ Compiler find_compiler(const CompilerWanted& wanted, const Provisioner& provisio
     compiler.sysroot = sys::normal(sysroot);
   compiler.gcc_folder = sys::normal(ask(cxx, "-print-libgcc-file-name")).parent_path();
   if (!is_clang && sys::is_file(compiler.gcc_folder / "specs"))
-    compiler.specs = probe({cxx, "-dumpspecs"}).output;
+    compiler.specs = probe({cxx, "-dumpspecs"}).standard_output;
   compiler.needs_static_libstdcxx = !shared_libstdcxx_fits(compiler, wanted.platform, provisioner);
   return compiler;
 }

@@ -75,11 +75,11 @@ class CudaFinder {
   /// Fills in the version, or says why this nvcc will not do.
   std::string examine(Tool& nvcc) const {
     const sys::Outcome about = probe({nvcc.path, "--version"});
-    nvcc.version = version_in(split_once(about.output, ", V").second);
+    nvcc.version = version_in(split_once(about.standard_output, ", V").second);
     if (!about.ok() || nvcc.version.empty()) return "it does not run";
     if (!is_of_series(nvcc.version, variant_->toolkit))
       return fmt("it is CUDA {}, not {}", nvcc.version, variant_->toolkit);
-    const Strings supported = words(probe({nvcc.path, "--list-gpu-code"}).output);
+    const Strings supported = words(probe({nvcc.path, "--list-gpu-code"}).standard_output);
     for (const gpu::Target& target : variant_->targets) {
       if (!contains(supported, fmt("sm_{}", target.sm())))
         return fmt("CUDA {} cannot compile for {}", nvcc.version, target.name);

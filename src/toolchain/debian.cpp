@@ -83,7 +83,8 @@ fs::path fetch_package(const DebianPackage& package, const Provisioner& provisio
     const auto content = outcome.ok() ? std::optional(sys::File::open(copy)) : std::nullopt;
     for (const char* suffix : {"", ".FAILED"}) sys::remove_tree(copy.native() + suffix);
     if (!content) {
-      fail(
+      fail_because(
+          outcome.cause(),
           "{}\nDebian drops a version once it is superseded. If a lock names this one, lock again, or put "
           "the file in a folder and pass --sources",
           last_lines(outcome.output, 3));

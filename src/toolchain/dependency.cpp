@@ -38,7 +38,7 @@ void find_on_system(const recipe::Dependency& dependency, Tool& tool) {
           {tool.path / "lib/pkgconfig", tool.path / "lib64/pkgconfig", tool.path / "share/pkgconfig"});
     }
     const sys::Outcome answer = sys::run(command);
-    return answer.ok() ? std::string(trim(answer.output)) : "";
+    return answer.ok() ? std::string(trim(answer.standard_output)) : "";
   };
   const std::string installed = ask("--modversion");
   if (tool.path.empty()) tool.path = ask("--variable=prefix");

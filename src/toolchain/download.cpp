@@ -23,7 +23,8 @@ void download_sdist(const std::string& requirement, sys::File& into, const Provi
       sys::is_file(folder / "sdist") ? std::optional(sys::File::open(folder / "sdist")) : std::nullopt;
   sys::remove_tree(folder);
   if (!outcome.ok() || !archive)
-    fail("pip finds no source distribution of {}:\n{}", requirement, last_lines(outcome.output, 4));
+    fail_because(outcome.cause(), "pip finds no source distribution of {}:\n{}", requirement,
+                 last_lines(outcome.output, 4));
   into.clear();
   archive->stream([&](std::string_view block) { into.append(block); });
 }

@@ -20,7 +20,7 @@ Paths folders_at(const Value& place, const Value& settings, const std::string& s
   if (!program) return {};
   if (kind == "program") return {fs::canonical(*program).parent_path().parent_path()};
   const sys::Outcome answer = probe(argv);
-  return answer.ok() ? Paths{trim(last_lines(answer.output, 1))} : Paths();
+  return answer.ok() ? Paths{trim(answer.standard_output)} : Paths();
 }
 
 }  // namespace

@@ -95,9 +95,9 @@ GpuToolkit stand_in(const recipe::Variant& variant, const Provisioner& provision
   } catch (const store::NotCached&) {
     throw;
   } catch (const Error& error) {
-    fail("{}the stand-in ROCm is unavailable: {}\nTo go on, {}",
-         variant.rocm.source == Source::Auto ? "there is no fitting ROCm here, and " : "", error.what(),
-         way_out);
+    fail_because(error.cause(), "{}the stand-in ROCm is unavailable: {}\nTo go on, {}",
+                 variant.rocm.source == Source::Auto ? "there is no fitting ROCm here, and " : "",
+                 error.what(), way_out);
   }
   rocm.is_stand_in = true;
   rocm.warnings.push_back(

@@ -62,9 +62,9 @@ GpuToolkit from_index(const recipe::Variant& variant, const Provisioner& provisi
   } catch (const store::NotCached&) {
     throw;
   } catch (const Error& error) {
-    fail("AMD's SDK is not available from {}: {}{}",
-         index.empty() ? "the index in pip's settings" : sys::url_for_display(index), error.what(),
-         index.empty() ? "\nName AMD's pip index with --rocm-index or the recipe's rocm.index" : "");
+    fail_because(error.cause(), "AMD's SDK is not available from {}: {}{}",
+                 index.empty() ? "the index in pip's settings" : sys::url_for_display(index), error.what(),
+                 index.empty() ? "\nName AMD's pip index with --rocm-index or the recipe's rocm.index" : "");
   }
   // The first question makes the SDK unpack its development files.
   const sys::FileLock one_at_a_time(environment.native() + ".lock");

@@ -183,7 +183,8 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
     contents.files["cross.cmake"] = shipped("src/toolchain/cross.cmake");
   }
   // libgomp and the like, which come with the compiler.
-  const fs::path openmp = trim(probe({toolchain.compiler.tool.path, "-print-file-name=libgomp.so"}).output);
+  const fs::path openmp =
+      trim(probe({toolchain.compiler.tool.path, "-print-file-name=libgomp.so"}).standard_output);
   if (sys::is_file(openmp)) toolchain.library_folders.push_back(fs::canonical(openmp).parent_path());
   // AMD's clang has a libgomp.so that is really its libomp, so its folders come after gcc's.
   append(toolchain.library_folders, gpu.clang_libraries);
