@@ -43,8 +43,12 @@ std::string table(const std::vector<Strings>& rows, const Style& style) {
 
 std::string indented(std::string_view text, std::string_view margin) {
   std::string result;
-  for (const std::string_view line : lines(text))
-    result += fmt("{}{}\n", margin, printable(replace_all(line, "\t", "    ")));
+  for (const std::string_view line : lines(text)) {
+    std::string shown = fmt("{}{}", margin, printable(replace_all(line, "\t", "    ")));
+    // GitHub Actions would obey such a line as a workflow command.
+    if (trim(shown).starts_with("::")) shown.insert(shown.find("::"), "\\");
+    result += shown + "\n";
+  }
   return result;
 }
 
