@@ -58,6 +58,11 @@ class Reporter:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         return str(collection_path) in self.ignored or None
 
+    def pytest_addoption(self, parser: Any) -> None:
+        # pytest's faulthandler plug-in is off, but --strict-config must still know its settings.
+        for name in ("faulthandler_timeout", "faulthandler_exit_on_timeout"):
+            parser.addini(name, "Ignored: wheelsmith limits the time of each test itself.")
+
     def pytest_collectstart(self, collector: Any) -> None:
         if isinstance(collector, pytest.File):
             self.tell("collecting", id=collector.nodeid)
