@@ -11,7 +11,9 @@ std::optional<Version> version_in_file(std::string_view text) {
     in.take_while([](char c) { return is_space(c) || c == '{' || c == '"'; });
     const std::string key = lower(in.take_while(is_word_character));
     if (key != "version" && key != "__version__") continue;
-    in.take_while([](char c) { return !is_digit(c); });
+    // A tuple or a call, such as (2, 9, 1), is no version string.
+    if (in.take_while([](char c) { return !is_digit(c); }).find_first_of("([") != std::string_view::npos)
+      continue;
     if (auto version = Version::parse(in.take_while(
             [](char c) { return is_word_character(c) || std::string_view(".+-!").contains(c); })))
       return version;
