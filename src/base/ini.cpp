@@ -13,7 +13,7 @@ Value parse_ini(std::string_view text, const std::string& file) {
   size_t key_indentation = 0;
   unsigned number = 0;
   // Python takes any space.
-  const std::string plain = replace_all(as_python_reads(text, file), "\u00A0", " ");
+  const std::string plain = replace_all(user_text(text, file), "\u00A0", " ");
   for (const std::string_view raw : lines(plain)) {
     ++number;
     const std::string_view line = trim(raw);

@@ -34,7 +34,7 @@ void require_plain_text(std::string_view text, std::string_view file) {
     fail("{}: this is {}, not the file that was meant", file, other);
 }
 
-std::string as_python_reads(std::string_view text, std::string_view file) {
+std::string user_text(std::string_view text, std::string_view file) {
   require_plain_text(text, file);
   return replace_all(replace_all(without_bom(text), "\r\n", "\n"), "\r", "\n");
 }

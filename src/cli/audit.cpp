@@ -99,7 +99,7 @@ class Audit : public Command {
       versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
     }
     if (!version_file_.empty()) {
-      const auto version = pep::version_in_file(sys::read_file(version_file_));
+      const auto version = pep::version_in_file(sys::read_text(version_file_));
       if (!version)
         fail("{} holds neither a version alone nor a line such as version = \"1.0\"", version_file_);
       versions.push_back({.source = version_file_, .versions = {version->text()}});

@@ -27,7 +27,7 @@ Strings tags_of(const recipe::Cell& cell) {
 std::optional<TreeVersion> version_in_tree(const fs::path& tree, const recipe::Cell& cell) {
   if (const Value& named = cell.resolved["source"]["version_file"]; !named.is_null()) {
     const auto version = sys::is_file(tree / named.text())
-                             ? pep::version_in_file(sys::read_file(tree / named.text()))
+                             ? pep::version_in_file(sys::read_text(tree / named.text()))
                              : std::nullopt;
     if (!version) named.refuse(fmt("the sources have no {} that holds a version", named.text()));
     return TreeVersion{.file = named.text(), .version = *version};
@@ -35,7 +35,7 @@ std::optional<TreeVersion> version_in_tree(const fs::path& tree, const recipe::C
   for (const fs::path& file :
        {cell.build.subdirectory / "pyproject.toml", cell.build.subdirectory / "version.txt"}) {
     if (!sys::is_file(tree / file)) continue;
-    const std::string text = sys::read_file(tree / file);
+    const std::string text = sys::read_text(tree / file);
     const auto version = file.extension() == ".toml"
                              ? pep::Version::parse(parse_toml(text, tree / file)["project"]["version"].text())
                              : pep::version_in_file(text);

@@ -98,7 +98,7 @@ class Tokenizer {
 }  // namespace
 
 std::vector<PythonToken> python_tokens(std::string_view source, const std::string& file) {
-  return Tokenizer(as_python_reads(source, file), file).read();
+  return Tokenizer(user_text(source, file), file).read();
 }
 
 }  // namespace wheelsmith::importers

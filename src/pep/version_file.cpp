@@ -5,8 +5,8 @@
 namespace wheelsmith::pep {
 
 std::optional<Version> version_in_file(std::string_view text) {
-  if (auto bare = Version::parse(without_bom(text))) return bare;
-  for (const std::string_view line : lines(without_bom(text))) {
+  if (auto bare = Version::parse(text)) return bare;
+  for (const std::string_view line : lines(text)) {
     Scanner in(line);
     in.take_while([](char c) { return is_space(c) || c == '{' || c == '"'; });
     const std::string key = lower(in.take_while(is_word_character));

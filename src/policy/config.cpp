@@ -40,7 +40,7 @@ Value Config::toml(const std::string& name) const {
 Strings Config::list(const std::string& name) const {
   std::string text(shipped("configs/" + name));
   if (const fs::path file = overrides_ / name; !overrides_.empty() && sys::is_file(file)) {
-    text.append("\n").append(without_bom(sys::read_file(file)));
+    text.append("\n").append(sys::read_text(file));
   }
   Strings items;
   for (const std::string_view line : lines(text)) {

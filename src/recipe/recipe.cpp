@@ -1,6 +1,7 @@
 #include "recipe/recipe.hpp"
 
 #include "base/error.hpp"
+#include "base/input_diagnostics.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
@@ -89,7 +90,7 @@ std::string read_version(const Value& project, const Value& pyproject, const Fil
   const Value& version = project["version"].is_null() ? pyproject["version"] : project["version"];
   if (const Value& file = project["version_file"]; !file.is_null()) {
     if (!files.exists(file.text())) file.refuse(fmt("there is no file {}", file.text()));
-    const auto found = pep::version_in_file(files.read(file.text()));
+    const auto found = pep::version_in_file(user_text(files.read(file.text()), file.text()));
     if (!found)
       file.refuse(fmt("{} holds neither a version alone nor a line such as version = \"1.0\"", file.text()));
     return found->text();

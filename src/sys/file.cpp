@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/input_diagnostics.hpp"
 #include "sys/folder.hpp"
 #include "sys/interrupt.hpp"
 
@@ -136,6 +137,8 @@ std::string read_file(const fs::path& path) {
   const File file = File::open(path);
   return file.bytes(0, file.size());
 }
+
+std::string read_text(const fs::path& path) { return user_text(read_file(path), path.native()); }
 
 void write_file(const fs::path& path, std::string_view content) {
   File file = File::scratch(path.parent_path());

@@ -68,6 +68,8 @@ class FileLock {
 [[noreturn]] void fail_with_errno(std::string_view action, const fs::path& path);
 
 std::string read_file(const fs::path& path);
+/// Reads a file that a user wrote, as user_text() gives it.
+std::string read_text(const fs::path& path);
 /// These two make missing folders, and the new file appears whole or not at all.
 void write_file(const fs::path& path, std::string_view content);
 void copy_whole(const fs::path& from, const fs::path& to);

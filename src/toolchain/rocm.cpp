@@ -173,8 +173,7 @@ GpuToolkit describe_rocm(const fs::path& root, const Value& settings) {
                      .clang_libraries = folders_in(root, settings["clang_library_folders"])};
   // A build number follows the hyphen. A ROCm without this file is old enough to share HIP's numbers.
   const fs::path version_file = root / settings["version_file"].text();
-  if (sys::is_file(version_file))
-    rocm.version = trim(split_once(without_bom(sys::read_file(version_file)), "-").first);
+  if (sys::is_file(version_file)) rocm.version = trim(split_once(sys::read_text(version_file), "-").first);
   if (dotted_numbers(rocm.version).empty()) rocm.version = hip_version(rocm.headers);
   for (const fs::path& folder : folders_in(root, settings["clang_folders"])) {
     if (rocm.clang_folder.empty() && sys::is_file(folder / "clang++")) rocm.clang_folder = folder;
