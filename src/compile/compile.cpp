@@ -15,6 +15,7 @@
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "toolchain/pip.hpp"
+#include "toolchain/pip_settings.hpp"
 
 namespace wheelsmith::compile {
 namespace {
@@ -171,7 +172,8 @@ std::string fingerprint(const Request& request) {
   for (const char* limit : {"timeout", "memory_per_job"}) settings.erase(limit);
   Strings parts = {to_json(request.sources.identity()), to_json(settings),
                    join(cell.build.requirements, "\n"), cell.build.subdirectory,
-                   request.tools.toolchain.folder,      sys::variable("SOURCE_DATE_EPOCH")};
+                   request.tools.toolchain.folder,      sys::variable("SOURCE_DATE_EPOCH"),
+                   toolchain::pip_index_settings()};
   for (const toolchain::Tool& tool : request.tools.tools)
     append(parts, Strings{tool.text(), tool.path, tool.contents});
   if (!cell.build.has_network) parts.emplace_back("without the network");

@@ -52,7 +52,7 @@ class CellRun {
         tree_(folder_ / "source"),
         lock_(folder_ / "lock"),
         log_(sys::File::open_to_append(folder_ / "build.log")),
-        journal_(folder_ / "journal.json") {
+        journal_(folder_ / "journal.json", provisioner_.fetcher().cache) {
     result_.log = log_.path();
   }
 

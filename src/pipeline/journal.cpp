@@ -1,23 +1,11 @@
 #include "pipeline/journal.hpp"
 
 #include "base/json.hpp"
-#include "base/text.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::pipeline {
 
-namespace {
-
-std::string state_of_files(const Value& entry) {
-  Strings files = entry["depends_on"].texts();
-  append(files, entry["wheel"].texts());
-  return join(mapped(files, sys::change_mark), " ") +
-         (sys::is_folder(entry["needs_folder"].text()) ? "/" : "");
-}
-
-}  // namespace
-
-Journal::Journal(fs::path file) : file_(std::move(file)) {
+Journal::Journal(fs::path file, store::Cache cache) : file_(std::move(file)), cache_(std::move(cache)) {
   try {
     entries_ = parse_json(sys::read_file(file_), file_);
     for (const char* stage : stage_names) {
@@ -26,6 +14,14 @@ Journal::Journal(fs::path file) : file_(std::move(file)) {
   } catch (const Error&) {
     entries_ = Value::table({});
   }
+}
+
+std::string Journal::state_of_files(const Value& entry) const {
+  Paths files;
+  append(files, entry["depends_on"].texts());
+  // Apart, because the wheel is new when it is recorded, and the others then need not be read again.
+  return fmt("{} {} {}", cache_.fingerprint_of(files), cache_.fingerprint_of({entry["wheel"].text()}),
+             sys::is_folder(entry["needs_folder"].text()));
 }
 
 const Value& Journal::entry(Stage stage) const { return entries_[name_of(stage)]; }

@@ -12,7 +12,7 @@ namespace wheelsmith::pipeline {
 class Journal {
  public:
   /// A file that is missing or unreadable counts as empty: the work is simply done again.
-  explicit Journal(fs::path file);
+  Journal(fs::path file, store::Cache cache);
 
   /// Null if the stage has not finished. Also null if the entry's "wheel", or a file that it "depends_on",
   /// has changed, or if it "needs_folder" that is gone.
@@ -25,7 +25,10 @@ class Journal {
   void record(Stage stage, const std::string& inputs, Value entry);
 
  private:
+  std::string state_of_files(const Value& entry) const;
+
   fs::path file_;
+  store::Cache cache_;
   Value entries_;
 };
 

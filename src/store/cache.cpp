@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/shipped.hpp"
+#include "base/text.hpp"
 #include "base/value.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
@@ -46,6 +47,27 @@ fs::path default_root() {
   return is_ours_alone ? own : usual;
 }
 
+/// Python rewrites its bytecode, and links may lead to whole toolkits.
+Strings files_and_links_in(const fs::path& folder) {
+  Strings names;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if ((entry.is_symlink() || entry.is_regular_file()) && entry.path().extension() != ".pyc")
+      names.push_back(entry.path().lexically_relative(folder));
+  }
+  return names;
+}
+
+std::string state_of(const fs::path& folder, const Strings& names, const Cache& cache) {
+  Paths files;
+  Strings parts;
+  for (const std::string& name : names) {
+    const fs::path path = folder / name;
+    fs::is_symlink(path) ? parts.push_back(fs::read_symlink(path)) : files.push_back(path);
+  }
+  parts.push_back(cache.fingerprint_of(files));
+  return sys::fingerprint(parts);
+}
+
 }  // namespace
 
 Cache Cache::from_environment() {
@@ -61,6 +83,12 @@ Cache Cache::from_environment() {
 sys::FileLock Cache::hold() const {
   if (!can_be_written(root_))
     fail("the cache {} cannot be written; set WHEELSMITH_CACHE to a folder that is yours alone", root_);
+  // Its folders go into PATH, CMake's lists and the loader's search paths, where these three are syntax.
+  if (const size_t at = root_.native().find_first_of(":;$"); at != std::string::npos)
+    fail(
+        "the path of the cache, {}, has a '{}', which build tools cannot take; set WHEELSMITH_CACHE to "
+        "another folder",
+        root_, root_.native()[at]);
   sys::FileLock in_use(root_ / "locks/in-use", sys::FileLock::Kind::Shared);
   ensure(shipped_entry(), [](const fs::path& folder) {
     for (const ShippedFile& file : shipped_files()) sys::write_file(folder / file.name, file.content);
@@ -98,6 +126,43 @@ fs::path Cache::ensure(const std::string& entry, const std::function<void(const 
   sys::make_folder(folder);
   sys::write_file(root_ / (entry + ".done"), "");
   return folder;
+}
+
+fs::path Cache::ensure_intact(const std::string& entry,
+                              const std::function<void(const fs::path&)>& fill) const {
+  // The mark holds the entry's state, and then the names of its files. Without them, the entry is new.
+  const fs::path mark = root_ / (entry + ".done");
+  const sys::FileLock lock(root_ / "locks" / sys::fingerprint({entry}));
+  if (const std::string recorded = has(entry) ? sys::read_file(mark) : ""; !recorded.empty()) {
+    const Strings lines = split(recorded, '\0');
+    if (state_of(root_ / entry, {lines.begin() + 1, lines.end()}, *this) == lines.front())
+      return ensure(entry, fill);
+    sys::remove_tree(mark);
+  }
+  fs::path folder = ensure(entry, fill);
+  Strings lines = files_and_links_in(folder);
+  lines.insert(lines.begin(), state_of(folder, lines, *this));
+  sys::write_file(mark, join(lines, std::string(1, '\0')));
+  return folder;
+}
+
+std::string Cache::fingerprint_of(const Paths& files) const {
+  if (files.empty()) return "";
+  Strings parts = mapped(files, [](const fs::path& file) { return file.native(); });
+  const fs::path memo = root_ / "hashes" / sys::fingerprint(parts);
+  const std::string marks = sys::fingerprint(mapped(files, sys::change_mark));
+  if (const Strings known = sys::is_file(memo) ? words(sys::read_file(memo)) : Strings();
+      known.size() == 2 && known[0] == marks)
+    return known[1];
+  const bool marks_can_tell = std::ranges::none_of(files, sys::has_just_changed);
+  for (const fs::path& file : files) {
+    const bool can_run = access(file.c_str(), X_OK) == 0;
+    const bool can_read = sys::is_file(file) && access(file.c_str(), R_OK) == 0;
+    parts.push_back(can_read ? sys::sha256_of_file(file) + (can_run ? "x" : "") : "absent");
+  }
+  std::string fingerprint = sys::fingerprint(parts);
+  if (marks_can_tell) sys::write_file(memo, fmt("{} {}", marks, fingerprint));
+  return fingerprint;
 }
 
 fs::path Cache::shipped_root() const { return root_ / shipped_entry(); }

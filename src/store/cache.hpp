@@ -31,6 +31,13 @@ class Cache {
   /// One caller fills while the others wait, and a failed or killed attempt never counts.
   fs::path ensure(const std::string& entry, const std::function<void(const fs::path&)>& fill) const;
 
+  /// Like `ensure`, but the entry is also filled again if one of its files is gone or has changed.
+  fs::path ensure_intact(const std::string& entry, const std::function<void(const fs::path&)>& fill) const;
+
+  /// Changes with the name, content or absence of any of the files. They are read again only if their size,
+  /// inode or times have changed.
+  std::string fingerprint_of(const Paths& files) const;
+
   /// Where the files built into the binary are while the cache is held.
   fs::path shipped_root() const;
 

@@ -14,9 +14,9 @@ namespace wheelsmith::store {
 namespace {
 
 const Strings& sections() {
-  static const Strings names = {"packed", "work",   "downloads",    "git",       "conda",  "conda-packages",
-                                "debian", "wheels", "environments", "unpacked",  "ccache", "toolchains",
-                                "cross",  "probes", "shipped",      "containers"};
+  static const Strings names = {"packed", "work",   "downloads",    "git",        "conda",  "conda-packages",
+                                "debian", "wheels", "environments", "unpacked",   "ccache", "toolchains",
+                                "cross",  "probes", "shipped",      "containers", "hashes"};
   return names;
 }
 

@@ -47,6 +47,15 @@ std::string how_it_was_saved(const sys::File& file, const std::string& expected)
   return "";
 }
 
+auto from_the_network(const Fetcher& fetcher, const std::string& what,
+                      const std::function<void(const fs::path&)>& fill) {
+  return [&](const fs::path& folder) {
+    if (fetcher.offline) throw NotCached(what);
+    fetcher.progress->say("getting " + what);
+    fill(folder);
+  };
+}
+
 }  // namespace
 
 void require_sha256(const fs::path& file, const std::string& expected, std::string_view shown_as) {
@@ -96,11 +105,12 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
 
 fs::path Fetcher::obtain(const std::string& entry, const std::string& what,
                          const std::function<void(const fs::path&)>& fill) const {
-  if (offline && !cache.has(entry)) throw NotCached(what);
-  return cache.ensure(entry, [&](const fs::path& folder) {
-    progress->say("getting " + what);
-    fill(folder);
-  });
+  return cache.ensure(entry, from_the_network(*this, what, fill));
+}
+
+fs::path Fetcher::obtain_intact(const std::string& entry, const std::string& what,
+                                const std::function<void(const fs::path&)>& fill) const {
+  return cache.ensure_intact(entry, from_the_network(*this, what, fill));
 }
 
 }  // namespace wheelsmith::store

@@ -38,6 +38,9 @@ struct Fetcher {
   /// Like Cache::ensure, for an entry that needs the network. `what` completes "getting ...".
   fs::path obtain(const std::string& entry, const std::string& what,
                   const std::function<void(const fs::path&)>& fill) const;
+  /// The same for Cache::ensure_intact.
+  fs::path obtain_intact(const std::string& entry, const std::string& what,
+                         const std::function<void(const fs::path&)>& fill) const;
 };
 
 /// Throws an Error that shows both hashes unless the file has this one; or, if none is expected,

@@ -1,7 +1,10 @@
 #include "sys/folder.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
+#include "base/calendar.hpp"
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
@@ -114,9 +117,16 @@ void mark_used(const fs::path& file) {
 }
 
 std::string change_mark(const fs::path& file) {
-  std::error_code error;
-  const auto time = fs::last_write_time(file, error);
-  return error ? "" : fmt("{}-{}", fs::file_size(file, error), time.time_since_epoch().count());
+  struct stat status = {};
+  if (stat(file.c_str(), &status) != 0) return "";
+  return fmt("{}-{}-{}.{}-{}.{}", status.st_size, status.st_ino, status.st_mtim.tv_sec,
+             status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+bool has_just_changed(const fs::path& file) {
+  // Some file systems keep times in whole seconds.
+  struct stat status = {};
+  return stat(file.c_str(), &status) == 0 && status.st_ctim.tv_sec + 1 >= seconds_now();
 }
 
 }  // namespace wheelsmith::sys

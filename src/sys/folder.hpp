@@ -30,8 +30,10 @@ Paths files_under(const fs::path& path);
 fs::path normal(const fs::path& path);
 /// Whether `path` is `folder` or lies in it, once links are followed.
 bool is_inside(const fs::path& path, const fs::path& folder);
-/// Changes when the file does: its size and time, or empty if it is gone.
+/// Changes when the file may have: its size, inode and times, or empty if it is gone.
 std::string change_mark(const fs::path& file);
+/// Whether it changed so recently that another change could leave its mark as it is.
+bool has_just_changed(const fs::path& file);
 /// Sets its time to now, if that is allowed.
 void mark_used(const fs::path& file);
 

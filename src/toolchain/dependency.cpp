@@ -1,28 +1,30 @@
 #include "toolchain/dependency.hpp"
 
-#include <set>
-
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
-#include "sys/hash.hpp"
 #include "toolchain/download.hpp"
 #include "toolchain/pip.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
 
-std::string fingerprint_of_prefix(const fs::path& prefix) {
-  std::set<std::string> marks;
-  for (const char* part : {"include", "lib", "lib64"}) {
-    std::error_code ignored;
-    for (const auto& entry : fs::recursive_directory_iterator(
-             prefix / part, fs::directory_options::skip_permission_denied, ignored)) {
-      marks.insert(fmt("{} {}", entry.path(), sys::change_mark(entry.path())));
-    }
+/// What a build may read of a system dependency. /usr is shared, so there only what has its name counts.
+Paths files_of(const std::string& name, const fs::path& prefix) {
+  const bool is_shared = prefix == "/usr" || prefix == "/";
+  const Strings patterns =
+      is_shared
+          ? words(
+                "include/{name}* include/*-linux-*/{name}* lib*/lib{name}[.-]* lib/*-linux-*/lib{name}[.-]* "
+                "lib*/pkgconfig/{name}.pc lib/*-linux-*/pkgconfig/{name}.pc share/pkgconfig/{name}.pc")
+          : words("include lib lib64 bin share/cmake share/pkgconfig share/{name}");
+  Paths files;
+  for (const std::string& pattern : patterns) {
+    for (const fs::path& found : sys::find_paths(prefix, replace_all(pattern, "{name}", name)))
+      append(files, sys::files_under(found));
   }
-  return sys::fingerprint({marks.begin(), marks.end()});
+  return files;
 }
 
 /// By the recipe's prefix, the user's own value of the variable, or pkg-config.
@@ -83,9 +85,8 @@ Tool find_dependency(const recipe::Dependency& dependency, const Interpreter& py
       tool.path = top[0];
   } else {
     find_on_system(dependency, tool);
-    // /usr is too large to watch, and its packages have versions.
-    if (tool.path != "/usr" && tool.path != "/")
-      tool.contents = fingerprint_of_prefix(tool.path / dependency.subdirectory);
+    tool.contents = provisioner.fetcher().cache.fingerprint_of(
+        files_of(dependency.name, sys::normal(tool.path / dependency.subdirectory)));
   }
   tool.path = sys::normal(tool.path / dependency.subdirectory);
   if (!sys::is_folder(tool.path))

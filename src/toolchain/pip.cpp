@@ -7,6 +7,7 @@
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
+#include "toolchain/pip_settings.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 std::string key_for(Strings requirements, const Strings& more) {
   std::ranges::sort(requirements);
   append(requirements, more);
+  requirements.push_back(pip_index_settings());
   std::erase(requirements, "");
   return sys::fingerprint(requirements);
 }
@@ -29,14 +31,16 @@ void add_names_for_linking(const fs::path& folder) {
 
 /// Offline, pip may still find what it needs in the sources folder.
 fs::path obtain(const Provisioner& provisioner, const std::string& entry, const std::string& what,
-                const std::function<void(const fs::path&, const Strings&)>& fill) {
+                const std::function<void(const fs::path&, const Strings&)>& fill,
+                bool changes_itself = false) {
   store::Fetcher fetcher = provisioner.fetcher();
   Strings options;
   if (!fetcher.sources_folder.empty()) {
     options = {"--find-links", fetcher.sources_folder};
     if (std::exchange(fetcher.offline, false)) options.emplace_back("--no-index");
   }
-  return fetcher.obtain(entry, what, [&](const fs::path& folder) { fill(folder, options); });
+  const auto fill_it = [&](const fs::path& folder) { fill(folder, options); };
+  return changes_itself ? fetcher.obtain(entry, what, fill_it) : fetcher.obtain_intact(entry, what, fill_it);
 }
 
 }  // namespace
@@ -89,17 +93,23 @@ fs::path isolated_environment(const Interpreter& python, const Strings& requirem
   const std::string key = key_for(requirements, {python.tool.path, python.tool.version, index});
   const std::string what = fmt("the build requirements for {}: {}", python.abi.abi_tag(),
                                requirements.empty() ? "none" : join(requirements, ", "));
-  return obtain(provisioner, "environments/" + key, what,
-                [&](const fs::path& folder, const Strings& index_options) {
-                  sys::run_to("make a virtual environment",
-                              {.argv = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
-                  if (requirements.empty()) return;
-                  Strings arguments = {"--python", folder / "bin/python", "install"};
-                  if (!index.empty()) arguments.push_back("--index-url=" + index);
-                  append(arguments, index_options);
-                  append(arguments, requirements);
-                  sys::run_to("install " + what, pip_command(python, arguments));
-                });
+  // AMD's SDK replaces an archive in its environment with the contents on first use.
+  const bool unpacks_itself = std::ranges::any_of(requirements, [&](const std::string& text) {
+    return text.starts_with(provisioner.settings("rocm")["sdk"]["package"].text() + "[");
+  });
+  return obtain(
+      provisioner, "environments/" + key, what,
+      [&](const fs::path& folder, const Strings& index_options) {
+        sys::run_to("make a virtual environment",
+                    {.argv = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
+        if (requirements.empty()) return;
+        Strings arguments = {"--python", folder / "bin/python", "install"};
+        if (!index.empty()) arguments.push_back("--index-url=" + index);
+        append(arguments, index_options);
+        append(arguments, requirements);
+        sys::run_to("install " + what, pip_command(python, arguments));
+      },
+      unpacks_itself);
 }
 
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,

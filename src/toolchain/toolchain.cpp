@@ -120,6 +120,16 @@ Strings extension_compiler(const recipe::Variant& variant, const Value& settings
   return command;
 }
 
+/// A compiler can be replaced in place, and keep its version.
+Paths programs_of(const Toolchain& toolchain) {
+  const Compiler& compiler = toolchain.compiler;
+  Paths programs = {compiler.tool.path, compiler.c_compiler};
+  if (!toolchain.gpu.compiler_name.empty())
+    programs.push_back(toolchain.gpu.root / "bin" / toolchain.gpu.compiler_name);
+  append(programs, sys::list_folder(compiler.gcc_folder, "cc1*"));
+  return programs;
+}
+
 Tool compiler_cache(const Provisioner& provisioner) {
   const std::string name = sys::variable("WHEELSMITH_COMPILER_CACHE");
   if (name.empty() || name == "ccache") return provisioner.program("ccache");
@@ -146,6 +156,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   const GpuToolkit& gpu = toolchain.gpu;
   toolchain.compiler = find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provisioner);
   const Tool ccache = compiler_cache(provisioner);
+  toolchain.compiler.tool.contents = provisioner.fetcher().cache.fingerprint_of(programs_of(toolchain));
   toolchain.tools = {toolchain.compiler.tool};
   append(toolchain.tools, gpu.tools);
   toolchain.tools.push_back(ccache);
@@ -189,7 +200,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   // AMD's clang has a libgomp.so that is really its libomp, so its folders come after gcc's.
   append(toolchain.library_folders, gpu.clang_libraries);
 
-  toolchain.folder = provisioner.fetcher().cache.ensure(
+  toolchain.folder = provisioner.fetcher().cache.ensure_intact(
       "toolchains/" + contents.fingerprint(mapped(toolchain.tools, &Tool::text)),
       [&](const fs::path& folder) { contents.write(folder); });
   toolchain.environment = variables_for(variant, toolchain, settings);
