@@ -24,9 +24,7 @@ void require_known(const Value& selectors) {
 }  // namespace
 
 Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy) {
-  const Value& written = cell.resolved["audit"];
-  for (const char* key : {"select", "ignore"}) require_known(written[key]);
-  for (const Value& waiver : written["waiver"].items()) require_known(waiver["check"]);
+  for (const Value& checks : cell.audit.named_checks) require_known(checks);
   Options options = {{cell.audit}};
   // Libraries that repair was told to leave out are meant to come from the user's machine.
   append(options.external, cell.repair.left_to_users(policy.vendors));
@@ -38,6 +36,7 @@ Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy
 Options Options::from_manifest(const Value& manifest, const policy::Policy& policy) {
   recipe::Cell cell;
   cell.audit = read(manifest["recipe"]["audit"]);
+  cell.audit.named_checks.clear();  // Another release may have written it.
   cell.repair = recipe::RepairSettings::read(manifest["recipe"]["repair"], policy.vendors);
   cell.variant.machine = manifest["cell"]["machine"].text();
   cell.variant.targets = policy.gpus.parse_targets(manifest["cell"]["targets"].texts());

@@ -24,7 +24,7 @@ audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
   const bool is_dated = name && !name->version.nightly_date().empty();
   if (!cell.version.empty()) options.versions.push_back({.source = "the recipe", .versions = {cell.version}});
-  if (const std::string tag = cell.resolved["source"]["tag"].text();
+  if (const std::string& tag = cell.sources.front().tag;
       !is_dated && tag.find_first_of("0123456789") != std::string::npos)
     options.versions.push_back({.source = "the recipe's git tag", .versions = {tag}});
   return options;
@@ -43,9 +43,10 @@ recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, 
   std::vector<recipe::Cell> cells =
       lock ? lock->plan(loaded, selection, context.policy) : recipe::plan(loaded, selection, context.policy);
   if (!name) return cells.front();  // The stage itself reports the name.
-  std::erase_if(cells, [&](const recipe::Cell& cell) { return !cell.runs(*name); });
-  if (const recipe::Cell* exact =
-          find_by(cells, [&](const recipe::Cell& cell) { return cell.could_make(*name); }, true))
+  std::erase_if(cells,
+                [&](const recipe::Cell& cell) { return !cell.output().matches(*name).python_and_machine; });
+  if (const recipe::Cell* exact = find_by(
+          cells, [&](const recipe::Cell& cell) { return cell.output().matches(*name).local_version; }, true))
     return *exact;
   if (cells.empty() || cells.front().variant.name != cells.back().variant.name) {
     fail("{} does not say which cell {} belongs to; select its variant with --arch", loaded.file,

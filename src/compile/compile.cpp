@@ -76,7 +76,7 @@ class Build {
     }
     // Read again, since a step may have changed it.
     const BuildSystem system = BuildSystem::of(project_);
-    const Value settings = Value::table(request_->cell.resolved["build"]["config_settings"].fields());
+    const Value settings = Value::table(request_->cell.build.config_settings);
     require(system.requirements);
     require(call(system, "get_requires_for_build_wheel", {settings}).texts());
 
@@ -114,7 +114,7 @@ class Build {
     command.argv = argv;
     command.folder = folder;
     command.log = log_;
-    const std::chrono::seconds limit(request_->cell.resolved["build"]["timeout"].integer());
+    const std::chrono::seconds limit(request_->cell.build.timeout_seconds);
     if (limit.count() > 0)
       command.time_limit =
           limit - std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
@@ -168,8 +168,7 @@ class Build {
 
 std::string fingerprint(const Request& request) {
   const recipe::Cell& cell = request.cell;
-  Value settings = cell.resolved["build"];
-  for (const char* limit : {"timeout", "memory_per_job"}) settings.erase(limit);
+  const Value settings = Value::List{cell.build.steps, Value::table(cell.build.config_settings)};
   Strings parts = {to_json(request.sources.identity()), to_json(settings),
                    join(cell.build.requirements, "\n"), cell.build.subdirectory,
                    request.tools.toolchain.folder,      sys::variable("SOURCE_DATE_EPOCH"),
@@ -181,7 +180,7 @@ std::string fingerprint(const Request& request) {
   const sys::Environment environment = build_environment(
       cell, request.tools, {.tree = request.tree, .python_environment = "venv", .compiler_cache = "ccache"});
   for (const auto& [name, value] : environment) {
-    if (request.tools.environment.contains(name) || !cell.resolved["env"][name].is_null())
+    if (request.tools.environment.contains(name) || find_by(cell.build.environment, &Field::key, name))
       append(parts, Strings{name, value});
   }
   return sys::fingerprint(parts);

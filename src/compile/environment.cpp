@@ -57,8 +57,7 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   environment["CCACHE_BASEDIR"] = dirs.tree.parent_path();
   environment["CCACHE_NOHASHDIR"] = "1";
   environment["TMPDIR"] = dirs.temporary_folder();
-  for (const auto& [name, value] : cell.resolved["env"].fields())
-    environment[name] = expand(value, environment);
+  for (const auto& [name, value] : cell.build.environment) environment[name] = expand(value, environment);
   return environment;
 }
 

@@ -12,11 +12,10 @@ namespace {
 
 Strings tags_of(const recipe::Cell& cell) {
   const recipe::Source& source = cell.sources.front();
-  if (source.kind == recipe::Source::Kind::Git) return cell.resolved["source"]["tag"].texts();
+  if (source.kind == recipe::Source::Kind::Git) return {source.tag};
   // A checkout of one's own is often past its tag, so it is held to one only where the recipe names a version
   // file.
-  const bool names_a_file = !cell.resolved["source"]["version_file"].is_null() ||
-                            !cell.resolved["project"]["version_file"].is_null();
+  const bool names_a_file = !cell.source_version_file.is_null() || !cell.project_version_file.is_null();
   if (!names_a_file || !fs::exists(source.path / ".git")) return {};
   const sys::Outcome tags = sys::run({.argv = {"git", "tag", "--points-at", "HEAD"}, .folder = source.path});
   return tags.ok() ? words(tags.standard_output) : Strings();
@@ -25,7 +24,7 @@ Strings tags_of(const recipe::Cell& cell) {
 }  // namespace
 
 std::optional<TreeVersion> version_in_tree(const fs::path& tree, const recipe::Cell& cell) {
-  if (const Value& named = cell.resolved["source"]["version_file"]; !named.is_null()) {
+  if (const Value& named = cell.source_version_file; !named.is_null()) {
     const auto version = sys::is_file(tree / named.text())
                              ? pep::version_in_file(sys::read_text(tree / named.text()))
                              : std::nullopt;
@@ -49,7 +48,7 @@ void require_tag_to_agree(const fs::path& tree, const recipe::Cell& cell) {
   std::erase_if(tags, [](const std::string& tag) { return !pep::Version::in_tag(tag); });
   if (tags.empty()) return;
   auto own = version_in_tree(tree, cell);
-  if (const Value& file = cell.resolved["project"]["version_file"]; !file.is_null())
+  if (const Value& file = cell.project_version_file; !file.is_null())
     own = {.file = fs::path(file.text()).filename(),
            .version = pep::Version::parse(cell.version).value_or(pep::Version())};
   if (own && std::ranges::none_of(tags, [&](const std::string& tag) {

@@ -22,8 +22,8 @@ fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const P
   Paths plain;
   for (const fs::path& wheel : wheels) {
     const pep::WheelName name = name_of(wheel);
-    if (cell.could_make(name)) exact.push_back(wheel);
-    if (cell.runs(name) && name.version.local.empty()) plain.push_back(wheel);
+    if (cell.output().matches(name).is_exact()) exact.push_back(wheel);
+    if (cell.output().matches(name).installs() && name.version.local.empty()) plain.push_back(wheel);
   }
   const Paths& fitting = exact.empty() ? plain : exact;
   if (fitting.empty()) fail("--with has no wheel of {} for {}", project, cell.id);

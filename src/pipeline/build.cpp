@@ -14,8 +14,7 @@ namespace {
 
 unsigned jobs_that_fit(const Request& request, Progress& progress) {
   std::uint64_t each = 1;
-  for (const recipe::Cell& cell : request.cells)
-    each = std::max(each, cell.resolved["build"]["memory_per_job"].byte_size());
+  for (const recipe::Cell& cell : request.cells) each = std::max(each, cell.build.memory_per_job);
   const std::uint64_t memory = sys::usable_memory();
   const auto jobs = static_cast<unsigned>(std::clamp<std::uint64_t>(memory / each, 1, request.jobs));
   if (jobs < request.jobs)

@@ -71,7 +71,7 @@ Paths inputs_of(const recipe::Cell& cell) {
   addresses.push_back(cell.variant.rocm.index);
   append(addresses, cell.variant.rocm.tarball.urls);
   for (const std::string& address : addresses) paths.emplace_back(replace_all(address, "file://", ""));
-  append(paths, Paths{cell.resolved["project"]["version_file"].text(), users_pip_settings()});
+  append(paths, Paths{cell.project_version_file.text(), users_pip_settings()});
   return paths;
 }
 
@@ -130,7 +130,7 @@ class Engine {
     if (const fs::path file = users_pip_settings(); !file.empty())
       append(argv, Strings{"--env", fmt("PIP_CONFIG_FILE={}", file)});
     // By name alone, since a command line is no place for a secret.
-    const std::string settings = to_json(cell.resolved["env"]);
+    const std::string settings = to_json(Value::table(cell.build.environment));
     const Strings prefixes = prefix_variables(cell);
     for (const auto& [name, value] : sys::host_environment()) {
       const bool is_used = contains(prefixes, name) || settings.contains("${" + name + "}") ||

@@ -171,9 +171,12 @@ class Gate {
   bool fills(const pep::WheelName& name, const recipe::Cell& cell) const {
     // For PyPI, one variant goes out without its local version. Then it must be the only one that is
     // selected.
-    const auto runs_it = [&](const recipe::Cell& any) { return any.python == cell.python && any.runs(name); };
-    return cell.could_make(name) || (name.version.local.empty() && cell.runs(name) &&
-                                     std::ranges::count_if(request_->cells, runs_it) == 1);
+    const auto runs_it = [&](const recipe::Cell& any) {
+      return any.python == cell.python && any.output().matches(name).installs();
+    };
+    return cell.output().matches(name).is_exact() ||
+           (name.version.local.empty() && cell.output().matches(name).installs() &&
+            std::ranges::count_if(request_->cells, runs_it) == 1);
   }
 
   Strings missing_pythons(const pep::WheelName& release, const std::vector<pep::WheelName>& names) const {
@@ -203,7 +206,7 @@ class Gate {
         add_unique(result_.refusals,
                    fmt("the recipe is for {}, not for {}", cell.project, release.project()));
       } else if (std::ranges::none_of(names, [&](const pep::WheelName& name) { return fills(name, cell); })) {
-        (cell.resolved["matrix"]["optional"].flag() ? optional : missing).push_back(cell.id);
+        (cell.is_optional ? optional : missing).push_back(cell.id);
       }
     }
     const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());

@@ -16,19 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Strings sbatch_options(const recipe::Cell& cell) {
-  const Value& resources = cell.resolved["slurm"];
-  Strings options;
-  for (const char* key : {"partition", "account", "time", "gpus"}) {
-    if (!resources[key].is_null()) options.push_back(fmt("--{}={}", key, resources[key].text()));
-  }
-  if (!resources["cpus"].is_null()) options.push_back(fmt("--cpus-per-task={}", resources["cpus"].integer()));
-  if (!resources["memory"].is_null())
-    options.push_back(fmt("--mem={}M", round_up(resources["memory"].byte_size(), mebibyte) / mebibyte));
-  append(options, resources["options"].texts());
-  return options;
-}
-
 bool has_ended(const std::string& state) {
   return contains(Strings{"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL",
                           "BOOT_FAIL", "DEADLINE", "PREEMPTED", "GONE"},
@@ -65,7 +52,7 @@ class Cluster {
     tasks_ = mapped(request_->cells,
                     [&](const recipe::Cell& cell) { return Task{.cell = &cell, .inputs = inputs_of(cell)}; });
     for (Task& task : tasks_) {
-      if (!is_done(task)) arrays[sbatch_options(*task.cell)].push_back(&task);
+      if (!is_done(task)) arrays[task.cell->sbatch_options].push_back(&task);
     }
     try {
       for (const auto& [options, tasks] : arrays) submit(options, tasks);

@@ -71,8 +71,7 @@ testing::Request test_request_for(const recipe::Cell& cell, const toolchain::Pro
 fs::path suite_in(const fs::path& tree, const recipe::Cell& cell) {
   if (cell.test.suite.empty()) return {};
   fs::path suite = sys::normal(tree / cell.test.suite);
-  if (!fs::exists(suite))
-    cell.resolved["test"]["suite"].refuse(fmt("the sources have no {}", cell.test.suite));
+  if (!fs::exists(suite)) cell.test.suite_as_written.refuse(fmt("the sources have no {}", cell.test.suite));
   return suite;
 }
 

@@ -1,6 +1,8 @@
 #include "recipe/cell.hpp"
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pep/specifier.hpp"
@@ -58,6 +60,7 @@ void read_git(const Value& table, Source& source) {
   source.repository = table["git"].text();
   source.reference_kind = static_cast<Source::Reference>(std::ranges::find(kinds, kind) - kinds.begin());
   source.reference = table[kind].text();
+  source.tag = table["tag"].text();
   if (source.repository.starts_with('-') || source.reference.empty() || source.reference.starts_with('-')) {
     table[kind].refuse("this is not a git address and reference");
   }
@@ -124,6 +127,24 @@ Waiver read_waiver(const Value& table) {
       .check = table.at("check").text(), .path = table["path"].text("*"), .reason = table["reason"].text()};
 }
 
+Strings read_sbatch_options(const Value& resources) {
+  Strings options;
+  for (const char* key : {"partition", "account", "time", "gpus"}) {
+    if (!resources[key].is_null()) options.push_back(fmt("--{}={}", key, resources[key].text()));
+  }
+  if (!resources["cpus"].is_null()) options.push_back(fmt("--cpus-per-task={}", resources["cpus"].integer()));
+  if (!resources["memory"].is_null())
+    options.push_back(fmt("--mem={}M", round_up(resources["memory"].byte_size(), mebibyte) / mebibyte));
+  append(options, resources["options"].texts());
+  return options;
+}
+
+Value::List checks_named_in(const Value& audit) {
+  Value::List checks = mapped(audit["waiver"].items(), [](const Value& waiver) { return waiver["check"]; });
+  append(checks, Value::List{audit["select"], audit["ignore"]});
+  return checks;
+}
+
 }  // namespace
 
 std::string Variant::arch() const {
@@ -139,7 +160,15 @@ AuditSettings AuditSettings::read(const Value& table) {
           .waivers = mapped(table["waiver"].items(), read_waiver),
           .exports = mapped(table["exports"].items(), read_export_rule),
           .index = table["index"].text(),
-          .max_size = table["max_size"].byte_size()};
+          .max_size = table["max_size"].byte_size(),
+          .named_checks = checks_named_in(table)};
+}
+
+TestDemands TestDemands::read(const Value& recipe) {
+  const Value& test = recipe["test"];
+  return {.needs_pass = recipe["publish"]["require_tests"].flag(),
+          .needs_suite = !test["suite"].is_null() || !test["packages"].is_null() || !test["driver"].is_null(),
+          .needs_gpu = test["require_gpu"].flag()};
 }
 
 void Cell::read_settings(const policy::Policy& policy) {
@@ -151,7 +180,12 @@ void Cell::read_settings(const policy::Policy& policy) {
   build = {.subdirectory = resolved["source"]["subdirectory"].text(),
            .requirements = resolved["build"]["requires"].texts(),
            .steps = resolved["build"]["steps"].texts(),
-           .has_network = resolved["build"]["network"].flag(true)};
+           .has_network = resolved["build"]["network"].flag(true),
+           .timeout_seconds = resolved["build"]["timeout"].integer(),
+           .memory_per_job = resolved["build"]["memory_per_job"].byte_size(),
+           .environment = resolved["env"].fields(),
+           .config_settings = resolved["build"]["config_settings"].fields(),
+           .abi = resolved["build"]["abi"].text()};
   variant.toolkit_packages = mapped(resolved["build"]["toolkit_packages"].items(), package_name);
   variant.rocm = RocmSettings::read(resolved["rocm"]);
   repair = RepairSettings::read(resolved["repair"], policy.vendors);
@@ -159,6 +193,11 @@ void Cell::read_settings(const policy::Policy& policy) {
   repair.platform += "_" + variant.machine;
   audit = AuditSettings::read(resolved["audit"]);
   test = TestSettings::read(resolved["test"]);
+  demands = TestDemands::read(resolved);
+  sbatch_options = read_sbatch_options(resolved["slurm"]);
+  is_optional = resolved["matrix"]["optional"].flag();
+  source_version_file = resolved["source"]["version_file"];
+  project_version_file = resolved["project"]["version_file"];
 }
 
 void Cell::accept_old_runtime() {
@@ -177,23 +216,63 @@ void Cell::accept_old_runtime() {
   test.mock_gpu = false;
 }
 
-bool Cell::runs(const pep::WheelName& wheel) const {
-  return wheel.serves(python) &&
-         (wheel.platforms.front() == "any" || wheel.platforms.front().ends_with(variant.machine));
-}
-
-bool Cell::could_make(const pep::WheelName& wheel) const {
-  const std::string local = join(wheel.version.local, ".");
+Output::Match Output::matches(const pep::WheelName& wheel) const {
+  const auto is_for_machine = [&](const std::string& tag) {
+    return tag == "any" || tag.ends_with("_" + machine);
+  };
+  const auto is_for_system = [&](const std::string& tag) {
+    return tag == "any" ||
+           (is_for_machine(tag) && (tag.starts_with("manylinux") || tag.starts_with("linux_")));
+  };
   const std::string date = wheel.version.nightly_date();
   const auto on_that_night = pep::Version::parse("0+" + replace_all(nightly_local_version, "{date}", date));
-  return runs(wheel) &&
-         (local == variant.local_version ||
-          (!date.empty() && on_that_night.value_or(pep::Version()).local == wheel.version.local));
+  return {.python_and_machine = wheel.serves(python) && std::ranges::any_of(wheel.platforms, is_for_machine),
+          .system = std::ranges::any_of(wheel.platforms, is_for_system),
+          .local_version =
+              join(wheel.version.local, ".") == local_version ||
+              (!date.empty() && on_that_night.value_or(pep::Version()).local == wheel.version.local)};
+}
+
+Output Cell::output() const {
+  return {.python = python,
+          .machine = variant.machine,
+          .local_version = variant.local_version,
+          .nightly_local_version = nightly_local_version};
+}
+
+std::string Cell::build_name() const {
+  if (build.abi == "none") return variant.name + "-py3";
+  // Free-threaded Pythons do not have the stable ABI.
+  return build.abi == "abi3" && !python.free_threaded ? variant.name + "-abi3" : id;
+}
+
+std::string Cell::settings_text(const Strings& tables) const {
+  return to_json(mapped(tables, [&](const std::string& table) { return resolved[table]; }));
 }
 
 std::string Cell::full_version() const {
   if (version.empty() || variant.local_version.empty()) return version;
   return fmt("{}+{}", split_once(version, "+").first, variant.local_version);
+}
+
+std::vector<Build> builds_of(const std::vector<Cell>& cells) {
+  std::vector<Build> builds;
+  for (const Cell& cell : cells) {
+    Build* build = find_by(builds, &Build::name, cell.build_name());
+    if (!build) build = &builds.emplace_back(Build{.name = cell.build_name()});
+    build->cells.push_back(&cell);
+  }
+  for (Build& build : builds)
+    std::ranges::stable_sort(build.cells, {}, [](const Cell* cell) { return cell->python.minor; });
+  return builds;
+}
+
+std::string path_safe(const std::string& id) {
+  std::string name;
+  for (const char c : id)
+    name +=
+        is_word_character(c) || std::string_view(".+-").contains(c) ? std::string(1, c) : "_" + hex({&c, 1});
+  return name;
 }
 
 }  // namespace wheelsmith::recipe

@@ -47,6 +47,7 @@ struct Source {
   std::string repository;
   Reference reference_kind = Reference::Commit;
   std::string reference;
+  std::string tag;    ///< As the recipe has it, even after a lock has put a commit in its place.
   Download download;  ///< Its checksum also applies to a local file.
   fs::path into;      ///< Relative to the source tree.
   bool unpack = true;
@@ -73,6 +74,44 @@ struct BuildSettings {
   Strings requirements;
   Strings steps;
   bool has_network = true;
+  std::int64_t timeout_seconds = 0;  ///< 0 for no limit.
+  std::uint64_t memory_per_job = 0;
+  /// The [env] table, before ${NAME} is filled in. Its values know their lines, for errors.
+  Value::Table environment;
+  Value::Table config_settings;
+  /// "abi3" or "none" if the recipe promises one wheel for several Pythons; else empty.
+  std::string abi;
+  /// What follows each {{recipe_dir}} in the settings, with that folder in front.
+  Strings recipe_references;
+};
+
+/// What the release gate demands of a wheel's test results.
+struct TestDemands {
+  bool needs_pass = false;
+  bool needs_suite = false;
+  bool needs_gpu = false;
+
+  /// From a resolved recipe, which may be a manifest's.
+  static TestDemands read(const Value& recipe);
+};
+
+/// The wheel that a cell calls for.
+struct Output {
+  struct Match {
+    bool python_and_machine = false;
+    bool system = false;         ///< It is for Linux with glibc, or for any system.
+    bool local_version = false;  ///< That of a release, or of some night.
+
+    bool installs() const { return python_and_machine && system; }
+    bool is_exact() const { return installs() && local_version; }
+  };
+
+  pep::Python python;
+  std::string machine;
+  std::string local_version;
+  std::string nightly_local_version;
+
+  Match matches(const pep::WheelName& wheel) const;
 };
 
 struct Waiver {
@@ -99,6 +138,8 @@ struct AuditSettings {
   std::vector<ExportRule> exports;
   std::string index;
   std::uint64_t max_size = 0;  ///< 0 for no budget.
+  /// Each check or family that the table names, with its line.
+  Value::List named_checks;
 
   /// From an [audit] table, in a recipe or a manifest.
   static AuditSettings read(const Value& table);
@@ -125,7 +166,15 @@ struct Cell {
   RepairSettings repair;
   AuditSettings audit;
   TestSettings test;
-  /// All settings as a document: for `env` and `config_settings`, for the manifest and for noticing changes.
+  TestDemands demands;
+  Strings sbatch_options;
+  bool is_optional = false;
+  /// source.version_file and project.version_file, with their lines; null if not set.
+  Value source_version_file;
+  Value project_version_file;
+  /// A fingerprint of what the recipe says of sources and patches, for all of its cells.
+  std::string source_rules;
+  /// All settings as a document, only for the manifest and for fingerprints.
   Value resolved;
 
   /// Fills in the settings from `resolved`. Throws an Error with file and line for one that makes no sense.
@@ -135,10 +184,22 @@ struct Cell {
   /// The version with the variant's local part.
   std::string full_version() const;
   bool is_nightly() const { return !source_version.empty(); }
-  /// By Python and machine alone.
-  bool runs(const pep::WheelName& wheel) const;
-  /// By the local version too, for a release or on some night.
-  bool could_make(const pep::WheelName& wheel) const;
+  Output output() const;
+  /// The id of the compile that makes its wheel: its own, or such as "cu130-abi3" if `build.abi` is set.
+  std::string build_name() const;
+  /// Those tables of `resolved` as text, to tell whether they have changed.
+  std::string settings_text(const Strings& tables) const;
 };
+
+/// One compile, and the cells that its wheel is promised to serve, the oldest Python first.
+struct Build {
+  std::string name;
+  std::vector<const Cell*> cells;
+};
+
+/// In the order of the cells, which must outlive the result.
+std::vector<Build> builds_of(const std::vector<Cell>& cells);
+/// The id of a cell or build as the name of a file. Build tools stumble over the colon of "gfx90a:xnack+".
+std::string path_safe(const std::string& id);
 
 }  // namespace wheelsmith::recipe

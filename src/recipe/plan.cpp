@@ -3,12 +3,14 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
 #include "policy/pythons.hpp"
 #include "recipe/schema.hpp"
 #include "recipe/variables.hpp"
 #include "recipe/variants.hpp"
+#include "sys/hash.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -37,6 +39,22 @@ Slot parse_cell_id(const std::string& id, const Variants& variants) {
   return {variants.named(id.substr(0, dash)), *python};
 }
 
+/// For a name such as "cu130-abi3", the cells that share that build; else none.
+std::vector<Slot> slots_of_build(const std::string& name, const Variants& variants, const Recipe& recipe,
+                                 const std::vector<pep::Python>& selected) {
+  if (!name.ends_with("-abi3") && !name.ends_with("-py3")) return {};
+  Cell cell = {.variant = variants.named(name.substr(0, name.rfind('-')))};
+  std::vector<Slot> slots;
+  for (const pep::Python python : selected.empty() ? pythons_of(cell.variant, recipe) : selected) {
+    cell.python = python;
+    cell.build.abi =
+        recipe.under({.variant = cell.variant, .python = python, .version = recipe.version})["build"]["abi"]
+            .text();
+    if (cell.build_name() == name) slots.emplace_back(cell.variant, python);
+  }
+  return slots;
+}
+
 std::vector<Slot> select_slots(const Recipe& recipe, const Selection& selection,
                                const policy::Policy& policy) {
   const Variants variants(recipe, policy);
@@ -53,6 +71,10 @@ std::vector<Slot> select_slots(const Recipe& recipe, const Selection& selection,
       add_unique(slots, {variant, python});
   }
   for (const std::string& id : split_commas(selection.cells)) {
+    if (const std::vector<Slot> served = slots_of_build(id, variants, recipe, pythons); !served.empty()) {
+      for (const Slot& slot : served) add_unique(slots, slot);
+      continue;
+    }
     const Slot slot = parse_cell_id(id, variants);
     if (chosen.empty() && !pythons.empty() && !contains(pythons, slot.second))
       fail("--python leaves out the cell {}", id);
@@ -86,11 +108,30 @@ Cell resolve(const Recipe& recipe, const Slot& slot, const std::optional<Night>&
   Value document = recipe.under({.variant = variant, .python = python, .version = cell.version});
   apply_nightly_patterns(cell, document, night);
   for (const char* used : {"variant", "nightly"}) document.erase(used);
-  document = substitute(document, variables_for(cell, document["vars"]));
-  check_against_schema(document);
-  cell.resolved = with_absolute_paths(document);
+  const Variables variables = variables_for(cell, document["vars"]);
+  const Value filled_in = substitute(document, variables);
+  check_against_schema(filled_in);
+  cell.resolved = with_absolute_paths(filled_in);
   cell.read_settings(policy);
+  const Value& build = document["build"];
+  cell.build.recipe_references = recipe_references(
+      Value::List{document["vars"], document["env"], build["steps"], build["config_settings"]}, variables);
+  cell.test.recipe_references = recipe_references(Value::List{document["vars"], document["test"]}, variables);
   return cell;
+}
+
+std::string source_rules_of(const Recipe& recipe) {
+  Strings parts;
+  for (const Value& layer : recipe.layers) {
+    Value::List tables = {layer};
+    append(tables, layer["override"].items());
+    for (const Value& table : tables) {
+      for (const char* key : {"source", "extra_source", "patch", "vars", "replace"}) {
+        if (!table[key].is_null()) parts.push_back(to_json(Value::List{key, table[key], table["when"]}));
+      }
+    }
+  }
+  return sys::fingerprint(parts);
 }
 
 void refuse_clashes(const std::vector<Cell>& cells) {
@@ -112,6 +153,7 @@ void refuse_clashes(const std::vector<Cell>& cells) {
 std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const policy::Policy& policy) {
   check_variable_names(recipe);
   const auto known = policy::known_pythons(policy.config);
+  const std::string source_rules = source_rules_of(recipe);
   std::vector<Cell> cells;
   for (const Slot& slot : select_slots(recipe, selection, policy)) {
     if (!contains(known, slot.second)) {
@@ -122,6 +164,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
     }
     Cell cell = resolve(recipe, slot, selection.night, policy);
     cell.variant.rocm.apply(selection.rocm);
+    cell.source_rules = source_rules;
     if (!cell.resolved["matrix"]["skip"].flag()) cells.push_back(std::move(cell));
   }
   if (cells.empty()) fail("{}: the selection leaves no cell to build", recipe.file);

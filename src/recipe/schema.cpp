@@ -98,6 +98,7 @@ constexpr auto keys = std::to_array<Key>({
     {"dependency", "when", Type::Condition},
 
     {"build", "requires", Type::Requirements},
+    {"build", "abi", Type::Choice, "abi3 none"},
     {"build", "timeout", Type::Count},
     {"build", "memory_per_job", Type::Size},
     {"build", "steps", Type::Texts},

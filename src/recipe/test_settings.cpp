@@ -54,7 +54,8 @@ TestSettings TestSettings::read(const Value& table) {
                            .max_failures = table["max_failures"].integer(),
                            .reruns = table["reruns"].integer(),
                            .timeout_seconds = table["timeout"].integer(),
-                           .test_timeout_seconds = table["test_timeout"].integer()};
+                           .test_timeout_seconds = table["test_timeout"].integer(),
+                           .suite_as_written = table["suite"]};
   append(settings.skips, table["skips"].texts());
   for (const auto& [name, value] : table["env"].fields()) settings.environment[name] = value.text();
   if (!settings.packages.empty() && (!settings.suite.empty() || !settings.driver.empty()))

@@ -47,6 +47,9 @@ struct TestSettings {
   std::int64_t reruns = 0;
   std::int64_t timeout_seconds = 0;
   std::int64_t test_timeout_seconds = 0;
+  Value suite_as_written;  ///< With its line, for errors.
+  /// What follows each {{recipe_dir}} in the settings, with that folder in front.
+  Strings recipe_references;
 
   /// From a [test] table. Throws an Error with file and line for one that makes no sense.
   static TestSettings read(const Value& table);

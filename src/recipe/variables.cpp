@@ -3,6 +3,7 @@
 #include "base/bytes.hpp"
 #include "base/format.hpp"
 #include "base/scanner.hpp"
+#include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pep/version.hpp"
 #include "sys/folder.hpp"
@@ -111,6 +112,23 @@ Value substitute(const Value& document, const Variables& variables) {
     for (const auto& [key, value] : document.fields()) result.set(key, substitute(value, variables));
   }
   return std::move(result).placed(document.place());
+}
+
+Strings recipe_references(const Value& document, const Variables& variables) {
+  Strings found;
+  if (document.kind() == Value::Kind::List) {
+    for (const Value& item : document.items()) append(found, recipe_references(item, variables));
+  } else if (document.kind() == Value::Kind::Table) {
+    for (const Field& field : document.fields()) append(found, recipe_references(field.value, variables));
+  } else if (document.kind() == Value::Kind::Text) {
+    const std::string text = document.text();
+    for (size_t at = text.find("{{"); at != std::string::npos; at = text.find("{{", at + 1)) {
+      const std::string_view line = split_once(std::string_view(text).substr(at), "\n").first;
+      if (trim(split_once(line.substr(2), "}}").first) == "recipe_dir")
+        found.push_back(substitute_text(Value(line).placed(document.place()), variables));
+    }
+  }
+  return found;
 }
 
 }  // namespace wheelsmith::recipe

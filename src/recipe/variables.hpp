@@ -18,4 +18,8 @@ Variables variables_for(const Cell& cell, const Value& vars);
 /// Throws an Error with file and line for an unknown name.
 Value substitute(const Value& document, const Variables& variables);
 
+/// For each `{{recipe_dir}}` in a document, the text from there to the end of its line, filled in. It starts
+/// with a path, but only the file system can tell where that ends.
+Strings recipe_references(const Value& document, const Variables& variables);
+
 }  // namespace wheelsmith::recipe

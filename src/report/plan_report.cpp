@@ -19,6 +19,7 @@ Value dependency_json(const recipe::Dependency& dependency) {
 Value cell_json(const recipe::Cell& cell) {
   const recipe::Variant& variant = cell.variant;
   return Value::table({{"id", cell.id},
+                       {"build", cell.build_name()},
                        {"variant", variant.name},
                        {"python", cell.python.text()},
                        {"arch", variant.arch()},
@@ -29,8 +30,8 @@ Value cell_json(const recipe::Cell& cell) {
                        {"project", Value::or_null(cell.project)},
                        {"version", Value::or_null(cell.full_version())},
                        {"channel", variant.channel},
-                       {"optional", cell.resolved["matrix"]["optional"].flag()},
-                       {"env", Value::table(cell.resolved["env"].fields())},
+                       {"optional", cell.is_optional},
+                       {"env", Value::table(cell.build.environment)},
                        {"dependencies", mapped(cell.dependencies, dependency_json)},
                        {"patches", mapped(cell.patches, [](const recipe::Patch& patch) {
                           return patch.file.filename().string();
@@ -42,7 +43,13 @@ Value plan_json(const std::vector<recipe::Cell>& cells) {
 }
 
 Value plan_github(const std::vector<recipe::Cell>& cells) {
-  return Value::table({{"include", mapped(cells, cell_json)}});
+  // One job for each build. `--cell` takes a build's name too.
+  const auto job_for = [](const recipe::Build& build) {
+    Value job = cell_json(*build.cells.front());
+    job.set("id", build.name);
+    return job;
+  };
+  return Value::table({{"include", mapped(recipe::builds_of(cells), job_for)}});
 }
 
 std::string plan_text(const std::vector<recipe::Cell>& cells, const Style& style) {
