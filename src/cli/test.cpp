@@ -107,8 +107,8 @@ class Test : public Command {
     log.clear();
     context.console.say(fmt("testing {}; the log is {}", wheel.filename(), log.path()));
     if (takes_recipes_suite) {
-      compile::Sources(*cell, provisioner, {context.cache.root(), sys::normal(wheel)})
-          .lay_out(folder / "source", log);
+      compile::Snapshots snapshots(context.cache, {wheel});
+      compile::Sources(*cell, provisioner, snapshots).lay_out(folder / "source", log);
       request.suite = pipeline::suite_in(folder / "source", *cell);
     }
     request.wheel = wheel;

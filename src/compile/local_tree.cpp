@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "compile/git_listing.hpp"
+#include "store/manifest.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -11,17 +13,30 @@
 namespace wheelsmith::compile {
 namespace {
 
+/// By the marks that tools leave in their folders. A name such as "build" proves nothing.
 bool is_generated(const fs::path& folder) {
-  const std::string name = folder.filename();
-  const auto has = [&](std::string_view pattern) { return !sys::list_folder(folder, pattern).empty(); };
-  if (name == "__pycache__" || name.ends_with(".egg-info")) return true;
-  for (const char* mark : {"pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"}) {
-    if (fs::exists(folder / mark)) return true;
-  }
-  // Some projects keep sources in build/, so the name alone is not enough.
-  if (name.contains("build"))
-    return has("CMakeCache.txt") || has("bdist.*") || has("lib.linux-*") || has("temp.linux-*");
-  return (name == "dist" || name == "wheelhouse") && has("*.whl");
+  const auto has = [&](const char* name) { return fs::exists(folder / name); };
+  const auto has_folder = [&](std::string_view pattern) {
+    return std::ranges::any_of(sys::list_folder(folder, pattern), sys::is_folder);
+  };
+  if (folder.filename() == "__pycache__" || has("pyvenv.cfg") || has("CACHEDIR.TAG") || has("conda-meta"))
+    return true;
+  // An unpacked source distribution needs its own list of files.
+  if (folder.extension() == ".egg-info")
+    return has("PKG-INFO") && !has("../PKG-INFO") && !has("../../PKG-INFO");
+  if (has("CMakeCache.txt")) return has("CMakeFiles") && !has("CMakeLists.txt");
+  const bool is_static_index = sys::is_file(folder / "index.json") &&
+                               sys::read_file(folder / "index.json").contains("\"_wheelsmith\"");
+  return is_static_index || has_folder("bdist.linux-*") || has_folder("lib.linux-*") ||
+         has_folder("temp.linux-*");
+}
+
+/// A wheel that has a manifest, and what a build keeps beside such wheels.
+bool is_our_output(const fs::path& path) {
+  const std::string name = path.filename();
+  if (name.ends_with(".whl")) return sys::is_file(store::manifest_path(path));
+  if (name == ".slurm") return sys::is_file(path / "lock");
+  return matches_any({"*.whl.manifest.json", ".*.whl.lock", ".wheelsmith-*.part", ".nightly.lock"}, name);
 }
 
 /// In a git worktree or submodule, .git is a file that points to the repository, where a build could then
@@ -39,57 +54,124 @@ bool is_git_housekeeping(const std::string& path) {
          !matches_any({".git/HEAD", ".git/packed-refs", ".git/refs/heads/*", ".git/refs/tags/*"}, path);
 }
 
+bool is_git_object_store(const fs::path& path, const fs::path& full) {
+  return path.native().starts_with(".git/") && path.filename() == "objects" && sys::is_folder(full / "pack");
+}
+
 }  // namespace
 
-LocalTree::LocalTree(fs::path root, const Strings& exclude, const Paths& avoid) : root_(std::move(root)) {
-  scan("", exclude, avoid);
-}
+class LocalTree::Scanner {
+ public:
+  Scanner(LocalTree& tree, const Strings& exclude, const Paths& avoid)
+      : tree_(&tree), exclude_(&exclude), git_(GitListing::of(tree.root_)) {
+    for (const fs::path& path : avoid) {
+      std::error_code ignored;
+      if (!path.empty()) avoid_.push_back(fs::weakly_canonical(sys::normal(path), ignored));
+    }
+  }
 
-void LocalTree::scan(const fs::path& folder, const Strings& exclude, const Paths& avoid) {
-  sys::throw_if_interrupted();
-  for (const fs::path& full : sys::list_folder(root_ / folder)) {
-    const fs::path path = folder / full.filename();
-    if (matches_any(exclude, path.native()) || contains(avoid, full) || is_foreign_repository(full, root_))
-      continue;
-    if (contains(avoid, full.parent_path()) && matches_any({"*.whl", "*.whl.manifest.json"}, path.native()))
-      continue;
+  struct Folder {
+    fs::path path;       ///< Relative to the root.
+    fs::path real_path;  ///< With links followed.
+    Entry::Weight weight = Entry::Weight::Both;
+    bool only_tracked = false;
+  };
+
+  void scan(const Folder& folder) {
+    sys::throw_if_interrupted();
+    for (const fs::path& full : sys::list_folder(tree_->root_ / folder.path)) {
+      if (!matches_any(*exclude_, (folder.path / full.filename()).native()) &&
+          !is_foreign_repository(full, tree_->root_))
+        take(folder, full);
+    }
+  }
+
+ private:
+  bool is_avoided(const fs::path& real_path, bool is_link, const Folder& parent) const {
+    if (contains(avoid_, real_path)) return true;
+    if (contains(avoid_, parent.real_path) && real_path.extension() == ".whl") return true;
+    return is_link && std::ranges::any_of(avoid_, [&](const fs::path& avoided) {
+             return sys::is_inside(real_path, avoided) && !sys::is_inside(tree_->root_, avoided);
+           });
+  }
+
+  void take(const Folder& parent, const fs::path& full) {
+    std::error_code ignored;
+    const bool is_link = fs::is_symlink(full);
+    Folder inner = {
+        .path = parent.path / full.filename(),
+        .real_path = is_link ? fs::weakly_canonical(full, ignored) : parent.real_path / full.filename(),
+        .weight = parent.weight};
+    const fs::path& path = inner.path;
+    const bool is_avoided_here = is_avoided(inner.real_path, is_link, parent);
+    inner.only_tracked = parent.only_tracked || is_avoided_here || is_our_output(full) ||
+                         (sys::is_folder(full) && is_generated(full));
+    if (inner.only_tracked && !git_.tracked.contains(path)) return;
+    if (path == ".git" || git_.ignored.contains(path)) inner.weight = Entry::Weight::Build;
+    const bool is_unwatched = (is_avoided_here && sys::is_file(full)) || is_git_housekeeping(path);
+    if (is_unwatched && git_.modified.contains(path)) tree_->edited_.push_back(path);
+    const auto add = [&](Entry::Kind kind) {
+      tree_->entries_.push_back(
+          {.kind = kind, .path = path, .weight = is_unwatched ? Entry::Weight::Neither : inner.weight});
+    };
     // A link that leaves the tree is copied as what it points to. As a link, a build could write through it.
-    if (fs::is_symlink(full)) {
+    if (is_link) {
       const fs::path target = fs::read_symlink(full);
-      const bool stays_inside = target.is_relative() && *(folder / target).lexically_normal().begin() != "..";
-      if (stays_inside) entries_.push_back({.kind = Entry::Kind::Link, .path = path});
-      if (stays_inside || sys::is_inside(root_ / folder, full)) continue;
+      if (target.is_relative() && *(parent.path / target).lexically_normal().begin() != "..")
+        return add(Entry::Kind::Link);
+      if (sys::is_inside(full.parent_path(), full)) return;
     }
-    if (sys::is_file(full)) entries_.push_back({.kind = Entry::Kind::File, .path = path});
-    if (sys::is_folder(full) && !is_generated(full)) {
-      entries_.push_back({.kind = Entry::Kind::Folder, .path = path});
-      scan(path, exclude, avoid);
-    }
+    if (sys::is_file(full)) return add(Entry::Kind::File);
+    if (is_git_object_store(path, full)) return add(Entry::Kind::GitObjects);
+    if (!sys::is_folder(full)) return;
+    add(Entry::Kind::Folder);
+    const size_t count = tree_->entries_.size();
+    scan(inner);
+    // A folder that only held output would otherwise change the fingerprint.
+    if (tree_->entries_.size() == count && !fs::is_empty(full))
+      tree_->entries_.back().weight = Entry::Weight::Neither;
   }
+
+  LocalTree* tree_;
+  const Strings* exclude_;
+  GitListing git_;
+  Paths avoid_;
+};
+
+LocalTree::LocalTree(fs::path root, const Strings& exclude, const Paths& avoid)
+    : root_(std::move(root)), original_root_(root_) {
+  Scanner(*this, exclude, avoid).scan({.real_path = fs::canonical(root_)});
 }
 
-std::string LocalTree::fingerprint() const {
-  Strings parts;
-  for (const auto& [kind, path] : entries_) {
-    if (is_git_housekeeping(path)) continue;
-    parts.push_back(path);
+LocalTree::Fingerprints LocalTree::fingerprints() const {
+  Strings of_build = edited_;
+  Strings of_content;
+  for (const auto& [kind, path, weight] : entries_) {
+    if (weight == Entry::Weight::Neither) continue;
+    Strings parts = {path};
     if (kind == Entry::Kind::Link) parts.push_back(fs::read_symlink(root_ / path));
-    if (kind != Entry::Kind::File) continue;
-    const bool executable =
-        (fs::status(root_ / path).permissions() & fs::perms::owner_exec) != fs::perms::none;
-    parts.push_back(sys::sha256_of_file(root_ / path) + (executable ? "x" : ""));
+    if (kind == Entry::Kind::File) {
+      const bool executable =
+          (fs::status(root_ / path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+      parts.push_back(sys::sha256_of_file(root_ / path) + (executable ? "x" : ""));
+    }
+    append(of_build, parts);
+    if (weight == Entry::Weight::Both && kind != Entry::Kind::Folder) append(of_content, parts);
   }
-  return sys::fingerprint(parts);
+  return {.of_build = sys::fingerprint(of_build), .of_content = sys::fingerprint(of_content)};
 }
 
-void LocalTree::copy_to(const fs::path& folder) const {
+LocalTree LocalTree::copy_to(const fs::path& folder) const {
   sys::make_folder(folder);
-  for (const auto& [kind, path] : entries_) {
+  for (const auto& [kind, path, weight] : entries_) {
     sys::throw_if_interrupted();
     const fs::path copy = folder / path;
     if (kind != Entry::Kind::Folder || fs::is_symlink(copy)) sys::remove_tree(copy);
     if (kind == Entry::Kind::Folder) {
       sys::make_folder(copy);
+    } else if (kind == Entry::Kind::GitObjects) {
+      // The history may be gigabytes, and git can read it where it is.
+      sys::write_file(copy / "info/alternates", sys::normal(original_root_ / path).native() + "\n");
     } else if (kind == Entry::Kind::Link) {
       fs::copy_symlink(root_ / path, copy);
     } else {
@@ -99,6 +181,9 @@ void LocalTree::copy_to(const fs::path& folder) const {
       fs::last_write_time(copy, fs::last_write_time(root_ / path));
     }
   }
+  LocalTree copied = *this;
+  copied.root_ = folder;
+  return copied;
 }
 
 }  // namespace wheelsmith::compile

@@ -8,29 +8,42 @@
 
 namespace wheelsmith::compile {
 
-/// The files of a source folder, without caches, virtual environments and the leavings of earlier builds.
-/// The folder is only ever read.
+/// The files of a source folder, without caches, virtual environments, build folders and wheelsmith's own
+/// output. What git tracks is always kept. The folder is only ever read.
 class LocalTree {
  public:
-  /// `exclude` has globs for paths relative to the root; `avoid` has absolute paths, such as the output
-  /// folder.
+  struct Fingerprints {
+    /// Changes with anything that a build can see: a name, a content, an execute bit, or git's references.
+    std::string of_build;
+    /// The same for two clones of one commit, since it leaves out .git and what git ignores.
+    std::string of_content;
+  };
+
+  /// `exclude` has globs for paths relative to the root. `avoid` has files and folders that are no sources,
+  /// such as the output folder.
   LocalTree(fs::path root, const Strings& exclude, const Paths& avoid);
 
-  /// Changes with any name, content or execute bit.
-  std::string fingerprint() const;
-  void copy_to(const fs::path& folder) const;
+  Fingerprints fingerprints() const;
+  /// Returns the same tree in its new place.
+  LocalTree copy_to(const fs::path& folder) const;
 
  private:
   struct Entry {
-    enum class Kind : std::uint8_t { Folder, File, Link };
+    enum class Kind : std::uint8_t { Folder, File, Link, GitObjects };
+    /// Which of the fingerprints it goes into.
+    enum class Weight : std::uint8_t { Neither, Build, Both };
+
     Kind kind;
     fs::path path;  ///< Relative to the root.
+    Weight weight = Weight::Both;
   };
-
-  void scan(const fs::path& folder, const Strings& exclude, const Paths& avoid);
+  class Scanner;
 
   fs::path root_;
+  fs::path original_root_;
   std::vector<Entry> entries_;
+  /// Avoided files that git sees as edited. A backend may put that into the version.
+  Strings edited_;
 };
 
 }  // namespace wheelsmith::compile

@@ -1,6 +1,5 @@
 #include "compile/sources.hpp"
 
-#include "base/json.hpp"
 #include "compile/git.hpp"
 #include "compile/patch.hpp"
 #include "sys/extract.hpp"
@@ -13,19 +12,21 @@ namespace {
 
 using Kind = recipe::Source::Kind;
 
-void check_local_file(const recipe::Source& source) {
+fs::path checked_local_file(const recipe::Source& source, Snapshots& snapshots) {
   if (!sys::is_file(source.path)) fail("the source {} does not exist", source.path);
   if (source.download.sha256.empty() && source.unpack) {
     fail("the archive {} needs a checksum in the recipe: sha256 = \"{}\"", source.path,
          sys::sha256_of_file(source.path));
   }
+  fs::path copy = snapshots.of_file(source.path);
   if (!source.download.sha256.empty())
-    store::require_sha256(source.path, source.download.sha256, source.path.native());
+    store::require_sha256(copy, source.download.sha256, source.path.native());
+  return copy;
 }
 
 }  // namespace
 
-Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner, const Paths& avoid)
+Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner, Snapshots& snapshots)
     : patches_(cell.patches) {
   Value::List patches;
   for (const recipe::Patch& patch : patches_) {
@@ -47,12 +48,13 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisi
     } else if (source.kind == Kind::Local && sys::is_folder(source.path)) {
       if (!source.download.sha256.empty())
         fail("{} is a folder, and sha256 applies only to a file", source.path);
-      identity.set("folder_fingerprint",
-                   fetched.folder.emplace(source.path, source.exclude, avoid).fingerprint());
+      const Snapshots::Folder& snapshot = snapshots.of_folder(source);
+      fetched.folder = snapshot.tree;
+      identity.set("folder_fingerprint", snapshot.fingerprints.of_build);
+      identity.set("content", snapshot.fingerprints.of_content);
     } else {
-      if (source.kind == Kind::Local) check_local_file(source);
-      fetched.file =
-          source.kind == Kind::Local ? source.path : toolchain::fetch(source.download, provisioner);
+      fetched.file = source.kind == Kind::Local ? checked_local_file(source, snapshots)
+                                                : toolchain::fetch(source.download, provisioner);
       identity.set("file", source.download.file_name);
       identity.set("sha256", source.download.sha256.empty() ? sys::sha256_of_file(fetched.file)
                                                             : source.download.sha256);
@@ -82,7 +84,11 @@ void Sources::lay_out(const fs::path& tree, sys::File& log) const {
       sys::copy_whole(file, place / source.download.file_name);
     }
   }
-  for (const recipe::Patch& patch : patches_) apply_patch(patch_program_, patch, tree, log);
+  for (const recipe::Patch& patch : patches_) {
+    // It may have been edited since the run began.
+    store::require_sha256(patch.file, patch.sha256, "the patch " + patch.file.string());
+    apply_patch(patch_program_, patch, tree, log);
+  }
 }
 
 }  // namespace wheelsmith::compile

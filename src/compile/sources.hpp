@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compile/local_tree.hpp"
+#include "compile/snapshots.hpp"
 #include "recipe/cell.hpp"
 #include "toolchain/provisioner.hpp"
 
@@ -13,8 +13,8 @@ namespace wheelsmith::compile {
 /// A cell's sources and patches, fetched and checked, ready to be laid out any number of times.
 class Sources {
  public:
-  /// `avoid` has paths that are no part of a source folder even if they lie in it.
-  Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner, const Paths& avoid);
+  /// The snapshots must outlive this.
+  Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner, Snapshots& snapshots);
 
   /// Commits and checksums, which change whenever the tree would.
   const Value& identity() const { return identity_; }

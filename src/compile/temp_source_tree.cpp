@@ -10,7 +10,8 @@ TempSourceTree::TempSourceTree(const recipe::Cell& cell, const toolchain::Provis
             "source"),
       lock_(path_.parent_path() / "lock") {
   sys::File log = sys::File::scratch(path_.parent_path());
-  Sources(cell, provisioner, {provisioner.fetcher().cache.root()}).lay_out(path_, log);
+  Snapshots snapshots(provisioner.fetcher().cache, {});
+  Sources(cell, provisioner, snapshots).lay_out(path_, log);
 }
 
 TempSourceTree::~TempSourceTree() {

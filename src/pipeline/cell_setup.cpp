@@ -16,21 +16,21 @@ fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
   return cache.root() / "work" /
          fmt("{}-{}", cell.project.empty() ? "project" : cell.project,
              sys::fingerprint({identity}).substr(0, 8)) /
-         cell.id;
+         recipe::path_safe(cell.id);
+}
+
+Paths paths_to_avoid(const Request& request, const toolchain::Provisioner& provisioner) {
+  Paths avoid = {sys::normal(request.output_folder), provisioner.fetcher().sources_folder};
+  append(avoid, request.not_sources);
+  append(avoid, request.with);
+  // Its settings are tracked one by one, so that a new waiver does not mean a new compile.
+  if (request.recipe_file.filename() == "wheelsmith.toml") avoid.push_back(request.recipe_file);
+  return avoid;
 }
 
 const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
-  return shared.sources.get(compile::source_settings(cell), [&] {
-    const Request& request = shared.request;
-    Paths avoid = {sys::normal(request.output_folder), shared.provisioner.fetcher().cache.root(),
-                   shared.provisioner.fetcher().sources_folder};
-    append(avoid, mapped(request.not_sources, sys::normal));
-    append(avoid, mapped(request.with, sys::normal));
-    // Its settings are tracked one by one, so that a new waiver does not mean a new compile.
-    if (request.recipe_file.filename() == "wheelsmith.toml")
-      avoid.push_back(sys::normal(request.recipe_file));
-    return compile::Sources(cell, shared.provisioner, avoid);
-  });
+  return shared.sources.get(compile::source_settings(cell),
+                            [&] { return compile::Sources(cell, shared.provisioner, shared.snapshots); });
 }
 
 toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {

@@ -6,10 +6,14 @@
 
 namespace wheelsmith::pipeline {
 
-/// What the cells of one build have in common.
+/// The files and folders of a run that may lie among its sources, and are none.
+Paths paths_to_avoid(const Request& request, const toolchain::Provisioner& provisioner);
+
+/// What the cells of one run have in common.
 struct Shared {
   const Request& request;
   const toolchain::Provisioner& provisioner;
+  compile::Snapshots snapshots{provisioner.fetcher().cache, paths_to_avoid(request, provisioner)};
   Memo<toolchain::Toolchain> toolchains;
   Memo<compile::Sources> sources;
   /// The cell that first made each file name. Every Python's cell makes the same abi3 or pure wheel.

@@ -133,6 +133,27 @@ FileLock::FileLock(const fs::path& path, Kind kind) : file_(File::open_to_append
   }
 }
 
+std::optional<FileLock> FileLock::try_to_take(const fs::path& path) {
+  File file = File::open_to_append(path);
+  if (flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0) return FileLock(std::move(file));
+  if (errno != EWOULDBLOCK) fail_with_errno("lock", path);
+  return std::nullopt;
+}
+
+bool FileLock::is_in_place() const {
+  struct stat held = {};
+  struct stat named = {};
+  return fstat(file_.descriptor(), &held) == 0 && stat(file_.path().c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
+}
+
+TransientLock::TransientLock(fs::path path) : path_(std::move(path)), lock_(path_) {
+  // The last holder removed the file that this one waited for.
+  while (!lock_.is_in_place()) lock_ = FileLock(path_);
+}
+
+TransientLock::~TransientLock() { unlink(path_.c_str()); }
+
 std::string read_file(const fs::path& path) {
   const File file = File::open(path);
   return file.bytes(0, file.size());

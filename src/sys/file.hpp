@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -59,9 +60,28 @@ class FileLock {
 
   /// Waits if need be; but for ExclusiveAtOnce it throws an Error instead.
   explicit FileLock(const fs::path& path, Kind kind = Kind::Exclusive);
+  /// An exclusive lock, or nothing if another holds one.
+  static std::optional<FileLock> try_to_take(const fs::path& path);
+  /// Whether the locked file is still the one at its path.
+  bool is_in_place() const;
 
  private:
+  explicit FileLock(File file) : file_(std::move(file)) {}
+
   File file_;
+};
+
+/// An exclusive lock whose file is there only while it is held, for folders that belong to the user.
+class TransientLock {
+ public:
+  explicit TransientLock(fs::path path);
+  TransientLock(const TransientLock&) = delete;
+  TransientLock& operator=(const TransientLock&) = delete;
+  ~TransientLock();
+
+ private:
+  fs::path path_;
+  FileLock lock_;
 };
 
 /// "cannot ACTION PATH: REASON", from errno.
