@@ -27,6 +27,11 @@ void rewrite(const fs::path& library, elf::Edits edits, const policy::LibcVersio
     // one.
     if (need.version.starts_with("GLIBC_") && dotted_numbers(split_once(need.version, "_").second) > glibc)
       edits.lowered_versions[need.version] = "GLIBC_" + dotted(glibc);
+    const auto still_needs_it = [&](const elf::Symbol& symbol) {
+      return symbol.version_index == need.index && !edits.renamed_imports.contains(std::string(symbol.name));
+    };
+    if (need.version.starts_with("GCC_1") && std::ranges::none_of(summary.symbols, still_needs_it))
+      edits.lowered_versions[need.version] = "GCC_3.0";
   }
   sys::File edited = sys::File::scratch(library.parent_path());
   elf::EditedFile(original, summary, edits).stream([&](std::string_view block) { edited.append(block); });
@@ -41,8 +46,8 @@ void compile_support_library(const Backport& job, const Provisioner& provisioner
   const std::string name = job.support_library.filename();
   sys::run_to("compile " + name,
               {.argv = {find_compiler({.platform = platform}, provisioner).c_compiler, "-O2", "-shared",
-                        "-fPIC", "-s", source.filename(), "-o", name, "-Wl,-soname," + name, "-Wl,-z,defs",
-                        "-Wl,--no-as-needed", "-lpthread", "-ldl", "-lrt", "-lm"},
+                        "-fPIC", "-s", "-static-libgcc", source.filename(), "-o", name, "-Wl,-soname," + name,
+                        "-Wl,-z,defs", "-Wl,--no-as-needed", "-lpthread", "-ldl", "-lrt", "-lm"},
                .folder = source.parent_path()});
   sys::remove_tree(source);
   // The compiler may have added a search path.

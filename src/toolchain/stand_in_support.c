@@ -73,6 +73,20 @@ DEFINE(int, __inet_pton_chk, (int family, const char* text, void* address, size_
   return inet_pton(family, text, address);
 }
 
+// libgcc_s has the conversions of 16-bit floats only since gcc 12 and 13. A wheel must not bundle a second
+// unwinder, so each cast here links libgcc's static copy.
+#if __GNUC__ >= 13
+#define CONVERSION(name, from, to) \
+  DEFINE(to, wheelsmith___##name, (from value)) { return (to)value; }
+CONVERSION(truncsfhf2, float, _Float16)
+CONVERSION(truncdfhf2, double, _Float16)
+CONVERSION(extendhfsf2, _Float16, float)
+CONVERSION(extendhfdf2, _Float16, double)
+CONVERSION(truncsfbf2, float, __bf16)
+CONVERSION(truncdfbf2, double, __bf16)
+CONVERSION(extendbfsf2, __bf16, float)
+#endif
+
 // comgr registers every back end of the LLVM that it was built with, and then uses only AMD's.
 #define ABSENT_BACK_END(name)                               \
   DEFINE(void, LLVMInitialize##name##Target, (void)) {}     \
