@@ -4,6 +4,7 @@
 #include <linux/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <ctime>
@@ -149,7 +150,7 @@ struct SetXnackMode {
   std::int32_t enabled;  ///< A negative one only asks.
 
   int answer() {
-    if (enabled < 0) enabled = 0;
+    enabled = std::max(enabled, 0);
     return 0;
   }
 };

@@ -29,6 +29,12 @@ testing::Shard read_shard(const std::string& text) {
   return shard;
 }
 
+void require_module_names(const Strings& modules) {
+  for (const std::string& module : modules) {
+    if (!pep::is_dotted_identifier(module)) fail("'{}' is not the name of a module", module);
+  }
+}
+
 Paths skip_files(const Strings& arguments) {
   Paths files;
   for (const std::string& argument : arguments) {
@@ -84,11 +90,8 @@ void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
   }
   if (!packages_.empty() || no_suite_) settings.driver.clear();
   if (!imports_.empty()) settings.imports = split_commas(imports_);
-  for (const Strings& modules : {settings.packages, settings.imports}) {
-    for (const std::string& module : modules) {
-      if (!pep::is_dotted_identifier(module)) fail("'{}' is not the name of a module", module);
-    }
-  }
+  require_module_names(settings.packages);
+  require_module_names(settings.imports);
   for (const std::string& text : requirements_) {
     if (pep::valid_requirements({text}).empty()) fail("--require {}: this is not a requirement", text);
     settings.requirements.push_back(text);
