@@ -2,6 +2,7 @@
 
 #include "audit/validator.hpp"
 #include "base/error.hpp"
+#include "store/manifest.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -33,13 +34,13 @@ Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy
   return options;
 }
 
-Options Options::from_manifest(const Value& manifest, const policy::Policy& policy) {
+Options Options::from_manifest(const store::Manifest& manifest, const policy::Policy& policy) {
   recipe::Cell cell;
-  cell.audit = read(manifest["recipe"]["audit"]);
-  cell.audit.named_checks.clear();  // Another release may have written it.
-  cell.repair = recipe::RepairSettings::read(manifest["recipe"]["repair"], policy.vendors);
-  cell.variant.machine = manifest["cell"]["machine"].text();
-  cell.variant.targets = policy.gpus.parse_targets(manifest["cell"]["targets"].texts());
+  cell.audit = read(manifest.recipe()["audit"]);
+  cell.audit.named_checks.clear();  // Another release may have written them.
+  cell.repair = recipe::RepairSettings::read(manifest.recipe()["repair"], policy.vendors);
+  cell.variant.machine = manifest.cell().machine;
+  cell.variant.targets = policy.gpus.parse_targets(manifest.cell().targets);
   if (!cell.variant.targets.empty()) cell.variant.family = cell.variant.targets.front().family;
   return for_cell(cell, policy);
 }

@@ -8,6 +8,10 @@
 #include "policy/policy.hpp"
 #include "recipe/cell.hpp"
 
+namespace wheelsmith::store {
+class Manifest;
+}
+
 namespace wheelsmith::audit {
 
 struct ExpectedVersion {
@@ -23,7 +27,7 @@ struct Options : recipe::AuditSettings {
 
   static Options for_cell(const recipe::Cell& cell, const policy::Policy& policy);
   /// As `build` recorded them.
-  static Options from_manifest(const Value& manifest, const policy::Policy& policy);
+  static Options from_manifest(const store::Manifest& manifest, const policy::Policy& policy);
 
   /// Throws an Error for a selected, ignored or waived check that does not exist.
   void validate() const;

@@ -17,6 +17,9 @@ void ReleaseOptions::declare(Options& options) {
   recipe_.declare_selection(options);
   options.flag("--allow-partial", allow_partial_, "Go out even if the matrix is not complete");
   options.flag("--allow-stand-in", allow_stand_in_, "Send wheels that were built on the stand-in ROCm");
+  options.flag("--allow-mixed-sources", allow_mixed_sources_,
+               "Send wheels of one version that were made from different sources or patches");
+  options.flag("--allow-outdated", allow_outdated_, "Send wheels that a later, failed build has outdated");
   options.any_text("--channel", "NAME", channel_,
                    "The folder of a static index for all the wheels (default: each one's variant's)");
   options.text("--index", "NAME", index_,
@@ -43,27 +46,27 @@ std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& contex
 int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publish::Destination& destination,
                             const Context& context) const {
   pipeline::ReleaseRequest request = {.with = find_wheels(with_),
-                                      .allow_partial = allow_partial_,
-                                      .allow_stand_in = allow_stand_in_,
+                                      .rules = {.allow_partial = allow_partial_,
+                                                .allow_stand_in = allow_stand_in_,
+                                                .allow_mixed_sources = allow_mixed_sources_,
+                                                .allow_outdated = allow_outdated_},
                                       .dry_run = dry_run,
                                       .jobs = context.jobs};
-  if (recipe_.name.empty()) request.pythons = pep::parse_pythons(recipe_.selection.pythons);
+  if (recipe_.name.empty()) request.rules.pythons = pep::parse_pythons(recipe_.selection.pythons);
   if (!recipe_.name.empty())
-    request.cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
+    request.rules.cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
   for (size_t i = 0; i < wheels.size(); ++i) {
     pipeline::ReleaseRequest::Wheel& wheel = request.wheels.emplace_back();
     audit::Options& options = wheel.audit.options;
     wheel.audit.wheel = wheels[i];
     if (recipe_.name.empty()) {
-      const Value manifest = store::read_manifest(wheels[i]);
-      options = audit::Options::from_manifest(manifest, context.policy);
+      options = audit::Options::from_manifest(store::read_manifest(wheels[i]), context.policy);
       if (!recipe_.selection.archs.empty())
         options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
-      wheel.recipe = manifest["recipe"];
     } else {
       const recipe::Cell cell = cell_for_wheel(wheels[i], recipe_, context);
       options = audit_options_for(wheels[i], cell, context);
-      wheel.recipe = cell.resolved;
+      wheel.demands = cell.demands;
       wheel.channel = cell.variant.channel;
     }
     if (!channels.empty()) wheel.channel = channels[i];

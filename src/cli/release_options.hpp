@@ -30,6 +30,8 @@ class ReleaseOptions {
   Strings external_;
   bool allow_partial_ = false;
   bool allow_stand_in_ = false;
+  bool allow_mixed_sources_ = false;
+  bool allow_outdated_ = false;
   std::string format_ = "text";
 };
 

@@ -94,9 +94,9 @@ repair::Request RepairOptions::recorded_settings(const fs::path& wheel, const Co
     request.targets = cell.variant.targets;
     request.toolkit = cell.variant.toolkit;
   } else if (recipe_.selection.archs.empty()) {
-    const Value cell = store::read_manifest(wheel)["cell"];
-    request.targets = context.policy.gpus.parse_targets(cell["targets"].texts());
-    request.toolkit = cell["toolkit"].text();
+    const store::Manifest::Cell cell = store::read_manifest(wheel).cell();
+    request.targets = context.policy.gpus.parse_targets(cell.targets);
+    request.toolkit = cell.toolkit;
   } else {
     for (const policy::Arch& arch : context.policy.gpus.parse_archs(recipe_.selection.archs))
       append(request.targets, arch.targets);

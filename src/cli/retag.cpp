@@ -1,4 +1,3 @@
-#include "base/about.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
@@ -17,32 +16,16 @@ pep::Version version_in(const std::string& text, std::string_view option) {
   return *version;
 }
 
-void write_manifest(const fs::path& parent, const repair::Result& result) {
-  const std::string old_hash = sys::sha256_of_file(parent);
-  const std::string new_hash = sys::sha256_of_file(result.wheel);
+void install_with_manifest(const fs::path& parent, const sys::File& output, const repair::Result& result) {
   const bool only_metadata = std::ranges::all_of(
       result.changes, [](const repair::Change& change) { return change.path == "METADATA"; });
-  Value manifest = store::read_manifest(parent);
-  Value tests = Value::table({});
-  // A pass holds only for the same code. A failure stays until the wheel is tested again.
-  if (Value tested = manifest["tests"][old_hash];
-      !tested.is_null() && (only_metadata || !tested["ok"].flag())) {
-    tested.set("carried_over_from", old_hash);
-    tests.set(new_hash, tested);
-  }
-  Value lineage = Value::table(
-      {{"file", parent.filename().native()}, {"sha256", old_hash}, {"only_metadata_changed", only_metadata}});
-  if (!manifest["parent"].is_null()) lineage.set("parent", manifest["parent"]);
-  if (Value cell = manifest["cell"]; !cell.is_null()) {
-    cell.set("version", pep::WheelName::parse(result.wheel.filename().native()).version_text);
-    manifest.set("cell", cell);
-  }
-  for (const char* key : {"schema", "audit"}) manifest.erase(key);
-  manifest.set("wheelsmith", tool_version());
-  manifest.set("wheel", Value::table({{"file", result.wheel.filename().native()}, {"sha256", new_hash}}));
-  manifest.set("parent", lineage);
-  manifest.set("tests", tests);
-  store::write_manifest(result.wheel, manifest.fields());
+  const store::Manifest::Wheel old_wheel = {.file = parent.filename(), .sha256 = sys::sha256_of_file(parent)};
+  const store::Manifest::Wheel new_wheel = {.file = result.wheel.filename(),
+                                            .sha256 = sys::sha256_of(output)};
+  const auto describe = [&](store::Manifest& manifest) {
+    manifest.describe_retag(new_wheel, store::read_manifest(parent), old_wheel, only_metadata);
+  };
+  store::update_manifest(result.wheel, describe, &output);
 }
 
 class Retag : public Command {
@@ -76,8 +59,7 @@ class Retag : public Command {
       store::read_manifest(wheel);  // A damaged one must stop it before any is written.
     for (const fs::path& wheel : wheels) {
       request.wheel = wheel;
-      const repair::Result result = repairer.repair(request);
-      write_manifest(wheel, result);
+      const repair::Result result = repairer.repair(request, std::bind_front(install_with_manifest, wheel));
       for (const std::string& note : result.notes)
         context.console.say(fmt("{}: {}", result.wheel.filename(), note));
       context.console.print(result.wheel.string() + "\n");

@@ -1,6 +1,7 @@
 #include "audit/options.hpp"
-#include "base/about.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
 #include "cli/test_options.hpp"
 #include "cli/test_reports.hpp"
 #include "cli/wheel_arguments.hpp"
@@ -15,30 +16,29 @@ namespace {
 
 /// A manifest comes with the wheel, so it may say what the wheel is, but not what to run.
 testing::Request request_from_manifest(const fs::path& wheel, const Context& context) {
-  const Value manifest = store::read_manifest(wheel);
-  const Value& cell = manifest["cell"];
+  const store::Manifest manifest = store::read_manifest(wheel);
+  const store::Manifest::Cell cell = manifest.cell();
   testing::Request request = {
       .settings = recipe::TestSettings::read(context.policy.config.toml("defaults.toml")["test"]),
-      .variant = {.name = cell["variant"].text(),
-                  .toolkit = cell["toolkit"].text(),
-                  .targets = context.policy.gpus.parse_targets(cell["targets"].texts())},
+      .variant = {.name = cell.variant,
+                  .toolkit = cell.toolkit,
+                  .targets = context.policy.gpus.parse_targets(cell.targets)},
       .external = audit::Options::from_manifest(manifest, context.policy).external};
   request.settings.timeout_seconds =
       0;  // Nobody has said how long this suite takes. Each test has its own limit.
   return request;
 }
 
-/// Several shards of one wheel may end at the same moment.
-void record(const fs::path& wheel, const testing::Result& result, const Context& context) {
+void record(const fs::path& wheel, const store::TestRun& run, const Context& context) {
   try {
-    const sys::FileLock lock(context.cache.root() / "locks" / result.sha256);
-    Value manifest = store::read_manifest(wheel);
-    if (manifest.is_null())
-      manifest = Value::table({{"wheelsmith", tool_version()},
-                               {"wheel", Value::table({{"file", result.wheel}, {"sha256", result.sha256}})}});
-    manifest.erase("schema");
-    manifest.set("tests", pipeline::with_test_result(manifest["tests"], result));
-    store::write_manifest(wheel, manifest.fields());
+    std::vector<store::TestRun> standing;
+    store::update_manifest(wheel, [&](store::Manifest& manifest) {
+      if (manifest.wheel.file.empty()) manifest.wheel = {.file = wheel.filename(), .sha256 = run.sha256};
+      manifest.tests.add(run);
+      if (run.ok() && run.shard().empty()) standing = manifest.tests.failures(run.sha256);
+    });
+    for (const store::TestRun& failure : standing)
+      context.console.say("warning: an earlier failure still stands: " + pipeline::failure_text(failure));
   } catch (const Error& error) {
     context.console.say(fmt("warning: the result is not in the manifest: {}", error.what()));
   }
@@ -58,6 +58,8 @@ class Test : public Command {
     options_.declare(options);
     options.text("--lock", "FILE", lock_file_,
                  "With -r: take the suite from the commit that this lock names");
+    options.any_text("--dismiss", "REASON", dismissal_,
+                     "Run nothing, and set aside the recorded failures, or only those on --python");
     fetch_options_.declare(options);
     reports_.declare(options);
     options.choice("--format", {"text", "json", "junit", "markdown"}, format_, "How to print the report");
@@ -65,12 +67,17 @@ class Test : public Command {
 
   int run(const Context& context) override {
     const Paths wheels = find_wheels(wheels_);
+    if (dismissal_) return dismiss(wheels, *dismissal_, context);
     reports_.require_writable();
     if (!lock_file_.empty() && options_.recipe.name.empty()) fail("--lock goes with -r");
     const sys::FileLock in_use = context.cache.hold();
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     report::TestResults results;
-    for (const fs::path& wheel : wheels) results.push_back(test(wheel, provisioner, context));
+    for (const fs::path& wheel : wheels) {
+      if (options_.recipe.name.empty()) results.push_back(test(wheel, nullptr, provisioner, context));
+      for (const recipe::Cell& cell : cells_to_test(wheel, provisioner, context))
+        results.push_back(test(wheel, &cell, provisioner, context));
+    }
     reports_.write(results);
     if (format_ == "text") context.console.print(report::test_text(results, context.console.style()));
     if (format_ == "json") context.console.print(to_json(report::test_json(results)));
@@ -80,14 +87,37 @@ class Test : public Command {
   }
 
  private:
-  testing::Result test(const fs::path& wheel, const toolchain::Provisioner& provisioner,
-                       const Context& context) const {
-    std::optional<recipe::Cell> cell;
-    if (!options_.recipe.name.empty()) {
-      const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
-      if (lock) lock->pin(provisioner);
-      cell = cell_for_wheel(wheel, options_.recipe, context, lock ? &*lock : nullptr);
+  int dismiss(const Paths& wheels, const std::string& reason, const Context& context) const {
+    if (trim(reason).empty()) fail("--dismiss needs a reason, which the manifest records");
+    const std::string python = options_.python().transform(&pep::Python::text).value_or("");
+    std::string report;
+    for (const fs::path& wheel : wheels) {
+      const std::string sha256 = sys::sha256_of_file(wheel);
+      if (store::read_manifest(wheel).tests.failures(sha256).empty()) continue;
+      store::update_manifest(wheel, [&](store::Manifest& manifest) {
+        for (const store::TestRun& run : manifest.tests.dismiss(sha256, python, reason))
+          report += printable(fmt("{}: dismissed {}", wheel.filename(), pipeline::failure_text(run))) + "\n";
+      });
     }
+    context.console.print(report.empty() ? "there is no failure to dismiss\n" : report);
+    return exit_passed;
+  }
+
+  /// With -r, a wheel for several Pythons is tested on each that the matrix has.
+  std::vector<recipe::Cell> cells_to_test(const fs::path& wheel, const toolchain::Provisioner& provisioner,
+                                          const Context& context) const {
+    if (options_.recipe.name.empty()) return {};
+    const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
+    if (lock) lock->pin(provisioner);
+    std::vector<recipe::Cell> cells =
+        cells_for_wheel(wheel, options_.recipe, context, lock ? &*lock : nullptr);
+    if (!options_.python()) return cells;
+    const recipe::Cell* chosen = find_by(cells, &recipe::Cell::python, options_.python());
+    return {chosen ? *chosen : cells.front()};
+  }
+
+  testing::Result test(const fs::path& wheel, const recipe::Cell* cell,
+                       const toolchain::Provisioner& provisioner, const Context& context) const {
     testing::Request request =
         cell ? pipeline::test_request_for(*cell, provisioner) : request_from_manifest(wheel, context);
     options_.apply(request, context);
@@ -101,7 +131,8 @@ class Test : public Command {
     const fs::path folder =
         context.cache.root() / "work" /
         ("test-" +
-         sys::fingerprint({sys::normal(wheel), fmt("{}/{}", request.shard.index, request.shard.count)}));
+         sys::fingerprint({sys::normal(wheel), request.python.transform(&pep::Python::text).value_or(""),
+                           fmt("{}/{}", request.shard.index, request.shard.count)}));
     const sys::FileLock lock(folder / "lock");
     sys::File log = sys::File::open_to_append(folder / "test.log");
     log.clear();
@@ -116,12 +147,13 @@ class Test : public Command {
     testing::Result result = testing::test(request, provisioner, log);
     sys::remove_tree(folder / "source");
     if (result.ok()) sys::remove_tree(request.folder);
-    if (!request.recheck) record(wheel, result, context);
+    if (!request.recheck) record(wheel, pipeline::test_run_of(request, result), context);
     return result;
   }
 
   Strings wheels_;
   std::string lock_file_;
+  std::optional<std::string> dismissal_;
   TestOptions options_;
   FetchOptions fetch_options_;
   TestReports reports_;

@@ -111,6 +111,12 @@ void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
   settings.oldest_glibc = settings.oldest_glibc && !host_glibc_only_;
 }
 
+std::optional<pep::Python> TestOptions::python() const {
+  const auto parsed = pep::Python::parse(python_);
+  if (!python_.empty() && !parsed) fail("--python {}: this is not one Python, such as 3.12", python_);
+  return parsed;
+}
+
 void TestOptions::apply(testing::Request& request, const Context& context) const {
   apply_to_settings(request.settings);
   if (!suite_.empty() && !fs::exists(suite_)) fail("--tests {}: no such file or folder", suite_);
@@ -122,8 +128,7 @@ void TestOptions::apply(testing::Request& request, const Context& context) const
   request.shard = read_shard(shard_);
   request.recheck = recheck_;
   request.jobs = context.jobs;
-  if (!python_.empty()) request.python = pep::Python::parse(python_);
-  if (!python_.empty() && !request.python) fail("--python {}: this is not one Python, such as 3.12", python_);
+  if (python()) request.python = python();
   if (!toolkit_.empty()) request.variant.toolkit = toolkit_version(toolkit_);
   request.variant.rocm.apply(recipe.selection.rocm);
   if (!recipe.name.empty() || recipe.selection.archs.empty()) return;

@@ -14,6 +14,9 @@ class TestOptions {
 
   bool gives_a_suite() const { return !suite_.empty() || !packages_.empty(); }
 
+  /// The value of --python. Throws Error if it is not one Python.
+  std::optional<pep::Python> python() const;
+
   RecipeOptions recipe;
 
  private:

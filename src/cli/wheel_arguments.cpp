@@ -30,8 +30,8 @@ audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell
   return options;
 }
 
-recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context,
-                            const pipeline::Lock* lock) {
+std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOptions& recipe,
+                                          const Context& context, const pipeline::Lock* lock) {
   const recipe::Recipe loaded = recipe.load(context);
   recipe::Selection selection = recipe.selection;
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
@@ -42,22 +42,31 @@ recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, 
     selection.night = {.date = name->version.nightly_date()};
   std::vector<recipe::Cell> cells =
       lock ? lock->plan(loaded, selection, context.policy) : recipe::plan(loaded, selection, context.policy);
-  if (!name) return cells.front();  // The stage itself reports the name.
+  if (!name) return {cells.front()};  // The stage itself reports the name.
   std::erase_if(cells,
                 [&](const recipe::Cell& cell) { return !cell.output().matches(*name).python_and_machine; });
   if (const recipe::Cell* exact = find_by(
-          cells, [&](const recipe::Cell& cell) { return cell.output().matches(*name).local_version; }, true))
-    return *exact;
+          cells, [&](const recipe::Cell& cell) { return cell.output().matches(*name).local_version; },
+          true)) {
+    std::erase_if(cells, [variant = exact->variant.name](const recipe::Cell& cell) {
+      return cell.variant.name != variant;
+    });
+    return cells;
+  }
   if (cells.empty() || cells.front().variant.name != cells.back().variant.name) {
     fail("{} does not say which cell {} belongs to; select its variant with --arch", loaded.file,
          wheel.filename());
   }
-  if (const std::string built_as = store::read_manifest(wheel)["cell"]["variant"].text();
+  if (const std::string built_as = store::read_manifest(wheel).cell().variant;
       !built_as.empty() && built_as != cells.front().variant.name) {
     context.console.say(fmt("note: {} was built as {}, and is held to {}; select its variant with --arch",
                             wheel.filename(), built_as, cells.front().variant.name));
   }
-  return cells.front();
+  return cells;
+}
+
+recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context) {
+  return cells_for_wheel(wheel, recipe, context).front();
 }
 
 }  // namespace wheelsmith::cli

@@ -10,10 +10,12 @@ namespace wheelsmith::cli {
 /// Each argument is a wheel or a folder of wheels. Throws Error for one that is missing or empty.
 Paths find_wheels(const Strings& arguments);
 
-/// The cell of the recipe that would have made this wheel, by its local version, machine and Python.
-/// Throws Error if there is none.
-recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context,
-                            const pipeline::Lock* lock = nullptr);
+/// The cells of the recipe that this wheel is for, by its local version, machine and Python: several for an
+/// abi3 or pure wheel. Throws Error if there is none.
+std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOptions& recipe,
+                                          const Context& context, const pipeline::Lock* lock = nullptr);
+/// The first of those.
+recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context);
 
 /// What a cell expects of a wheel, its version included.
 audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell, const Context& context);

@@ -1,5 +1,6 @@
 #include "pipeline/build.hpp"
 
+#include <map>
 #include <set>
 
 #include "audit/options.hpp"
@@ -28,12 +29,14 @@ unsigned jobs_that_fit(const Request& request, Progress& progress) {
 Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& cache,
                     const policy::Policy& policy) {
   Strings warnings;
+  std::map<Paths, recipe::SkipsByCondition> lists;
   for (const recipe::Cell& cell : cells) {
     audit::Options::for_cell(cell, policy).validate();
+    if (!lists.contains(cell.test.skips))
+      lists.emplace(cell.test.skips, read_skip_lists(cell.test.skips, cache, policy));
     const recipe::ConditionContext here = {
         .variant = cell.variant, .python = cell.python, .version = cell.version};
-    for (const std::string& warning :
-         lapsing_skips(read_skip_lists(cell.test.skips, cache, policy), here, policy.gpus))
+    for (const std::string& warning : lists.at(cell.test.skips).lapsing(here, policy.gpus))
       add_unique(warnings, warning);
   }
   return warnings;
@@ -50,24 +53,35 @@ std::vector<testing::Result> test_results_of(const std::vector<CellResult>& resu
 std::vector<CellResult> build(const Request& request, const toolchain::Provisioner& provisioner) {
   const unsigned jobs = jobs_that_fit(request, *provisioner.fetcher().progress);
 
-  // One cell of each variant goes first. It compiles and packs what does not depend on Python, and the rest
-  // then find that in the cache instead of all doing it at once.
-  std::array<std::vector<size_t>, 2> waves;
-  std::set<std::string> variants;
-  for (size_t i = 0; i < request.cells.size(); ++i) {
-    waves.at(variants.insert(request.cells[i].variant.name).second ? 0 : 1).push_back(i);
-  }
-
   Shared shared = {.request = request, .provisioner = provisioner};
-  std::vector<CellResult> results(request.cells.size());
-  for (const std::vector<size_t>& wave : waves) {
-    const auto jobs_each =
-        static_cast<unsigned>(std::max<size_t>(1, jobs / std::max<size_t>(1, wave.size())));
-    sys::parallel_for(wave.size(), jobs, [&](size_t i) {
-      results[wave[i]] = run_cell(request.cells[wave[i]], shared, jobs_each);
-    });
+  // All at once and in one order, since cells use one another's wheels and two runs must not wait for each
+  // other.
+  std::set<fs::path> folders;
+  for (const recipe::Cell& cell : request.cells) folders.insert(work_folder(cell, shared));
+  const auto locks = mapped(folders, [](const fs::path& folder) { return sys::FileLock(folder / "lock"); });
+
+  // A cell waits only for older Pythons of its variant, which start before it.
+  std::vector<const recipe::Cell*> by_python =
+      mapped(request.cells, [](const recipe::Cell& cell) { return &cell; });
+  std::ranges::stable_sort(by_python, {}, &recipe::Cell::python);
+  std::map<std::string, CellRun> runs;
+  std::map<std::string, std::vector<const CellRun*>> by_variant;
+  std::vector<CellRun*> queue;
+  std::vector<CellRun*> followers;
+  for (const recipe::Cell* cell : by_python) {
+    std::vector<const CellRun*>& elders = by_variant[cell->variant.name];
+    CellRun& run = runs.try_emplace(cell->id, *cell, shared, elders).first->second;
+    (elders.empty() ? queue : followers).push_back(&run);
+    elders.push_back(&run);
   }
-  return results;
+  const size_t leaders = queue.size();
+  append(queue, followers);
+  sys::parallel_for(queue.size(), jobs, [&](size_t i) {
+    queue[i]->run(
+        static_cast<unsigned>(std::max<size_t>(1, jobs / (i < leaders ? leaders : followers.size()))));
+  });
+  for (CellRun* run : queue) run->deliver_shared_wheel(queue);
+  return mapped(request.cells, [&](const recipe::Cell& cell) { return runs.at(cell.id).result(); });
 }
 
 }  // namespace wheelsmith::pipeline

@@ -1,10 +1,56 @@
 #pragma once
 
-#include "pipeline/cell_setup.hpp"
+#include <latch>
+
+#include "pipeline/wheel_builder.hpp"
 
 namespace wheelsmith::pipeline {
 
-/// Throws only Interrupted.
-CellResult run_cell(const recipe::Cell& cell, Shared& shared, unsigned jobs);
+/// Takes one cell through its stages. It compiles a wheel, or takes that of an older Python of its variant if
+/// that serves it too, and then tests it.
+class CellRun {
+ public:
+  /// `elders` are the runs of the variant's older Pythons, oldest first. Each must start before this one
+  /// does.
+  CellRun(const recipe::Cell& cell, Shared& shared, std::vector<const CellRun*> elders);
+
+  /// Throws only Interrupted. A wheel for this Python alone is delivered at once.
+  void run(unsigned jobs);
+  /// After all runs have ended: delivers this cell's wheel if it serves several Pythons, and passed on all of
+  /// them.
+  void deliver_shared_wheel(const std::vector<CellRun*>& all);
+
+  const CellResult& result() const { return result_; }
+
+ private:
+  void make_and_test(unsigned jobs);
+  bool can_use_wheel_of(const CellRun& elder) const;
+  void make_wheel(unsigned jobs);
+  void take_wheel_of(const CellRun& maker);
+  void test(unsigned jobs);
+  Value run_tests(unsigned jobs);
+  void deliver_for(const std::vector<CellRun*>& users);
+  void note_failure(const std::runtime_error& error);
+  void announce_compiled();
+  void announce_made();
+
+  const recipe::Cell* cell_;
+  Shared* shared_;
+  std::vector<const CellRun*> elders_;
+  CellResult result_;
+  std::optional<StageRunner> stages_;
+  const compile::Sources* sources_ = nullptr;
+  std::optional<CellSetup> setup_;
+  std::string compile_inputs_;
+  std::vector<store::TestRun> passes_;
+
+  // Younger cells read each of these once the latch above it is open.
+  std::latch compiled_{1};
+  std::optional<pep::WheelName> compiled_name_;
+  std::latch made_{1};
+  const CellRun* maker_ = this;
+  std::optional<BuiltWheel> wheel_;
+  CellResult result_when_made_;
+};
 
 }  // namespace wheelsmith::pipeline

@@ -1,12 +1,26 @@
 #include "pipeline/cell_setup.hpp"
 
 #include "base/text.hpp"
-#include "pipeline/base_wheels.hpp"
 #include "pipeline/lockfile.hpp"
+#include "pipeline/named_files.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::pipeline {
+namespace {
+
+toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
+  const toolchain::Provisioner& provisioner = shared.provisioner;
+  const std::string key = fmt("{} {} {} {}", cell.variant.name, cell.platform.text(),
+                              join(cell.variant.toolkit_packages, " "), cell.variant.rocm.identity());
+  const toolchain::Toolchain& toolchain =
+      shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provisioner); });
+  toolchain::CellTools tools = prepare_cell_tools(cell, toolchain, provisioner);
+  require_locked_tools(cell, tools.tools);
+  return tools;
+}
+
+}  // namespace
 
 fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
   // A shipped recipe's folder changes with every release, but its builds should carry on.
@@ -33,15 +47,24 @@ const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
                             [&] { return compile::Sources(cell, shared.provisioner, shared.snapshots); });
 }
 
-toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
-  const toolchain::Provisioner& provisioner = shared.provisioner;
-  const std::string key = fmt("{} {} {} {}", cell.variant.name, cell.platform.text(),
-                              join(cell.variant.toolkit_packages, " "), cell.variant.rocm.identity());
-  const toolchain::Toolchain& toolchain =
-      shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provisioner); });
-  toolchain::CellTools tools = prepare_cell_tools(cell, toolchain, provisioner);
-  require_locked_tools(cell, tools.tools);
-  return tools;
+Value recipe_files(const Strings& references, const Shared& shared) {
+  return hashes_of_references(references, sys::normal(shared.request.recipe_file).parent_path(),
+                              shared.snapshots.avoided());
+}
+
+CellSetup CellSetup::of(const recipe::Cell& planned, Shared& shared) {
+  CellSetup setup = {
+      .cell = planned, .sources = &sources_for(planned, shared), .tools = tools_for(planned, shared)};
+  setup.base = build_on(shared.request.with, setup.cell, setup.tools, shared.provisioner.fetcher().cache);
+  setup.warnings = setup.tools.toolchain.gpu.warnings;
+  if (!setup.tools.toolchain.gpu.knows_the_targets && planned.variant.rocm.allow_old_runtime) {
+    if (planned.test.mock_gpu)
+      setup.warnings.emplace_back("the mock GPU is left out, because that runtime cannot find it");
+    setup.cell.accept_old_runtime();
+  }
+  if (const size_t count = setup.base.files.size(); count > 1)
+    setup.warnings.push_back(fmt("--with gives {} projects, and the wheel requires them all", count));
+  return setup;
 }
 
 sys::Command open_tree(const Request& request, const toolchain::Provisioner& provisioner) {

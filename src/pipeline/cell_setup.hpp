@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compile/compile.hpp"
+#include "pipeline/base_wheels.hpp"
 #include "pipeline/build.hpp"
 #include "pipeline/memo.hpp"
 
@@ -14,16 +15,29 @@ struct Shared {
   const Request& request;
   const toolchain::Provisioner& provisioner;
   compile::Snapshots snapshots{provisioner.fetcher().cache, paths_to_avoid(request, provisioner)};
+  /// A fingerprint of this release of wheelsmith.
+  std::string program = provisioner.fetcher().cache.fingerprint_of({"/proc/self/exe"});
   Memo<toolchain::Toolchain> toolchains;
   Memo<compile::Sources> sources;
-  /// The cell that first made each file name. Every Python's cell makes the same abi3 or pure wheel.
-  Memo<std::string> makers;
 };
 
 /// In the cache, for a cell's tree, log and journal.
 fs::path work_folder(const recipe::Cell& cell, const Shared& shared);
 const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared);
-toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared);
+/// Hashes of the files and folders that a cell's settings name through {{recipe_dir}}.
+Value recipe_files(const Strings& references, const Shared& shared);
+
+/// A cell with all that it is built from and with.
+struct CellSetup {
+  /// As planned, but for what --with and an old runtime add to it.
+  recipe::Cell cell;
+  const compile::Sources* sources = nullptr;
+  toolchain::CellTools tools;
+  BaseWheels base;
+  Strings warnings;
+
+  static CellSetup of(const recipe::Cell& planned, Shared& shared);
+};
 
 /// A command, still without its argv, that runs in the tree of the request's one cell as its build does.
 /// Throws Error if there is no tree.

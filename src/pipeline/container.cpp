@@ -9,6 +9,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "compile/environment.hpp"
+#include "pipeline/named_files.hpp"
 #include "pipeline/summary.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -55,6 +56,8 @@ fs::path users_pip_settings() {
 
 Paths inputs_of(const recipe::Cell& cell) {
   Paths paths = cell.test.files();
+  for (const Strings& references : {cell.build.recipe_references, cell.test.recipe_references})
+    append(paths, mapped(references, path_at_start));
   append(paths, mapped(cell.patches, &recipe::Patch::file));
   Strings addresses = words(sys::variable("PIP_FIND_LINKS"));
   for (const std::string& name : prefix_variables(cell)) paths.emplace_back(sys::variable(name.c_str()));
@@ -93,7 +96,8 @@ class Engine {
     for (const fs::path& folder : {output_, cache_ / "home"}) sys::make_folder(folder);
   }
 
-  CellResult build(const recipe::Cell& cell) const {
+  std::vector<CellResult> build(const recipe::Build& build) const {
+    const recipe::Cell& cell = *build.cells.front();
     const fs::path files = cache_ / "reports" / sys::fingerprint({output_, cell.id});
     const sys::FileLock lock(files.native() + ".lock");
     sys::reset_folder(files);
@@ -102,20 +106,20 @@ class Engine {
     append(command.argv,
            Strings{container_->image, "/bin/sh", "-c", R"(exec "$@" >"$0")", files / "cells.json"});
     append(command.argv, container_->command);
-    append(command.argv, Strings{"--cell", cell.id, "--jobs", std::to_string(request_->jobs), "--format",
-                                 "json", "--json", files / "tests.json"});
+    append(command.argv, Strings{"--cell", cell_ids(build), "--jobs", std::to_string(request_->jobs),
+                                 "--format", "json", "--json", files / "tests.json"});
     fetcher_->progress->say(fmt("{}: running in {}; the log is {}", cell.id, container_->image, log.path()));
     const sys::Outcome outcome = sys::run(command);
-    if (const auto result = reported_result(files / "cells.json", files / "tests.json")) return *result;
+    if (auto results = reported_results(files / "cells.json", files / "tests.json"); !results.empty())
+      return results;
     const std::string error =
         fmt("{} ended with {}:\n{}", program_.filename(), outcome.ok() ? "no report" : outcome.status_text(),
             last_lines(outcome.output, 12));
-    return {.id = cell.id,
-            .status = CellResult::Status::Error,
-            .stage = "container",
-            .error = error,
-            .cause = outcome.cause(),
-            .log = log.path()};
+    return for_each_cell(build, {.status = CellResult::Status::Error,
+                                 .stage = "container",
+                                 .error = error,
+                                 .cause = outcome.cause(),
+                                 .log = log.path()});
   }
 
  private:
@@ -178,7 +182,9 @@ std::vector<CellResult> build_in_containers(const Request& request, const Contai
   if (container.image.starts_with('-'))
     fail("--container {}: this is not the name of an image", container.image);
   const Engine engine(request, container, fetcher);
-  return mapped(request.cells, [&](const recipe::Cell& cell) { return engine.build(cell); });
+  std::vector<CellResult> results;
+  for (const recipe::Build& build : recipe::builds_of(request.cells)) append(results, engine.build(build));
+  return results;
 }
 
 }  // namespace wheelsmith::pipeline

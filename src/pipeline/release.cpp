@@ -21,11 +21,6 @@ std::string channel_by_version(const pep::Version& version) {
                        : join(parts, ".");
 }
 
-bool are_of_one_release(const pep::WheelName& one, const pep::WheelName& other) {
-  return one.project() == other.project() && one.version.without_local() == other.version.without_local() &&
-         one.version.nightly_date() == other.version.nightly_date();
-}
-
 Strings required_projects(const publish::Upload& upload) {
   return mapped(pep::valid_requirements(pep::Headers(upload.metadata).all("Requires-Dist")),
                 &pep::Requirement::name);
@@ -48,24 +43,22 @@ std::vector<publish::Upload> in_order_of_need(std::vector<publish::Upload> waiti
   return ordered;
 }
 
-class Gate {
+/// Gathers what the gate needs from the wheels and the destination.
+class Release {
  public:
-  Gate(const ReleaseRequest& request, publish::Destination& destination, const policy::Policy& policy,
-       Progress& progress)
+  Release(const ReleaseRequest& request, publish::Destination& destination, const policy::Policy& policy,
+          Progress& progress)
       : request_(&request), destination_(&destination), policy_(&policy), progress_(&progress) {}
 
-  ReleaseResult judge() && {
+  ReleaseResult prepare() && {
     audit();
     if (!result_.audit.ok()) return std::move(result_);
     for (size_t i = 0; i < request_->wheels.size(); ++i)
       admit(request_->wheels[i], result_.audit.wheels[i].summary);
     result_.uploads = in_order_of_need(std::move(result_.uploads));
-    for (const publish::Upload& upload : result_.uploads) {
-      const auto is_of_it = [&](const publish::Upload& other) {
-        return are_of_one_release(upload.name, other.name);
-      };
-      if (find_by(result_.uploads, is_of_it, true) == &upload) require_complete(upload.name);
-    }
+    const Verdict verdict = judge(wheels_, published(), request_->rules, policy_->platforms);
+    append(result_.refusals, verdict.refusals);
+    result_.notes = verdict.notes;
     if (result_.ok()) compare_with_destination();
     return std::move(result_);
   }
@@ -89,16 +82,15 @@ class Gate {
 
   void admit(const ReleaseRequest::Wheel& wheel, const audit::WheelSummary& summary) {
     const fs::path& path = wheel.audit.wheel;
-    const Value manifest = store::read_manifest(path);
+    const store::Manifest manifest = store::read_manifest(path);
     const auto file = std::make_shared<const sys::File>(sys::File::open(path));
-    publish::Upload upload = {
-        .file = file,
-        .name = *summary.name,
-        .sha256 = summary.sha256,
-        .metadata = summary.metadata,
-        .manifest = manifest.is_null() ? "" : sys::read_file(store::manifest_path(path)),
-        .channel = wheel.channel.value_or(
-            manifest["cell"]["channel"].text(channel_by_version(summary.name->version)))};
+    publish::Upload upload = {.file = file,
+                              .name = *summary.name,
+                              .sha256 = summary.sha256,
+                              .metadata = summary.metadata,
+                              .manifest = manifest.original_text(),
+                              .channel = wheel.channel.value_or(manifest.cell().channel.value_or(
+                                  channel_by_version(summary.name->version)))};
     if (!upload.channel.empty() &&
         (!pep::is_valid_name(upload.channel) || upload.channel.starts_with("index.")))
       fail("'{}' cannot be the name of a channel", upload.channel);
@@ -107,17 +99,14 @@ class Gate {
     const auto is_sign_of_stand_in = [&](const audit::Waived& waived) {
       return waived.finding.wheel == summary.file && waived.finding.check == "gpu/runtime-too-old";
     };
-    if (summary.has_stand_in_runtime || manifest["stand_in_rocm"].flag() ||
-        (manifest.is_null() && std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in))) {
-      const std::string fact =
-          fmt("{} was built on the stand-in ROCm, which is not AMD's build", summary.file);
-      request_->allow_stand_in
-          ? result_.notes.push_back(fact)
-          : result_.refusals.push_back(fact + "; --allow-stand-in sends it all the same");
-    }
-    if (manifest["made_from"]["edited_in_a_shell"].flag())
-      result_.notes.push_back(summary.file + " was built from a tree that was open to edits");
-    require_tests(wheel.recipe, manifest["tests"][summary.sha256], summary.file);
+    wheels_.push_back({.file = summary.file,
+                       .name = upload.name,
+                       .sha256 = summary.sha256,
+                       .manifest = manifest,
+                       .demands = wheel.demands.value_or(recipe::TestDemands::read(manifest.recipe())),
+                       .shows_stand_in = summary.has_stand_in_runtime ||
+                                         (!manifest.exists() &&
+                                          std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in))});
     if (const publish::Upload* twin =
             find_by(result_.uploads, &publish::Upload::file_name, upload.file_name())) {
       if (twin->sha256 != upload.sha256)
@@ -127,27 +116,9 @@ class Gate {
     result_.uploads.push_back(std::move(upload));
   }
 
-  void require_tests(const Value& recipe, const Value& result, const std::string& file) {
-    const bool is_demanded = recipe["publish"]["require_tests"].flag();
-    const Value& test = recipe["test"];
-    const bool has_suite =
-        !test["suite"].is_null() || !test["packages"].is_null() || !test["driver"].is_null();
-    std::string fault;
-    if (result.is_null()) {
-      if (is_demanded) fault = "there is no test result for its hash; run `wheelsmith test -r RECIPE` on it";
-    } else if (!result["ok"].flag()) {
-      fault = fmt("it has not passed its tests ({})", result["suite"].text("see its manifest"));
-    } else if (is_demanded && has_suite && result["suite"].is_null()) {
-      fault = "it was only imported, and the recipe has a suite";
-    } else if (is_demanded && test["require_gpu"].flag() && !result["had_gpu"].flag()) {
-      fault = "it was tested without a GPU, and the recipe requires one";
-    }
-    if (!fault.empty()) result_.refusals.push_back(fmt("{}: {}", file, fault));
-  }
-
   bool is_channel_of_release(const std::string& channel) const {
     const auto has_cell_in = [&](const std::string& name) {
-      return std::ranges::any_of(request_->cells,
+      return std::ranges::any_of(request_->rules.cells,
                                  [&](const recipe::Cell& cell) { return cell.variant.channel == name; });
     };
     const bool has_channels = !destination_->index_url("").empty();
@@ -156,68 +127,31 @@ class Gate {
     });
   }
 
-  /// The release's wheels, here and at the destination.
-  std::vector<pep::WheelName> wheels_of(const pep::WheelName& release) const {
-    std::vector<pep::WheelName> names = mapped(result_.uploads, &publish::Upload::name);
-    for (const publish::Listed& file : destination_->list(release.project())) {
-      if (const auto name = pep::WheelName::try_parse(file.file_name);
-          name && !file.is_yanked && is_channel_of_release(file.channel))
-        names.push_back(*name);
-    }
-    std::erase_if(names, [&](const pep::WheelName& name) { return !are_of_one_release(name, release); });
-    return names;
-  }
-
-  bool fills(const pep::WheelName& name, const recipe::Cell& cell) const {
-    // For PyPI, one variant goes out without its local version. Then it must be the only one that is
-    // selected.
-    const auto runs_it = [&](const recipe::Cell& any) {
-      return any.python == cell.python && any.output().matches(name).installs();
-    };
-    return cell.output().matches(name).is_exact() ||
-           (name.version.local.empty() && cell.output().matches(name).installs() &&
-            std::ranges::count_if(request_->cells, runs_it) == 1);
-  }
-
-  Strings missing_pythons(const pep::WheelName& release, const std::vector<pep::WheelName>& names) const {
-    Strings missing;
-    for (const publish::Upload& upload : result_.uploads) {
-      if (!are_of_one_release(upload.name, release)) continue;
-      const std::string system = audit::system_of(upload.name, policy_->platforms);
-      for (const pep::Python python : request_->pythons) {
-        const auto serves = [&](const pep::WheelName& name) {
-          return name.version == upload.name.version && name.serves(python) &&
-                 contains(Strings{system, "any"}, audit::system_of(name, policy_->platforms));
-        };
-        if (std::ranges::none_of(names, serves))
-          add_unique(missing, fmt("Python {} for {} on {}", python.text(), upload.name.version_text, system));
+  /// The wheels of the same releases that the destination has.
+  std::vector<GateWheel> published() const {
+    std::vector<GateWheel> found;
+    std::vector<const pep::WheelName*> releases;
+    for (const GateWheel& wheel : wheels_) {
+      if (std::ranges::any_of(
+              releases, [&](const pep::WheelName* known) { return are_of_one_release(*known, wheel.name); }))
+        continue;
+      releases.push_back(&wheel.name);
+      for (const publish::Listed& file : destination_->list(wheel.name.project())) {
+        const auto name = pep::WheelName::try_parse(file.file_name);
+        if (!name || file.is_yanked || !are_of_one_release(*name, wheel.name) ||
+            !is_channel_of_release(file.channel))
+          continue;
+        const std::string manifest = destination_->manifest_of(file);
+        found.push_back(
+            {.file = file.file_name,
+             .name = *name,
+             .manifest = manifest.empty()
+                             ? store::Manifest()
+                             : store::Manifest::parse(manifest, fmt("the manifest of {} in {}",
+                                                                    file.file_name, destination_->name()))});
       }
     }
-    return missing;
-  }
-
-  void require_complete(const pep::WheelName& release) {
-    if (request_->cells.empty() && request_->pythons.empty()) return;
-    const std::vector<pep::WheelName> names = wheels_of(release);
-    Strings missing = missing_pythons(release, names);
-    Strings optional;
-    for (const recipe::Cell& cell : request_->cells) {
-      if (!cell.project.empty() && pep::canonical_name(cell.project) != release.project()) {
-        add_unique(result_.refusals,
-                   fmt("the recipe is for {}, not for {}", cell.project, release.project()));
-      } else if (std::ranges::none_of(names, [&](const pep::WheelName& name) { return fills(name, cell); })) {
-        (cell.is_optional ? optional : missing).push_back(cell.id);
-      }
-    }
-    const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());
-    if (!optional.empty())
-      result_.notes.push_back(fmt("{} goes out without the optional {}", title, join(optional, ", ")));
-    if (missing.empty()) return;
-    request_->allow_partial
-        ? result_.notes.push_back(fmt("{} goes out without {}", title, join(missing, ", ")))
-        : result_.refusals.push_back(fmt(
-              "{} has no wheel, here or at the destination, for {}; --allow-partial sends it all the same",
-              title, join(missing, ", ")));
+    return found;
   }
 
   void compare_with_destination() {
@@ -236,6 +170,7 @@ class Gate {
   publish::Destination* destination_;
   const policy::Policy* policy_;
   Progress* progress_;
+  std::vector<GateWheel> wheels_;
   ReleaseResult result_;
 };
 
@@ -243,7 +178,7 @@ class Gate {
 
 ReleaseResult release(const ReleaseRequest& request, publish::Destination& destination,
                       const policy::Policy& policy, Progress& progress) {
-  ReleaseResult result = Gate(request, destination, policy, progress).judge();
+  ReleaseResult result = Release(request, destination, policy, progress).prepare();
   if (result.ok() && !request.dry_run) result.deliveries = destination.deliver(result.uploads);
   return result;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "audit/audit.hpp"
+#include "pipeline/gate.hpp"
 #include "publish/destination.hpp"
 
 namespace wheelsmith::pipeline {
@@ -8,18 +9,14 @@ namespace wheelsmith::pipeline {
 struct ReleaseRequest {
   struct Wheel {
     audit::Input audit;
-    /// The recipe as resolved for it, by -r or from its manifest; may be null.
-    Value recipe;
+    /// From -r. Without them, those of its manifest count.
+    std::optional<recipe::TestDemands> demands;
     std::optional<std::string> channel;
   };
 
   std::vector<Wheel> wheels;
   Paths with;
-  /// The matrix that the release must fill, by a recipe's cells or by Pythons alone.
-  std::vector<recipe::Cell> cells;
-  std::vector<pep::Python> pythons;
-  bool allow_partial = false;
-  bool allow_stand_in = false;
+  GateRules rules;
   bool dry_run = false;
   unsigned jobs = 1;
 };

@@ -7,9 +7,11 @@
 #include "base/wording.hpp"
 #include "pipeline/cell_setup.hpp"
 #include "pipeline/summary.hpp"
+#include "store/manifest.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "sys/interrupt.hpp"
+#include "toolchain/pip_settings.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -31,7 +33,7 @@ Cause cause_for(const std::string& state) {
 }
 
 struct Task {
-  const recipe::Cell* cell;
+  recipe::Build build;
   std::string inputs;
   std::string job;  ///< "17_3"; empty if it was not submitted.
   std::string state;
@@ -49,10 +51,13 @@ class Cluster {
   std::vector<CellResult> build() {
     // Cells that need other resources cannot share an array.
     std::map<Strings, std::vector<Task*>> arrays;
-    tasks_ = mapped(request_->cells,
-                    [&](const recipe::Cell& cell) { return Task{.cell = &cell, .inputs = inputs_of(cell)}; });
+    tasks_ = mapped(recipe::builds_of(request_->cells), [&](const recipe::Build& build) {
+      return Task{.build = build,
+                  .inputs = sys::fingerprint(
+                      mapped(build.cells, [&](const recipe::Cell* cell) { return inputs_of(*cell); }))};
+    });
     for (Task& task : tasks_) {
-      if (!is_done(task)) arrays[task.cell->sbatch_options].push_back(&task);
+      if (!is_done(task)) arrays[task.build.cells.front()->sbatch_options].push_back(&task);
     }
     try {
       for (const auto& [options, tasks] : arrays) submit(options, tasks);
@@ -61,48 +66,55 @@ class Cluster {
       cancel();
       throw;
     }
-    return mapped(tasks_, [this](const Task& task) { return result_of(task); });
+    std::vector<CellResult> results;
+    for (const Task& task : tasks_) append(results, results_of(task));
+    return results;
   }
 
  private:
   fs::path file_of(const Task& task, std::string_view suffix) const {
-    return folder_ / fmt("{}.{}", task.cell->id, suffix);
+    return folder_ / fmt("{}.{}", recipe::path_safe(task.build.name), suffix);
   }
   void say(const std::string& line) const { provisioner_->fetcher().progress->say(line); }
 
   std::string inputs_of(const recipe::Cell& cell) {
     Value settings = cell.resolved;
     settings.erase("slurm");  // More time or memory for one cell is no reason to build the others again.
-    Strings parts = {to_json(settings),
-                     join(mapped(request_->with, sys::change_mark), " "),
-                     to_json(sources_for(cell, shared_).identity()),
-                     cell.full_version(),
-                     join(*command_, " "),
-                     to_json(request_->timestamp),
-                     sys::change_mark("/proc/self/exe"),
-                     provisioner_->policy().config.fingerprint()};
-    append(parts, mapped(cell.test.files(), sys::change_mark));
-    return sys::fingerprint(parts);
+    const store::Cache& cache = provisioner_->fetcher().cache;
+    return sys::fingerprint({to_json(settings), cell.id, cache.fingerprint_of(request_->with),
+                             to_json(sources_for(cell, shared_).identity()),
+                             to_json(recipe_files(cell.build.recipe_references, shared_)),
+                             to_json(recipe_files(cell.test.recipe_references, shared_)),
+                             cache.fingerprint_of(cell.test.files()), cell.full_version(),
+                             join(*command_, " "), to_json(request_->timestamp), shared_.program,
+                             provisioner_->policy().config.fingerprint(), toolchain::pip_index_settings()});
   }
 
-  std::optional<CellResult> reported(const Task& task) const {
-    return reported_result(file_of(task, "json"), file_of(task, "tests"));
+  std::vector<CellResult> reported(const Task& task) const {
+    return reported_results(file_of(task, "json"), file_of(task, "tests"));
   }
 
   bool is_done(const Task& task) const {
-    const auto result = reported(task);
+    const std::vector<CellResult> results = reported(task);
+    const auto is_there = [](const CellResult& result) {
+      return result.ok() && sys::is_file(result.wheel) &&
+             store::read_manifest(result.wheel).outdated_by.empty();
+    };
     const fs::path inputs = file_of(task, "inputs");
-    return !request_->from && result && result->ok() && sys::is_file(result->wheel) && sys::is_file(inputs) &&
-           sys::read_file(inputs) == task.inputs;
+    return !request_->from && !results.empty() && std::ranges::all_of(results, is_there) &&
+           sys::is_file(inputs) && sys::read_file(inputs) == task.inputs;
   }
 
   std::string script_for(const std::vector<Task*>& tasks) const {
-    const Strings ids = mapped(tasks, [](const Task* task) { return shell_quote(task->cell->id); });
+    Strings arguments;
+    for (const Task* task : tasks)
+      append(arguments, Strings{cell_ids(task->build), recipe::path_safe(task->build.name)});
     return fmt(
-        "#!/bin/sh\nset -- {}\nshift \"$SLURM_ARRAY_TASK_ID\"\nout={}/\"$1\"\n"
+        "#!/bin/sh\nset -- {}\nshift $((2 * SLURM_ARRAY_TASK_ID))\nout={}/\"$2\"\n"
         "exec {} --cell \"$1\" --jobs \"${{SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}}\" --format json --json "
         "\"$out.tests\" >\"$out.json\" 2>>\"$out.log\"\n",
-        join(ids, " "), shell_quote(folder_.native()), join(mapped(*command_, shell_quote), " "));
+        join(mapped(arguments, shell_quote), " "), shell_quote(folder_.native()),
+        join(mapped(*command_, shell_quote), " "));
   }
 
   void submit(const Strings& options, const std::vector<Task*>& tasks) {
@@ -137,7 +149,7 @@ class Cluster {
       if (task.job.empty() || has_ended(task.state)) continue;
       const std::string state = states.contains(task.job) ? states.at(task.job) : "GONE";
       if (std::exchange(task.state, state) != state)
-        say(fmt("{}: job {} is {}", task.cell->id, task.job, lower(state)));
+        say(fmt("{}: job {} is {}", task.build.name, task.job, lower(state)));
     }
     return true;
   }
@@ -162,21 +174,21 @@ class Cluster {
     say(fmt("{} job {}", sys::run(scancel).ok() ? "cancelled" : "could not cancel", join(arrays_, ", ")));
   }
 
-  CellResult result_of(const Task& task) const {
-    if (auto result = reported(task)) {
-      if (task.job.empty()) result->status = CellResult::Status::Unchanged;
-      return *result;
+  std::vector<CellResult> results_of(const Task& task) const {
+    if (std::vector<CellResult> results = reported(task); !results.empty()) {
+      for (CellResult& result : results)
+        result.status = task.job.empty() ? CellResult::Status::Unchanged : result.status;
+      return results;
     }
     std::string output;
     for (const fs::path& file : {file_of(task, "log"), folder_ / (task.job + ".out")})
       output += sys::is_file(file) ? sys::read_file(file) : "";
-    return {.id = task.cell->id,
-            .status = CellResult::Status::Error,
-            .stage = "job",
-            .error = std::string(
-                trim(fmt("Slurm job {} ended as {}\n{}", task.job, task.state, last_lines(output, 12)))),
-            .cause = cause_for(task.state),
-            .log = sys::is_file(file_of(task, "log")) ? file_of(task, "log") : ""};
+    return for_each_cell(task.build, {.status = CellResult::Status::Error,
+                                      .stage = "job",
+                                      .error = std::string(trim(fmt("Slurm job {} ended as {}\n{}", task.job,
+                                                                    task.state, last_lines(output, 12)))),
+                                      .cause = cause_for(task.state),
+                                      .log = sys::is_file(file_of(task, "log")) ? file_of(task, "log") : ""});
   }
 
   const Request* request_;

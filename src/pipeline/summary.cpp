@@ -127,17 +127,33 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
                     count_of(results.size(), "cell"));
 }
 
-std::optional<CellResult> reported_result(const fs::path& summary, const fs::path& tests) {
+std::vector<CellResult> reported_results(const fs::path& summary, const fs::path& tests) {
   try {
-    const Value cells = parse_json(sys::read_file(summary), summary)["cells"];
-    if (cells.items().empty()) return std::nullopt;
-    CellResult result = cell_result_from(cells.items().front());
+    const Value document = parse_json(sys::read_file(summary), summary);
+    std::vector<CellResult> results = mapped(document["cells"].items(), cell_result_from);
     const Value report = sys::is_file(tests) ? parse_json(sys::read_file(tests), tests) : Value();
-    for (const Value& wheel : report["wheels"].items()) result.tested = testing::Result::from_json(wheel);
-    return result;
+    for (const Value& wheel : report["wheels"].items()) {
+      const testing::Result tested = testing::Result::from_json(wheel);
+      const std::string abi = pep::Python::parse(tested.python).transform(&pep::Python::abi_tag).value_or("");
+      for (CellResult& result : results) {
+        if (result.id.ends_with(abi)) result.tested = tested;
+      }
+    }
+    return results;
   } catch (const Error&) {
-    return std::nullopt;
+    return {};
   }
+}
+
+std::vector<CellResult> for_each_cell(const recipe::Build& build, CellResult failure) {
+  return mapped(build.cells, [&](const recipe::Cell* cell) {
+    failure.id = cell->id;
+    return failure;
+  });
+}
+
+std::string cell_ids(const recipe::Build& build) {
+  return join(mapped(build.cells, [](const recipe::Cell* cell) { return cell->id; }), ",");
 }
 
 Value summary_json(const std::vector<CellResult>& results) {

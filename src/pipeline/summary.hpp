@@ -10,8 +10,12 @@ namespace wheelsmith::pipeline {
 
 std::string summary_text(const std::vector<CellResult>& results, const report::Style& style);
 Value summary_json(const std::vector<CellResult>& results);
-/// From the files of `build --format json --json TESTS` for one cell; empty if it did not get as far as
+/// From the files of `build --format json --json TESTS` for one build; empty if it did not get as far as
 /// those.
-std::optional<CellResult> reported_result(const fs::path& summary, const fs::path& tests);
+std::vector<CellResult> reported_results(const fs::path& summary, const fs::path& tests);
+/// The results of a build whose job ended without a report.
+std::vector<CellResult> for_each_cell(const recipe::Build& build, CellResult failure);
+/// The value of --cell that selects a build's cells.
+std::string cell_ids(const recipe::Build& build);
 
 }  // namespace wheelsmith::pipeline

@@ -1,9 +1,14 @@
 #include "pipeline/test_stage.hpp"
 
+#include <chrono>
+
 #include "audit/options.hpp"
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "sys/folder.hpp"
+#include "sys/hash.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -17,33 +22,19 @@ Value brief(const testing::Result& result) {
   return json;
 }
 
-Value with_shard(const Value& earlier, const testing::Result& result) {
-  const std::string_view count = split_once(result.shard, "/").second;
-  Value shards = Value::table({});
-  for (const auto& [name, shard] : earlier["shards"].fields()) {
-    if (split_once(name, "/").second == count) shards.set(name, shard);
+store::TestRun::Suite suite_of(const testing::Request& request) {
+  const recipe::TestSettings& settings = request.settings;
+  const auto anywhere = [](const std::string& name) {
+    return store::TestRun::Suite{.name = name, .location = sys::fingerprint({name})};
+  };
+  if (!settings.suite.empty()) return anywhere(settings.suite.lexically_normal());
+  if (!request.suite.empty()) {
+    const fs::path place = fs::weakly_canonical(request.suite);
+    return {.name = sys::is_inside(place, ".") ? fs::relative(place) : place.filename(),
+            .location = sys::fingerprint({place})};
   }
-  Value whole = brief(result);
-  shards.set(result.shard, whole);
-
-  std::map<std::string, std::int64_t> counts;
-  std::map<std::string, Strings> lists;
-  bool ok = std::to_string(shards.fields().size()) == count;
-  for (const auto& [name, shard] : shards.fields()) {
-    ok = ok && shard["ok"].flag();
-    for (const auto& [outcome, number] : shard["counts"].fields()) counts[outcome] += number.integer();
-    for (const char* key : {"failed", "flaky", "problems"}) append(lists[key], shard[key].texts());
-  }
-  // The budget is the whole suite's, and not each shard's.
-  whole.set("ok", ok && counts["failed"] <= result.max_failures &&
-                      counts["passed"] + counts["flaky"] + counts["failed"] > 0);
-  whole.set("suite", fmt("{} of {} shards", shards.fields().size(), count));
-  whole.set("counts",
-            Value::table(mapped(counts, [](const auto& entry) { return Field{entry.first, entry.second}; })));
-  for (const auto& [key, items] : lists) whole.set(key, items);
-  whole.erase("shard");
-  whole.set("shards", shards);
-  return whole;
+  if (!settings.packages.empty()) return anywhere("--pyargs " + join(settings.packages, ","));
+  return settings.driver.empty() ? store::TestRun::Suite() : anywhere("of the recipe's driver");
 }
 
 }  // namespace
@@ -75,25 +66,21 @@ fs::path suite_in(const fs::path& tree, const recipe::Cell& cell) {
   return suite;
 }
 
-Value with_test_result(Value tests, const testing::Result& result) {
-  // A quick look at the import must not clear a wheel that failed its suite or smoke checks.
-  const Value& earlier = tests[result.sha256];
-  const bool had_suite = std::ranges::any_of(earlier["counts"].fields(),
-                                             [](const Field& count) { return count.value.integer() > 0; }) ||
-                         !earlier["problems"].items().empty();
-  if (result.ok() && !result.has_suite &&
-      (had_suite || earlier["checks"].items().size() > result.checks.size()))
-    return tests;
-  // Nor may a run without the mock GPU clear a failure on it.
-  const auto failed_on_mock = [](const Value& json) {
-    const testing::Case check = testing::Case::from_json(json);
-    return check.is_on_mock_gpu() && check.outcome == testing::Outcome::Failed;
-  };
-  if (result.ok() && std::ranges::any_of(earlier["checks"].items(), failed_on_mock) &&
-      std::ranges::none_of(result.checks, &testing::Case::is_on_mock_gpu))
-    return tests;
-  tests.set(result.sha256, result.shard.empty() ? brief(result) : with_shard(tests[result.sha256], result));
-  return tests;
+store::TestRun test_run_of(const testing::Request& request, const testing::Result& result) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const Value report = brief(result);
+  store::TestRun run = {.id = sys::fingerprint({std::to_string(now.count()), to_json(report)}),
+                        .time = std::chrono::duration_cast<std::chrono::microseconds>(now).count(),
+                        .sha256 = result.sha256,
+                        .suite = suite_of(request),
+                        .report = report};
+  for (const testing::Outcome outcome : {testing::Outcome::Passed, testing::Outcome::Flaky})
+    append(run.passed_tests, mapped(result.tests_that(outcome), &testing::Case::id));
+  return run;
+}
+
+std::string failure_text(const store::TestRun& run) {
+  return fmt("{} ({})", abridged(run.failures(), 3), run.where());
 }
 
 }  // namespace wheelsmith::pipeline

@@ -2,6 +2,7 @@
 
 // What `build` and `test` share around the test stage.
 
+#include "store/test_run.hpp"
 #include "testing/test.hpp"
 
 namespace wheelsmith::pipeline {
@@ -14,7 +15,9 @@ testing::Request test_request_for(const recipe::Cell& cell, const toolchain::Pro
 /// Where the cell's suite is in a tree of its sources; empty if it has none.
 fs::path suite_in(const fs::path& tree, const recipe::Cell& cell);
 
-/// A manifest's `tests` with this result in it. A wheel that is tested in shards passes once they all have.
-Value with_test_result(Value tests, const testing::Result& result);
+/// The result as a manifest records it.
+store::TestRun test_run_of(const testing::Request& request, const testing::Result& result);
+/// "test_a.py::test_kernel (the suite gpu, on Python 3.12 without a GPU)"
+std::string failure_text(const store::TestRun& run);
 
 }  // namespace wheelsmith::pipeline

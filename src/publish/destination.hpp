@@ -45,6 +45,8 @@ class Destination {
   virtual std::string rules() const { return ""; }
   /// What it has of a project, as far as can be told.
   virtual std::vector<Listed> list(const std::string& project) = 0;
+  /// The manifest that a listed wheel went out with; empty if it keeps none.
+  virtual std::string manifest_of(const Listed& /*file*/) { return ""; }
   /// Whether it has this very file. Throws Rejected if it has other bytes under the name.
   virtual bool has(const Upload& upload) = 0;
   /// Says of each what became of it. A call that is cut short can be repeated.

@@ -89,6 +89,12 @@ std::vector<Listed> StaticIndex::list(const std::string& project) {
   return files;
 }
 
+std::string StaticIndex::manifest_of(const Listed& file) {
+  return storage_->read(fmt("{}{}{}", folder_for(file), file.file_name, manifest_suffix))
+      .value_or(Storage::Stored())
+      .content;
+}
+
 bool StaticIndex::has(const Upload& upload) {
   const Value top = page("");
   if (const std::string name = upload.channel.empty() ? upload.name.project() : upload.channel;

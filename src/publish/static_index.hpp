@@ -17,6 +17,7 @@ class StaticIndex : public Destination {
 
   std::string name() const override { return storage_->address(""); }
   std::vector<Listed> list(const std::string& project) override;
+  std::string manifest_of(const Listed& file) override;
   bool has(const Upload& upload) override;
   std::vector<Delivery> deliver(const std::vector<Upload>& uploads) override;
   std::string index_url(const std::string& channel) const override;

@@ -172,22 +172,45 @@ Skips parse_skip_list(std::string_view text, const std::string& file, const poli
   return mapped(document["skip"].items(), [&](const Value& table) { return read_skip(table, gpus); });
 }
 
-Strings lapsing_skips(const Skips& skips, const ConditionContext& here, const policy::Gpus& gpus) {
-  if (here.version.empty()) return {};
+SkipsByCondition::SkipsByCondition(Skips skips) : skips_(std::move(skips)) {
+  std::map<std::string, size_t> known;
+  for (Skip conditions : skips_) {
+    conditions.test = conditions.reason = "";
+    const auto [entry, is_new] = known.emplace(conditions.text(), conditions_.size());
+    if (is_new) conditions_.push_back(conditions);
+    condition_of_.push_back(entry->second);
+  }
+}
+
+const Strings& SkipsByCondition::lapsing(const ConditionContext& here, const policy::Gpus& gpus) {
+  constexpr char applies = 'a';
+  constexpr char lapses = 'l';
+  std::string states;
+  for (const Skip& conditions : conditions_) {
+    const Strings unmet = conditions.unmet(here, gpus);
+    const bool has_lapsed = !here.version.empty() && unmet == Strings{"versions"} &&
+                            held_just_before(conditions, release_of(here));
+    states += unmet.empty() ? applies : '-';
+    if (has_lapsed) states.back() = lapses;
+  }
+  const auto [entry, is_new] = warnings_.try_emplace(states + here.version);
+  if (!is_new || !states.contains(lapses)) return entry->second;
   std::set<std::string> still_skipped;
-  for (const Skip& skip : skips) {
-    if (skip.unmet(here, gpus).empty()) still_skipped.insert(skip.test);
+  for (size_t i = 0; i < skips_.size(); ++i) {
+    if (states[condition_of_[i]] == applies) still_skipped.insert(skips_[i].test);
   }
   std::map<std::string, Strings> by_file;
-  for (const Skip& skip : skips) {
-    if (!still_skipped.contains(skip.test) && skip.unmet(here, gpus) == Strings{"versions"} &&
-        held_just_before(skip, release_of(here)))
-      add_unique(by_file[skip.place.file], skip.test);
+  std::set<Strings> seen;
+  for (size_t i = 0; i < skips_.size(); ++i) {
+    const Skip& skip = skips_[i];
+    if (states[condition_of_[i]] == lapses && !still_skipped.contains(skip.test) &&
+        seen.insert({skip.place.file, skip.test}).second)
+      by_file[skip.place.file].push_back(skip.test);
   }
-  return mapped(by_file, [&](const auto& entry) {
-    return fmt("{}: the skips of {} end just short of {}, so that they will run again: {}", entry.first,
-               count_of(entry.second.size(), "test"), here.version, abridged(entry.second, 3));
-  });
+  return entry->second = mapped(by_file, [&](const auto& file) {
+           return fmt("{}: the skips of {} end just short of {}, so that they will run again: {}", file.first,
+                      count_of(file.second.size(), "test"), here.version, abridged(file.second, 3));
+         });
 }
 
 }  // namespace wheelsmith::recipe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,7 +37,18 @@ using Skips = std::vector<Skip>;
 /// Throws an Error with file and line.
 Skips parse_skip_list(std::string_view text, const std::string& file, const policy::Gpus& gpus);
 
-/// A warning for each file with entries that applied up to the version before this one, and now lapse.
-Strings lapsing_skips(const Skips& skips, const ConditionContext& here, const policy::Gpus& gpus);
+/// Skips grouped by their conditions, so that a cell costs the number of distinct conditions, not of entries.
+class SkipsByCondition {
+ public:
+  explicit SkipsByCondition(Skips skips);
+  /// A warning for each file with entries that applied up to the version before this one, and now lapse.
+  const Strings& lapsing(const ConditionContext& here, const policy::Gpus& gpus);
+
+ private:
+  Skips skips_;
+  Skips conditions_;  ///< One entry for each distinct set of them.
+  std::vector<size_t> condition_of_;
+  std::map<std::string, Strings> warnings_;
+};
 
 }  // namespace wheelsmith::recipe

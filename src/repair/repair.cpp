@@ -10,9 +10,9 @@
 
 namespace wheelsmith::repair {
 
-Result Repairer::repair(const Request& request) {
+Result Repairer::repair(const Request& request, const Installer& install) {
   try {
-    return naming_on_exhaustion(request.wheel, [&] { return repair_wheel(request); });
+    return naming_on_exhaustion(request.wheel, [&] { return repair_wheel(request, install); });
   } catch (const Rejected& error) {
     fail<Rejected>("{}: {}", request.wheel.filename(), error.what());
   }
@@ -26,7 +26,7 @@ void Repairer::claim(const fs::path& output, const fs::path& input) {
     fail("both {} and {} would become {}", first->second, input, output);
 }
 
-Result Repairer::repair_wheel(const Request& request) {
+Result Repairer::repair_wheel(const Request& request, const Installer& install) {
   const wheel::Extras reading = {.progress = progress_, .hash_whole_file = false};
   const sys::File input = sys::File::open(request.wheel);
   const wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs, reading);
@@ -57,7 +57,7 @@ Result Repairer::repair_wheel(const Request& request) {
   const wheel::Facts written = wheel::read_facts(output, plan.name.file_name(), request.jobs, reading);
   wheel::require_intact(written);
   if (!request.retag) require_loadable(written, context, plan);
-  output.publish(result.wheel);
+  install ? install(output, result) : output.publish(result.wheel);
   for (const Bundled& library : plan.bundled) {
     if (!find_by(result.bundled, &BundledLibrary::member, library.member))
       result.bundled.push_back(

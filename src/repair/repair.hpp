@@ -14,6 +14,9 @@ namespace wheelsmith::repair {
 /// Repairs wheels, and reads what they have in common only once. For any number of threads.
 class Repairer {
  public:
+  /// Gives the finished scratch file the name `result.wheel`, for a caller that must write something first.
+  using Installer = std::function<void(const sys::File& output, const Result& result)>;
+
   /// `companions` are wheels that users will have too, and whose libraries are therefore not bundled.
   Repairer(const policy::Policy& policy, store::Cache cache, Progress& progress,
            std::vector<wheel::Facts> companions = {})
@@ -25,10 +28,10 @@ class Repairer {
   /// Bundles what a wheel needs, and tags it by what it then holds. The input is never changed, and the
   /// output appears only once it has been read back and found whole. Throws Rejected if it cannot be
   /// repaired.
-  Result repair(const Request& request);
+  Result repair(const Request& request, const Installer& install = {});
 
  private:
-  Result repair_wheel(const Request& request);
+  Result repair_wheel(const Request& request, const Installer& install);
   void claim(const fs::path& output, const fs::path& input);
 
   const policy::Policy* policy_;

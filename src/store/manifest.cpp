@@ -1,6 +1,9 @@
 #include "store/manifest.hpp"
 
+#include "base/about.hpp"
+#include "base/format.hpp"
 #include "base/json.hpp"
+#include "pep/wheel_name.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 
@@ -34,20 +37,97 @@ Value without_credentials(const Value& value) {
 
 }  // namespace
 
-fs::path manifest_path(const fs::path& wheel) { return wheel.native() + ".manifest.json"; }
-
-Value read_manifest(const fs::path& wheel) {
-  const fs::path file = manifest_path(wheel);
-  if (!sys::is_file(file)) return {};
-  Value manifest = parse_json(sys::read_file(file), file);
-  manifest.require_schema(manifest_schema);
+Manifest Manifest::parse(const std::string& text, const std::string& file) {
+  Manifest manifest;
+  manifest.original_text_ = text;
+  const Value& document = manifest.document_ = parse_json(text, file);
+  document.require_schema(manifest_schema);
+  manifest.wheel = {.file = document["wheel"]["file"].text(), .sha256 = document["wheel"]["sha256"].text()};
+  manifest.tests = TestHistory::read(document["test_runs"], document["tests"]);
+  manifest.outdated_by = document["outdated_by"].text();
   return manifest;
 }
 
-void write_manifest(const fs::path& wheel, const Value::Table& fields) {
-  Value::Table all = {{"schema", manifest_schema}};
-  append(all, fields);
-  sys::write_file(manifest_path(wheel), to_json(without_credentials(Value::table(all))));
+std::string Manifest::text() const {
+  Value all = Value::table({{"schema", manifest_schema}, {"wheelsmith", tool_version()}, {"wheel", Value()}});
+  for (const auto& [key, value] : document_.fields()) all.set(key, value);
+  all.set("wheel", Value::table({{"file", wheel.file}, {"sha256", wheel.sha256}}));
+  all.erase("outdated_by");
+  if (!outdated_by.empty()) all.set("outdated_by", outdated_by);
+  all.set("tests", tests.summaries_json());
+  all.set("test_runs", tests.runs_json());
+  return to_json(without_credentials(all));
+}
+
+Manifest::Cell Manifest::cell() const {
+  const Value& json = document_["cell"];
+  return {.id = json["id"].text(),
+          .project = json["project"].text(),
+          .version = json["version"].text(),
+          .variant = json["variant"].text(),
+          .toolkit = json["toolkit"].text(),
+          .machine = json["machine"].text(),
+          .targets = json["targets"].texts(),
+          .channel = json["channel"].is_null() ? std::nullopt : std::optional(json["channel"].text())};
+}
+
+bool Manifest::has_recipe(const Value& resolved) const {
+  return to_json(recipe()) == to_json(without_credentials(resolved));
+}
+
+void Manifest::describe_build(Wheel built, const BuildRecord& record) {
+  wheel = std::move(built);
+  outdated_by.clear();
+  tests.keep_passes_only_of(wheel.sha256);
+  document_ = Value::table({{"cell", record.cell},
+                            {"pythons", record.pythons},
+                            {"recipe", record.recipe},
+                            {"made_from", record.made_from},
+                            {"build_inputs", record.inputs},
+                            {"stand_in_rocm", record.is_on_stand_in},
+                            {"warnings", record.warnings},
+                            {"bundled", record.bundled},
+                            {"audit", record.audit}});
+}
+
+void Manifest::describe_retag(Wheel retagged, const Manifest& parent, const Wheel& parent_wheel,
+                              bool only_metadata_changed) {
+  wheel = std::move(retagged);
+  outdated_by = parent.outdated_by;
+  // A pass holds only for the same code. A failure stays until the wheel is tested again.
+  tests.keep_passes_only_of(wheel.sha256);
+  tests.merge(parent.tests.carried_over(parent_wheel.sha256, wheel.sha256, only_metadata_changed));
+  Value lineage = Value::table({{"file", parent_wheel.file},
+                                {"sha256", parent_wheel.sha256},
+                                {"only_metadata_changed", only_metadata_changed}});
+  if (parent.is_retagged()) lineage.set("parent", parent.document_["parent"]);
+  document_ = parent.document_;
+  if (Value made_by = document_["cell"]; !made_by.is_null()) {
+    made_by.set("version", pep::WheelName::parse(wheel.file).version_text);
+    document_.set("cell", made_by);
+  }
+  for (const char* key : {"wheelsmith", "audit"}) document_.erase(key);
+  document_.set("parent", lineage);
+}
+
+fs::path manifest_path(const fs::path& wheel) { return wheel.native() + ".manifest.json"; }
+
+Manifest read_manifest(const fs::path& wheel) {
+  const fs::path file = manifest_path(wheel);
+  return sys::is_file(file) ? Manifest::parse(sys::read_file(file), file) : Manifest();
+}
+
+void update_manifest(const fs::path& wheel, const std::function<void(Manifest&)>& edit,
+                     const sys::File* new_wheel) {
+  const sys::TransientLock lock(wheel.parent_path() / fmt(".{}.lock", wheel.filename()));
+  Manifest manifest = read_manifest(wheel);
+  edit(manifest);
+  sys::File text = sys::File::scratch(wheel.parent_path());
+  text.append(manifest.text());
+  // In this order, a kill may leave a manifest without a wheel, but never a wheel that is taken for another.
+  if (new_wheel) sys::remove_tree(wheel);
+  text.publish(manifest_path(wheel));
+  if (new_wheel) new_wheel->publish(wheel);
 }
 
 }  // namespace wheelsmith::store

@@ -1,15 +1,89 @@
 #pragma once
 
-#include "base/value.hpp"
-#include "sys/path.hpp"
+#include <functional>
 
-// A manifest says how a wheel was made and how it fared. docs/commands.md describes the format.
+#include "store/source_state.hpp"
+#include "store/test_history.hpp"
+#include "sys/file.hpp"
+
 namespace wheelsmith::store {
+
+/// How a wheel was made and how it fared. docs/commands.md describes the format.
+class Manifest {
+ public:
+  struct Wheel {
+    std::string file;
+    std::string sha256;
+  };
+
+  /// What `build` knows of a wheel.
+  struct BuildRecord {
+    Value cell;
+    Strings pythons;  ///< Of all the cells that it serves.
+    Value recipe;
+    Value made_from;
+    /// The compile's fingerprint, by which a later build tells whether it tried the same.
+    std::string inputs;
+    bool is_on_stand_in = false;
+    Strings warnings;
+    Value bundled;
+    Value audit;
+  };
+
+  /// The cell that made the wheel. All is empty for a wheel that `build` did not make.
+  struct Cell {
+    std::string id;
+    std::string project;
+    std::string version;
+    std::string variant;
+    std::string toolkit;
+    std::string machine;
+    Strings targets;
+    std::optional<std::string> channel;
+  };
+
+  /// Throws Error for a text that is damaged, or from a later release.
+  static Manifest parse(const std::string& text, const std::string& file);
+  /// The text that it was parsed from; empty for a wheel without a manifest.
+  const std::string& original_text() const { return original_text_; }
+  bool exists() const { return !original_text_.empty(); }
+  std::string text() const;
+
+  Cell cell() const;
+  Strings pythons() const { return document_["pythons"].texts(); }
+  /// As resolved for the cell, without passwords and queries; may be null.
+  const Value& recipe() const { return document_["recipe"]; }
+  bool has_recipe(const Value& resolved) const;
+  SourceState sources() const { return SourceState::read(document_["made_from"], cell().id); }
+  std::string build_inputs() const { return document_["build_inputs"].text(); }
+  bool is_on_stand_in() const { return document_["stand_in_rocm"].flag(); }
+  bool was_edited_in_a_shell() const { return document_["made_from"]["edited_in_a_shell"].flag(); }
+  bool is_retagged() const { return !document_["parent"].is_null(); }
+
+  /// These two replace all but the test history.
+  void describe_build(Wheel built, const BuildRecord& record);
+  void describe_retag(Wheel retagged, const Manifest& parent, const Wheel& parent_wheel,
+                      bool only_metadata_changed);
+
+  Wheel wheel;
+  TestHistory tests;
+  /// How a later build of the same version failed; empty if none has.
+  std::string outdated_by;
+
+ private:
+  std::string original_text_;
+  Value document_;  ///< It keeps the keys that are only passed on.
+};
 
 fs::path manifest_path(const fs::path& wheel);
 
-/// Null if the wheel has none. Throws Error for one that is damaged, or from a later release.
-Value read_manifest(const fs::path& wheel);
-void write_manifest(const fs::path& wheel, const Value::Table& fields);
+/// An empty one if the wheel has none. Throws as Manifest::parse does.
+Manifest read_manifest(const fs::path& wheel);
+
+/// The only way that a manifest changes. It holds a lock beside the wheel, so machines that share the folder
+/// lose nothing. A scratch file given as `new_wheel` replaces the wheel, which is never there with another's
+/// manifest.
+void update_manifest(const fs::path& wheel, const std::function<void(Manifest&)>& edit,
+                     const sys::File* new_wheel = nullptr);
 
 }  // namespace wheelsmith::store

@@ -40,6 +40,7 @@ struct Result {
   bool has_suite = false;
   bool has_tests_in_other_shards = false;
   bool had_gpu = false;
+  bool lacks_required_gpu = false;  ///< The last of the problems then says so.
   Strings imported;
   std::string emulator;  ///< Empty if the wheel ran natively.
 

@@ -91,6 +91,7 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
   if (settings.require_gpu && !wheel.has_gpu) {
     const auto count = std::ranges::count_if(result.tests, &Case::needs_gpu) +
                        std::ranges::count_if(result.checks, &Case::needs_gpu);
+    result.lacks_required_gpu = true;
     result.problems.push_back(fmt("a GPU is required, but none here can run the wheel; {} did not run",
                                   count_of(static_cast<size_t>(count), "test")));
   }

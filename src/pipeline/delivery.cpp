@@ -1,0 +1,130 @@
+#include "pipeline/delivery.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "pep/name.hpp"
+#include "pipeline/test_stage.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+/// What the cache remembers of one wheel's bytes, whichever cell of the recipe made or tested them.
+class WheelLedger {
+ public:
+  WheelLedger(const std::string& sha256, const recipe::Cell& cell, const Shared& shared)
+      : file_(work_folder(cell, shared).parent_path() / ".wheels" / (sha256 + ".json")),
+        lock_(file_.native() + ".lock") {
+    const Value saved = sys::is_file(file_) ? parse_json(sys::read_file(file_), file_) : Value();
+    tests = store::TestHistory::read(saved["test_runs"], {});
+    copies = saved["copies"].texts();
+  }
+
+  void save() const {
+    sys::write_file(file_, to_json(Value::table({{"test_runs", tests.runs_json()}, {"copies", copies}})));
+  }
+
+  store::TestHistory tests;
+  Strings copies;  ///< Where it was delivered.
+
+ private:
+  fs::path file_;
+  sys::TransientLock lock_;
+};
+
+bool is_of_cell(const fs::path& wheel, const store::Manifest& manifest, const FailedBuild& failed,
+                const Shared& shared) {
+  const recipe::Cell& cell = *failed.cell;
+  const store::Manifest::Cell maker = manifest.cell();
+  if (manifest.is_retagged() || maker.variant != cell.variant.name) return false;
+  if (maker.id != cell.id && maker.id != failed.made_by && !contains(manifest.pythons(), cell.python.text()))
+    return false;
+  if (!cell.project.empty()) return pep::canonical_name(maker.project) == pep::canonical_name(cell.project);
+  // Only its backend knows this project's name, and other projects may share the folder.
+  return is_hexadecimal(manifest.wheel.sha256) &&
+         contains(WheelLedger(manifest.wheel.sha256, cell, shared).copies, sys::normal(wheel));
+}
+
+bool is_outdated(const store::Manifest& manifest, const FailedBuild& failed) {
+  const auto name = pep::WheelName::try_parse(manifest.wheel.file);
+  const auto planned = pep::Version::parse(failed.cell->full_version());
+  if (planned && pep::Version::parse(manifest.cell().version).value_or(*planned) != *planned) return false;
+  if (!planned && name && failed.version && name->version.without_local() != failed.version->without_local())
+    return false;
+  // These very bytes failed a test, which their manifest says by itself.
+  if (failed.tested_sha256 == manifest.wheel.sha256) return false;
+  const bool is_wheel_at_fault = failed.result->status == CellResult::Status::Failed && failed.version;
+  if (is_wheel_at_fault || !failed.sources.difference_from(manifest.sources()).empty()) return true;
+  if (!failed.compile_inputs.empty() && failed.compile_inputs != manifest.build_inputs()) return true;
+  return manifest.cell().id == failed.cell->id && !manifest.has_recipe(failed.cell->resolved);
+}
+
+}  // namespace
+
+Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& passes, const recipe::Cell& cell,
+                const Shared& shared) {
+  const fs::path destination = shared.request.output_folder / wheel.file.filename();
+  WheelLedger ledger(wheel.sha256, cell, shared);
+  add_unique(ledger.copies, sys::normal(destination));
+  ledger.save();
+  std::optional<sys::File> copy;
+  if (!sys::is_file(destination) || sys::sha256_of_file(destination) != wheel.sha256) {
+    copy = sys::File::scratch(shared.request.output_folder);
+    sys::File::open(wheel.file).stream([&](std::string_view block) { copy->append(block); });
+  }
+  Strings warnings;
+  const auto describe = [&](store::Manifest& manifest) {
+    manifest.describe_build({.file = wheel.file.filename(), .sha256 = wheel.sha256}, wheel.record);
+    manifest.tests.merge(ledger.tests.runs());
+    manifest.tests.merge(passes);
+    for (const store::TestRun& run : manifest.tests.failures(wheel.sha256))
+      warnings.push_back(
+          fmt("`publish` will refuse {}, since an earlier failure still stands: {}. If that no longer "
+              "matters, use `wheelsmith test --dismiss REASON`",
+              wheel.file.filename(), failure_text(run)));
+  };
+  store::update_manifest(destination, describe, copy ? &*copy : nullptr);
+  return warnings;
+}
+
+void record_test_run(const store::TestRun& run, const BuiltWheel& wheel, const recipe::Cell& cell,
+                     const Shared& shared) {
+  WheelLedger ledger(run.sha256, cell, shared);
+  if (run.ok() && ledger.tests.runs().empty()) return;
+  Strings copies = run.ok() ? Strings() : ledger.copies;
+  if (!run.ok()) add_unique(copies, sys::normal(shared.request.output_folder / wheel.file.filename()));
+  for (const fs::path copy : copies) {
+    if (!sys::is_file(copy) || sys::sha256_of_file(copy) != run.sha256) continue;
+    store::update_manifest(copy, [&](store::Manifest& manifest) {
+      manifest.wheel = {.file = copy.filename(), .sha256 = run.sha256};
+      manifest.tests.add(run);
+    });
+  }
+  ledger.tests.add(run);
+  ledger.save();
+}
+
+Strings outdate_earlier_wheels(const FailedBuild& failed, const Shared& shared) {
+  Strings warnings;
+  for (const fs::path& wheel : sys::list_folder(shared.request.output_folder, "*.whl")) {
+    try {
+      const store::Manifest manifest = store::read_manifest(wheel);
+      if (!is_of_cell(wheel, manifest, failed, shared)) continue;
+      const bool outdates = is_outdated(manifest, failed);
+      warnings.push_back(
+          fmt("{} is from an earlier run{}", wheel, outdates ? ", and `publish` now refuses it" : ""));
+      if (!outdates) continue;
+      store::update_manifest(wheel, [&](store::Manifest& current) {
+        if (current.wheel.sha256 == manifest.wheel.sha256)
+          current.outdated_by =
+              fmt("a later build of {} failed at {}", failed.cell->id, failed.result->stage);
+      });
+    } catch (const Error& error) {
+      warnings.push_back(fmt("cannot tell {} of this failure: {}", wheel, error.what()));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace wheelsmith::pipeline

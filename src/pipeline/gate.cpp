@@ -1,0 +1,200 @@
+#include "pipeline/gate.hpp"
+
+#include "audit/audit.hpp"
+#include "base/text.hpp"
+#include "pep/name.hpp"
+#include "pipeline/test_stage.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+using Wheels = std::vector<const GateWheel*>;
+
+Wheels of_release(const std::vector<GateWheel>& wheels, const pep::WheelName& release) {
+  Wheels found;
+  for (const GateWheel& wheel : wheels) {
+    if (are_of_one_release(wheel.name, release)) found.push_back(&wheel);
+  }
+  return found;
+}
+
+/// What the passes on one Python, or on any if it is empty, fall short of; or empty.
+std::string unmet_demand(const GateWheel& wheel, const std::string& python) {
+  std::vector<store::TestRun> passes = wheel.manifest.tests.passes(wheel.sha256);
+  if (passes.empty())
+    return "there is no test result for its hash that passed; run `wheelsmith test -r RECIPE` on it";
+  const auto none_left_without = [&](const auto& is_useless) {
+    std::erase_if(passes, is_useless);
+    return passes.empty();
+  };
+  // Older releases kept one result, however many Pythons they had tested.
+  if (none_left_without([&](const store::TestRun& run) {
+        return !python.empty() && !run.is_legacy && run.python() != python;
+      }))
+    return fmt("it has not been tested on Python {}; run `wheelsmith test -r RECIPE` on it", python);
+  if (none_left_without(
+          [&](const store::TestRun& run) { return wheel.demands.needs_suite && !run.has_suite(); }))
+    return "it was only imported, and the recipe has a suite";
+  if (none_left_without(
+          [&](const store::TestRun& run) { return wheel.demands.needs_gpu && run.gpu().empty(); }))
+    return "it was tested without a GPU, and the recipe requires one";
+  return "";
+}
+
+class Gate {
+ public:
+  Gate(const GateRules& rules, const policy::Platforms& platforms) : rules_(&rules), platforms_(&platforms) {}
+
+  Verdict judge(const std::vector<GateWheel>& wheels, const std::vector<GateWheel>& published) && {
+    for (const GateWheel& wheel : wheels) {
+      require_sound_build(wheel);
+      require_tests(wheel);
+    }
+    for (const GateWheel& wheel : wheels) {
+      const Wheels here = of_release(wheels, wheel.name);
+      if (here.front() != &wheel) continue;
+      const Wheels there = of_release(published, wheel.name);
+      require_one_state(here, there);
+      require_complete(here, there);
+    }
+    return std::move(verdict_);
+  }
+
+ private:
+  void refuse_unless(bool is_allowed, std::string_view option, const std::string& fact) {
+    is_allowed ? add_unique(verdict_.notes, fact)
+               : add_unique(verdict_.refusals, fmt("{}; {} sends it all the same", fact, option));
+  }
+
+  void require_sound_build(const GateWheel& wheel) {
+    const store::Manifest& manifest = wheel.manifest;
+    if (wheel.shows_stand_in || manifest.is_on_stand_in())
+      refuse_unless(rules_->allow_stand_in, "--allow-stand-in",
+                    fmt("{} was built on the stand-in ROCm, which is not AMD's build", wheel.file));
+    if (!manifest.outdated_by.empty())
+      refuse_unless(rules_->allow_outdated, "--allow-outdated",
+                    fmt("{} is outdated: {}", wheel.file, manifest.outdated_by));
+    if (manifest.was_edited_in_a_shell())
+      verdict_.notes.push_back(wheel.file + " was built from a tree that was open to edits");
+  }
+
+  Strings pythons_to_test(const GateWheel& wheel) const {
+    Strings pythons = rules_->cells.empty() ? wheel.manifest.pythons() : Strings();
+    for (const recipe::Cell& cell : rules_->cells) {
+      if (!cell.is_optional && fills(wheel.name, cell)) add_unique(pythons, cell.python.text());
+    }
+    return pythons.empty() ? Strings{""} : pythons;
+  }
+
+  void require_tests(const GateWheel& wheel) {
+    const store::TestHistory& tests = wheel.manifest.tests;
+    const std::vector<store::TestRun> failures = tests.failures(wheel.sha256);
+    for (const store::TestRun& run : failures) {
+      add_unique(verdict_.refusals, fmt("{}: it has not passed its tests: {}. Pass them there, or use "
+                                        "`wheelsmith test --dismiss REASON`",
+                                        wheel.file, failure_text(run)));
+    }
+    for (const store::TestRun& run : tests.runs()) {
+      if (run.sha256 == wheel.sha256 && !run.dismissal.empty())
+        add_unique(verdict_.notes,
+                   fmt("{}: a failure was dismissed ({}): {}", wheel.file, run.where(), run.dismissal));
+    }
+    if (!wheel.demands.needs_pass || !failures.empty()) return;
+    for (const std::string& python : pythons_to_test(wheel)) {
+      if (const std::string fault = unmet_demand(wheel, python); !fault.empty())
+        add_unique(verdict_.refusals, fmt("{}: {}", wheel.file, fault));
+    }
+  }
+
+  void require_one_state(const Wheels& here, const Wheels& there) {
+    Wheels all = here;
+    for (const GateWheel* theirs : there) {
+      // A rebuild with a build tag takes the place of the earlier wheel.
+      const auto replaces_it = [&](const GateWheel* ours) {
+        return ours->name.version == theirs->name.version && ours->name.tags() == theirs->name.tags();
+      };
+      if (std::ranges::none_of(here, replaces_it)) all.push_back(theirs);
+    }
+    const auto states = mapped(all, [](const GateWheel* wheel) { return wheel->manifest.sources(); });
+    for (size_t i = 0; i < here.size(); ++i) {
+      for (size_t j = i + 1; j < all.size(); ++j) {
+        const std::string part = states[i].difference_from(states[j]);
+        if (part.empty()) continue;
+        refuse_unless(rules_->allow_mixed_sources, "--allow-mixed-sources",
+                      fmt("{} and {}{} were made from different states of {}", all[i]->file, all[j]->file,
+                          j < here.size() ? "" : ", at the destination,", part));
+        return;
+      }
+    }
+  }
+
+  bool fills(const pep::WheelName& name, const recipe::Cell& cell) const {
+    // For PyPI, one variant goes out without its local version. Then it must be the only one that is
+    // selected.
+    const auto installs_it = [&](const recipe::Cell& any) {
+      return any.python == cell.python && any.output().matches(name).installs();
+    };
+    return cell.output().matches(name).is_exact() || (name.version.local.empty() && installs_it(cell) &&
+                                                      std::ranges::count_if(rules_->cells, installs_it) == 1);
+  }
+
+  Strings missing_pythons(const Wheels& here, const Wheels& all) const {
+    Strings missing;
+    for (const GateWheel* wheel : here) {
+      const std::string system = audit::system_of(wheel->name, *platforms_);
+      for (const pep::Python python : rules_->pythons) {
+        const auto serves = [&](const GateWheel* other) {
+          return other->name.version == wheel->name.version && other->name.serves(python) &&
+                 contains(Strings{system, "any"}, audit::system_of(other->name, *platforms_));
+        };
+        if (std::ranges::none_of(all, serves))
+          add_unique(missing, fmt("Python {} for {} on {}", python.text(), wheel->name.version_text, system));
+      }
+    }
+    return missing;
+  }
+
+  void require_complete(const Wheels& here, const Wheels& there) {
+    const pep::WheelName& release = here.front()->name;
+    Wheels all = here;
+    append(all, there);
+    Strings missing = missing_pythons(here, all);
+    Strings optional;
+    for (const recipe::Cell& cell : rules_->cells) {
+      if (!cell.project.empty() && pep::canonical_name(cell.project) != release.project()) {
+        add_unique(verdict_.refusals,
+                   fmt("the recipe is for {}, not for {}", cell.project, release.project()));
+      } else if (std::ranges::none_of(all,
+                                      [&](const GateWheel* wheel) { return fills(wheel->name, cell); })) {
+        (cell.is_optional ? optional : missing).push_back(cell.id);
+      }
+    }
+    const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());
+    if (!optional.empty())
+      verdict_.notes.push_back(fmt("{} goes out without the optional {}", title, join(optional, ", ")));
+    if (missing.empty()) return;
+    rules_->allow_partial
+        ? verdict_.notes.push_back(fmt("{} goes out without {}", title, join(missing, ", ")))
+        : verdict_.refusals.push_back(fmt(
+              "{} has no wheel, here or at the destination, for {}; --allow-partial sends it all the same",
+              title, join(missing, ", ")));
+  }
+
+  const GateRules* rules_;
+  const policy::Platforms* platforms_;
+  Verdict verdict_;
+};
+
+}  // namespace
+
+bool are_of_one_release(const pep::WheelName& one, const pep::WheelName& other) {
+  return one.project() == other.project() && one.version.without_local() == other.version.without_local() &&
+         one.version.nightly_date() == other.version.nightly_date();
+}
+
+Verdict judge(const std::vector<GateWheel>& wheels, const std::vector<GateWheel>& published,
+              const GateRules& rules, const policy::Platforms& platforms) {
+  return Gate(rules, platforms).judge(wheels, published);
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "policy/policy.hpp"
+#include "recipe/cell.hpp"
+#include "store/manifest.hpp"
+
+// The release gate decides from values alone. It reads no file and asks no server.
+namespace wheelsmith::pipeline {
+
+/// A wheel of the release that has passed the audit, or one that the destination has already.
+struct GateWheel {
+  std::string file;
+  pep::WheelName name;
+  std::string sha256;
+  store::Manifest manifest;
+  recipe::TestDemands demands;
+  bool shows_stand_in = false;  ///< By its contents.
+};
+
+struct GateRules {
+  /// The matrix that the release must fill, by a recipe's cells or by Pythons alone.
+  std::vector<recipe::Cell> cells;
+  std::vector<pep::Python> pythons;
+  bool allow_partial = false;
+  bool allow_stand_in = false;
+  bool allow_mixed_sources = false;
+  bool allow_outdated = false;
+};
+
+struct Verdict {
+  Strings refusals;
+  Strings notes;
+};
+
+/// Whether they are of one project, public version and night.
+bool are_of_one_release(const pep::WheelName& one, const pep::WheelName& other);
+
+Verdict judge(const std::vector<GateWheel>& wheels, const std::vector<GateWheel>& published,
+              const GateRules& rules, const policy::Platforms& platforms);
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,200 @@
+#include "pipeline/wheel_builder.hpp"
+
+#include "audit/audit.hpp"
+#include "base/calendar.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "pipeline/named_files.hpp"
+#include "repair/repair.hpp"
+#include "report/audit_report.hpp"
+#include "report/plan_report.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+/// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
+void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
+  const pep::WheelName name = pep::WheelName::parse(wheel.filename().native());
+  if (!name.serves(cell.python))
+    fail<Rejected>("the backend built {}, which is not for Python {}", wheel.filename(), cell.python.text());
+  // A backend may or may not take a nightly's version from the recipe. Repair sets it in any case.
+  const auto expected = pep::Version::parse(cell.version);
+  if (!cell.is_nightly() && expected && expected->without_local() != name.version.without_local()) {
+    fail<Rejected>("the backend built version {}, but the recipe says {}", name.version_text, cell.version);
+  }
+}
+
+Strings commands_of(const recipe::BuildSettings& build) {
+  Strings commands = build.steps;
+  for (const Field& variable : build.environment) commands.push_back(variable.value.text());
+  for (const Field& setting : build.config_settings) append(commands, setting.value.texts());
+  return commands;
+}
+
+repair::Request repair_request(const CellSetup& setup, const BuiltWheel& raw,
+                               std::optional<std::int64_t> timestamp) {
+  const recipe::Cell& cell = setup.cell;
+  repair::Request request = {{cell.repair}};
+  request.wheel = raw.file;
+  request.start_paths_from(raw.tree);
+  request.targets = cell.variant.targets;
+  request.toolkit = cell.variant.toolkit;
+  if (cell.variant.family == gpu::Family::Rocm)
+    request.rocm_release = toolchain::series_of(setup.tools.toolchain.gpu.version);
+  request.check_cpu_level = false;  // The audit judges that, and takes waivers.
+  append(request.library_paths, setup.tools.library_folders);
+  append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
+  append(request.bundle_host, setup.tools.toolchain.gpu.bundle_host);
+  if (!cell.variant.local_version.empty()) request.local_version = cell.variant.local_version;
+  if (cell.is_nightly()) request.version = cell.version;
+  // A fixed time, so that two builds give the same bytes.
+  request.timestamp = timestamp.value_or(start_of_1980);
+  request.allow_pure = true;
+  return request;
+}
+
+Value run_repair(const repair::Request& request, const CellSetup& setup,
+                 const toolchain::Provisioner& provisioner, sys::File& log) {
+  sys::reset_folder(request.output_folder);
+  const auto read = [&](const fs::path& wheel) {
+    return audit::read_reference(wheel, provisioner.policy(), request.jobs);
+  };
+  const repair::Result repaired =
+      repair::Repairer(provisioner.policy(), provisioner.fetcher().cache, *provisioner.fetcher().progress,
+                       mapped(setup.base.files, read))
+          .repair(request);
+  for (const std::string& note : repaired.notes) log.append(note + "\n");
+  Value::List bundled;
+  Value::List watched;
+  for (const repair::BundledLibrary& library : repaired.bundled) {
+    log.append(fmt("bundled {} as {}\n", library.source, library.member));
+    bundled.push_back(Value::table(
+        {{"member", library.member}, {"source", library.source.native()}, {"sha256", library.sha256}}));
+    watched.emplace_back(library.source.native());
+  }
+  for (const fs::path& file : repaired.copied) watched.emplace_back(file.native());
+  return Value::table({{"wheel", repaired.wheel.native()},
+                       {"sha256", sys::sha256_of_file(repaired.wheel)},
+                       {"bundled", bundled},
+                       {"depends_on", watched}});
+}
+
+}  // namespace
+
+WheelBuilder::WheelBuilder(const CellSetup& setup, const Shared& shared, StageRunner& stages, unsigned jobs)
+    : setup_(&setup),
+      shared_(&shared),
+      stages_(&stages),
+      jobs_(jobs),
+      recipe_files_(recipe_files(setup.cell.build.recipe_references, shared)),
+      compile_inputs_(sys::fingerprint({compile::fingerprint(compile_request()), to_json(recipe_files_)})) {}
+
+compile::Request WheelBuilder::compile_request() const {
+  return {.cell = setup_->cell,
+          .tools = setup_->tools,
+          .sources = *setup_->sources,
+          .tree = stages_->folder() / "source",
+          .output_folder = stages_->folder() / "raw",
+          .jobs = jobs_,
+          .resumes = shared_->request.from == Stage::Compile};
+}
+
+Value WheelBuilder::run_compile() {
+  const compile::Request request = compile_request();
+  for (const toolchain::Tool& tool : setup_->tools.tools)
+    stages_->log().append(fmt("using {} at {}\n", tool.text(), tool.path));
+  const NamedFiles named(commands_of(setup_->cell.build));
+  const compile::Result built = compile::compile(request, shared_->provisioner, stages_->log());
+  require_wheel_for_cell(built.wheel, setup_->cell);
+  Value made_from = setup_->sources->identity();
+  made_from.set("recipe_files", recipe_files_);
+  made_from.set("tools", mapped(setup_->tools.tools, &toolchain::Tool::json));
+  made_from.set("build_packages", built.build_packages);
+  if (!setup_->base.files.empty()) made_from.set("with", setup_->base.identities);
+  Strings warnings = mapped(built.refused_downloads, [](const std::string& address) {
+    return fmt("the build asked for {}, and went on without it", address);
+  });
+  if (built.was_opened) {
+    made_from.set("edited_in_a_shell", true);
+    warnings.emplace_back("it was built from a tree that was open to edits, not from the sources alone");
+  }
+  // Steps read these where they are, so an edit during the compile may or may not have reached the wheel.
+  const bool were_edited =
+      to_json(recipe_files(setup_->cell.build.recipe_references, *shared_)) != to_json(recipe_files_);
+  return Value::table({{"wheel", built.wheel.native()},
+                       {"needs_folder", request.tree.native()},
+                       {"depends_on", named.inputs()},
+                       {"unrepeatable", built.was_opened || were_edited},
+                       {"sha256", sys::sha256_of_file(built.wheel)},
+                       {"made_from", made_from},
+                       {"warnings", warnings}});
+}
+
+BuiltWheel WheelBuilder::compile() {
+  const Value entry =
+      stages_->run(Stage::Compile, {.fingerprint = compile_inputs_}, [this] { return run_compile(); });
+  Value made_from = entry["made_from"];
+  // With --from, the compile may be of other sources than the recipe now gives.
+  if (stages_->journal().is_current(Stage::Compile, compile_inputs_))
+    made_from.set("source_rules", setup_->cell.source_rules);
+  return {.file = entry["wheel"].text(),
+          .sha256 = entry["sha256"].text(),
+          .tree = compile_request().tree,
+          .record = {.cell = report::cell_json(setup_->cell),
+                     .recipe = setup_->cell.resolved,
+                     .made_from = made_from,
+                     .inputs = entry["inputs"].text(),
+                     .is_on_stand_in = setup_->tools.toolchain.gpu.is_stand_in}};
+}
+
+Value WheelBuilder::run_audit(const fs::path& wheel) {
+  const audit::Result result = audit::audit(
+      {.inputs = {{.wheel = wheel,
+                   .options = audit::Options::for_cell(setup_->cell, shared_->provisioner.policy())}},
+       .with = setup_->base.files,
+       .jobs = jobs_},
+      shared_->provisioner.policy());
+  const std::string text = report::audit_text(result, {});
+  stages_->log().append(text);
+  if (!result.ok()) fail<Rejected>("{}", trim(text));
+  Strings warnings;
+  for (const audit::Finding& finding : result.findings) {
+    if (finding.severity == audit::Severity::Warning)
+      warnings.push_back(fmt("{}: {}: {}", finding.check, finding.path, finding.message));
+  }
+  for (const auto& [finding, reason] : result.waived)
+    add_unique(warnings, fmt("{} is waived: {}", finding.check, reason));
+  for (const recipe::Waiver& waiver : result.unused_waivers)
+    warnings.push_back(fmt("the waiver of {} is unused", waiver.check));
+  return Value::table({{"result", report::audit_json(result)}, {"warnings", warnings}});
+}
+
+BuiltWheel WheelBuilder::repair_and_audit(BuiltWheel wheel) {
+  const recipe::Cell& cell = setup_->cell;
+  const std::string targets = join(cell.variant.target_names(), " ");
+  if (shared_->request.until < Stage::Repair) return wheel;
+  repair::Request request = repair_request(*setup_, wheel, shared_->request.timestamp);
+  request.output_folder = stages_->folder() / "repaired";
+  request.jobs = jobs_;
+  Strings parts = {cell.settings_text({"repair"}), join(request.library_paths, ":"),
+                   cell.variant.local_version,     request.version,
+                   to_json(request.timestamp),     request.toolkit,
+                   request.rocm_release,           targets};
+  // The journal watches what was copied, but not what has since been added to a folder.
+  for (const recipe::ExtraData& data : request.data) append(parts, sys::files_under(data.from));
+  const Value repaired = stages_->run(Stage::Repair, stages_->own_inputs(*setup_, wheel.sha256, parts), [&] {
+    return run_repair(request, *setup_, shared_->provisioner, stages_->log());
+  });
+  wheel.file = repaired["wheel"].text();
+  wheel.sha256 = repaired["sha256"].text();
+  wheel.record.bundled = repaired["bundled"];
+  if (shared_->request.until < Stage::Audit) return wheel;
+  const StageRunner::Inputs inputs =
+      stages_->own_inputs(*setup_, wheel.sha256, {cell.settings_text({"audit", "repair"}), targets});
+  wheel.record.audit = stages_->run(Stage::Audit, inputs, [&] { return run_audit(wheel.file); })["result"];
+  return wheel;
+}
+
+}  // namespace wheelsmith::pipeline
