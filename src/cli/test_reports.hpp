@@ -27,17 +27,22 @@ class TestReports {
   void require_writable() const {
     for (const fs::path& file : files()) {
       if (sys::is_folder(file)) fail("cannot write {}: it is a folder", file);
-      sys::File::scratch(file.parent_path());
+      sys::File::scratch(sys::follow_links(file).parent_path());
     }
   }
 
   void write(const report::TestResults& results) const {
-    if (!junit_.empty()) sys::write_file(junit_, report::test_junit(results));
-    if (!json_.empty()) sys::write_file(json_, to_json(report::test_json(results)));
-    if (!markdown_.empty()) sys::write_file(markdown_, report::test_markdown(results));
+    if (!junit_.empty()) write_report(junit_, report::test_junit(results));
+    if (!json_.empty()) write_report(json_, to_json(report::test_json(results)));
+    if (!markdown_.empty()) write_report(markdown_, report::test_markdown(results));
   }
 
  private:
+  /// Through a link, and not in its place.
+  static void write_report(const fs::path& file, std::string_view text) {
+    sys::write_file(sys::follow_links(file), text);
+  }
+
   std::string junit_;
   std::string json_;
   std::string markdown_;

@@ -105,6 +105,16 @@ fs::path normal(const fs::path& path) {
   return result.has_filename() ? result : result.parent_path();
 }
 
+fs::path follow_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  for (int followed = 0; fs::is_symlink(path, ignored); ++followed) {
+    if (followed == most_links) fail("{}: the links go round in a circle", path);
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
 bool is_inside(const fs::path& path, const fs::path& folder) {
   std::error_code error;
   const fs::path relative = fs::relative(path, folder, error);

@@ -28,6 +28,8 @@ Paths files_under(const fs::path& path);
 
 /// Absolute, without "." and "..", and without a final slash. Links stay as they are.
 fs::path normal(const fs::path& path);
+/// Where a link leads, whether or not anything is there yet. Any other path gives itself.
+fs::path follow_links(fs::path path);
 /// Whether `path` is `folder` or lies in it, once links are followed.
 bool is_inside(const fs::path& path, const fs::path& folder);
 /// Changes when the file may have: its size, inode and times, or empty if it is gone.
