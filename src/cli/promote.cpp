@@ -42,7 +42,15 @@ class Promote : public Command {
     if (remove_ &&
         (staging.name().starts_with(destination->name()) || destination->name().starts_with(staging.name())))
       fail("--remove could take the only copy, since one of the two indexes lies inside the other");
-    auto files = files_of_versions(staging.list(pep::canonical_name(project_)), versions, staging.name());
+    const std::string project = pep::canonical_name(project_);
+    if (remove_ && !release_.dry_run) staging.finish_removals(project);
+    const std::vector<publish::Listed> staged = staging.list(project);
+    if (remove_ && !has_any_of(staged, versions) && has_any_of(destination->list(project), versions)) {
+      context.console.say(fmt("{} {} is in {} already, and gone from {}", project_, versions.front(),
+                              destination->name(), staging.name()));
+      return release_.release({}, {}, *destination, context);
+    }
+    auto files = files_of_versions(staged, versions, staging.name());
     for (const publish::Listed& file : files) {
       if (file.is_yanked) context.console.say(fmt("{} is yanked, and stays behind", file.file_name));
     }

@@ -44,6 +44,7 @@ class Prune : public Command {
     for (const std::string& project : projects_.empty() ? known : mapped(projects_, pep::canonical_name)) {
       if (!contains(known, project))
         fail("{} has no project '{}'; {}", index.name(), project, suggest(project, known));
+      if (!dry_run_) index.finish_removals(project);
       const auto old = old_nightlies(index.list(project), retention, seconds_now());
       if (!dry_run_) index.remove(old);
       for (const publish::Listed& file : old)

@@ -179,7 +179,8 @@ class Release {
 ReleaseResult release(const ReleaseRequest& request, publish::Destination& destination,
                       const policy::Policy& policy, Progress& progress) {
   ReleaseResult result = Release(request, destination, policy, progress).prepare();
-  if (result.ok() && !request.dry_run) result.deliveries = destination.deliver(result.uploads);
+  if (result.ok() && !request.dry_run && !result.uploads.empty())
+    result.deliveries = destination.deliver(result.uploads);
   return result;
 }
 

@@ -127,6 +127,15 @@ class Bucket : public Storage {
 
   void remove(const std::string& key) override { send(request("DELETE", key), {404}); }
 
+  /// A bucket has no locks, so only age can tell.
+  bool is_abandoned(const std::string& key) override {
+    constexpr std::int64_t hour = 3600;
+    sys::HttpResponse response = send(request("HEAD", key), {404});
+    return response.ok() &&
+           sys::http_time(response.headers["date"]) - sys::http_time(response.headers["last-modified"]) >
+               hour;
+  }
+
  private:
   /// The signature covers the body's hash, so the server refuses bytes that changed on the way.
   sys::HttpRequest request(const std::string& method, const std::string& key, const std::string& query = "",

@@ -36,6 +36,15 @@ std::vector<Listed> files_of_versions(const std::vector<Listed>& files, const St
   return found;
 }
 
+bool has_any_of(const std::vector<Listed>& files, const Strings& versions) {
+  const auto wanted = mapped(versions, [](const std::string& text) { return pep::Version::parse(text); });
+  return std::ranges::any_of(files, [&](const Listed& file) {
+    const auto name = pep::WheelName::try_parse(file.file_name);
+    return name && !file.is_yanked &&
+           (contains(wanted, name->version) || contains(wanted, name->version.without_local()));
+  });
+}
+
 std::vector<Listed> old_nightlies(const std::vector<Listed>& files, Retention retention, std::int64_t now) {
   constexpr std::int64_t day = 86'400;
   const auto date_of = [](const Listed& file) {

@@ -20,4 +20,7 @@ struct Retention {
 /// Each channel's last one that is not yanked stays.
 std::vector<Listed> old_nightlies(const std::vector<Listed>& files, Retention retention, std::int64_t now);
 
+/// Whether a file of one of those versions is listed, and not yanked.
+bool has_any_of(const std::vector<Listed>& files, const Strings& versions);
+
 }  // namespace wheelsmith::publish

@@ -26,9 +26,15 @@ std::string folder_for(const Listed& file) {
 }
 std::string folder_for(const Upload& upload) { return folder_for(upload.channel, upload.name.project()); }
 
-const Value* entry_for(const Value::List& files, const std::string& name) {
-  return find_by(files, [](const Value& file) { return file["filename"].text(); }, name);
+/// Installers cannot tell apart two files that agree in this.
+std::string identity_of(const pep::WheelName& name) {
+  pep::Version version = name.version;
+  while (version.release.size() > 1 && version.release.back() == 0) version.release.pop_back();
+  return fmt("{} {} {}", version.text(), name.build, join(name.tags(), " "));
 }
+
+/// The key of a page that names the files which it no longer lists, until they are gone.
+constexpr std::string_view removing_key = "_removing";
 
 Value page_in(const std::optional<Storage::Stored>& stored, const std::string& address) {
   return read_page(stored.transform([](const Storage::Stored& it) { return it.content; }), address);
@@ -95,27 +101,41 @@ std::string StaticIndex::manifest_of(const Listed& file) {
       .content;
 }
 
-bool StaticIndex::has(const Upload& upload) {
+const StaticIndex::Listing& StaticIndex::listing_for(const Upload& upload) {
+  if (const auto known = listings_.find(folder_for(upload)); known != listings_.end()) return known->second;
   const Value top = page("");
   if (const std::string name = upload.channel.empty() ? upload.name.project() : upload.channel;
       contains(names_in(top, upload.channel.empty() ? "_channels" : "projects"), name))
     fail("{} cannot have both a project and a channel called {}", this->name(), name);
   page(folder_for(upload.channel));
   const Value its = page(folder_for(upload));
+  Listing listing;
   for (const Value& file : its["files"].items()) {
-    const std::string other = file["filename"].text();
-    const pep::WheelName its_name = pep::WheelName::parse(other);
-    if (other != upload.file_name() && its_name.version == upload.name.version &&
-        its_name.build == upload.name.build && its_name.tags() == upload.name.tags())
-      fail<Rejected>("{} has {}, which installers cannot tell from {}", name(), other, upload.file_name());
+    const std::string name = file["filename"].text();
+    listing.hashes[name] = file["hashes"]["sha256"].text();
+    listing.names[identity_of(pep::WheelName::parse(name))] = name;
   }
-  const Value* entry = entry_for(its["files"].items(), upload.file_name());
-  const std::string stored = storage_->sha256_of(folder_for(upload) + upload.file_name());
-  for (const std::string& theirs : {stored, entry ? (*entry)["hashes"]["sha256"].text() : ""}) {
-    if (!theirs.empty() && theirs != upload.sha256) refuse_other_bytes(upload, *this, theirs);
-  }
-  return !stored.empty();
+  return listings_[folder_for(upload)] = std::move(listing);
 }
+
+StaticIndex::Presence StaticIndex::presence_of(const Upload& upload) {
+  const Listing& listing = listing_for(upload);
+  if (const auto twin = listing.names.find(identity_of(upload.name));
+      twin != listing.names.end() && twin->second != upload.file_name())
+    fail<Rejected>("{} has {}, which installers cannot tell from {}", name(), twin->second,
+                   upload.file_name());
+  const auto listed = listing.hashes.find(upload.file_name());
+  if (listed != listing.hashes.end() && listed->second != upload.sha256)
+    refuse_other_bytes(upload, *this, listed->second);
+  const std::string key = folder_for(upload) + upload.file_name();
+  const std::string stored = storage_->sha256_of(key);
+  if (stored.empty() || stored == upload.sha256) return stored.empty() ? Presence::Absent : Presence::Stored;
+  if (listed != listing.hashes.end() || !storage_->is_abandoned(key))
+    refuse_other_bytes(upload, *this, stored);
+  return Presence::Abandoned;
+}
+
+bool StaticIndex::has(const Upload& upload) { return presence_of(upload) == Presence::Stored; }
 
 void StaticIndex::overwrite(const std::string& key, const std::string& content) {
   until_it_holds(storage_->address(key), [&] {
@@ -125,6 +145,7 @@ void StaticIndex::overwrite(const std::string& key, const std::string& content) 
 }
 
 void StaticIndex::edit_page(const std::string& folder, const std::function<Value(Value)>& edit) {
+  storage_->remove_leftovers(folder);
   const std::string key = folder + "index.json";
   until_it_holds(storage_->address(key), [&] {
     const auto old = storage_->read(key);
@@ -148,35 +169,54 @@ void StaticIndex::store(const Upload& upload) {
                  [&] { return storage_->create(key, *upload.file, upload.sha256) || has(upload); });
 }
 
+void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::string& folder) {
+  const Upload& any = *find_by(uploads, [](const Upload& upload) { return folder_for(upload); }, folder);
+  edit_page(folder, [&](const Value& page) {
+    Value::List files = page["files"].items();
+    std::map<std::string, std::string> hashes;
+    for (const Value& file : files) hashes[file["filename"].text()] = file["hashes"]["sha256"].text();
+    for (const Upload& upload : uploads) {
+      if (folder_for(upload) != folder) continue;
+      const auto [listed, is_new] = hashes.emplace(upload.file_name(), upload.sha256);
+      if (is_new) files.push_back(file_entry(upload, seconds_now()));
+      if (listed->second != upload.sha256) refuse_other_bytes(upload, *this, listed->second);
+    }
+    return with_files(page, any.name.project(), files);
+  });
+  edit_page(folder_for(any.channel),
+            [&](const Value& page) { return with_name(page, "projects", any.name.project()); });
+  if (!any.channel.empty())
+    edit_page("", [&](const Value& page) { return with_name(page, "_channels", any.channel); });
+}
+
 std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
-  std::vector<Delivery> deliveries;
+  const auto lock = storage_->exclude_writers();
+  listings_.clear();
   Strings folders;
+  for (const Upload& upload : uploads) add_unique(folders, folder_for(upload));
+  for (const std::string& folder : folders) finish_removal(folder);
+  std::vector<Delivery> deliveries;
   for (const Upload& upload : uploads) {
-    deliveries.push_back(has(upload) ? Delivery::AlreadyThere : Delivery::Sent);
-    if (deliveries.back() == Delivery::Sent) store(upload);
     const std::string key = folder_for(upload) + upload.file_name();
+    const std::string manifest = key + std::string(manifest_suffix);
+    const Presence presence = presence_of(upload);
+    if (presence == Presence::Abandoned) {
+      for (const std::string& leftover : {manifest, key}) storage_->remove(leftover);
+    }
+    deliveries.push_back(presence == Presence::Stored ? Delivery::AlreadyThere : Delivery::Sent);
+    if (deliveries.back() == Delivery::Sent) store(upload);
     overwrite(key + ".metadata", upload.metadata);
     // The manifest that a wheel went out with is its record.
-    const std::string manifest = key + std::string(manifest_suffix);
     if (!upload.manifest.empty() && (deliveries.back() == Delivery::Sent || !storage_->read(manifest)))
       overwrite(manifest, upload.manifest);
-    add_unique(folders, folder_for(upload));
   }
-  for (const std::string& folder : folders) {
-    const Upload& any = *find_by(uploads, [](const Upload& upload) { return folder_for(upload); }, folder);
-    edit_page(folder, [&](const Value& page) {
-      Value::List files = page["files"].items();
-      for (const Upload& upload : uploads) {
-        if (folder_for(upload) == folder && !entry_for(files, upload.file_name()))
-          files.push_back(file_entry(upload, seconds_now()));
-      }
-      return with_files(page, any.name.project(), files);
-    });
-    edit_page(folder_for(any.channel),
-              [&](const Value& page) { return with_name(page, "projects", any.name.project()); });
-    if (!any.channel.empty())
-      edit_page("", [&](const Value& page) { return with_name(page, "_channels", any.channel); });
+  // Without a lock, another publisher may have taken a file that was sent long ago for an abandoned one.
+  for (size_t i = 0; !lock && i < uploads.size(); ++i) {
+    if (!has(uploads[i]))
+      fail("{} has vanished from {}; run the same command again", uploads[i].file_name(), name());
   }
+  for (const std::string& folder : folders) add_to_pages(uploads, folder);
+  listings_.clear();
   return deliveries;
 }
 
@@ -199,16 +239,21 @@ void StaticIndex::edit_files(const std::vector<Listed>& files,
   for (const auto& [folder, listed] : names_by_folder) {
     edit_page(folder, [&, &names = listed](const Value& page) {
       Value::List kept;
+      Strings removing = page[removing_key].texts();
       for (const Value& entry : page["files"].items()) {
-        if (const auto edited = names.contains(entry["filename"].text()) ? edit(entry) : std::optional(entry))
-          kept.push_back(*edited);
+        const std::string name = entry["filename"].text();
+        const auto edited = names.contains(name) ? edit(entry) : std::optional(entry);
+        edited ? kept.push_back(*edited) : removing.push_back(name);
       }
-      return with_files(page, page["name"].text(), kept);
+      Value result = with_files(page, page["name"].text(), kept);
+      if (!removing.empty()) result.set(removing_key, removing);
+      return result;
     });
   }
 }
 
 void StaticIndex::yank(const std::vector<Listed>& files, const std::optional<std::string>& reason) {
+  const auto lock = storage_->exclude_writers();
   edit_files(files, [&](Value entry) {
     entry.erase("yanked");
     if (reason) entry.set("yanked", reason->empty() ? Value(true) : Value(*reason));
@@ -216,12 +261,46 @@ void StaticIndex::yank(const std::vector<Listed>& files, const std::optional<std
   });
 }
 
-void StaticIndex::remove(const std::vector<Listed>& files) {
-  edit_files(files, [](const Value& /*entry*/) { return std::optional<Value>(); });
-  for (const Listed& file : files) {
-    for (const std::string_view suffix : {std::string_view(), std::string_view(".metadata"), manifest_suffix})
-      storage_->remove(fmt("{}{}{}", folder_for(file), file.file_name, suffix));
+void StaticIndex::finish_removal(const std::string& folder) {
+  const Value record = page(folder);
+  const Strings removing = record[removing_key].texts();
+  if (removing.empty()) return;
+  // The HTML may still link to them.
+  edit_page(folder, [](Value page) { return page; });
+  std::set<std::string> listed;
+  for (const Value& file : record["files"].items()) listed.insert(file["filename"].text());
+  for (const std::string& name : removing) {
+    if (name.contains('/') || !name.ends_with(".whl"))
+      record[removing_key].refuse("this is not the name of a wheel");
+    for (const std::string_view suffix :
+         {std::string_view(), std::string_view(".metadata"), manifest_suffix}) {
+      if (!listed.contains(name)) storage_->remove(fmt("{}{}{}", folder, name, suffix));
+    }
   }
+  const std::set<std::string> removed(removing.begin(), removing.end());
+  edit_page(folder, [&](Value page) {
+    Strings left = page[removing_key].texts();
+    std::erase_if(left, [&](const std::string& name) { return removed.contains(name); });
+    left.empty() ? page.erase(removing_key) : page.set(removing_key, left);
+    return page;
+  });
+}
+
+void StaticIndex::finish_removals(const std::string& project) {
+  for (const std::string& channel : channels()) {
+    if (page(folder_for(channel, project))[removing_key].is_null()) continue;
+    const auto lock = storage_->exclude_writers();
+    finish_removal(folder_for(channel, project));
+  }
+}
+
+void StaticIndex::remove(const std::vector<Listed>& files) {
+  if (files.empty()) return;
+  const auto lock = storage_->exclude_writers();
+  edit_files(files, [](const Value& /*entry*/) { return std::optional<Value>(); });
+  std::set<std::string> folders;
+  for (const Listed& file : files) folders.insert(folder_for(file));
+  for (const std::string& folder : folders) finish_removal(folder);
 }
 
 }  // namespace wheelsmith::publish

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "base/value.hpp"
 #include "publish/destination.hpp"
@@ -9,7 +10,8 @@
 namespace wheelsmith::publish {
 
 /// An index of plain files: [CHANNEL/]PROJECT/ holds the wheels and their pages. Files go first and pages
-/// last. A page is replaced only if nobody else has changed it, so publishers need no lock between them.
+/// last. A page is replaced only if nobody else has changed it, so publishers lose nothing even without a
+/// lock.
 class StaticIndex : public Destination {
  public:
   StaticIndex(std::unique_ptr<Storage> storage, Progress& progress)
@@ -30,8 +32,21 @@ class StaticIndex : public Destination {
   /// Without a reason, it takes the mark away.
   void yank(const std::vector<Listed>& files, const std::optional<std::string>& reason);
   void remove(const std::vector<Listed>& files);
+  /// Completes a removal of the project's files that was cut short.
+  void finish_removals(const std::string& project);
 
  private:
+  /// A project's page, arranged for look-ups.
+  struct Listing {
+    std::map<std::string, std::string> hashes;  ///< By file name.
+    std::map<std::string, std::string> names;   ///< By what installers go by.
+  };
+  enum class Presence : std::uint8_t { Absent, Stored, Abandoned };
+
+  const Listing& listing_for(const Upload& upload);
+  Presence presence_of(const Upload& upload);
+  void add_to_pages(const std::vector<Upload>& uploads, const std::string& folder);
+  void finish_removal(const std::string& folder);
   Value page(const std::string& folder);
   Strings channels();
   void edit_page(const std::string& folder, const std::function<Value(Value)>& edit);
@@ -41,6 +56,7 @@ class StaticIndex : public Destination {
 
   std::unique_ptr<Storage> storage_;
   Progress* progress_;
+  std::map<std::string, Listing> listings_;
 };
 
 }  // namespace wheelsmith::publish

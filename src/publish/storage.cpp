@@ -53,10 +53,17 @@ class Folder : public Storage {
 
   void remove(const std::string& key) override { sys::remove_tree(root_ / key); }
 
+  std::optional<sys::FileLock> exclude_writers() override { return sys::FileLock(root_ / ".lock"); }
+  bool is_abandoned(const std::string& /*key*/) override { return true; }
+
+  void remove_leftovers(const std::string& folder) override {
+    for (const fs::path& file : sys::list_folder(root_ / folder, ".wheelsmith-*.part"))
+      sys::remove_tree(file);
+  }
+
  private:
   bool commit(const sys::File& file, const std::string& key, const std::function<bool()>& may) const {
     file.flush();  // After a power cut, a page must not list what never reached the disk.
-    const sys::FileLock lock(root_ / ".lock");
     if (!may()) return false;
     file.publish(root_ / key);
     return true;

@@ -9,7 +9,8 @@
 
 namespace wheelsmith::publish {
 
-/// Files under keys such as "cu130/frame/index.html". Each appears whole or not at all.
+/// Files under keys such as "cu130/frame/index.html". Each appears whole or not at all. A writer first calls
+/// exclude_writers().
 class Storage {
  public:
   struct Stored {
@@ -32,6 +33,14 @@ class Storage {
   /// False if there is such a file already. Throws Error unless the content has that hash.
   virtual bool create(const std::string& key, const ByteSource& content, const std::string& sha256) = 0;
   virtual void remove(const std::string& key) = 0;
+
+  /// Keeps other writers out for as long as the result lives, if the storage has locks.
+  virtual std::optional<sys::FileLock> exclude_writers() { return std::nullopt; }
+  /// Whether a file that no page lists was left by a killed publisher, and is not one that a live one is
+  /// about to list.
+  virtual bool is_abandoned(const std::string& key) = 0;
+  /// Removes the half-written files of killed writers.
+  virtual void remove_leftovers(const std::string& /*folder*/) {}
 };
 
 /// A folder, or s3://BUCKET/PREFIX. Nothing is made or contacted yet.

@@ -86,8 +86,8 @@ std::vector<Listed> UploadServer::list(const std::string& project) {
 }
 
 bool UploadServer::has(const Upload& upload) {
-  const std::vector<Listed> files = list(upload.name.project());
-  const Listed* listed = find_by(files, &Listed::file_name, upload.file_name());
+  if (!listings_.contains(upload.name.project())) list(upload.name.project());
+  const Listed* listed = find_by(listings_.at(upload.name.project()), &Listed::file_name, upload.file_name());
   if (!listed) return false;
   std::string theirs = listed->sha256;
   if (std::string url = listed->url;

@@ -66,6 +66,12 @@ std::string url_for_display(std::string_view url) {
   return fmt("{}://{}", scheme, rest.substr(split_once(rest, "/").first.rfind('@') + 1));
 }
 
+std::int64_t http_time(const std::string& date) {
+  const std::int64_t time = curl_getdate(date.c_str(), nullptr);
+  if (time < 0) fail("the server gave '{}' as a date", date);
+  return time;
+}
+
 std::string percent_encoded(std::string_view text, std::string_view kept) {
   std::string result;
   for (const char c : text) {

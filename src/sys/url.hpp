@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace wheelsmith::sys {
@@ -24,5 +25,8 @@ std::string resolve_url(const std::string& base, const std::string& link);
 /// Escapes all but letters, digits, "-._~" and the characters of `kept`.
 std::string percent_encoded(std::string_view text, std::string_view kept = "");
 std::string percent_decoded(std::string_view text);
+
+/// Seconds since 1970 for a header's "Sun, 06 Nov 1994 08:49:37 GMT". Throws Error for anything else.
+std::int64_t http_time(const std::string& date);
 
 }  // namespace wheelsmith::sys
