@@ -159,14 +159,19 @@ class Dependencies {
             .first->second.requirement;
     for (const std::string& extra : extras) add_unique(added.extras, extra);
     std::ranges::sort(added.extras);
-    added.versions = has_version ? existing->versions : wanted_release(*context_);
-    if (has_version || std::ranges::any_of(added.versions.bounds(),
-                                           [](const pep::Version& it) { return it.release.size() > 1; }))
+    const pep::Specifiers wanted = has_version ? existing->versions : wanted_release(*context_);
+    if (has_version ||
+        std::ranges::any_of(wanted.bounds(), [](const pep::Version& it) { return it.release.size() > 1; })) {
+      added.versions = wanted;
       return;
-    // The search path holds only for releases of this layout.
-    Strings clauses = {added.versions.text(), wheel.releases.text()};
+    }
+    // Each library's search path holds only for releases of its layout, so all their bounds apply.
+    Strings clauses;
+    for (const std::string& clause :
+         split_commas({added.versions.text(), wanted.text(), wheel.releases.text()}))
+      add_unique(clauses, clause);
     std::erase(clauses, "");
-    added.versions = pep::Specifiers::parse(join(clauses, ",")).value_or(added.versions);
+    added.versions = pep::Specifiers::parse(join(clauses, ",")).value_or(wanted);
     add_unique(plan_->notes, fmt("the release of {} that it was built with is unknown; pin it with --toolkit",
                                  through.name));
   }
