@@ -13,13 +13,25 @@ constexpr std::string_view rpath_for_programs = R"(case " $* " in
 esac
 )";
 
-/// Only for HIP sources: with -fopenmp, a target would make clang offload plain C++ too.
+/// clang would ask the machine's driver what "native" is.
+std::string native_as_targets(const Strings& targets) {
+  return fmt(R"(for argument do
+  shift
+  [ "$argument" != --offload-arch=native ] || argument={}
+  set -- "$@" "$argument"
+done
+)",
+             shell_quote("--offload-arch=" + join(targets, ",")));
+}
+
+/// Only for HIP sources, and for the link of relocatable device code. With -fopenmp, a target would make
+/// clang offload plain C++ too.
 std::string default_targets(const gpu::Targets& targets) {
   const Strings flags =
       mapped(targets, [](const gpu::Target& target) { return "--offload-arch=" + target.text(); });
   return fmt(R"(case " $* " in
   *" --offload-arch="* | *" --cuda-gpu-arch="*) ;;
-  *" -x hip "* | *" -xhip "* | *".hip "*) set -- {} "$@" ;;
+  *" -x hip "* | *" -xhip "* | *".hip "* | *" -fgpu-rdc "*) set -- {} "$@" ;;
 esac
 )",
              shell_line(flags));
@@ -43,14 +55,15 @@ void add_hip_wrappers(const HipWrapping& wrapping, FolderContents& contents) {
   Strings flags = wrapping.settings["flags"].texts();
   if (!rocm.device_libraries.empty())
     flags.push_back("--rocm-device-lib-path=" + rocm.device_libraries.native());
+  const Strings targets = mapped(wrapping.targets, &gpu::Target::text);
   // CMake asks clang where ROCm is, and must be led to these wrappers.
   const auto command = [&](const fs::path& program) {
-    return fmt("{}exec {} --rocm-path=\"$here/sdk\" {} {} \"$@\"\n", rpath_for_programs,
-               shell_line({wrapping.compiler_cache, program}), shell_line(flags), wrapping.host_flags);
+    return fmt("{}{}exec {} --rocm-path=\"$here/sdk\" {} {} \"$@\"\n", native_as_targets(targets),
+               rpath_for_programs, shell_line({wrapping.compiler_cache, program}), shell_line(flags),
+               wrapping.host_flags);
   };
 
   // AMD's hipcc finds clang through these variables, and must not be led back to a wrapper.
-  const Strings targets = mapped(wrapping.targets, &gpu::Target::text);
   contents.scripts["bin/hipcc"] =
       fmt("export {}\n", shell_line({"ROCM_PATH=" + rocm.root.native(), "HIP_PATH=" + rocm.root.native(),
                                      "HCC_AMDGPU_TARGET=" + join(targets, ",")})) +

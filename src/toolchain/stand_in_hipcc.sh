@@ -15,6 +15,7 @@ for argument do
     *:--genco) argument=--cuda-device-only link='' ;;
     *:--amdgpu-target=*) argument=--offload-arch=${argument#*=} targets='' ;;
     *:--offload-arch=* | *:--cuda-gpu-arch=*) targets='' ;;
+    *:-fgpu-rdc) is_hip=1 ;; # The device code is then compiled when it is linked.
     *:-O*) optimise='' ;;
     *:-c | *:-S | *:-E | *:-M | *:-MM | *:-fsyntax-only | *:--cuda-device-only) link='' ;;
     *:-?*) ;;
