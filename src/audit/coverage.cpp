@@ -37,6 +37,25 @@ gpu::Targets promised_targets(const Subject& wheel) {
   return targets;
 }
 
+gpu::Targets intended_targets(const Subject& wheel) {
+  if (gpu::Targets promised = promised_targets(wheel); !promised.empty()) return promised;
+  Strings own;
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (member.device_code.empty() || wheel.is_vendors(member)) continue;
+    for (const gpu::Container& container : member.device_code) {
+      for (const gpu::Image& image : container) add_unique(own, image.target.name);
+    }
+  }
+  const Strings local = wheel.facts.name ? wheel.facts.name->version.local : Strings();
+  gpu::Targets targets;
+  for (const std::string& name : own) {
+    const auto target = gpu::Target::parse(name);
+    if (target && target->family == gpu::Family::Rocm && (own.size() == 1 || contains(local, name)))
+      targets.push_back(*target);
+  }
+  return targets;
+}
+
 std::string how_to_compile_for(const gpu::Target& target) {
   if (target.family == gpu::Family::Rocm) return "add --offload-arch=" + target.text();
   return "add -gencode " + target.gencode();

@@ -21,6 +21,9 @@ std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& targe
 
 /// The targets that the wheel must serve.
 gpu::Targets promised_targets(const Subject& wheel);
+/// Those, or else the AMD targets that a wheel is plainly for: the ones in its local version, or the only one
+/// of its own code.
+gpu::Targets intended_targets(const Subject& wheel);
 
 /// Whether a library's code is in kernel packs, none of which is in this wheel.
 bool keeps_code_elsewhere(const wheel::Member& member);

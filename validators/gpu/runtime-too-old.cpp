@@ -29,7 +29,7 @@ void check(const Subject& wheel, Observations& found) {
     const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(path);
     if (!runtime) continue;
     const auto major = dotted_numbers(split_once(elf->soname, ".so.").second);
-    for (const gpu::Target& target : promised_targets(wheel)) {
+    for (const gpu::Target& target : intended_targets(wheel)) {
       if (is_unknown_to(*wheel.facts.member(path), target) && !is_excused(wheel, path, *runtime, target)) {
         found.push_back({path, fmt("it does not know {}", target.name)});
       }
@@ -48,7 +48,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
     .finds = "A bundled GPU runtime from before a promised target existed. For AMD, both ROCr and HIP must "
-             "know it.",
+             "know it. Without a promise, an AMD target counts if the wheel has code for it alone, or has it "
+             "in its local version too.",
     .why = "The wheel has the right code and imports, but does not find that GPU.",
     .fix = "build with a toolkit that supports the target",
     .check = check,

@@ -11,7 +11,7 @@ void check(const Subject& wheel, Observations& found) {
     if (!wheel.is_vendors(library) || !runtime->has_code_for_every_target ||
         !library.device_code_problem.empty())
       continue;
-    for (const gpu::Target& target : promised_targets(wheel)) {
+    for (const gpu::Target& target : intended_targets(wheel)) {
       if (!matches_any(runtime->data.targets, target.name)) continue;
       const Coverage coverage = coverage_of(library, target, wheel.policy.gpus);
       if (coverage.containers > 0 && coverage.serving == 0)
