@@ -57,6 +57,8 @@ std::vector<FailureGroup> group_failures(const TestResults& results) {
 
 std::string verdict_of(const testing::Result& result) {
   std::string text = result.tally();
+  const testing::Case* failed = find_by(result.checks, &testing::Case::outcome, testing::Outcome::Failed);
+  if (failed && !result.has_suite) return fmt("the check '{}' failed", printable(failed->id));
   if (result.tests.empty()) text = result.has_suite ? "no test ran" : "no suite was given";
   if (!result.shard.empty()) text += ", in shard " + result.shard;
   if (result.max_failures > 0 && !result.is_recheck)

@@ -6,7 +6,7 @@
 
 namespace wheelsmith::testing {
 
-/// The wheel under test, and the condition_context that it is tested in.
+/// The wheel under test, and the conditions that it is tested in.
 struct Candidate {
   /// Throws Rejected if the wheel is damaged, and Error if it cannot run on this machine.
   Candidate(const Request& asked, const toolchain::Provisioner& supplier);

@@ -40,7 +40,7 @@ class MockGpu {
 
   Case load() const {
     const MockCode code = code_to_load(*room_, target_);
-    probe(room_->python({"-s", "-S"}), preloading(), code, {});
+    probe(room_->python({"-s", "-S"}), preloading(), code, "");
     return {.message =
                 fmt("the runtime finds it and loads {}{}", count_of(code.objects.size(), "code object"),
                     code.omissions.empty() ? "" : ", but not " + abridged(code.omissions, 3))};
@@ -55,17 +55,13 @@ class MockGpu {
   /// A check that needs a shell or a compiler cannot be repeated there.
   Case repeat_on_oldest_system(const std::vector<const recipe::SmokeCheck*>& checks) const {
     const MockCode code = code_to_load(*room_, target_);
-    Strings scripts;
-    for (const recipe::SmokeCheck* check : checks) {
-      if (!check->extension.empty() || (check->code.empty() && check->script.extension() != ".py")) continue;
-      scripts.push_back(folder_ / fmt("check{}.py", scripts.size()));
-      sys::write_file(scripts.back(), check->code.empty() ? sys::read_file(check->script) : check->code);
-    }
     std::string launched;
     Case result = on_oldest_system(*room_, driver(), [&](const sys::Command& python) {
-      sys::remove_tree(dispatches());
-      probe(python, variables(), code, scripts);
-      if (!scripts.empty()) launched = "; " + judge_dispatches().message;
+      probe(python, variables(), code, "");
+      for (const recipe::SmokeCheck* check : checks) {
+        if (check->extension.empty() && (!check->code.empty() || check->script.extension() == ".py"))
+          launched += "; " + repeat(*check, python, {.libraries = code.libraries});
+      }
     });
     result.message += launched;
     return result;
@@ -74,6 +70,23 @@ class MockGpu {
  private:
   fs::path driver() const { return folder_ / "lib/libmock-amdgpu.so"; }
   fs::path dispatches() const { return folder_ / "dispatches"; }
+
+  fs::path started_a_program() const { return folder_ / "started-a-program"; }
+
+  std::string repeat(const recipe::SmokeCheck& check, const sys::Command& python,
+                     const MockCode& code) const {
+    const fs::path script = folder_ / "check.py";
+    sys::write_file(script, check.code.empty() ? sys::read_file(check.script) : check.code);
+    for (const fs::path& earlier : {dispatches(), started_a_program()}) sys::remove_tree(earlier);
+    try {
+      probe(python, variables(), code, script);
+      return judge_dispatches().message;
+    } catch (const Rejected&) {
+      // Other programs get neither the old system nor the mock.
+      if (!sys::is_file(started_a_program())) throw;
+      return fmt("'{}' starts another program, and cannot be repeated there", check.name);
+    }
+  }
 
   sys::Environment variables() const {
     sys::Environment variables = {{"WHEELSMITH_MOCK_TOPOLOGY", folder_ / "topology"},
@@ -97,7 +110,7 @@ class MockGpu {
   }
 
   void probe(sys::Command python, const sys::Environment& more, const MockCode& code,
-             const Strings& scripts) const {
+             const fs::path& script) const {
     const fs::path report = folder_ / "runtime";
     sys::remove_tree(report);
     const auto object_json = [](const MockCode::Object& object) {
@@ -108,7 +121,8 @@ class MockGpu {
                                           {"modules", modules_},
                                           {"libraries", code.libraries},
                                           {"code", mapped(code.objects, object_json)},
-                                          {"scripts", scripts},
+                                          {"script", script.native()},
+                                          {"started_a_program", started_a_program().native()},
                                           {"report", report.native()}})));
     append(python.argv, Strings{folder_ / "mock_probe.py", folder_ / "plan.json"});
     for (const auto& [name, value] : more) python.environment[name] = value;
@@ -164,7 +178,7 @@ void run_for(const gpu::Target& target, const CleanRoom& room, Result& result) {
 
 void run_on_mock_gpu(const CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
-  // Beside a real GPU, the wheel's condition_context name only that one.
+  // Beside a real GPU, the wheel's conditions name only that one.
   const gpu::Targets& asked = wheel.request.variant.targets;
   gpu::Targets targets = asked.empty() ? wheel.condition_context.variant.targets : asked;
   std::erase_if(targets, [](const gpu::Target& target) {

@@ -1,4 +1,4 @@
-"""Has a wheel's HIP runtime find the mock GPU and load code objects, and then runs scripts.
+"""Has a wheel's HIP runtime find the mock GPU and load code objects, and then runs a script.
 
 Usage: python -S mock_probe.py PLAN
 
@@ -59,6 +59,14 @@ class Hip:
             self.call(f"the runtime cannot unload {shown_as}", "hipModuleUnload", module)
 
 
+def note_programs_in(mark: Path) -> None:
+    def hook(event: str, _arguments: object) -> None:
+        if event in ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"):
+            mark.touch()
+
+    sys.addaudithook(hook)
+
+
 def main(plan: dict[str, Any]) -> None:
     del sys.path[0]
     for name in ("LD_PRELOAD", "LD_LIBRARY_PATH"):  # They would break any program that an import starts.
@@ -72,8 +80,9 @@ def main(plan: dict[str, Any]) -> None:
     for code in plan["code"]:
         hip.load(code["path"], code["offset"], code["name"])
     Path(plan["report"]).write_text(runtime, encoding="utf-8")
-    for script in plan["scripts"]:
-        runpy.run_path(script, run_name="__main__")
+    if plan["script"]:
+        note_programs_in(Path(plan["started_a_program"]))
+        runpy.run_path(plan["script"], run_name="__main__")
 
 
 if __name__ == "__main__":
