@@ -16,13 +16,19 @@ Source source_named(const std::string& name) {
   return static_cast<Source>(std::ranges::find(names, name) - names.begin());
 }
 
+/// pip also takes a folder for an index, and runs in folders of its own.
+std::string index_from(const fs::path& folder, const std::string& index) {
+  return index.empty() || index.contains("://") ? index : sys::normal(folder / index).native();
+}
+
 }  // namespace
 
 RocmSettings RocmSettings::read(const Value& table) {
-  RocmSettings settings = {.version = table["version"].text(),
-                           .index = table["index"].text(),
-                           .components = mapped(table["components"].texts(), lower),
-                           .allow_old_runtime = table["allow_old_runtime"].flag()};
+  RocmSettings settings = {
+      .version = table["version"].text(),
+      .index = index_from(fs::path(table["index"].place().file).parent_path(), table["index"].text()),
+      .components = mapped(table["components"].texts(), lower),
+      .allow_old_runtime = table["allow_old_runtime"].flag()};
   if (!table["tarball"].is_null()) {
     settings.tarball = Download::read(table, "tarball");
   } else if (!table["sha256"].is_null()) {
@@ -43,7 +49,7 @@ void RocmSettings::apply(const Flags& flags) {
     fail("--rocm-index and --rocm-tarball name AMD's SDK, so they do not go with --rocm {}", flags.source);
   source = Source::Sdk;
   tarball = {};
-  if (!flags.index.empty()) index = flags.index;
+  if (!flags.index.empty()) index = index_from(".", flags.index);
   if (flags.tarball.empty()) return;
   if (!sys::is_file(flags.tarball))
     fail("--rocm-tarball {}: no such file; to download one, set rocm.tarball in the recipe", flags.tarball);

@@ -28,14 +28,17 @@ std::vector<pep::Requirement> requirements_of(const wheel::Facts& facts, const C
   return wanted;
 }
 
+bool requires_sdk(const Candidate& wheel) {
+  const auto requirements = requirements_of(wheel.facts, wheel);
+  return find_by(requirements, &pep::Requirement::name,
+                 wheel.provisioner.settings("rocm")["sdk"]["package"].text()) != nullptr;
+}
+
 /// A wheel that depends on ROCm gets it from the index that it was built from.
 std::string sdk_index(const Candidate& wheel) {
-  const std::string sdk = wheel.provisioner.settings("rocm")["sdk"]["package"].text();
-  const auto requirements = requirements_of(wheel.facts, wheel);
-  return find_by(requirements, &pep::Requirement::name, sdk) ||
-                 (!wheel.request.with.empty() && wheel.condition_context.variant.family == gpu::Family::Rocm)
-             ? wheel.request.variant.rocm.index
-             : "";
+  const bool builds_on_rocm =
+      !wheel.request.with.empty() && wheel.condition_context.variant.family == gpu::Family::Rocm;
+  return requires_sdk(wheel) || builds_on_rocm ? wheel.request.variant.rocm.index : "";
 }
 
 std::string project_of(const fs::path& wheel) {
@@ -146,11 +149,19 @@ void CleanRoom::install_wheel() {
     if (found != given.end() && !requirement.versions.allows(found->second))
       fail<Rejected>("{} is required, but version {} was given", requirement.text(), found->second.text());
   }
-  append(
-      wheels,
-      fetch_wheels(host_,
-                   {.requirements = dependencies_, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-                   wheel_->provisioner));
+  try {
+    append(
+        wheels,
+        fetch_wheels(
+            host_, {.requirements = dependencies_, .platform = platform(), .extra_index = sdk_index(*wheel_)},
+            wheel_->provisioner));
+  } catch (const Error& error) {
+    if (!requires_sdk(*wheel_) || !sdk_index(*wheel_).empty()) throw;
+    fail_because(
+        error.cause(),
+        "{}\nThe wheel requires AMD's SDK. Name its pip index with --rocm-index or the recipe's rocm.index",
+        error.what());
+  }
   add(wheels);
 }
 
