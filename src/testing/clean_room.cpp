@@ -4,6 +4,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "sys/url.hpp"
 #include "toolchain/gpu_toolkit.hpp"
 #include "toolchain/pip.hpp"
 #include "wheel/linux_view.hpp"
@@ -185,7 +186,8 @@ void CleanRoom::add(const Paths& wheels) {
     // A test requirement may depend on the project itself, and the index's copy must not replace this one.
     if (find_by(installed_, project_of, project_of(wheel))) continue;
     installed_.push_back(wheel);
-    arguments.push_back(wheel);
+    // In a plain path, pip would take a semicolon for the start of a marker.
+    arguments.push_back("file://" + sys::percent_encoded(sys::normal(wheel).native(), "/+"));
   }
   if (installed_.size() == before) return;
   sys::Command command = toolchain::pip_command(host_, arguments);
