@@ -66,7 +66,7 @@ void KernelPackReference::add_code(const KernelPack& pack, const std::filesystem
         const auto with = [&](std::string_view word) {
           return std::filesystem::path(replace_all(search_path, target_placeholder, word)).lexically_normal();
         };
-        return with(target) == path || with(name) == path;
+        return with(target) == path || with(split_once(target, ":").first) == path;
       };
       if (std::ranges::any_of(search_paths, leads_to_it))
         add_unique(code[unit], {.target = {.name = std::string(name), .features = std::string(features)}});
