@@ -41,6 +41,12 @@ extern "C" int launch() {
   saxpy<<<1, 64>>>(2, x);
   return hipGetLastError() || hipDeviceSynchronize();
 }
+extern "C" int launch_from_pool() {
+  float* x = nullptr;
+  if (hipMallocAsync(&x, 256, 0)) return 1;
+  saxpy<<<1, 64>>>(2, x);
+  return hipFreeAsync(x, 0) || hipDeviceSynchronize();
+}
 extern "C" int only_fill() {
   float* x = nullptr;
   return hipMalloc(&x, 256) || hipMemset(x, 1, 256) || hipDeviceSynchronize();

@@ -22,6 +22,8 @@ WITH_ROCRAND = 'env.MORE_LIBRARIES = "-Wl,--no-as-needed;rocrand"\n'
 PROGRAM_STEP = r"""build.steps = [
   'printf "#include <hip/hip_runtime.h>\n__global__ void kernel() {}\n" | cat - version.cpp > program.cpp',
   'hipcc program.cpp -o program && ./program && grep -q amdhsa--gfx950 program && ! grep -q amdhsa--gfx906 program',
+  'hipcc -fgpu-rdc --offload-arch=native -c program.cpp && hipcc -fgpu-rdc program.o -o linked',
+  'grep -q amdhsa--gfx950 linked && ! grep -q amdhsa--gfx906 linked',
 ]
 """
 
@@ -77,11 +79,18 @@ def test_kernels_are_dispatched_on_this_system_and_the_oldest(built):
     assert checks["mock GPU gfx950, smoke: launch"] == ("passed", "it launches saxpy")
     assert checks["mock GPU gfx950, smoke: hipRTC"] == ("passed", "it launches made_at_run_time")
     outcome, message = checks["mock GPU gfx950 on the oldest glibc"]
-    assert (outcome, message[:10], message.split("; ")[1]) == (
-        "passed",
-        "glibc 2.28",
-        "it launches saxpy, made_at_run_time",
-    )
+    assert (outcome, message[:10]) == ("passed", "glibc 2.28")
+    assert message.split("; ")[1:] == ["it launches saxpy", "it launches made_at_run_time"]
+
+
+def test_each_launch_stands_alone_on_the_oldest_system(built, hip):
+    launch = "import saxpy, subprocess, sys; "
+    codes = ["sys.exit(saxpy.library.launch())", "assert saxpy.library.launch_from_pool() == 0"]
+    codes.append("subprocess.check_call([sys.executable, '-c', 'import saxpy; saxpy.library.launch()'])")
+    wheel = shutil.copy(built.folder / built.cell["wheel"], hip.folder)
+    _, checks = mock_test(hip, wheel, *(f"--launch={launch}{code}" for code in codes))
+    assert checks[-1]["message"].count("it launches saxpy") == 2
+    assert "starts another program" in checks[-1]["message"]
 
 
 def test_the_mock_fails_what_it_should_and_is_no_gpu(built, hip):

@@ -41,6 +41,13 @@ def test_a_dependency_follows_the_layout_of_its_release(shop, options, requireme
     assert repair(shop, repaired, DEPENDENCY, *options, out="again").read_bytes() == repaired.read_bytes()
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unknown_release_is_bounded_by_every_librarys_layout(shop, order):
+    libraries = [shop.library(f"host/{name}") for name in ("librocblas.so.5", "libamdhip64.so.7")[::order]]
+    (requirement,) = requirements(repair(shop, needing(shop, *libraries), DEPENDENCY, "--arch=gfx950"))
+    assert ">=7.13" in requirement
+
+
 def test_the_old_layout_has_no_wheel_for_two_families(shop):
     wheel = needing(shop, shop.library("host/librocblas.so.5"))
     assert "each GPU family" in refusal(shop, wheel, DEPENDENCY, "--toolkit=7.12", "--arch=gfx942,gfx950", expect=2)
@@ -187,7 +194,8 @@ def test_the_audit_reads_kernel_packs(shop, name, packs, expected):
 def test_a_vendors_library_needs_some_code_for_the_target(shop, library, has, target, is_found):
     vendor = library_with(shop, *map(hip_bundle, has), name=library)
     wheel = shop.wheel({"pkg/k.so": library_with(shop, hip_bundle(target)), f"pkg.libs/{library}": vendor})
-    assert shop.checks(wheel, "--arch", target) == ({"gpu/vendor-code-missing"} if is_found else set())
+    for promise in (["--arch", target], []):
+        assert shop.checks(wheel, *promise) == ({"gpu/vendor-code-missing"} if is_found else set())
 
 
 @pytest.mark.parametrize(
