@@ -64,8 +64,9 @@ TEST_CASE("of several failures in parallel, the first in order is thrown") {
 
 TEST_CASE("a command's arguments stay text, and its end is told") {
   CHECK(run({.argv = {"printf", "%s", "$(date) *"}}).output == "$(date) *");
-  CHECK(run({.argv = {"sh", "-c", "kill -9 $$"}}).failure == "killed by signal 9 (Killed)");
-  CHECK(run({.argv = {"no-such-program"}}).failure == "exit code 127");
+  CHECK(run({.argv = {"sh", "-c", "kill -9 $$"}}).status_text() == "killed by signal 9 (Killed)");
+  CHECK(run_to("ask", {.argv = {"sh", "-c", "echo a warning >&2; echo the answer"}}) == "the answer");
+  CHECK(run({.argv = {"no-such-program"}}).status_text() == "exit code 127");
 }
 
 TEST_CASE("addresses are shown without secrets") {
