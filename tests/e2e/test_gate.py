@@ -1,0 +1,155 @@
+"""Sequences of commands around the release gate."""
+
+import json
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from gate_project import GateProject
+from project import BACKEND
+from workshop import BINARY, TOOLS, sha256
+
+SAMPLES = Path(__file__).parent / "samples_v1"
+
+
+@pytest.fixture
+def gate(project):
+    return GateProject(project)
+
+
+def test_a_failure_outlives_builds_other_suites_and_other_bytes(gate):
+    gate.project.build()
+    gate.test("a", "gpu", False)
+    gate.test("a", "cpu", True)
+    gate.shop.wheelsmith("test", gate.wheel("a"), "--import=nothing", expect=1)
+    for stamp in (1, 0):
+        gate.edit(stamp)
+        summary = gate.project.build("--variant=a").stdout
+    assert "an earlier failure still stands" in summary
+    assert "test_it (the suite gpu, on Python 3.12 without a GPU)" in gate.refusals()
+    assert "still stands: import" in gate.test("a", "gpu", True).stderr
+    gate.shop.wheelsmith("test", "wheelhouse", "--dismiss", "a typing mistake")
+    gate.project.build()
+    assert gate.refusals() == ""
+    assert "a typing mistake" in Path(f"{gate.wheel('a')}.manifest.json").read_text()
+
+
+def test_a_failure_in_a_build_reaches_every_copy_and_later_deliveries(gate):
+    gate.project.build("--variant=a", "-w", "first")
+    gate.set_own_suite(passes=False)
+    gate.project.build("--variant=a", expect=1)
+    gate.project.build("--variant=a", "--until=audit")
+    for folder in ("first", "wheelhouse"):
+        assert "the suite tests" in gate.refusals(folder=folder)
+
+
+def test_one_version_is_one_state_here_and_at_the_destination(gate):
+    gate.project.build("--variant=a")
+    gate.edit(1)
+    gate.project.build("--variant=b")
+    assert "different states of the sources" in gate.refusals()
+    assert gate.refusals("--allow-mixed-sources") == ""
+    gate.shop.wheelsmith("publish", gate.wheel("a"), "--to=./index", "--channel=all")
+    assert "at the destination" in gate.refusals("--channel=all", folder=gate.wheel("b"))
+
+
+def test_a_patch_for_one_variant_is_no_mix_but_a_forgotten_one_is(gate):
+    patch = gate.shop.write("a.patch", "--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+text\n")
+    entry = f'[[patch]]\nfile = "a.patch"\nsha256 = "{sha256(patch)}"\n'
+    gate.project.recipe(gate.recipe + entry + 'when.variant = "a"')
+    gate.project.build()
+    assert gate.refusals() == ""
+    gate.project.recipe(gate.recipe + entry)
+    gate.project.build("--variant=a")
+    assert "different states of the patch a.patch" in gate.refusals()
+
+
+def test_a_failed_build_outdates_its_wheel_until_one_passes(gate):
+    gate.project.build("--variant=b")
+    gate.edit(0, breaks_b=True)
+    gate.project.build("--variant=b", expect=1)
+    assert "a later build of b-cp312 failed at compile" in gate.refusals()
+    assert gate.refusals("--allow-outdated") == ""
+    gate.edit(0)
+    gate.project.build("--variant=b")
+    assert gate.refusals() == ""
+
+
+@pytest.mark.parametrize("promise", ["", 'abi = "abi3"'])
+def test_a_stable_abi_wheel_is_compiled_once_and_must_pass_on_every_python(project, builder, promise):
+    project.write("backend.py", BACKEND.replace("{python}-{python}-", "cp311-abi3-"))
+    head = f'[matrix]\npython = ["3.11", "3.12"]\n[publish]\nrequire_tests = true\n[build]\n{promise}\n'
+    project.recipe(head + '[[test.smoke]]\nname = "old"\npython = "import sys; assert sys.version_info < (3, 12)"')
+    progress = project.build(expect=1).stderr
+    assert (progress.count(": compile\n"), progress.count(": test\n"), project.wheels()) == (1, 2, [])
+    project.build("--python=3.11")
+    assert "smoke: old (on Python 3.12" in builder.wheelsmith("publish", "wheelhouse", "--to=./i", expect=1).stdout
+    builder.wheelsmith("test", "wheelhouse", "--dismiss=the check is gone")
+    project.recipe(head)
+    release = ["publish", "wheelhouse", "--to=./i", "-r.", "--config-dir=configs"]
+    assert "not been tested on Python 3.12" in builder.wheelsmith(*release, expect=1).stdout
+    builder.wheelsmith("test", "wheelhouse", "-r.", "--config-dir=configs")
+    builder.wheelsmith(*release)
+
+
+def test_a_promised_shared_wheel_is_one_job(project):
+    project.recipe('[matrix]\npython = ["3.12", "3.13", "3.13t"]\n[build]\nabi = "abi3"')
+    jobs = json.loads(project.shop.wheelsmith("plan", "--format=github").stdout)["include"]
+    assert [job["id"].rsplit("-")[-1] for job in jobs] == ["abi3", "cp313t"]
+    cells = json.loads(project.shop.wheelsmith("plan", "--format=json", "--cell", jobs[0]["id"]).stdout)["cells"]
+    assert [cell["python"] for cell in cells] == ["3.12", "3.13"]
+
+
+def test_an_ignored_sigchld_hides_no_failure(project):
+    project.recipe('[build]\nsteps = ["false"]')
+    done = subprocess.run(
+        [BINARY, *project.arguments()], cwd=project.shop.folder, env=project.shop.environment, capture_output=True,
+        preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+    )  # fmt: skip
+    assert (done.returncode, project.wheels()) == (1, [])
+
+
+@pytest.mark.parametrize("command", ["prune staging --keep=1", "promote pkg 1.0.dev20260101 --remove"])
+@pytest.mark.parametrize("call", ["rename,renameat,renameat2", "unlink,unlinkat"])
+def test_a_killed_removal_is_finished_by_the_same_command(shop, command, call):
+    arguments = command.split() + (["--from=staging", "--to=./release"] if "promote" in command else [])
+    wheels = [shop.wheel(tag="py3-none-any", version=f"1.0.dev2026010{day}") for day in "12"]
+    kept = [wheels[1].name, f"{wheels[1].name}.metadata", "index.html", "index.json"]
+    for count in range(1, 100):
+        for index in ("staging", "release"):
+            shutil.rmtree(shop.folder / index, ignore_errors=True)
+        shop.wheelsmith("publish", *wheels, "--to=./staging")
+        strace = ["strace", "-o/dev/null", f"--inject={call}:signal=KILL:when={count}"]
+        first = shop.run(*strace, BINARY, *arguments, expect=None)
+        shop.wheelsmith(*arguments)
+        assert sorted(path.name for path in shop.folder.glob("staging/pkg/*")) == sorted(kept)
+        assert (shop.folder / "staging/pkg/index.html").read_text().count("<a ") == 1
+        assert list(shop.folder.glob("release/**/*.part")) == []
+        if first.returncode == 0:
+            break
+    assert (first.returncode, count > 2) == (0, True)
+
+
+def test_an_unlisted_file_does_not_keep_its_name(shop):
+    wheel = shop.wheel(tag="py3-none-any")
+    left = shop.write(f"index/pkg/{wheel.name}", "left by a killed publisher")
+    shop.wheelsmith("publish", wheel, "--to=./index")
+    assert left.read_bytes() == wheel.read_bytes()
+
+
+def test_what_version_1_stored_still_works(shop):
+    shutil.copytree(SAMPLES, shop.folder, dirs_exist_ok=True)
+    failed = shop.wheel(tag="py3-none-any")
+    manifest = (SAMPLES / "failed.manifest.json").read_text()
+    shop.write(f"{failed}.manifest.json", manifest.replace(json.loads(manifest)["wheel"]["sha256"], sha256(failed)))
+    shop.wheelsmith("retag", failed, "--version=1.1", "-w", "final")
+    assert "test_a.py::test_kernel" in shop.wheelsmith("publish", "final", "--to=./index", expect=1).stdout
+    (retagged,) = shop.folder.glob("final/*.whl")
+    assert json.loads(Path(f"{retagged}.manifest.json").read_text())["tests"][sha256(retagged)]["ok"] is False
+    shop.wheelsmith("test", "final", "--dismiss=known")
+    shop.wheelsmith("publish", "final", "--to=./index")
+    assert json.loads((shop.folder / "index/pkg/index.json").read_text())["versions"] == ["0.9", "1.1"]
+    planned = shop.wheelsmith("plan", "-r", "recipe.toml", "--lock=recipe.lock", "--format=json", PATH=str(TOOLS))
+    assert [cell["python"] for cell in json.loads(planned.stdout)["cells"]] == ["3.12"]
