@@ -1,5 +1,7 @@
 #include "pipeline/gate.hpp"
 
+#include <map>
+
 #include "audit/audit.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
@@ -10,12 +12,10 @@ namespace {
 
 using Wheels = std::vector<const GateWheel*>;
 
-Wheels of_release(const std::vector<GateWheel>& wheels, const pep::WheelName& release) {
-  Wheels found;
-  for (const GateWheel& wheel : wheels) {
-    if (are_of_one_release(wheel.name, release)) found.push_back(&wheel);
-  }
-  return found;
+std::map<ReleaseId, Wheels> by_release(const std::vector<GateWheel>& wheels) {
+  std::map<ReleaseId, Wheels> releases;
+  for (const GateWheel& wheel : wheels) releases[release_of(wheel.name)].push_back(&wheel);
+  return releases;
 }
 
 /// What the passes on one Python, or on any if it is empty, fall short of; or empty.
@@ -50,12 +50,10 @@ class Gate {
       require_sound_build(wheel);
       require_tests(wheel);
     }
-    for (const GateWheel& wheel : wheels) {
-      const Wheels here = of_release(wheels, wheel.name);
-      if (here.front() != &wheel) continue;
-      const Wheels there = of_release(published, wheel.name);
-      require_one_state(here, there);
-      require_complete(here, there);
+    std::map<ReleaseId, Wheels> there = by_release(published);
+    for (const auto& [release, here] : by_release(wheels)) {
+      require_one_state(here, there[release]);
+      require_complete(here, there[release]);
     }
     return std::move(verdict_);
   }
@@ -187,9 +185,8 @@ class Gate {
 
 }  // namespace
 
-bool are_of_one_release(const pep::WheelName& one, const pep::WheelName& other) {
-  return one.project() == other.project() && one.version.without_local() == other.version.without_local() &&
-         one.version.nightly_date() == other.version.nightly_date();
+ReleaseId release_of(const pep::WheelName& name) {
+  return {name.project(), name.version.without_local(), name.version.nightly_date()};
 }
 
 Verdict judge(const std::vector<GateWheel>& wheels, const std::vector<GateWheel>& published,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "policy/policy.hpp"
 #include "recipe/cell.hpp"
 #include "store/manifest.hpp"
@@ -32,8 +34,9 @@ struct Verdict {
   Strings notes;
 };
 
-/// Whether they are of one project, public version and night.
-bool are_of_one_release(const pep::WheelName& one, const pep::WheelName& other);
+/// The project, the public version and the night, which the wheels of one release share.
+using ReleaseId = std::tuple<std::string, pep::Version, std::string>;
+ReleaseId release_of(const pep::WheelName& name);
 
 Verdict judge(const std::vector<GateWheel>& wheels, const std::vector<GateWheel>& published,
               const GateRules& rules, const policy::Platforms& platforms);

@@ -1,5 +1,7 @@
 #include "pipeline/release.hpp"
 
+#include <set>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
@@ -130,15 +132,16 @@ class Release {
   /// The wheels of the same releases that the destination has.
   std::vector<GateWheel> published() const {
     std::vector<GateWheel> found;
-    std::vector<const pep::WheelName*> releases;
+    std::set<std::string> projects;
+    std::set<ReleaseId> releases;
     for (const GateWheel& wheel : wheels_) {
-      if (std::ranges::any_of(
-              releases, [&](const pep::WheelName* known) { return are_of_one_release(*known, wheel.name); }))
-        continue;
-      releases.push_back(&wheel.name);
-      for (const publish::Listed& file : destination_->list(wheel.name.project())) {
+      projects.insert(wheel.name.project());
+      releases.insert(release_of(wheel.name));
+    }
+    for (const std::string& project : projects) {
+      for (const publish::Listed& file : destination_->list(project)) {
         const auto name = pep::WheelName::try_parse(file.file_name);
-        if (!name || file.is_yanked || !are_of_one_release(*name, wheel.name) ||
+        if (!name || file.is_yanked || !releases.contains(release_of(*name)) ||
             !is_channel_of_release(file.channel))
           continue;
         const std::string manifest = destination_->manifest_of(file);
