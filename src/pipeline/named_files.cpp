@@ -42,7 +42,7 @@ NamedFiles::NamedFiles(const Strings& commands) {
     for (size_t at = text.find('/'); at != std::string::npos; at = text.find('/', at + 1)) {
       if (at > 0 && !separators.contains(text[at - 1]) && text[at - 1] != '@') continue;
       const fs::path path = path_at_start(text.substr(at));
-      if (sys::is_file(path) && !matches_any({"/proc/*", "/sys/*", "/dev/*"}, path.native()))
+      if (sys::is_file(path) && !matches_any({"/proc/*", "/sys/*", "/dev/std*", "/dev/fd/*"}, path.native()))
         add_unique(files_, path);
     }
   }
