@@ -170,6 +170,13 @@ class Dependencies {
     for (const std::string& clause :
          split_commas({added.versions.text(), wanted.text(), wheel.releases.text()}))
       add_unique(clauses, clause);
+    const auto is_implied = [all = clauses](const std::string& clause) {
+      return clause.starts_with(">=") && std::ranges::any_of(all, [&](const std::string& other) {
+               return other.starts_with(">=") &&
+                      dotted_numbers(other.substr(2)) > dotted_numbers(clause.substr(2));
+             });
+    };
+    std::erase_if(clauses, is_implied);
     std::erase(clauses, "");
     added.versions = pep::Specifiers::parse(join(clauses, ",")).value_or(wanted);
     add_unique(plan_->notes, fmt("the release of {} that it was built with is unknown; pin it with --toolkit",
