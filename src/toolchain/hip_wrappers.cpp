@@ -31,7 +31,9 @@ std::string default_targets(const gpu::Targets& targets) {
       mapped(targets, [](const gpu::Target& target) { return "--offload-arch=" + target.text(); });
   return fmt(R"(case " $* " in
   *" --offload-arch="* | *" --cuda-gpu-arch="*) ;;
-  *" -x hip "* | *" -xhip "* | *".hip "* | *" -fgpu-rdc "*) set -- {} "$@" ;;
+  *" -x hip "* | *" -xhip "* | *".hip "*) set -- {0} "$@" ;;
+  *" -c "* | *" -S "* | *" -E "* | *".cpp "* | *".cc "* | *".cxx "* | *".c "*) ;;
+  *" -fgpu-rdc "*) set -- {0} "$@" ;;
 esac
 )",
              shell_line(flags));

@@ -23,6 +23,7 @@ PROGRAM_STEP = r"""build.steps = [
   'printf "#include <hip/hip_runtime.h>\n__global__ void kernel() {}\n" | cat - version.cpp > program.cpp',
   'hipcc program.cpp -o program && ./program && grep -q amdhsa--gfx950 program && ! grep -q amdhsa--gfx906 program',
   'hipcc -fgpu-rdc --offload-arch=native -c program.cpp && hipcc -fgpu-rdc program.o -o linked',
+  'echo "int f();" > plain.cpp && amdclang++ -fgpu-rdc -fopenmp -c plain.cpp',
   'grep -q amdhsa--gfx950 linked && ! grep -q amdhsa--gfx906 linked',
 ]
 """
