@@ -55,15 +55,18 @@ class MockGpu {
   /// A check that needs a shell or a compiler cannot be repeated there.
   Case repeat_on_oldest_system(const std::vector<const recipe::SmokeCheck*>& checks) const {
     const MockCode code = code_to_load(*room_, target_);
-    std::string launched;
+    std::vector<Case> launches;
     Case result = on_oldest_system(*room_, driver(), [&](const sys::Command& python) {
       probe(python, variables(), code, "");
       for (const recipe::SmokeCheck* check : checks) {
         if (check->extension.empty() && (!check->code.empty() || check->script.extension() == ".py"))
-          launched += "; " + repeat(*check, python, {.libraries = code.libraries});
+          launches.push_back(repeat(*check, python, {.libraries = code.libraries}));
       }
     });
-    result.message += launched;
+    for (const Case& launch : launches) {
+      result.message += "; " + launch.message;
+      if (launch.outcome == Outcome::NotRun) result.outcome = Outcome::NotRun;
+    }
     return result;
   }
 
@@ -73,18 +76,21 @@ class MockGpu {
 
   fs::path started_a_program() const { return folder_ / "started-a-program"; }
 
-  std::string repeat(const recipe::SmokeCheck& check, const sys::Command& python,
-                     const MockCode& code) const {
+  Case repeat(const recipe::SmokeCheck& check, const sys::Command& python, const MockCode& code) const {
     const fs::path script = folder_ / "check.py";
     sys::write_file(script, check.code.empty() ? sys::read_file(check.script) : check.code);
     for (const fs::path& earlier : {dispatches(), started_a_program()}) sys::remove_tree(earlier);
     try {
       probe(python, variables(), code, script);
-      return judge_dispatches().message;
-    } catch (const Rejected&) {
-      // Other programs get neither the old system nor the mock.
-      if (!sys::is_file(started_a_program())) throw;
-      return fmt("'{}' starts another program, and cannot be repeated there", check.name);
+      return judge_dispatches();
+    } catch (const Rejected& error) {
+      // Other programs get neither the old system nor the mock, so a launch that is left to them cannot work.
+      if (!sys::is_file(started_a_program()) ||
+          (sys::is_file(dispatches()) && fs::file_size(dispatches()) > 0))
+        throw;
+      return {.outcome = Outcome::NotRun,
+              .message = fmt("'{}' starts another program, and cannot be repeated there: {}", check.name,
+                             lines(error.what()).back())};
     }
   }
 

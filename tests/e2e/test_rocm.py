@@ -91,7 +91,10 @@ def test_each_launch_stands_alone_on_the_oldest_system(built, hip):
     wheel = shutil.copy(built.folder / built.cell["wheel"], hip.folder)
     _, checks = mock_test(hip, wheel, *(f"--launch={launch}{code}" for code in codes))
     assert checks[-1]["message"].count("it launches saxpy") == 2
-    assert "starts another program" in checks[-1]["message"]
+    assert (checks[-1]["outcome"], "starts another program" in checks[-1]["message"]) == ("not_run", True)
+    only_there = "import os; os.system('true'); saxpy.library.launch(); assert '2.28' not in os.confstr(2)"
+    _, checks = mock_test(hip, wheel, f"--launch={launch}{only_there}", expect=1)
+    assert [check["outcome"] for check in checks] == ["passed", "passed", "failed"]
 
 
 def test_the_mock_fails_what_it_should_and_is_no_gpu(built, hip):
