@@ -4,6 +4,8 @@
 #include "pipeline/lockfile.hpp"
 #include "publish/selection.hpp"
 #include "publish/static_index.hpp"
+#include "store/manifest.hpp"
+#include "store/wheel_ledger.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
@@ -63,7 +65,15 @@ class Promote : public Command {
     const sys::FileLock lock(folder / "lock");
     sys::reset_folder(folder / "wheels");
     const Paths wheels = mapped(files, [&](const publish::Listed& file) {
-      return staging.fetch(file, folder / "wheels" / sys::fingerprint({file.channel}));
+      fs::path wheel = staging.fetch(file, folder / "wheels" / sys::fingerprint({file.channel}));
+      if (const auto known = store::WheelLedger::find(staging.name(), file.sha256, context.cache)) {
+        const store::WheelLedger ledger(*known);
+        ledger.link(store::place_of(wheel), file.sha256, context.cache);
+        if (!ledger.tests().runs().empty())
+          store::update_manifest(
+              wheel, [&](store::Manifest& manifest) { manifest.tests.merge(ledger.tests().runs()); });
+      }
+      return wheel;
     });
     const int exit_code =
         release_.release(wheels, mapped(files, &publish::Listed::channel), *destination, context);

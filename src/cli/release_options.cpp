@@ -5,6 +5,7 @@
 #include "cli/wheel_arguments.hpp"
 #include "pipeline/release_report.hpp"
 #include "store/manifest.hpp"
+#include "store/wheel_ledger.hpp"
 
 namespace wheelsmith::cli {
 
@@ -79,6 +80,13 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
   }
   const pipeline::ReleaseResult result =
       pipeline::release(request, destination, context.policy, context.console);
+  // So that `promote` learns of a failure that is found after staging.
+  for (const publish::Upload& upload :
+       result.ok() && !dry_run ? result.uploads : std::vector<publish::Upload>()) {
+    if (const auto ledger =
+            store::WheelLedger::find(store::place_of(upload.file->path()), upload.sha256, context.cache))
+      store::WheelLedger(*ledger).link(destination.name(), upload.sha256, context.cache);
+  }
   const pipeline::ReleaseReport report = {
       .result = result, .destination = destination, .is_dry_run = dry_run};
   if (format_ == "text") context.console.print(report.text(context.console.style()));

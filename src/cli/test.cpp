@@ -8,6 +8,7 @@
 #include "compile/sources.hpp"
 #include "pipeline/test_stage.hpp"
 #include "store/manifest.hpp"
+#include "store/wheel_ledger.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
@@ -33,10 +34,11 @@ void record(const fs::path& wheel, const store::TestRun& run, const Context& con
   try {
     std::vector<store::TestRun> standing;
     store::update_manifest(wheel, [&](store::Manifest& manifest) {
-      if (manifest.wheel.file.empty()) manifest.wheel = {.file = wheel.filename(), .sha256 = run.sha256};
-      manifest.tests.add(run);
+      manifest.record(wheel, run);
       if (run.ok() && run.shard().empty()) standing = manifest.tests.failures(run.sha256);
     });
+    if (const auto ledger = store::WheelLedger::find(store::place_of(wheel), run.sha256, context.cache))
+      store::WheelLedger(*ledger).record(run);
     for (const store::TestRun& failure : standing)
       context.console.say("warning: an earlier failure still stands: " + pipeline::failure_text(failure));
   } catch (const Error& error) {
@@ -93,6 +95,8 @@ class Test : public Command {
     std::string report;
     for (const fs::path& wheel : wheels) {
       const std::string sha256 = sys::sha256_of_file(wheel);
+      if (const auto ledger = store::WheelLedger::find(store::place_of(wheel), sha256, context.cache))
+        store::WheelLedger(*ledger).dismiss(sha256, python, reason);
       if (store::read_manifest(wheel).tests.failures(sha256).empty()) continue;
       store::update_manifest(wheel, [&](store::Manifest& manifest) {
         for (const store::TestRun& run : manifest.tests.dismiss(sha256, python, reason))
@@ -147,7 +151,12 @@ class Test : public Command {
     testing::Result result = testing::test(request, provisioner, log);
     sys::remove_tree(folder / "source");
     if (result.ok()) sys::remove_tree(request.folder);
-    if (!request.recheck) record(wheel, pipeline::test_run_of(request, result), context);
+    if (!request.recheck) {
+      store::TestRun run = pipeline::test_run_of(request, result);
+      run.variables =
+          mapped(options_.variables(), [](const std::string& text) { return sys::fingerprint({text}); });
+      record(wheel, run, context);
+    }
     return result;
   }
 

@@ -14,6 +14,7 @@ class TestOptions {
 
   bool gives_a_suite() const { return !suite_.empty() || !packages_.empty(); }
 
+  const Strings& variables() const { return variables_; }
   /// The value of --python. Throws Error if it is not one Python.
   std::optional<pep::Python> python() const;
 

@@ -1,37 +1,19 @@
 #include "pipeline/delivery.hpp"
 
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pipeline/test_stage.hpp"
+#include "store/wheel_ledger.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
 
-/// What the cache remembers of one wheel's bytes, whichever cell of the recipe made or tested them.
-class WheelLedger {
- public:
-  WheelLedger(const std::string& sha256, const recipe::Cell& cell, const Shared& shared)
-      : file_(work_folder(cell, shared).parent_path() / ".wheels" / (sha256 + ".json")),
-        lock_(file_.native() + ".lock") {
-    const Value saved = sys::is_file(file_) ? parse_json(sys::read_file(file_), file_) : Value();
-    tests = store::TestHistory::read(saved["test_runs"], {});
-    copies = saved["copies"].texts();
-  }
-
-  void save() const {
-    sys::write_file(file_, to_json(Value::table({{"test_runs", tests.runs_json()}, {"copies", copies}})));
-  }
-
-  store::TestHistory tests;
-  Strings copies;  ///< Where it was delivered.
-
- private:
-  fs::path file_;
-  sys::TransientLock lock_;
-};
+/// All cells of a recipe share it, since several may test one wheel.
+store::WheelLedger ledger_for(const std::string& sha256, const recipe::Cell& cell, const Shared& shared) {
+  return store::WheelLedger(work_folder(cell, shared).parent_path() / ".wheels" / (sha256 + ".json"));
+}
 
 bool is_of_cell(const fs::path& wheel, const store::Manifest& manifest, const FailedBuild& failed,
                 const Shared& shared) {
@@ -43,7 +25,7 @@ bool is_of_cell(const fs::path& wheel, const store::Manifest& manifest, const Fa
   if (!cell.project.empty()) return pep::canonical_name(maker.project) == pep::canonical_name(cell.project);
   // Only its backend knows this project's name, and other projects may share the folder.
   return is_hexadecimal(manifest.wheel.sha256) &&
-         contains(WheelLedger(manifest.wheel.sha256, cell, shared).copies, sys::normal(wheel));
+         ledger_for(manifest.wheel.sha256, cell, shared).has_copy(wheel);
 }
 
 bool is_outdated(const store::Manifest& manifest, const FailedBuild& failed) {
@@ -65,9 +47,8 @@ bool is_outdated(const store::Manifest& manifest, const FailedBuild& failed) {
 Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& passes, const recipe::Cell& cell,
                 const Shared& shared) {
   const fs::path destination = shared.request.output_folder / wheel.file.filename();
-  WheelLedger ledger(wheel.sha256, cell, shared);
-  add_unique(ledger.copies, sys::normal(destination));
-  ledger.save();
+  store::WheelLedger ledger = ledger_for(wheel.sha256, cell, shared);
+  ledger.add_copy(destination, wheel.sha256, shared.provisioner.fetcher().cache);
   std::optional<sys::File> copy;
   if (!sys::is_file(destination) || sys::sha256_of_file(destination) != wheel.sha256) {
     copy = sys::File::scratch(shared.request.output_folder);
@@ -76,7 +57,7 @@ Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& pass
   Strings warnings;
   const auto describe = [&](store::Manifest& manifest) {
     manifest.describe_build({.file = wheel.file.filename(), .sha256 = wheel.sha256}, wheel.record);
-    manifest.tests.merge(ledger.tests.runs());
+    manifest.tests.merge(ledger.tests().runs());
     manifest.tests.merge(passes);
     for (const store::TestRun& run : manifest.tests.failures(wheel.sha256))
       warnings.push_back(
@@ -90,19 +71,12 @@ Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& pass
 
 void record_test_run(const store::TestRun& run, const BuiltWheel& wheel, const recipe::Cell& cell,
                      const Shared& shared) {
-  WheelLedger ledger(run.sha256, cell, shared);
-  if (run.ok() && ledger.tests.runs().empty()) return;
-  Strings copies = run.ok() ? Strings() : ledger.copies;
-  if (!run.ok()) add_unique(copies, sys::normal(shared.request.output_folder / wheel.file.filename()));
-  for (const fs::path copy : copies) {
-    if (!sys::is_file(copy) || sys::sha256_of_file(copy) != run.sha256) continue;
-    store::update_manifest(copy, [&](store::Manifest& manifest) {
-      manifest.wheel = {.file = copy.filename(), .sha256 = run.sha256};
-      manifest.tests.add(run);
-    });
-  }
-  ledger.tests.add(run);
-  ledger.save();
+  store::WheelLedger ledger = ledger_for(run.sha256, cell, shared);
+  // The output folder may have a copy that was built with another cache.
+  if (!run.ok())
+    ledger.add_copy(shared.request.output_folder / wheel.file.filename(), run.sha256,
+                    shared.provisioner.fetcher().cache);
+  ledger.record(run);
 }
 
 Strings outdate_earlier_wheels(const FailedBuild& failed, const Shared& shared) {

@@ -14,9 +14,10 @@ namespace wheelsmith::store {
 namespace {
 
 const Strings& sections() {
-  static const Strings names = {"packed", "work",   "downloads",    "git",        "conda",  "conda-packages",
-                                "debian", "wheels", "environments", "unpacked",   "ccache", "toolchains",
-                                "cross",  "probes", "shipped",      "containers", "hashes"};
+  static const Strings names = {"packed",         "work",       "downloads", "git",          "conda",
+                                "conda-packages", "debian",     "wheels",    "environments", "unpacked",
+                                "ccache",         "toolchains", "cross",     "probes",       "shipped",
+                                "containers",     "hashes",     "copies",    "reports"};
   return names;
 }
 

@@ -110,6 +110,11 @@ void Manifest::describe_retag(Wheel retagged, const Manifest& parent, const Whee
   document_.set("parent", lineage);
 }
 
+void Manifest::record(const fs::path& path, const TestRun& run) {
+  if (wheel.file.empty()) wheel = {.file = path.filename(), .sha256 = run.sha256};
+  if (!find_by(tests.runs(), &TestRun::id, run.id)) tests.add(run);
+}
+
 fs::path manifest_path(const fs::path& wheel) { return wheel.native() + ".manifest.json"; }
 
 Manifest read_manifest(const fs::path& wheel) {

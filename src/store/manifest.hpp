@@ -65,6 +65,9 @@ class Manifest {
   void describe_retag(Wheel retagged, const Manifest& parent, const Wheel& parent_wheel,
                       bool only_metadata_changed);
 
+  /// Adds a run of the wheel at that path, unless it has been added already.
+  void record(const fs::path& path, const TestRun& run);
+
   Wheel wheel;
   TestHistory tests;
   /// How a later build of the same version failed; empty if none has.

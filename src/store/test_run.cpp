@@ -47,7 +47,8 @@ bool only_lacked_gpu(const TestRun& run) {
 bool is_same_environment(const TestRun& later, const TestRun& earlier) {
   const bool same_gpu =
       earlier.gpu() == later.gpu() || (earlier.gpu() == unknown_gpu && !later.gpu().empty());
-  return (earlier.python().empty() || earlier.python() == later.python()) &&
+  return has_all(later.variables, earlier.variables) &&
+         (earlier.python().empty() || earlier.python() == later.python()) &&
          earlier.report["emulator"].is_null() == later.report["emulator"].is_null() &&
          (same_gpu || only_lacked_gpu(earlier));
 }
@@ -96,6 +97,7 @@ std::string TestRun::where() const {
   std::string text = suite.name.empty() ? "" : fmt("the suite {}, ", suite.name);
   if (!shard().empty()) text += fmt("shard {}, ", shard());
   text += python().empty() ? "on an unknown Python" : "on Python " + python();
+  if (!variables.empty()) text += " with --env";
   if (!report["emulator"].is_null()) text += " under emulation";
   return text + (gpu().empty() ? " without a GPU" : " with " + gpu());
 }
@@ -115,6 +117,7 @@ Value TestRun::json() const {
                        {"sha256", sha256},
                        {"suite", Value::or_null(suite.name)},
                        {"suite_location", Value::or_null(suite.location)},
+                       {"variables", variables},
                        {"legacy", is_legacy},
                        {"dismissed", Value::or_null(dismissal)},
                        {"report", report}});
@@ -125,6 +128,7 @@ TestRun TestRun::from_json(const Value& json) {
           .time = json["time"].integer(),
           .sha256 = json.at("sha256").text(),
           .suite = {.name = json["suite"].text(), .location = json["suite_location"].text()},
+          .variables = json["variables"].texts(),
           .report = json.at("report"),
           .dismissal = json["dismissed"].text(),
           .is_legacy = json["legacy"].flag()};

@@ -45,6 +45,19 @@ def test_a_failure_in_a_build_reaches_every_copy_and_later_deliveries(gate):
         assert "the suite tests" in gate.refusals(folder=folder)
 
 
+def test_a_failure_after_staging_stops_the_promotion_and_a_new_delivery(gate):
+    gate.project.build("--variant=a")
+    gate.shop.wheelsmith("publish", "wheelhouse", "--to=./staging")
+    gate.test("a", "gpu", False, "--env=FAST=1")
+    gate.test("a", "gpu", True)
+    promotion = ["promote", "tiny", "1.0", "--from=staging", "--to=./release"]
+    assert "the suite gpu" in gate.shop.wheelsmith(*promotion, expect=1).stdout
+    gate.project.build("--variant=a", "-w", "again")
+    assert "the suite gpu" in gate.refusals(folder="again")
+    gate.test("a", "gpu", True, "--env=FAST=1")
+    gate.shop.wheelsmith(*promotion)
+
+
 def test_one_version_is_one_state_here_and_at_the_destination(gate):
     gate.project.build("--variant=a")
     gate.edit(1)
