@@ -69,6 +69,10 @@ class Gate {
     if (wheel.shows_stand_in || manifest.is_on_stand_in())
       refuse_unless(rules_->allow_stand_in, "--allow-stand-in",
                     fmt("{} was built on the stand-in ROCm, which is not AMD's build", wheel.file));
+    if (!manifest.sources().parts.empty() && !manifest.wheel.sha256.empty() &&
+        manifest.wheel.sha256 != wheel.sha256)
+      refuse_unless(rules_->allow_mixed_sources, "--allow-mixed-sources",
+                    fmt("the manifest of {} is for other bytes, so its sources are unknown", wheel.file));
     if (!manifest.outdated_by.empty())
       refuse_unless(rules_->allow_outdated, "--allow-outdated",
                     fmt("{} is outdated: {}", wheel.file, manifest.outdated_by));
@@ -111,7 +115,11 @@ class Gate {
       const auto replaces_it = [&](const GateWheel* ours) {
         return ours->name.version == theirs->name.version && ours->name.tags() == theirs->name.tags();
       };
-      if (std::ranges::none_of(here, replaces_it)) all.push_back(theirs);
+      const auto has_replaced_it = [&](const GateWheel* other) {
+        return replaces_it(other) && dotted_numbers(other->name.build) > dotted_numbers(theirs->name.build);
+      };
+      if (std::ranges::none_of(here, replaces_it) && std::ranges::none_of(there, has_replaced_it))
+        all.push_back(theirs);
     }
     const auto states = mapped(all, [](const GateWheel* wheel) { return wheel->manifest.sources(); });
     for (size_t i = 0; i < here.size(); ++i) {
@@ -155,7 +163,7 @@ class Gate {
   void require_complete(const Wheels& here, const Wheels& there) {
     const pep::WheelName& release = here.front()->name;
     Wheels all = here;
-    append(all, there);
+    std::ranges::copy_if(there, std::back_inserter(all), &GateWheel::fills_cells);
     Strings missing = missing_pythons(here, all);
     Strings optional;
     for (const recipe::Cell& cell : rules_->cells) {

@@ -17,6 +17,8 @@ struct GateWheel {
   store::Manifest manifest;
   recipe::TestDemands demands;
   bool shows_stand_in = false;  ///< By its contents.
+  /// At the destination, a wheel in another channel shares the sources but fills no cell.
+  bool fills_cells = true;
 };
 
 struct GateRules {

@@ -141,9 +141,7 @@ class Release {
     for (const std::string& project : projects) {
       for (const publish::Listed& file : destination_->list(project)) {
         const auto name = pep::WheelName::try_parse(file.file_name);
-        if (!name || file.is_yanked || !releases.contains(release_of(*name)) ||
-            !is_channel_of_release(file.channel))
-          continue;
+        if (!name || file.is_yanked || !releases.contains(release_of(*name))) continue;
         const std::string manifest = destination_->manifest_of(file);
         found.push_back(
             {.file = file.file_name,
@@ -151,7 +149,8 @@ class Release {
              .manifest = manifest.empty()
                              ? store::Manifest()
                              : store::Manifest::parse(manifest, fmt("the manifest of {} in {}",
-                                                                    file.file_name, destination_->name()))});
+                                                                    file.file_name, destination_->name())),
+             .fills_cells = is_channel_of_release(file.channel)});
       }
     }
     return found;

@@ -64,8 +64,11 @@ def test_one_version_is_one_state_here_and_at_the_destination(gate):
     gate.project.build("--variant=b")
     assert "different states of the sources" in gate.refusals()
     assert gate.refusals("--allow-mixed-sources") == ""
-    gate.shop.wheelsmith("publish", gate.wheel("a"), "--to=./index", "--channel=all")
-    assert "at the destination" in gate.refusals("--channel=all", folder=gate.wheel("b"))
+    gate.shop.wheelsmith("publish", gate.wheel("a"), "--to=./index")
+    assert "at the destination" in gate.refusals("-r.", "--config-dir=configs", "--variant=b", folder=gate.wheel("b"))
+    gate.project.build("--variant=a")
+    shutil.copy(gate.wheel("a", "index/a/tiny"), gate.wheel("a"))
+    assert "is for other bytes" in gate.refusals()
 
 
 def test_a_patch_for_one_variant_is_no_mix_but_a_forgotten_one_is(gate):
