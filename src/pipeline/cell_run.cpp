@@ -207,10 +207,14 @@ void CellRun::deliver_for(const std::vector<CellRun*>& users) {
 void CellRun::deliver_shared_wheel(const std::vector<CellRun*>& all) {
   if (maker_ != this || !wheel_ || !serves_several_pythons(*compiled_name_)) return;
   std::vector<CellRun*> users = all;
-  std::erase_if(users, [this](const CellRun* run) { return run->maker_ != this; });
-  const auto failed = std::ranges::find_if(users, [](const CellRun* user) { return !user->result_.ok(); });
-  if (failed != users.end()) {
-    if (users.size() > 1)
+  std::erase_if(users, [this](const CellRun* run) { return run->maker_ != this || !run->wheel_; });
+  // A cell that failed before it took this wheel is one of its Pythons all the same.
+  const auto failed = std::ranges::find_if(all, [this](const CellRun* run) {
+    return !run->result_.ok() && run->cell_->variant.name == cell_->variant.name &&
+           compiled_name_->serves(run->cell_->python);
+  });
+  if (failed != all.end()) {
+    if (*failed != this)
       result_.warnings.push_back(
           fmt("{} is not delivered, because {} failed", wheel_->file.filename(), (*failed)->cell_->id));
     return;

@@ -100,6 +100,9 @@ def test_a_stable_abi_wheel_is_compiled_once_and_must_pass_on_every_python(proje
     project.recipe(head + '[[test.smoke]]\nname = "old"\npython = "import sys; assert sys.version_info < (3, 12)"')
     progress = project.build(expect=1).stderr
     assert (progress.count(": compile\n"), progress.count(": test\n"), project.wheels()) == (1, 2, [])
+    missing = '{ name = "f", version = "1", provider = "system", prefix = "none", when.python = "3.12" }'
+    builder.write("other.toml", f'extends = "wheelsmith.toml"\nreplace = ["test.smoke"]\ndependency = [{missing}]')
+    assert "is not delivered" in project.build("-r", "other.toml", expect=2).stdout
     project.build("--python=3.11")
     assert "smoke: old (on Python 3.12" in builder.wheelsmith("publish", "wheelhouse", "--to=./i", expect=1).stdout
     builder.wheelsmith("test", "wheelhouse", "--dismiss=the check is gone")
