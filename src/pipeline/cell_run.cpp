@@ -187,8 +187,10 @@ Value CellRun::run_tests(unsigned jobs) {
   sys::write_file(report, to_json(tested.json()));
   Strings files = named.inputs();
   files.push_back(report);
-  return Value::table(
-      {{"depends_on", files}, {"run", run.json()}, {"warnings", report::test_warnings(tested)}});
+  return Value::table({{"depends_on", files},
+                       {"unrepeatable", named.were_edited()},
+                       {"run", run.json()},
+                       {"warnings", report::test_warnings(tested)}});
 }
 
 void CellRun::deliver_for(const std::vector<CellRun*>& users) {

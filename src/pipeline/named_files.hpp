@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "base/value.hpp"
 #include "sys/path.hpp"
 
@@ -18,12 +20,22 @@ Value hashes_of_references(const Strings& references, const fs::path& recipe_fol
 class NamedFiles {
  public:
   explicit NamedFiles(const Strings& commands);
-  /// Those that have not changed since. The others are what the commands write, such as a log.
+  /// All but those that have only grown since, which are taken for logs that the commands write.
   Strings inputs() const;
+  /// Whether an input has changed since. The commands may then have read either content.
+  bool were_edited() const;
 
  private:
-  Paths files_;
-  Strings marks_;
+  struct File {
+    fs::path path;
+    std::uint64_t size = 0;
+    std::string sha256;
+
+    bool is_unchanged() const;
+    bool has_only_grown() const;
+  };
+
+  std::vector<File> files_;
 };
 
 }  // namespace wheelsmith::pipeline

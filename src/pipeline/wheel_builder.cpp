@@ -26,9 +26,11 @@ void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
   }
 }
 
-Strings commands_of(const recipe::BuildSettings& build) {
+Strings commands_of(const CellSetup& setup) {
+  const recipe::BuildSettings& build = setup.cell.build;
+  const sys::Environment environment = compile::build_environment(setup.cell, setup.tools, {});
   Strings commands = build.steps;
-  for (const Field& variable : build.environment) commands.push_back(variable.value.text());
+  for (const Field& variable : build.environment) commands.push_back(environment.at(variable.key));
   for (const Field& setting : build.config_settings) append(commands, setting.value.texts());
   return commands;
 }
@@ -105,7 +107,7 @@ Value WheelBuilder::run_compile() {
   const compile::Request request = compile_request();
   for (const toolchain::Tool& tool : setup_->tools.tools)
     stages_->log().append(fmt("using {} at {}\n", tool.text(), tool.path));
-  const NamedFiles named(commands_of(setup_->cell.build));
+  const NamedFiles named(commands_of(*setup_));
   const compile::Result built = compile::compile(request, shared_->provisioner, stages_->log());
   require_wheel_for_cell(built.wheel, setup_->cell);
   Value made_from = setup_->sources->identity();
@@ -126,7 +128,7 @@ Value WheelBuilder::run_compile() {
   return Value::table({{"wheel", built.wheel.native()},
                        {"needs_folder", request.tree.native()},
                        {"depends_on", named.inputs()},
-                       {"unrepeatable", built.was_opened || were_edited},
+                       {"unrepeatable", built.was_opened || were_edited || named.were_edited()},
                        {"sha256", sys::sha256_of_file(built.wheel)},
                        {"made_from", made_from},
                        {"warnings", warnings}});

@@ -30,6 +30,13 @@ def test_a_script_that_a_step_names(project, spelling):
     assert compiles(project)
 
 
+def test_a_file_that_changes_during_the_compile_and_one_that_only_grows(project):
+    source, log = project.shop.write("input", "1"), project.shop.write("log", "")
+    steps = ["cp $INPUT tiny/made", "echo 2 >$INPUT", f"echo ran >>{log}"]
+    project.recipe(f'[env]\nINPUT = "${{HOME}}/{source.name}"\n[build]\nsteps = {json.dumps(steps)}')
+    assert [compiles(project) for _ in range(3)] == [True, True, False]
+
+
 def test_a_system_dependency_and_pips_index(project):
     header = project.shop.write("prefix/include/f.h", "1")
     project.recipe('[[dependency]]\nname = "f"\nversion = "1"\nprovider = "system"\nprefix = "prefix"')
