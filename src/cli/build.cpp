@@ -77,7 +77,7 @@ class Build : public Command {
       context.console.say("warning: " + warning);
 
     const std::vector<CellResult> results = execute(request, matrix, provisioner, context);
-    reports_.write(test_results_of(results));
+    reports_.write(test_results_of(results), context.cache);
     context.console.print(format_ == "json" ? to_json(summary_json(results))
                                             : summary_text(results, context.console.style()));
     return exit_code_for(results);

@@ -80,7 +80,7 @@ class Test : public Command {
       for (const recipe::Cell& cell : cells_to_test(wheel, provisioner, context))
         results.push_back(test(wheel, &cell, provisioner, context));
     }
-    reports_.write(results);
+    reports_.write(results, context.cache);
     if (format_ == "text") context.console.print(report::test_text(results, context.console.style()));
     if (format_ == "json") context.console.print(to_json(report::test_json(results)));
     if (format_ == "junit") context.console.print(report::test_junit(results));

@@ -31,10 +31,11 @@ class TestReports {
     }
   }
 
-  void write(const report::TestResults& results) const {
+  void write(const report::TestResults& results, const store::Cache& cache) const {
     if (!junit_.empty()) write_report(junit_, report::test_junit(results));
     if (!json_.empty()) write_report(json_, to_json(report::test_json(results)));
     if (!markdown_.empty()) write_report(markdown_, report::test_markdown(results));
+    for (const fs::path& file : files()) cache.note_report(file);
   }
 
  private:

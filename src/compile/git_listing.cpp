@@ -1,5 +1,7 @@
 #include "compile/git_listing.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/process.hpp"
@@ -7,12 +9,13 @@
 namespace wheelsmith::compile {
 namespace {
 
-Strings ask_git(const fs::path& folder, std::string_view arguments) {
+Strings ask_git(const fs::path& folder, std::string_view arguments, const Strings& files = {}) {
   // Naming the repository keeps git from refusing one that another user owns, as in a container.
   sys::Command command = {
       .argv = words("git --no-optional-locks --git-dir=.git --work-tree=. -c core.fsmonitor=false"),
       .folder = folder};
   append(command.argv, words(arguments));
+  append(command.argv, files);
   command.environment.erase("GIT_INDEX_FILE");
   const sys::Outcome outcome = sys::run(command);
   Strings entries = outcome.ok() ? split(outcome.standard_output, '\0') : Strings();
@@ -34,6 +37,26 @@ GitListing GitListing::of(const fs::path& folder) {
        ask_git(folder, "ls-files -z --others --ignored --exclude-standard --directory"))
     listing.ignored.insert(path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
   return listing;
+}
+
+Strings GitListing::files_at(const std::string& path) const {
+  const auto is_folder = [&](const std::string& name) {
+    const auto next = tracked.lower_bound(name + "/");
+    return next != tracked.end() && next->starts_with(name + "/");
+  };
+  Strings files(tracked.lower_bound(path + "/"), tracked.lower_bound(path + "0"));
+  if (tracked.contains(path)) files.push_back(path);
+  std::erase_if(files, is_folder);
+  return files;
+}
+
+void assume_unchanged(const fs::path& copy, const Strings& files) {
+  // In portions that fit a command line.
+  constexpr std::ptrdiff_t portion = 500;
+  for (auto next = files.begin(); next != files.end() && sys::is_folder(copy / ".git");) {
+    const auto first = std::exchange(next, next + std::min(portion, files.end() - next));
+    ask_git(copy, "update-index --skip-worktree --", {first, next});
+  }
 }
 
 }  // namespace wheelsmith::compile

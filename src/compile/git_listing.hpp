@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "base/lists.hpp"
 #include "sys/path.hpp"
 
 namespace wheelsmith::compile {
@@ -13,8 +14,14 @@ struct GitListing {
   std::set<std::string> modified;
   std::set<std::string> ignored;  ///< A folder stands for all that is in it.
 
+  /// The tracked files that are at a path or below it.
+  Strings files_at(const std::string& path) const;
+
   /// Empty unless the folder is the top of a checkout and git is on PATH. It changes nothing in the folder.
   static GitListing of(const fs::path& folder);
 };
+
+/// Keeps git from seeing these files as edited, in a copy of a checkout.
+void assume_unchanged(const fs::path& copy, const Strings& files);
 
 }  // namespace wheelsmith::compile

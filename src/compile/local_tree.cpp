@@ -27,8 +27,10 @@ bool is_generated(const fs::path& folder) {
   if (has("CMakeCache.txt")) return has("CMakeFiles") && !has("CMakeLists.txt");
   const bool is_static_index = sys::is_file(folder / "index.json") &&
                                sys::read_file(folder / "index.json").contains("\"_wheelsmith\"");
-  return is_static_index || has_folder("bdist.linux-*") || has_folder("lib.linux-*") ||
-         has_folder("temp.linux-*");
+  const bool is_beside_project = !has("__init__.py") && (has("../setup.py") || has("../pyproject.toml"));
+  return is_static_index ||
+         (is_beside_project &&
+          (has_folder("bdist.linux-*") || has_folder("lib.linux-*-*") || has_folder("temp.linux-*-*")));
 }
 
 /// A wheel that has a manifest, and what a build keeps beside such wheels.
@@ -64,6 +66,8 @@ class LocalTree::Scanner {
  public:
   Scanner(LocalTree& tree, const Strings& exclude, const Paths& avoid)
       : tree_(&tree), exclude_(&exclude), git_(GitListing::of(tree.root_)) {
+    if (!git_.tracked.empty())
+      tree.tracked_fingerprint_ = sys::fingerprint({git_.tracked.begin(), git_.tracked.end()});
     for (const fs::path& path : avoid) {
       std::error_code ignored;
       if (!path.empty()) avoid_.push_back(fs::weakly_canonical(sys::normal(path), ignored));
@@ -80,9 +84,12 @@ class LocalTree::Scanner {
   void scan(const Folder& folder) {
     sys::throw_if_interrupted();
     for (const fs::path& full : sys::list_folder(tree_->root_ / folder.path)) {
-      if (!matches_any(*exclude_, (folder.path / full.filename()).native()) &&
-          !is_foreign_repository(full, tree_->root_))
+      const fs::path path = folder.path / full.filename();
+      if (matches_any(*exclude_, path.native())) {
+        append(tree_->altered_, git_.files_at(path));
+      } else if (!is_foreign_repository(full, tree_->root_)) {
         take(folder, full);
+      }
     }
   }
 
@@ -119,6 +126,7 @@ class LocalTree::Scanner {
       const fs::path target = fs::read_symlink(full);
       if (target.is_relative() && *(parent.path / target).lexically_normal().begin() != "..")
         return add(Entry::Kind::Link);
+      append(tree_->altered_, git_.files_at(path));
       if (sys::is_inside(full.parent_path(), full)) return;
     }
     if (sys::is_file(full)) return add(Entry::Kind::File);
@@ -144,7 +152,7 @@ LocalTree::LocalTree(fs::path root, const Strings& exclude, const Paths& avoid)
 }
 
 LocalTree::Fingerprints LocalTree::fingerprints() const {
-  Strings of_build = edited_;
+  Strings of_build;
   Strings of_content;
   for (const auto& [kind, path, weight] : entries_) {
     if (weight == Entry::Weight::Neither) continue;
@@ -158,7 +166,9 @@ LocalTree::Fingerprints LocalTree::fingerprints() const {
     append(of_build, parts);
     if (weight == Entry::Weight::Both && kind != Entry::Kind::Folder) append(of_content, parts);
   }
-  return {.of_build = sys::fingerprint(of_build), .of_content = sys::fingerprint(of_content)};
+  return {.of_build = sys::fingerprint(of_build),
+          .of_content = sys::fingerprint(of_content),
+          .of_git_index = tracked_fingerprint_ + join(edited_, " ")};
 }
 
 LocalTree LocalTree::copy_to(const fs::path& folder) const {
@@ -183,6 +193,7 @@ LocalTree LocalTree::copy_to(const fs::path& folder) const {
   }
   LocalTree copied = *this;
   copied.root_ = folder;
+  assume_unchanged(folder, std::exchange(copied.altered_, {}));
   return copied;
 }
 

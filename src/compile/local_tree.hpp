@@ -17,6 +17,8 @@ class LocalTree {
     std::string of_build;
     /// The same for two clones of one commit, since it leaves out .git and what git ignores.
     std::string of_content;
+    /// Of which files git tracks, since backends take their file lists from that; empty outside a checkout.
+    std::string of_git_index;
   };
 
   /// `exclude` has globs for paths relative to the root. `avoid` has files and folders that are no sources,
@@ -44,6 +46,9 @@ class LocalTree {
   std::vector<Entry> entries_;
   /// Avoided files that git sees as edited. A backend may put that into the version.
   Strings edited_;
+  std::string tracked_fingerprint_;
+  /// Tracked files that the copy lacks, or has in place of a link.
+  Strings altered_;
 };
 
 }  // namespace wheelsmith::compile

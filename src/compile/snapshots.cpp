@@ -9,6 +9,7 @@ Snapshots::Snapshots(const store::Cache& cache, Paths avoid)
     : work_folder_(cache.root() / "work"), avoid_(std::move(avoid)) {
   // This run's output may be redirected to a file among the sources.
   append(avoid_, Paths{cache.root(), "/proc/self/fd/1", "/proc/self/fd/2"});
+  append(avoid_, cache.reports());
 }
 
 Snapshots::~Snapshots() {

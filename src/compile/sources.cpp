@@ -51,6 +51,7 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisi
       const Snapshots::Folder& snapshot = snapshots.of_folder(source);
       fetched.folder = snapshot.tree;
       identity.set("folder_fingerprint", snapshot.fingerprints.of_build);
+      identity.set("git_index", snapshot.fingerprints.of_git_index);
       identity.set("content", snapshot.fingerprints.of_content);
     } else {
       fetched.file = source.kind == Kind::Local ? checked_local_file(source, snapshots)

@@ -165,6 +165,21 @@ std::string Cache::fingerprint_of(const Paths& files) const {
   return fingerprint;
 }
 
+void Cache::note_report(const fs::path& file) const {
+  const std::string path = sys::normal(file);
+  sys::write_file(root_ / "reports" / sys::fingerprint({path}), fmt("{} {}", sys::change_mark(file), path));
+}
+
+Paths Cache::reports() const {
+  Paths files;
+  for (const fs::path& note : sys::list_folder(root_ / "reports", "[0-9a-f]*")) {
+    const std::string text = sys::read_file(note);
+    const auto [mark, path] = split_once(text, " ");
+    if (sys::change_mark(path) == mark) files.emplace_back(path);
+  }
+  return files;
+}
+
 fs::path Cache::shipped_root() const { return root_ / shipped_entry(); }
 
 std::string Cache::read(const fs::path& file) const {

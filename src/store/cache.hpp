@@ -38,6 +38,11 @@ class Cache {
   /// inode or times have changed.
   std::string fingerprint_of(const Paths& files) const;
 
+  /// Remembers a report that was written, so that a build does not take it for a source.
+  void note_report(const fs::path& file) const;
+  /// Those that are still as they were written.
+  Paths reports() const;
+
   /// Where the files built into the binary are while the cache is held.
   fs::path shipped_root() const;
 

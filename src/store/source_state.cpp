@@ -8,7 +8,8 @@ namespace {
 std::string part_missing_from(const SourceState& other, const SourceState& one) {
   for (const SourceState::Part& part : one.parts) {
     const auto is_same = [&](const SourceState::Part& theirs) {
-      return theirs.name == part.name && theirs.hash == part.hash;
+      return theirs.name == part.name &&
+             (theirs.hash == part.hash || (!part.old_hash.empty() && theirs.old_hash == part.old_hash));
     };
     if (std::ranges::any_of(other.parts, is_same)) continue;
     const bool has_another = find_by(other.parts, &SourceState::Part::name, part.name) != nullptr;
@@ -31,7 +32,8 @@ SourceState SourceState::read(const Value& made_from, const std::string& cell) {
                                                        : fmt("the extra source ./{}/{}",
                                                              source["into"].text(), source["file"].text()),
                            .hash = hash,
-                           .is_pinned = source["unpack"].flag()});
+                           .is_pinned = source["unpack"].flag(),
+                           .old_hash = source["folder_fingerprint"].text()});
   }
   for (const Value& patch : made_from["patches"].items())
     state.parts.push_back(

@@ -14,6 +14,8 @@ struct SourceState {
     std::string hash;
     /// The recipe holds its checksum, so cells can differ in it only by the recipe's own conditions.
     bool is_pinned = false;
+    /// For a folder, the hash that older releases have in place of `hash`, which covers .git too.
+    std::string old_hash;
   };
 
   std::vector<Part> parts;  ///< Empty if nothing is known.

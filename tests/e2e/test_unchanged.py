@@ -83,9 +83,11 @@ def test_an_edit_during_a_run_reaches_none_of_its_wheels(project):
 
 def test_only_output_is_left_out_of_the_sources(project):
     project.write("tiny/build_tools/bdist.py", "kept")
+    project.write("tiny/build_tools/lib.linux-x86_64-3/data", "")
     (project.shop.folder / "link").symlink_to("project")
     project.build("--until=audit", "-w", "link/out")
     project.shop.wheelsmith("publish", "link/out", "--to=link/index")
+    project.shop.wheelsmith("test", "link/out", "--no-oldest-glibc", "--junit=project/results.xml")
     project.write("stale/lib.linux-x86_64-cpython-312/old.so", "")
     with (project.folder / "build.log").open("w") as log:
         log.write(str(time.time()))
@@ -97,7 +99,10 @@ def test_only_output_is_left_out_of_the_sources(project):
 
 
 def test_the_copy_of_a_checkout_is_as_clean_as_the_original(project):
-    project.write("wheelsmith.toml", 'build.steps = ["git describe --tags --dirty >tiny/version"]')
+    step = "git describe --tags --dirty >tiny/version"
+    project.write("wheelsmith.toml", f'build.steps = ["{step}"]\nsource.exclude = ["docs"]')
+    project.write("docs/a/b.md", "")
+    (project.folder / "NOTICE").symlink_to(project.shop.write("outside", ""))
     project.write("fixture/pyvenv.cfg", "")
     for command in ("init", "add .", "-c user.name=A -c user.email=a@example.org commit -m one", "tag v1.0"):
         project.shop.run("git", *command.split(), cwd=project.folder)
@@ -105,6 +110,10 @@ def test_the_copy_of_a_checkout_is_as_clean_as_the_original(project):
         project.write("wheelsmith.toml", (project.folder / "wheelsmith.toml").read_text() + edit)
         project.build("-r", "project", "--until=audit")
         assert project.member("tiny/version") == version
+    project.write("tiny/new", "")
+    project.build("-r", "project", "--until=compile")
+    project.shop.run("git", "add", "tiny/new", cwd=project.folder)
+    assert project.stages_run("-r", "project", "--until=compile") == ["compile"]
 
 
 @pytest.mark.parametrize("character", ":;$")
