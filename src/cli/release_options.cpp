@@ -8,6 +8,19 @@
 #include "store/wheel_ledger.hpp"
 
 namespace wheelsmith::cli {
+namespace {
+
+/// So that `promote` learns of a failure that is found after staging.
+void link_ledgers(const std::vector<publish::Upload>& uploads, const publish::Destination& destination,
+                  const store::Cache& cache) {
+  for (const publish::Upload& upload : uploads) {
+    if (const auto ledger =
+            store::WheelLedger::find(store::place_of(upload.file->path()), upload.sha256, cache))
+      store::WheelLedger(*ledger).link(destination.name(), upload.sha256, cache);
+  }
+}
+
+}  // namespace
 
 void ReleaseOptions::declare(Options& options) {
   options.text("--to", "DIR|URL|NAME", destination_,
@@ -80,13 +93,7 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
   }
   const pipeline::ReleaseResult result =
       pipeline::release(request, destination, context.policy, context.console);
-  // So that `promote` learns of a failure that is found after staging.
-  for (const publish::Upload& upload :
-       result.ok() && !dry_run ? result.uploads : std::vector<publish::Upload>()) {
-    if (const auto ledger =
-            store::WheelLedger::find(store::place_of(upload.file->path()), upload.sha256, context.cache))
-      store::WheelLedger(*ledger).link(destination.name(), upload.sha256, context.cache);
-  }
+  if (result.ok() && !dry_run) link_ledgers(result.uploads, destination, context.cache);
   const pipeline::ReleaseReport report = {
       .result = result, .destination = destination, .is_dry_run = dry_run};
   if (format_ == "text") context.console.print(report.text(context.console.style()));

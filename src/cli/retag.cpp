@@ -5,6 +5,7 @@
 #include "pep/name.hpp"
 #include "repair/repair.hpp"
 #include "store/manifest.hpp"
+#include "store/wheel_ledger.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::cli {
@@ -16,7 +17,8 @@ pep::Version version_in(const std::string& text, std::string_view option) {
   return *version;
 }
 
-void install_with_manifest(const fs::path& parent, const sys::File& output, const repair::Result& result) {
+void install_with_manifest(const fs::path& parent, const store::Cache& cache, const sys::File& output,
+                           const repair::Result& result) {
   const bool only_metadata = std::ranges::all_of(
       result.changes, [](const repair::Change& change) { return change.path == "METADATA"; });
   const store::Manifest::Wheel old_wheel = {.file = parent.filename(), .sha256 = sys::sha256_of_file(parent)};
@@ -26,6 +28,9 @@ void install_with_manifest(const fs::path& parent, const sys::File& output, cons
     manifest.describe_retag(new_wheel, store::read_manifest(parent), old_wheel, only_metadata);
   };
   store::update_manifest(result.wheel, describe, &output);
+  if (const auto ledger = store::WheelLedger::find(store::place_of(parent), old_wheel.sha256, cache))
+    store::WheelLedger(ledger->parent_path() / (new_wheel.sha256 + ".json"))
+        .add_copy(result.wheel, new_wheel.sha256, cache);
 }
 
 class Retag : public Command {
@@ -59,7 +64,8 @@ class Retag : public Command {
       store::read_manifest(wheel);  // A damaged one must stop it before any is written.
     for (const fs::path& wheel : wheels) {
       request.wheel = wheel;
-      const repair::Result result = repairer.repair(request, std::bind_front(install_with_manifest, wheel));
+      const repair::Result result =
+          repairer.repair(request, std::bind_front(install_with_manifest, wheel, context.cache));
       for (const std::string& note : result.notes)
         context.console.say(fmt("{}: {}", result.wheel.filename(), note));
       context.console.print(result.wheel.string() + "\n");

@@ -153,8 +153,11 @@ class Test : public Command {
     if (result.ok()) sys::remove_tree(request.folder);
     if (!request.recheck) {
       store::TestRun run = pipeline::test_run_of(request, result);
-      run.variables =
-          mapped(options_.variables(), [](const std::string& text) { return sys::fingerprint({text}); });
+      for (const std::string& text : options_.variables()) {
+        const std::string name(split_once(text, "=").first);
+        add_unique(run.variables,
+                   fmt("{}={}", name, sys::fingerprint({request.settings.environment.at(name)})));
+      }
       record(wheel, run, context);
     }
     return result;

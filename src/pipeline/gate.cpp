@@ -113,7 +113,8 @@ class Gate {
     for (const GateWheel* theirs : there) {
       // A rebuild with a build tag takes the place of the earlier wheel.
       const auto replaces_it = [&](const GateWheel* ours) {
-        return ours->name.version == theirs->name.version && ours->name.tags() == theirs->name.tags();
+        return (ours->channel == theirs->channel || ours->sha256 == theirs->sha256) &&
+               ours->name.version == theirs->name.version && ours->name.tags() == theirs->name.tags();
       };
       const auto has_replaced_it = [&](const GateWheel* other) {
         return replaces_it(other) && dotted_numbers(other->name.build) > dotted_numbers(theirs->name.build);

@@ -19,6 +19,7 @@ struct GateWheel {
   bool shows_stand_in = false;  ///< By its contents.
   /// At the destination, a wheel in another channel shares the sources but fills no cell.
   bool fills_cells = true;
+  std::string channel;
 };
 
 struct GateRules {

@@ -108,7 +108,8 @@ class Release {
                        .demands = wheel.demands.value_or(recipe::TestDemands::read(manifest.recipe())),
                        .shows_stand_in = summary.has_stand_in_runtime ||
                                          (!manifest.exists() &&
-                                          std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in))});
+                                          std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in)),
+                       .channel = upload.channel});
     if (const publish::Upload* twin =
             find_by(result_.uploads, &publish::Upload::file_name, upload.file_name())) {
       if (twin->sha256 != upload.sha256)
@@ -146,11 +147,13 @@ class Release {
         found.push_back(
             {.file = file.file_name,
              .name = *name,
+             .sha256 = file.sha256,
              .manifest = manifest.empty()
                              ? store::Manifest()
                              : store::Manifest::parse(manifest, fmt("the manifest of {} in {}",
                                                                     file.file_name, destination_->name())),
-             .fills_cells = is_channel_of_release(file.channel)});
+             .fills_cells = is_channel_of_release(file.channel),
+             .channel = file.channel});
       }
     }
     return found;

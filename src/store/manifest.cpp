@@ -94,6 +94,9 @@ void Manifest::describe_retag(Wheel retagged, const Manifest& parent, const Whee
                               bool only_metadata_changed) {
   wheel = std::move(retagged);
   outdated_by = parent.outdated_by;
+  if (!parent.sources().parts.empty() && !parent.wheel.sha256.empty() &&
+      parent.wheel.sha256 != parent_wheel.sha256)
+    outdated_by = "it was retagged from a wheel whose manifest is for other bytes";
   // A pass holds only for the same code. A failure stays until the wheel is tested again.
   tests.keep_passes_only_of(wheel.sha256);
   tests.merge(parent.tests.carried_over(parent_wheel.sha256, wheel.sha256, only_metadata_changed));

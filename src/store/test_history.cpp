@@ -108,9 +108,13 @@ void TestHistory::add(TestRun run) {
 void TestHistory::merge(const std::vector<TestRun>& runs) {
   std::vector<TestRun> all = std::exchange(runs_, {});
   for (const TestRun& run : runs) {
-    if (std::ranges::none_of(
-            all, [&](const TestRun& known) { return known.id == run.id && known.sha256 == run.sha256; }))
+    const auto known = std::ranges::find_if(
+        all, [&](const TestRun& it) { return it.id == run.id && it.sha256 == run.sha256; });
+    if (known == all.end()) {
       all.push_back(run);
+    } else if (known->dismissal.empty()) {
+      known->dismissal = run.dismissal;
+    }
   }
   std::ranges::stable_sort(all, {}, &TestRun::time);
   for (TestRun& run : all) put_last(std::move(run));

@@ -97,9 +97,10 @@ std::string TestRun::where() const {
   std::string text = suite.name.empty() ? "" : fmt("the suite {}, ", suite.name);
   if (!shard().empty()) text += fmt("shard {}, ", shard());
   text += python().empty() ? "on an unknown Python" : "on Python " + python();
-  if (!variables.empty()) text += " with --env";
   if (!report["emulator"].is_null()) text += " under emulation";
-  return text + (gpu().empty() ? " without a GPU" : " with " + gpu());
+  text += gpu().empty() ? " without a GPU" : " with " + gpu();
+  for (const std::string& variable : variables) text += fmt(", --env {}", split_once(variable, "=").first);
+  return text;
 }
 
 Strings TestRun::failures() const {

@@ -19,7 +19,7 @@ struct TestRun {
   std::int64_t time = 0;  ///< In microseconds. It orders the runs of a wheel.
   std::string sha256;
   Suite suite;
-  Strings variables;  ///< A fingerprint of each --env, since a value may be secret.
+  Strings variables;  ///< Each --env, with a fingerprint for its value, which may be secret.
   /// As in `test --format json`, with only the ids of the failed and flaky tests.
   Value report;
   /// Why a user set its failure aside; empty if none has.

@@ -58,6 +58,15 @@ def test_a_failure_after_staging_stops_the_promotion_and_a_new_delivery(gate):
     gate.shop.wheelsmith(*promotion)
 
 
+def test_a_retagged_wheel_that_fails_after_staging_is_not_promoted(gate):
+    gate.project.build("--variant=a")
+    gate.shop.wheelsmith("retag", "wheelhouse", "--version=1.1", "-w", "final")
+    gate.shop.wheelsmith("publish", "final", "--to=./staging")
+    gate.shop.wheelsmith("test", "final", "--import=nothing", expect=1)
+    promotion = ["promote", "tiny", "1.1", "--from=staging", "--to=./release"]
+    assert "has not passed its tests: import" in gate.shop.wheelsmith(*promotion, expect=1).stdout
+
+
 def test_one_version_is_one_state_here_and_at_the_destination(gate):
     gate.project.build("--variant=a")
     gate.edit(1)
@@ -66,9 +75,13 @@ def test_one_version_is_one_state_here_and_at_the_destination(gate):
     assert gate.refusals("--allow-mixed-sources") == ""
     gate.shop.wheelsmith("publish", gate.wheel("a"), "--to=./index")
     assert "at the destination" in gate.refusals("-r.", "--config-dir=configs", "--variant=b", folder=gate.wheel("b"))
-    gate.project.build("--variant=a")
+    for folder in ("newer", "wheelhouse"):
+        gate.project.build("--variant=a", "-w", folder)
     shutil.copy(gate.wheel("a", "index/a/tiny"), gate.wheel("a"))
     assert "is for other bytes" in gate.refusals()
+    gate.shop.wheelsmith("retag", "wheelhouse", "--version=1.1", "-w", "final")
+    assert "is for other bytes" in gate.refusals(folder="final")
+    assert "at the destination" in gate.refusals("--channel=other", folder=gate.wheel("a", "newer"))
 
 
 def test_a_patch_for_one_variant_is_no_mix_but_a_forgotten_one_is(gate):
