@@ -102,6 +102,19 @@ class LocalTree::Scanner {
            });
   }
 
+  static std::optional<Entry::Kind> kind_of(const fs::path& path, const fs::path& full) {
+    // A link that leaves the tree is copied as what it points to. As a link, a build could write through it.
+    if (fs::is_symlink(full)) {
+      const fs::path target = fs::read_symlink(full);
+      if (target.is_relative() && *(path.parent_path() / target).lexically_normal().begin() != "..")
+        return Entry::Kind::Link;
+      if (sys::is_inside(full.parent_path(), full)) return std::nullopt;
+    }
+    if (sys::is_file(full)) return Entry::Kind::File;
+    if (is_git_object_store(path, full)) return Entry::Kind::GitObjects;
+    return sys::is_folder(full) ? std::optional(Entry::Kind::Folder) : std::nullopt;
+  }
+
   void take(const Folder& parent, const fs::path& full) {
     std::error_code ignored;
     const bool is_link = fs::is_symlink(full);
@@ -117,22 +130,12 @@ class LocalTree::Scanner {
     if (path == ".git" || git_.ignored.contains(path)) inner.weight = Entry::Weight::Build;
     const bool is_unwatched = (is_avoided_here && sys::is_file(full)) || is_git_housekeeping(path);
     if (is_unwatched && git_.modified.contains(path)) tree_->edited_.push_back(path);
-    const auto add = [&](Entry::Kind kind) {
-      tree_->entries_.push_back(
-          {.kind = kind, .path = path, .weight = is_unwatched ? Entry::Weight::Neither : inner.weight});
-    };
-    // A link that leaves the tree is copied as what it points to. As a link, a build could write through it.
-    if (is_link) {
-      const fs::path target = fs::read_symlink(full);
-      if (target.is_relative() && *(parent.path / target).lexically_normal().begin() != "..")
-        return add(Entry::Kind::Link);
-      append(tree_->altered_, git_.files_at(path));
-      if (sys::is_inside(full.parent_path(), full)) return;
-    }
-    if (sys::is_file(full)) return add(Entry::Kind::File);
-    if (is_git_object_store(path, full)) return add(Entry::Kind::GitObjects);
-    if (!sys::is_folder(full)) return;
-    add(Entry::Kind::Folder);
+    const std::optional<Entry::Kind> kind = kind_of(path, full);
+    if (is_link && kind != Entry::Kind::Link) append(tree_->altered_, git_.files_at(path));
+    if (!kind) return;
+    tree_->entries_.push_back(
+        {.kind = *kind, .path = path, .weight = is_unwatched ? Entry::Weight::Neither : inner.weight});
+    if (kind != Entry::Kind::Folder) return;
     const size_t count = tree_->entries_.size();
     scan(inner);
     // A folder that only held output would otherwise change the fingerprint.

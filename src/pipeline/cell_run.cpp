@@ -75,9 +75,9 @@ void CellRun::run(unsigned jobs) {
 }
 
 void CellRun::make_and_test(unsigned jobs) {
-  stages_.emplace(*cell_, *shared_, result_);
+  stages_ = std::make_unique<StageRunner>(*cell_, *shared_, result_);
   sources_ = &sources_for(*cell_, *shared_);
-  setup_ = CellSetup::of(*cell_, *shared_);
+  setup_ = std::make_unique<const CellSetup>(CellSetup::of(*cell_, *shared_));
   result_.tools = setup_->tools.tools;
   result_.warnings = setup_->warnings;
   const auto maker =
@@ -103,7 +103,8 @@ void CellRun::make_wheel(unsigned jobs) {
   WheelBuilder builder(*setup_, *shared_, *stages_, jobs);
   compile_inputs_ = builder.compile_inputs();
   const BuiltWheel raw = builder.compile();
-  compiled_name_ = pep::WheelName::parse(raw.file.filename().native());
+  compiled_name_ =
+      std::make_unique<const pep::WheelName>(pep::WheelName::parse(raw.file.filename().native()));
   announce_compiled();
   for (const CellRun* elder :
        serves_several_pythons(*compiled_name_) ? elders_ : std::vector<const CellRun*>()) {
@@ -115,7 +116,7 @@ void CellRun::make_wheel(unsigned jobs) {
     take_wheel_of(*elder);
     return;
   }
-  wheel_ = builder.repair_and_audit(raw);
+  wheel_ = std::make_shared<const BuiltWheel>(builder.repair_and_audit(raw));
 }
 
 void CellRun::take_wheel_of(const CellRun& maker) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <latch>
+#include <memory>
 
 #include "pipeline/wheel_builder.hpp"
 
@@ -38,18 +39,18 @@ class CellRun {
   Shared* shared_;
   std::vector<const CellRun*> elders_;
   CellResult result_;
-  std::optional<StageRunner> stages_;
+  std::unique_ptr<StageRunner> stages_;
   const compile::Sources* sources_ = nullptr;
-  std::optional<CellSetup> setup_;
+  std::unique_ptr<const CellSetup> setup_;
   std::string compile_inputs_;
   std::vector<store::TestRun> passes_;
 
   // Younger cells read each of these once the latch above it is open.
   std::latch compiled_{1};
-  std::optional<pep::WheelName> compiled_name_;
+  std::unique_ptr<const pep::WheelName> compiled_name_;
   std::latch made_{1};
   const CellRun* maker_ = this;
-  std::optional<BuiltWheel> wheel_;
+  std::shared_ptr<const BuiltWheel> wheel_;
   CellResult result_when_made_;
 };
 
