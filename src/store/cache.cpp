@@ -167,12 +167,12 @@ std::string Cache::fingerprint_of(const Paths& files) const {
 
 void Cache::note_report(const fs::path& file) const {
   const std::string path = sys::normal(file);
-  sys::write_file(root_ / "reports" / sys::fingerprint({path}), fmt("{} {}", sys::change_mark(file), path));
+  sys::write_file(root_ / "written" / sys::fingerprint({path}), fmt("{} {}", sys::change_mark(file), path));
 }
 
 Paths Cache::reports() const {
   Paths files;
-  for (const fs::path& note : sys::list_folder(root_ / "reports", "[0-9a-f]*")) {
+  for (const fs::path& note : sys::list_folder(root_ / "written", "[0-9a-f]*")) {
     const std::string text = sys::read_file(note);
     const auto [mark, path] = split_once(text, " ");
     if (sys::change_mark(path) == mark) files.emplace_back(path);

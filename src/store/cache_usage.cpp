@@ -17,7 +17,7 @@ const Strings& sections() {
   static const Strings names = {"packed",         "work",       "downloads", "git",          "conda",
                                 "conda-packages", "debian",     "wheels",    "environments", "unpacked",
                                 "ccache",         "toolchains", "cross",     "probes",       "shipped",
-                                "containers",     "hashes",     "copies",    "reports"};
+                                "containers",     "hashes",     "copies",    "written"};
   return names;
 }
 
