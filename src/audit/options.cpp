@@ -16,9 +16,8 @@ void require_known(const Value& selectors) {
   const Strings known = checks_and_families();
   for (const std::string& selector : selectors.texts()) {
     if (contains(known, selector)) continue;
-    selectors.refuse(
-        fmt("there is no check or family '{}'; the nearest is '{}', and `wheelsmith explain` lists all",
-            selector, nearest(selector, known)));
+    selectors.refuse(fmt("there is no check or family '{}'; {}`wheelsmith explain` lists all", selector,
+                         did_you_mean(selector, known)));
   }
 }
 
@@ -29,6 +28,7 @@ Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy
   Options options = {{cell.audit}};
   // Libraries that repair was told to leave out are meant to come from the user's machine.
   append(options.external, cell.repair.left_to_users(policy.vendors));
+  append(options.external, cell.repair.from_dependencies);
   options.archs = {
       {.family = cell.variant.family, .machine = cell.variant.machine, .targets = cell.variant.targets}};
   return options;

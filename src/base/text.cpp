@@ -143,6 +143,11 @@ std::string dotted(const std::vector<std::uint64_t>& numbers) {
   return join(mapped(numbers, [](std::uint64_t number) { return std::to_string(number); }), ".");
 }
 
+bool is_of_series(std::string_view version, std::string_view wanted) {
+  return wanted.empty() || (version.starts_with(wanted) &&
+                            (version.size() == wanted.size() || !is_digit(version[wanted.size()])));
+}
+
 size_t length_of(std::string_view text) {
   return static_cast<size_t>(
       std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80; }));

@@ -48,6 +48,9 @@ std::optional<std::uint64_t> parse_number(std::string_view text);
 std::vector<std::uint64_t> dotted_numbers(std::string_view text);
 /// The inverse.
 std::string dotted(const std::vector<std::uint64_t>& numbers);
+/// Whether `version` is of the series `wanted`, as "13.0.88" and "13.0+x" are of "13" and "13.0". An empty
+/// series takes all.
+bool is_of_series(std::string_view version, std::string_view wanted);
 /// In characters, for UTF-8.
 size_t length_of(std::string_view text);
 

@@ -79,7 +79,12 @@ bool is_section(const Value& value) {
   return (has_items ? value.items().front() : value).kind() == Value::Kind::Table;
 }
 
-std::string assignment(const Field& field) { return field.key + " = " + toml_value(field.value); }
+std::string assignment(const Field& field) {
+  const bool is_bare = !field.key.empty() && std::ranges::all_of(field.key, [](char c) {
+    return is_word_character(c) || c == '-';
+  });
+  return (is_bare ? field.key : toml_value(field.key)) + " = " + toml_value(field.value);
+}
 
 }  // namespace
 
@@ -97,8 +102,12 @@ Value parse_toml(std::string_view text, const std::string& file) {
 }
 
 std::string toml_value(const Value& value) {
-  if (value.kind() == Value::Kind::Text)
-    return fmt("\"{}\"", replace_all(replace_all(printable(value.text()), "\\", "\\\\"), "\"", "\\\""));
+  if (value.kind() == Value::Kind::Text) {
+    const Strings parts = mapped(split(value.text(), '\n'), [](const std::string& line) {
+      return replace_all(replace_all(printable(replace_all(line, "\t", " ")), "\\", "\\\\"), "\"", "\\\"");
+    });
+    return fmt("\"{}\"", join(parts, "\\n"));
+  }
   if (value.kind() == Value::Kind::List) return fmt("[{}]", join(mapped(value.items(), toml_value), ", "));
   if (value.kind() == Value::Kind::Table)
     return fmt("{{ {} }}", join(mapped(value.fields(), assignment), ", "));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -10,17 +11,33 @@
 namespace wheelsmith {
 namespace {
 
+/// Two swapped neighbours count as one edit.
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::ranges::iota(row, 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, replaced}));
+  std::vector<size_t> above = row;
+  for (size_t i = 1; i <= from.size(); ++i) {
+    const std::vector<size_t> two_above = std::exchange(above, row);
+    row[0] = i;
+    for (size_t j = 1; j < row.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
     }
   }
   return row.back();
+}
+
+/// An abbreviation, or a word with an ending added, is many edits away, but is what was meant.
+size_t keystrokes(std::string_view word, std::string_view candidate) {
+  const std::string typed = lower(word);
+  const std::string valid = lower(candidate);
+  const bool one_starts_the_other =
+      valid.starts_with(typed) || (valid.size() > 3 && typed.starts_with(valid));
+  const size_t distance = edit_distance(typed, valid);
+  return typed.size() > 2 && one_starts_the_other
+             ? std::min<size_t>(distance, typed.size() > valid.size() ? 2 : 1)
+             : distance;
 }
 
 struct Character {
@@ -71,20 +88,21 @@ std::string human_size(std::uint64_t bytes) {
 }
 
 std::string nearest(std::string_view word, const Strings& candidates) {
-  const std::string typed = lower(word);
   const auto best = std::ranges::min_element(
-      candidates, {}, [&](const std::string& candidate) {  // An abbreviation is far from its word by count,
-                                                           // but is what was meant.
-        return typed.size() > 2 && lower(candidate).starts_with(typed)
-                   ? 1
-                   : edit_distance(typed, lower(candidate));
-      });
+      candidates, {}, [&](const std::string& candidate) { return keystrokes(word, candidate); });
   return best == candidates.end() ? "" : *best;
+}
+
+std::string did_you_mean(std::string_view word, const Strings& candidates) {
+  const std::string best = nearest(word, candidates);
+  const bool is_close = !best.empty() && keystrokes(word, best) <= std::max<size_t>(word.size() / 3, 1);
+  return is_close ? fmt("did you mean '{}'? ", best) : "";
 }
 
 std::string suggest(std::string_view word, const Strings& candidates) {
   if (candidates.empty()) return "there is nothing to choose from";
-  return fmt("did you mean '{}'? Valid here: {}", nearest(word, candidates), abridged(candidates, 20));
+  const std::string question = did_you_mean(word, candidates);
+  return fmt("{}{} here: {}", question, question.empty() ? "valid" : "Valid", abridged(candidates, 20));
 }
 
 std::string printable(std::string_view text) {

@@ -17,7 +17,9 @@ std::string abridged(const Strings& items, size_t most = 5);
 std::string human_size(std::uint64_t bytes);
 /// The candidate that takes the fewest keystrokes to reach; empty if there are none.
 std::string nearest(std::string_view word, const Strings& candidates);
-/// "did you mean 'x'? Valid here: x, y"
+/// "did you mean 'x'? ", if a candidate is close enough to be what was meant; else empty.
+std::string did_you_mean(std::string_view word, const Strings& candidates);
+/// "did you mean 'x'? Valid here: x, y", or without a close one "valid here: x, y".
 std::string suggest(std::string_view word, const Strings& candidates);
 /// Spells out control characters and broken UTF-8, so that foreign text cannot steer a terminal.
 std::string printable(std::string_view text);

@@ -84,10 +84,14 @@ class Audit : public Command {
   audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Context& context) const {
     const recipe::Cell cell = cell_for_wheel(wheel, recipe_, context);
     audit::Options options = audit_options_for(wheel, cell, context);
-    if (is_release)
-      options.pythons =
-          mapped(recipe::plan(recipe_.load(context), {.variants = {cell.variant.name}}, context.policy),
-                 &recipe::Cell::python);
+    if (!is_release) return options;
+    recipe::Selection selection = {.variants = {cell.variant.name}};
+    for (const recipe::Against& against : cell.against) {
+      if (!against.is_stable()) selection.against.push_back(against.package + "=" + against.version);
+    }
+    options.pythons.clear();
+    for (const recipe::Cell& sibling : recipe::plan(recipe_.load(context), selection, context.policy))
+      add_unique(options.pythons, sibling.python);
     return options;
   }
 

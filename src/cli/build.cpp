@@ -8,6 +8,7 @@
 #include "pipeline/container.hpp"
 #include "pipeline/slurm.hpp"
 #include "pipeline/summary.hpp"
+#include "report/plan_report.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -44,6 +45,7 @@ class Build : public Command {
     options.choice("--executor", {"local", "slurm"}, executor_, "Where the cells run");
     options.text("--container", "IMAGE", image_, "Run each cell in this image, through podman or docker");
     options.flag("--no-network", no_network_, "Cut the network while the steps and the backend run");
+    options.flag("-v,--verbose", verbose_, "Show the output of the cells as it comes");
     fetch_options_.declare(options);
     reports_.declare(options);
     options.choice("--format", {"text", "json"}, format_, "How to print the summary");
@@ -75,6 +77,8 @@ class Build : public Command {
     if (!matrix_.lock_file.empty()) request.not_sources.emplace_back(matrix_.lock_file);
     for (const std::string& warning : pipeline::check_cells(request.cells, context.cache, context.policy))
       context.console.say("warning: " + warning);
+    for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
+    if (verbose_) context.console.stream_logs();
 
     const std::vector<CellResult> results = execute(request, matrix, provisioner, context);
     reports_.write(test_results_of(results), context.cache);
@@ -110,6 +114,8 @@ class Build : public Command {
     Strings argv = {sys::own_program(), "build", "--wheel-dir", output_folder_, "--until", until_};
     if (no_network_) argv.emplace_back("--no-network");
     if (fetch_options_.offline) argv.emplace_back("--offline");
+    for (const std::string& against : matrix_.recipe.selection.against)
+      argv.push_back("--against=" + against);
     for (const std::string& wheels : with_) argv.push_back("--with=" + wheels);
     for (const auto& [option, value] : {std::pair("--recipe", matrix_.recipe.name),
                                         {"--lock", lock_file},
@@ -132,6 +138,7 @@ class Build : public Command {
   std::string executor_ = "local";
   std::string image_;
   bool no_network_ = false;
+  bool verbose_ = false;
   FetchOptions fetch_options_;
   TestReports reports_;
   std::string format_ = "text";

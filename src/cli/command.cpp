@@ -43,6 +43,8 @@ void RecipeOptions::declare_selection(Options& options) {
                "gfx950, gfx94X-dcgpu, gfx942+gfx950, sm_90, cuda-x86_64, cuda-aarch64 or cpu");
   options.list("--variant", "NAME", selection.variants, "A variant of the recipe");
   options.list("--python", "VERSION", selection.pythons, "3.12, 3.14t, cp312 or 3.10-3.14");
+  options.list("--against", "NAME=VERSION", selection.against,
+               "Releases of a package to compile against, such as torch=2.11,2.12");
   options.list("--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
 }
 

@@ -59,6 +59,7 @@ class Command {
 
 std::unique_ptr<Command> plan_command();
 std::unique_ptr<Command> build_command();
+std::unique_ptr<Command> sdist_command();
 std::unique_ptr<Command> repair_command();
 std::unique_ptr<Command> audit_command();
 std::unique_ptr<Command> test_command();

@@ -1,10 +1,14 @@
 #include "cli/console.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <condition_variable>
 #include <cstdio>
+#include <utility>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "base/wording.hpp"
 #include "sys/file.hpp"
 #include "sys/host.hpp"
@@ -28,6 +32,22 @@ std::string bar(std::string_view what, std::uint64_t done, std::uint64_t total, 
              seconds_left < 100 ? fmt("{} s", seconds_left) : fmt("{} min", (seconds_left + 30) / 60));
 }
 
+winsize terminal_size() {
+  winsize size = {};
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg): there is no other way to ask.
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return {.ws_row = 24, .ws_col = 80};
+  return size;
+}
+
+/// The text as rows of the terminal. Other scripts may take two columns for a character, so only ASCII stays.
+Strings rows_of(std::string_view text, size_t width) {
+  std::string plain = printable(replace_all(text, "\t", " "));
+  std::ranges::replace_if(plain, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }, '?');
+  Strings rows;
+  for (size_t at = 0; at < plain.size(); at += width) rows.push_back(plain.substr(at, width));
+  return rows;
+}
+
 }  // namespace
 
 Console::Console()
@@ -36,7 +56,11 @@ Console::Console()
       draws_bars_(is_terminal(STDERR_FILENO)) {}
 
 void Console::print(std::string_view report) {
-  write_line("");
+  {
+    const std::scoped_lock lock(mutex_);
+    bar_.clear();
+    draw("");
+  }
   if (std::fwrite(report.data(), 1, report.size(), stdout) != report.size() || std::fflush(stdout) != 0) {
     sys::fail_with_errno("write to", "standard output");
   }
@@ -54,7 +78,7 @@ void Console::advance(std::string_view what, std::uint64_t done, std::uint64_t t
   const std::scoped_lock lock(mutex_);
   if (done == total) {
     starts_.erase(std::string(what));
-    if (bar_showing_) draw("", false);
+    if (!std::exchange(bar_, "").empty()) draw("");
     return;
   }
   const auto [started, done_then] = starts_.try_emplace(std::string(what), Clock::now(), done).first->second;
@@ -64,17 +88,65 @@ void Console::advance(std::string_view what, std::uint64_t done, std::uint64_t t
   const double left = total < done ? 0
                                    : spent.count() * static_cast<double>(total - done) /
                                          static_cast<double>(done - done_then);
-  draw(bar(what, done, total, static_cast<std::uint64_t>(left) + 1), true);
+  bar_ = bar(what, done, total, static_cast<std::uint64_t>(left) + 1);
+  draw("");
+}
+
+void Console::watch(const std::string& task, std::string_view stage, const std::string& log) {
+  if (!draws_bars_ && !streams_logs_) return;
+  const std::scoped_lock lock(mutex_);
+  tasks_.insert_or_assign(task, WatchedTask(stage, log));
+  if (!ticker_.joinable()) ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
+  draw("");
+}
+
+void Console::unwatch(const std::string& task) {
+  const std::scoped_lock lock(mutex_);
+  if (auto ended = tasks_.extract(task)) draw(follow(task, ended.mapped()));
+}
+
+void Console::tick(const std::stop_token& stop) {
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex_);
+  while (!never.wait_for(lock, stop, std::chrono::milliseconds(250), [&] { return stop.stop_requested(); })) {
+    std::string text;
+    for (auto& [name, task] : tasks_) text += follow(name, task);
+    if (!tasks_.empty()) draw(text);
+  }
+}
+
+std::string Console::follow(const std::string& name, WatchedTask& task) const {
+  std::string text;
+  for (const std::string& line : task.read_new_lines()) {
+    if (streams_logs_) text += report::indented(fmt("{} | {}", name, line), "");
+  }
+  return text;
 }
 
 void Console::write_line(const std::string& text) {
   const std::scoped_lock lock(mutex_);
-  draw(text, false);
+  bar_.clear();
+  draw(text);
 }
 
-void Console::draw(const std::string& text, bool is_bar) {
-  std::fputs(((bar_showing_ ? "\r\x1B[K" : "") + text).c_str(), stderr);
-  bar_showing_ = is_bar;
+void Console::draw(const std::string& text) {
+  Strings live;
+  if (draws_bars_) {
+    // A row that wrapped or scrolled away could not be erased again.
+    const winsize size = terminal_size();
+    const size_t width = std::max<size_t>(size.ws_col, 2) - 1;
+    for (const auto& [name, task] : tasks_) {
+      live.push_back(rows_of(fmt("{}  {}", name, task.status()), width).front());
+      for (const std::string& row : rows_of(fmt("  log: {}", task.log()), width))
+        live.push_back(error_style_.dim(row));
+    }
+    if (!bar_.empty()) live.push_back(rows_of(bar_, width).front());
+    live.resize(std::min<size_t>(live.size(), std::max<size_t>(size.ws_row, 2) - 1));
+  }
+  std::string erase = live_lines_ == 0 ? "" : "\r\x1B[K";
+  for (size_t i = 1; i < live_lines_; ++i) erase += "\x1B[A\x1B[K";
+  std::fputs((erase + text + join(live, "\n")).c_str(), stderr);
+  live_lines_ = live.size();
   last_drawn_ = Clock::now();
 }
 

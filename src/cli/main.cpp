@@ -80,7 +80,7 @@ void refuse_unknown_option(const CLI::App& parser, const std::vector<std::unique
   for (const std::string& word : parser.remaining(true)) {
     const std::string_view name = split_once(word, "=").first;
     if (name.starts_with('-') && name != "--")
-      fail("there is no option {}; did you mean '{}'? --help lists them all", name, nearest(name, valid));
+      fail("there is no option {}; {}--help lists them all", name, did_you_mean(name, valid));
   }
 }
 

@@ -27,6 +27,7 @@ MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,
   if (matrix.lock && provisioner) matrix.lock->pin(*provisioner);
   matrix.cells = matrix.lock ? matrix.lock->plan(matrix.recipe, selection, context.policy)
                              : recipe::plan(matrix.recipe, selection, context.policy);
+  if (lock_file.empty()) matrix.left_out = recipe::left_out(matrix.recipe, selection, context.policy);
   return matrix;
 }
 

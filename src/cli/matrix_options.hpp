@@ -14,6 +14,7 @@ struct MatrixOptions {
   struct Matrix {
     recipe::Recipe recipe;
     std::vector<recipe::Cell> cells;
+    std::vector<recipe::LeftOut> left_out;
     std::optional<pipeline::Lock> lock;
   };
 

@@ -25,15 +25,18 @@ class Plan : public Command {
 
   int run(const Context& context) override {
     if (!other_.empty()) return show_difference(context);
-    const auto cells = matrix_.resolve(context, nullptr).cells;
-    for (const std::string& warning : pipeline::check_cells(cells, context.cache, context.policy))
-      context.console.say("warning: " + warning);
+    const MatrixOptions::Matrix matrix = matrix_.resolve(context, nullptr);
+    const std::vector<recipe::Cell>& cells = matrix.cells;
+    Strings warnings = pipeline::check_cells(cells, context.cache, context.policy);
+    append(warnings, unmatched_overrides(matrix.recipe, matrix_.recipe.selection, context.policy));
+    for (const std::string& warning : warnings) context.console.say("warning: " + warning);
     if (format_ == "json") {
-      context.console.print(to_json(report::plan_json(cells)));
+      context.console.print(to_json(report::plan_json(cells, matrix.left_out)));
     } else if (format_ == "github") {
+      for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
       context.console.print(to_json_line(report::plan_github(cells)));
     } else {
-      context.console.print(report::plan_text(cells, context.console.style()));
+      context.console.print(report::plan_text(cells, matrix.left_out, context.console.style()));
     }
     return exit_passed;
   }

@@ -24,10 +24,22 @@ testing::Request request_from_manifest(const fs::path& wheel, const Context& con
       .variant = {.name = cell.variant,
                   .toolkit = cell.toolkit,
                   .targets = context.policy.gpus.parse_targets(cell.targets)},
-      .external = audit::Options::from_manifest(manifest, context.policy).external};
+      .against = recipe::against_from_json(cell.against),
+      .external =
+          pipeline::libraries_of_the_host(audit::Options::from_manifest(manifest, context.policy).external,
+                                          manifest.recipe()["repair"]["from_dependencies"].texts())};
   request.settings.timeout_seconds =
       0;  // Nobody has said how long this suite takes. Each test has its own limit.
   return request;
+}
+
+/// A damaged manifest does not keep a wheel from being tested by a recipe.
+Strings packages_built_with(const fs::path& wheel) {
+  try {
+    return store::read_manifest(wheel).build_packages();
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 void record(const fs::path& wheel, const store::TestRun& run, const Context& context) {
@@ -76,9 +88,14 @@ class Test : public Command {
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     report::TestResults results;
     for (const fs::path& wheel : wheels) {
-      if (options_.recipe.name.empty()) results.push_back(test(wheel, nullptr, provisioner, context));
+      if (options_.recipe.name.empty()) {
+        for (const testing::Request& request :
+             options_.for_each_release(request_from_manifest(wheel, context)))
+          results.push_back(test(wheel, request, nullptr, provisioner, context));
+      }
       for (const recipe::Cell& cell : cells_to_test(wheel, provisioner, context))
-        results.push_back(test(wheel, &cell, provisioner, context));
+        results.push_back(
+            test(wheel, pipeline::test_request_for(cell, provisioner), &cell, provisioner, context));
     }
     reports_.write(results, context.cache);
     if (format_ == "text") context.console.print(report::test_text(results, context.console.style()));
@@ -117,13 +134,14 @@ class Test : public Command {
         cells_for_wheel(wheel, options_.recipe, context, lock ? &*lock : nullptr);
     if (!options_.python()) return cells;
     const recipe::Cell* chosen = find_by(cells, &recipe::Cell::python, options_.python());
-    return {chosen ? *chosen : cells.front()};
+    std::erase_if(cells, [python = (chosen ? *chosen : cells.front()).python](const recipe::Cell& cell) {
+      return cell.python != python;
+    });
+    return cells;
   }
 
-  testing::Result test(const fs::path& wheel, const recipe::Cell* cell,
+  testing::Result test(const fs::path& wheel, testing::Request request, const recipe::Cell* cell,
                        const toolchain::Provisioner& provisioner, const Context& context) const {
-    testing::Request request =
-        cell ? pipeline::test_request_for(*cell, provisioner) : request_from_manifest(wheel, context);
     options_.apply(request, context);
     const bool takes_recipes_suite = cell && !request.settings.suite.empty();
     const bool has_suite = takes_recipes_suite || options_.gives_a_suite() ||
@@ -136,6 +154,7 @@ class Test : public Command {
         context.cache.root() / "work" /
         ("test-" +
          sys::fingerprint({sys::normal(wheel), request.python.transform(&pep::Python::text).value_or(""),
+                           recipe::id_part(request.against),
                            fmt("{}/{}", request.shard.index, request.shard.count)}));
     const sys::FileLock lock(folder / "lock");
     sys::File log = sys::File::open_to_append(folder / "test.log");
@@ -147,6 +166,7 @@ class Test : public Command {
       request.suite = pipeline::suite_in(folder / "source", *cell);
     }
     request.wheel = wheel;
+    request.built_with = packages_built_with(wheel);
     request.folder = folder / "room";
     testing::Result result = testing::test(request, provisioner, log);
     sys::remove_tree(folder / "source");

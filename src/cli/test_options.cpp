@@ -58,6 +58,8 @@ void TestOptions::declare(Options& options) {
   options.text("--toolkit", "VERSION", toolkit_,
                "The toolkit version that they go by (default: the wheel's)");
   options.text("--python", "VERSION", python_, "The Python to use, where the wheel serves several");
+  options.list("--against", "NAME=VERSION", recipe.selection.against,
+               "Test with this release of a package that the wheel is compiled against");
   options.list("--with", "WHEEL", with_,
                "A dependency, or a folder of them, to install in place of the index's");
   options.list("--require", "REQUIREMENT", requirements_, "A package that the tests need");
@@ -115,6 +117,22 @@ std::optional<pep::Python> TestOptions::python() const {
   const auto parsed = pep::Python::parse(python_);
   if (!python_.empty() && !parsed) fail("--python {}: this is not one Python, such as 3.12", python_);
   return parsed;
+}
+
+std::vector<testing::Request> TestOptions::for_each_release(testing::Request request) const {
+  std::vector<testing::Request> requests;
+  requests.push_back(std::move(request));
+  for (const recipe::Axis& axis : recipe::parse_axes(recipe.selection.against)) {
+    for (testing::Request& each : std::exchange(requests, {})) {
+      if (!find_by(each.against, &recipe::Against::package, axis.package))
+        each.against.push_back({.package = axis.package});
+      for (const std::string& version : axis.versions) {
+        find_by(each.against, &recipe::Against::package, axis.package)->version = version;
+        requests.push_back(each);
+      }
+    }
+  }
+  return requests;
 }
 
 void TestOptions::apply(testing::Request& request, const Context& context) const {

@@ -12,6 +12,9 @@ class TestOptions {
   /// Lays them over what the recipe or the manifest says. Throws Error for one that makes no sense.
   void apply(testing::Request& request, const Context& context) const;
 
+  /// Without a recipe: the request once for each release that --against names, or as it is.
+  std::vector<testing::Request> for_each_release(testing::Request request) const;
+
   bool gives_a_suite() const { return !suite_.empty() || !packages_.empty(); }
 
   const Strings& variables() const { return variables_; }

@@ -48,14 +48,27 @@ std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOpt
   if (const recipe::Cell* exact = find_by(
           cells, [&](const recipe::Cell& cell) { return cell.output().matches(*name).local_version; },
           true)) {
-    std::erase_if(cells, [variant = exact->variant.name](const recipe::Cell& cell) {
-      return cell.variant.name != variant;
+    std::erase_if(cells, [variant = exact->pinned_variant()](const recipe::Cell& cell) {
+      return cell.pinned_variant() != variant;
     });
     return cells;
   }
-  if (cells.empty() || cells.front().variant.name != cells.back().variant.name) {
-    fail("{} does not say which cell {} belongs to; select its variant with --arch", loaded.file,
-         wheel.filename());
+  // It may have been built with --against, for a release that the recipe does not list.
+  if (const Value against = store::read_manifest(wheel).cell().against;
+      selection.against.empty() && !against.fields().empty()) {
+    RecipeOptions as_built = recipe;
+    for (const auto& [package, version] : against.fields()) {
+      if (!cells.empty() && find_by(cells.front().against, &recipe::Against::floor, version.text())) continue;
+      as_built.selection.against.push_back(package + "=" + version.text());
+    }
+    if (!as_built.selection.against.empty()) return cells_for_wheel(wheel, as_built, context, lock);
+  }
+  const auto is_like_the_first = [&](const recipe::Cell& cell) {
+    return cell.pinned_variant() == cells.front().pinned_variant();
+  };
+  if (cells.empty() || !std::ranges::all_of(cells, is_like_the_first)) {
+    fail("{} does not say which cell {} belongs to; select its variant with --arch{}", loaded.file,
+         wheel.filename(), cells.empty() || cells.front().against.empty() ? "" : " and --against");
   }
   if (const std::string built_as = store::read_manifest(wheel).cell().variant;
       !built_as.empty() && built_as != cells.front().variant.name) {

@@ -19,8 +19,9 @@ def main(request_file: Path) -> None:
     request = json.loads(request_file.read_text(encoding="utf-8"))
     backend = load_backend(request["backend"], request["backend_path"])
     hook = request["hook"]
-    if hook.startswith("get_requires") and not hasattr(backend, hook):
-        answer = []
+    # Only the hooks that build something are mandatory.
+    if not hook.startswith("build_") and not hasattr(backend, hook):
+        answer = None
     else:
         answer = getattr(backend, hook)(*request["arguments"])
     request_file.with_name("answer.json").write_text(json.dumps(answer), encoding="utf-8")

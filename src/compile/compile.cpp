@@ -9,6 +9,7 @@
 #include "base/wording.hpp"
 #include "compile/environment.hpp"
 #include "compile/first_error.hpp"
+#include "compile/framework_check.hpp"
 #include "compile/network.hpp"
 #include "compile/tree_state.hpp"
 #include "compile/version_check.hpp"
@@ -48,21 +49,56 @@ class Build {
  public:
   Build(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log)
       : request_(&request),
-        provisioner_(&provisioner),
+        provisioner_(provisioner.with_indexes(request.cell.indexes)),
         log_(&log),
         project_(request.tree / request.cell.build.subdirectory) {}
 
-  Result run() {
-    if (request_->resumes) state_ = TreeState::of(request_->tree);
-    if (!state_.was_opened) {
-      state_ = {};
-      state_.save(request_->tree);
-      request_->sources.lay_out(request_->tree, *log_);
-    }
+  Result wheel() {
+    lay_out();
     require_tag_to_agree(request_->tree, request_->cell);
+    prepare();
+    return {.wheel = build("wheel"),
+            .build_packages = toolchain::installed_packages(state_.python_environment),
+            .was_opened = state_.was_opened,
+            .refused_downloads = refused_};
+  }
+
+  fs::path sdist() {
+    lay_out();
+    require_tag_to_agree(request_->tree, request_->cell);
+    prepare();
+    return build("sdist");
+  }
+
+  pep::Version version() {
+    lay_out();
+    prepare();
+    const Value folder = ask_for("wheel", "prepare_metadata_for_build_wheel");
+    // That hook is optional, and PEP 517 says to build the wheel in its place.
+    if (folder.is_null()) return pep::WheelName::parse(build("wheel").filename().native()).version;
+    const auto version = pep::Version::parse(split_once(fs::path(folder.text()).stem().native(), "-").second);
+    if (!version) fail<Rejected>("the backend's metadata is in {}, which names no version", folder.text());
+    return *version;
+  }
+
+ private:
+  void lay_out() {
+    if (request_->resumes) state_ = TreeState::of(request_->tree);
+    if (state_.was_opened) return;
+    state_ = {};
+    state_.save(request_->tree);
+    request_->sources.lay_out(request_->tree, *log_);
+  }
+
+  /// Makes the environment, and runs the recipe's steps.
+  void prepare() {
     sys::reset_folder(BuildDirs{.tree = request_->tree}.temporary_folder());
     requirements_ = request_->cell.build.requirements;
     require(BuildSystem::of(project_).requirements);
+    require_matching_toolkit(
+        request_->cell, request_->tools.toolchain.gpu,
+        command({state_.python_environment / "bin/python"}, request_->tree.parent_path()),
+        provisioner_.policy().config);
     for (const std::string& step : request_->cell.build.steps | std::views::drop(state_.steps_done)) {
       execute(fmt("the step `{}`", step), {"/bin/sh", "-ec", step}, request_->tree);
       ++state_.steps_done;
@@ -74,24 +110,27 @@ class Build {
           "source.subdirectory",
           project_);
     }
+  }
+
+  /// Calls a hook that writes into the output folder, with all that a "wheel" or an "sdist" requires.
+  Value ask_for(const std::string& product, const std::string& hook) {
     // Read again, since a step may have changed it.
     const BuildSystem system = BuildSystem::of(project_);
     const Value settings = Value::table(request_->cell.build.config_settings);
     require(system.requirements);
-    require(call(system, "get_requires_for_build_wheel", {settings}).texts());
-
+    require(call(system, "get_requires_for_build_" + product, {settings}).texts());
     sys::reset_folder(request_->output_folder);
-    const fs::path wheel = request_->output_folder /
-                           call(system, "build_wheel", {request_->output_folder.native(), settings}).text();
-    if (!sys::is_file(wheel))
-      fail<Rejected>("the backend {} says that it wrote {}, but did not", system.backend, wheel);
-    return {.wheel = wheel,
-            .build_packages = toolchain::installed_packages(state_.python_environment),
-            .was_opened = state_.was_opened,
-            .refused_downloads = refused_};
+    return call(system, hook, {request_->output_folder.native(), settings});
   }
 
- private:
+  fs::path build(const std::string& product) {
+    fs::path file = request_->output_folder / ask_for(product, "build_" + product).text();
+    if (!sys::is_file(file))
+      fail<Rejected>("the backend {} says that it wrote {}, but did not", BuildSystem::of(project_).backend,
+                     file);
+    return file;
+  }
+
   /// Environments are shared, so one that falls short is not added to: a larger one takes its place.
   void require(const Strings& more) {
     const Strings installed = !std::exchange(has_environment_, true)
@@ -102,17 +141,22 @@ class Build {
         add_unique(requirements_, requirement);
     }
     state_.python_environment =
-        toolchain::isolated_environment(request_->tools.python, requirements_, *provisioner_);
+        toolchain::isolated_environment(request_->tools.python, requirements_, provisioner_);
     state_.save(request_->tree);
   }
 
-  void execute(const std::string& what, const Strings& argv, const fs::path& folder) {
+  sys::Command command(const Strings& argv, const fs::path& folder) const {
     sys::Command command = command_in(
         request_->cell, request_->tools,
         {.tree = request_->tree, .python_environment = state_.python_environment, .jobs = request_->jobs},
-        *provisioner_);
+        provisioner_);
     command.argv = argv;
     command.folder = folder;
+    return command;
+  }
+
+  void execute(const std::string& what, const Strings& argv, const fs::path& folder) {
+    sys::Command command = this->command(argv, folder);
     command.log = log_;
     const std::chrono::seconds limit(request_->cell.build.timeout_seconds);
     if (limit.count() > 0)
@@ -154,7 +198,7 @@ class Build {
   }
 
   const Request* request_;
-  const toolchain::Provisioner* provisioner_;
+  toolchain::Provisioner provisioner_;
   sys::File* log_;
   fs::path project_;
   Strings requirements_;
@@ -176,6 +220,7 @@ std::string fingerprint(const Request& request) {
   for (const toolchain::Tool& tool : request.tools.tools)
     append(parts, Strings{tool.text(), tool.path, tool.contents});
   if (!cell.build.has_network) parts.emplace_back("without the network");
+  if (const std::string indexes = cell.indexes.fingerprint(); !indexes.empty()) parts.push_back(indexes);
   // As the build will see them, except for what merely says where and how fast it runs.
   const sys::Environment environment = build_environment(
       cell, request.tools, {.tree = request.tree, .python_environment = "venv", .compiler_cache = "ccache"});
@@ -199,7 +244,16 @@ sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& too
 }
 
 Result compile(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {
-  return Build(request, provisioner, log).run();
+  return Build(request, provisioner, log).wheel();
+}
+
+fs::path build_sdist(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {
+  return Build(request, provisioner, log).sdist();
+}
+
+pep::Version version_from_backend(const Request& request, const toolchain::Provisioner& provisioner,
+                                  sys::File& log) {
+  return Build(request, provisioner, log).version();
 }
 
 }  // namespace wheelsmith::compile

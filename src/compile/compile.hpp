@@ -40,4 +40,9 @@ sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& too
 /// Throws Rejected with the first real error if any of that fails; the tree then stays as it is.
 Result compile(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log);
 
+/// These two do the same, but ask the backend for the source distribution, or only for the version.
+fs::path build_sdist(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log);
+pep::Version version_from_backend(const Request& request, const toolchain::Provisioner& provisioner,
+                                  sys::File& log);
+
 }  // namespace wheelsmith::compile

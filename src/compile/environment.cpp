@@ -34,10 +34,28 @@ std::string expand(const Value& setting, const sys::Environment& environment) {
 // Anything else, such as CFLAGS or PYTHONPATH, would make the wheel depend on the shell that it was built
 // from.
 bool is_inherited(const std::string& name) {
-  return matches_any(
-      {"HOME", "USER", "LOGNAME", "LANG", "LC_*", "LD_LIBRARY_PATH", "SOURCE_DATE_EPOCH", "CCACHE_*",
-       "SCCACHE_*", "PIP_*", "*_proxy", "*_PROXY", "SSL_CERT_*", "*_CA_BUNDLE", "GIT_SSL_*"},
-      name);
+  return matches_any({"HOME",
+                      "USER",
+                      "LOGNAME",
+                      "LANG",
+                      "LC_*",
+                      "LD_LIBRARY_PATH",
+                      "SOURCE_DATE_EPOCH",
+                      "CCACHE_*",
+                      "SCCACHE_*",
+                      "PIP_*",
+                      "*_proxy",
+                      "*_PROXY",
+                      "SSL_CERT_*",
+                      "*_CA_BUNDLE",
+                      "GIT_SSL_*",
+                      "CARGO_HOME",
+                      "CARGO_HTTP_*",
+                      "CARGO_NET_*",
+                      "CARGO_REGISTRIES_*",
+                      "CARGO_REGISTRY_*",
+                      "RUSTUP_*"},
+                     name);
 }
 
 sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,

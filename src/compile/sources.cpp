@@ -54,8 +54,9 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisi
       identity.set("git_index", snapshot.fingerprints.of_git_index);
       identity.set("content", snapshot.fingerprints.of_content);
     } else {
-      fetched.file = source.kind == Kind::Local ? checked_local_file(source, snapshots)
-                                                : toolchain::fetch(source.download, provisioner);
+      fetched.file = source.kind == Kind::Local
+                         ? checked_local_file(source, snapshots)
+                         : toolchain::fetch(source.download, provisioner.with_indexes(cell.indexes));
       identity.set("file", source.download.file_name);
       identity.set("sha256", source.download.sha256.empty() ? sys::sha256_of_file(fetched.file)
                                                             : source.download.sha256);

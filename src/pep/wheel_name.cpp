@@ -67,7 +67,30 @@ std::optional<WheelName> WheelName::try_parse(std::string_view file_name) {
   }
 }
 
+WheelName WheelName::parse_distribution(std::string_view file_name) {
+  if (!is_sdist_file(file_name)) return parse(file_name);
+  const std::string_view stem = file_name.substr(0, file_name.rfind(".tar.gz"));
+  // Older tools left hyphens in the project's name.
+  const size_t dash = stem.rfind('-');
+  const std::string name(stem.substr(0, dash));
+  const std::string version_text(stem.substr(dash + 1));
+  const auto version = Version::parse(version_text);
+  if (dash == std::string_view::npos || !std::ranges::all_of(stem, may_be_in_a_name) ||
+      !is_valid_name(name) || !version)
+    fail("the name is not NAME-VERSION.tar.gz; a browser or a file manager may have renamed it");
+  return {.distribution = name, .version_text = version_text, .version = *version};
+}
+
+std::optional<WheelName> WheelName::try_parse_distribution(std::string_view file_name) {
+  try {
+    return parse_distribution(file_name);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::string WheelName::file_name() const {
+  if (is_sdist()) return fmt("{}-{}.tar.gz", distribution, version_text);
   return fmt("{}-{}{}-{}-{}-{}.whl", distribution, version_text, build.empty() ? "" : "-" + build,
              join(interpreters, "."), join(abis, "."), join(platforms, "."));
 }

@@ -9,7 +9,7 @@
 
 namespace wheelsmith::pep {
 
-/// The parts of a wheel's file name.
+/// The parts of a wheel's file name. A source distribution's has no tags.
 struct WheelName {
   std::string distribution;  ///< As spelt in the name, like `version_text`.
   std::string version_text;
@@ -23,6 +23,11 @@ struct WheelName {
   static WheelName parse(std::string_view file_name);
   static std::optional<WheelName> try_parse(std::string_view file_name);
 
+  /// These two also take "NAME-VERSION.tar.gz".
+  static WheelName parse_distribution(std::string_view file_name);
+  static std::optional<WheelName> try_parse_distribution(std::string_view file_name);
+
+  bool is_sdist() const { return platforms.empty(); }
   std::string file_name() const;
   /// The canonical name.
   std::string project() const;
@@ -35,5 +40,8 @@ struct WheelName {
   /// The oldest CPython of an abi3 wheel; empty for other wheels.
   std::optional<Python> stable_abi_floor() const;
 };
+
+/// By its suffix alone.
+constexpr bool is_sdist_file(std::string_view file_name) { return file_name.ends_with(".tar.gz"); }
 
 }  // namespace wheelsmith::pep

@@ -34,8 +34,7 @@ Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& 
     audit::Options::for_cell(cell, policy).validate();
     if (!lists.contains(cell.test.skips))
       lists.emplace(cell.test.skips, read_skip_lists(cell.test.skips, cache, policy));
-    const recipe::ConditionContext here = {
-        .variant = cell.variant, .python = cell.python, .version = cell.version};
+    const auto here = recipe::ConditionContext::of(cell);
     for (const std::string& warning : lists.at(cell.test.skips).lapsing(here, policy.gpus))
       add_unique(warnings, warning);
   }
@@ -69,7 +68,7 @@ std::vector<CellResult> build(const Request& request, const toolchain::Provision
   std::vector<CellRun*> queue;
   std::vector<CellRun*> followers;
   for (const recipe::Cell* cell : by_python) {
-    std::vector<const CellRun*>& elders = by_variant[cell->variant.name];
+    std::vector<const CellRun*>& elders = by_variant[cell->pinned_variant()];
     CellRun& run = runs.try_emplace(cell->id, *cell, shared, elders).first->second;
     (elders.empty() ? queue : followers).push_back(&run);
     elders.push_back(&run);

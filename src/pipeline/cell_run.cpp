@@ -21,6 +21,11 @@ using Status = CellResult::Status;
 
 bool serves_several_pythons(const pep::WheelName& name) { return name.pythons().size() > 1; }
 
+/// Such a wheel is delivered only when all of its cells have passed.
+bool is_shared(const pep::WheelName& name, const recipe::Cell& cell) {
+  return serves_several_pythons(name) || cell.is_on_stable_abi();
+}
+
 Strings commands_of(const recipe::TestSettings& test) {
   Strings commands = {test.driver};
   for (const recipe::SmokeCheck& check : test.smoke) {
@@ -35,6 +40,7 @@ std::string tests_column(const testing::Result& tested) {
   const bool passed_on_mock = std::ranges::any_of(tested.checks, [](const testing::Case& check) {
     return check.is_on_mock_gpu() && check.outcome == testing::Outcome::Passed;
   });
+  if (tested.suite_awaits_gpu) return "imports; suite not run";
   return (tested.has_suite ? tested.tally() : "imports") + (passed_on_mock ? "; mock GPU" : "");
 }
 
@@ -85,7 +91,7 @@ void CellRun::make_and_test(unsigned jobs) {
   maker == elders_.end() ? make_wheel(jobs) : take_wheel_of(**maker);
   announce_made();
   if (shared_->request.until >= Stage::Audit) test(jobs);
-  if (maker_ == this && !serves_several_pythons(*compiled_name_)) deliver_for({this});
+  if (maker_ == this && !is_shared(*compiled_name_, *cell_)) deliver_for({this});
   // The tree stays: a later repair may need libraries from it, and a later test its suite.
   sys::remove_tree(stages_->folder() / "test");
 }
@@ -94,7 +100,7 @@ bool CellRun::can_use_wheel_of(const CellRun& elder) const {
   if (elder.cell_->build_name() == cell_->build_name()) return true;
   // Without a promise, only the first is waited for, so that the others can compile side by side.
   const Strings tables = {"source", "extra_source", "patch",  "dependency", "env",
-                          "build",  "rocm",         "repair", "audit"};
+                          "build",  "rocm",         "repair", "audit",      "indexes"};
   return &elder == elders_.front() && elder.compiled_name_ && elder.compiled_name_->serves(cell_->python) &&
          elder.cell_->settings_text(tables) == cell_->settings_text(tables);
 }
@@ -151,6 +157,8 @@ void CellRun::test(unsigned jobs) {
                    join(audit::Options::for_cell(cell, shared_->provisioner.policy()).external, " "),
                    cell.variant.rocm.index,
                    toolchain::pip_index_settings()};
+  append(parts, mapped(cell.against, &recipe::Against::test_pin));
+  parts.push_back(cell.indexes.fingerprint());
   for (const testing::Gpu& gpu : testing::find_gpus()) parts.push_back(gpu.target.name);
   const StageRunner::Inputs inputs = stages_->own_inputs(*setup_, wheel_->sha256, parts);
   if (shared_->request.until < Stage::Test) {
@@ -173,9 +181,11 @@ Value CellRun::run_tests(unsigned jobs) {
   request.wheel = wheel_->file;
   request.suite = suite_in(wheel_->tree, cell);
   request.with = setup_->base.files;
+  request.built_with = wheel_->record.made_from["build_packages"].texts();
   request.toolchain = [this](const recipe::Variant& /*variant*/) { return setup_->tools.toolchain; };
   request.folder = stages_->folder() / "test";
   request.jobs = jobs;
+  request.may_await_gpu = true;
   const NamedFiles named(commands_of(cell.test));
   const testing::Result& tested =
       result_.tested.emplace(testing::test(request, shared_->provisioner, stages_->log()));
@@ -199,7 +209,11 @@ void CellRun::deliver_for(const std::vector<CellRun*>& users) {
   BuiltWheel wheel = *wheel_;
   std::vector<store::TestRun> passes;
   for (const CellRun* user : users) {
-    wheel.record.pythons.push_back(user->cell_->python.text());
+    const recipe::Cell& cell = *user->cell_;
+    add_unique(wheel.record.pythons, cell.python.text());
+    if (!cell.against.empty())
+      wheel.record.served_against.push_back(
+          Value::table({{"python", cell.python.text()}, {"against", recipe::against_json(cell.against)}}));
     for (const std::string& warning : user->result_.warnings) add_unique(wheel.record.warnings, warning);
     append(passes, user->passes_);
   }
@@ -208,12 +222,12 @@ void CellRun::deliver_for(const std::vector<CellRun*>& users) {
 }
 
 void CellRun::deliver_shared_wheel(const std::vector<CellRun*>& all) {
-  if (maker_ != this || !wheel_ || !serves_several_pythons(*compiled_name_)) return;
+  if (maker_ != this || !wheel_ || !is_shared(*compiled_name_, *cell_)) return;
   std::vector<CellRun*> users = all;
   std::erase_if(users, [this](const CellRun* run) { return run->maker_ != this || !run->wheel_; });
   // A cell that failed before it took this wheel is one of its Pythons all the same.
   const auto failed = std::ranges::find_if(all, [this](const CellRun* run) {
-    return !run->result_.ok() && run->cell_->variant.name == cell_->variant.name &&
+    return !run->result_.ok() && run->cell_->pinned_variant() == cell_->pinned_variant() &&
            compiled_name_->serves(run->cell_->python);
   });
   if (failed != all.end()) {

@@ -1,6 +1,7 @@
 #include "pipeline/cell_setup.hpp"
 
 #include "base/text.hpp"
+#include "compile/framework_check.hpp"
 #include "pipeline/lockfile.hpp"
 #include "pipeline/named_files.hpp"
 #include "sys/folder.hpp"
@@ -53,6 +54,7 @@ Value recipe_files(const Strings& references, const Shared& shared) {
 }
 
 CellSetup CellSetup::of(const recipe::Cell& planned, Shared& shared) {
+  compile::refuse_impossible_cross_build(planned, shared.provisioner.policy().config);
   CellSetup setup = {
       .cell = planned, .sources = &sources_for(planned, shared), .tools = tools_for(planned, shared)};
   setup.base = build_on(shared.request.with, setup.cell, setup.tools, shared.provisioner.fetcher().cache);

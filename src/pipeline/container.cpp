@@ -70,6 +70,7 @@ Paths inputs_of(const recipe::Cell& cell) {
     addresses.push_back(source.repository);
     append(addresses, source.download.urls);
   }
+  append(paths, cell.indexes.folders());
   paths.push_back(cell.variant.rocm.tarball_file);
   addresses.push_back(cell.variant.rocm.index);
   append(addresses, cell.variant.rocm.tarball.urls);

@@ -20,6 +20,10 @@ bool is_of_cell(const fs::path& wheel, const store::Manifest& manifest, const Fa
   const recipe::Cell& cell = *failed.cell;
   const store::Manifest::Cell maker = manifest.cell();
   if (manifest.is_retagged() || maker.variant != cell.variant.name) return false;
+  const bool is_for_another_release = std::ranges::any_of(cell.against, [&](const recipe::Against& against) {
+    return !against.is_stable() && maker.against[against.package].text() != against.version;
+  });
+  if (is_for_another_release) return false;
   if (maker.id != cell.id && maker.id != failed.made_by && !contains(manifest.pythons(), cell.python.text()))
     return false;
   if (!cell.project.empty()) return pep::canonical_name(maker.project) == pep::canonical_name(cell.project);

@@ -18,8 +18,17 @@ std::map<ReleaseId, Wheels> by_release(const std::vector<GateWheel>& wheels) {
   return releases;
 }
 
-/// What the passes on one Python, or on any if it is empty, fall short of; or empty.
-std::string unmet_demand(const GateWheel& wheel, const std::string& python) {
+/// Where a wheel has to pass its tests.
+struct TestEnvironment {
+  std::string python;  ///< Empty for any.
+  recipe::AgainstList against;
+
+  bool operator==(const TestEnvironment&) const = default;
+};
+
+/// What the passes in that environment fall short of; or empty.
+std::string unmet_demand(const GateWheel& wheel, const TestEnvironment& environment) {
+  const std::string& python = environment.python;
   std::vector<store::TestRun> passes = wheel.manifest.tests.passes(wheel.sha256);
   if (passes.empty())
     return "there is no test result for its hash that passed; run `wheelsmith test -r RECIPE` on it";
@@ -32,9 +41,18 @@ std::string unmet_demand(const GateWheel& wheel, const std::string& python) {
         return !python.empty() && !run.is_legacy && run.python() != python;
       }))
     return fmt("it has not been tested on Python {}; run `wheelsmith test -r RECIPE` on it", python);
+  for (const recipe::Against& against : environment.against) {
+    if (none_left_without([&](const store::TestRun& run) {
+          return !is_of_series(run.against()[against.package].text(), against.version);
+        }))
+      return fmt("it has not been tested with {} {} on Python {}; run `wheelsmith test -r RECIPE` on it",
+                 against.package, against.version, python);
+  }
   if (none_left_without(
           [&](const store::TestRun& run) { return wheel.demands.needs_suite && !run.has_suite(); }))
     return "it was only imported, and the recipe has a suite";
+  if (none_left_without([](const store::TestRun& run) { return run.suite_awaits_gpu(); }))
+    return "its suite needs a GPU, and has not run; run `wheelsmith test -r RECIPE` on a machine with one";
   if (none_left_without(
           [&](const store::TestRun& run) { return wheel.demands.needs_gpu && run.gpu().empty(); }))
     return "it was tested without a GPU, and the recipe requires one";
@@ -80,12 +98,20 @@ class Gate {
       verdict_.notes.push_back(wheel.file + " was built from a tree that was open to edits");
   }
 
-  Strings pythons_to_test(const GateWheel& wheel) const {
-    Strings pythons = rules_->cells.empty() ? wheel.manifest.pythons() : Strings();
+  std::vector<TestEnvironment> environments_to_test(const GateWheel& wheel) const {
+    std::vector<TestEnvironment> all;
     for (const recipe::Cell& cell : rules_->cells) {
-      if (!cell.is_optional && fills(wheel.name, cell)) add_unique(pythons, cell.python.text());
+      if (!cell.is_optional && fills(wheel.name, cell))
+        add_unique(all, TestEnvironment{.python = cell.python.text(), .against = cell.against});
     }
-    return pythons.empty() ? Strings{""} : pythons;
+    if (rules_->cells.empty()) {
+      for (const std::string& python : wheel.manifest.pythons()) all.push_back({.python = python});
+      for (const Value& cell : wheel.manifest.served_against())
+        all.push_back(
+            {.python = cell["python"].text(), .against = recipe::against_from_json(cell["against"])});
+    }
+    if (all.empty()) all.emplace_back();
+    return all;
   }
 
   void require_tests(const GateWheel& wheel) {
@@ -102,8 +128,8 @@ class Gate {
                    fmt("{}: a failure was dismissed ({}): {}", wheel.file, run.where(), run.dismissal));
     }
     if (!wheel.demands.needs_pass || !failures.empty()) return;
-    for (const std::string& python : pythons_to_test(wheel)) {
-      if (const std::string fault = unmet_demand(wheel, python); !fault.empty())
+    for (const TestEnvironment& environment : environments_to_test(wheel)) {
+      if (const std::string fault = unmet_demand(wheel, environment); !fault.empty())
         add_unique(verdict_.refusals, fmt("{}: {}", wheel.file, fault));
     }
   }
@@ -139,7 +165,9 @@ class Gate {
     // For PyPI, one variant goes out without its local version. Then it must be the only one that is
     // selected.
     const auto installs_it = [&](const recipe::Cell& any) {
-      return any.python == cell.python && any.output().matches(name).installs();
+      // The cells of a stable ABI share one wheel.
+      const bool shares_it = &any != &cell && any.pinned_variant() == cell.pinned_variant();
+      return any.python == cell.python && !shares_it && any.output().matches(name).installs();
     };
     return cell.output().matches(name).is_exact() || (name.version.local.empty() && installs_it(cell) &&
                                                       std::ranges::count_if(rules_->cells, installs_it) == 1);

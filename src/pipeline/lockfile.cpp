@@ -10,6 +10,7 @@
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
+#include "sys/host.hpp"
 #include "sys/url.hpp"
 #include "toolchain/pip.hpp"
 
@@ -45,6 +46,28 @@ std::string head_of(const recipe::Source& source) {
 /// The compile cache changes nothing in a wheel.
 bool shapes_the_wheel(const toolchain::Tool& tool) { return !tool.name.ends_with("ccache"); }
 
+/// Empty if no file tells, and the backend need not be asked because the recipe has a version.
+std::string version_of_sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner) {
+  const compile::TempSourceTree tree(cell, provisioner);
+  if (const auto found = compile::version_in_tree(tree.path(), cell))
+    return found->version.without_local().text();
+  if (!cell.version.empty()) return "";
+  provisioner.fetcher().progress->say("asking the build backend for the version");
+  const toolchain::CellTools tools =
+      prepare_cell_tools(cell, prepare_toolchain(cell.variant, cell.platform, provisioner), provisioner);
+  compile::Snapshots snapshots(provisioner.fetcher().cache, {});
+  sys::File log = sys::File::scratch(tree.path().parent_path());
+  return compile::version_from_backend({.cell = cell,
+                                        .tools = tools,
+                                        .sources = compile::Sources(cell, provisioner, snapshots),
+                                        .tree = tree.path(),
+                                        .output_folder = tree.path() / ".metadata",
+                                        .jobs = sys::usable_cores()},
+                                       provisioner, log)
+      .without_local()
+      .text();
+}
+
 }  // namespace
 
 Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
@@ -71,9 +94,8 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
   if (is_nightly && (version.empty() || recipe.unconditional()["nightly"]["follow_source"].flag())) {
     std::set<fs::path> checked;
     lock.hold(cells.front(), checked);
-    if (const auto found = compile::version_in_tree(
-            compile::TempSourceTree(cells.front(), provisioner).path(), cells.front()))
-      version = found->version.without_local().text();
+    if (std::string found = version_of_sources(cells.front(), provisioner); !found.empty())
+      version = std::move(found);
   }
   lock.document_.set("source_version", Value::or_null(version));
   return lock;
@@ -106,7 +128,8 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
     entries.set(cell.id, Value::table({{"version", Value::or_null(cell.full_version())},
                                        {"tools", versions},
                                        {"build_packages", toolchain::installed_packages(isolated_environment(
-                                                              tools.python, requirements, provisioner))}}));
+                                                              tools.python, requirements,
+                                                              provisioner.with_indexes(cell.indexes)))}}));
   }
   document_.set("cells", entries);
   document_.set("conda", Value::table(mapped(provisioner.pins().all(), [](const auto& entry) {
@@ -140,6 +163,8 @@ void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
   for (const auto& [name, version] : entry["tools"].fields()) cell.locked_versions[name] = version.text();
   toolchain::choose_locked_rocm(cell.locked_versions, cell.variant.rocm);
   append(cell.build.requirements, entry["build_packages"].texts());
+  for (recipe::Against& against : cell.against)
+    against.locked = toolchain::version_among(entry["build_packages"].texts(), against.package);
   for (recipe::Dependency& dependency : cell.dependencies) {
     if (dependency.provider == "wheel" && cell.locked_versions.contains(dependency.name))
       dependency.version = "==" + cell.locked_versions.at(dependency.name);

@@ -11,7 +11,8 @@ namespace wheelsmith::pipeline {
 
 class Lock {
  public:
-  /// Fixes the time, the commits and the version. It fetches the sources, and no tool.
+  /// Fixes the time, the commits and the version. It fetches the sources, and the tools only if a nightly's
+  /// version has to be asked of the backend.
   static Lock of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
                          std::int64_t time, const toolchain::Provisioner& provisioner);
   /// Throws Error for a file that is damaged, or from a later release.

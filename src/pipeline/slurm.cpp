@@ -87,7 +87,8 @@ class Cluster {
                              to_json(recipe_files(cell.test.recipe_references, shared_)),
                              cache.fingerprint_of(cell.test.files()), cell.full_version(),
                              join(*command_, " "), to_json(request_->timestamp), shared_.program,
-                             provisioner_->policy().config.fingerprint(), toolchain::pip_index_settings()});
+                             provisioner_->policy().config.fingerprint(), toolchain::pip_index_settings(),
+                             cell.indexes.fingerprint()});
   }
 
   std::vector<CellResult> reported(const Task& task) const {

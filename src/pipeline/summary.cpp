@@ -1,6 +1,7 @@
 #include "pipeline/summary.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -20,6 +21,12 @@ std::string_view status_name(const CellResult& result) {
   return status_names.at(static_cast<size_t>(result.status));
 }
 
+std::string list_text(std::string_view heading, const Strings& items, const report::Style& style) {
+  std::string text = items.empty() ? "" : style.bold(heading) + "\n";
+  for (const std::string& item : items) text += report::wrapped(item, "  ", "    ");
+  return text;
+}
+
 std::string tools_text(const std::vector<CellResult>& results, const report::Style& style) {
   Strings used;
   Strings passed_over;
@@ -29,9 +36,8 @@ std::string tools_text(const std::vector<CellResult>& results, const report::Sty
       for (const std::string& other : tool.passed_over) add_unique(passed_over, other);
     }
   }
-  std::string text = used.empty() ? "" : style.bold("Built with") + "\n" + indented(join(used, "\n"), "  ");
-  if (!passed_over.empty())
-    text += style.bold("Found but not used") + "\n" + indented(join(passed_over, "\n"), "  ");
+  const std::string text =
+      list_text("Built with", used, style) + list_text("Found but not used", passed_over, style);
   return text.empty() ? text : text + "\n";
 }
 
@@ -46,7 +52,8 @@ std::string failures_text(const std::vector<CellResult>& results, const report::
     }
     text +=
         style.red(fmt("{}: {} failed", abridged(alike), result.stage)) + "\n" + indented(result.error, "  ");
-    if (result.cause != Cause::None) text += "  " + style.yellow(advice_for(result.cause)) + "\n";
+    if (result.cause != Cause::None)
+      text += style.yellow(report::wrapped(advice_for(result.cause), "  ", "  "));
     for (const auto& [label, path] :
          {std::pair("log", result.log), {"build tree", result.tree}, {"rejected wheel", result.wheel}}) {
       if (!path.empty()) text += fmt("  {} {}\n", style.dim(fmt("{}:", label)), path);
@@ -58,14 +65,43 @@ std::string failures_text(const std::vector<CellResult>& results, const report::
 
 Strings row_of(const CellResult& result, const report::Style& style) {
   const std::string time = fmt("{:.0f} s", result.seconds);
-  if (!result.ok()) return {result.id, style.red(fmt("{} failed", result.stage)), "", "", "", time};
+  if (!result.ok()) return {result.id, style.red(fmt("{} failed", result.stage)), "", time, ""};
   const bool complete = result.stage == name_of(Stage::Test);
   return {result.id,
           style.green(complete ? std::string(status_name(result)) : "stopped after " + result.stage),
-          printable(result.wheel.native()),
-          sys::is_file(result.wheel) ? human_size(fs::file_size(result.wheel)) : "",
-          complete ? printable(result.tests) : "not run",
-          time};
+          sys::is_file(result.wheel) ? human_size(fs::file_size(result.wheel)) : "", time,
+          complete ? printable(result.tests) : "not run"};
+}
+
+std::string cells_text(const std::vector<CellResult>& results, const report::Style& style) {
+  std::vector<Strings> rows = {{"cell", "result", "size", "time", "tests"}};
+  for (const CellResult& result : results) rows.push_back(row_of(result, style));
+  if (const std::string table = report::table(rows, style); report::width_of(table) <= report::line_width)
+    return table + "\n";
+  Strings tests;
+  for (Strings& row : rows) {
+    if (&row != rows.data() && !row.back().empty()) tests.push_back(row.front() + ": " + row.back());
+    row.pop_back();
+  }
+  return report::table(rows, style) + "\n" + list_text("Tests", tests, style) + "\n";
+}
+
+/// A wheel's name alone may fill a line, so a folder that does not fit before it stands above it.
+std::string wheels_text(const std::vector<CellResult>& results, const report::Style& style) {
+  std::map<fs::path, Strings> by_folder;
+  std::string paths;
+  for (const CellResult& result : results) {
+    Strings& names = by_folder[result.wheel.parent_path()];
+    if (!result.ok() || result.wheel.empty() || contains(names, result.wheel.filename().native())) continue;
+    names.push_back(result.wheel.filename());
+    paths += indented(result.wheel.native(), "  ");
+  }
+  if (paths.empty()) return "";
+  if (report::width_of(paths) <= report::line_width) return style.bold("Wheels") + "\n" + paths + "\n";
+  std::string text;
+  for (const auto& [folder, names] : by_folder)
+    text += list_text("Wheels in " + printable(folder.native()), names, style);
+  return text + "\n";
 }
 
 Value cell_json(const CellResult& result) {
@@ -112,17 +148,15 @@ CellResult cell_result_from(const Value& json) {
 }  // namespace
 
 std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
-  std::vector<Strings> rows = {{"cell", "result", "wheel", "size", "tests", "time"}};
   Strings warnings;
   for (const CellResult& result : results) {
-    rows.push_back(row_of(result, style));
     for (const std::string& warning : result.warnings) add_unique(warnings, warning);
   }
   std::string text = tools_text(results, style) + failures_text(results, style) +
                      report::failure_groups_text(test_results_of(results), style) +
-                     report::table(rows, style) + "\n";
+                     cells_text(results, style) + wheels_text(results, style);
   for (const std::string& warning : warnings)
-    text += fmt("{} {}\n", style.yellow("warning:"), printable(warning));
+    text += report::wrapped(warning, style.yellow("warning:") + " ", "  ");
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
                     count_of(results.size(), "cell"));
 }
@@ -136,7 +170,9 @@ std::vector<CellResult> reported_results(const fs::path& summary, const fs::path
       const testing::Result tested = testing::Result::from_json(wheel);
       const std::string abi = pep::Python::parse(tested.python).transform(&pep::Python::abi_tag).value_or("");
       for (CellResult& result : results) {
-        if (result.id.ends_with(abi)) result.tested = tested;
+        if (result.id.ends_with(
+                fmt("{}-{}", recipe::id_part(recipe::against_from_json(tested.against)), abi)))
+          result.tested = tested;
       }
     }
     return results;

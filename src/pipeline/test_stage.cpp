@@ -46,6 +46,11 @@ recipe::Skips read_skip_lists(const Paths& files, const store::Cache& cache, con
   return skips;
 }
 
+Strings libraries_of_the_host(Strings external, const Strings& from_dependencies) {
+  std::erase_if(external, [&](const std::string& glob) { return contains(from_dependencies, glob); });
+  return external;
+}
+
 testing::Request test_request_for(const recipe::Cell& cell, const toolchain::Provisioner& provisioner) {
   const policy::Policy& policy = provisioner.policy();
 
@@ -53,7 +58,10 @@ testing::Request test_request_for(const recipe::Cell& cell, const toolchain::Pro
           .skips = read_skip_lists(cell.test.skips, provisioner.fetcher().cache, policy),
           .variant = cell.variant,
           .python = cell.python,
-          .external = audit::Options::for_cell(cell, policy).external,
+          .against = cell.against,
+          .indexes = cell.indexes,
+          .external = libraries_of_the_host(audit::Options::for_cell(cell, policy).external,
+                                            cell.repair.from_dependencies),
           .toolchain = [&provisioner, platform = cell.platform](const recipe::Variant& variant) {
             return prepare_toolchain(variant, platform, provisioner);
           }};

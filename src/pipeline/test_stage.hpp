@@ -20,4 +20,8 @@ store::TestRun test_run_of(const testing::Request& request, const testing::Resul
 /// "test_a.py::test_kernel (the suite gpu, on Python 3.12 without a GPU)"
 std::string failure_text(const store::TestRun& run);
 
+/// Of the libraries that a wheel does not bundle, those that a test may take from this machine. What a
+/// dependency has to bring must not be found here instead.
+Strings libraries_of_the_host(Strings external, const Strings& from_dependencies);
+
 }  // namespace wheelsmith::pipeline

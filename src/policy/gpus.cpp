@@ -94,10 +94,8 @@ gpu::Targets Gpus::parse_targets(const Strings& names) const {
           target && (target->family == Family::Rocm ? amd_targets_.contains(target->name)
                                                     : contains(nvidia_targets_, fmt("sm_{}", target->sm())));
       if (!known) {
-        fail(
-            "'{}' is not a known GPU target; did you mean '{}'? A new one can be added to gpus.toml in "
-            "--config-dir",
-            member, nearest(member, arch_names()));
+        fail("'{}' is not a known GPU target; {}to add a new one, list it in gpus.toml in --config-dir",
+             member, did_you_mean(member, arch_names()));
       }
       if (!targets.empty() && targets.front().family != target->family) {
         fail("{} and {} cannot share a wheel: one is NVIDIA's and one AMD's", targets.front().name,

@@ -65,6 +65,8 @@ class Platforms {
   bool host_provides(std::string_view library, LinuxTag::Libc libc = LinuxTag::Libc::Gnu) const;
   /// Any, for a binary that uses no C library.
   LinuxTag::Libc libc_of(const elf::Summary& binary) const;
+  /// The oldest manylinux that has a version such as "GLIBCXX_3.4.24"; empty if none has.
+  std::optional<LibcVersion> first_with(const Machine& machine, std::string_view symbol_version) const;
   /// For host binaries of one machine. Versions needed from one of the binaries themselves do not count.
   Portability assess(const Machine& machine, const std::vector<elf::Object>& binaries) const;
 
@@ -79,7 +81,6 @@ class Platforms {
     std::optional<LibcVersion> since;
   };
 
-  std::optional<LibcVersion> first_with(const Machine& machine, std::string_view symbol_version) const;
   std::vector<HostNeed> needs_of(const Machine& machine, const elf::Object& binary,
                                  const Strings& own_names) const;
 

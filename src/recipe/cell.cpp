@@ -187,6 +187,7 @@ void Cell::read_settings(const policy::Policy& policy) {
            .config_settings = resolved["build"]["config_settings"].fields(),
            .abi = resolved["build"]["abi"].text()};
   variant.toolkit_packages = mapped(resolved["build"]["toolkit_packages"].items(), package_name);
+  indexes = Indexes::read(resolved["indexes"]);
   variant.rocm = RocmSettings::read(resolved["rocm"]);
   repair = RepairSettings::read(resolved["repair"], policy.vendors);
   platform = read_platform(resolved["repair"]["platform"], variant.machine, policy.platforms);
@@ -241,9 +242,9 @@ Output Cell::output() const {
 }
 
 std::string Cell::build_name() const {
-  if (build.abi == "none") return variant.name + "-py3";
+  if (build.abi == "none") return pinned_variant() + "-py3";
   // Free-threaded Pythons do not have the stable ABI.
-  return build.abi == "abi3" && !python.free_threaded ? variant.name + "-abi3" : id;
+  return pinned_variant() + "-" + (build.abi == "abi3" && !python.free_threaded ? "abi3" : python.abi_tag());
 }
 
 std::string Cell::settings_text(const Strings& tables) const {

@@ -8,6 +8,8 @@
 #include "pep/python.hpp"
 #include "pep/wheel_name.hpp"
 #include "policy/policy.hpp"
+#include "recipe/against.hpp"
+#include "recipe/indexes.hpp"
 #include "recipe/repair_settings.hpp"
 #include "recipe/rocm_settings.hpp"
 #include "recipe/test_settings.hpp"
@@ -28,6 +30,7 @@ struct Variant {
   std::string local_version;
   std::string channel;
   bool is_default = false;
+  std::string listed_as;     ///< The recipe's variant that it is, or that it was made from for other targets.
   Strings toolkit_packages;  ///< More parts for a toolkit that is provisioned.
   RocmSettings rocm;
 
@@ -153,6 +156,8 @@ struct Cell {
   std::string nightly_local_version;  ///< With "{date}" in it, or the same as on any day.
   Variant variant;
   pep::Python python;
+  AgainstList against;
+  Indexes indexes;
   policy::LinuxTag platform;  ///< The newest that its wheel may need.
   /// By a tool's name, if the cell is locked.
   std::map<std::string, std::string> locked_versions;
@@ -185,7 +190,11 @@ struct Cell {
   std::string full_version() const;
   bool is_nightly() const { return !source_version.empty(); }
   Output output() const;
-  /// The id of the compile that makes its wheel: its own, or such as "cu130-abi3" if `build.abi` is set.
+  /// The same for the cells whose wheels have one local version, such as "cu130-x86_64-torch2.12".
+  std::string pinned_variant() const { return variant.name + id_part(against, true); }
+  /// Whether its wheel is promised to serve other versions of a package too.
+  bool is_on_stable_abi() const { return std::ranges::any_of(against, &Against::is_stable); }
+  /// The id of the compile that makes its wheel: its own, or such as "cu130-abi3" if cells share one.
   std::string build_name() const;
   /// Those tables of `resolved` as text, to tell whether they have changed.
   std::string settings_text(const Strings& tables) const;

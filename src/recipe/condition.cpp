@@ -4,6 +4,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "pep/name.hpp"
 #include "pep/specifier.hpp"
 
 namespace wheelsmith::recipe {
@@ -53,11 +54,33 @@ bool fits(const std::string& key, const std::string& wanted, const ConditionCont
   return contains(variant.target_names(), target->name);
 }
 
+/// A package that is no axis of the cell meets no condition.
+bool against_fits(const Value& table, const AgainstList& against) {
+  bool all = true;
+  for (const auto& [package, ranges] : table.fields()) {
+    const Against* value = find_by(against, &Against::package, pep::canonical_name(package));
+    bool any = false;
+    for (const std::string& range : ranges.texts())
+      any = in_range(range, value ? value->version : "", ranges) || any;
+    all = all && any;
+  }
+  return all;
+}
+
 }  // namespace
 
+Strings condition_keys() {
+  return {"machine", "family",        "toolkit", "target", "variant",
+          "python",  "free_threaded", "version", "against"};
+}
+
 void check_condition(const Value& when) {
-  when.allow_only(
-      {"machine", "family", "toolkit", "target", "variant", "python", "free_threaded", "version"});
+  for (const auto& [key, value] : when.fields()) {
+    if (!contains(condition_keys(), key) && did_you_mean(key, condition_keys()).empty())
+      value.refuse(fmt("unknown key '{0}'; {1}. For a package in [matrix.against], write against.{0}", key,
+                       suggest(key, condition_keys())));
+  }
+  when.allow_only(condition_keys());
   holds(when, {.version = "0"});
 }
 
@@ -68,6 +91,8 @@ bool holds(const Value& when, const ConditionContext& cell) {
     bool any = false;
     if (key == "free_threaded") {
       any = value.flag() == (cell.python && cell.python->free_threaded) && cell.python;
+    } else if (key == "against") {
+      any = against_fits(value, cell.against);
     } else {
       for (const std::string& wanted : value.texts()) any = fits(key, wanted, cell, value) || any;
     }

@@ -13,7 +13,15 @@ struct ConditionContext {
   /// Empty while a variant's list of Pythons is being worked out. No condition on Python holds then.
   std::optional<pep::Python> python;
   std::string version;
+  AgainstList against;
+
+  static ConditionContext of(const Cell& cell) {
+    return {.variant = cell.variant, .python = cell.python, .version = cell.version, .against = cell.against};
+  }
 };
+
+/// The keys of a `when` table.
+Strings condition_keys();
 
 /// Throws an Error with file and line if the table is not a valid condition.
 void check_condition(const Value& when);

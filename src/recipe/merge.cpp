@@ -75,9 +75,10 @@ Value merge(Value base, const Value& top, std::string_view table) {
       merged = merge(merged, value, key.inner_table());
     } else if (key.type == Type::Tables) {
       merged = merge_entries(merged, value, key.inner_table());
-    } else if (key.type == Type::Map) {
+    } else if (key.type == Type::Map || key.type == Type::LocationMap || key.type == Type::Axes) {
       for (const Field& field : value.fields()) merged.set(field.key, field.value);
-    } else if (key.type == Type::Texts || key.type == Type::Paths || key.type == Type::Requirements) {
+    } else if (contains(std::array{Type::Texts, Type::Paths, Type::Locations, Type::Requirements},
+                        key.type)) {
       Value::List items = merged.items();
       append(items, value.kind() == Value::Kind::List ? value.items() : Value::List{value});
       merged = items;

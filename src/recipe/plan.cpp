@@ -5,88 +5,22 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "pep/specifier.hpp"
 #include "policy/pythons.hpp"
+#include "recipe/merge.hpp"
 #include "recipe/schema.hpp"
+#include "recipe/slots.hpp"
 #include "recipe/variables.hpp"
-#include "recipe/variants.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
 
-using Slot = std::pair<Variant, pep::Python>;
-
-std::vector<pep::Python> pythons_of(const Variant& variant, const Recipe& recipe) {
-  const Value listed = recipe.under({.variant = variant, .version = recipe.version})["matrix"]["python"];
-  std::vector<pep::Python> pythons;
-  try {
-    pythons = pep::parse_pythons(listed.texts());
-  } catch (const Error& error) {
-    listed.refuse(error.what());
-  }
-  const bool is_default = listed.place().file == recipe.layers.front()["matrix"]["python"].place().file;
-  if (const auto allowed = pep::Specifiers::parse(recipe.requires_python); allowed && is_default) {
-    std::erase_if(pythons, [&](pep::Python python) { return !allowed->allows_any_of(3, python.minor); });
-  }
-  return pythons;
-}
-
-Slot parse_cell_id(const std::string& id, const Variants& variants) {
-  const size_t dash = id.rfind('-');
-  const auto python = pep::Python::parse(id.substr(dash + 1));
-  if (dash == std::string::npos || !python) fail("'{}' is not a cell's id, such as gfx950-cp312", id);
-  return {variants.named(id.substr(0, dash)), *python};
-}
-
-/// For a name such as "cu130-abi3", the cells that share that build; else none.
-std::vector<Slot> slots_of_build(const std::string& name, const Variants& variants, const Recipe& recipe,
-                                 const std::vector<pep::Python>& selected) {
-  if (!name.ends_with("-abi3") && !name.ends_with("-py3")) return {};
-  Cell cell = {.variant = variants.named(name.substr(0, name.rfind('-')))};
-  std::vector<Slot> slots;
-  for (const pep::Python python : selected.empty() ? pythons_of(cell.variant, recipe) : selected) {
-    cell.python = python;
-    cell.build.abi =
-        recipe.under({.variant = cell.variant, .python = python, .version = recipe.version})["build"]["abi"]
-            .text();
-    if (cell.build_name() == name) slots.emplace_back(cell.variant, python);
-  }
-  return slots;
-}
-
-std::vector<Slot> select_slots(const Recipe& recipe, const Selection& selection,
-                               const policy::Policy& policy) {
-  const Variants variants(recipe, policy);
-  std::vector<Variant> chosen;
-  for (const policy::Arch& arch : policy.gpus.parse_archs(selection.archs))
-    chosen.push_back(variants.for_arch(arch));
-  for (const std::string& name : split_commas(selection.variants)) chosen.push_back(variants.named(name));
-  if (chosen.empty() && selection.cells.empty()) chosen = variants.matrix();
-
-  const auto pythons = pep::parse_pythons(selection.pythons);
-  std::vector<Slot> slots;
-  for (const Variant& variant : chosen) {
-    for (const pep::Python python : pythons.empty() ? pythons_of(variant, recipe) : pythons)
-      add_unique(slots, {variant, python});
-  }
-  for (const std::string& id : split_commas(selection.cells)) {
-    if (const std::vector<Slot> served = slots_of_build(id, variants, recipe, pythons); !served.empty()) {
-      for (const Slot& slot : served) add_unique(slots, slot);
-      continue;
-    }
-    const Slot slot = parse_cell_id(id, variants);
-    if (chosen.empty() && !pythons.empty() && !contains(pythons, slot.second))
-      fail("--python leaves out the cell {}", id);
-    add_unique(slots, slot);
-  }
-  return slots;
-}
-
 /// A mistyped variable is refused even where no selected cell would come across it.
-void check_variable_names(const Recipe& recipe) {
+void check_variable_names(const Slots& slots) {
+  const Recipe& recipe = slots.recipe();
   Variables names = variables_for({}, {});
   names["date"];
+  for (const Framework& framework : slots.frameworks()) names["against." + framework.package()];
   for (const Value& layer : recipe.layers) {
     for (const Field& var : layer["vars"].fields()) names[var.key];
     for (const Value& override : layer["override"].items()) {
@@ -97,26 +31,89 @@ void check_variable_names(const Recipe& recipe) {
   for (const Value& layer : recipe.layers) substitute(layer, names);
 }
 
-Cell resolve(const Recipe& recipe, const Slot& slot, const std::optional<Night>& night,
-             const policy::Policy& policy) {
-  const auto& [variant, python] = slot;
-  Cell cell = {.id = fmt("{}-{}", variant.name, python.abi_tag()),
-               .project = recipe.project,
-               .version = night && !night->version.empty() ? night->version : recipe.version,
-               .variant = variant,
-               .python = python};
-  Value document = recipe.under({.variant = variant, .python = python, .version = cell.version});
+/// "cu130" becomes "cu130torch2.12".
+void add_pins_to_labels(Cell& cell) {
+  const std::string part = id_part(cell.against, true);
+  const std::string pins = replace_all(part.substr(part.empty() ? 0 : 1), "-", ".");
+  cell.variant.local_version += pins;
+  cell.variant.channel += pins;
+}
+
+/// The settings that each value of an axis stands for, as a last layer of the recipe.
+Value pins_of(const AgainstList& against) {
+  const auto requiring = [&](auto requirement) {
+    return Value::table({{"requires", mapped(against, requirement)}});
+  };
+  return Value::table(
+      {{"build", requiring(&Against::build_pin)}, {"repair", requiring(&Against::wheel_requirement)}});
+}
+
+void add_framework_indexes(Cell& cell, const std::vector<Framework>& frameworks) {
+  for (const auto& [package, base] : cell.resolved["indexes"]["base"].fields()) {
+    const Framework* framework = find_by(frameworks, &Framework::package, package);
+    if (!framework) base.refuse(fmt("{} is not in [matrix.against]", package));
+    const std::string path = framework->index_path(cell.variant);
+    if (path.empty())
+      base.refuse(
+          fmt("the index of {} for {} is unknown; give the variant a toolkit such as \"13.0\", or name the "
+              "index in indexes.extra",
+              package, cell.variant.name));
+    const std::string address = base.text() + (base.text().ends_with('/') ? "" : "/") + path;
+    append(cell.indexes.extra, Indexes::read(Value::table({{"extra", address}})).extra);
+  }
+}
+
+struct RecipeReferences {
+  Strings build;
+  Strings test;
+};
+
+/// Gives the cell its version, and all of its settings as a document.
+RecipeReferences resolve_document(Cell& cell, const Recipe& recipe, const std::optional<Night>& night) {
+  Value document = recipe.under(ConditionContext::of(cell));
+  if (!cell.against.empty()) document = merge(document, pins_of(cell.against));
   apply_nightly_patterns(cell, document, night);
   for (const char* used : {"variant", "nightly"}) document.erase(used);
   const Variables variables = variables_for(cell, document["vars"]);
   const Value filled_in = substitute(document, variables);
   check_against_schema(filled_in);
   cell.resolved = with_absolute_paths(filled_in);
-  cell.read_settings(policy);
+  // The other values of an axis have no bearing on this cell, and must not make its wheel look outdated.
+  Value matrix = cell.resolved["matrix"];
+  matrix.erase("against");
+  cell.resolved.set("matrix", matrix);
   const Value& build = document["build"];
-  cell.build.recipe_references = recipe_references(
-      Value::List{document["vars"], document["env"], build["steps"], build["config_settings"]}, variables);
-  cell.test.recipe_references = recipe_references(Value::List{document["vars"], document["test"]}, variables);
+  return {.build = recipe_references(
+              Value::List{document["vars"], document["env"], build["steps"], build["config_settings"]},
+              variables),
+          .test = recipe_references(Value::List{document["vars"], document["test"]}, variables)};
+}
+
+Cell resolve(const Slots& slots, const Slot& slot, const std::optional<Night>& night,
+             const policy::Policy& policy) {
+  const Recipe& recipe = slots.recipe();
+  Cell cell = {.id = slot.id(),
+               .project = recipe.project,
+               .version = night && !night->version.empty() ? night->version : recipe.version,
+               .variant = slot.variant,
+               .python = slot.python,
+               .against = slot.against};
+  add_pins_to_labels(cell);
+  Cell compiled = cell;
+  RecipeReferences references = resolve_document(cell, recipe, night);
+  if (cell.is_on_stable_abi()) {
+    // Whichever cell compiles the shared wheel, it must do so as the oldest would.
+    for (Against& against : compiled.against) against.version = against.built_against();
+    references.build = resolve_document(compiled, recipe, night).build;
+    for (const char* own : {"matrix", "test", "indexes", "slurm"}) {
+      if (!cell.resolved[own].is_null()) compiled.resolved.set(own, cell.resolved[own]);
+    }
+    cell.resolved = compiled.resolved;
+  }
+  cell.read_settings(policy);
+  cell.build.recipe_references = references.build;
+  cell.test.recipe_references = references.test;
+  add_framework_indexes(cell, slots.frameworks());
   return cell;
 }
 
@@ -139,7 +136,7 @@ void refuse_clashes(const std::vector<Cell>& cells) {
   for (const Cell& cell : cells) {
     const auto [other, is_new] = writers.emplace(
         Strings{cell.variant.local_version, cell.python.abi_tag(), cell.variant.machine}, &cell);
-    if (!is_new) {
+    if (!is_new && other->second->pinned_variant() != cell.pinned_variant()) {
       fail(
           "the cells {} and {} would write the same file name; give their variants different local_version "
           "values",
@@ -151,25 +148,62 @@ void refuse_clashes(const std::vector<Cell>& cells) {
 }  // namespace
 
 std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const policy::Policy& policy) {
-  check_variable_names(recipe);
+  const Slots slots(recipe, selection, policy);
+  check_variable_names(slots);
   const auto known = policy::known_pythons(policy.config);
   const std::string source_rules = source_rules_of(recipe);
   std::vector<Cell> cells;
-  for (const Slot& slot : select_slots(recipe, selection, policy)) {
-    if (!contains(known, slot.second)) {
+  for (const Slot& slot : slots.selected()) {
+    if (!contains(known, slot.python)) {
       fail(
           "Python {} is not one that wheelsmith knows ({}); a new one can be added to toolchains.toml in "
           "--config-dir",
-          slot.second.text(), join(mapped(known, &pep::Python::text), ", "));
+          slot.python.text(), join(mapped(known, &pep::Python::text), ", "));
     }
-    Cell cell = resolve(recipe, slot, selection.night, policy);
+    if (!slots.obstacle(slot).empty()) continue;
+    Cell cell = resolve(slots, slot, selection.night, policy);
     cell.variant.rocm.apply(selection.rocm);
     cell.source_rules = source_rules;
     if (!cell.resolved["matrix"]["skip"].flag()) cells.push_back(std::move(cell));
   }
-  if (cells.empty()) fail("{}: the selection leaves no cell to build", recipe.file);
+  if (cells.empty()) {
+    const Strings reasons = mapped(left_out(recipe, selection, policy), &LeftOut::reason);
+    fail("{}: the selection leaves no cell to build{}{}", recipe.file, reasons.empty() ? "" : ": ",
+         join(reasons, "; "));
+  }
   refuse_clashes(cells);
   return cells;
+}
+
+std::vector<LeftOut> left_out(const Recipe& recipe, const Selection& selection,
+                              const policy::Policy& policy) {
+  const Slots slots(recipe, selection, policy);
+  std::vector<LeftOut> groups;
+  for (const Slot& slot : slots.selected()) {
+    const std::string reason = slots.obstacle(slot);
+    if (reason.empty()) continue;
+    LeftOut* group = find_by(groups, &LeftOut::reason, reason);
+    (group ? *group : groups.emplace_back(LeftOut{.reason = reason})).cells.push_back(slot.id());
+  }
+  return groups;
+}
+
+Strings unmatched_overrides(const Recipe& recipe, const Selection& selection, const policy::Policy& policy) {
+  const std::vector<Slot> slots = Slots(recipe, selection, policy).all();
+  Strings warnings;
+  for (const Value& override : recipe.layers.back()["override"].items()) {
+    const auto holds_for = [&](const Slot& slot) {
+      return holds(override.at("when"), {.variant = slot.variant,
+                                         .python = slot.python,
+                                         .version = recipe.version,
+                                         .against = slot.against});
+    };
+    // One for other versions of the project is there for the recipes that extend this one, or for nightlies.
+    if (override["when"]["version"].is_null() && std::ranges::none_of(slots, holds_for))
+      warnings.push_back(fmt("{}:{}: this override matches no cell of the matrix", override.place().file,
+                             override.place().line));
+  }
+  return warnings;
 }
 
 }  // namespace wheelsmith::recipe

@@ -163,6 +163,11 @@ Value Recipe::under(const ConditionContext& context) const {
         document = merge(document, with_entries_that_hold(override, context));
     }
   }
+  const Value* listed = find_by(
+      document["variant"].items(), [](const Value& variant) { return variant["name"].text(); },
+      context.variant.listed_as);
+  if (listed && !(*listed)["indexes"].is_null())
+    document.set("indexes", merge(document["indexes"], (*listed)["indexes"], "indexes"));
   return document;
 }
 
@@ -170,6 +175,9 @@ Value with_absolute_paths(const Value& table, std::string_view name) {
   const auto absolute = [](const Value& path) {
     return Value(sys::normal(fs::path(path.place().file).parent_path() / path.text()).native())
         .placed(path.place());
+  };
+  const auto located = [&](const Value& location) {
+    return is_address(location.text()) ? location : absolute(location);
   };
   Value result = table;
   for (const auto& [key_name, value] : table.fields()) {
@@ -180,6 +188,14 @@ Value with_absolute_paths(const Value& table, std::string_view name) {
       result.set(key_name, absolute(value));
     } else if (key.type == Type::Paths) {
       result.set(key_name, mapped(value.items(), absolute));
+    } else if (key.type == Type::Location) {
+      result.set(key_name, located(value));
+    } else if (key.type == Type::Locations) {
+      result.set(key_name, Value(mapped(value.items(), located)).placed(value.place()));
+    } else if (key.type == Type::LocationMap) {
+      result.set(key_name, Value::table(mapped(value.fields(), [&](const Field& field) {
+                   return Field{.key = field.key, .value = located(field.value)};
+                 })));
     } else if (key.type == Type::Table) {
       result.set(key_name, recurse(value));
     } else if (key.type == Type::Tables) {

@@ -26,6 +26,7 @@ RepairSettings RepairSettings::read(const Value& table, const policy::Vendors& v
   RepairSettings settings = {.platform = table["platform"].text(),
                              .folder = table["folder"].text(),
                              .exclude = table["exclude"].texts(),
+                             .from_dependencies = table["from_dependencies"].texts(),
                              .bundle_host = table["bundle_host"].texts(),
                              .library_paths = table["library_paths"].texts(),
                              .plug_ins = table["plug_ins"].texts(),

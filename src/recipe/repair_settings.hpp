@@ -25,6 +25,7 @@ struct RepairSettings {
   std::string platform;  ///< The newest acceptable tag.
   std::string folder;    ///< For bundled libraries, in the wheel. Empty for NAME.libs.
   Strings exclude;
+  Strings from_dependencies;
   Strings bundle_host;
   Strings library_paths;
   Strings plug_ins;

@@ -27,6 +27,7 @@ constexpr auto keys = std::to_array<Key>({
     {"settings", "extra_source", Type::Tables},
     {"settings", "patch", Type::Tables},
     {"settings", "dependency", Type::Tables},
+    {"settings", "indexes", Type::Table},
     {"settings", "env", Type::Map},
     {"settings", "build", Type::Table},
     {"settings", "rocm", Type::Table},
@@ -49,8 +50,16 @@ constexpr auto keys = std::to_array<Key>({
     {"variant", "local_version", Type::Text},
     {"variant", "channel", Type::Text},
     {"variant", "default", Type::Flag},
+    {"variant", "indexes", Type::Table},
+
+    {"indexes", "main", Type::Location},
+    {"indexes", "extra", Type::Locations},
+    {"indexes", "find_links", Type::Locations},
+    {"indexes", "base", Type::LocationMap},
 
     {"matrix", "python", Type::Selection},
+    {"matrix", "against", Type::Axes},
+    {"matrix", "stable_abi", Type::Selection},
     {"matrix", "skip", Type::Flag},
     {"matrix", "optional", Type::Flag},
     {"nightly", "version", Type::Text},
@@ -117,6 +126,7 @@ constexpr auto keys = std::to_array<Key>({
     {"repair", "platform", Type::Text},
     {"repair", "folder", Type::InnerPath},
     {"repair", "exclude", Type::Texts},
+    {"repair", "from_dependencies", Type::Texts},
     {"repair", "bundle_host", Type::Texts},
     {"repair", "library_paths", Type::Texts},
     {"repair", "runtimes", Type::Map},
@@ -153,6 +163,7 @@ constexpr auto keys = std::to_array<Key>({
 
     {"test", "imports", Type::Texts},
     {"test", "requires", Type::Requirements},
+    {"test", "extras", Type::Texts},
     {"test", "suite", Type::InnerPath},
     {"test", "packages", Type::Texts},
     {"test", "driver", Type::Text},
@@ -161,6 +172,7 @@ constexpr auto keys = std::to_array<Key>({
     {"test", "needs_gpu", Type::Texts},
     {"test", "gpu_markers", Type::Texts},
     {"test", "gpu_reasons", Type::Texts},
+    {"test", "no_gpu_errors", Type::Texts},
     {"test", "require_gpu", Type::Flag},
     {"test", "oldest_glibc", Type::Flag},
     {"test", "driver_stub", Type::Flag},
@@ -251,9 +263,14 @@ void check_value(const Key& key, const Value& value) {
     case Type::Size: value.byte_size(); return;
     case Type::Texts:
     case Type::Paths:
+    case Type::Locations:
     case Type::Selection: value.texts(); return;
     case Type::Requirements: check_requirements(value); return;
     case Type::Map: check_map(key, value); return;
+    case Type::LocationMap:
+      for (const Field& field : value.fields()) field.value.text();
+      return;
+    case Type::Axes: read_axes(value); return;
     case Type::Table: check_table(value, key.inner_table()); return;
     case Type::Tables:
       if (value.kind() == Value::Kind::Table)
@@ -266,9 +283,11 @@ void check_value(const Key& key, const Value& value) {
 }
 
 void check_table(const Value& table, std::string_view name) {
-  Strings valid;
-  for (const Key& key : keys) {
-    if (belongs(key, name)) valid.emplace_back(key.name);
+  const Strings valid = mapped(keys_of(name), [](const Key* key) { return std::string(key->name); });
+  for (const auto& [key, value] : table.fields()) {
+    if (name == "matrix" && !contains(valid, key) && did_you_mean(key, valid).empty())
+      value.refuse(
+          fmt("unknown key '{0}'; to build against versions of {0}, list them under [matrix.against]", key));
   }
   table.allow_only(valid);
   for (const auto& [key, value] : table.fields()) check_value(*find_key(name, key), value);
@@ -277,16 +296,31 @@ void check_table(const Value& table, std::string_view name) {
 }  // namespace
 
 std::string Key::inner_table() const {
-  return table.empty() || table == "settings" ? std::string(name) : fmt("{}.{}", table, name);
+  return table.empty() || table == "settings" || table == "variant" ? std::string(name)
+                                                                    : fmt("{}.{}", table, name);
 }
 
 const Key* find_key(std::string_view table, std::string_view name) {
   return find_by(keys, [&](const Key& key) { return key.name == name && belongs(key, table); }, true);
 }
 
+std::vector<const Key*> keys_of(std::string_view table) {
+  std::vector<const Key*> found;
+  for (const Key& key : keys) {
+    if (belongs(key, table)) found.push_back(&key);
+  }
+  return found;
+}
+
 void check_against_schema(const Value& document) {
   document.require_schema(1);
   check_table(document, "");
+  for (const Value& override : document["override"].items()) {
+    for (const char* key : {"against", "stable_abi"}) {
+      if (const Value& value = override["matrix"][key]; !value.is_null())
+        value.refuse(fmt("matrix.{} cannot be overridden; leave cells out with matrix.skip instead", key));
+    }
+  }
 }
 
 }  // namespace wheelsmith::recipe

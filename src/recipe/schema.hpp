@@ -16,12 +16,16 @@ enum class Type : std::uint8_t {
   Sha256,
   Path,       ///< Relative to the file that it is written in.
   Paths,      ///< A later file or override adds to it.
+  Location,   ///< An address, or else such a path.
+  Locations,  ///< A later file or override adds to it.
   InnerPath,  ///< Relative, and without "..".
   Variable,   ///< The name of an environment variable.
   Texts,      ///< A later file or override adds to it.
   Selection,  ///< Strings too, but replaced as a whole.
   Requirements,
   Map,  ///< Any keys, with strings for values.
+  LocationMap,
+  Axes,  ///< Packages, each with a list of its releases.
   Table,
   Tables,
   Condition,
@@ -39,6 +43,9 @@ struct Key {
 
 /// Null if the table has no such key.
 const Key* find_key(std::string_view table, std::string_view name);
+
+/// Those of a table, in the manual's order.
+std::vector<const Key*> keys_of(std::string_view table);
 
 /// Checks a recipe as written, the parts that no cell will use included: keys, types and simple formats.
 /// Throws an Error with file and line.

@@ -45,7 +45,8 @@ Value condition(std::string_view key, const Value& value) {
 }
 
 Skip read_skip(const Value& table, const policy::Gpus& gpus) {
-  table.allow_only({"test", "reason", "versions", "arch", "python", "free_threaded", "machine", "toolkit"});
+  table.allow_only(
+      {"test", "reason", "versions", "arch", "python", "free_threaded", "machine", "toolkit", "against"});
   Skip skip = {.test = std::string(trim(table.at("test").text())),
                .reason = std::string(trim(table.at("reason").text())),
                .versions = table["versions"].text(),
@@ -53,7 +54,9 @@ Skip read_skip(const Value& table, const policy::Gpus& gpus) {
                .python = table["python"].text(),
                .machine = table["machine"].text(),
                .toolkit = table["toolkit"].text(),
+               .against = table["against"],
                .place = table["test"].place()};
+  if (!skip.against.is_null()) check_condition(condition("against", skip.against));
   if (!table["free_threaded"].is_null()) skip.free_threaded = table["free_threaded"].flag();
   if (skip.test.starts_with("./")) skip.test.erase(0, 2);
   if (skip.test.ends_with('/')) skip.test.pop_back();
@@ -128,7 +131,8 @@ Strings Skip::unmet(const ConditionContext& here, const policy::Gpus& gpus) cons
     keys.emplace_back("arch");
   for (const auto& [key, value] :
        {Field{"python", Value::or_null(python)}, Field{"free_threaded", free_threaded},
-        Field{"machine", Value::or_null(machine)}, Field{"toolkit", Value::or_null(toolkit)}}) {
+        Field{"machine", Value::or_null(machine)}, Field{"toolkit", Value::or_null(toolkit)},
+        Field{"against", against}}) {
     if (!value.is_null() && !holds(condition(key, value), here)) keys.push_back(key);
   }
   return keys;
@@ -147,6 +151,7 @@ Skip Skip::widened(const ConditionContext& here, const policy::Gpus& gpus) const
     if (key == "free_threaded") wider.free_threaded.reset();
     if (key == "machine") wider.machine.clear();
     if (key == "toolkit") wider.toolkit.clear();
+    if (key == "against") wider.against = {};
   }
   return wider;
 }
@@ -157,7 +162,7 @@ std::string Skip::text() const {
        {Field{"test", test}, Field{"reason", reason}, Field{"versions", Value::or_null(versions)},
         Field{"arch", archs.empty() ? Value() : Value(archs)}, Field{"python", Value::or_null(python)},
         Field{"free_threaded", free_threaded}, Field{"machine", Value::or_null(machine)},
-        Field{"toolkit", Value::or_null(toolkit)}}) {
+        Field{"toolkit", Value::or_null(toolkit)}, Field{"against", against}}) {
     if (!value.is_null()) table += fmt("{} = {}\n", key, toml_value(value));
   }
   return table;

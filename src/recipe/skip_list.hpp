@@ -20,6 +20,7 @@ struct Skip {
   std::optional<bool> free_threaded;
   std::string machine;
   std::string toolkit;
+  Value against;  ///< A table of packages and version ranges, or null.
   Place place;
 
   /// Whether it names the test, or the function, class, file or folder that the test is in.

@@ -40,6 +40,7 @@ SmokeCheck read_smoke_check(const Value& table) {
 TestSettings TestSettings::read(const Value& table) {
   TestSettings settings = {.imports = table["imports"].texts(),
                            .requirements = table["requires"].texts(),
+                           .extras = table["extras"].texts(),
                            .oldest_glibc = table["oldest_glibc"].flag(true),
                            .driver_stub = table["driver_stub"].flag(),
                            .mock_gpu = table["mock_gpu"].flag(),
@@ -50,6 +51,7 @@ TestSettings TestSettings::read(const Value& table) {
                            .needs_gpu = table["needs_gpu"].texts(),
                            .gpu_markers = table["gpu_markers"].texts(),
                            .gpu_reasons = table["gpu_reasons"].texts(),
+                           .no_gpu_errors = table["no_gpu_errors"].texts(),
                            .require_gpu = table["require_gpu"].flag(),
                            .max_failures = table["max_failures"].integer(),
                            .reruns = table["reruns"].integer(),

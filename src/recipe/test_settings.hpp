@@ -29,6 +29,7 @@ struct SmokeCheck {
 struct TestSettings {
   Strings imports;  ///< Empty for all that the wheel has.
   Strings requirements;
+  Strings extras;  ///< Of the wheel itself.
   std::map<std::string, std::string> environment;
   bool oldest_glibc = true;
   bool driver_stub = false;
@@ -42,6 +43,7 @@ struct TestSettings {
   Strings needs_gpu;
   Strings gpu_markers;
   Strings gpu_reasons;
+  Strings no_gpu_errors;
   bool require_gpu = false;
   std::int64_t max_failures = 0;
   std::int64_t reruns = 0;

@@ -5,6 +5,7 @@
 #include "base/scanner.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "pep/name.hpp"
 #include "pep/version.hpp"
 #include "sys/folder.hpp"
 
@@ -43,7 +44,9 @@ std::string look_up(const std::string& name, const Variables& variables, const V
   if (found == variables.end()) {
     Strings names = mapped(variables, [](const auto& variable) { return variable.first; });
     names.emplace_back("recipe_dir");
-    where.refuse(fmt("unknown variable '{}'; {}", name, suggest(name, names)));
+    if (variables.contains("against." + name)) names = {"against." + name};
+    where.refuse(names.size() == 1 ? fmt("unknown variable '{}'; did you mean '{}'?", name, names.front())
+                                   : fmt("unknown variable '{}'; {}", name, suggest(name, names)));
   }
   if (const auto& value = found->second) return *value;
   where.refuse(fmt("{{{{{}}}}} has no value here; set {}", name,
@@ -58,7 +61,10 @@ std::string substitute_text(const Value& value, const Variables& variables) {
     if (!in.accept("{{")) break;
     Scanner ahead = in;
     ahead.skip_spaces();
-    const std::string name(ahead.take_while(is_word_character));
+    std::string name(ahead.take_while(is_word_character));
+    if (name == "against" && ahead.accept("."))
+      name += "." + pep::canonical_name(ahead.take_while(
+                        [](char c) { return is_word_character(c) || c == '-' || c == '.'; }));
     ahead.skip_spaces();
     // Braces around anything but a name are left for the shell or whatever else reads them.
     const bool is_variable = !name.empty() && ahead.accept("}}");
@@ -93,6 +99,7 @@ Variables variables_for(const Cell& cell, const Value& vars) {
       {"python", cell.python.text()},
       {"python_tag", cell.python.abi_tag()},
   };
+  for (const Against& against : cell.against) variables["against." + against.package] = against.version;
   for (const auto& [name, value] : vars.fields()) {
     // Recipes that are older than these two built-in ones may have their own.
     if (variables.contains(name) && name != "base_version" && name != "gencodes")

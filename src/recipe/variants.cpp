@@ -45,6 +45,7 @@ Variant read_variant(const Value& table, const policy::Gpus& gpus) {
                      .is_default = table["default"].flag()};
   const Family implied = variant.targets.empty() ? Family::Cpu : variant.targets.front().family;
   variant.family = gpu::parse_family(table["family"].text()).value_or(implied);
+  variant.listed_as = variant.name;
   variant.machine = table["machine"].text(variant.family == Family::Rocm ? "x86_64" : sys::host_machine());
   variant.channel =
       table["channel"].text(variant.local_version.empty() ? variant.name : variant.local_version);
@@ -70,6 +71,12 @@ Variant read_variant(const Value& table, const policy::Gpus& gpus) {
   return variant;
 }
 
+/// Keeps only the variants that are `wanted`, unless none is.
+template <class Predicate>
+void prefer(std::vector<Variant>& variants, Predicate wanted) {
+  if (std::ranges::any_of(variants, wanted)) std::erase_if(variants, std::not_fn(wanted));
+}
+
 }  // namespace
 
 Variants::Variants(const Recipe& recipe, const policy::Policy& policy)
@@ -88,23 +95,17 @@ Variants::Variants(const Recipe& recipe, const policy::Policy& policy)
   }
 }
 
-std::vector<Variant> Variants::matrix() const {
-  return listed_ ? all_ : std::vector{for_arch({.label = "cpu"})};
+std::vector<Variant> Variants::matrix(Family fallback) const {
+  return listed_ ? all_
+                 : std::vector{for_arch({.family = fallback, .label = std::string(gpu::name_of(fallback))})};
 }
 
-Variant Variants::default_of(Family family, const std::string& machine, const std::string& wanted) const {
-  const std::string host = sys::host_machine();
-  const auto rank = [&](const Variant& variant) {
-    return std::pair(variant.machine == host, variant.is_default);
-  };
-  const Variant* best = nullptr;
-  for (const Variant& variant : all_) {
-    const bool fits = variant.family == family && (machine.empty() || variant.machine == machine);
-    if (fits && (!best || rank(variant) > rank(*best))) best = &variant;
+Variant Variants::only_one(const std::vector<Variant>& candidates, const policy::Arch& arch) const {
+  if (candidates.size() > 1) {
+    fail("{}: --arch {} could mean {}; choose with --variant, or give one of them default = true", file_,
+         arch.label, join(mapped(candidates, &Variant::name), " or "));
   }
-  if (!best)
-    fail("{} has no variant for {}; it has {}", file_, wanted, join(mapped(all_, &Variant::name), ", "));
-  return *best;
+  return candidates.front();
 }
 
 Variant Variants::with_targets(Variant variant, const policy::Arch& arch) const {
@@ -124,13 +125,25 @@ Variant Variants::with_targets(Variant variant, const policy::Arch& arch) const 
 }
 
 Variant Variants::for_arch(const policy::Arch& arch) const {
-  Variant usual = default_of(arch.family, arch.machine, arch.label);
-  if (arch.targets.empty() || std::ranges::is_permutation(usual.targets, arch.targets)) return usual;
-  for (const Variant& variant : all_) {
-    if (variant.machine == usual.machine && std::ranges::is_permutation(variant.targets, arch.targets))
-      return variant;
-  }
-  return with_targets(usual, arch);
+  std::vector<Variant> fitting = all_;
+  std::erase_if(fitting, [&](const Variant& variant) {
+    return variant.family != arch.family || (!arch.machine.empty() && variant.machine != arch.machine);
+  });
+  if (fitting.empty())
+    fail("{} has no variant for {}; it has {}", file_, arch.label, join(mapped(all_, &Variant::name), ", "));
+  prefer(fitting, [](const Variant& variant) { return variant.machine == sys::host_machine(); });
+  const auto has_the_targets = [&](const Variant& variant) {
+    return arch.targets.empty() || std::ranges::is_permutation(variant.targets, arch.targets);
+  };
+  prefer(fitting, has_the_targets);
+  prefer(fitting, &Variant::is_default);
+  if (has_the_targets(fitting.front())) return only_one(fitting, arch);
+  // The targets are about to be replaced, so variants that differ in nothing else give the same build.
+  const auto is_like_the_first = [&](const Variant& variant) {
+    return variant.toolkit == fitting.front().toolkit && variant.machine == fitting.front().machine;
+  };
+  return with_targets(
+      std::ranges::all_of(fitting, is_like_the_first) ? fitting.front() : only_one(fitting, arch), arch);
 }
 
 Variant Variants::named(const std::string& name) const {
@@ -138,13 +151,14 @@ Variant Variants::named(const std::string& name) const {
   for (const Variant& variant : all_) {
     const std::string prefix = variant.family == Family::Cuda ? variant.name + "-" : "";
     if (!name.starts_with(prefix)) continue;
+    policy::Arch arch;
     try {
-      const policy::Arch arch = policy_->gpus.parse_archs({name.substr(prefix.size())}).front();
-      if (arch.family != variant.family || arch.targets.empty()) continue;
-      return prefix.empty() ? for_arch(arch) : with_targets(variant, arch);
+      arch = policy_->gpus.parse_archs({name.substr(prefix.size())}).front();
     } catch (const Error&) {
       continue;  // The rest of the name is no list of targets.
     }
+    if (arch.family == variant.family && !arch.targets.empty())
+      return prefix.empty() ? for_arch(arch) : with_targets(variant, arch);
   }
   fail("{} has no variant '{}'; {}", file_, name, suggest(name, mapped(all_, &Variant::name)));
 }

@@ -13,6 +13,7 @@ bool RepairContext::leaves_to_host(const std::string& library) const {
   return policy.vendors.is(policy::Role::Driver, library) ||
          policy.vendors.is(policy::Role::Interpreter, library) || matches_any(request.exclude, library) ||
          mode_of(library) == recipe::RuntimeMode::Host ||
+         (!mode_of(library) && matches_any(request.from_dependencies, library)) ||
          (policy.platforms.host_provides(library, libc()) && !matches_any(request.bundle_host, library) &&
           !newer_copies.contains(library));
 }

@@ -3,6 +3,9 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "compile/compile.hpp"
+#include "sys/folder.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::report {
 namespace {
@@ -14,7 +17,46 @@ Value dependency_json(const recipe::Dependency& dependency) {
                        {"variable", Value::or_null(dependency.variable)}});
 }
 
+/// An address may hold a login.
+std::string shown(const std::string& text) {
+  const size_t scheme = text.find("://");
+  if (scheme == std::string::npos) return text;
+  const size_t start = text.find_last_of(" @", scheme) + 1;
+  return text.substr(0, start) + sys::url_for_display(text.substr(start));
+}
+
+/// Those of the backend too, if the project is at hand.
+Strings build_requirements(const recipe::Cell& cell) {
+  Strings requirements = cell.build.requirements;
+  const recipe::Source& source = cell.sources.front();
+  if (source.kind != recipe::Source::Kind::Local || !sys::is_folder(source.path)) return requirements;
+  for (const std::string& requirement : compile::backend_requirements(source.path / cell.build.subdirectory))
+    add_unique(requirements, requirement);
+  return requirements;
+}
+
+std::string requirements_text(const std::vector<recipe::Cell>& cells, const Style& style) {
+  std::vector<std::pair<Strings, Strings>> groups;
+  for (const recipe::Cell& cell : cells) {
+    const Strings requirements = mapped(build_requirements(cell), shown);
+    auto* group = find_by(groups, &std::pair<Strings, Strings>::first, requirements);
+    (group ? *group : groups.emplace_back(requirements, Strings())).second.push_back(cell.id);
+  }
+  std::string text;
+  for (const auto& [requirements, ids] : groups) {
+    if (requirements.empty()) continue;
+    text +=
+        wrapped(fmt("{}: {}", groups.size() == 1 ? "every cell" : abridged(ids, 1), join(requirements, ", ")),
+                "  ", "    ");
+  }
+  return text.empty() ? text : "\n" + style.bold("Build requirements") + "\n" + text;
+}
+
 }  // namespace
+
+std::string left_out_text(const recipe::LeftOut& group) {
+  return fmt("left out, because {}: {}", group.reason, abridged(group.cells, 3));
+}
 
 Value cell_json(const recipe::Cell& cell) {
   const recipe::Variant& variant = cell.variant;
@@ -22,6 +64,7 @@ Value cell_json(const recipe::Cell& cell) {
                        {"build", cell.build_name()},
                        {"variant", variant.name},
                        {"python", cell.python.text()},
+                       {"against", recipe::against_json(cell.against)},
                        {"arch", variant.arch()},
                        {"family", gpu::name_of(variant.family)},
                        {"toolkit", Value::or_null(variant.toolkit)},
@@ -32,14 +75,20 @@ Value cell_json(const recipe::Cell& cell) {
                        {"channel", variant.channel},
                        {"optional", cell.is_optional},
                        {"env", Value::table(cell.build.environment)},
+                       {"build_requires", mapped(build_requirements(cell), shown)},
+                       {"indexes", mapped(cell.indexes.all(), shown)},
                        {"dependencies", mapped(cell.dependencies, dependency_json)},
                        {"patches", mapped(cell.patches, [](const recipe::Patch& patch) {
                           return patch.file.filename().string();
                         })}});
 }
 
-Value plan_json(const std::vector<recipe::Cell>& cells) {
-  return Value::table({{"schema", 1}, {"cells", mapped(cells, cell_json)}});
+Value plan_json(const std::vector<recipe::Cell>& cells, const std::vector<recipe::LeftOut>& left_out) {
+  const auto group_json = [](const recipe::LeftOut& group) {
+    return Value::table({{"cells", group.cells}, {"reason", group.reason}});
+  };
+  return Value::table(
+      {{"schema", 1}, {"cells", mapped(cells, cell_json)}, {"left_out", mapped(left_out, group_json)}});
 }
 
 Value plan_github(const std::vector<recipe::Cell>& cells) {
@@ -52,7 +101,8 @@ Value plan_github(const std::vector<recipe::Cell>& cells) {
   return Value::table({{"include", mapped(recipe::builds_of(cells), job_for)}});
 }
 
-std::string plan_text(const std::vector<recipe::Cell>& cells, const Style& style) {
+std::string plan_text(const std::vector<recipe::Cell>& cells, const std::vector<recipe::LeftOut>& left_out,
+                      const Style& style) {
   std::vector<Strings> rows = {{"cell", "python", "machine", "version", "targets", "dependencies"}};
   for (const recipe::Cell& cell : cells) {
     const Strings dependencies = mapped(
@@ -62,7 +112,9 @@ std::string plan_text(const std::vector<recipe::Cell>& cells, const Style& style
                     printable(join(dependencies, ", "))});
   }
   const std::string& project = cells.front().project;
-  return table(rows, style) +
+  std::string omissions = left_out.empty() ? "" : "\n";
+  for (const recipe::LeftOut& group : left_out) omissions += wrapped(left_out_text(group), "", "  ");
+  return table(rows, style) + requirements_text(cells, style) + omissions +
          fmt("\n{}{}\n", project.empty() ? "" : project + ": ", count_of(cells.size(), "cell"));
 }
 

@@ -1,7 +1,9 @@
 #include "report/style.hpp"
 
+#include <utility>
 #include "base/format.hpp"
 #include "base/scanner.hpp"
+#include "base/text.hpp"
 #include "base/wording.hpp"
 
 namespace wheelsmith::report {
@@ -39,6 +41,28 @@ std::string table(const std::vector<Strings>& rows, const Style& style) {
     text += (&row == rows.data() ? style.bold(line) : line) + "\n";
   }
   return text;
+}
+
+size_t width_of(std::string_view text) {
+  size_t width = 0;
+  for (const std::string_view line : lines(text)) width = std::max(width, visible_width(line));
+  return width;
+}
+
+std::string wrapped(std::string_view line, std::string_view first_margin, std::string_view margin) {
+  std::string text;
+  std::string current(first_margin);
+  bool has_words = false;
+  for (const std::string& word : words(printable(line))) {
+    // GitHub Actions would obey a line that starts with "::" as a workflow command.
+    if (has_words && !word.starts_with("::") &&
+        visible_width(current) + 1 + visible_width(word) > line_width) {
+      text += std::exchange(current, margin) + "\n";
+      has_words = false;
+    }
+    current += (std::exchange(has_words, true) ? " " : "") + word;
+  }
+  return text + current + "\n";
 }
 
 std::string indented(std::string_view text, std::string_view margin) {

@@ -25,6 +25,16 @@ struct Style {
 /// Aligns the columns. The first row is the heading. Cells may hold colours.
 std::string table(const std::vector<Strings>& rows, const Style& style);
 
+/// What a summary has to fit in.
+constexpr size_t line_width = 100;
+
+/// How many columns the widest line takes. It may hold colours.
+size_t width_of(std::string_view text);
+
+/// Breaks a line between words, so that it fits. A word that is too long by itself, such as a path, stays
+/// whole.
+std::string wrapped(std::string_view line, std::string_view first_margin, std::string_view margin);
+
 /// Makes each line printable and puts `margin` before it.
 std::string indented(std::string_view text, std::string_view margin);
 

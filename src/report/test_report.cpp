@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "recipe/against.hpp"
 
 namespace wheelsmith::report {
 namespace {
@@ -35,10 +36,11 @@ std::vector<FailureGroup> group_failures(const TestResults& results) {
   std::map<std::string, Cells> by_test;
   for (const testing::Result& result : results) {
     if (result.python.empty() || results.size() == 1) continue;
-    all[result.variant].insert(result.python);
+    const std::string variant = result.variant + recipe::id_part(recipe::against_from_json(result.against));
+    all[variant].insert(result.python);
     for (const auto* cases : {&result.checks, &result.tests}) {
       for (const testing::Case& test : *cases) {
-        if (test.outcome == Outcome::Failed) by_test[test.id][result.variant].insert(result.python);
+        if (test.outcome == Outcome::Failed) by_test[test.id][variant].insert(result.python);
       }
     }
   }
@@ -60,6 +62,7 @@ std::string verdict_of(const testing::Result& result) {
   const testing::Case* failed = find_by(result.checks, &testing::Case::outcome, testing::Outcome::Failed);
   if (failed && !result.has_suite) return fmt("the check '{}' failed", printable(failed->id));
   if (result.tests.empty()) text = result.has_suite ? "no test ran" : "no suite was given";
+  if (result.suite_awaits_gpu) text = "the suite did not run, because all of it needs a GPU";
   if (!result.shard.empty()) text += ", in shard " + result.shard;
   if (result.max_failures > 0 && !result.is_recheck)
     text += fmt("; at most {} may fail", result.max_failures);

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "recipe/against.hpp"
 #include "report/test_report.hpp"
 
 namespace wheelsmith::report {
@@ -66,7 +67,10 @@ std::string wheel_text(const Result& result, const Style& style) {
   const auto failed = result.tests_that(Outcome::Failed);
   std::string text =
       style.bold(printable(result.wheel)) +
-      (result.python.empty() ? "" : fmt(" ({}, Python {})", printable(result.variant), result.python)) +
+      (result.python.empty()
+           ? ""
+           : fmt(" ({}, Python {}{})", printable(result.variant), result.python,
+                 result.against.is_null() ? "" : ", " + printable(recipe::against_text(result.against)))) +
       "\n" + checks_text(result, style) +
       section(style.yellow("Skipped"), by_reason(result.tests_that(Outcome::Skipped))) +
       section(style.yellow("Not run"), by_reason(result.tests_that(Outcome::NotRun))) +
@@ -104,6 +108,9 @@ Strings test_warnings(const Result& result) {
                             [](const std::string& entry) { return "a skip matches no test: " + entry; });
   for (const Case* test : result.tests_that(Outcome::Failed))
     warnings.push_back("failed, within the budget: " + test->id);
+  if (result.suite_awaits_gpu)
+    warnings.emplace_back(
+        "the suite did not run, because all of it needs a GPU; run `wheelsmith test` on a machine with one");
   for (const Case* test : result.tests_that(Outcome::Flaky)) warnings.push_back("flaky: " + test->id);
   for (const Case& check : result.checks) {
     if (check.outcome == Outcome::NotRun && !check.needs_gpu)

@@ -68,7 +68,8 @@ Manifest::Cell Manifest::cell() const {
           .toolkit = json["toolkit"].text(),
           .machine = json["machine"].text(),
           .targets = json["targets"].texts(),
-          .channel = json["channel"].is_null() ? std::nullopt : std::optional(json["channel"].text())};
+          .channel = json["channel"].is_null() ? std::nullopt : std::optional(json["channel"].text()),
+          .against = json["against"]};
 }
 
 bool Manifest::has_recipe(const Value& resolved) const {
@@ -88,6 +89,7 @@ void Manifest::describe_build(Wheel built, const BuildRecord& record) {
                             {"warnings", record.warnings},
                             {"bundled", record.bundled},
                             {"audit", record.audit}});
+  if (!record.served_against.empty()) document_.set("served_against", record.served_against);
 }
 
 void Manifest::describe_retag(Wheel retagged, const Manifest& parent, const Wheel& parent_wheel,

@@ -19,7 +19,8 @@ class Manifest {
   /// What `build` knows of a wheel.
   struct BuildRecord {
     Value cell;
-    Strings pythons;  ///< Of all the cells that it serves.
+    Strings pythons;             ///< Of all the cells that it serves.
+    Value::List served_against;  ///< For each of those cells, its Python and the values of its other axes.
     Value recipe;
     Value made_from;
     /// The compile's fingerprint, by which a later build tells whether it tried the same.
@@ -40,6 +41,7 @@ class Manifest {
     std::string machine;
     Strings targets;
     std::optional<std::string> channel;
+    Value against;
   };
 
   /// Throws Error for a text that is damaged, or from a later release.
@@ -51,6 +53,9 @@ class Manifest {
 
   Cell cell() const;
   Strings pythons() const { return document_["pythons"].texts(); }
+  const Value::List& served_against() const { return document_["served_against"].items(); }
+  /// "NAME==VERSION" for each package that the compile had.
+  Strings build_packages() const { return document_["made_from"]["build_packages"].texts(); }
   /// As resolved for the cell, without passwords and queries; may be null.
   const Value& recipe() const { return document_["recipe"]; }
   bool has_recipe(const Value& resolved) const;

@@ -66,7 +66,8 @@ std::vector<TestHistory::Result> TestHistory::results() const {
     if (run.shard().empty()) {
       all.push_back({.run = run, .parts = {i}});
     } else {
-      by_gpu[{run.sha256, run.python(), run.suite.name, shard_count(run), run.gpu()}].push_back(i);
+      by_gpu[{run.sha256, run.python(), to_json(run.against()), run.suite.name, shard_count(run), run.gpu()}]
+          .push_back(i);
     }
   }
   // A cluster may give the shards of one run different GPUs.

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
+#include "recipe/against.hpp"
 
 namespace wheelsmith::store {
 namespace {
@@ -49,6 +51,7 @@ bool is_same_environment(const TestRun& later, const TestRun& earlier) {
       earlier.gpu() == later.gpu() || (earlier.gpu() == unknown_gpu && !later.gpu().empty());
   return has_all(later.variables, earlier.variables) &&
          (earlier.python().empty() || earlier.python() == later.python()) &&
+         to_json(earlier.against()) == to_json(later.against()) &&
          earlier.report["emulator"].is_null() == later.report["emulator"].is_null() &&
          (same_gpu || only_lacked_gpu(earlier));
 }
@@ -56,6 +59,7 @@ bool is_same_environment(const TestRun& later, const TestRun& earlier) {
 bool ran_same_suite(const TestRun& later, const TestRun& earlier) {
   const Strings stoppers = checks_that(later, {"failed"});
   if (!later.has_suite() || contains(stoppers, "install") || contains(stoppers, "import")) return false;
+  if (later.suite_awaits_gpu() && !earlier.suite_awaits_gpu()) return false;
   if (!later.shard().empty() && later.shard() != earlier.shard()) return false;
   if (!earlier.is_legacy && later.suite.location == earlier.suite.location) return true;
   if (!earlier.is_legacy && later.suite.name != earlier.suite.name) return false;
@@ -97,6 +101,7 @@ std::string TestRun::where() const {
   std::string text = suite.name.empty() ? "" : fmt("the suite {}, ", suite.name);
   if (!shard().empty()) text += fmt("shard {}, ", shard());
   text += python().empty() ? "on an unknown Python" : "on Python " + python();
+  if (!against().is_null()) text += " and " + recipe::against_text(against());
   if (!report["emulator"].is_null()) text += " under emulation";
   text += gpu().empty() ? " without a GPU" : " with " + gpu();
   for (const std::string& variable : variables) text += fmt(", --env {}", split_once(variable, "=").first);

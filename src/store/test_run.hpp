@@ -36,6 +36,10 @@ struct TestRun {
   /// "2/4"; empty for a whole suite.
   std::string shard() const { return report["shard"].text(); }
   bool has_suite() const { return !report["suite"].is_null(); }
+  /// Whether none of the suite could run, since all of it needs a GPU.
+  bool suite_awaits_gpu() const { return report["suite_not_run"].flag(); }
+  /// The release of each package that the wheel was compiled against, as it was installed; may be null.
+  const Value& against() const { return report["against"]; }
 
   /// Whether this run did again all that `earlier` stands for, so that it takes its place.
   bool supersedes(const TestRun& earlier) const;

@@ -115,7 +115,10 @@ Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplie
   wheel::require_intact(facts);
   platform = platform_of(*facts.name, policy().platforms);
   python = python_for(*this);
-  condition_context = {.variant = variant_of(*this), .python = python, .version = facts.name->version.text()};
+  condition_context = {.variant = variant_of(*this),
+                       .python = python,
+                       .version = facts.name->version.text(),
+                       .against = asked.against};
   gpu::Targets at_hand;
   for (const Gpu& gpu : gpus) {
     if (can_use(*this, gpu)) add_unique(at_hand, gpu.target);

@@ -1,8 +1,12 @@
 #include "testing/clean_room.hpp"
 
+#include <ranges>
+
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "pep/name.hpp"
+#include "recipe/framework.hpp"
 #include "sys/folder.hpp"
 #include "sys/url.hpp"
 #include "toolchain/gpu_toolkit.hpp"
@@ -13,9 +17,10 @@ namespace wheelsmith::testing {
 namespace {
 
 /// pip would judge markers by the machine that it runs on, so they are settled here for the wheel's.
-std::vector<pep::Requirement> requirements_of(const wheel::Facts& facts, const Candidate& wheel) {
+std::vector<pep::Requirement> requirements_of(const wheel::Facts& facts, const Candidate& wheel,
+                                              const std::string& extra = "") {
   pep::MarkerValues values = pep::linux_marker_values(wheel.platform.machine);
-  values.insert({{"extra", ""}, {"python_version", wheel.python.version()}});
+  values.insert({{"extra", extra}, {"python_version", wheel.python.version()}});
   std::vector<pep::Requirement> wanted;
   for (const std::string& text : facts.metadata->all("Requires-Dist")) {
     if (pep::valid_requirements({text}).empty())
@@ -150,12 +155,19 @@ void CleanRoom::install_wheel() {
     if (found != given.end() && !requirement.versions.allows(found->second))
       fail<Rejected>("{} is required, but version {} was given", requirement.text(), found->second.text());
   }
+  for (const recipe::Against& against : wheel_->request.against) {
+    const auto found = given.find(against.package);
+    if (found == given.end()) add_unique(dependencies_, against.test_pin());
+    if (found != given.end() && !is_of_series(found->second.without_local().text(), against.version))
+      fail("--with gives {} {}, but this test is with {}; name the version with --against", against.package,
+           found->second.text(), against.version);
+  }
   try {
     append(
         wheels,
         fetch_wheels(
             host_, {.requirements = dependencies_, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-            wheel_->provisioner));
+            wheel_->provisioner.with_indexes(wheel_->request.indexes)));
   } catch (const Error& error) {
     if (!requires_sdk(*wheel_) || !sdk_index(*wheel_).empty()) throw;
     fail_because(
@@ -171,7 +183,40 @@ void CleanRoom::install(Strings requirements) {
   append(requirements, dependencies_);
   add(fetch_wheels(host_,
                    {.requirements = requirements, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-                   wheel_->provisioner));
+                   wheel_->provisioner.with_indexes(wheel_->request.indexes)));
+}
+
+Strings CleanRoom::requirements_of_extras(const Strings& extras) const {
+  const wheel::Facts& facts = wheel_->facts;
+  const Strings provided = mapped(facts.metadata->all("Provides-Extra"), pep::canonical_name);
+  Strings wanted = mapped(extras, pep::canonical_name);
+  Strings requirements;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const std::string extra = wanted[i];
+    if (!contains(provided, extra))
+      fail("test.extras names '{}', but the extras of {} are: {}", extra, facts.file_name,
+           provided.empty() ? "none" : join(provided, ", "));
+    for (const pep::Requirement& requirement : requirements_of(facts, *wheel_, extra)) {
+      // An extra may include others by requiring the project itself.
+      if (requirement.name == facts.name->project()) {
+        for (const std::string& more : requirement.extras) add_unique(wanted, pep::canonical_name(more));
+      } else if (!find_by(installed_, project_of, requirement.name) || !requirement.extras.empty()) {
+        add_unique(requirements, requirement.text());
+      }
+    }
+  }
+  return requirements;
+}
+
+std::map<std::string, std::string> CleanRoom::frameworks() const {
+  Strings packages = mapped(recipe::Framework::all(wheel_->policy().config), &recipe::Framework::package);
+  append(packages, mapped(wheel_->request.against, &recipe::Against::package));
+  std::map<std::string, std::string> versions;
+  for (const fs::path& file : installed_ | std::views::drop(1)) {
+    const pep::WheelName name = pep::WheelName::parse(file.filename().native());
+    if (contains(packages, name.project())) versions[name.project()] = name.version.text();
+  }
+  return versions;
 }
 
 void CleanRoom::add(const Paths& wheels) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "sys/process.hpp"
@@ -18,6 +19,10 @@ class CleanRoom {
   /// The wheel, with its dependencies and no more. Throws Rejected if pip refuses.
   void install_wheel();
   void install(Strings requirements);
+  /// What those extras of the wheel require. Throws Error for one that it does not have.
+  Strings requirements_of_extras(const Strings& extras) const;
+  /// The installed version of each package that the wheel may have been compiled against.
+  std::map<std::string, std::string> frameworks() const;
 
   sys::Command command(Strings argv) const;
   sys::Command python(const Strings& arguments) const;

@@ -91,6 +91,11 @@ bool is_fault_of_the_sysroot(const std::string& error, const CleanRoom& room) {
 
 Case on_oldest_system(const CleanRoom& room, const fs::path& preload,
                       const std::function<void(const sys::Command&)>& work) {
+  return with_oldest_system(
+      room, [&](const toolchain::OldSystem& system) { work(python_that_starts_on(system, preload, room)); });
+}
+
+Case with_oldest_system(const CleanRoom& room, const std::function<void(const toolchain::OldSystem&)>& work) {
   const Candidate& wheel = room.wheel();
   // A dependency that needs a newer system puts the older ones out of reach.
   policy::LibcVersion promised;
@@ -106,7 +111,7 @@ Case on_oldest_system(const CleanRoom& room, const fs::path& preload,
     const toolchain::OldSystem system = get_old_system(glibc, wheel.platform.machine, wheel.provisioner);
     system_name += system.gcc.empty() || room.emulator() ? " with a new libstdc++"
                                                          : " with the libstdc++ of gcc " + system.gcc;
-    work(python_that_starts_on(system, preload, room));
+    work(system);
   } catch (const Rejected& error) {
     if (!is_fault_of_the_sysroot(error.what(), room)) fail<Rejected>("on {}, {}", system_name, error.what());
     return {

@@ -11,5 +11,7 @@ namespace wheelsmith::testing {
 /// fault.
 Case on_oldest_system(const CleanRoom& room, const fs::path& preload,
                       const std::function<void(const sys::Command&)>& work);
+/// The same, for work that needs no Python.
+Case with_oldest_system(const CleanRoom& room, const std::function<void(const toolchain::OldSystem&)>& work);
 
 }  // namespace wheelsmith::testing

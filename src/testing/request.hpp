@@ -21,11 +21,16 @@ struct Request {
   /// What is left empty here is read off the wheel.
   recipe::Variant variant;
   std::optional<pep::Python> python;
+  recipe::AgainstList against;  ///< The releases to install of packages that the wheel is compiled against.
+  Strings built_with;           ///< "NAME==VERSION" for those packages at the compile, where that is known.
+  recipe::Indexes indexes;
   Strings external;  ///< Libraries that the user's machine provides.
   fs::path suite;    ///< A folder or file of tests; may be empty.
   Shard shard;
   /// Run only what the lists skip.
   bool recheck = false;
+  /// Whether a suite that needs a GPU throughout is left for later on a machine without one, or fails.
+  bool may_await_gpu = false;
   /// Called only if a smoke check compiles something.
   std::function<toolchain::Toolchain(const recipe::Variant&)> toolchain;
   fs::path folder;  ///< Made afresh for the environment.

@@ -35,9 +35,11 @@ struct Result {
   std::string sha256;
   std::string variant;
   std::string python;  ///< "3.14t"
+  Value against;       ///< { "torch": "2.12" }; null if the wheel was compiled against no such package.
   std::string shard;   ///< "2/4"; empty for the whole suite.
   bool is_recheck = false;
   bool has_suite = false;
+  bool suite_awaits_gpu = false;  ///< None of it ran, since all of it needs a GPU.
   bool has_tests_in_other_shards = false;
   bool had_gpu = false;
   bool lacks_required_gpu = false;  ///< The last of the problems then says so.

@@ -10,6 +10,7 @@
 #include "testing/driver.hpp"
 #include "testing/imports.hpp"
 #include "testing/mock_gpu.hpp"
+#include "testing/programs.hpp"
 #include "testing/smoke.hpp"
 #include "testing/suite.hpp"
 
@@ -37,6 +38,29 @@ void describe(const CleanRoom& room, Result& result) {
   }
 }
 
+/// If nothing passed and all that failed did so for want of a GPU, records that as not run and returns true.
+bool set_aside_for_a_gpu(const recipe::TestSettings& settings, Result& result) {
+  const auto lacks_gpu = [&](const std::string& message) {
+    return matches_any(settings.no_gpu_errors, lower(message));
+  };
+  const auto tells_of_the_wheel = [&](const Case& test) {
+    return test.outcome == Outcome::Failed ? !lacks_gpu(test.message)
+                                           : test.outcome != Outcome::Skipped && !test.needs_gpu;
+  };
+  if (std::ranges::any_of(result.tests, tells_of_the_wheel) ||
+      !std::ranges::all_of(result.problems, lacks_gpu))
+    return false;
+  const bool any_failed = !result.problems.empty() || !result.tests_that(Outcome::Failed).empty();
+  if (!any_failed && (result.has_tests_in_other_shards || !find_by(result.tests, &Case::needs_gpu, true)))
+    return false;
+  for (Case& test : result.tests) {
+    if (test.outcome == Outcome::Failed)
+      test = {.id = test.id, .outcome = Outcome::NotRun, .message = test.message, .needs_gpu = true};
+  }
+  append(result.notes, std::exchange(result.problems, {}));
+  return true;
+}
+
 void run_tests(CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
   const recipe::TestSettings& settings = wheel.request.settings;
@@ -58,6 +82,10 @@ void run_tests(CleanRoom& room, Result& result) {
       test.needs_gpu = true;
     }
   }
+  if (!wheel.has_gpu && !result.is_recheck && set_aside_for_a_gpu(settings, result)) {
+    result.suite_awaits_gpu = true;
+    return;
+  }
   if (!any_ran && !result.has_tests_in_other_shards && !result.is_recheck && result.problems.empty())
     result.problems.emplace_back("the suite ran no test");
 }
@@ -66,20 +94,27 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
   const recipe::TestSettings& settings = wheel.request.settings;
   CleanRoom room(wheel, log);
   describe(room, result);
-  result.imported = settings.imports.empty() ? importable_modules(wheel.facts) : settings.imports;
+  result.imported = settings.imports.empty() ? modules_to_import(wheel) : settings.imports;
+  // Such a wheel has nothing to import, so the loader is asked to link its programs.
+  const bool holds_only_programs = result.imported.empty() && !programs_in(wheel.facts).empty();
   const auto install = [&] {
     room.install_wheel();
+    for (const auto& [package, version] : room.frameworks()) result.system.set(package, version);
     return Case{.message = count_of(room.installed().size(), "wheel")};
   };
-  if (!result.check("install", install) ||
-      !result.check("import", [&] { return check_import(room, result.imported); }))
+  if (!result.check("install", install) || !result.check("import", [&] {
+        return holds_only_programs ? check_programs(room) : check_import(room, result.imported);
+      }))
     return;
   if (settings.oldest_glibc && !wheel.platform.version.empty() && !result.is_recheck)
-    result.check("import on the oldest glibc",
-                 [&] { return check_import_on_oldest_system(room, result.imported); });
+    result.check("import on the oldest glibc", [&] {
+      return holds_only_programs ? check_programs_on_oldest_system(room)
+                                 : check_import_on_oldest_system(room, result.imported);
+    });
 
   // Only now, so that the imports could not lean on these.
   Strings tools = settings.requirements;
+  append(tools, room.requirements_of_extras(settings.extras));
   if (result.has_suite && settings.driver.empty()) tools.emplace_back("pytest>=7");
   if (!tools.empty()) room.install(tools);
   for (const recipe::SmokeCheck& smoke :
@@ -88,7 +123,7 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
   if (settings.mock_gpu && !result.is_recheck) run_on_mock_gpu(room, result);
   if (result.has_suite) run_tests(room, result);
 
-  if (settings.require_gpu && !wheel.has_gpu) {
+  if (!wheel.has_gpu && (settings.require_gpu || (result.suite_awaits_gpu && !wheel.request.may_await_gpu))) {
     const auto count = std::ranges::count_if(result.tests, &Case::needs_gpu) +
                        std::ranges::count_if(result.checks, &Case::needs_gpu);
     result.lacks_required_gpu = true;
@@ -104,6 +139,7 @@ Result test(const Request& request, const toolchain::Provisioner& provisioner, s
   const recipe::TestSettings& settings = request.settings;
   Result result = {
       .wheel = request.wheel.filename(),
+      .against = request.against.empty() ? Value() : recipe::against_json(request.against),
       .shard = request.shard.count == 1 ? "" : fmt("{}/{}", request.shard.index, request.shard.count),
       .is_recheck = request.recheck,
       .has_suite = !request.suite.empty() || !settings.packages.empty() || !settings.driver.empty(),

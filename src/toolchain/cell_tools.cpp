@@ -64,7 +64,7 @@ CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, cons
     tools.environment.merge(cross_variables(target, cell.platform.machine, provisioner.fetcher().cache));
     tools.foreign_python = target;
   }
-  add_dependencies(cell, provisioner, tools);
+  add_dependencies(cell, provisioner.with_indexes(cell.indexes), tools);
   append(tools.library_folders, tools.toolchain.library_folders);
   return tools;
 }

@@ -3,21 +3,10 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
-#include "sys/hash.hpp"
+#include "toolchain/cxx_runtime.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
-
-/// Uses the parts of libstdc++ that most often need a new version of it.
-constexpr std::string_view cxx_probe = R"(#include <filesystem>
-#include <iostream>
-#include <sstream>
-void probe(const char* name) {
-  std::ostringstream text;
-  text << std::filesystem::file_size(name);
-  std::cout << text.str();
-}
-)";
 
 std::string ask(const fs::path& compiler, const std::string& question) {
   const sys::Outcome answer = probe({compiler, question});
@@ -82,24 +71,6 @@ Compiler provision(const CompilerWanted& wanted, const Provisioner& provisioner)
   return {.tool = {.origin = "conda-forge", .path = tools + "g++"}, .c_compiler = tools + "gcc"};
 }
 
-/// Links a little C++, and holds the result to the platform's rules.
-bool shared_libstdcxx_fits(const Compiler& compiler, const policy::LinuxTag& platform,
-                           const Provisioner& provisioner) {
-  const std::string key =
-      sys::fingerprint({compiler.tool.path, sys::change_mark(compiler.tool.path), std::string(cxx_probe)});
-  const fs::path folder = provisioner.fetcher().cache.ensure("probes/" + key, [&](const fs::path& into) {
-    sys::write_file(into / "probe.cpp", cxx_probe);
-    sys::run_to("link a C++ library", {.argv = {compiler.tool.path, "-std=c++17", "-shared", "-fPIC",
-                                                "probe.cpp", "-o", "probe.so"},
-                                       .folder = into});
-  });
-  const elf::Summary library = elf::Summary::read(sys::File::open(folder / "probe.so"));
-  const policy::Platforms& platforms = provisioner.policy().platforms;
-  return platforms.assess(*platforms.machine(platform.machine), {{.path = "probe.so", .elf = &library}})
-      .beyond(platform.version)
-      .empty();
-}
-
 }  // namespace
 
 Compiler find_compiler(const CompilerWanted& wanted, const Provisioner& provisioner) {
@@ -131,7 +102,7 @@ Compiler find_compiler(const CompilerWanted& wanted, const Provisioner& provisio
   compiler.gcc_folder = sys::normal(ask(cxx, "-print-libgcc-file-name")).parent_path();
   if (!is_clang && sys::is_file(compiler.gcc_folder / "specs"))
     compiler.specs = probe({cxx, "-dumpspecs"}).standard_output;
-  compiler.needs_static_libstdcxx = !shared_libstdcxx_fits(compiler, wanted.platform, provisioner);
+  compiler.libstdcxx_script = libstdcxx_script_for(compiler, wanted.platform, provisioner);
   return compiler;
 }
 

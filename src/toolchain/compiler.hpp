@@ -22,8 +22,8 @@ struct Compiler {
   fs::path gcc_folder;  ///< Where libgcc is.
   /// conda's gcc writes its own folder into every RPATH, unless it is given these specs.
   std::string specs;
-  /// Its shared libstdc++ is newer than the platform's.
-  bool needs_static_libstdcxx = false;
+  /// If its own libstdc++ is newer than the platform's, the linker script that takes its place; else empty.
+  std::string libstdcxx_script;
 };
 
 /// $CXX or g++ if it makes binaries for the platform; else conda-forge's gcc with an old sysroot.

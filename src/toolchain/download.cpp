@@ -17,6 +17,7 @@ void download_sdist(const std::string& requirement, sys::File& into, const Provi
                   {"download", "--no-deps", "--no-binary=:all:", "--ignore-requires-python", "--dest", folder,
                    requirement},
                   {"-c", std::string(shipped("src/toolchain/keep_sdist.py")), folder / "sdist"});
+  append(pip.argv, provisioner.indexes().pip_options());
   pip.environment["TMPDIR"] = folder;
   const sys::Outcome outcome = sys::run(pip);
   const auto archive =

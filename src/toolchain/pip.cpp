@@ -12,10 +12,11 @@
 namespace wheelsmith::toolchain {
 namespace {
 
-std::string key_for(Strings requirements, const Strings& more) {
+std::string key_for(Strings requirements, const Strings& more, const Provisioner& provisioner) {
   std::ranges::sort(requirements);
   append(requirements, more);
   requirements.push_back(pip_index_settings());
+  requirements.push_back(provisioner.indexes().fingerprint());
   std::erase(requirements, "");
   return sys::fingerprint(requirements);
 }
@@ -39,7 +40,10 @@ fs::path obtain(const Provisioner& provisioner, const std::string& entry, const 
     options = {"--find-links", fetcher.sources_folder};
     if (std::exchange(fetcher.offline, false)) options.emplace_back("--no-index");
   }
-  const auto fill_it = [&](const fs::path& folder) { fill(folder, options); };
+  const auto fill_it = [&](const fs::path& folder) {
+    append(options, provisioner.indexes().pip_options());
+    fill(folder, options);
+  };
   return changes_itself ? fetcher.obtain(entry, what, fill_it) : fetcher.obtain_intact(entry, what, fill_it);
 }
 
@@ -69,9 +73,10 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
   if (wanted.requirements.empty()) return {};
   // Something to link against has to suit the platform; something to run here only this machine.
   const bool for_here = wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
-  const std::string key =
-      key_for(wanted.requirements, {python.abi.abi_tag(), wanted.platform.text(),
-                                    wanted.with_dependencies ? "all" : "alone", wanted.extra_index});
+  const std::string key = key_for(wanted.requirements,
+                                  {python.abi.abi_tag(), wanted.platform.text(),
+                                   wanted.with_dependencies ? "all" : "alone", wanted.extra_index},
+                                  provisioner);
   const std::string what =
       fmt("{} for {} on {}", join(wanted.requirements, ", "), python.abi.abi_tag(), wanted.platform.machine);
   const fs::path folder =
@@ -90,7 +95,7 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
 
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
                               const Provisioner& provisioner, const std::string& index) {
-  const std::string key = key_for(requirements, {python.tool.path, python.tool.version, index});
+  const std::string key = key_for(requirements, {python.tool.path, python.tool.version, index}, provisioner);
   const std::string what = fmt("the build requirements for {}: {}", python.abi.abi_tag(),
                                requirements.empty() ? "none" : join(requirements, ", "));
   // AMD's SDK replaces an archive in its environment with the contents on first use.
@@ -104,8 +109,8 @@ fs::path isolated_environment(const Interpreter& python, const Strings& requirem
                     {.argv = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
         if (requirements.empty()) return;
         Strings arguments = {"--python", folder / "bin/python", "install"};
-        if (!index.empty()) arguments.push_back("--index-url=" + index);
         append(arguments, index_options);
+        if (!index.empty()) arguments.push_back("--index-url=" + index);
         append(arguments, requirements);
         sys::run_to("install " + what, pip_command(python, arguments));
       },
@@ -136,14 +141,18 @@ Strings installed_packages(const fs::path& environment) {
   return packages;
 }
 
+std::string version_among(const Strings& packages, const std::string& name) {
+  for (const std::string& package : packages) {
+    const auto [its_name, version] = split_once(package, "==");
+    if (pep::canonical_name(its_name) == name) return std::string(version);
+  }
+  return "";
+}
+
 bool is_met_by(const std::string& requirement, const Strings& packages) {
   const pep::Requirement wanted = pep::Requirement::parse(requirement);
-  return wanted.extras.empty() && wanted.url.empty() &&
-         std::ranges::any_of(packages, [&](const std::string& package) {
-           const auto [name, version_text] = split_once(package, "==");
-           const auto version = pep::Version::parse(version_text);
-           return pep::canonical_name(name) == wanted.name && version && wanted.versions.allows(*version);
-         });
+  const auto version = pep::Version::parse(version_among(packages, wanted.name));
+  return wanted.extras.empty() && wanted.url.empty() && version && wanted.versions.allows(*version);
 }
 
 }  // namespace wheelsmith::toolchain

@@ -35,6 +35,8 @@ Strings platform_options(const policy::LinuxTag& platform, const policy::Platfor
 
 /// "NAME==VERSION" for each package in a virtual environment.
 Strings installed_packages(const fs::path& environment);
+/// The version of a package among such packages; empty if it is not there.
+std::string version_among(const Strings& packages, const std::string& name);
 /// True only if it is plain from their names and versions that the requirement is met.
 bool is_met_by(const std::string& requirement, const Strings& packages);
 

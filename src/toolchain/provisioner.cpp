@@ -53,6 +53,12 @@ Provisioner::Provisioner(store::Fetcher fetcher, const policy::Policy& policy)
   settings_.allow_only({"python", "compiler", "cuda", "rocm", "old_systems", "programs"});
 }
 
+Provisioner Provisioner::with_indexes(recipe::Indexes indexes) const {
+  Provisioner copy = *this;
+  copy.indexes_ = std::move(indexes);
+  return copy;
+}
+
 fs::path Provisioner::conda(const Strings& specs, const std::string& machine,
                             const std::string& glibc) const {
   const std::string request = std::string(trim(fmt("{} for {} {}", join(specs, " "), machine, glibc)));
@@ -133,10 +139,6 @@ std::string series_of(std::string_view version) {
   std::vector<std::uint64_t> numbers = dotted_numbers(version_in(version));
   numbers.resize(std::min<size_t>(numbers.size(), 2));
   return dotted(numbers);
-}
-
-bool is_of_series(std::string_view version, std::string_view wanted) {
-  return wanted.empty() || fmt("{}.", version).starts_with(fmt("{}.", wanted));
 }
 
 std::string filled_in(std::string text, const std::map<std::string, std::string>& values) {

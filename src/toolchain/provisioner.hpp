@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "policy/policy.hpp"
+#include "recipe/indexes.hpp"
 #include "store/fetcher.hpp"
 #include "sys/process.hpp"
 #include "toolchain/pins.hpp"
@@ -37,6 +38,10 @@ class Provisioner {
   const policy::Policy& policy() const { return *policy_; }
   /// Whatever gets packages obeys these, and adds to them what it gets.
   Pins& pins() const { return *pins_; }
+  /// Where pip looks, besides what the user's settings say.
+  const recipe::Indexes& indexes() const { return indexes_; }
+  /// A copy that shares the pins.
+  Provisioner with_indexes(recipe::Indexes indexes) const;
   /// A table of configs/toolchains.toml.
   const Value& settings(std::string_view table) const { return settings_.at(table); }
 
@@ -55,6 +60,7 @@ class Provisioner {
   store::Fetcher fetcher_;
   const policy::Policy* policy_;
   Value settings_;
+  recipe::Indexes indexes_;
 };
 
 /// "linux-64", "linux-aarch64".
@@ -68,10 +74,6 @@ std::string version_in(std::string_view output);
 
 /// "7.14" for "7.14.0a20260602".
 std::string series_of(std::string_view version);
-
-/// Whether `version` is of the series `wanted`, as "13.0.88" is of "13" and "13.0". An empty series takes
-/// all.
-bool is_of_series(std::string_view version, std::string_view wanted);
 
 /// Puts each value in place of its "{name}", as the settings in toolchains.toml spell it.
 std::string filled_in(std::string text, const std::map<std::string, std::string>& values);

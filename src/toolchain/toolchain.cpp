@@ -4,6 +4,7 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "toolchain/cxx_runtime.hpp"
 #include "toolchain/folder_contents.hpp"
 #include "toolchain/hip_wrappers.hpp"
 
@@ -12,16 +13,15 @@ namespace {
 
 using gpu::Family;
 
-constexpr std::string_view hide_libstdcxx = "--exclude-libs=libstdc++.a";
-
 void add_host_compiler(const Compiler& compiler, const std::string& ccache, const Strings& linker_flags,
                        FolderContents& contents) {
   std::string flags;
   std::string specs = compiler.specs;
-  if (compiler.needs_static_libstdcxx) {
-    // Unlike -static-libstdc++, a linker script also catches a build that passes -lstdc++ itself.
-    // Before glibc 2.34, a program needs libpthread with it.
-    contents.files["lib/libstdc++.so"] = "INPUT(-l:libstdc++.a AS_NEEDED(-lpthread))\n";
+  // A linker that a build brings, as Rust does, knows of the sysroot only if gcc is told about it.
+  if (!compiler.sysroot.empty()) flags += " " + shell_quote("--sysroot=" + compiler.sysroot.string());
+  if (!compiler.libstdcxx_script.empty()) {
+    // Unlike an option, a linker script also catches a build that passes -lstdc++ itself.
+    contents.files["lib/libstdc++.so"] = compiler.libstdcxx_script;
     flags += " -L\"$here/lib\"";
   }
   // gcc takes a -Wl option for something to link, which breaks `gcc -v`.
@@ -48,7 +48,7 @@ std::string host_flags_for_clang(const Compiler& compiler, const Strings& linker
   if (!compiler.sysroot.empty()) flags.push_back("--sysroot=" + compiler.sysroot.string());
   for (const std::string& flag : linker_flags) flags.push_back("-Wl," + flag);
   return fmt("{}{} -L\"$here/sdk/lib\"", shell_line(flags),
-             compiler.needs_static_libstdcxx ? " -L\"$here/lib\"" : "");
+             compiler.libstdcxx_script.empty() ? "" : " -L\"$here/lib\"");
 }
 
 /// One layout, whether the toolkit is the user's, in pieces, or partly for another machine.
@@ -72,6 +72,42 @@ void add_sdk(const GpuToolkit& gpu, FolderContents& contents) {
   for (const fs::path& file : sys::list_folder(gpu.libraries, "libcu*.so.*")) {
     contents.links.try_emplace(fmt("sdk/lib/{}.so", split_once(file.filename().native(), ".so.").first),
                                file);
+  }
+}
+
+/// nvcc's own default is one old GPU, which is never what a cell is for.
+constexpr std::string_view default_to_targets = R"(
+for argument in "$@" $NVCC_PREPEND_FLAGS $NVCC_APPEND_FLAGS; do
+  case "$argument" in
+    -arch* | --gpu-architecture* | -gencode* | --generate-code* | -code* | --gpu-code*) targets= ;;
+    # These allow only one target, or compile nothing.
+    -ptx | --ptx | -cubin | --cubin | -E | --preprocess | -M | -MM | --generate-*dependencies) targets= ;;
+    -V | --version | -h | --help | --list-gpu-* | -v | --verbose | -dryrun | --dryrun) targets= ;;
+    -optf* | --options-file*) file=${argument#*=}; named=1 ;;
+    *) file=${named:+$argument} named= ;;
+  esac
+  if [ -f "$file" ] && grep -Eq -e '-arch|-gpu-architecture|-gencode|-generate-code' "$file"; then targets=; fi
+done
+)";
+
+void add_nvcc(const recipe::Variant& variant, const GpuToolkit& gpu, const Value& settings,
+              const std::string& compiler_cache, FolderContents& contents) {
+  Strings nvcc = {compiler_cache};
+  append(nvcc, gpu.compiler);
+  append(nvcc, settings["flags"].texts());
+  const Strings targets =
+      mapped(variant.targets, [](const gpu::Target& target) { return "-gencode=" + target.gencode(); });
+  // A target's options hold brackets, which the shell must not take for a pattern.
+  contents.scripts["bin/" + gpu.compiler_name] =
+      fmt("set -f\ntargets={}{}", shell_quote(join(targets, " ")), default_to_targets) +
+      fmt("exec {} -L\"$here/sdk/lib\" $targets \"$@\"\n", shell_line(nvcc));
+  // Meson reads the version from this file, and looks for the rest in the folder of the target.
+  if (!contents.links.contains("sdk/version.txt"))
+    contents.files["sdk/version.txt"] = fmt("CUDA Version {}\n", gpu.version);
+  const std::string folder = settings["target_folders"][variant.machine].text();
+  for (const std::string& name : {folder, variant.machine + "-linux"}) {
+    contents.links[fmt("sdk/targets/{}/include", name)] = "../../include";
+    contents.links[fmt("sdk/targets/{}/lib", name)] = "../../lib";
   }
 }
 
@@ -170,7 +206,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   const Value settings =
       variant.family == Family::Cpu ? Value() : provisioner.settings(gpu::name_of(variant.family));
   Strings linker_flags = settings["linker_flags"].texts();
-  if (toolchain.compiler.needs_static_libstdcxx) linker_flags.emplace_back(hide_libstdcxx);
+  if (!toolchain.compiler.libstdcxx_script.empty()) append(linker_flags, options_that_hide_libstdcxx());
   add_host_compiler(toolchain.compiler, ccache.path, linker_flags, contents);
   if (variant.family != Family::Cpu) {
     add_sdk(gpu, contents);
@@ -178,10 +214,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
     append(toolchain.library_folders, gpu.more_libraries);
   }
   if (variant.family == Family::Cuda) {
-    Strings nvcc = {ccache.path};
-    append(nvcc, gpu.compiler);
-    append(nvcc, settings["flags"].texts());
-    contents.add_script({gpu.compiler_name}, shell_line(nvcc) + " -L\"$here/sdk/lib\"");
+    add_nvcc(variant, gpu, settings, ccache.path, contents);
   } else if (variant.family == Family::Rocm) {
     add_hip_wrappers({.rocm = gpu,
                       .settings = settings,

@@ -1,0 +1,89 @@
+#include "importers/shell_words.hpp"
+
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::importers {
+namespace {
+
+constexpr size_t most_patterns = 10'000;
+
+/// The quote that is open after `c`; 0 for none.
+char quote_after(char open, char c) {
+  if (open != 0) return c == open ? '\0' : open;
+  return c == '"' || c == '\'' ? c : '\0';
+}
+
+Strings alternatives(std::string_view inside) {
+  const auto first = parse_number(split_once(inside, "..").first);
+  const auto last = parse_number(split_once(inside, "..").second);
+  if (!first || !last) return split(inside, ',');
+  Strings numbers;
+  for (std::uint64_t number = *first; number <= *last && numbers.size() <= most_patterns; ++number)
+    numbers.push_back(std::to_string(number));
+  return numbers;
+}
+
+}  // namespace
+
+std::optional<Strings> shell_words(std::string_view command) {
+  Strings found;
+  char quote = 0;
+  bool is_in_word = false;
+  for (size_t i = 0; i < command.size(); ++i) {
+    const char c = command[i];
+    if (quote == 0 && std::string_view("|&;<>()`\n").contains(c)) return std::nullopt;
+    if (quote == 0 && (c == ' ' || c == '\t')) {
+      is_in_word = false;
+      continue;
+    }
+    if (!std::exchange(is_in_word, true)) found.emplace_back();
+    if (c == '\\' && quote != '\'' && i + 1 < command.size()) {
+      found.back() += command[++i];
+    } else if (const char before = std::exchange(quote, quote_after(quote, c)); before == quote) {
+      found.back() += c;
+    }
+  }
+  return quote == 0 ? std::optional(found) : std::nullopt;
+}
+
+Strings split_at_and(std::string_view line) {
+  Strings commands;
+  char quote = 0;
+  size_t start = 0;
+  for (size_t i = 0; i <= line.size(); ++i) {
+    if (i == line.size() || (quote == 0 && line.substr(i).starts_with("&&"))) {
+      commands.emplace_back(trim(line.substr(start, i - start)));
+      start = std::min(++i + 1, line.size());
+    } else if (line[i] == '\\' && quote != '\'' && i + 1 < line.size()) {
+      ++i;
+    } else {
+      quote = quote_after(quote, line[i]);
+    }
+  }
+  std::erase(commands, "");
+  return commands;
+}
+
+Strings expand_braces(const std::string& pattern) {
+  Strings done;
+  for (Strings pending = {pattern}; !pending.empty();) {
+    const std::string text = pending.back();
+    pending.pop_back();
+    const size_t close = text.find('}');
+    const size_t open = close == std::string::npos ? close : text.rfind('{', close);
+    if (open == std::string::npos) {
+      done.push_back(text);
+      continue;
+    }
+    for (const std::string& choice : alternatives(std::string_view(text).substr(open + 1, close - open - 1)))
+      pending.push_back(text.substr(0, open) + choice + text.substr(close + 1));
+    if (done.size() + pending.size() > most_patterns) fail("'{}' stands for too many patterns", pattern);
+  }
+  std::ranges::reverse(done);
+  return done;
+}
+
+}  // namespace wheelsmith::importers

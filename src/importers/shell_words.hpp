@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/lists.hpp"
+
+// Enough of the shell's grammar to recognise simple commands. Nothing is ever run or expanded.
+namespace wheelsmith::importers {
+
+/// The words, without their quotes. Empty if a quote is open, or if there is an operator such as | or >.
+std::optional<Strings> shell_words(std::string_view command);
+
+/// The commands that && joins, outside quotes.
+Strings split_at_and(std::string_view line);
+
+/// "cp3{12,13}-*" gives "cp312-*" and "cp313-*", and so does "cp3{12..13}-*".
+Strings expand_braces(const std::string& pattern);
+
+}  // namespace wheelsmith::importers

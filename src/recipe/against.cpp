@@ -1,0 +1,83 @@
+#include "recipe/against.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "pep/name.hpp"
+
+namespace wheelsmith::recipe {
+namespace {
+
+void add_value(std::vector<Axis>& axes, const std::string& package, const std::string& version,
+               const Value& where) {
+  if (!pep::is_valid_name(package)) where.refuse(fmt("'{}' is not the name of a package", package));
+  if (version.empty() || dotted(dotted_numbers(version)) != version)
+    where.refuse(fmt("'{}' is not a release of {} such as \"2.12\"; list each one, without operators",
+                     version, package));
+  Axis* axis = find_by(axes, &Axis::package, pep::canonical_name(package));
+  if (!axis) axis = &axes.emplace_back(Axis{.package = pep::canonical_name(package)});
+  add_unique(axis->versions, version);
+  std::ranges::sort(axis->versions, {}, dotted_numbers);
+}
+
+}  // namespace
+
+std::string Against::label() const { return replace_all(package, "-", "") + version; }
+
+std::string Against::build_pin() const { return fmt("{}=={}.*", package, built_against()); }
+
+std::string Against::wheel_requirement() const {
+  return is_stable() ? fmt("{}>={}", package, floor) : build_pin();
+}
+
+std::string Against::test_pin() const {
+  return is_of_series(locked, version) ? fmt("{}=={}", package, locked) : fmt("{}=={}.*", package, version);
+}
+
+std::vector<Axis> read_axes(const Value& table) {
+  std::vector<Axis> axes;
+  for (const auto& [package, values] : table.fields()) {
+    if (values.texts().empty()) values.refuse(fmt("list at least one release of {}", package));
+    for (const std::string& version : values.texts()) add_value(axes, package, version, values);
+  }
+  return axes;
+}
+
+std::vector<Axis> parse_axes(const Strings& arguments) {
+  std::vector<Axis> axes;
+  for (const std::string& argument : arguments) {
+    const Value where = Value().placed({.file = "--against " + argument});
+    std::string package;
+    for (const std::string& item : split(argument, ',')) {
+      if (item.contains('=')) package = trim(split_once(item, "=").first);
+      if (package.empty()) where.refuse("write it as PACKAGE=VERSION, such as torch=2.12");
+      add_value(axes, package, std::string(trim(item.substr(item.rfind('=') + 1))), where);
+    }
+  }
+  return axes;
+}
+
+Value against_json(const AgainstList& against) {
+  return Value::table(
+      mapped(against, [](const Against& each) { return Field{.key = each.package, .value = each.version}; }));
+}
+
+AgainstList against_from_json(const Value& json) {
+  return mapped(json.fields(), [](const Field& field) {
+    return Against{.package = field.key, .version = field.value.text()};
+  });
+}
+
+std::string id_part(const AgainstList& against, bool pinned_only) {
+  std::string part;
+  for (const Against& each : against) {
+    if (!pinned_only || !each.is_stable()) part += "-" + each.label();
+  }
+  return part;
+}
+
+std::string against_text(const Value& json) {
+  return join(mapped(json.fields(), [](const Field& field) { return field.key + " " + field.value.text(); }),
+              " and ");
+}
+
+}  // namespace wheelsmith::recipe
