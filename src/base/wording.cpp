@@ -93,10 +93,14 @@ std::string nearest(std::string_view word, const Strings& candidates) {
   return best == candidates.end() ? "" : *best;
 }
 
-std::string did_you_mean(std::string_view word, const Strings& candidates) {
+std::string close_to(std::string_view word, const Strings& candidates) {
   const std::string best = nearest(word, candidates);
-  const bool is_close = !best.empty() && keystrokes(word, best) <= std::max<size_t>(word.size() / 3, 1);
-  return is_close ? fmt("did you mean '{}'? ", best) : "";
+  return keystrokes(word, best) <= std::max<size_t>(word.size() / 3, 1) ? best : "";
+}
+
+std::string did_you_mean(std::string_view word, const Strings& candidates) {
+  const std::string best = close_to(word, candidates);
+  return best.empty() ? "" : fmt("did you mean '{}'? ", best);
 }
 
 std::string suggest(std::string_view word, const Strings& candidates) {

@@ -17,7 +17,9 @@ std::string abridged(const Strings& items, size_t most = 5);
 std::string human_size(std::uint64_t bytes);
 /// The candidate that takes the fewest keystrokes to reach; empty if there are none.
 std::string nearest(std::string_view word, const Strings& candidates);
-/// "did you mean 'x'? ", if a candidate is close enough to be what was meant; else empty.
+/// The same, but empty unless it is close enough to be what was meant.
+std::string close_to(std::string_view word, const Strings& candidates);
+/// "did you mean 'x'? ", if there is such a candidate; else empty.
 std::string did_you_mean(std::string_view word, const Strings& candidates);
 /// "did you mean 'x'? Valid here: x, y", or without a close one "valid here: x, y".
 std::string suggest(std::string_view word, const Strings& candidates);
