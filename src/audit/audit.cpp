@@ -61,12 +61,15 @@ class Auditor {
       if (can_run && validator.check) validator.check(wheel, found);
       for (Observation& seen : found) file(validator, index, std::move(seen));
     }
-    if (result_.wheels[index].ran.empty() && result_.wheels[index].blocked.empty()) {
+    // A selection of checks for wheels is no fault of the source distribution beside them.
+    const bool may_go_unchecked = facts.is_sdist() && request_->inputs.size() > 1;
+    if (result_.wheels[index].ran.empty() && result_.wheels[index].blocked.empty() && !may_go_unchecked) {
       fail("the selection leaves no check to run; some need --index, --online or --baseline");
     }
   }
 
   bool is_asked_for(const Validator& validator, const Subject& wheel) const {
+    if (validator.judges == (wheel.facts.is_sdist() ? Judges::Wheels : Judges::Sdists)) return false;
     switch (validator.only_with) {
       case Option::None: return true;
       case Option::Index: return !wheel.options.index.empty();
@@ -90,7 +93,7 @@ class Auditor {
     std::map<std::string, std::map<pep::Version, std::vector<size_t>>> projects;
     std::map<std::string, std::vector<pep::WheelName>> names;
     for (const Audited& wheel : result_.wheels) {
-      if (!wheel.summary.name) continue;
+      if (!wheel.summary.name || wheel.summary.name->is_sdist()) continue;
       projects[wheel.summary.name->project()][wheel.summary.name->version].push_back(wheel.position);
       names[wheel.summary.name->project()].push_back(*wheel.summary.name);
     }

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pep/name.hpp"
+#include "wheel/sdist_facts.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -23,6 +24,7 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
   if (facts.metadata) requirements = requirements_that_apply(*facts.metadata);
   if (!options.index.empty()) index = policy::IndexRules::load(options.index, policy.config);
   if (facts.metadata) description = Description::read(*facts.metadata);
+  if (facts.is_sdist()) return;
   if (view.machine) site.install(facts);
   std::vector<elf::Object> binaries = site.objects();
   std::erase_if(binaries,
@@ -61,6 +63,7 @@ std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member)
 
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             Progress* progress) {
+  if (pep::is_sdist_file(wheel.native())) return wheel::read_sdist_facts(wheel);
   wheel::Extras extras = {
       .progress = progress, .includes = true, .foreign_binaries = true, .kernel_packs = true};
   for (const policy::Runtime& runtime : policy.vendors.runtimes())

@@ -21,6 +21,8 @@ enum class Part : std::uint8_t { Archive, Name, Metadata, WheelFile, Record };
 /// Without its option, a check neither runs nor counts as passed.
 enum class Option : std::uint8_t { None, Index, Online, Baseline };
 
+enum class Judges : std::uint8_t { Wheels, Sdists, Both };
+
 /// What a check found. The hint is only for advice more exact than the validator's own `fix`.
 struct Observation {
   std::string path;
@@ -43,6 +45,7 @@ struct Validator {
   void (*check)(const Subject& wheel, Observations& found) = nullptr;
   /// In place of `check`, for what shows only across wheels.
   void (*check_release)(const Release& release, Observations& found) = nullptr;
+  Judges judges = Judges::Wheels;
 };
 
 /// A validator's file makes one of these, and is thereby part of every audit.

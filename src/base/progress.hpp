@@ -18,4 +18,20 @@ class Progress {
   virtual void unwatch(const std::string& /*task*/) {}
 };
 
+/// Shows a task as running, however it ends.
+class Watch {
+ public:
+  Watch(Progress& progress, std::string task, std::string_view stage, const std::string& log)
+      : progress_(&progress), task_(std::move(task)) {
+    progress_->watch(task_, stage, log);
+  }
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch() { progress_->unwatch(task_); }
+
+ private:
+  Progress* progress_;
+  std::string task_;
+};
+
 }  // namespace wheelsmith

@@ -31,7 +31,7 @@ class Audit : public Command {
   }
 
   void declare(Options& options) override {
-    options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
+    options.list("WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
     options.list("--arch", "ARCH", recipe_.selection.archs, "GPU targets that each wheel must serve");
     options.list("--python", "VERSION", pythons_, "Pythons that the release must cover");
     options.text("--expect-version", "VERSION", expected_version_, "The version that the wheels must have");
@@ -56,16 +56,19 @@ class Audit : public Command {
   }
 
   int run(const Context& context) override {
-    const Paths wheels = find_wheels(wheels_);
+    const Paths wheels = find_inputs(wheels_, Takes::WheelsAndSdists, context);
     const auto versions = expected_versions();
     audit::Request request = {.with = find_wheels(with_),
                               .baseline = find_wheels(baseline_),
                               .jobs = context.jobs,
                               .progress = &context.console};
+    const bool is_release = std::ranges::count_if(wheels, [](const fs::path& file) {
+                              return !pep::is_sdist_file(file.native());
+                            }) > 1;
     for (const fs::path& wheel : wheels) {
       audit::Options options =
           recipe_.name.empty() ? audit::Options::from_manifest(store::read_manifest(wheel), context.policy)
-                               : options_from_recipe(wheel, wheels.size() > 1, context);
+                               : options_from_recipe(wheel, is_release, context);
       add_command_line(options, context);
       append(options.versions, versions);
       request.inputs.push_back({.wheel = wheel, .options = std::move(options)});

@@ -13,12 +13,13 @@ class Publish : public Command {
   }
 
   void declare(Options& options) override {
-    options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
+    options.list("WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
     release_.declare(options);
   }
 
   int run(const Context& context) override {
-    return release_.release(find_wheels(wheels_), {}, *release_.open(context), context);
+    return release_.release(find_inputs(wheels_, Takes::WheelsAndSdists, context), {},
+                            *release_.open(context), context);
   }
 
  private:

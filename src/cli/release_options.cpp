@@ -81,7 +81,7 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
       const recipe::Cell cell = cell_for_wheel(wheels[i], recipe_, context);
       options = audit_options_for(wheels[i], cell, context);
       wheel.demands = cell.demands;
-      wheel.channel = cell.variant.channel;
+      if (!pep::is_sdist_file(wheels[i].native())) wheel.channel = cell.variant.channel;
     }
     if (!channels.empty()) wheel.channel = channels[i];
     if (channel_) wheel.channel = channel_;

@@ -40,8 +40,9 @@ class Repair : public Command {
   }
 
   int run(const Context& context) override {
-    std::vector<repair::Request> requests = mapped(
-        find_wheels(wheels_), [&](const fs::path& wheel) { return options_.request_for(wheel, context); });
+    std::vector<repair::Request> requests =
+        mapped(find_inputs(wheels_, Takes::Wheels, context),
+               [&](const fs::path& wheel) { return options_.request_for(wheel, context); });
     repair::Repairer repairer(context.policy, context.cache, context.console,
                               mapped(find_wheels(with_), [&](const fs::path& wheel) {
                                 return audit::read_reference(wheel, context.policy, context.jobs);

@@ -56,7 +56,7 @@ class Retag : public Command {
   }
 
   int run(const Context& context) override {
-    const Paths wheels = find_wheels(wheels_);
+    const Paths wheels = find_inputs(wheels_, Takes::Wheels, context);
     repair::Request request = {
         .output_folder = output_folder_, .keep_tags = true, .retag = settings(wheels), .jobs = context.jobs};
     repair::Repairer repairer(context.policy, context.cache, context.console);

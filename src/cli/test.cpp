@@ -80,7 +80,7 @@ class Test : public Command {
   }
 
   int run(const Context& context) override {
-    const Paths wheels = find_wheels(wheels_);
+    const Paths wheels = find_inputs(wheels_, Takes::Wheels, context);
     if (dismissal_) return dismiss(wheels, *dismissal_, context);
     reports_.require_writable();
     if (!lock_file_.empty() && options_.recipe.name.empty()) fail("--lock goes with -r");

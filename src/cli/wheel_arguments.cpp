@@ -1,6 +1,7 @@
 #include "cli/wheel_arguments.hpp"
 
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "pep/wheel_name.hpp"
 #include "store/manifest.hpp"
@@ -8,15 +9,49 @@
 
 namespace wheelsmith::cli {
 
-Paths find_wheels(const Strings& arguments) {
-  Paths wheels;
+namespace {
+
+Paths find_files(const Strings& arguments, Takes takes, Strings& skipped) {
+  const auto is_taken = [&](const fs::path& file) {
+    return file.extension() == ".whl" ||
+           (takes == Takes::WheelsAndSdists && pep::is_sdist_file(file.native()));
+  };
+  Paths files;
   for (const std::string& argument : arguments) {
     if (!fs::exists(argument)) fail("{}: no such file or folder", argument);
-    const Paths found = sys::is_folder(argument) ? sys::list_folder(argument, "*.whl") : Paths{argument};
-    if (found.empty()) fail("{}: there are no wheels in this folder", argument);
-    for (const fs::path& wheel : found) add_unique(wheels, wheel.lexically_normal());
+    if (!sys::is_folder(argument)) {
+      if (pep::is_sdist_file(argument) && !is_taken(argument))
+        fail("{} is a source distribution, and only a wheel will do here", argument);
+      add_unique(files, fs::path(argument).lexically_normal());
+      continue;
+    }
+    const Paths entries = sys::list_folder(argument);
+    if (std::ranges::none_of(entries, is_taken)) fail("{}: there are no wheels in this folder", argument);
+    for (const fs::path& entry : entries) {
+      if (is_taken(entry)) {
+        add_unique(files, entry.lexically_normal());
+      } else if (!matches_any({".*", "*.manifest.json"}, entry.filename().native())) {
+        skipped.push_back(entry.lexically_normal());
+      }
+    }
   }
-  return wheels;
+  return files;
+}
+
+}  // namespace
+
+Paths find_wheels(const Strings& arguments) {
+  Strings skipped;
+  return find_files(arguments, Takes::Wheels, skipped);
+}
+
+Paths find_inputs(const Strings& arguments, Takes takes, const Context& context) {
+  Strings skipped;
+  Paths files = find_files(arguments, takes, skipped);
+  for (const std::string& entry : skipped)
+    context.console.say(fmt("note: {} is skipped, since it is not a wheel{}", entry,
+                            takes == Takes::Wheels ? "" : " or a source distribution (.tar.gz)"));
+  return files;
 }
 
 audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell, const Context& context) {

@@ -10,6 +10,10 @@ namespace wheelsmith::cli {
 /// Each argument is a wheel or a folder of wheels. Throws Error for one that is missing or empty.
 Paths find_wheels(const Strings& arguments);
 
+enum class Takes : std::uint8_t { Wheels, WheelsAndSdists };
+/// The same for what a command works on. It says what else is in a folder, and so is left alone.
+Paths find_inputs(const Strings& arguments, Takes takes, const Context& context);
+
 /// The cells of the recipe that this wheel is for, by its local version, machine and Python: several for an
 /// abi3 or pure wheel. Throws Error if there is none.
 std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOptions& recipe,

@@ -3,6 +3,7 @@
 
 #include "importers/cibuildwheel.hpp"
 
+#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -35,7 +36,8 @@ bool is_wanted(pep::Python python, const Value& table, const PythonChoice& pytho
     return std::ranges::any_of(patterns_in(table["build"]),
                                [&](const std::string& pattern) { return matches(glob, pattern); });
   };
-  if (!contains(pythons.usual, pep::Python{.minor = python.minor}) && !is_named_by(python.interpreter_tag() + "*"))
+  if (!contains(pythons.usual, pep::Python{.minor = python.minor}) &&
+      !is_named_by(python.interpreter_tag() + "*"))
     return false;
   return !python.free_threaded || is_named_by("cp*t-*") || table["free-threaded-support"].flag() ||
          contains(patterns_in(table["enable"]), "cpython-freethreading");
@@ -44,10 +46,10 @@ bool is_wanted(pep::Python python, const Value& table, const PythonChoice& pytho
 Value combined(const Value& first, const Value& second) {
   Value::List items = first.items();
   append(items, second.items());
-  if (!first.is_table() && !second.is_table()) return items;
-  Value table = first.is_table() ? first : Value::table({});
+  if (first.kind() != Value::Kind::Table && second.kind() != Value::Kind::Table) return items;
+  Value table = first.kind() == Value::Kind::Table ? first : Value::table({});
   for (const auto& [key, value] : second.fields())
-    table.set(key, value.is_list() ? combined(table[key], value) : value);
+    table.set(key, value.kind() == Value::Kind::List ? combined(table[key], value) : value);
   return table;
 }
 
@@ -72,7 +74,8 @@ Value options_for(const Build& build, const Value& table, CibuildwheelOptions& r
       if (rule == "prepend") options.set(name, combined(value, earlier));
     }
   }
-  const Value& test_skip = table["linux"]["test-skip"].is_null() ? table["test-skip"] : table["linux"]["test-skip"];
+  const Value& test_skip =
+      table["linux"]["test-skip"].is_null() ? table["test-skip"] : table["linux"]["test-skip"];
   if (matches_any(patterns_in(test_skip), build.identifier())) {
     for (const Field& option : Value::Table(options.fields())) {
       if (option.key.contains("test")) options.erase(option.key);
@@ -94,17 +97,20 @@ void set_nested(Value& document, std::string_view key, const Value& value) {
 }
 
 /// The `when` tables that together hold for just the chosen builds.
-Value::List conditions_for(const std::vector<Build>& builds, const std::function<bool(const Build&)>& is_chosen) {
+Value::List conditions_for(const std::vector<Build>& builds,
+                           const std::function<bool(const Build&)>& is_chosen) {
   const auto pythons_on = [&](const std::string& machine, bool chosen) {
     Strings pythons;
     for (const Build& build : builds) {
-      if (build.machine == machine && (!chosen || is_chosen(build))) pythons.push_back(build.python.abi_tag());
+      if (build.machine == machine && (!chosen || is_chosen(build)))
+        pythons.push_back(build.python.abi_tag());
     }
     return pythons;
   };
   const Strings machines = recipe::machines();
   const Strings first = pythons_on(machines.front(), true);
-  if (std::ranges::all_of(machines, [&](const std::string& machine) { return pythons_on(machine, true) == first; }))
+  if (std::ranges::all_of(machines,
+                          [&](const std::string& machine) { return pythons_on(machine, true) == first; }))
     return first.empty() ? Value::List() : Value::List{Value::table({{"python", first}})};
   Value::List conditions;
   for (const std::string& machine : machines) {
@@ -150,21 +156,25 @@ void list_other_platforms(const Value& table, const std::vector<Build>& builds, 
   }
   for (const Value& override : table["overrides"].items()) {
     const Strings patterns = patterns_in(override.at("select"));
-    if (std::ranges::none_of(builds, [&](const Build& build) { return matches_any(patterns, build.identifier()); }))
-      left_out.push_back(fmt("the override for {}: it selects none of these builds", join(override["select"].texts(), " ")));
+    if (std::ranges::none_of(builds,
+                             [&](const Build& build) { return matches_any(patterns, build.identifier()); }))
+      left_out.push_back(
+          fmt("the override for {}: it selects none of these builds", join(override["select"].texts(), " ")));
   }
   left_out.emplace_back("any builds for musl, PyPy, other machines, or Pythons that are not in the matrix");
 }
 
 }  // namespace
 
-CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project, const PythonChoice& pythons) {
+CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
+                                const PythonChoice& pythons) {
   const Value& table = pyproject["tool"]["cibuildwheel"];
   CarriedOver result = {.recipe = Value::table({})};
   if (table.is_null()) return result;
   Value selection = table;
   for (const auto& [name, value] : table["linux"].fields()) selection.set(name, value);
-  const auto allowed = pep::Specifiers::parse(pyproject["project"]["requires-python"].text()).value_or(pep::Specifiers());
+  const auto allowed =
+      pep::Specifiers::parse(pyproject["project"]["requires-python"].text()).value_or(pep::Specifiers());
   const Strings built = selection["build"].is_null() ? Strings{"*"} : patterns_in(selection["build"]);
 
   CibuildwheelOptions reader(pyproject, project, result.left_out);
@@ -186,7 +196,8 @@ CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
     chosen.push_back(python);
     append(builds, own);
   }
-  if (builds.empty()) table.refuse("[tool.cibuildwheel] selects no manylinux build of a Python that wheelsmith knows");
+  if (builds.empty())
+    table.refuse("[tool.cibuildwheel] selects no manylinux build of a Python that wheelsmith knows");
   if (chosen != usual) set_nested(result.recipe, "matrix.python", mapped(chosen, &pep::Python::text));
   add_settings(builds, result.recipe);
   list_other_platforms(table, builds, result.left_out);

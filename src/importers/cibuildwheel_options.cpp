@@ -1,5 +1,6 @@
 #include "importers/cibuildwheel_options.hpp"
 
+#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/scanner.hpp"
 #include "base/text.hpp"
@@ -37,7 +38,8 @@ std::optional<Strings> arguments_of(const std::string& program, const std::strin
   const Strings argv = shell_words(command).value_or(Strings());
   const bool is_module = argv.size() > 2 && matches_any({"python*", "{python}"}, argv[0]) && argv[1] == "-m";
   const size_t at = is_module ? 2 : 0;
-  if (argv.empty() || !matches_any({program, program + "3", "{" + program + "}"}, argv[at])) return std::nullopt;
+  if (argv.empty() || !matches_any({program, program + "3", "{" + program + "}"}, argv[at]))
+    return std::nullopt;
   return Strings(argv.begin() + static_cast<std::ptrdiff_t>(at) + 1, argv.end());
 }
 
@@ -53,7 +55,7 @@ void CibuildwheelOptions::leave_out(const std::string& what, std::string_view re
 
 Value CibuildwheelOptions::normal_form(const std::string& name, const Value& written) {
   if (matches_any({"before-*", "test-command"}, name)) return split_at_and(join(written.texts(), " && "));
-  if (written.is_list() || written.is_table()) return written;
+  if (written.kind() == Value::Kind::List || written.kind() == Value::Kind::Table) return written;
   const bool is_table = matches_any({"*environment", "config-settings"}, name);
   if (!is_table && !matches_any({"test-*", "archs"}, name)) return written;
   // In these options, < and > are parts of requirements.
@@ -119,7 +121,8 @@ Strings CibuildwheelOptions::take_installs(const std::string& option, const Stri
     if (installs && pep::valid_requirements(arguments).size() == arguments.size()) {
       add(key, Value(arguments).items());
     } else {
-      leave_out(fmt("{} `{}`", option, command), fmt("list the packages in {}, and any index in [indexes]", key));
+      leave_out(fmt("{} `{}`", option, command),
+                fmt("list the packages in {}, and any index in [indexes]", key));
     }
   }
   return others;
@@ -151,9 +154,10 @@ bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::pat
   for (const std::string& word : *arguments) {
     if (!takes_value && !word.starts_with('-')) {
       places.push_back(word);
-    } else if (takes_value || !matches_any({"-[vqsxl]", "-v[vsx]*", "-r?*", "--verbose", "--quiet", "--pyargs",
-                                            "--color=*", "--durations=*", "--tb=*", "--showlocals"},
-                                           word)) {
+    } else if (takes_value ||
+               !matches_any({"-[vqsxl]", "-v[vsx]*", "-r?*", "--verbose", "--quiet", "--pyargs", "--color=*",
+                             "--durations=*", "--tb=*", "--showlocals"},
+                            word)) {
       options.push_back(shell_quote(word));
     }
     takes_value = !takes_value && contains(Strings{"-k", "-m", "-W", "-p", "-o"}, word);
@@ -167,7 +171,8 @@ bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::pat
     const std::string place = places.empty() ? "." : places.front();
     const std::string from_top = with_project_as(place, ".");
     const fs::path suite = (from_top == place ? folder / place : fs::path(from_top)).lexically_normal();
-    if (suite.is_absolute() || suite.native().starts_with("..") || !fs::exists(*project_ / suite)) return false;
+    if (suite.is_absolute() || suite.native().starts_with("..") || !fs::exists(*project_ / suite))
+      return false;
     settings_.set("test.suite", suite.has_filename() ? suite.native() : suite.parent_path().native());
   }
   if (!options.empty()) settings_.set("test.env.PYTEST_ADDOPTS", join(options, " "));
@@ -190,14 +195,16 @@ void CibuildwheelOptions::carry_test_command(const Strings& commands) {
 void CibuildwheelOptions::carry_group(const std::string& name, Strings& seen) {
   if (contains(seen, pep::canonical_name(name))) return;
   seen.push_back(pep::canonical_name(name));
-  const Field* group = find_by((*pyproject_)["dependency-groups"].fields(),
-                               [](const Field& field) { return pep::canonical_name(field.key); }, seen.back());
+  const Field* group =
+      find_by((*pyproject_)["dependency-groups"].fields(),
+              [](const Field& field) { return pep::canonical_name(field.key); }, seen.back());
   if (!group) {
     leave_out(fmt("the test group {}", name), "it is not in [dependency-groups]");
     return;
   }
   for (const Value& item : group->value.items())
-    item.is_table() ? carry_group(item.at("include-group").text(), seen) : add("test.requires", {item});
+    item.kind() == Value::Kind::Table ? carry_group(item.at("include-group").text(), seen)
+                                      : add("test.requires", {item});
 }
 
 void CibuildwheelOptions::carry(const std::string& name, const Value& value, const std::string& machine) {
@@ -222,7 +229,8 @@ void CibuildwheelOptions::carry(const std::string& name, const Value& value, con
   } else if (name == "test-groups") {
     Strings seen;
     for (const std::string& group : value.texts()) carry_group(group, seen);
-  } else if (matches("manylinux-*-image", name) && matches_any({"manylinux2014", "manylinux_2_??"}, value.text())) {
+  } else if (matches("manylinux-*-image", name) &&
+             matches_any({"manylinux2014", "manylinux_2_??"}, value.text())) {
     if (name == fmt("manylinux-{}-image", machine)) settings_.set("repair.platform", value);
   } else if (name == "before-all") {
     leave_out(name, "name what the build needs as a [[dependency]], or run it in build.steps");

@@ -1,5 +1,6 @@
 #include "importers/first_recipe.hpp"
 
+#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
@@ -61,7 +62,8 @@ std::string variants_text(const Project& project, bool only_this_machine, const 
     const Strings targets = variant["targets"].texts();
     bool is_wanted = !has_cuda && !has_hip;
     if (!targets.empty()) is_wanted = targets.front().starts_with("gfx") ? has_hip : has_cuda;
-    if (only_this_machine && variant["machine"].text(sys::host_machine()) != sys::host_machine()) is_wanted = false;
+    if (only_this_machine && variant["machine"].text(sys::host_machine()) != sys::host_machine())
+      is_wanted = false;
     const std::string_view start = is_wanted ? "" : "# ";
     text += fmt("\n{}[[variant]]\n", start);
     for (const auto& [key, value] : variant.fields())
@@ -71,7 +73,8 @@ std::string variants_text(const Project& project, bool only_this_machine, const 
 }
 
 /// The two newest that the project allows, of those that exist for the usual CUDA.
-Strings releases_for(const Project& project, const recipe::Framework& framework, const policy::Policy& policy) {
+Strings releases_for(const Project& project, const recipe::Framework& framework,
+                     const policy::Policy& policy) {
   Strings texts = project.pyproject["build-system"]["requires"].texts();
   append(texts, project.pyproject["project"]["dependencies"].texts());
   const recipe::Variant usual = {.family = gpu::Family::Cuda,
@@ -103,7 +106,8 @@ bool add_frameworks(const Project& project, const policy::Policy& policy, Value&
     const std::string& package = framework.package();
     const Strings releases = releases_for(project, framework, policy);
     if (releases.empty()) {
-      advice.push_back(fmt("the project is compiled against {}; list its releases in [matrix.against]", package));
+      advice.push_back(
+          fmt("the project is compiled against {}; list its releases in [matrix.against]", package));
       continue;
     }
     Value matrix = Value::table({{"against", Value::table({{package, releases}})}});
@@ -111,8 +115,8 @@ bool add_frameworks(const Project& project, const policy::Policy& policy, Value&
         !project.mentions(framework.signs("unstable_abi_signs"), sources))
       matrix.set("stable_abi", Strings{package});
     document = recipe::merge(document, Value::table({{"matrix", matrix}}));
-    advice.push_back(fmt("the project is compiled against {}{}; choose its releases in [matrix.against]", package,
-                         matrix["stable_abi"].is_null() ? "" : ", through the stable ABI"));
+    advice.push_back(fmt("the project is compiled against {}{}; choose its releases in [matrix.against]",
+                         package, matrix["stable_abi"].is_null() ? "" : ", through the stable ABI"));
     allows_cross_builds = allows_cross_builds && framework.allows_cross_builds();
   }
   return allows_cross_builds;
@@ -120,9 +124,11 @@ bool add_frameworks(const Project& project, const policy::Policy& policy, Value&
 
 void add_suite(const fs::path& project, Value& document) {
   const auto says_what_to_run = [](const Value& table) {
-    return !table["test"]["suite"].is_null() || !table["test"]["packages"].is_null() || !table["test"]["smoke"].is_null();
+    return !table["test"]["suite"].is_null() || !table["test"]["packages"].is_null() ||
+           !table["test"]["smoke"].is_null();
   };
-  bool has_tests = says_what_to_run(document) || std::ranges::any_of(document["override"].items(), says_what_to_run);
+  bool has_tests =
+      says_what_to_run(document) || std::ranges::any_of(document["override"].items(), says_what_to_run);
   for (const char* folder : {"tests", "test"}) {
     if (!has_tests && sys::is_folder(project / folder)) {
       document = recipe::merge(document, Value::table({{"test", Value::table({{"suite", folder}})}}));
@@ -150,7 +156,8 @@ FirstRecipe first_recipe(const fs::path& folder, const policy::Policy& policy) {
   result.text = "schema = 1\n" + variants_text(project, !allows_cross_builds, policy);
   if (document["matrix"]["against"].is_null() && document["env"].is_null()) result.text += targets_text;
   if (!document.fields().empty()) result.text += fmt("\n{}\n", trim(to_toml(document)));
-  if (document["publish"].is_null() && document["test"].is_null()) result.text += "\n# [test]\n# suite = \"tests\"\n";
+  if (document["publish"].is_null() && document["test"].is_null())
+    result.text += "\n# [test]\n# suite = \"tests\"\n";
   if (project.has("*.hip")) {
     result.text += rocm_text;
     result.advice.emplace_back("for a release, set rocm.index there, so that it is built with AMD's SDK");

@@ -43,5 +43,8 @@ struct WheelName {
 
 /// By its suffix alone.
 constexpr bool is_sdist_file(std::string_view file_name) { return file_name.ends_with(".tar.gz"); }
+constexpr bool is_distribution_file(std::string_view file_name) {
+  return file_name.ends_with(".whl") || is_sdist_file(file_name);
+}
 
 }  // namespace wheelsmith::pep

@@ -66,7 +66,7 @@ class Gate {
   Verdict judge(const std::vector<GateWheel>& wheels, const std::vector<GateWheel>& published) && {
     for (const GateWheel& wheel : wheels) {
       require_sound_build(wheel);
-      require_tests(wheel);
+      if (!wheel.name.is_sdist()) require_tests(wheel);
     }
     std::map<ReleaseId, Wheels> there = by_release(published);
     for (const auto& [release, here] : by_release(wheels)) {
@@ -162,6 +162,7 @@ class Gate {
   }
 
   bool fills(const pep::WheelName& name, const recipe::Cell& cell) const {
+    if (name.is_sdist()) return false;
     // For PyPI, one variant goes out without its local version. Then it must be the only one that is
     // selected.
     const auto installs_it = [&](const recipe::Cell& any) {
@@ -176,6 +177,7 @@ class Gate {
   Strings missing_pythons(const Wheels& here, const Wheels& all) const {
     Strings missing;
     for (const GateWheel* wheel : here) {
+      if (wheel->name.is_sdist()) continue;
       const std::string system = audit::system_of(wheel->name, *platforms_);
       for (const pep::Python python : rules_->pythons) {
         const auto serves = [&](const GateWheel* other) {

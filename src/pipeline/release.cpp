@@ -55,8 +55,14 @@ class Release {
   ReleaseResult prepare() && {
     audit();
     if (!result_.audit.ok()) return std::move(result_);
-    for (size_t i = 0; i < request_->wheels.size(); ++i)
-      admit(request_->wheels[i], result_.audit.wheels[i].summary);
+    // Source distributions come last, so that no installer builds one while its wheels are on their way.
+    for (const bool are_sdists : {false, true}) {
+      for (size_t i = 0; i < request_->wheels.size(); ++i) {
+        const audit::WheelSummary& summary = result_.audit.wheels[i].summary;
+        if (summary.name->is_sdist() == are_sdists)
+          are_sdists ? admit_sdist(request_->wheels[i], summary) : admit(request_->wheels[i], summary);
+      }
+    }
     result_.uploads = in_order_of_need(std::move(result_.uploads));
     const Verdict verdict = judge(wheels_, published(), request_->rules, policy_->platforms);
     append(result_.refusals, verdict.refusals);
@@ -72,13 +78,16 @@ class Release {
                               .jobs = request_->jobs,
                               .progress = progress_};
     Strings projects;
+    Paths wheels;
     for (audit::Input& input : request.inputs) {
       if (!destination_->rules().empty()) input.options.index = destination_->rules();
       input.options.pythons.clear();  // The wheels at the destination count too, which the audit cannot know.
+      if (pep::is_sdist_file(input.wheel.native())) continue;
+      wheels.push_back(input.wheel);
       add_unique(projects, pep::canonical_name(split_once(input.wheel.filename().native(), "-").first));
     }
     // Projects that go out together may depend on one another.
-    if (projects.size() > 1) append(request.with, mapped(request.inputs, &audit::Input::wheel));
+    if (projects.size() > 1) append(request.with, wheels);
     result_.audit = audit::audit(request, *policy_);
   }
 
@@ -119,6 +128,25 @@ class Release {
     result_.uploads.push_back(std::move(upload));
   }
 
+  /// Each channel is an index of its own, so the source goes into all that have wheels of its release.
+  void admit_sdist(ReleaseRequest::Wheel sdist, const audit::WheelSummary& summary) {
+    Strings channels;
+    const auto add_if_of_release = [&](const std::string& file, const std::string& channel) {
+      const auto name = pep::WheelName::try_parse(file);
+      if (name && release_of(*name) == release_of(*summary.name)) add_unique(channels, channel);
+    };
+    if (!sdist.channel && !destination_->index_url("").empty()) {
+      for (const GateWheel& wheel : wheels_) add_if_of_release(wheel.file, wheel.channel);
+      for (const publish::Listed& file : destination_->list(summary.name->project()))
+        add_if_of_release(file.file_name, file.channel);
+    }
+    if (channels.empty()) channels = {sdist.channel.value_or("")};
+    for (const std::string& channel : channels) {
+      sdist.channel = channel;
+      admit(sdist, summary);
+    }
+  }
+
   bool is_channel_of_release(const std::string& channel) const {
     const auto has_cell_in = [&](const std::string& name) {
       return std::ranges::any_of(request_->rules.cells,
@@ -141,7 +169,7 @@ class Release {
     }
     for (const std::string& project : projects) {
       for (const publish::Listed& file : destination_->list(project)) {
-        const auto name = pep::WheelName::try_parse(file.file_name);
+        const auto name = pep::WheelName::try_parse_distribution(file.file_name);
         if (!name || file.is_yanked || !releases.contains(release_of(*name))) continue;
         const std::string manifest = destination_->manifest_of(file);
         found.push_back(

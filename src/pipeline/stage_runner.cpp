@@ -4,25 +4,6 @@
 #include "sys/hash.hpp"
 
 namespace wheelsmith::pipeline {
-namespace {
-
-/// Shows a stage as running, however it ends.
-class Watch {
- public:
-  Watch(Progress& progress, std::string cell, Stage stage, const fs::path& log)
-      : progress_(&progress), cell_(std::move(cell)) {
-    progress_->watch(cell_, name_of(stage), log);
-  }
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-  ~Watch() { progress_->unwatch(cell_); }
-
- private:
-  Progress* progress_;
-  std::string cell_;
-};
-
-}  // namespace
 
 StageRunner::StageRunner(const recipe::Cell& cell, const Shared& shared, CellResult& result)
     : shared_(&shared),
@@ -46,7 +27,7 @@ Value StageRunner::run(Stage stage, const Inputs& inputs, const std::function<Va
     journal_.forget(stage);
     if (stage == Stage::Compile) log_.clear();
     log_.append(fmt("== {}\n", name_of(stage)));
-    const Watch watch(*shared_->provisioner.fetcher().progress, result_->id, stage, log_.path());
+    const Watch watch(*shared_->provisioner.fetcher().progress, result_->id, name_of(stage), log_.path());
     Value entry = perform();
     entry.set("given", inputs.wheel);
     journal_.record(stage, entry["unrepeatable"].flag() ? "unrepeatable" : inputs.fingerprint, entry);

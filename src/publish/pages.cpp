@@ -22,8 +22,10 @@ std::string link_to_file(const Value& file) {
   if (!file["requires-python"].is_null())
     link += fmt(" data-requires-python=\"{}\"", markup_escaped(file["requires-python"].text()));
   // The first is PEP 714's name, and the second the one that older installers know.
-  for (const char* name : {"core-metadata", "dist-info-metadata"})
-    link += fmt(" data-{}=\"sha256={}\"", name, markup_escaped(file["core-metadata"]["sha256"].text()));
+  for (const char* name : {"core-metadata", "dist-info-metadata"}) {
+    if (!file["core-metadata"].is_null())
+      link += fmt(" data-{}=\"sha256={}\"", name, markup_escaped(file["core-metadata"]["sha256"].text()));
+  }
   if (const Value& yanked = file["yanked"]; !yanked.is_null())
     link +=
         fmt(" data-yanked=\"{}\"", yanked.kind() == Value::Kind::Text ? markup_escaped(yanked.text()) : "");
@@ -52,6 +54,8 @@ Value file_entry(const Upload& upload, std::int64_t time) {
        {"core-metadata", Value::table({{"sha256", sys::sha256_of(MemorySource(upload.metadata))}})},
        {"size", upload.file->size()},
        {"upload-time", iso_time(time)}});
+  // An installer would trust it, though building may give other requirements.
+  if (upload.name.is_sdist()) entry.erase("core-metadata");
   if (const auto python = pep::Headers(upload.metadata).first("Requires-Python"))
     entry.set("requires-python", *python);
   return entry;
@@ -59,7 +63,8 @@ Value file_entry(const Upload& upload, std::int64_t time) {
 
 Value with_files(Value page, const std::string& project, Value::List files) {
   const auto order = [](const Value& file) {
-    return std::pair(pep::WheelName::parse(file["filename"].text()).version, file["filename"].text());
+    return std::pair(pep::WheelName::parse_distribution(file["filename"].text()).version,
+                     file["filename"].text());
   };
   std::ranges::sort(files, {}, order);
   Strings versions = mapped(files, [&](const Value& file) { return order(file).first.text(); });

@@ -21,7 +21,7 @@ std::vector<Listed> files_of_versions(const std::vector<Listed>& files, const St
   Strings others;
   Strings dates;
   for (const Listed& file : files) {
-    const pep::Version its = pep::WheelName::parse(file.file_name).version;
+    const pep::Version its = pep::WheelName::parse_distribution(file.file_name).version;
     if (contains(wanted, its) || contains(wanted, its.without_local())) found.push_back(file);
     if (contains(wanted, its.without_local()) && !its.nightly_date().empty())
       add_unique(dates, its.nightly_date());
@@ -39,7 +39,7 @@ std::vector<Listed> files_of_versions(const std::vector<Listed>& files, const St
 bool has_any_of(const std::vector<Listed>& files, const Strings& versions) {
   const auto wanted = mapped(versions, [](const std::string& text) { return pep::Version::parse(text); });
   return std::ranges::any_of(files, [&](const Listed& file) {
-    const auto name = pep::WheelName::try_parse(file.file_name);
+    const auto name = pep::WheelName::try_parse_distribution(file.file_name);
     return name && !file.is_yanked &&
            (contains(wanted, name->version) || contains(wanted, name->version.without_local()));
   });
@@ -49,7 +49,7 @@ std::vector<Listed> old_nightlies(const std::vector<Listed>& files, Retention re
   constexpr std::int64_t day = 86'400;
   const auto date_of = [](const Listed& file) {
     // A release may have the date of its toolkit in its local part.
-    const pep::Version version = pep::WheelName::parse(file.file_name).version;
+    const pep::Version version = pep::WheelName::parse_distribution(file.file_name).version;
     return version.dev || (version.pre && version.pre->first == pep::Version::Phase::Alpha)
                ? version.nightly_date()
                : "";

@@ -22,7 +22,7 @@ std::string folder_for(const std::string& channel, const std::string& project = 
 }
 
 std::string folder_for(const Listed& file) {
-  return folder_for(file.channel, pep::WheelName::parse(file.file_name).project());
+  return folder_for(file.channel, pep::WheelName::parse_distribution(file.file_name).project());
 }
 std::string folder_for(const Upload& upload) { return folder_for(upload.channel, upload.name.project()); }
 
@@ -113,7 +113,7 @@ const StaticIndex::Listing& StaticIndex::listing_for(const Upload& upload) {
   for (const Value& file : its["files"].items()) {
     const std::string name = file["filename"].text();
     listing.hashes[name] = file["hashes"]["sha256"].text();
-    listing.names[identity_of(pep::WheelName::parse(name))] = name;
+    listing.names[identity_of(pep::WheelName::parse_distribution(name))] = name;
   }
   return listings_[folder_for(upload)] = std::move(listing);
 }
@@ -205,7 +205,7 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
     }
     deliveries.push_back(presence == Presence::Stored ? Delivery::AlreadyThere : Delivery::Sent);
     if (deliveries.back() == Delivery::Sent) store(upload);
-    overwrite(key + ".metadata", upload.metadata);
+    if (!upload.name.is_sdist()) overwrite(key + ".metadata", upload.metadata);
     // The manifest that a wheel went out with is its record.
     if (!upload.manifest.empty() && (deliveries.back() == Delivery::Sent || !storage_->read(manifest)))
       overwrite(manifest, upload.manifest);
@@ -270,8 +270,8 @@ void StaticIndex::finish_removal(const std::string& folder) {
   std::set<std::string> listed;
   for (const Value& file : record["files"].items()) listed.insert(file["filename"].text());
   for (const std::string& name : removing) {
-    if (name.contains('/') || !name.ends_with(".whl"))
-      record[removing_key].refuse("this is not the name of a wheel");
+    if (name.contains('/') || !pep::is_distribution_file(name))
+      record[removing_key].refuse("this is not the name of a wheel or a source distribution");
     for (const std::string_view suffix :
          {std::string_view(), std::string_view(".metadata"), manifest_suffix}) {
       if (!listed.contains(name)) storage_->remove(fmt("{}{}{}", folder, name, suffix));

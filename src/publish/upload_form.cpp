@@ -12,8 +12,8 @@ std::vector<std::pair<std::string, std::string>> fields_of(const Upload& upload)
   std::vector<std::pair<std::string, std::string>> fields = {
       {":action", "file_upload"},
       {"protocol_version", "1"},
-      {"filetype", "bdist_wheel"},
-      {"pyversion", join(upload.name.interpreters, ".")},
+      {"filetype", upload.name.is_sdist() ? "sdist" : "bdist_wheel"},
+      {"pyversion", upload.name.is_sdist() ? "source" : join(upload.name.interpreters, ".")},
       {"sha256_digest", upload.sha256}};
   const pep::Headers metadata(upload.metadata);
   for (const pep::Headers::Entry& entry : metadata.entries()) {

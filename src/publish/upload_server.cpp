@@ -22,7 +22,7 @@ std::vector<Listed> wheels_on_page(std::string_view html, const std::string& pag
     if (quoted.empty()) continue;
     const auto [link, fragment] = split_once(split_once(quoted.substr(1), quoted.substr(0, 1)).first, "#");
     const std::string name = sys::percent_decoded(base_name(split_once(link, "?").first));
-    if (!name.ends_with(".whl")) continue;
+    if (!pep::is_distribution_file(name)) continue;
     files.push_back({.file_name = name,
                      .sha256 = fragment.starts_with("sha256=") ? lower(split_once(fragment, "=").second) : "",
                      .is_yanked = anchor.contains("data-yanked"),

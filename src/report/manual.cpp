@@ -3,7 +3,7 @@
 namespace wheelsmith::report {
 namespace {
 
-std::string wrapped(std::string_view text, std::string_view margin, size_t width) {
+std::string paragraph(std::string_view text, std::string_view margin, size_t width) {
   std::string result;
   std::string line;
   for (const std::string& word : words(text)) {
@@ -31,8 +31,9 @@ std::string manual_text(const audit::Validator& validator, const Style& style) {
   for (const auto& [heading, body] : {std::pair("What it finds", validator.finds),
                                       {"Why it matters", validator.why},
                                       {"How to fix it", validator.fix}}) {
-    text += fmt("\n{}\n{}", style.bold(heading), wrapped(body, "  ", 80));
+    text += fmt("\n{}\n{}", style.bold(heading), paragraph(body, "  ", 80));
   }
+  if (validator.judges == audit::Judges::Both) text += "\nIt judges source distributions too.\n";
   return text;
 }
 

@@ -2,9 +2,11 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib-ng.h>
 
 #include <clocale>
 #include <memory>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/input_diagnostics.hpp"
@@ -64,6 +66,21 @@ void for_each_entry(const fs::path& file, const Visit& visit) {
   }
 }
 
+void require_whole_gzip(const fs::path& file) {
+  const std::unique_ptr<gzFile_s, decltype(&zng_gzclose)> stream(zng_gzopen(file.c_str(), "rbe"),
+                                                                 zng_gzclose);
+  if (!stream) fail_with_errno("read", file);
+  limits::Tally tally(fs::file_size(file));
+  std::string block(mebibyte, '\0');
+  for (int count = 0; (count = zng_gzread(stream.get(), block.data(), mebibyte)) > 0;) {
+    throw_if_interrupted();
+    tally.add("its content", static_cast<std::uint64_t>(count));
+  }
+  int status = Z_OK;
+  zng_gzerror(stream.get(), &status);
+  if (status != Z_OK) fail("it is {}", status == Z_BUF_ERROR ? "cut short" : "damaged");
+}
+
 void extract_entries(const fs::path& file, const fs::path& folder) {
   const Utf8Locale locale;
   // A pass of its own, so that nothing is written of an archive that is over a limit.
@@ -100,6 +117,29 @@ void extract(const fs::path& archive, const fs::path& folder, std::string_view s
   } catch (const Error& error) {
     fail("cannot unpack {}: {}", shown_as, error.what());
   }
+}
+
+void scan_tar_gz(const fs::path& archive,
+                 const std::function<std::uint64_t(const ArchiveEntry&)>& bytes_wanted,
+                 const std::function<void(const ArchiveEntry&, const std::string&)>& visit) {
+  const File file = File::open(archive);
+  if (const std::string other = placeholder_in(file); !other.empty()) fail("it is {}", other);
+  if (!file.starts_with("\x1F\x8B")) fail("it is not compressed with gzip");
+  // libarchive does not check gzip's CRC, and stops reading at the tar's last entry.
+  require_whole_gzip(archive);
+  const Utf8Locale locale;
+  limits::Tally tally(file.size());
+  for_each_entry(archive, [&](const Archive& reader, archive_entry* entry) {
+    if ((archive_format(reader.get()) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_TAR)
+      fail("it is not a tar archive");
+    const ArchiveEntry seen = {.name = archive_entry_pathname(entry),
+                               .size = static_cast<std::uint64_t>(archive_entry_size(entry))};
+    tally.add(seen.name, seen.size);
+    std::string content(std::min(seen.size, bytes_wanted(seen)), '\0');
+    if (std::cmp_not_equal(archive_read_data(reader.get(), content.data(), content.size()), content.size()))
+      check(ARCHIVE_FAILED, reader);
+    visit(seen, content);
+  });
 }
 
 void extract_contents(const fs::path& archive, const fs::path& folder, std::string_view shown_as) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <string>
 #include <string_view>
 
 #include "sys/path.hpp"
@@ -12,5 +15,17 @@ void extract(const fs::path& archive, const fs::path& folder, std::string_view s
 
 /// Like `extract`, but where the archive holds one folder and nothing else, its content goes in `folder`.
 void extract_contents(const fs::path& archive, const fs::path& folder, std::string_view shown_as);
+
+/// A file, folder or link in an archive.
+struct ArchiveEntry {
+  std::string name;
+  std::uint64_t size = 0;
+};
+
+/// Reads a tar.gz to its end, and writes nothing. `visit` gets each entry with as much of its content as
+/// `bytes_wanted` says. Throws Error if it is damaged, over a limit or in another format.
+void scan_tar_gz(const fs::path& archive,
+                 const std::function<std::uint64_t(const ArchiveEntry&)>& bytes_wanted,
+                 const std::function<void(const ArchiveEntry&, const std::string&)>& visit);
 
 }  // namespace wheelsmith::sys

@@ -129,7 +129,9 @@ std::uint64_t Facts::unpacked_size() const {
   return total;
 }
 
-std::string Facts::dist_info_path(std::string_view file) const { return fmt("{}/{}", dist_info, file); }
+std::string Facts::dist_info_path(std::string_view file) const {
+  return fmt("{}/{}", dist_info, is_sdist() && file == "METADATA" ? "PKG-INFO" : file);
+}
 
 bool Facts::is_damaged(std::string_view file) const {
   const Member* found = member(dist_info_path(file));

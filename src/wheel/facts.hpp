@@ -71,6 +71,8 @@ struct Facts {
   Reading<std::vector<pep::RecordRow>> record;
   std::string entry_points;
 
+  /// For a source distribution, `dist_info` is its top folder and `metadata` its PKG-INFO.
+  bool is_sdist() const { return pep::is_sdist_file(file_name); }
   std::uint64_t unpacked_size() const;
 
   /// Null if there is none. Of two with one name, the last, as for installers.

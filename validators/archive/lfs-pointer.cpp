@@ -17,6 +17,7 @@ const Registered registered({
     .why = "The clone was made without Git LFS, so whatever reads the file gets three lines of text.",
     .fix = "run `git lfs pull`, and build again",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -16,6 +16,7 @@ const Registered registered({
     .why = "No installer can open it, or none should.",
     .fix = "build or download the wheel again",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

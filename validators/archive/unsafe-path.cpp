@@ -20,6 +20,7 @@ const Registered registered({
     .why = "An installer must either refuse the wheel or write outside the environment.",
     .fix = "name members by relative paths with forward slashes",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -36,6 +36,7 @@ const Registered registered({
     .why = "The upload fails, perhaps halfway through a release.",
     .fix = "repair the wheel, and keep local versions for an index of your own",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

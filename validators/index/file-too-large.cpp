@@ -21,6 +21,7 @@ const Registered registered({
     .why = "The upload fails after the whole file has been sent.",
     .fix = "make the wheel smaller, or ask the index for a higher limit and pass it as --max-size",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -22,8 +22,8 @@ std::string objection_to(const std::string& field, const std::string& value, con
   if (field == "classifier" && !rules.takes_any_classifier && value.starts_with("Private ::"))
     return fmt("a project marked '{}'", value);
   if (field == "classifier" && !rules.takes_any_classifier && !wheel.policy.classifiers.has(value)) {
-    return fmt("the classifier '{}'; the nearest is '{}'", value,
-               nearest(value.substr(0, 200), wheel.policy.classifiers.words()));
+    const std::string close = close_to(value.substr(0, 200), wheel.policy.classifiers.words());
+    return fmt("the classifier '{}'{}", value, close.empty() ? "" : fmt("; the nearest is '{}'", close));
   }
   if (field == "summary" && too_long(value, rules.longest_summary))
     return fmt("a Summary over {} characters", rules.longest_summary);
@@ -77,6 +77,7 @@ const Registered registered({
     .why = "The upload fails, perhaps halfway through a release.",
     .fix = "correct the field in the project's configuration",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -18,7 +18,7 @@ void check(const Subject& wheel, Observations& found) {
   };
   compare(facts.dist_info_path("METADATA"), facts.metadata->first("Name").value_or(""),
           facts.metadata->first("Version").value_or(""));
-  if (!found.empty()) return;
+  if (!found.empty() || facts.is_sdist()) return;
   const std::string stem = fs::path(facts.dist_info).stem();
   const size_t dash = stem.rfind('-');
   compare(facts.dist_info, stem.substr(0, dash), stem.substr(dash + 1));
@@ -33,6 +33,7 @@ const Registered registered({
     .why = "pip downloads the wheel, discards it as inconsistent, and falls back to an older release.",
     .fix = "set the version at build time; renaming the file is not enough",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -68,6 +68,7 @@ const Registered registered({
     .why = "Installers and indexes refuse the wheel.",
     .fix = "correct the field in the project's configuration",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

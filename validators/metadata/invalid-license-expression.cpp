@@ -53,6 +53,7 @@ const Registered registered({
     .why = "PyPI and licence scanners refuse it.",
     .fix = "use SPDX identifiers, such as \"BSD-3-Clause AND Apache-2.0\", or LicenseRef-NAME for others",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

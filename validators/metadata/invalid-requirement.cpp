@@ -22,6 +22,7 @@ const Registered registered({
     .why = "pip and uv refuse the wheel.",
     .fix = "correct the requirement",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

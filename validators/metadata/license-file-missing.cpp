@@ -8,7 +8,7 @@ void check(const Subject& wheel, Observations& found) {
   const bool has_fixed_place = facts.metadata->first("Metadata-Version") >= "2.4";
   for (const std::string& file : facts.metadata->all("License-File")) {
     if (has_fixed_place && file.contains("../")) continue;  // metadata/invalid-field reports it.
-    const std::string place = facts.dist_info_path("licenses/" + file);
+    const std::string place = facts.dist_info_path(facts.is_sdist() ? file : "licenses/" + file);
     const auto is_it = [&](const wheel::Member& member) { return base_name(member.name) == base_name(file); };
     if (facts.member(fs::path(place).lexically_normal().native()) ||
         (!has_fixed_place && std::ranges::any_of(facts.members, is_it)))
@@ -26,6 +26,7 @@ const Registered registered({
     .why = "The wheel is distributed without a licence that it says it carries, and PyPI refuses it.",
     .fix = "include the file, or take it out of license-files",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

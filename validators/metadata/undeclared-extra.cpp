@@ -25,6 +25,7 @@ const Registered registered({
     .why = "No user can ask for it, so the requirement is never installed.",
     .fix = "declare the extra, or correct its name",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -5,7 +5,7 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
-  if (facts.dist_info_folders.size() != 1) {
+  if (facts.dist_info_folders.size() != 1 && !facts.is_sdist()) {
     found.push_back({"", facts.dist_info.empty()
                              ? "there is no .dist-info folder"
                              : "there are several .dist-info folders: " + abridged(facts.dist_info_folders)});
@@ -15,7 +15,7 @@ void check(const Subject& wheel, Observations& found) {
     found.push_back({wheel.metadata_path(), fault});
   if (!facts.metadata && !facts.is_damaged("METADATA"))
     found.push_back({facts.dist_info_path("METADATA"), facts.metadata.problem});
-  if (!facts.wheel_file && !facts.is_damaged("WHEEL"))
+  if (!facts.wheel_file && !facts.is_sdist() && !facts.is_damaged("WHEEL"))
     found.push_back({facts.dist_info_path("WHEEL"), facts.wheel_file.problem});
 }
 
@@ -28,6 +28,7 @@ const Registered registered({
     .why = "Installers refuse it, or silently lose every field after the faulty line.",
     .fix = "build from a clean folder, with a backend that writes wheels",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

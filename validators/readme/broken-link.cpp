@@ -36,6 +36,7 @@ const Registered registered({
     .why = "The project's page is broken, and a published release cannot be changed.",
     .fix = "correct the address; for a file in the repository, push the tag first",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

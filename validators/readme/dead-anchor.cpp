@@ -29,10 +29,10 @@ void check(const Subject& wheel, Observations& found) {
   for (const Reference& link : wheel.description.references) {
     const std::string wanted = comparable(link.url);
     if (!link.url.starts_with('#') || anchors.contains(wanted)) continue;
-    const bool suggests = !candidates.empty() && found.size() < 50;
+    const std::string close = found.size() < 50 ? close_to(wanted.substr(0, 100), candidates) : "";
     found.push_back({wheel.metadata_path(),
                      fmt("line {} of the README links to {}, which is not there", link.line, link.url),
-                     suggests ? fmt("the nearest is #{}", nearest(wanted.substr(0, 100), candidates)) : ""});
+                     close.empty() ? "" : "the nearest is #" + close});
   }
 }
 
@@ -44,6 +44,7 @@ const Registered registered({
     .why = "The link does nothing. Usually a heading was renamed.",
     .fix = "correct the link",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

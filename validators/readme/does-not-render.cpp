@@ -22,6 +22,7 @@ const Registered registered({
     .why = "PyPI refuses the upload.",
     .fix = "correct the markup; if it is Markdown, set the content type to text/markdown",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

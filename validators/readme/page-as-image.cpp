@@ -24,6 +24,7 @@ const Registered registered({
            "web page, and the image is broken.",
     .fix = "replace /blob/ with /raw/",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

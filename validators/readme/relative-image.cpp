@@ -23,6 +23,7 @@ const Registered registered({
            "published release cannot be changed.",
     .fix = "use an absolute https address that serves the image itself",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -21,6 +21,7 @@ const Registered registered({
     .why = "On the index it leads to a page that does not exist.",
     .fix = "use an absolute https address",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

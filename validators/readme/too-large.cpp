@@ -19,6 +19,7 @@ const Registered registered({
     .why = "Parsing it takes hundreds of megabytes, here and on an index, so its links were not looked at.",
     .fix = "link to the long parts",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -24,6 +24,7 @@ const Registered registered({
     .why = "It may be broken, or the server may only dislike robots.",
     .fix = "open it in a browser",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -47,6 +47,7 @@ const Registered registered({
     .fix =
         "name the README by its file in pyproject.toml, so that the backend sets the type from its extension",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -29,6 +29,7 @@ const Registered registered({
            "file name can never be used again.",
     .fix = "raise the version, tag that commit, and build again",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

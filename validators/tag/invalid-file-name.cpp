@@ -14,6 +14,7 @@ const Registered registered({
     .why = "Installers choose a wheel by its name, and refuse this one.",
     .fix = "give the file back the name that it was built with",
     .check = check,
+    .judges = Judges::Both,
 });
 
 }  // namespace

@@ -1,0 +1,66 @@
+#include "pipeline/sdist.hpp"
+
+#include "base/error.hpp"
+#include "base/wording.hpp"
+#include "cli/matrix_options.hpp"
+#include "cli/wheel_arguments.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Sdist : public Command {
+ public:
+  About about() const override {
+    return {.name = "sdist",
+            .summary = "Build the source distribution, and prove that a wheel builds from it",
+            .example = "wheelsmith sdist --python 3.12"};
+  }
+
+  void declare(Options& options) override {
+    matrix_.recipe.declare(options);
+    matrix_.recipe.declare_rocm(options);
+    options.text("--lock", "FILE", matrix_.lock_file, "Obey this file, which `wheelsmith lock` wrote");
+    options.list("--with", "WHEEL", with_,
+                 "Wheels of a project that this one builds on, or a folder of them");
+    options.text("-w,--wheel-dir", "DIR", output_folder_, "Where it goes if it passes (default: wheelhouse)");
+    options.flag("-v,--verbose", verbose_, "Show the backend's output as it comes");
+    fetch_options_.declare(options);
+  }
+
+  int run(const Context& context) override {
+    if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
+      fail("-w {}: this is not a folder", output_folder_);
+    if (matrix_.resolve(context, nullptr).cells.front().is_nightly())
+      fail("{} is a nightly's lock, and a source distribution keeps the version of its sources",
+           matrix_.lock_file);
+    const sys::FileLock in_use = context.cache.hold();
+    const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
+    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
+    if (verbose_) context.console.stream_logs();
+    pipeline::Request request = {.recipe_file = matrix.recipe.file,
+                                 .cells = matrix.cells,
+                                 .output_folder = output_folder_,
+                                 .with = find_wheels(with_),
+                                 .jobs = context.jobs};
+    if (!matrix_.lock_file.empty()) request.not_sources.emplace_back(matrix_.lock_file);
+    const pipeline::SdistResult result = pipeline::make_sdist(request, provisioner);
+    for (const std::string& warning : result.warnings) context.console.say("warning: " + warning);
+    context.console.say(fmt("{} builds from it, with the settings of {}", result.wheel, result.cell));
+    context.console.print(printable(result.sdist.native()) + "\n");
+    return exit_passed;
+  }
+
+ private:
+  MatrixOptions matrix_;
+  Strings with_;
+  std::string output_folder_ = "wheelhouse";
+  bool verbose_ = false;
+  FetchOptions fetch_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> sdist_command() { return std::make_unique<Sdist>(); }
+
+}  // namespace wheelsmith::cli

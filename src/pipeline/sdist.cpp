@@ -1,0 +1,135 @@
+#include "pipeline/sdist.hpp"
+
+#include "audit/audit.hpp"
+#include "base/text.hpp"
+#include "compile/compile.hpp"
+#include "pipeline/cell_setup.hpp"
+#include "report/audit_report.hpp"
+#include "store/manifest.hpp"
+#include "sys/folder.hpp"
+#include "sys/hash.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+/// An installer has the archive and nothing else: no patches, no other sources and none of the steps.
+recipe::Cell as_an_installer_builds_it(recipe::Cell cell, const fs::path& sdist, const std::string& sha256) {
+  cell.sources = {{.path = sdist, .download = {.sha256 = sha256, .file_name = sdist.filename()}}};
+  cell.patches.clear();
+  cell.build.steps.clear();
+  cell.build.subdirectory.clear();
+  cell.source_version_file = cell.project_version_file = Value();
+  return cell;
+}
+
+class SdistMaker {
+ public:
+  SdistMaker(const recipe::Cell& cell, Shared& shared)
+      : shared_(&shared),
+        folder_(work_folder(cell, shared).parent_path() / ".sdist"),
+        lock_(folder_ / "lock"),
+        log_(sys::File::open_to_append(folder_ / "build.log")),
+        setup_(CellSetup::of(cell, shared)) {}
+
+  SdistResult run() {
+    log_.clear();
+    stage("building the source distribution", [&] {
+      sdist_ =
+          compile::build_sdist(request_in("made", setup_.cell, *setup_.sources), shared_->provisioner, log_);
+    });
+    sha256_ = sys::sha256_of_file(sdist_);
+    stage("auditing it", [&] { audit(); });
+    stage("building a wheel from it", [&] { prove(); });
+    deliver();
+    for (const char* part : {"made", "proof"}) sys::remove_tree(folder_ / part);
+    return result_;
+  }
+
+ private:
+  compile::Request request_in(const char* part, const recipe::Cell& cell,
+                              const compile::Sources& sources) const {
+    return {.cell = cell,
+            .tools = setup_.tools,
+            .sources = sources,
+            .tree = folder_ / part / "source",
+            .output_folder = folder_ / part / "output",
+            .jobs = shared_->request.jobs};
+  }
+
+  void stage(std::string_view what, const std::function<void()>& perform) {
+    Progress& progress = *shared_->provisioner.fetcher().progress;
+    progress.say(fmt("sdist: {}", what));
+    const Watch watch(progress, "sdist", what, log_.path());
+    try {
+      perform();
+    } catch (const Rejected& error) {
+      fail_because<Rejected>(error.cause(), "{} failed: {}\nlog: {}", what, trim(error.what()), log_.path());
+    }
+  }
+
+  void audit() {
+    const policy::Policy& policy = shared_->provisioner.policy();
+    audit::Options options = audit::Options::for_cell(setup_.cell, policy);
+    options.select.clear();
+    if (!setup_.cell.version.empty())
+      options.versions.push_back({.source = "the recipe", .versions = {setup_.cell.version}});
+    const audit::Result audited = audit::audit({.inputs = {{.wheel = sdist_, .options = options}}}, policy);
+    if (!audited.ok()) fail<Rejected>("\n{}", report::audit_text(audited, {}));
+    for (const audit::Finding& finding : audited.findings)
+      result_.warnings.push_back(fmt("{}: {}", finding.check, finding.message));
+  }
+
+  void prove() {
+    const recipe::Cell cell = as_an_installer_builds_it(setup_.cell, sdist_, sha256_);
+    const compile::Sources sources(cell, shared_->provisioner, shared_->snapshots);
+    result_.cell = cell.id;
+    result_.wheel =
+        compile::compile(request_in("proof", cell, sources), shared_->provisioner, log_).wheel.filename();
+    const auto wheel = pep::WheelName::parse(result_.wheel);
+    const auto sdist = pep::WheelName::parse_distribution(sdist_.filename().native());
+    if (wheel.project() != sdist.project() || wheel.version.without_local() != sdist.version.without_local())
+      fail<Rejected>("{} gives {}, which installers discard", sdist_.filename(), result_.wheel);
+  }
+
+  void deliver() {
+    const fs::path& output_folder = shared_->request.output_folder;
+    sys::make_folder(output_folder);
+    sys::File copy = sys::File::scratch(output_folder);
+    sys::File::open(sdist_).stream([&](std::string_view block) { copy.append(block); });
+    // With its sources on record, the gate can tell whether it belongs with the wheels.
+    Value made_from = setup_.sources->identity();
+    made_from.set("source_rules", setup_.cell.source_rules);
+    made_from.set("proved_by", result_.wheel);
+    result_.sdist = output_folder / sdist_.filename();
+    store::update_manifest(
+        result_.sdist,
+        [&](store::Manifest& manifest) {
+          manifest.describe_build({.file = sdist_.filename(), .sha256 = sha256_},
+                                  {.cell = Value::table({{"id", "sdist"}}),
+                                   .recipe = setup_.cell.resolved,
+                                   .made_from = made_from,
+                                   .warnings = result_.warnings});
+        },
+        &copy);
+  }
+
+  Shared* shared_;
+  fs::path folder_;
+  sys::FileLock lock_;
+  sys::File log_;
+  CellSetup setup_;
+  fs::path sdist_;
+  std::string sha256_;
+  SdistResult result_;
+};
+
+}  // namespace
+
+SdistResult make_sdist(const Request& request, const toolchain::Provisioner& provisioner) {
+  Shared shared = {.request = request, .provisioner = provisioner};
+  const recipe::Cell* native = find_by(
+      request.cells, [](const recipe::Cell& cell) { return cell.variant.machine; }, sys::host_machine());
+  return SdistMaker(native ? *native : request.cells.front(), shared).run();
+}
+
+}  // namespace wheelsmith::pipeline
