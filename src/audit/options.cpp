@@ -16,8 +16,9 @@ void require_known(const Value& selectors) {
   const Strings known = checks_and_families();
   for (const std::string& selector : selectors.texts()) {
     if (contains(known, selector)) continue;
+    const std::string close = close_to(selector, known);
     selectors.refuse(fmt("there is no check or family '{}'; {}`wheelsmith explain` lists all", selector,
-                         did_you_mean(selector, known)));
+                         close.empty() ? "" : fmt("the nearest is '{}', and ", close)));
   }
 }
 

@@ -1,0 +1,115 @@
+"""Builds, tests and releases an extension of the stand-in torch."""
+
+import json
+import sys
+import zipfile
+
+import pytest
+from stand_in_torch import add_torch, make_extension
+from workshop import MACHINE, TOOLS
+
+INDEX = '[indexes]\nmain = "packages"\n'
+AGAINST = '[matrix.against]\ntorch = ["2.11", "2.12"]\n'
+STABLE = '[matrix]\nstable_abi = ["torch"]\n'
+REST = """[publish]
+require_tests = true
+[[test.smoke]]
+name = "it calls the torch of its cell"
+python = "import tiny; assert '2.%d' % (tiny.ANSWER / 2) == '{{against.torch}}'"
+"""
+
+
+def requirements(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert not [name for name in archive.namelist() if "libtorch" in name]
+        (metadata,) = [name for name in archive.namelist() if name.endswith("/METADATA")]
+        lines = archive.read(metadata).decode().splitlines()
+    return [line.removeprefix("Requires-Dist: ") for line in lines if line.startswith("Requires-Dist")]
+
+
+def command(project, *arguments, **options):
+    return project.shop.wheelsmith(*arguments, "--config-dir=configs", **options)
+
+
+def test_from_two_lines_to_an_index(project):
+    shop = project.shop
+    make_extension(project)
+    project.recipe(INDEX + AGAINST + REST)
+    project.build("--against=torch=2.11")
+    refusal = command(project, "publish", "wheelhouse", "-r.", "--to=./index", expect=1)
+    assert "cpu-torch2.12-cp312" in refusal.stdout
+
+    assert [(cell["id"], cell["status"]) for cell in project.cells()] == [
+        ("cpu-torch2.11-cp312", "unchanged"),
+        ("cpu-torch2.12-cp312", "built"),
+    ]
+    assert [wheel.name.split("-")[1] for wheel in project.wheels()] == ["1.0+torch2.11", "1.0+torch2.12"]
+    assert [requirements(wheel) for wheel in project.wheels()] == [["torch==2.11.*"], ["torch==2.12.*"]]
+    command(project, "publish", "wheelhouse", "-r.", "--to=./index")
+
+    installers = {
+        11: [sys.executable, "-m", "pip", "install"],
+        12: [TOOLS / "uv", "pip", "install", "--python", sys.executable],
+    }
+    for minor, installer in installers.items():
+        indexes = [f"--index-url=file://{shop.folder}/index/cputorch2.{minor}"]
+        indexes.append(f"--extra-index-url=file://{shop.folder}/packages")
+        shop.run(*installer, *indexes, f"--target=site{minor}", "tiny")
+        answer = shop.run(sys.executable, "-c", "import tiny; print(tiny.ANSWER)", PYTHONPATH=f"site{minor}")
+        assert int(answer.stdout) == 2 * minor
+
+
+def test_a_lock_holds_the_exact_release(project):
+    make_extension(project)
+    project.recipe(INDEX + '[matrix.against]\ntorch = ["2.12"]\n')
+    command(project, "lock", "-o", "wheelsmith.lock")
+    add_torch(project.shop, "2.12.2")
+
+    def tested_with(*options):
+        project.build("--json=tests.json", *options)
+        return json.loads((project.shop.folder / "tests.json").read_text())["wheels"][0]["system"]["torch"]
+
+    assert tested_with("--lock=wheelsmith.lock") == "2.12.1"
+    assert tested_with() == "2.12.2"
+
+
+def test_the_stable_abi_is_built_once_and_tested_against_each(project):
+    make_extension(project, "aoti_torch_scale")
+    project.recipe(INDEX + STABLE + AGAINST + REST)
+    project.build("--against=torch=2.11")
+    refusal = command(project, "publish", "wheelhouse", "-r.", "--to=./index", expect=1)
+    assert "has not been tested with torch 2.12" in refusal.stdout
+
+    first, second = project.cells()
+    assert first["wheel"] == second["wheel"]
+    (wheel,) = project.wheels()
+    assert wheel.name.startswith("tiny-1.0-") and requirements(wheel) == ["torch>=2.11"]
+    command(project, "publish", "wheelhouse", "-r.", "--to=./index")
+
+
+def test_a_false_promise_of_the_stable_abi_is_explained(project):
+    make_extension(project)
+    project.recipe(INDEX + STABLE + AGAINST)
+    summary = project.build(expect=1).stdout
+    assert "at::v11::scale(int)" in summary
+    assert "built with torch 2.11.0, and tested with torch 2.12.1" in summary
+    assert project.wheels() == []
+
+
+def test_a_skip_holds_for_one_release(project, runner_wheels):
+    make_extension(project)
+    project.write("tests/test_a.py", "import tiny\ndef test_old(): assert tiny.ANSWER == 22\ndef test_any(): pass")
+    project.shop.write("skips.toml", '[[skip]]\ntest = "test_a.py::test_old"\nreason = "r"\nagainst.torch = ">=2.12"')
+    project.recipe(f'{INDEX}find_links = "{runner_wheels}"\n{AGAINST}[test]\nsuite = "tests"\nskips = "skips.toml"')
+    project.build("--json=tests.json")
+    wheels = json.loads((project.shop.folder / "tests.json").read_text())["wheels"]
+    assert [(it["against"]["torch"], it["counts"]["skipped"]) for it in wheels] == [("2.11", 0), ("2.12", 1)]
+
+
+@pytest.mark.toolchains
+def test_a_torch_of_another_cuda_stops_the_cell_before_it_compiles(project, builder):
+    make_extension(project)
+    add_torch(builder, "2.12.1+cu126", "vendor/cu130", cuda="12.6")
+    project.recipe(INDEX + 'base.torch = "vendor"\n' + AGAINST + '[build]\nsteps = ["exit 7"]')
+    (cell,) = project.cells(f"--arch=cuda-{MACHINE}", "--against=torch=2.12", expect=1)
+    assert "is built for CUDA 12.6, but this cell compiles with CUDA 13.0" in cell["error"]
