@@ -27,6 +27,7 @@ dependencies:
   # Tests
   - auditwheel=6.6.0
   - doctest=2.5.2
+  - jsonschema=4.26.0
   - packaging=26.3
   - pip=26.2.1
   - pytest=9.1.1

@@ -55,7 +55,7 @@ std::string checks_markdown() {
       text += fmt("\n## {}\n", family);
     const std::string entry = fmt("{} {} Fix: {}.", validator.finds, validator.why, validator.fix);
     text += fmt("\n**`{}`** ({})\n{}", validator.id, name_of(validator.severity),
-                wrapped(escaped(entry), "", 120));
+                paragraph(escaped(entry), "", 120));
   }
   return text;
 }
