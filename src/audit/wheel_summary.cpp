@@ -63,6 +63,7 @@ std::vector<WheelSummary::Part> parts_of(const wheel::Facts& facts) {
 }  // namespace
 
 std::string system_of(const pep::WheelName& name, const policy::Platforms& platforms) {
+  if (name.is_sdist()) return "source";
   if (const auto tag = platforms.parse_tag(name.platforms.front()))
     return fmt("{} {}", split_once(tag->text(), "_").first, tag->machine);
   const Strings parts = split(name.platforms.front(), '_');
@@ -80,7 +81,7 @@ WheelSummary WheelSummary::of(const Subject& wheel) {
                           .unpacked_size = facts.unpacked_size(),
                           .name = facts.name};
   if (facts.name) summary.system = system_of(*facts.name, wheel.policy.platforms);
-  if (facts.name)
+  if (facts.name && !facts.is_sdist())
     summary.oldest_system = std::ranges::min(mapped(facts.name->platforms, [&](const std::string& platform) {
       const auto tag = wheel.policy.platforms.parse_tag(platform);
       return tag ? tag->version : dotted_numbers(replace_all(split_once(platform, "_").second, "_", "."));

@@ -44,9 +44,11 @@ bool is_wanted(pep::Python python, const Value& table, const PythonChoice& pytho
 }
 
 Value combined(const Value& first, const Value& second) {
-  Value::List items = first.items();
-  append(items, second.items());
-  if (first.kind() != Value::Kind::Table && second.kind() != Value::Kind::Table) return items;
+  if (first.kind() != Value::Kind::Table && second.kind() != Value::Kind::Table) {
+    Strings items = first.texts();
+    append(items, second.texts());
+    return items;
+  }
   Value table = first.kind() == Value::Kind::Table ? first : Value::table({});
   for (const auto& [key, value] : second.fields())
     table.set(key, value.kind() == Value::Kind::List ? combined(table[key], value) : value);

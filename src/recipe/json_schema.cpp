@@ -62,6 +62,7 @@ Value key_schema(const Key& key, Value& definitions) {
 Value table_schema(std::string_view table, Value& definitions) {
   Value properties;
   for (const Key* key : keys_of(table)) properties.set(key->name, key_schema(*key, definitions));
+  if (table == "variant") properties.set("machine", one_of(machines()));
   return table_with(properties);
 }
 

@@ -9,6 +9,11 @@
 namespace wheelsmith::recipe {
 namespace {
 
+/// One string stands for a list of it.
+Value::List as_list(const Value& value) {
+  return value.is_null() || value.kind() == Value::Kind::List ? value.items() : Value::List{value};
+}
+
 Value merge_entries(const Value& base, const Value& top, std::string_view table) {
   Value::List entries = base.items();
   const size_t inherited = entries.size();
@@ -79,8 +84,8 @@ Value merge(Value base, const Value& top, std::string_view table) {
       for (const Field& field : value.fields()) merged.set(field.key, field.value);
     } else if (contains(std::array{Type::Texts, Type::Paths, Type::Locations, Type::Requirements},
                         key.type)) {
-      Value::List items = merged.items();
-      append(items, value.kind() == Value::Kind::List ? value.items() : Value::List{value});
+      Value::List items = as_list(merged);
+      append(items, as_list(value));
       merged = items;
     } else {
       merged = value;

@@ -41,7 +41,7 @@ Element suite_for(const testing::Result& result) {
   for (const std::string& problem : result.problems)
     cases.push_back(junit_case("wheelsmith", "the run as a whole", "error",
                                std::string(split_once(problem, "\n").first), problem));
-  Element suite = junit_suite(result.wheel, std::move(cases));
+  Element suite = junit_suite(title_of(result), std::move(cases));
   suite.attributes.emplace_back("time", fmt("{:.3f}", result.seconds));
   return suite;
 }

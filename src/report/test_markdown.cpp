@@ -49,7 +49,7 @@ std::string details_of(const Result& result) {
   const auto tests = [&](Outcome outcome) { return mapped(result.tests_that(outcome), item_for); };
   const auto first_line = [](const std::string& text) { return code(split_once(text, "\n").first); };
   return fmt("\n<details{}><summary>{}</summary>\n", result.ok() ? "" : " open",
-             Html(printable(result.wheel)).markup()) +
+             Html(printable(title_of(result))).markup()) +
          section("Problems", mapped(result.problems, first_line)) +
          section(result.is_recheck ? "Still failing" : "Failed", tests(Outcome::Failed)) +
          (result.is_recheck ? section("Now passing", tests(Outcome::Passed)) : "") +
@@ -83,8 +83,8 @@ std::string test_markdown(const TestResults& results) {
   std::string text = fmt("## Wheel tests {}\n\n| Wheel | Result | Tests | Duration |\n|---|---|---|---|\n",
                          std::ranges::all_of(results, &Result::ok) ? "passed" : "failed");
   for (const Result& result : results)
-    text += fmt("| {} | {} | {} | {:.0f} s |\n", code(result.wheel), result.ok() ? "passed" : "**failed**",
-                verdict_of(result), result.seconds);
+    text += fmt("| {} | {} | {} | {:.0f} s |\n", code(title_of(result)),
+                result.ok() ? "passed" : "**failed**", verdict_of(result), result.seconds);
   for (const FailureGroup& group : group_failures(results))
     text += fmt("\n**{}**\n\n{}", Html(printable(group.heading)).markup(), list(mapped(group.tests, code)));
   text += systems_table(results);

@@ -57,6 +57,10 @@ std::vector<FailureGroup> group_failures(const TestResults& results) {
   return groups;
 }
 
+std::string title_of(const testing::Result& result) {
+  return result.wheel + (result.against.is_null() ? "" : " with " + recipe::against_text(result.against));
+}
+
 std::string verdict_of(const testing::Result& result) {
   std::string text = result.tally();
   const testing::Case* failed = find_by(result.checks, &testing::Case::outcome, testing::Outcome::Failed);

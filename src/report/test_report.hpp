@@ -17,6 +17,8 @@ struct FailureGroup {
 
 /// The largest first. Empty for one result alone.
 std::vector<FailureGroup> group_failures(const TestResults& results);
+/// The wheel, and the releases that it was tested against.
+std::string title_of(const testing::Result& result);
 /// "3 passed, 2 failed; at most 1 may fail"
 std::string verdict_of(const testing::Result& result);
 

@@ -159,6 +159,7 @@ std::string libstdcxx_script_for(const Compiler& compiler, const policy::LinuxTa
       {archive, sys::change_mark(archive), platform.text(), std::string(stream_starter), shares ? "1" : ""});
   const fs::path folder =
       provisioner.fetcher().cache.ensure_intact("toolchains/libstdcxx-" + key, [&](const fs::path& into) {
+        sys::make_folder(into);
         const auto copy = [&](const fs::path& from, std::string_view name) {
           sys::run_to(
               "copy " + from.filename().string(),
