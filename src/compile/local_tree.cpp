@@ -4,6 +4,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "compile/git_listing.hpp"
+#include "pep/wheel_name.hpp"
 #include "store/manifest.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
@@ -36,9 +37,11 @@ bool is_generated(const fs::path& folder) {
 /// A wheel that has a manifest, and what a build keeps beside such wheels.
 bool is_our_output(const fs::path& path) {
   const std::string name = path.filename();
-  if (name.ends_with(".whl")) return sys::is_file(store::manifest_path(path));
+  if (pep::is_distribution_file(name)) return sys::is_file(store::manifest_path(path));
   if (name == ".slurm") return sys::is_file(path / "lock");
-  return matches_any({"*.whl.manifest.json", ".*.whl.lock", ".wheelsmith-*.part", ".nightly.lock"}, name);
+  return matches_any({"*.whl.manifest.json", ".*.whl.lock", "*.tar.gz.manifest.json", ".*.tar.gz.lock",
+                      ".wheelsmith-*.part", ".nightly.lock"},
+                     name);
 }
 
 /// In a git worktree or submodule, .git is a file that points to the repository, where a build could then

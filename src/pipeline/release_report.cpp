@@ -26,7 +26,10 @@ std::string ReleaseReport::text(const report::Style& style) const {
     text += style.red("refused:") + " " + report::indented(refusal, "");
   if (!result.ok()) return fmt("{}Nothing was sent to {}\n", text, printable(destination.name()));
 
-  std::vector<Strings> rows = {{"wheel", "size", "result"}};
+  const bool has_sdist = std::ranges::any_of(
+      result.uploads, [](const publish::Upload& upload) { return upload.name.is_sdist(); });
+  const std::string noun = has_sdist ? "file" : "wheel";
+  std::vector<Strings> rows = {{noun, "size", "result"}};
   Strings urls;
   for (size_t i = 0; i < result.uploads.size(); ++i) {
     const publish::Upload& upload = result.uploads[i];
@@ -37,7 +40,7 @@ std::string ReleaseReport::text(const report::Style& style) const {
   }
   const auto sent = static_cast<size_t>(std::ranges::count(result.deliveries, Delivery::Sent));
   return fmt("{}{}\n{}{} {} to {}, {} already there\n", text, report::table(rows, style), join(urls, ""),
-             count_of(sent, "wheel"), word_for(Delivery::Sent, is_dry_run), printable(destination.name()),
+             count_of(sent, noun), word_for(Delivery::Sent, is_dry_run), printable(destination.name()),
              result.deliveries.size() - sent);
 }
 

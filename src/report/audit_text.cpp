@@ -70,7 +70,9 @@ std::string located(const Finding& finding) {
 }
 
 std::string totals(const audit::Result& result) {
-  return fmt("{}, {}, {}", count_of(result.wheels.size(), "wheel"),
+  const bool has_sdist = std::ranges::any_of(
+      result.wheels, [](const audit::Audited& each) { return pep::is_sdist_file(each.summary.file); });
+  return fmt("{}, {}, {}", count_of(result.wheels.size(), has_sdist ? "file" : "wheel"),
              count_of(result.count(Severity::Error), "error"),
              count_of(result.count(Severity::Warning), "warning"));
 }
