@@ -9,11 +9,6 @@
 namespace wheelsmith::recipe {
 namespace {
 
-/// One string stands for a list of it.
-Value::List as_list(const Value& value) {
-  return value.is_null() || value.kind() == Value::Kind::List ? value.items() : Value::List{value};
-}
-
 Value merge_entries(const Value& base, const Value& top, std::string_view table) {
   Value::List entries = base.items();
   const size_t inherited = entries.size();
@@ -60,6 +55,10 @@ void apply_replace(Value& base, const Value& replace) {
 }
 
 }  // namespace
+
+Value::List as_list(const Value& value) {
+  return value.is_null() || value.kind() == Value::Kind::List ? value.items() : Value::List{value};
+}
 
 Value merge(Value base, const Value& top, std::string_view table) {
   if (table.empty()) apply_replace(base, top["replace"]);

@@ -191,7 +191,7 @@ Value with_absolute_paths(const Value& table, std::string_view name) {
     } else if (key.type == Type::Location) {
       result.set(key_name, located(value));
     } else if (key.type == Type::Locations) {
-      result.set(key_name, Value(mapped(value.items(), located)).placed(value.place()));
+      result.set(key_name, Value(mapped(as_list(value), located)).placed(value.place()));
     } else if (key.type == Type::LocationMap) {
       result.set(key_name, Value::table(mapped(value.fields(), [&](const Field& field) {
                    return Field{.key = field.key, .value = located(field.value)};

@@ -45,9 +45,8 @@ std::string requirements_text(const std::vector<recipe::Cell>& cells, const Styl
   std::string text;
   for (const auto& [requirements, ids] : groups) {
     if (requirements.empty()) continue;
-    text +=
-        wrapped(fmt("{}: {}", groups.size() == 1 ? "every cell" : abridged(ids, 1), join(requirements, ", ")),
-                "  ", "    ");
+    text += wrapped(groups.size() == 1 ? "every cell" : abridged(ids, 1), "  ", "  ");
+    for (const std::string& requirement : requirements) text += wrapped(requirement, "    ", "      ");
   }
   return text.empty() ? text : "\n" + style.bold("Build requirements") + "\n" + text;
 }
