@@ -13,12 +13,12 @@ namespace {
 
 using gpu::Family;
 
-void add_host_compiler(const Compiler& compiler, const std::string& ccache, const Strings& linker_flags,
+void add_host_compiler(const Compiler& compiler, const std::string& ccache, Strings linker_flags,
                        FolderContents& contents) {
   std::string flags;
   std::string specs = compiler.specs;
-  // A linker that a build brings, as Rust does, knows of the sysroot only if gcc is told about it.
-  if (!compiler.sysroot.empty()) flags += " " + shell_quote("--sysroot=" + compiler.sysroot.string());
+  // Only conda's own linker knows the sysroot untold. Rust brings another. In a spec, %R is the sysroot.
+  if (!compiler.sysroot.empty() && compiler.tool.name == "gcc") linker_flags.emplace_back("--sysroot=%R");
   if (!compiler.libstdcxx_script.empty()) {
     // Unlike an option, a linker script also catches a build that passes -lstdc++ itself.
     contents.files["lib/libstdc++.so"] = compiler.libstdcxx_script;
