@@ -229,7 +229,10 @@ fs::path copy_suite(const CleanRoom& room, Result& result) {
   const fs::path original = is_folder ? suite : suite.parent_path();
   const fs::path copy =
       place / (fs::exists(room.site_packages() / original.filename()) ? "tests" : original.filename());
-  for (const fs::path& entry : is_folder ? sys::list_folder(suite) : Paths{suite, original / "conftest.py"}) {
+  // A file of a package may import its neighbours.
+  const bool is_whole = is_folder || sys::is_file(original / "__init__.py");
+  for (const fs::path& entry :
+       is_whole ? sys::list_folder(original) : Paths{suite, original / "conftest.py"}) {
     const std::string name = entry.filename();
     if (matches_any({".git", "__pycache__"}, name) || sys::is_inside(room.folder(), entry) ||
         sys::is_file(entry / "pyvenv.cfg"))
