@@ -43,13 +43,23 @@ extern "C" int shares_cout() {
   return text.str() == "b4.5\\n";
 }
 """
+RECIPE = """[build]
+# Rust links in this way, with an lld of its own.
+steps = ["echo 'int main(void) {}' | cc -xc - -fuse-ld=lld -lm"]
+[repair]
+platform = "manylinux_2_28"
+[test]
+oldest_glibc = true
+[audit]
+strict = true
+"""
 
 
 @pytest.mark.toolchains
 def test_exceptions_and_streams_are_shared_and_the_rest_is_hidden(project, builder):
     project.write("backend.py", BACKEND.replace('"CC"', '"CXX"').replace("answer.c", "answer.cpp"))
     project.write("answer.cpp", SOURCE)
-    project.recipe('[repair]\nplatform = "manylinux_2_28"\n[test]\noldest_glibc = true\n[audit]\nstrict = true')
+    project.recipe(RECIPE)
     project.build()
     library = builder.install(project.wheels()[0]) / "tiny/libanswer.so"
     assert "libstdc++.so.6" in builder.dynamic(library, "NEEDED")
