@@ -7,6 +7,7 @@ from pathlib import Path
 from audits import audit_releases
 from easyconfigs import easyconfigs
 from editor import editor
+from extensions import extensions
 from projects import projects
 from pytorch import pytorch
 from runtimes import cuda, rocblas, self_contained, zip64
@@ -21,6 +22,7 @@ TRIALS = {
     "suite": numpy_suite,
     "pytorch": pytorch,
     "projects": projects,
+    "extensions": extensions,
     "easyconfigs": easyconfigs,
 }
 
