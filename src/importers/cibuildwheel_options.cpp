@@ -44,7 +44,8 @@ std::optional<Strings> arguments_of(const std::string& program, const std::strin
 }
 
 bool changes_the_shell(const std::string& command) {
-  return matches_any({"cd *", "pushd *", "export *", "source *", ". *", "set *"}, command);
+  return matches_any({"cd *", "pushd *", "export *", "source *", ". *", "set *"}, command) ||
+         split_once(command, " ").first.contains('=');
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ void CibuildwheelOptions::leave_out(const std::string& what, std::string_view re
 }
 
 Value CibuildwheelOptions::normal_form(const std::string& name, const Value& written) {
-  if (matches_any({"before-*", "test-command"}, name)) return split_at_and(join(written.texts(), " && "));
+  if (matches_any({"before-*", "test-command"}, name)) return split_commands(join(written.texts(), " && "));
   if (written.kind() == Value::Kind::List || written.kind() == Value::Kind::Table) return written;
   const bool is_table = matches_any({"*environment", "config-settings"}, name);
   if (!is_table && !matches_any({"test-*", "archs"}, name)) return written;
@@ -131,7 +132,9 @@ Strings CibuildwheelOptions::take_installs(const std::string& option, const Stri
 void CibuildwheelOptions::carry_before_build(const Strings& commands) {
   Strings steps;
   for (const std::string& command : take_installs("before-build", commands, "build.requires")) {
-    if (matches_any({"yum *", "dnf *", "apt* *", "apk *"}, command)) {
+    if (command.contains("pip install")) {
+      leave_out(fmt("before-build `{}`", command), "steps have no pip; list the packages in build.requires");
+    } else if (matches_any({"yum *", "dnf *", "apt* *", "apk *"}, command)) {
       leave_out(fmt("before-build `{}`", command), "name what the build needs as a [[dependency]]");
     } else {
       steps.push_back(with_project_as(command, "$WHEELSMITH_SOURCE_DIR"));

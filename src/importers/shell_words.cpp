@@ -1,5 +1,6 @@
 #include "importers/shell_words.hpp"
 
+#include <array>
 #include <utility>
 
 #include "base/error.hpp"
@@ -14,6 +15,12 @@ constexpr size_t most_patterns = 10'000;
 char quote_after(char open, char c) {
   if (open != 0) return c == open ? '\0' : open;
   return c == '"' || c == '\'' ? c : '\0';
+}
+
+bool is_compound(const std::string& unquoted) {
+  const auto has_word = [all = words(unquoted)](const char* word) { return contains(all, word); };
+  return std::ranges::any_of(std::array{"then", "do", "esac", "{"}, has_word) || unquoted.contains("||") ||
+         unquoted.contains("<<") || replace_all(unquoted, "$(pwd)", "").contains('(');
 }
 
 Strings alternatives(std::string_view inside) {
@@ -49,21 +56,27 @@ std::optional<Strings> shell_words(std::string_view command) {
   return quote == 0 ? std::optional(found) : std::nullopt;
 }
 
-Strings split_at_and(std::string_view line) {
+Strings split_commands(std::string_view script) {
+  const std::string text = replace_all(script, "\\\n", "");
   Strings commands;
+  std::string unquoted;
   char quote = 0;
   size_t start = 0;
-  for (size_t i = 0; i <= line.size(); ++i) {
-    if (i == line.size() || (quote == 0 && line.substr(i).starts_with("&&"))) {
-      commands.emplace_back(trim(line.substr(start, i - start)));
-      start = std::min(++i + 1, line.size());
-    } else if (line[i] == '\\' && quote != '\'' && i + 1 < line.size()) {
+  for (size_t i = 0; i <= text.size(); ++i) {
+    const bool is_and = text.compare(i, 2, "&&") == 0;
+    if (i == text.size() || (quote == 0 && (is_and || text[i] == '\n'))) {
+      commands.emplace_back(trim(text.substr(start, i - start)));
+      i += is_and ? 1 : 0;
+      start = i + 1;
+      unquoted += '\n';
+    } else if (text[i] == '\\' && quote != '\'' && i + 1 < text.size()) {
       ++i;
-    } else {
-      quote = quote_after(quote, line[i]);
+    } else if (quote = quote_after(quote, text[i]); quote == 0) {
+      unquoted += text[i];
     }
   }
-  std::erase(commands, "");
+  if (is_compound(unquoted)) return {std::string(trim(script))};
+  std::erase_if(commands, [](const std::string& command) { return command.empty() || command[0] == '#'; });
   return commands;
 }
 

@@ -11,8 +11,8 @@ namespace wheelsmith::importers {
 /// The words, without their quotes. Empty if a quote is open, or if there is an operator such as | or >.
 std::optional<Strings> shell_words(std::string_view command);
 
-/// The commands that && joins, outside quotes.
-Strings split_at_and(std::string_view line);
+/// The commands that && and line breaks join. A script with branches, loops or groups stays whole.
+Strings split_commands(std::string_view script);
 
 /// "cp3{12,13}-*" gives "cp312-*" and "cp313-*", and so does "cp3{12..13}-*".
 Strings expand_braces(const std::string& pattern);
