@@ -1,9 +1,9 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
-#include "sys/folder.hpp"
 #include "importers/first_recipe.hpp"
 #include "recipe/json_schema.hpp"
+#include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -17,7 +17,8 @@ class Init : public Command {
   }
 
   void declare(Options& options) override {
-    options.flag("--schema", prints_schema_, "Write nothing, and print the JSON Schema of recipes for an editor");
+    options.flag("--schema", prints_schema_,
+                 "Write nothing, and print the JSON Schema of recipes for an editor");
   }
 
   int run(const Context& context) override {

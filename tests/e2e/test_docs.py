@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from stand_in_torch import make_extension
 from workshop import BINARY, MACHINE, REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
@@ -65,6 +66,20 @@ def test_the_guides_recipe_at_each_step(project):
     for block in blocks("docs/guide.md", "toml"):
         project.recipe(recipe := recipe + block)
         assert "cu130-x86_64-cp312" in project.shop.wheelsmith("plan").stdout
+
+
+def test_the_page_of_torch_extensions(project):
+    against, toolkits, tests, stable_abi = blocks("docs/torch-extensions.md", "toml")
+    make_extension(project)
+    project.write("tests/test_a.py", "def test_a(): import tiny")
+    project.recipe('indexes.main = "packages"\n' + against + tests)
+    run_on(project, "cd project\n" + "".join(blocks("docs/torch-extensions.md", "sh")))
+    assert len(list(project.folder.glob("index/cputorch2.1[12]/tiny/*.whl"))) == 2
+
+    project.recipe(against + toolkits)
+    assert blocks("docs/torch-extensions.md", "text")[0].strip() in project.shop.wheelsmith("plan").stdout
+    project.recipe(stable_abi + against)
+    assert "torch>=2.11" in project.shop.wheelsmith("plan", "--format=json").stdout
 
 
 def test_repairing_and_testing(bench):

@@ -38,7 +38,9 @@ def test_a_nightly_of_a_version_that_only_the_backend_knows(project):
 def test_a_wheel_that_holds_only_a_program(bench, shop):
     def wheel_of(*libraries):
         program = shop.compile("tool", "int main(void) { return 1; }", "-Wl,--no-as-needed", *libraries)
-        return shop.wheel({"pkg/__init__.py": None, "pkg-1.0.data/scripts/tool": program}, tag=f"py3-none-linux_{MACHINE}")
+        return shop.wheel(
+            {"pkg/__init__.py": None, "pkg-1.0.data/scripts/tool": program}, tag=f"py3-none-linux_{MACHINE}"
+        )
 
     bench.wheel = wheel_of()
     assert "the loader links tool" in bench.run().stdout
@@ -53,7 +55,11 @@ def test_a_module_in_the_form_of_python_3_15_is_imported(bench, shop):
 
 
 def test_a_test_file_comes_with_its_package(bench, shop):
-    for name, text in {"__init__": "", "util": "A = 1", "test_a": "from .util import A\ndef test_a(): assert A"}.items():
+    for name, text in {
+        "__init__": "",
+        "util": "A = 1",
+        "test_a": "from .util import A\ndef test_a(): assert A",
+    }.items():
         shop.write(f"tests/{name}.py", text)
     shop.write("tests/test_b.py", "def test_b(): assert False")
     assert [test["id"] for test in bench.test("--tests=tests/test_a.py")["tests"]] == ["test_a.py::test_a"]
@@ -61,7 +67,10 @@ def test_a_test_file_comes_with_its_package(bench, shop):
 
 def test_extras_are_installed_for_the_tests(bench, shop):
     plots = shop.wheel(name="plots", tag="py3-none-any")
-    fields = {"Provides-Extra": ["all", "draw"], "Requires-Dist": ["pkg[draw]; extra == 'all'", "plots; extra == 'draw'"]}
+    fields = {
+        "Provides-Extra": ["all", "draw"],
+        "Requires-Dist": ["pkg[draw]; extra == 'all'", "plots; extra == 'draw'"],
+    }
     bench.wheel = shop.wheel(tag=RAW, fields=fields)
     bench.options = []
     recipe = f'indexes.find_links = "{plots.parent}"\nindexes.main = "{plots.parent}"\n'

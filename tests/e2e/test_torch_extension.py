@@ -83,7 +83,8 @@ def test_the_stable_abi_is_built_once_and_tested_against_each(project):
     first, second = project.cells()
     assert first["wheel"] == second["wheel"]
     (wheel,) = project.wheels()
-    assert wheel.name.startswith("tiny-1.0-") and requirements(wheel) == ["torch>=2.11"]
+    assert wheel.name.startswith("tiny-1.0-")
+    assert requirements(wheel) == ["torch>=2.11"]
     command(project, "publish", "wheelhouse", "-r.", "--to=./index")
 
 

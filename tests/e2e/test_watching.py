@@ -41,7 +41,9 @@ def test_verbose_streams_the_output_and_a_pipe_gets_no_escapes(project):
 
 
 def test_the_summary_fits_100_columns(project):
-    project.recipe('[[variant]]\nname = "a-variant-with-a-long-name-as-those-of-torch-have"\nlocal_version = "cu130torch2"')
+    project.recipe(
+        '[[variant]]\nname = "a-variant-with-a-long-name-as-those-of-torch-have"\nlocal_version = "cu130torch2"'
+    )
     summary = project.build("-w", "a/folder/for/the/wheels/that/is/far/from/short").stdout
     assert "tiny-1.0+cu130torch2-cp312" in summary
     assert max(map(len, summary.splitlines())) <= 100
