@@ -247,7 +247,7 @@ def test_from_cannot_skip_the_audit_of_a_newer_build(project):
     project.build("--until=repair")
     output = project.build("--from=test", expect=2).stdout
     assert "through audit" in output
-    assert f"{project.wheels()[0].name} is from an earlier run" in output
+    assert f"{project.wheels()[0].name} is from an earlier run" in " ".join(output.split())
 
 
 def test_a_library_from_the_build_tree_can_be_bundled_again(project):

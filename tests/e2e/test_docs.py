@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from stand_in_torch import make_extension
+from stand_in_torch import add_to_index, make_extension
 from workshop import BINARY, MACHINE, REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
@@ -68,18 +68,20 @@ def test_the_guides_recipe_at_each_step(project):
         assert "cu130-x86_64-cp312" in project.shop.wheelsmith("plan").stdout
 
 
-def test_the_page_of_torch_extensions(project):
+def test_the_page_of_torch_extensions(project, runner_wheels):
     against, toolkits, tests, stable_abi = blocks("docs/torch-extensions.md", "toml")
     make_extension(project)
+    for wheel in runner_wheels.iterdir():
+        add_to_index(project.shop.folder / "packages", project.shop.write(wheel.name, wheel.read_bytes()))
     project.write("tests/test_a.py", "def test_a(): import tiny")
-    project.recipe('indexes.main = "packages"\n' + against + tests)
-    run_on(project, "cd project\n" + "".join(blocks("docs/torch-extensions.md", "sh")))
-    assert len(list(project.folder.glob("index/cputorch2.1[12]/tiny/*.whl"))) == 2
+    project.recipe('[indexes]\nmain = "packages"\n' + against + tests)
+    run_on(project, "".join(blocks("docs/torch-extensions.md", "sh")))
+    assert len(list(project.shop.folder.glob("index/cputorch2.1[12]/tiny/*.whl"))) == 2
 
     project.recipe(against + toolkits)
     assert blocks("docs/torch-extensions.md", "text")[0].strip() in project.shop.wheelsmith("plan").stdout
     project.recipe(stable_abi + against)
-    assert "torch>=2.11" in project.shop.wheelsmith("plan", "--format=json").stdout
+    assert '"build": "cpu-cp312"' in project.shop.wheelsmith("plan", "--format=json").stdout
 
 
 def test_repairing_and_testing(bench):
