@@ -35,6 +35,8 @@ size_t keystrokes(std::string_view word, std::string_view candidate) {
   const bool one_starts_the_other =
       valid.starts_with(typed) || (valid.size() > 3 && typed.starts_with(valid));
   const size_t distance = edit_distance(typed, valid);
+  // Two letters that changed places, as in "pipy", are one slip however far apart they are.
+  if (distance == 2 && std::ranges::is_permutation(typed, valid)) return 1;
   return typed.size() > 2 && one_starts_the_other
              ? std::min<size_t>(distance, typed.size() > valid.size() ? 2 : 1)
              : distance;
