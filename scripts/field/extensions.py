@@ -7,7 +7,7 @@ from pathlib import Path
 
 from inputs import run
 
-SELECTIONS = {"causal-conv1d": [], "torch-spline-conv": ["--arch=sm_90", "--against=torch=2.12"]}
+SELECTIONS = {"causal-conv1d": [], "torch-spline-conv": ["--against=torch=2.12"]}
 # Each loads its kernels' module. The second also runs an operator on the CPU.
 USES = {
     "causal-conv1d": "import causal_conv1d, causal_conv1d_cuda; assert causal_conv1d_cuda.causal_conv1d_fwd",
@@ -34,7 +34,7 @@ def install_and_use(project: str, index: str, installer: str, scratch: Path) -> 
 
 def extensions(binary: Path, folder: Path, scratch: Path) -> None:
     for project, selection in SELECTIONS.items():
-        options = ["-r", project, "--python=3.12", *selection]
+        options = ["-r", project, "--python=3.12", "--arch=sm_90", *selection]
         for cell in json.loads(run(binary, "build", *options, "-w", scratch / project, "--format=json"))["cells"]:
             wheel = Path(cell["wheel"])
             print(f"{wheel.name}: {cell['status']} in {cell['seconds']:.0f} s, {wheel.stat().st_size / 1e6:.1f} MB")
