@@ -39,9 +39,9 @@ std::string_view describe(Value::Kind kind) {
 template <class Type>
 const Type* Value::get(Kind wanted) const {
   if (is_null() || kind() == wanted) return std::get_if<Type>(&data_);
-  const bool unquoted = wanted == Kind::Text && kind() < Kind::Text;
+  const bool is_unquoted_number = wanted == Kind::Text && kind() < Kind::Text && kind() != Kind::Flag;
   refuse(fmt("expected {}, found {}{}", describe(wanted), describe(kind()),
-             unquoted ? "; put it in quotes (as a number, 3.10 would be 3.1)" : ""));
+             is_unquoted_number ? "; put it in quotes (as a number, 3.10 would be 3.1)" : ""));
 }
 
 bool Value::flag(bool fallback) const {
