@@ -76,6 +76,9 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   environment["CCACHE_NOHASHDIR"] = "1";
   environment["TMPDIR"] = dirs.temporary_folder();
   for (const auto& [name, value] : cell.build.environment) environment[name] = expand(value, environment);
+  for (const auto& [name, value] : sys::host_environment()) {
+    if (contains(cell.build.passed_variables, name)) environment[name] = value;
+  }
   return environment;
 }
 

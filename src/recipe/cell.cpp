@@ -184,6 +184,7 @@ void Cell::read_settings(const policy::Policy& policy) {
            .timeout_seconds = resolved["build"]["timeout"].integer(),
            .memory_per_job = resolved["build"]["memory_per_job"].byte_size(),
            .environment = resolved["env"].fields(),
+           .passed_variables = resolved["build"]["pass_env"].texts(),
            .config_settings = resolved["build"]["config_settings"].fields(),
            .abi = resolved["build"]["abi"].text()};
   variant.toolkit_packages = mapped(resolved["build"]["toolkit_packages"].items(), package_name);

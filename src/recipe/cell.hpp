@@ -81,6 +81,7 @@ struct BuildSettings {
   std::uint64_t memory_per_job = 0;
   /// The [env] table, before ${NAME} is filled in. Its values know their lines, for errors.
   Value::Table environment;
+  Strings passed_variables;
   Value::Table config_settings;
   /// "abi3" or "none" if the recipe promises one wheel for several Pythons; else empty.
   std::string abi;

@@ -112,6 +112,7 @@ constexpr auto keys = std::to_array<Key>({
     {"build", "memory_per_job", Type::Size},
     {"build", "steps", Type::Texts},
     {"build", "network", Type::Flag},
+    {"build", "pass_env", Type::Texts},
     {"build", "toolkit_packages", Type::Texts},
     {"build", "config_settings", Type::Map},
 
