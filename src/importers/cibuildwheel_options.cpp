@@ -22,6 +22,10 @@ std::string with_recipe_references(const std::string& text) {
   for (Scanner in(plain); !in.done();) {
     result += in.take_until("$");
     if (!in.accept("$")) break;
+    if (result.ends_with('\\')) {
+      result.back() = '$';
+      continue;
+    }
     const bool has_braces = in.accept("{");
     const std::string name(in.take_while(is_word_character));
     if (name.empty() || name == "ORIGIN" || (has_braces && !in.accept("}"))) {
@@ -43,6 +47,19 @@ std::optional<Strings> arguments_of(const std::string& program, const std::strin
   return Strings(argv.begin() + static_cast<std::ptrdiff_t>(at) + 1, argv.end());
 }
 
+/// Removes options that take a value, and returns them with it.
+Strings take_option(Strings& arguments, const Strings& names) {
+  Strings taken;
+  bool is_value = false;
+  std::erase_if(arguments, [&](const std::string& word) {
+    const bool is_taken = is_value || matches_any(names, split_once(word, "=").first);
+    if (is_taken) taken.push_back(word);
+    is_value = is_taken && !is_value && !word.contains('=');
+    return is_taken;
+  });
+  return taken;
+}
+
 bool changes_the_shell(const std::string& command) {
   return matches_any({"cd *", "pushd *", "export *", "source *", ". *", "set *"}, command) ||
          split_once(command, " ").first.contains('=');
@@ -61,7 +78,8 @@ Value CibuildwheelOptions::normal_form(const std::string& name, const Value& wri
   if (!is_table && !matches_any({"test-*", "archs"}, name)) return written;
   // In these options, < and > are parts of requirements.
   const auto items = is_table || written.text().find_first_of("'\"") != std::string::npos
-                         ? shell_words(replace_all(replace_all(written.text(), "$(pwd)", "$PWD"), "\n", " "))
+                         ? shell_words(replace_all(replace_all(written.text(), "$(pwd)", "$PWD"), "\n", " "),
+                                       name.ends_with("environment"))
                          : words(written.text());
   if (!items) leave_out(name, "only a shell can read it");
   if (!is_table) return items.value_or(Strings());
@@ -86,7 +104,7 @@ void CibuildwheelOptions::carry_variables(const std::string& option, const Value
   for (const auto& [name, setting] : variables.fields()) {
     const std::string value = with_recipe_references(setting.text());
     const std::string what = fmt("{}.{}", option, name);
-    const bool is_plain = !value.contains('$');
+    const bool is_plain = !value.contains("${");
     if (value.contains("$(") || value.contains('`') || value.contains("{{")) {
       leave_out(what, "a recipe's variables run no commands");
     } else if (name == "PIP_INDEX_URL" && is_plain) {
@@ -147,10 +165,11 @@ void CibuildwheelOptions::carry_before_build(const Strings& commands) {
 
 /// `folder` is where the command runs, within the project. Returns false unless it names just one suite.
 bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::path& folder) {
-  const auto arguments = arguments_of("pytest", command);
+  auto arguments = arguments_of("pytest", command);
   if (!arguments || command.contains('$') || !settings_["test.suite"].is_null() ||
       !settings_["test.packages"].is_null())
     return false;
+  const Strings workers = take_option(*arguments, {"-n", "--numprocesses", "--dist"});
   Strings places;
   Strings options;
   bool takes_value = false;
@@ -163,7 +182,8 @@ bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::pat
                             word)) {
       options.push_back(shell_quote(word));
     }
-    takes_value = !takes_value && contains(Strings{"-k", "-m", "-W", "-p", "-o"}, word);
+    takes_value =
+        !takes_value && contains(Strings{"-k", "-m", "-W", "-p", "-o", "--deselect", "--timeout"}, word);
   }
   if (with_project_as(join(options, " "), "") != join(options, " ")) return false;
   if (contains(*arguments, "--pyargs")) {
@@ -178,6 +198,9 @@ bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::pat
       return false;
     settings_.set("test.suite", suite.has_filename() ? suite.native() : suite.parent_path().native());
   }
+  if (!workers.empty()) leave_out(fmt("pytest's `{}`", join(workers, " ")), "`test --shard` divides a suite");
+  if (const Value& earlier = settings_["test.env.PYTEST_ADDOPTS"]; !earlier.is_null())
+    options.insert(options.begin(), earlier.text());
   if (!options.empty()) settings_.set("test.env.PYTEST_ADDOPTS", join(options, " "));
   return true;
 }
@@ -189,9 +212,39 @@ void CibuildwheelOptions::carry_test_command(const Strings& commands) {
   const bool is_one_script = std::ranges::any_of(commands, changes_the_shell);
   for (const std::string& command : is_one_script ? Strings{join(commands, " && ")} : commands) {
     if (carry_pytest(command, ".")) continue;
+    if (command.contains("{wheel}")) {
+      leave_out(fmt("test-command `{}`", command), "a smoke check has the wheel installed, but not its file");
+      continue;
+    }
+    if (arguments_of("pytest", command))
+      leave_out(fmt("`{}` as a suite", command),
+                "it is a smoke check, without counts and skips, until you set test.suite");
     const size_t number = settings_["test.smoke"].items().size() + 1;
     add("test.smoke", {Value::table({{"name", fmt("test command {}", number)},
                                      {"run", with_project_as(command, "{{recipe_dir}}")}})});
+  }
+}
+
+void CibuildwheelOptions::carry_test_requires(Strings arguments) {
+  Strings others = take_option(
+      arguments, {"-[rcefi]", "--requirement", "--constraint", "--*-url", "--find-links", "--*-binary"});
+  for (const std::string& argument : arguments)
+    pep::valid_requirements({argument}).empty() ? others.push_back(argument)
+                                                : add("test.requires", {argument});
+  if (!others.empty())
+    leave_out(fmt("test-requires `{}`", join(others, " ")),
+              "list the packages in test.requires, and any index in [indexes]");
+}
+
+/// cibuildwheel gives its tests the build's variables too.
+void CibuildwheelOptions::share_variables_with_tests() {
+  for (const auto& [key, value] : Value::Table(settings_.fields())) {
+    if (!key.starts_with("env.") || !settings_["test." + key].is_null()) continue;
+    if (value.text().contains("${")) {
+      leave_out(fmt("environment.{} for the tests", key.substr(4)), "their variables cannot refer to others");
+    } else {
+      settings_.set("test." + key, value);
+    }
   }
 }
 
@@ -214,9 +267,7 @@ void CibuildwheelOptions::carry(const std::string& name, const Value& value, con
   if (name == "environment" || name == "test-environment") {
     carry_variables(name, value, name == "environment" ? "env" : "test.env");
   } else if (name == "environment-pass") {
-    for (const std::string& variable : words(join(value.texts(), " "))) {
-      if (settings_["env." + variable].is_null()) settings_.set("env." + variable, "${" + variable + ":-}");
-    }
+    add("build.pass_env", Value(words(join(value.texts(), " "))).items());
   } else if (name == "config-settings") {
     for (const auto& [key, setting] : value.fields()) settings_.set("build.config_settings." + key, setting);
   } else if (name == "before-build") {
@@ -224,11 +275,10 @@ void CibuildwheelOptions::carry(const std::string& name, const Value& value, con
   } else if (name == "before-test") {
     for (const std::string& command : take_installs(name, value.texts(), "test.requires"))
       leave_out(fmt("before-test `{}`", command), "");
-  } else if (name == "test-command") {
-    carry_test_command(value.texts());
-  } else if (name == "test-requires" || name == "test-extras") {
-    add(name == "test-extras" ? "test.extras" : "test.requires",
-        Value(name == "test-extras" ? split_commas(value.texts()) : value.texts()).items());
+  } else if (name == "test-requires") {
+    carry_test_requires(value.texts());
+  } else if (name == "test-extras") {
+    add("test.extras", Value(split_commas(value.texts())).items());
   } else if (name == "test-groups") {
     Strings seen;
     for (const std::string& group : value.texts()) carry_group(group, seen);
@@ -248,7 +298,14 @@ void CibuildwheelOptions::carry(const std::string& name, const Value& value, con
 
 Value CibuildwheelOptions::settings_for(const Value& options, const std::string& machine) {
   settings_ = Value::table({});
-  for (const auto& [name, value] : options.fields()) carry(name, value, machine);
+  for (const auto& [name, value] : options.fields()) {
+    if (name != "test-command") carry(name, value, machine);
+  }
+  // This comes last, since it adds to the variables.
+  if (const Strings commands = options["test-command"].texts(); !commands.empty()) {
+    share_variables_with_tests();
+    carry_test_command(commands);
+  }
   return settings_;
 }
 

@@ -26,6 +26,8 @@ class CibuildwheelOptions {
   void carry_before_build(const Strings& commands);
   void carry_test_command(const Strings& commands);
   bool carry_pytest(const std::string& command, const fs::path& folder);
+  void carry_test_requires(Strings arguments);
+  void share_variables_with_tests();
   void carry_group(const std::string& name, Strings& seen);
   void carry(const std::string& name, const Value& value, const std::string& machine);
 

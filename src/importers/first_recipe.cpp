@@ -73,9 +73,9 @@ std::string variants_text(const Project& project, bool only_this_machine, const 
 }
 
 /// The two newest that the project allows, of those that exist for the usual CUDA.
-Strings releases_for(const Project& project, const recipe::Framework& framework,
+Strings releases_for(const Project& project, const recipe::Framework& framework, Strings texts,
                      const policy::Policy& policy) {
-  Strings texts = project.pyproject["build-system"]["requires"].texts();
+  append(texts, project.pyproject["build-system"]["requires"].texts());
   append(texts, project.pyproject["project"]["dependencies"].texts());
   const recipe::Variant usual = {.family = gpu::Family::Cuda,
                                  .toolkit = policy.config.toml("toolchains.toml")["cuda"]["default"].text()};
@@ -104,7 +104,7 @@ bool add_frameworks(const Project& project, const policy::Policy& policy, Value&
     if (!project.mentions(framework.signs("signs"), {"setup.py", "build*.py", "CMakeLists.txt", "*.cmake"}))
       continue;
     const std::string& package = framework.package();
-    const Strings releases = releases_for(project, framework, policy);
+    const Strings releases = releases_for(project, framework, document["build"]["requires"].texts(), policy);
     if (releases.empty()) {
       advice.push_back(
           fmt("the project is compiled against {}; list its releases in [matrix.against]", package));

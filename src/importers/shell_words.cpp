@@ -35,7 +35,7 @@ Strings alternatives(std::string_view inside) {
 
 }  // namespace
 
-std::optional<Strings> shell_words(std::string_view command) {
+std::optional<Strings> shell_words(std::string_view command, bool marks_dollars) {
   Strings found;
   char quote = 0;
   bool is_in_word = false;
@@ -47,6 +47,8 @@ std::optional<Strings> shell_words(std::string_view command) {
       continue;
     }
     if (!std::exchange(is_in_word, true)) found.emplace_back();
+    if (marks_dollars && (quote == '\'' ? c == '$' : command.substr(i).starts_with("\\$")))
+      found.back() += '\\';
     if (c == '\\' && quote != '\'' && i + 1 < command.size()) {
       found.back() += command[++i];
     } else if (const char before = std::exchange(quote, quote_after(quote, c)); before == quote) {

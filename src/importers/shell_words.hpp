@@ -9,7 +9,8 @@
 namespace wheelsmith::importers {
 
 /// The words, without their quotes. Empty if a quote is open, or if there is an operator such as | or >.
-std::optional<Strings> shell_words(std::string_view command);
+/// With `marks_dollars`, a $ that the shell would not expand gets a backslash before it.
+std::optional<Strings> shell_words(std::string_view command, bool marks_dollars = false);
 
 /// The commands that && and line breaks join. A script with branches, loops or groups stays whole.
 Strings split_commands(std::string_view script);

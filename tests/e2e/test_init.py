@@ -60,8 +60,27 @@ def test_cibuildwheels_settings_are_carried_over(shop):
         "config_settings": {"setup-args": ["-Da=1", "-Db=2"]},
     }
     assert sorted(recipe["test"].pop("requires")) == ["hypothesis", "numpy>=2", "pytest-mock"]
+    assert "environment.CFLAGS for the tests" in said
     assert recipe["test"] == {"suite": "tests", "extras": ["plots"], "env": {"PYTEST_ADDOPTS": "-m 'not slow'"}}
     for left_out in ("environment.STAMP", "before-all", "[tool.cibuildwheel.macos]"):
+        assert f"not carried over: {left_out}" in said
+
+
+def test_nothing_is_changed_or_dropped_in_silence(shop):
+    settings = """[tool.cibuildwheel]
+environment = "A='$b' PYTEST_ADDOPTS=-x"
+environment-pass = ["TORCH_CUDA_ARCH_LIST"]
+before-build = "pip install torch==2.11.0"
+test-requires = "pytest -r needs.txt"
+test-command = ["pytest {project}/tests -n 2 -k quick", "unzip -l {wheel}"]
+"""
+    recipe, said, _ = init(shop, {"pyproject.toml": PYPROJECT + settings, "setup.py": SETUP, "tests/test_a.py": ""})
+    assert recipe["matrix"]["against"] == {"torch": ["2.11"]}
+    assert recipe["env"] == {"A": "$b", "PYTEST_ADDOPTS": "-x"}
+    assert recipe["build"]["pass_env"] == ["TORCH_CUDA_ARCH_LIST"]
+    variables = {"A": "$b", "PYTEST_ADDOPTS": "-x -k quick"}
+    assert recipe["test"] == {"suite": "tests", "requires": ["pytest"], "env": variables}
+    for left_out in ("test-requires `-r needs.txt`", "pytest's `-n 2`", "test-command `unzip -l {wheel}`"):
         assert f"not carried over: {left_out}" in said
 
 
