@@ -110,7 +110,8 @@ Strings test_warnings(const Result& result) {
     warnings.push_back("failed, within the budget: " + test->id);
   if (result.suite_awaits_gpu)
     warnings.emplace_back(
-        "the suite did not run, because all of it needs a GPU; run `wheelsmith test` on a machine with one");
+        "the suite did not run, because all of it needs a GPU; run `wheelsmith test -r RECIPE` on a machine "
+        "with one");
   for (const Case* test : result.tests_that(Outcome::Flaky)) warnings.push_back("flaky: " + test->id);
   for (const Case& check : result.checks) {
     if (check.outcome == Outcome::NotRun && !check.needs_gpu)

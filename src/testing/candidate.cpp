@@ -87,16 +87,24 @@ recipe::Variant variant_of(const Candidate& wheel) {
 bool can_use(const Candidate& wheel, const Gpu& gpu) {
   const recipe::Variant& variant = wheel.condition_context.variant;
   if (wheel.is_foreign()) return false;
-  // A wheel that shows no GPU code may compile it at run time.
   if (variant.targets.empty())
     return variant.family == gpu.target.family ||
-           (variant.family == gpu::Family::Cpu && wheel.facts.name->version.local.empty());
+           (variant.family == gpu::Family::Cpu && !wheel.is_for_cpu_alone());
   return std::ranges::any_of(variant.targets, [&](const gpu::Target& target) {
     return wheel.policy().gpus.runs_on({.target = target, .is_ptx = target.with_ptx}, gpu.target);
   });
 }
 
 }  // namespace
+
+bool Candidate::is_for_cpu_alone() const {
+  const std::string local = join(facts.name->version.local, ".");
+  const auto is_only_a_pin = [&](const recipe::Against& against) {
+    return local.starts_with(against.label());
+  };
+  return condition_context.variant.family == gpu::Family::Cpu && !local.empty() &&
+         std::ranges::none_of(request.against, is_only_a_pin);
+}
 
 policy::LibcVersion oldest_glibc_of(const pep::WheelName& name, const policy::Platforms& platforms) {
   policy::LibcVersion oldest;

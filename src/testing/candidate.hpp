@@ -24,6 +24,9 @@ struct Candidate {
   recipe::ConditionContext condition_context;
 
   const policy::Policy& policy() const { return provisioner.policy(); }
+  /// Whether its local version says that it is for the CPU. A wheel that merely shows no GPU code may compile
+  /// it at run time.
+  bool is_for_cpu_alone() const;
   bool is_foreign() const { return platform.machine != sys::host_machine(); }
 };
 

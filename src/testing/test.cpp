@@ -38,10 +38,21 @@ void describe(const CleanRoom& room, Result& result) {
   }
 }
 
+/// A process's output may also hold warnings, and errors that it got over.
+std::string final_error_in(const std::string& output) {
+  const Strings lines = split(trim(output), '\n');
+  const auto last = std::ranges::find_last_if(lines, [](const std::string& line) {
+    return matches_any({"*Error:*", "*Error", "*Exception:*", "*Exception"}, line) &&
+           !line.contains("Warning:");
+  });
+  if (!last.empty()) return last.front();
+  return lines.size() == 1 ? lines.front() : "";
+}
+
 /// If nothing passed and all that failed did so for want of a GPU, records that as not run and returns true.
 bool set_aside_for_a_gpu(const recipe::TestSettings& settings, Result& result) {
   const auto lacks_gpu = [&](const std::string& message) {
-    return matches_any(settings.no_gpu_errors, lower(message));
+    return matches_any(settings.no_gpu_errors, lower(final_error_in(message)));
   };
   const auto tells_of_the_wheel = [&](const Case& test) {
     return test.outcome == Outcome::Failed ? !lacks_gpu(test.message)
@@ -57,6 +68,9 @@ bool set_aside_for_a_gpu(const recipe::TestSettings& settings, Result& result) {
     if (test.outcome == Outcome::Failed)
       test = {.id = test.id, .outcome = Outcome::NotRun, .message = test.message, .needs_gpu = true};
   }
+  if (result.tests.empty())
+    result.tests.push_back(
+        {.id = "the suite", .outcome = Outcome::NotRun, .message = "it needs a GPU", .needs_gpu = true});
   append(result.notes, std::exchange(result.problems, {}));
   return true;
 }
@@ -82,7 +96,8 @@ void run_tests(CleanRoom& room, Result& result) {
       test.needs_gpu = true;
     }
   }
-  if (!wheel.has_gpu && !result.is_recheck && set_aside_for_a_gpu(settings, result)) {
+  if (!wheel.has_gpu && !wheel.is_for_cpu_alone() && !result.is_recheck &&
+      set_aside_for_a_gpu(settings, result)) {
     result.suite_awaits_gpu = true;
     return;
   }

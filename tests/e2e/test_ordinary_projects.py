@@ -79,10 +79,12 @@ def test_extras_are_installed_for_the_tests(bench, shop):
     assert "the extras of" in bench.run("-r", bench.recipe(recipe + 'test.extras = ["none"]'), expect=2).stderr
 
 
-@pytest.mark.parametrize("suite", [NO_GPU, f"def test_a(): {NO_GPU}"])
-def test_a_suite_that_needs_a_gpu_throughout_is_left_for_a_machine_with_one(project, runner_wheels, suite):
+@pytest.mark.parametrize(
+    ("file", "suite"), [("test_a.py", NO_GPU), ("test_a.py", f"def test_a(): {NO_GPU}"), ("conftest.py", NO_GPU)]
+)
+def test_a_suite_that_needs_a_gpu_throughout_is_left_for_a_machine_with_one(project, runner_wheels, file, suite):
     shop = project.shop
-    project.write("tests/test_a.py", suite)
+    project.write(f"tests/{file}", suite)
     project.recipe('[test]\nsuite = "tests"\n[publish]\nrequire_tests = true')
     assert "all of it needs a GPU" in project.build("--offline", "--sources", runner_wheels).stdout
     options = ["wheelhouse", "-r.", "--config-dir=configs"]
@@ -90,8 +92,25 @@ def test_a_suite_that_needs_a_gpu_throughout_is_left_for_a_machine_with_one(proj
     assert "its suite needs a GPU, and has not run" in json.loads(gate.stdout)["refusals"][0]
 
 
-def test_another_failure_in_such_a_suite_still_fails_the_build(project, runner_wheels):
-    project.write("tests/test_a.py", f"def test_a(): {NO_GPU}\ndef test_b(): assert 1 == 2")
-    project.recipe('[test]\nsuite = "tests"')
+@pytest.mark.parametrize(
+    ("file", "text", "variant"),
+    [
+        ("test_a.py", f"def test_a(): {NO_GPU}\ndef test_b(): assert 1 == 2", ""),
+        ("conftest.py", "import sys; print('Found no NVIDIA driver', file=sys.stderr)\nfrom tiny import lost", ""),
+        ("test_a.py", f"def test_a(): {NO_GPU}", '[[variant]]\nname = "cpu"\nlocal_version = "cpu"'),
+    ],
+)
+def test_another_failure_in_such_a_suite_still_fails_the_build(project, runner_wheels, file, text, variant):
+    project.write(f"tests/{file}", text)
+    project.recipe(f'[test]\nsuite = "tests"\n{variant}')
     project.build("--offline", "--sources", runner_wheels, expect=1)
     assert project.wheels() == []
+
+
+def test_a_passed_variable_reaches_the_build_only_if_it_is_set(project):
+    project.write("answer.c", "int answer(void) { return ANSWER; }")
+    project.recipe('[build]\npass_env = ["TINY_FLAGS"]\n[env]\nTINY_FLAGS = "-DANSWER=1"')
+    project.build("--until=audit")
+    assert project.answer() == 1
+    project.build("--until=audit", TINY_FLAGS="-DANSWER=2")
+    assert project.answer() == 2
