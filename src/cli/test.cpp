@@ -28,15 +28,20 @@ testing::Request request_from_manifest(const fs::path& wheel, const Context& con
       .external =
           pipeline::libraries_of_the_host(audit::Options::from_manifest(manifest, context.policy).external,
                                           manifest.recipe()["repair"]["from_dependencies"].texts())};
-  request.settings.timeout_seconds =
-      0;  // Nobody has said how long this suite takes. Each test has its own limit.
+  // Nobody has said how long this suite takes. Each test has its own limit.
+  request.settings.timeout_seconds = 0;
+  if (!manifest.recipe()["indexes"].fields().empty())
+    context.console.say(
+        fmt("warning: {} was built with the indexes of its recipe, but without -r its "
+            "dependencies come from pip's own",
+            wheel.filename()));
   return request;
 }
 
 /// A damaged manifest does not keep a wheel from being tested by a recipe.
-Strings packages_built_with(const fs::path& wheel) {
+store::Manifest manifest_if_sound(const fs::path& wheel) {
   try {
-    return store::read_manifest(wheel).build_packages();
+    return store::read_manifest(wheel);
   } catch (const Error&) {
     return {};
   }
@@ -88,15 +93,19 @@ class Test : public Command {
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     report::TestResults results;
     for (const fs::path& wheel : wheels) {
+      const auto options =
+          options_.within(manifest_if_sound(wheel).recipe()["repair"]["requires"].texts(), wheel, context);
+      if (!options) continue;
       if (options_.recipe.name.empty()) {
         for (const testing::Request& request :
-             options_.for_each_release(request_from_manifest(wheel, context)))
+             options->for_each_release(request_from_manifest(wheel, context)))
           results.push_back(test(wheel, request, nullptr, provisioner, context));
       }
-      for (const recipe::Cell& cell : cells_to_test(wheel, provisioner, context))
+      for (const recipe::Cell& cell : cells_to_test(wheel, options->recipe, provisioner, context))
         results.push_back(
             test(wheel, pipeline::test_request_for(cell, provisioner), &cell, provisioner, context));
     }
+    if (results.empty()) fail("--against leaves no wheel to test");
     reports_.write(results, context.cache);
     if (format_ == "text") context.console.print(report::test_text(results, context.console.style()));
     if (format_ == "json") context.console.print(to_json(report::test_json(results)));
@@ -125,13 +134,13 @@ class Test : public Command {
   }
 
   /// With -r, a wheel for several Pythons is tested on each that the matrix has.
-  std::vector<recipe::Cell> cells_to_test(const fs::path& wheel, const toolchain::Provisioner& provisioner,
+  std::vector<recipe::Cell> cells_to_test(const fs::path& wheel, const RecipeOptions& recipe,
+                                          const toolchain::Provisioner& provisioner,
                                           const Context& context) const {
     if (options_.recipe.name.empty()) return {};
     const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
     if (lock) lock->pin(provisioner);
-    std::vector<recipe::Cell> cells =
-        cells_for_wheel(wheel, options_.recipe, context, lock ? &*lock : nullptr);
+    std::vector<recipe::Cell> cells = cells_for_wheel(wheel, recipe, context, lock ? &*lock : nullptr);
     if (!options_.python()) return cells;
     const recipe::Cell* chosen = find_by(cells, &recipe::Cell::python, options_.python());
     std::erase_if(cells, [python = (chosen ? *chosen : cells.front()).python](const recipe::Cell& cell) {
@@ -166,7 +175,7 @@ class Test : public Command {
       request.suite = pipeline::suite_in(folder / "source", *cell);
     }
     request.wheel = wheel;
-    request.built_with = packages_built_with(wheel);
+    request.built_with = manifest_if_sound(wheel).build_packages();
     request.folder = folder / "room";
     testing::Result result = testing::test(request, provisioner, log);
     sys::remove_tree(folder / "source");

@@ -119,6 +119,25 @@ std::optional<pep::Python> TestOptions::python() const {
   return parsed;
 }
 
+std::optional<TestOptions> TestOptions::within(const Strings& requirements, const fs::path& wheel,
+                                               const Context& context) const {
+  TestOptions narrowed = *this;
+  Strings& kept = narrowed.recipe.selection.against;
+  kept.clear();
+  for (const recipe::Axis& axis : recipe::parse_axes(recipe.selection.against)) {
+    const size_t before = kept.size();
+    for (const std::string& version : axis.versions) {
+      const std::string obstacle =
+          recipe::Against{.package = axis.package, .version = version}.excluded_by(requirements);
+      obstacle.empty() ? kept.push_back(axis.package + "=" + version)
+                       : context.console.say(fmt("note: {} is not tested with {} {}, since it requires {}",
+                                                 wheel.filename(), axis.package, version, obstacle));
+    }
+    if (kept.size() == before) return std::nullopt;
+  }
+  return narrowed;
+}
+
 std::vector<testing::Request> TestOptions::for_each_release(testing::Request request) const {
   std::vector<testing::Request> requests;
   requests.push_back(std::move(request));

@@ -12,6 +12,11 @@ class TestOptions {
   /// Lays them over what the recipe or the manifest says. Throws Error for one that makes no sense.
   void apply(testing::Request& request, const Context& context) const;
 
+  /// Takes out of --against the releases that a wheel's requirements exclude, and says so. Empty if that
+  /// leaves none.
+  std::optional<TestOptions> within(const Strings& requirements, const fs::path& wheel,
+                                    const Context& context) const;
+
   /// Without a recipe: the request once for each release that --against names, or as it is.
   std::vector<testing::Request> for_each_release(testing::Request request) const;
 

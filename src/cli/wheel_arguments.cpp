@@ -1,5 +1,7 @@
 #include "cli/wheel_arguments.hpp"
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
@@ -38,6 +40,42 @@ Paths find_files(const Strings& arguments, Takes takes, Strings& skipped) {
   return files;
 }
 
+/// The release that a wheel was compiled against, by its name or else its manifest; may be empty.
+std::string release_of(const std::string& package, const fs::path& wheel, const pep::WheelName& name) {
+  const std::string local = join(name.version.local, ".");
+  const std::string start = recipe::Against{.package = package}.label();
+  for (size_t at = local.find(start); at != std::string::npos; at = local.find(start, at + 1)) {
+    std::string version = local.substr(at + start.size());
+    version = version.substr(0, version.find_first_not_of("0123456789."));
+    if (version.ends_with('.')) version.pop_back();
+    if (!version.empty() && !version.starts_with('.')) return version;
+  }
+  return store::read_manifest(wheel).cell().against[package].text();
+}
+
+/// The selection that gave these cells, but with the releases that the wheel was compiled against.
+recipe::Selection as_it_was_built(const fs::path& wheel, const pep::WheelName& name,
+                                  const std::vector<recipe::Cell>& cells, recipe::Selection selection) {
+  Strings packages = mapped(store::read_manifest(wheel).cell().against.fields(), &Field::key);
+  for (const recipe::Cell& cell : cells) {
+    for (const recipe::Against& against : cell.against) {
+      add_unique(packages, against.package);
+      if (against.is_stable()) std::erase(packages, against.package);
+    }
+  }
+  Strings releases;
+  for (const std::string& package : packages) {
+    if (const std::string version = release_of(package, wheel, name); !version.empty())
+      releases.push_back(package + "=" + version);
+  }
+  if (releases.empty()) return selection;
+  selection.against = releases;
+  if (!std::exchange(selection.cells, {}).empty()) {
+    for (const recipe::Cell& cell : cells) add_unique(selection.variants, cell.variant.name);
+  }
+  return selection;
+}
+
 }  // namespace
 
 Paths find_wheels(const Strings& arguments) {
@@ -68,42 +106,40 @@ audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell
 std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOptions& recipe,
                                           const Context& context, const pipeline::Lock* lock) {
   const recipe::Recipe loaded = recipe.load(context);
-  recipe::Selection selection = recipe.selection;
+  const auto plan = [&](const recipe::Selection& selection) {
+    return lock ? lock->plan(loaded, selection, context.policy)
+                : recipe::plan(loaded, selection, context.policy);
+  };
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
-  if (name && !lock && selection.cells.empty() && pep::Python::parse(name->abis.front()))
-    selection.pythons = {name->abis.front()};
-  if (const auto own = pep::Version::parse(loaded.version);
-      name && own && *own != name->version.without_local() && !name->version.nightly_date().empty())
-    selection.night = {.date = name->version.nightly_date()};
-  std::vector<recipe::Cell> cells =
-      lock ? lock->plan(loaded, selection, context.policy) : recipe::plan(loaded, selection, context.policy);
-  if (!name) return {cells.front()};  // The stage itself reports the name.
-  std::erase_if(cells,
-                [&](const recipe::Cell& cell) { return !cell.output().matches(*name).python_and_machine; });
-  if (const recipe::Cell* exact = find_by(
-          cells, [&](const recipe::Cell& cell) { return cell.output().matches(*name).local_version; },
-          true)) {
+  if (!name) return {plan(recipe.selection).front()};  // The stage itself reports the name.
+  const auto candidates = [&](recipe::Selection selection) {
+    if (!lock && selection.cells.empty() && pep::Python::parse(name->abis.front()))
+      selection.pythons = {name->abis.front()};
+    if (const auto own = pep::Version::parse(loaded.version);
+        own && *own != name->version.without_local() && !name->version.nightly_date().empty())
+      selection.night = {.date = name->version.nightly_date()};
+    std::vector<recipe::Cell> cells = plan(selection);
+    std::erase_if(cells,
+                  [&](const recipe::Cell& cell) { return !cell.output().matches(*name).python_and_machine; });
+    return cells;
+  };
+  const auto is_exact = [&](const recipe::Cell& cell) { return cell.output().matches(*name).local_version; };
+  std::vector<recipe::Cell> cells = candidates(recipe.selection);
+  // A wheel for a release that is not selected, or not in the recipe, must not get another one's channel.
+  if (std::ranges::none_of(cells, is_exact))
+    cells = candidates(as_it_was_built(wheel, *name, cells, recipe.selection));
+  if (const recipe::Cell* exact = find_by(cells, is_exact, true)) {
     std::erase_if(cells, [variant = exact->pinned_variant()](const recipe::Cell& cell) {
       return cell.pinned_variant() != variant;
     });
     return cells;
   }
-  // It may have been built with --against, for a release that the recipe does not list.
-  if (const Value against = store::read_manifest(wheel).cell().against;
-      selection.against.empty() && !against.fields().empty()) {
-    RecipeOptions as_built = recipe;
-    for (const auto& [package, version] : against.fields()) {
-      if (!cells.empty() && find_by(cells.front().against, &recipe::Against::floor, version.text())) continue;
-      as_built.selection.against.push_back(package + "=" + version.text());
-    }
-    if (!as_built.selection.against.empty()) return cells_for_wheel(wheel, as_built, context, lock);
-  }
   const auto is_like_the_first = [&](const recipe::Cell& cell) {
     return cell.pinned_variant() == cells.front().pinned_variant();
   };
   if (cells.empty() || !std::ranges::all_of(cells, is_like_the_first)) {
-    fail("{} does not say which cell {} belongs to; select its variant with --arch{}", loaded.file,
-         wheel.filename(), cells.empty() || cells.front().against.empty() ? "" : " and --against");
+    fail("{} does not say which cell {} belongs to; select its variant with --arch", loaded.file,
+         wheel.filename());
   }
   if (const std::string built_as = store::read_manifest(wheel).cell().variant;
       !built_as.empty() && built_as != cells.front().variant.name) {

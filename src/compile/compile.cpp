@@ -225,13 +225,23 @@ std::string fingerprint(const Request& request) {
   const sys::Environment environment = build_environment(
       cell, request.tools, {.tree = request.tree, .python_environment = "venv", .compiler_cache = "ccache"});
   for (const auto& [name, value] : environment) {
-    if (request.tools.environment.contains(name) || find_by(cell.build.environment, &Field::key, name))
+    if (request.tools.environment.contains(name) || find_by(cell.build.environment, &Field::key, name) ||
+        contains(cell.build.passed_variables, name))
       append(parts, Strings{name, value});
   }
   return sys::fingerprint(parts);
 }
 
 Strings backend_requirements(const fs::path& project) { return BuildSystem::of(project).requirements; }
+
+Strings known_requirements(const recipe::Cell& cell) {
+  Strings requirements = cell.build.requirements;
+  const recipe::Source& source = cell.sources.front();
+  if (source.kind != recipe::Source::Kind::Local || !sys::is_folder(source.path)) return requirements;
+  for (const std::string& requirement : backend_requirements(source.path / cell.build.subdirectory))
+    add_unique(requirements, requirement);
+  return requirements;
+}
 
 sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
                        const toolchain::Provisioner& provisioner) {

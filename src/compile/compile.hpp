@@ -31,6 +31,8 @@ std::string fingerprint(const Request& request);
 
 /// What the backend of the project in that folder needs.
 Strings backend_requirements(const fs::path& project);
+/// The recipe's build requirements, and the backend's too if the project is at hand.
+Strings known_requirements(const recipe::Cell& cell);
 
 /// A command, still without its argv, that runs in a tree as its build does. The tree then counts as opened.
 sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,

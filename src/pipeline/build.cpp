@@ -5,6 +5,7 @@
 
 #include "audit/options.hpp"
 #include "base/wording.hpp"
+#include "compile/compile.hpp"
 #include "pipeline/cell_run.hpp"
 #include "pipeline/test_stage.hpp"
 #include "sys/parallel.hpp"
@@ -24,6 +25,22 @@ unsigned jobs_that_fit(const Request& request, Progress& progress) {
   return jobs;
 }
 
+Strings doubts_about_axes(const recipe::Cell& cell, const policy::Policy& policy) {
+  Strings warnings;
+  for (recipe::Against against : cell.against) {
+    const std::string meant = close_to(against.package, policy.config.names_in("frameworks"));
+    if (!meant.empty() && !find_by(cell.against, &recipe::Against::package, meant))
+      warnings.push_back(
+          fmt("nothing is known of {} in [matrix.against]; did you mean '{}'?", against.package, meant));
+    against.version = against.built_against();
+    if (const std::string obstacle = against.excluded_by(compile::known_requirements(cell));
+        !obstacle.empty())
+      warnings.push_back(fmt("the cells for {} {} cannot be built, since the build also requires {}",
+                             against.package, against.version, obstacle));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& cache,
@@ -37,6 +54,7 @@ Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& 
     const auto here = recipe::ConditionContext::of(cell);
     for (const std::string& warning : lists.at(cell.test.skips).lapsing(here, policy.gpus))
       add_unique(warnings, warning);
+    for (const std::string& warning : doubts_about_axes(cell, policy)) add_unique(warnings, warning);
   }
   return warnings;
 }

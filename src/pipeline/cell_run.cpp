@@ -211,9 +211,13 @@ void CellRun::deliver_for(const std::vector<CellRun*>& users) {
   for (const CellRun* user : users) {
     const recipe::Cell& cell = *user->cell_;
     add_unique(wheel.record.pythons, cell.python.text());
-    if (!cell.against.empty())
-      wheel.record.served_against.push_back(
-          Value::table({{"python", cell.python.text()}, {"against", recipe::against_json(cell.against)}}));
+    for (const recipe::AgainstList& against : recipe::served_with(cell.against)) {
+      const Value served =
+          Value::table({{"python", cell.python.text()}, {"against", recipe::against_json(against)}});
+      const auto text_of = [](const Value& value) { return to_json(value); };
+      if (!against.empty() && !find_by(wheel.record.served_against, text_of, text_of(served)))
+        wheel.record.served_against.push_back(served);
+    }
     for (const std::string& warning : user->result_.warnings) add_unique(wheel.record.warnings, warning);
     append(passes, user->passes_);
   }

@@ -101,11 +101,14 @@ class Gate {
   std::vector<TestEnvironment> environments_to_test(const GateWheel& wheel) const {
     std::vector<TestEnvironment> all;
     for (const recipe::Cell& cell : rules_->cells) {
-      if (!cell.is_optional && fills(wheel.name, cell))
-        add_unique(all, TestEnvironment{.python = cell.python.text(), .against = cell.against});
+      if (cell.is_optional || !fills(wheel.name, cell)) continue;
+      for (const recipe::AgainstList& against : recipe::served_with(cell.against))
+        add_unique(all, TestEnvironment{.python = cell.python.text(), .against = against});
     }
     if (rules_->cells.empty()) {
       for (const std::string& python : wheel.manifest.pythons()) all.push_back({.python = python});
+    }
+    if (rules_->cells.empty() || all.empty()) {
       for (const Value& cell : wheel.manifest.served_against())
         all.push_back(
             {.python = cell["python"].text(), .against = recipe::against_from_json(cell["against"])});

@@ -68,6 +68,20 @@ std::string version_of_sources(const recipe::Cell& cell, const toolchain::Provis
       .text();
 }
 
+/// The ids of the locked cells that have these values.
+Strings cells_against(const Value& cells, const std::vector<recipe::Axis>& axes) {
+  Strings ids;
+  for (const recipe::AgainstList& wanted : recipe::combinations(axes)) {
+    Strings found = mapped(cells.fields(), &Field::key);
+    for (const recipe::Against& against : wanted)
+      std::erase_if(found, [&](const std::string& id) { return !id.contains("-" + against.label() + "-"); });
+    if (found.empty() && !wanted.empty())
+      cells.refuse(fmt("the lock has no cell for {}", recipe::against_text(recipe::against_json(wanted))));
+    append(ids, found);
+  }
+  return ids;
+}
+
 }  // namespace
 
 Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
@@ -181,7 +195,7 @@ std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selec
   // With nothing selected, it builds what was locked.
   if (selection.archs.empty() && selection.variants.empty() && selection.cells.empty() &&
       selection.pythons.empty())
-    selection.cells = mapped(document_["cells"].fields(), &Field::key);
+    selection.cells = cells_against(document_["cells"], recipe::parse_axes(selection.against));
   std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, policy);
   std::set<fs::path> checked;
   for (recipe::Cell& cell : cells) {

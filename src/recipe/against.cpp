@@ -1,8 +1,11 @@
 #include "recipe/against.hpp"
 
+#include <ranges>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
+#include "pep/requirement.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -19,6 +22,16 @@ void add_value(std::vector<Axis>& axes, const std::string& package, const std::s
   std::ranges::sort(axis->versions, {}, dotted_numbers);
 }
 
+bool allows_some_of(const pep::Specifiers& specifiers, const std::string& series) {
+  const std::vector<std::uint64_t> numbers = dotted_numbers(series);
+  if (numbers.size() == 2) return specifiers.allows_any_of(numbers[0], numbers[1]);
+  if (numbers.size() == 1)
+    return std::ranges::any_of(std::views::iota(0U, 100U),
+                               [&](unsigned minor) { return specifiers.allows_any_of(numbers[0], minor); });
+  const auto version = pep::Version::parse(series);
+  return !version || specifiers.allows(*version);
+}
+
 }  // namespace
 
 std::string Against::label() const { return replace_all(package, "-", "") + version; }
@@ -31,6 +44,36 @@ std::string Against::wheel_requirement() const {
 
 std::string Against::test_pin() const {
   return is_of_series(locked, version) ? fmt("{}=={}", package, locked) : fmt("{}=={}.*", package, version);
+}
+
+std::string Against::excluded_by(const Strings& requirements) const {
+  for (const std::string& text : requirements) {
+    for (const pep::Requirement& requirement : pep::valid_requirements({text})) {
+      if (requirement.name == package && requirement.marker.empty() &&
+          !allows_some_of(requirement.versions, version))
+        return text;
+    }
+  }
+  return "";
+}
+
+std::vector<AgainstList> combinations(const std::vector<Axis>& axes) {
+  std::vector<AgainstList> all = {{}};
+  for (const Axis& axis : axes) {
+    std::vector<AgainstList> longer;
+    for (const AgainstList& start : all) {
+      for (const std::string& version : axis.versions)
+        longer.emplace_back(start).push_back({.package = axis.package, .version = version});
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+std::vector<AgainstList> served_with(const AgainstList& against) {
+  return combinations(mapped(against, [](const Against& each) {
+    return Axis{.package = each.package, .versions = each.is_stable() ? each.served : Strings{each.version}};
+  }));
 }
 
 std::vector<Axis> read_axes(const Value& table) {

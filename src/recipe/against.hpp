@@ -14,6 +14,7 @@ struct Against {
   /// On the package's stable ABI, the series that the one wheel for all of the values is compiled against.
   /// Otherwise empty.
   std::string floor;
+  Strings served;      ///< On the stable ABI, all of the recipe's values that share that wheel.
   std::string locked;  ///< The exact version that a lock compiles against; may be empty.
 
   bool is_stable() const { return !floor.empty(); }
@@ -24,6 +25,8 @@ struct Against {
   std::string build_pin() const;
   std::string wheel_requirement() const;
   std::string test_pin() const;
+  /// The first of these requirements that no release of the series meets; empty if there is none.
+  std::string excluded_by(const Strings& requirements) const;
 
   bool operator==(const Against&) const = default;
 };
@@ -35,6 +38,10 @@ struct Axis {
   std::string package;
   Strings versions;  ///< The oldest first.
 };
+
+std::vector<AgainstList> combinations(const std::vector<Axis>& axes);
+/// All the combinations that a cell's wheel is for, whether or not they are selected.
+std::vector<AgainstList> served_with(const AgainstList& against);
 
 /// From [matrix.against], or a `when` or skip list's `against`. Throws an Error with file and line.
 std::vector<Axis> read_axes(const Value& table);

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "pep/name.hpp"
 #include "policy/pythons.hpp"
 #include "recipe/merge.hpp"
 #include "recipe/schema.hpp"
@@ -50,7 +51,7 @@ Value pins_of(const AgainstList& against) {
 
 void add_framework_indexes(Cell& cell, const std::vector<Framework>& frameworks) {
   for (const auto& [package, base] : cell.resolved["indexes"]["base"].fields()) {
-    const Framework* framework = find_by(frameworks, &Framework::package, package);
+    const Framework* framework = find_by(frameworks, &Framework::package, pep::canonical_name(package));
     if (!framework) base.refuse(fmt("{} is not in [matrix.against]", package));
     const std::string path = framework->index_path(cell.variant);
     if (path.empty())

@@ -13,19 +13,6 @@
 namespace wheelsmith::recipe {
 namespace {
 
-std::vector<AgainstList> combinations(const std::vector<Axis>& axes) {
-  std::vector<AgainstList> all = {{}};
-  for (const Axis& axis : axes) {
-    std::vector<AgainstList> longer;
-    for (const AgainstList& start : all) {
-      for (const std::string& version : axis.versions)
-        longer.emplace_back(start).push_back({.package = axis.package, .version = version});
-    }
-    all = std::move(longer);
-  }
-  return all;
-}
-
 /// Whether the project is at hand, and has C or C++ but no CUDA in it.
 bool is_for_cpu_alone(const Recipe& recipe) {
   const Value source = with_absolute_paths(recipe.unconditional())["source"];
@@ -105,19 +92,20 @@ std::vector<pep::Python> Slots::pythons_of(const Variant& variant, const Against
 }
 
 /// The same whichever values are selected, so that they all test one wheel.
-std::string Slots::floor_of(const Slot& slot, size_t axis) const {
-  const std::string& own = slot.against[axis].version;
-  for (const std::string& version : whole_axes_[axis].versions) {
-    if (dotted_numbers(version) >= dotted_numbers(own)) break;
-    AgainstList older = slot.against;
-    older[axis].version = version;
+Strings Slots::sharing_the_wheel(const Slot& slot, size_t axis) const {
+  Strings versions = whole_axes_[axis].versions;
+  add_unique(versions, slot.against[axis].version);
+  std::ranges::sort(versions, {}, dotted_numbers);
+  std::erase_if(versions, [&](const std::string& version) {
+    AgainstList other = slot.against;
+    other[axis].version = version;
     const ConditionContext there = {
-        .variant = slot.variant, .python = slot.python, .version = recipe_.version, .against = older};
-    if (frameworks_[axis].lack(version, slot.variant, slot.python).empty() &&
-        !recipe_.under(there)["matrix"]["skip"].flag())
-      return version;
-  }
-  return own;
+        .variant = slot.variant, .python = slot.python, .version = recipe_.version, .against = other};
+    return version != slot.against[axis].version &&
+           (!frameworks_[axis].lack(version, slot.variant, slot.python).empty() ||
+            recipe_.under(there)["matrix"]["skip"].flag());
+  });
+  return versions;
 }
 
 std::vector<Slot> Slots::slots_of(const Variant& variant, const std::vector<Axis>& axes,
@@ -127,7 +115,9 @@ std::vector<Slot> Slots::slots_of(const Variant& variant, const std::vector<Axis
     for (const pep::Python python : pythons.empty() ? pythons_of(variant, against) : pythons) {
       Slot& slot = slots.emplace_back(Slot{.variant = variant, .python = python, .against = against});
       for (size_t i = 0; i < axes.size(); ++i) {
-        if (contains(stable_, axes[i].package)) slot.against[i].floor = floor_of(slot, i);
+        if (!contains(stable_, axes[i].package)) continue;
+        slot.against[i].served = sharing_the_wheel(slot, i);
+        slot.against[i].floor = slot.against[i].served.front();
       }
     }
   }
@@ -173,6 +163,10 @@ std::vector<Slot> Slots::selected() const {
     for (const Slot& slot : slots_named(id, pythons)) {
       if (chosen.empty() && !pythons.empty() && !contains(pythons, slot.python))
         fail("--python leaves out the cell {}", id);
+      for (const Axis& given : chosen.empty() ? parse_axes(selection_->against) : std::vector<Axis>()) {
+        if (!contains(given.versions, find_by(slot.against, &Against::package, given.package)->version))
+          fail("--against leaves out the cell {}", id);
+      }
       add_unique(slots, slot);
     }
   }

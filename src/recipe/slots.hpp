@@ -41,7 +41,7 @@ class Slots {
   /// Every combination of the axes' values, for the recipe's Pythons if `pythons` is empty.
   std::vector<Slot> slots_of(const Variant& variant, const std::vector<Axis>& axes,
                              const std::vector<pep::Python>& pythons) const;
-  std::string floor_of(const Slot& slot, size_t axis) const;
+  Strings sharing_the_wheel(const Slot& slot, size_t axis) const;
   std::vector<Slot> slots_named(const std::string& id, const std::vector<pep::Python>& pythons) const;
 
   Recipe recipe_;

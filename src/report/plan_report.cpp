@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "compile/compile.hpp"
-#include "sys/folder.hpp"
 #include "sys/url.hpp"
 
 namespace wheelsmith::report {
@@ -25,20 +24,10 @@ std::string shown(const std::string& text) {
   return text.substr(0, start) + sys::url_for_display(text.substr(start));
 }
 
-/// Those of the backend too, if the project is at hand.
-Strings build_requirements(const recipe::Cell& cell) {
-  Strings requirements = cell.build.requirements;
-  const recipe::Source& source = cell.sources.front();
-  if (source.kind != recipe::Source::Kind::Local || !sys::is_folder(source.path)) return requirements;
-  for (const std::string& requirement : compile::backend_requirements(source.path / cell.build.subdirectory))
-    add_unique(requirements, requirement);
-  return requirements;
-}
-
 std::string requirements_text(const std::vector<recipe::Cell>& cells, const Style& style) {
   std::vector<std::pair<Strings, Strings>> groups;
   for (const recipe::Cell& cell : cells) {
-    const Strings requirements = mapped(build_requirements(cell), shown);
+    const Strings requirements = mapped(compile::known_requirements(cell), shown);
     auto* group = find_by(groups, &std::pair<Strings, Strings>::first, requirements);
     (group ? *group : groups.emplace_back(requirements, Strings())).second.push_back(cell.id);
   }
@@ -74,7 +63,7 @@ Value cell_json(const recipe::Cell& cell) {
                        {"channel", variant.channel},
                        {"optional", cell.is_optional},
                        {"env", Value::table(cell.build.environment)},
-                       {"build_requires", mapped(build_requirements(cell), shown)},
+                       {"build_requires", mapped(compile::known_requirements(cell), shown)},
                        {"indexes", mapped(cell.indexes.all(), shown)},
                        {"dependencies", mapped(cell.dependencies, dependency_json)},
                        {"patches", mapped(cell.patches, [](const recipe::Patch& patch) {

@@ -58,6 +58,34 @@ def test_from_two_lines_to_an_index(project):
         answer = shop.run(sys.executable, "-c", "import tiny; print(tiny.ANSWER)", PYTHONPATH=f"site{minor}")
         assert int(answer.stdout) == 2 * minor
 
+    # A selection never moves a wheel into the channel of another torch, nor tests it with one.
+    for number, selection in enumerate(["--against=torch=2.11", "--cell=cpu-torch2.12-cp312"]):
+        command(project, "publish", "wheelhouse", "-r.", selection, f"--to=./part{number}")
+        places = {path.parts[-3]: path.name.split("-")[1] for path in shop.folder.glob(f"part{number}/*/*/*.whl")}
+        assert places == {"cputorch2.11": "1.0+torch2.11", "cputorch2.12": "1.0+torch2.12"}
+    tested = command(project, "test", "wheelhouse", "-r.", "--against=torch=2.12", "--format=json")
+    assert [it["against"] for it in json.loads(tested.stdout)["wheels"]] == [{"torch": "2.12"}]
+    assert "is not tested with torch 2.12, since it requires torch==2.11.*" in tested.stderr
+    assert "no wheel to test" in command(project, "test", "wheelhouse", "--against=torch=2.13", expect=2).stderr
+
+
+def test_a_lock_obeys_the_selection(project):
+    make_extension(project)
+    project.recipe(INDEX + AGAINST)
+    command(project, "lock", "-o", "wheelsmith.lock")
+    plan = ["plan", "--lock=wheelsmith.lock", "--format=json"]
+    (cell,) = json.loads(command(project, *plan, "--against=torch=2.11").stdout)["cells"]
+    assert cell["id"] == "cpu-torch2.11-cp312"
+    assert "no cell for torch 2.13" in command(project, *plan, "--against=torch=2.11,2.13", expect=2).stderr
+
+
+def test_plan_doubts_an_axis_that_cannot_work(project):
+    project.recipe(AGAINST + '[build]\nrequires = ["torch<2.12"]')
+    (warning,) = command(project, "plan").stderr.splitlines()
+    assert warning.endswith("torch 2.12 cannot be built, since the build also requires torch<2.12")
+    project.recipe(AGAINST.replace("torch", "pytorch"))
+    assert "did you mean 'torch'?" in command(project, "plan").stderr
+
 
 def test_a_lock_holds_the_exact_release(project):
     make_extension(project)
@@ -76,9 +104,10 @@ def test_a_lock_holds_the_exact_release(project):
 def test_the_stable_abi_is_built_once_and_tested_against_each(project):
     make_extension(project, "aoti_torch_scale")
     project.recipe(INDEX + STABLE + AGAINST + REST)
-    project.build("--against=torch=2.11")
-    refusal = command(project, "publish", "wheelhouse", "-r.", "--to=./index", expect=1)
-    assert "has not been tested with torch 2.12" in refusal.stdout
+    project.build("--against=torch=2.12")
+    for options in (["-r."], [], ["-r.", "--against=torch=2.12"]):
+        refusal = command(project, "publish", "wheelhouse", *options, "--to=./index", expect=1)
+        assert "has not been tested with torch 2.11" in refusal.stdout
 
     first, second = project.cells()
     assert first["wheel"] == second["wheel"]
