@@ -2,7 +2,9 @@
 
 #include "audit/audit.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "compile/compile.hpp"
+#include "pep/requirement.hpp"
 #include "pipeline/cell_setup.hpp"
 #include "report/audit_report.hpp"
 #include "store/manifest.hpp"
@@ -22,6 +24,19 @@ recipe::Cell as_an_installer_builds_it(recipe::Cell cell, const fs::path& sdist,
   return cell;
 }
 
+/// An installer also lacks the recipe's build requirements. Of those, only the pins of packages that the
+/// project names itself, or is compiled against, stay. Returns the others.
+Strings drop_undeclared(recipe::Cell& cell, const Strings& declared) {
+  Strings dropped;
+  std::erase_if(cell.build.requirements, [&](const std::string& text) {
+    const std::string name = pep::Requirement::parse(text).name;
+    const bool stays = contains(declared, name) || find_by(cell.against, &recipe::Against::package, name);
+    if (!stays) add_unique(dropped, name);
+    return !stays;
+  });
+  return dropped;
+}
+
 class SdistMaker {
  public:
   SdistMaker(const recipe::Cell& cell, Shared& shared)
@@ -37,6 +52,7 @@ class SdistMaker {
       sdist_ =
           compile::build_sdist(request_in("made", setup_.cell, *setup_.sources), shared_->provisioner, log_);
     });
+    keep_earlier_bytes();
     sha256_ = sys::sha256_of_file(sdist_);
     stage("auditing it", [&] { audit(); });
     stage("building a wheel from it", [&] { prove(); });
@@ -67,6 +83,19 @@ class SdistMaker {
     }
   }
 
+  /// Backends write the time into an archive, and an index refuses other bytes under a name that it has.
+  void keep_earlier_bytes() {
+    const fs::path earlier = shared_->request.output_folder / sdist_.filename();
+    if (!sys::is_file(earlier)) return;
+    const store::Manifest manifest = store::read_manifest(earlier);
+    const auto hashes = [](const store::SourceState& state) {
+      return mapped(state.parts, &store::SourceState::Part::hash);
+    };
+    if (manifest.has_recipe(setup_.cell.resolved) && manifest.wheel.sha256 == sys::sha256_of_file(earlier) &&
+        hashes(manifest.sources()) == hashes(store::SourceState::read(setup_.sources->identity(), "sdist")))
+      fs::copy_file(earlier, sdist_, fs::copy_options::overwrite_existing);
+  }
+
   void audit() {
     const policy::Policy& policy = shared_->provisioner.policy();
     audit::Options options = audit::Options::for_cell(setup_.cell, policy);
@@ -80,11 +109,29 @@ class SdistMaker {
   }
 
   void prove() {
-    const recipe::Cell cell = as_an_installer_builds_it(setup_.cell, sdist_, sha256_);
+    recipe::Cell cell = as_an_installer_builds_it(setup_.cell, sdist_, sha256_);
+    const Strings declared = mapped(pep::valid_requirements(compile::backend_requirements(
+                                        folder_ / "made/source" / setup_.cell.build.subdirectory)),
+                                    &pep::Requirement::name);
+    const Strings dropped = drop_undeclared(cell, declared);
+    for (const recipe::Against& against : cell.against) {
+      if (!contains(declared, against.package))
+        result_.warnings.push_back(
+            fmt("build-system.requires lacks {0}, so it builds only where {0} is installed, with "
+                "--no-build-isolation",
+                against.package));
+    }
     const compile::Sources sources(cell, shared_->provisioner, shared_->snapshots);
     result_.cell = cell.id;
-    result_.wheel =
-        compile::compile(request_in("proof", cell, sources), shared_->provisioner, log_).wheel.filename();
+    try {
+      result_.wheel =
+          compile::compile(request_in("proof", cell, sources), shared_->provisioner, log_).wheel.filename();
+    } catch (const Rejected& error) {
+      if (dropped.empty()) throw;
+      fail_because<Rejected>(error.cause(),
+                             "{}\nAn installer would not have {}, which build-system.requires lacks",
+                             trim(error.what()), abridged(dropped));
+    }
     const auto wheel = pep::WheelName::parse(result_.wheel);
     const auto sdist = pep::WheelName::parse_distribution(sdist_.filename().native());
     if (wheel.project() != sdist.project() || wheel.version.without_local() != sdist.version.without_local())

@@ -4,7 +4,7 @@ import sys
 import tarfile
 
 import pytest
-from project import BACKEND
+from project import BACKEND, PYPROJECT
 
 SDIST_HOOK = """
 def build_sdist(folder, config_settings=None):
@@ -56,6 +56,31 @@ def test_one_that_lacks_a_source_file_is_not_delivered(project):
     project.write("backend.py", BACKEND + SDIST_HOOK.replace(" answer.c", ""))
     assert "building a wheel from it failed" in command(project, "sdist", expect=1).stderr
     assert not list(project.shop.folder.glob("wheelhouse/*"))
+
+
+def test_one_that_needs_what_only_the_recipe_requires_is_not_delivered(project):
+    helper = project.shop.wheel({"helper.py": ""}, name="helper", tag="py3-none-any")
+    project.write("backend.py", "import helper\n" + BACKEND + SDIST_HOOK)
+    project.recipe(
+        f'[indexes]\nmain = "{helper.parent}"\nfind_links = "{helper.parent}"\n[build]\nrequires = ["helper"]'
+    )
+    assert "An installer would not have helper" in command(project, "sdist", expect=1).stderr
+    project.write("pyproject.toml", PYPROJECT.replace("requires = []", 'requires = ["helper"]'))
+    command(project, "sdist")
+
+
+def test_it_keeps_its_bytes_until_the_sources_change(project):
+    project.write(
+        "backend.py", BACKEND + SDIST_HOOK.replace('"w:gz"', '"w:gz", pax_headers={"comment": os.urandom(4).hex()}')
+    )
+
+    def made():
+        return (project.shop.folder / command(project, "sdist").stdout.strip()).read_bytes()
+
+    first = made()
+    assert made() == first
+    project.write("answer.c", "int answer(void) { return 42; }")
+    assert made() != first
 
 
 def test_the_gate_refuses_one_from_other_sources(project):
