@@ -26,6 +26,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal libzip libzstd zlib-ng)
 pkg_check_modules(Markdown REQUIRED IMPORTED_TARGET libcmark-gfm)
+find_library(Capstone_LIBRARY capstone REQUIRED)
 
 include(cmake/MockDriver.cmake)
 include(cmake/ShippedFiles.cmake)
@@ -37,7 +38,7 @@ add_library(core OBJECT ${sources} ${shipped_files_source})
 add_dependencies(core mock-amdgpu)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC
-  CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json OpenSSL::Crypto
+  ${Capstone_LIBRARY} CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json OpenSSL::Crypto
   PkgConfig::Codecs PkgConfig::Markdown pugixml::pugixml Threads::Threads tomlplusplus::tomlplusplus)
 target_precompile_headers(core PRIVATE
   <algorithm> <chrono> <filesystem> <format> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
