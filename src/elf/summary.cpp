@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "elf/relocations.hpp"
 
 namespace wheelsmith::elf {
 namespace {
@@ -71,13 +72,32 @@ class TableReader {
     while (in.remaining() > 0) {
       Symbol symbol = {.name = name(in.u32()),
                        .version_index = static_cast<std::uint16_t>(version_in.u16() & most_versions)};
-      if (!wide) in.skip(8);
+      if (!wide) {
+        symbol.address = in.u32();
+        in.skip(4);
+      }
       symbol.binding = ELF64_ST_BIND(in.u8());
       symbol.visibility = ELF64_ST_VISIBILITY(in.u8());
       symbol.defined = in.u16() != SHN_UNDEF;
-      if (wide) in.skip(16);
+      if (wide) {
+        symbol.address = in.u64();
+        in.skip(8);
+      }
       summary_->symbols.push_back(symbol);
     }
+  }
+
+  void read_relocations() {
+    for (Symbol& symbol : summary_->symbols) symbol.is_referenced = false;
+    for_each_relocation(*file_, *summary_, [&](const Relocation& relocation) {
+      // Without section headers, a hash table can understate the number of symbols.
+      if (relocation.symbol >= summary_->symbols.size()) return;
+      Symbol& symbol = summary_->symbols[relocation.symbol];
+      symbol.is_referenced = true;
+      if (relocation.kind != Relocation::Kind::StaticTls) return;
+      (symbol.defined || relocation.symbol == 0 ? summary_->needs_static_tls : symbol.needs_static_tls) =
+          true;
+    });
   }
 
  private:
@@ -186,6 +206,7 @@ Summary Summary::read(const ByteSource& file) {
     tables.read_version_needs();
     tables.read_versions_defined();
     tables.read_symbols();
+    tables.read_relocations();
   }
   return summary;
 }
@@ -205,6 +226,33 @@ bool Summary::is_program() const {
 bool Summary::has_executable_stack() const {
   const Segment* stack = segment(PT_GNU_STACK);
   return stack ? (stack->flags & PF_X) != 0 : identity.machine == EM_X86_64 || identity.machine == EM_386;
+}
+
+bool Summary::has_text_relocations() const {
+  return dynamic_value(DT_TEXTREL) || (dynamic_value(DT_FLAGS).value_or(0) & DF_TEXTREL) != 0;
+}
+
+const Symbol* Summary::exported(std::string_view name) const {
+  return find_by(
+      symbols, [&](const Symbol& symbol) { return symbol.is_exported() && symbol.name == name; }, true);
+}
+
+bool Summary::imports(std::string_view name) const {
+  return std::ranges::any_of(symbols,
+                             [&](const Symbol& symbol) { return !symbol.defined && symbol.name == name; });
+}
+
+const VersionNeed* Summary::version_needed_by(const Symbol& symbol) const {
+  return symbol.version_index > VER_NDX_GLOBAL
+             ? find_by(version_needs, &VersionNeed::index, symbol.version_index)
+             : nullptr;
+}
+
+std::string_view Summary::version_defining(const Symbol& symbol) const {
+  // Linkers number the definitions in their order, and the first one names the file.
+  const size_t index = symbol.version_index;
+  return index > VER_NDX_GLOBAL && index <= versions_defined.size() ? versions_defined[index - 1]
+                                                                    : std::string_view();
 }
 
 Strings Summary::symbols_needing(const VersionNeed& need) const {

@@ -16,8 +16,15 @@ struct Symbol {
   std::uint8_t binding = STB_LOCAL;
   std::uint8_t visibility = STV_DEFAULT;
   bool defined = false;
+  /// Whether a relocation names it. The loader never looks for an undefined symbol that none does.
+  bool is_referenced = true;
   std::uint16_t version_index = 0;
+  /// Whether the file reaches it as initial-exec thread-local storage.
+  bool needs_static_tls = false;
+  std::uint64_t address = 0;
 
+  /// Whether the file fails to load unless something else defines it.
+  bool is_required() const { return !defined && is_referenced && binding == STB_GLOBAL; }
   bool is_exported() const {
     return defined && binding != STB_LOCAL && (visibility == STV_DEFAULT || visibility == STV_PROTECTED);
   }
@@ -45,6 +52,8 @@ struct Summary : Layout {
   std::vector<Symbol> symbols;  ///< In the order of the dynamic symbol table.
   std::shared_ptr<const std::string> strings;
   unsigned x86_level = 0;  ///< 2 to 4 if the file says that it needs x86-64-v2 to v4.
+  /// Whether its own thread-local block must lie in the space that the loader reserves at the start.
+  bool needs_static_tls = false;
 
   /// Throws Error if the file is malformed.
   static Summary read(const ByteSource& file);
@@ -54,6 +63,14 @@ struct Summary : Layout {
   bool is_program() const;
   /// By asking for one, or on x86 by not saying.
   bool has_executable_stack() const;
+  bool has_text_relocations() const;
+  /// Null if the file does not export a symbol of that name.
+  const Symbol* exported(std::string_view name) const;
+  bool imports(std::string_view name) const;
+  /// The version that a symbol asks for; null if it is defined here, or if any will do.
+  const VersionNeed* version_needed_by(const Symbol& symbol) const;
+  /// The version under which a symbol is defined; empty if it has none.
+  std::string_view version_defining(const Symbol& symbol) const;
   size_t symbol_size() const { return identity.bits == 64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym); }
   /// The entries that count: DT_RUNPATH hides DT_RPATH.
   Strings search_path() const { return runpath.value_or(rpath.value_or(Strings())); }

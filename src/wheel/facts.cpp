@@ -12,13 +12,16 @@
 #include "policy/vendors.hpp"
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
+#include "wheel/absolute_paths.hpp"
+#include "wheel/code_traits.hpp"
 #include "wheel/kernel_packs.hpp"
 #include "wheel/measured_source.hpp"
+#include "wheel/python_source.hpp"
 
 namespace wheelsmith::wheel {
 namespace {
 
-constexpr std::uint64_t largest_header = 16 * mebibyte;
+constexpr std::uint64_t largest_text = 16 * mebibyte;
 
 template <class Read>
 auto attempt(const Read& read) -> Reading<decltype(read())> {
@@ -78,10 +81,26 @@ void examine_binary(const ByteSource& content, const gpu::DeviceCodeReader& devi
   }
 }
 
+void read_script(const ByteSource& content, Member& member) {
+  if (member.name.ends_with(".py")) {
+    member.python = std::make_shared<PythonSource>(
+        PythonSource::scan(content.bytes(0, member.size), base_name(member.name) == "__init__.py"));
+  }
+  if (is_build_description(member.name)) {
+    member.absolute_paths = exported_paths_in(content.bytes(0, member.size), member.name);
+  } else if (content.starts_with("#!")) {
+    std::string interpreter = interpreter_in(content.bytes(0, std::min<std::uint64_t>(member.size, 1024)));
+    if (!interpreter.empty()) member.absolute_paths = {std::move(interpreter)};
+  }
+}
+
 void read_extras(const ByteSource& content, bool is_foreign, const Extras& extras, Member& member) {
   if (is_foreign) member.foreign = attempt([&] { return elf::read_foreign_binary(content); });
-  if (extras.includes && is_header(member.name) && member.size <= largest_header)
+  if (extras.includes && is_header(member.name) && member.size <= largest_text)
     member.includes = scan_includes(content.bytes(0, member.size));
+  if (extras.scripts && !member.elf && member.size <= largest_text) read_script(content, member);
+  if (extras.code_traits && member.is_host_binary())
+    member.code = std::make_shared<CodeTraits>(CodeTraits::read(content, *member.elf, member.name));
   if (member.elf && matches_any(extras.target_names_in, policy::public_name(member.name)))
     member.targets_named = gpu::amd_targets_mentioned(content);
 }

@@ -20,6 +20,9 @@
 
 namespace wheelsmith::wheel {
 
+struct CodeTraits;
+struct PythonSource;
+
 /// Something that was read, or why it could not be.
 template <class Content>
 struct Reading {
@@ -50,6 +53,10 @@ struct Member : ZipEntry {
   Reading<elf::ForeignBinary> foreign;
   std::vector<Include> includes;
   Strings targets_named;
+  std::shared_ptr<const CodeTraits> code;
+  std::shared_ptr<const PythonSource> python;
+  /// A script's interpreter, or what a CMake or pkg-config file exports.
+  Strings absolute_paths;
 
   bool is_host_binary() const { return elf && elf->is_host_binary(); }
 };
@@ -89,6 +96,8 @@ struct Extras {
   bool hash_whole_file = true;
   bool includes = false;
   bool foreign_binaries = false;
+  bool code_traits = false;
+  bool scripts = false;       ///< Python's imports, and absolute paths in text files.
   bool kernel_packs = false;  ///< Gives a split library the device code of its packs in this wheel.
   Strings target_names_in;    ///< Globs of the libraries to search for names of AMD GPUs.
 };

@@ -1,5 +1,7 @@
 #include "wheel/linux_view.hpp"
 
+#include "pep/specifier.hpp"
+
 namespace wheelsmith::wheel {
 
 LinuxView::LinuxView(const Facts& facts, const policy::Platforms& platforms) {
@@ -25,6 +27,15 @@ policy::LinuxTag::Libc LinuxView::libc() const {
   using Libc = policy::LinuxTag::Libc;
   if (!claimed.empty() && claimed.front().libc != Libc::Any) return claimed.front().libc;
   return portability && portability->best.libc == Libc::Musl ? Libc::Musl : Libc::Gnu;
+}
+
+std::vector<pep::Python> LinuxView::pythons(const Facts& facts) {
+  std::vector<pep::Python> served = facts.name ? facts.name->pythons() : std::vector<pep::Python>();
+  const auto allowed =
+      pep::Specifiers::parse(facts.metadata ? facts.metadata->first("Requires-Python").value_or("") : "");
+  if (allowed)
+    std::erase_if(served, [&](pep::Python python) { return !allowed->allows_any_of(3, python.minor); });
+  return served;
 }
 
 pep::MarkerValues LinuxView::marker_values(const Facts& facts) const {

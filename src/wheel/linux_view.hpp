@@ -24,6 +24,8 @@ struct LinuxView {
 
   /// By the tags, or else by the binaries.
   policy::LinuxTag::Libc libc() const;
+  /// Those that its tags and its Requires-Python admit.
+  static std::vector<pep::Python> pythons(const Facts& facts);
   /// Those that are the same for everyone who can install the wheel.
   pep::MarkerValues marker_values(const Facts& facts) const;
 };

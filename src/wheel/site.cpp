@@ -83,8 +83,27 @@ std::optional<elf::Object> Site::find_by_name(const std::string& name, const elf
   return best;
 }
 
+std::string module_name(std::string_view member) {
+  if (!lands_in_site_packages(member)) return "";
+  const std::string path = shown_path(installed_path(member));
+  const std::string_view file = base_name(path);
+  const auto [stem, suffix] = split_once(file, ".");
+  if (suffix != "py" && suffix != "pyc" && suffix != "so" && !is_extension_module(file)) return "";
+  if (stem.empty() || folder_of(path).contains('.')) return "";
+  const std::string folders = replace_all(folder_of(path), "/", ".");
+  if (stem == "__init__") return folders;
+  return folders.empty() ? std::string(stem) : fmt("{}.{}", folders, stem);
+}
+
+bool has_init_function(const elf::Summary& binary) {
+  return std::ranges::any_of(binary.symbols, [](const elf::Symbol& symbol) {
+    return symbol.is_exported() &&
+           (symbol.name.starts_with("PyInit") || symbol.name.starts_with("PyModExport"));
+  });
+}
+
 bool is_extension_module(std::string_view member) {
-  return member.ends_with(".pyd") || member.ends_with(".abi3.so") ||
+  return member.ends_with(".pyd") || member.ends_with(".abi3.so") || member.ends_with(".abi3t.so") ||
          (member.ends_with(".so") && base_name(member).contains(".cpython-"));
 }
 

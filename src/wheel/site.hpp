@@ -49,6 +49,10 @@ class Site {
   std::multimap<std::string, elf::Object> by_name_;
 };
 
+/// The name by which Python would import a member, such as "a.b" for a/b/__init__.py; empty if there is none.
+std::string module_name(std::string_view member);
+/// Whether it exports the entry point of any extension module.
+bool has_init_function(const elf::Summary& binary);
 /// By a suffix that only Python modules have, on any system.
 bool is_extension_module(std::string_view member);
 

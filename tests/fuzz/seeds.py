@@ -42,6 +42,21 @@ elif True: items.append(name.lower().replace('a', 'b'))
 else:
     a, b = 1, 2
 """
+SCRIPT = """#!/usr/bin/env /a/python
+from ..a import (b as c, d); import e.f, sys
+try: sys.modules['g'] = CDLL("libh.so", RTLD_GLOBAL)
+except E:
+    raise
+finally:
+    class I: x = '''j\\''''
+"""
+MODULE = """static struct { int id; void* value; } slots[] = {{3, 0}, {0, 0}};
+static struct { long head[7]; char* name; long more[3]; void* slots; } definition = {.name = "m", .slots = slots};
+void *PyModuleDef_Init(void*), *PyImport_ImportModule(const char*);
+int count; void grow(void) { for (int i = 0; i < count; i++) count += i; }
+__attribute__((constructor)) static void start(void) { if (count) count = 1; grow(); }
+void* PyInit_m(void) { PyImport_ImportModule("numpy.core.multiarray"); return PyModuleDef_Init(&definition); }
+"""
 
 
 class Pipe(io.BytesIO):
@@ -76,6 +91,13 @@ def libraries(shop):
         yield library_with(shop, container).read_bytes()
 
 
+def modules(shop):
+    for machine in ("x86_64", "aarch64"):
+        for level in ("-O0", "-O2"):
+            flags = [level, "-Wl,-z,max-page-size=4096"]
+            yield shop.foreign_library("m.so", f"{machine}-linux-gnu", MODULE, *flags).read_bytes()
+
+
 def bundles():
     plain = hip_bundle("gfx942:xnack+", "gfx950")
     yield plain
@@ -91,6 +113,8 @@ def main(folder, shop):
     seeds = {
         "zip": archives(shop),
         "elf": libraries(shop),
+        "code": modules(shop),
+        "scripts": [SCRIPT.encode(), b'prefix=/a\nLibs: -L/b\nset(A_LIBRARY "$<B:/c>;d") # e'],
         "cuda": [cuda_container("sm_80", "sm_90a", "compute_120f")],
         "hip": [*bundles(), kernel_pack({"lib/a.so#0": ["gfx950"]})],
         "metadata": [*listings, b'#ifndef A\n#define A\n#include "a.h" /* R"x()x" */\n#endif', b"__version__ = '1'"],

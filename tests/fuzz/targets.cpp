@@ -15,7 +15,10 @@
 #include "pep/requirement.hpp"
 #include "pep/version_file.hpp"
 #include "pep/wheel_name.hpp"
+#include "wheel/absolute_paths.hpp"
+#include "wheel/code_traits.hpp"
 #include "wheel/includes.hpp"
+#include "wheel/python_source.hpp"
 #include "wheel/zip_directory.hpp"
 
 namespace wheelsmith::fuzz {
@@ -69,6 +72,22 @@ void elf(const std::string& bytes) {
   read_start(edited);
   require(edited.size() < file.size() + (1024 * mebibyte), "an edit adds little");
   elf::Summary::read(edited);
+}
+
+void code(const std::string& bytes) {
+  const MemorySource file(bytes);
+  const elf::Summary summary = elf::Summary::read(file);
+  if (summary.is_host_binary()) wheel::CodeTraits::read(file, summary, "m.cpython-314t-x86_64-linux-gnu.so");
+}
+
+void scripts(const std::string& text) {
+  const wheel::PythonSource source = wheel::PythonSource::scan(text, true);
+  require(std::ranges::is_sorted(source.identifiers), "identifiers can be searched");
+  wheel::interpreter_in(text);
+  for (const char* member : {"a.pc", "aTargets.cmake"}) {
+    for (const std::string& path : wheel::exported_paths_in(text, member))
+      require(path.starts_with('/'), "a path is absolute");
+  }
 }
 
 void cuda(const std::string& bytes) {
@@ -137,9 +156,10 @@ void settings(const std::string& text) {
 
 const std::map<std::string, void (*)(const std::string&)>& targets() {
   static const std::map<std::string, void (*)(const std::string&)> all = {
-      {"zip", zip},       {"elf", elf},           {"cuda", cuda},
-      {"hip", hip},       {"metadata", metadata}, {"requirement", requirement},
-      {"readme", readme}, {"settings", settings}};
+      {"zip", zip},        {"elf", elf},           {"cuda", cuda},
+      {"hip", hip},        {"metadata", metadata}, {"requirement", requirement},
+      {"readme", readme},  {"settings", settings}, {"code", code},
+      {"scripts", scripts}};
   return all;
 }
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elf/summary.hpp"
+
+namespace wheelsmith::elf {
+
+/// A 64-bit file's memory as the loader would leave it at base address 0, before any of its code runs.
+class LoadedImage {
+ public:
+  /// Both must outlive the image. Throws Error if the relocations are malformed.
+  LoadedImage(const ByteSource& file, const Summary& summary);
+
+  const Summary& summary() const { return *summary_; }
+  /// Up to `count` bytes before relocation. There are fewer, or none, where the file's part of a segment
+  /// ends.
+  std::string bytes_at(std::uint64_t address, std::uint64_t count) const;
+  /// The number that is stored there. Memory that the file does not fill reads as zero.
+  std::uint64_t word_at(std::uint64_t address) const;
+  /// Where the pointer at an address leads; empty if it is null or leads to another file.
+  std::optional<std::uint64_t> pointer_at(std::uint64_t address) const;
+  /// The undefined symbol whose address the loader puts there; or null.
+  const Symbol* import_at(std::uint64_t address) const;
+
+ private:
+  struct Pointer {
+    std::uint64_t place = 0;
+    std::uint64_t target = 0;
+    const Symbol* import = nullptr;
+  };
+  const Pointer* find(std::uint64_t address) const;
+
+  const ByteSource* file_;
+  const Summary* summary_;
+  std::vector<Pointer> pointers_;  ///< Sorted by place.
+};
+
+}  // namespace wheelsmith::elf

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/lists.hpp"
+
+namespace wheelsmith::wheel {
+
+struct ImportStatement {
+  /// From the weakest claim to the strongest.
+  enum class When : std::uint8_t {
+    Guarded,    ///< In a `try` whose handler goes on without it.
+    Sometimes,  ///< In a function, or under a condition.
+    Always,     ///< Whenever its file is imported.
+  };
+
+  std::string module;  ///< As written, with the leading dots of a relative import.
+  Strings names;       ///< After `from MODULE import`.
+  When when = When::Always;
+};
+
+/// What a Python file shows of its imports and libraries, without being run.
+struct PythonSource {
+  std::vector<ImportStatement> imports;
+  /// The string literals that could be the name of a shared library.
+  Strings library_names;
+  /// Only for a package's __init__.py: each identifier outside its imports of the form `from . import NAME`.
+  Strings identifiers;
+  bool mentions_rtld_global = false;
+  /// It touches sys.modules, sys.meta_path or __path__, so modules may exist that no file shows.
+  bool makes_modules = false;
+  /// It has a star import, __getattr__ or the like, so it may have names that it never spells.
+  bool makes_names = false;
+
+  /// Never fails: text that is not Python gives whatever looks like an import.
+  static PythonSource scan(std::string_view text, bool is_package);
+};
+
+}  // namespace wheelsmith::wheel
