@@ -11,7 +11,11 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so
   OUTPUT_VARIABLE libstdcxx OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only --format=just-symbols ${libstdcxx}
   OUTPUT_VARIABLE exports COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX REPLACE "@[^\n]*" "" exports "${exports}")
+# Each symbol gets its version as a note. Of two lines for one symbol the first counts, and this order puts the older first.
+string(REPLACE "\n" ";" exports "${exports}")
+list(SORT exports ORDER DESCENDING)
+list(JOIN exports "\n" exports)
+string(REGEX REPLACE "@+" "\t" exports "${exports}")
 file(CONFIGURE OUTPUT libstdc++-exports.txt CONTENT "${exports}")
 list(APPEND shipped configs/libstdc++-exports.txt)
 list(APPEND shipped_paths ${PROJECT_BINARY_DIR}/libstdc++-exports.txt)

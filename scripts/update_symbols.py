@@ -113,7 +113,7 @@ def torch_symbols(wheel: Path) -> dict[str, str]:
 def main(folder: Path, torch: list[str]) -> None:
     about = "The host's libraries that export each symbol, each with the version from which it does."
     write("system-symbols.txt", about, system_symbols(folder))
-    write("python-symbols.txt", "The CPythons that export each symbol; the row `all` names them.", python_symbols(folder))
+    write("python-symbols.txt", "The CPythons that export each symbol; `all` names them.", python_symbols(folder))
     for wheel in torch:
         about = "The release that added each of torch's stable functions. Those from before 2.10 are not listed."
         write("vendors/torch-symbols.txt", about, torch_symbols(Path(wheel)))

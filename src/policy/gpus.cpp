@@ -25,12 +25,11 @@ Strings split_targets(std::string_view value) {
   return names;
 }
 
-bool nvidia_code_runs_on(const gpu::Image& image, const gpu::Target& target) {
-  const gpu::Target& code = image.target;
-  if (code.suffix() == "a") return code.sm() == target.sm();
-  if (target.suffix() == "a" || (target.suffix() == "f" && code.suffix() != "f")) return false;
-  const bool same_major = code.sm() / 10 == target.sm() / 10;
-  return code.sm() <= target.sm() && (same_major || (image.is_ptx && code.suffix().empty()));
+unsigned sm_number(const std::string& name, const Value& where) {
+  const auto target = gpu::Target::parse(name);
+  if (!target || target->family != Family::Cuda)
+    where.refuse(fmt("'{}' is not a target such as sm_87", name));
+  return target->sm();
 }
 
 }  // namespace
@@ -38,7 +37,7 @@ bool nvidia_code_runs_on(const gpu::Image& image, const gpu::Target& target) {
 Gpus::Gpus(const Value& document) {
   document.allow_only({"amd", "nvidia"});
   document["amd"].allow_only({"targets", "families", "generic", "legacy_wheels"});
-  document["nvidia"].allow_only({"targets", "machines"});
+  document["nvidia"].allow_only({"targets", "machines", "jetson", "renamed"});
   for (const auto& [name, number] : document["amd"]["targets"].fields())
     amd_targets_[name] = number.integer();
   for (const auto& [name, members] : document["amd"]["families"].fields())
@@ -47,6 +46,10 @@ Gpus::Gpus(const Value& document) {
     amd_generic_[name] = members.texts();
   amd_legacy_wheels_ = document["amd"]["legacy_wheels"].texts();
   nvidia_targets_ = document["nvidia"]["targets"].texts();
+  for (const auto& [name, toolkit] : document["nvidia"]["jetson"].fields())
+    jetson_targets_[sm_number(name, toolkit)] = dotted_numbers(toolkit.text());
+  for (const auto& [name, later] : document["nvidia"]["renamed"].fields())
+    renamed_targets_[sm_number(name, later)] = sm_number(later.text(), later);
   cuda_machines_ = document["nvidia"]["machines"].texts();
 }
 
@@ -138,9 +141,27 @@ bool Gpus::amd_code_runs_on(const gpu::Target& code, const gpu::Target& target) 
   });
 }
 
-bool Gpus::runs_on(const gpu::Image& image, const gpu::Target& target) const {
+bool Gpus::nvidia_code_runs_on(const gpu::Image& image, const gpu::Target& target,
+                               std::string_view toolkit) const {
+  const gpu::Target& code = image.target;
+  const auto current = [&](unsigned sm) {
+    return renamed_targets_.contains(sm) ? renamed_targets_.at(sm) : sm;
+  };
+  const bool same_gpu = current(code.sm()) == current(target.sm());
+  if (code.suffix() == "a") return same_gpu;
+  if (target.suffix() == "a" || (target.suffix() == "f" && code.suffix() != "f")) return false;
+  if (same_gpu) return true;
+  if (code.sm() > target.sm()) return false;
+  if (image.is_ptx && code.suffix().empty()) return true;
+  const auto jetson = jetson_targets_.find(target.sm());
+  const bool stands_apart =
+      jetson != jetson_targets_.end() && (jetson->second.empty() || dotted_numbers(toolkit) < jetson->second);
+  return code.sm() / 10 == target.sm() / 10 && !stands_apart && !jetson_targets_.contains(code.sm());
+}
+
+bool Gpus::runs_on(const gpu::Image& image, const gpu::Target& target, std::string_view toolkit) const {
   if (image.target.family != target.family) return false;
-  return target.family == Family::Cuda ? nvidia_code_runs_on(image, target)
+  return target.family == Family::Cuda ? nvidia_code_runs_on(image, target, toolkit)
                                        : amd_code_runs_on(image.target, target);
 }
 

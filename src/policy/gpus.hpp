@@ -30,7 +30,8 @@ class Gpus {
   /// All that --arch takes, but for lists and features.
   Strings arch_names() const;
 
-  bool runs_on(const gpu::Image& image, const gpu::Target& target) const;
+  /// `toolkit` is the one that compiled the image, such as "13.2". Without it, the rules of the oldest apply.
+  bool runs_on(const gpu::Image& image, const gpu::Target& target, std::string_view toolkit = {}) const;
   /// The AMD targets in a file's name, where a count of compute units may follow one, as in "gfx90a68.db".
   Strings amd_targets_named_by(std::string_view file) const;
   /// The family or target whose wheel, in AMD's layout before ROCm 7.13, has all the targets; or empty.
@@ -43,6 +44,8 @@ class Gpus {
 
  private:
   Arch parse_arch(std::string_view value) const;
+  bool nvidia_code_runs_on(const gpu::Image& image, const gpu::Target& target,
+                           std::string_view toolkit) const;
   bool amd_code_runs_on(const gpu::Target& code, const gpu::Target& target) const;
 
   std::map<std::string, std::int64_t> amd_targets_;  ///< With each one's number in ELF headers.
@@ -50,6 +53,9 @@ class Gpus {
   std::map<std::string, Strings> amd_generic_;
   Strings amd_legacy_wheels_;
   Strings nvidia_targets_;
+  /// Each with the toolkit from which other GPUs' code serves it, or with nothing.
+  std::map<unsigned, std::vector<std::uint64_t>> jetson_targets_;
+  std::map<unsigned, unsigned> renamed_targets_;
   Strings cuda_machines_;
 };
 

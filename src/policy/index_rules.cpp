@@ -13,7 +13,7 @@ IndexRules IndexRules::load(const std::string& name, const Config& config) {
   const Value rules = config.toml(fmt("indexes/{}.toml", lower(name)));
   rules.allow_only({"name", "largest_file", "largest_project", "most_expansion", "expansion_counts_from",
                     "longest_summary", "longest_url_label", "takes_local_versions", "takes_url_requirements",
-                    "takes_any_classifier", "platforms"});
+                    "takes_any_classifier", "metadata_versions", "refused_mail_domains", "platforms"});
   const auto count = [&](std::string_view key) { return static_cast<std::uint64_t>(rules[key].integer()); };
   return {.name = rules["name"].text(name),
           .largest_file = rules["largest_file"].byte_size(),
@@ -25,6 +25,8 @@ IndexRules IndexRules::load(const std::string& name, const Config& config) {
           .takes_local_versions = rules["takes_local_versions"].flag(),
           .takes_url_requirements = rules["takes_url_requirements"].flag(),
           .takes_any_classifier = rules["takes_any_classifier"].flag(),
+          .metadata_versions = rules["metadata_versions"].texts(),
+          .refused_mail_domains = rules["refused_mail_domains"].texts(),
           .platforms = rules.at("platforms").texts()};
 }
 

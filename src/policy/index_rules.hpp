@@ -19,6 +19,8 @@ struct IndexRules {
   bool takes_local_versions = false;
   bool takes_url_requirements = false;
   bool takes_any_classifier = false;
+  Strings metadata_versions;  ///< Empty for any.
+  Strings refused_mail_domains;
   Strings platforms;  ///< Globs.
 
   /// Throws an Error that lists the known indexes.

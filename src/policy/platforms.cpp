@@ -38,6 +38,14 @@ std::vector<HostNeed> Portability::beyond(const LibcVersion& version) const {
   return unmet;
 }
 
+void Portability::add(const std::vector<HostNeed>& more) {
+  append(needs, more);
+  if (const auto limits = beyond(best.version); best.libc == Libc::Gnu && !limits.empty()) {
+    best.version = limits.front().since.value_or(LibcVersion());
+    if (best.version.empty()) best.libc = Libc::Any;
+  }
+}
+
 Platforms::Platforms(const Value& document) {
   document.allow_only({"machine", "manylinux", "musllinux"});
   for (const auto& [name, row] : document["machine"].fields()) {
@@ -181,7 +189,11 @@ std::vector<HostNeed> Platforms::needs_of(const Machine& machine, const elf::Obj
 }
 
 Portability Platforms::assess(const Machine& machine, const std::vector<elf::Object>& binaries) const {
-  const auto uses_musl = [&](const elf::Object& binary) { return libc_of(*binary.elf) == Libc::Musl; };
+  const auto uses_musl = [&](const elf::Object& binary) {
+    // A module that needs no C library still has the suffix of the Python that it was built for.
+    const Libc libc = libc_of(*binary.elf);
+    return libc == Libc::Musl || (libc == Libc::Any && matches("*.cpython-*-linux-musl*.so", binary.path));
+  };
   if (std::ranges::any_of(binaries, uses_musl))
     return {.best = {.libc = Libc::Musl, .version = musl_version_, .machine = machine.name}};
 
@@ -192,11 +204,9 @@ Portability Platforms::assess(const Machine& machine, const std::vector<elf::Obj
   Portability result = {.best = {.libc = Libc::Gnu,
                                  .version = levels_.at(machine.name).front().version,
                                  .machine = machine.name}};
-  for (const elf::Object& binary : binaries) append(result.needs, needs_of(machine, binary, own_names));
-  if (const auto limits = result.beyond(result.best.version); !limits.empty()) {
-    result.best.version = limits.front().since.value_or(LibcVersion());
-    if (result.best.version.empty()) result.best.libc = Libc::Any;
-  }
+  std::vector<HostNeed> needs;
+  for (const elf::Object& binary : binaries) append(needs, needs_of(machine, binary, own_names));
+  result.add(needs);
   return result;
 }
 

@@ -43,6 +43,8 @@ struct Portability {
   LinuxTag best;
   std::vector<HostNeed> needs;
 
+  /// Adds needs, and makes `best` fit them.
+  void add(const std::vector<HostNeed>& more);
   /// The needs that a host of that version does not meet, the newest first.
   std::vector<HostNeed> beyond(const LibcVersion& version) const;
 };

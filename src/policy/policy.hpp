@@ -32,6 +32,8 @@ struct Policy {
   Gpus gpus;
   Vendors vendors;
   WordList libstdcxx_exports{config, "libstdc++-exports.txt"};
+  WordList system_symbols{config, "system-symbols.txt"};
+  WordList python_symbols{config, "python-symbols.txt"};
   WordList stable_abi{config, "stable-abi.txt"};
   WordList classifiers{config, "classifiers.txt"};
   WordList licenses{config, "licenses.txt"};

@@ -41,14 +41,38 @@ Runtime::Share read_share(const Value& table) {
 }
 
 Runtime read_runtime(const std::string& name, const Value& table) {
-  table.allow_only({"libraries", "keep_names", "parts", "plug_ins", "data", "share", "licenses", "advice",
-                    "names_targets_in", "first_major_for", "headers", "wheels", "through", "brings"});
+  table.allow_only({"libraries",
+                    "keep_names",
+                    "parts",
+                    "plug_ins",
+                    "data",
+                    "share",
+                    "licenses",
+                    "advice",
+                    "names_targets_in",
+                    "first_major_for",
+                    "headers",
+                    "wheels",
+                    "through",
+                    "brings",
+                    "framework_module",
+                    "unstable_symbols",
+                    "stable_symbols",
+                    "numbered_symbols",
+                    "symbol_releases",
+                    "follows_toolkit",
+                    "floors"});
   const Value& data = table["data"];
   data.allow_only({"folder", "for_each_target", "targets"});
   if (!data.is_null() && data["for_each_target"].texts().empty()) data.refuse("'for_each_target' is missing");
   Runtime runtime = {.name = name,
                      .libraries = table.at("libraries").texts(),
                      .keep_names = table["keep_names"].flag(),
+                     .framework_module = table["framework_module"].text(),
+                     .unstable_symbols = table["unstable_symbols"].texts(),
+                     .stable_symbols = table["stable_symbols"].texts(),
+                     .numbered_symbols = table["numbered_symbols"].texts(),
+                     .follows_toolkit = table["follows_toolkit"].flag(),
                      .plug_ins = table["plug_ins"].texts(),
                      .data = {.folder = data["folder"].text(),
                               .for_each_target = data["for_each_target"].texts(),
@@ -70,6 +94,7 @@ Runtime read_runtime(const std::string& name, const Value& table) {
   }
   for (const auto& [target, major] : table["first_major_for"].fields())
     runtime.first_major_for[target] = major.integer();
+  for (const auto& [toolkit, floor] : table["floors"].fields()) runtime.floors[toolkit] = floor.text();
   return runtime;
 }
 
@@ -97,6 +122,41 @@ bool Runtime::Wheel::is_of_release(const pep::Specifiers& wanted) const {
   });
 }
 
+bool Runtime::is_unstable(std::string_view symbol) const {
+  return matches_any(unstable_symbols, symbol) && !matches_any(stable_symbols, symbol);
+}
+
+std::vector<std::uint64_t> Runtime::first_release_with(std::string_view symbol) const {
+  if (const auto listed = symbol_releases.find(symbol); listed != symbol_releases.end())
+    return dotted_numbers(listed->second);
+  if (!matches_any(numbered_symbols, symbol)) return {};
+  const Strings pieces = split(symbol, '_');
+  return pieces.size() < 3 ? std::vector<std::uint64_t>()
+                           : dotted_numbers(join({pieces.end() - 2, pieces.end()}, "."));
+}
+
+std::vector<std::uint64_t> Runtime::release_in(std::string_view toolkit) const {
+  auto wanted = dotted_numbers(toolkit);
+  if (wanted.size() < 2) return {};
+  wanted.resize(2);
+  if (follows_toolkit) return wanted;
+  // A toolkit that is newer than the table has at least the last release of its major version.
+  std::vector<std::uint64_t> best;
+  for (const auto& [listed, floor] : floors) {
+    if (is_of_series(listed, std::to_string(wanted[0])) && dotted_numbers(listed) <= wanted)
+      best = std::max(best, dotted_numbers(floor));
+  }
+  return best;
+}
+
+Strings Runtime::toolkits_with(std::string_view library) const {
+  Strings majors;
+  for (const Wheel& wheel : wheels) {
+    if (!wheel.toolkit.empty() && matches_any(wheel.has, library)) add_unique(majors, wheel.toolkit);
+  }
+  return majors;
+}
+
 bool Runtime::is_installed_by(const Wheel& wheel, const pep::Requirement& requirement) const {
   return matches(wheel.package, requirement.name) ||
          std::ranges::any_of(through, [&](const std::string& text) {
@@ -111,7 +171,8 @@ bool Runtime::is_installed_by(const Wheel& wheel, const pep::Requirement& requir
 Vendors::Vendors(const Config& config) {
   for (const std::string& file : config.files_in("vendors")) {
     const Value document = config.toml(file);
-    document.allow_only({"roles", "licenses", "runtime", "code_for_every_target", "may_outgrow"});
+    document.allow_only({"roles", "licenses", "runtime", "code_for_every_target", "may_outgrow", "unmodified",
+                         "c_interface"});
     document["roles"].allow_only({role_names.begin(), role_names.end()});
     for (size_t i = 0; i < role_names.size(); ++i)
       append(roles_[static_cast<Role>(i)], document["roles"][role_names.at(i)].texts());
@@ -119,6 +180,12 @@ Vendors::Vendors(const Config& config) {
       Runtime& runtime = runtimes_.emplace_back(read_runtime(name, table));
       runtime.vendor = fs::path(file).stem();
       runtime.has_code_for_every_target = document["code_for_every_target"].flag();
+      runtime.must_stay_unmodified = document["unmodified"].flag();
+      runtime.has_c_interface = matches_any(document["c_interface"].texts(), name);
+      for (const std::string& list : table["symbol_releases"].texts()) {
+        for (const std::string& row : config.list("vendors/" + list))
+          runtime.symbol_releases.emplace(split_once(row, "\t"));
+      }
       runtime.may_outgrow = document["may_outgrow"].texts();
       append(runtime.licenses, document["licenses"].texts());
     }

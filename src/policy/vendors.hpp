@@ -49,6 +49,16 @@ struct Runtime {
   std::string vendor;  ///< The name of its file.
   Strings libraries;
   bool keep_names = false;
+  bool must_stay_unmodified = false;
+  bool has_c_interface = false;
+  /// The top-level module of a framework, whose import loads its libraries. Empty for any other runtime.
+  std::string framework_module;
+  Strings unstable_symbols;
+  Strings stable_symbols;
+  Strings numbered_symbols;
+  std::map<std::string, std::string, std::less<>> symbol_releases;
+  bool follows_toolkit = false;
+  std::map<std::string, std::string> floors;
   std::vector<Parts> parts;
   Strings plug_ins;
   Data data;
@@ -64,6 +74,14 @@ struct Runtime {
   Strings through;
   Strings brings;
 
+  /// Whether the symbol is part of an interface that changes between minor releases.
+  bool is_unstable(std::string_view symbol) const;
+  /// The first release that has the symbol, such as {13, 1}; empty if that is not known.
+  std::vector<std::uint64_t> first_release_with(std::string_view symbol) const;
+  /// The release that came with a toolkit such as "12.8"; empty if that is not known.
+  std::vector<std::uint64_t> release_in(std::string_view toolkit) const;
+  /// The major versions of the toolkits that have a library of that name.
+  Strings toolkits_with(std::string_view library) const;
   /// Whether the requirement installs that wheel, by name or through an umbrella package.
   bool is_installed_by(const Wheel& wheel, const pep::Requirement& requirement) const;
 };
