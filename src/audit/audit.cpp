@@ -2,6 +2,7 @@
 
 #include "audit/baseline.hpp"
 #include "audit/coverage.hpp"
+#include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 #include "base/error.hpp"
 
@@ -24,9 +25,7 @@ class Auditor {
 
   Result run() && {
     for (const Input& input : request_->inputs) input.options.validate();
-    dependencies_ = mapped(request_->with, [&](const fs::path& wheel) {
-      return read_reference(wheel, *policy_, request_->jobs);
-    });
+    given_ = mapped(request_->with, [&](const fs::path& wheel) { return dependency_at(wheel); });
     baseline_ = Baseline(mapped(request_->baseline, [&](const fs::path& wheel) {
       return WheelSummary::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
     }));
@@ -39,31 +38,116 @@ class Auditor {
   }
 
  private:
+  using Dependencies = std::vector<const wheel::Facts*>;
+  using Cause = std::tuple<size_t, std::string, Severity, std::string, std::string, bool>;
+
+  const wheel::Facts* dependency_at(const fs::path& wheel) {
+    if (!dependencies_.contains(wheel))
+      dependencies_.emplace(wheel, read_reference(wheel, *policy_, request_->jobs));
+    return &dependencies_.at(wheel);
+  }
+
+  /// Adds the audited wheels that a wheel requires, and returns whether there were any.
+  bool add_audited_dependencies(const Subject& wheel, Dependencies& at_hand, Audited& audited) {
+    const size_t before = at_hand.size();
+    for (const pep::Requirement* requirement :
+         wheel.facts.name ? uninspected_requirements(wheel) : std::vector<const pep::Requirement*>()) {
+      for (const Input& other : request_->inputs) {
+        const auto name = pep::WheelName::try_parse(other.wheel.filename().native());
+        if (!name || name->project() != requirement->name || !requirement->versions.allows(name->version) ||
+            !wheel::can_be_installed_together(*wheel.facts.name, *name, policy_->platforms) ||
+            cuda_version_in(join(name->version.local, ".")) !=
+                cuda_version_in(join(wheel.facts.name->version.local, ".")))
+          continue;
+        try {
+          at_hand.push_back(dependency_at(other.wheel));
+        } catch (const Error&) {
+          continue;  // Its own audit says what is wrong with it.
+        }
+        audited.requires_audited.push_back(other.wheel.filename());
+        break;
+      }
+    }
+    return at_hand.size() > before;
+  }
+
+  /// By the validator's position. What shows in only one environment says so.
+  std::map<size_t, Observations> observe_in_each(const std::vector<Environment>& environments,
+                                                 const Subject& bare, const Strings& checks) {
+    std::map<size_t, Observations> all;
+    std::vector<std::map<size_t, Observations>> each;
+    for (const Environment& environment : environments) {
+      Dependencies at_hand = bare.dependencies;
+      for (const fs::path& path : environment.wheels) {
+        const wheel::Facts* other = dependency_at(path);
+        const auto is_same_project = [&](const wheel::Facts* it) {
+          return it->name->project() == other->name->project();
+        };
+        if (std::ranges::none_of(at_hand, is_same_project)) at_hand.push_back(other);
+      }
+      Subject wheel(bare.facts, bare.options, *policy_, at_hand);
+      wheel.replies = bare.replies;
+      wheel.unresolved_requirements = environment.unresolved;
+      each.push_back(observe(wheel, checks));
+    }
+    for (size_t i = 0; i < each.size(); ++i) {
+      for (const auto& [position, found] : each[i]) {
+        for (Observation seen : found) {
+          const auto has_it = [&](const std::map<size_t, Observations>& other) {
+            return std::ranges::any_of(other.at(position), [&](const Observation& it) {
+              return it.path == seen.path && it.message == seen.message && it.severity == seen.severity;
+            });
+          };
+          const bool is_everywhere = std::ranges::all_of(each, has_it);
+          if (!is_everywhere) seen.message += ", " + environments[i].label;
+          if (!is_everywhere || i == 0) all[position].push_back(std::move(seen));
+        }
+      }
+    }
+    return all;
+  }
+
+  static std::map<size_t, Observations> observe(const Subject& wheel, const Strings& checks) {
+    std::map<size_t, Observations> found;
+    for (size_t position = 0; position < validators().size(); ++position) {
+      const Validator& validator = validators()[position];
+      if (validator.check && contains(checks, validator.id)) validator.check(wheel, found[position]);
+    }
+    return found;
+  }
+
   void audit_wheel(const Input& input) {
     const wheel::Facts facts = read_for_audit(input.wheel, *policy_, request_->jobs, request_->progress);
-    Subject wheel(facts, input.options, *policy_, dependencies_);
-    if (request_->online) request_links(wheel, *request_->online);
     const size_t index = result_.wheels.size();
+    Audited& audited = result_.wheels.emplace_back(Audited{.position = index, .path = input.wheel});
+    Dependencies at_hand = given_;
+    auto subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand);
+    while (add_audited_dependencies(*subject, at_hand, audited))
+      subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand);
+    Subject& wheel = *subject;
+    if (request_->online) request_links(wheel, *request_->online);
+    audited.summary = WheelSummary::of(wheel);
+    audited.promised = promised_targets(wheel);
+
     const std::vector<Part> readable = readable_parts(facts);
-    result_.wheels.push_back({.position = index,
-                              .path = input.wheel,
-                              .summary = WheelSummary::of(wheel),
-                              .promised = promised_targets(wheel)});
     for (const Validator& validator : validators()) {
       if (!input.options.runs(validator.id) || !is_asked_for(validator, wheel)) continue;
-      Audited& audited = result_.wheels[index];
       const bool can_run =
           std::ranges::all_of(validator.needs, [&](Part part) { return contains(readable, part); });
       (can_run ? audited.ran : audited.blocked).emplace_back(validator.id);
       // A check that could not run has not passed, even if the cause was ignored or waived.
       audited.ok = audited.ok && can_run;
-      Observations found;
-      if (can_run && validator.check) validator.check(wheel, found);
-      for (Observation& seen : found) file(validator, index, std::move(seen));
+    }
+    const bool can_resolve =
+        request_->resolve && facts.name && !facts.is_sdist() && !wheel.all_requirements.empty();
+    const auto environments = can_resolve ? request_->resolve(wheel) : std::vector<Environment>();
+    for (auto& [position, found] : environments.empty() ? observe(wheel, audited.ran)
+                                                        : observe_in_each(environments, wheel, audited.ran)) {
+      for (Observation& seen : found) file(validators()[position], index, std::move(seen));
     }
     // A selection of checks for wheels is no fault of the source distribution beside them.
     const bool may_go_unchecked = facts.is_sdist() && request_->inputs.size() > 1;
-    if (result_.wheels[index].ran.empty() && result_.wheels[index].blocked.empty() && !may_go_unchecked) {
+    if (audited.ran.empty() && audited.blocked.empty() && !may_go_unchecked) {
       fail("the selection leaves no check to run; some need --index, --online or --baseline");
     }
   }
@@ -131,7 +215,7 @@ class Auditor {
     const Options& options = request_->inputs[index].options;
     Audited& wheel = result_.wheels[index];
     Finding finding = {.check = std::string(validator.id),
-                       .severity = validator.severity,
+                       .severity = seen.severity.value_or(validator.severity),
                        .wheel = wheel.summary.file,
                        .wheel_position = index,
                        .path = std::move(seen.path),
@@ -142,9 +226,18 @@ class Auditor {
       result_.waived.push_back({.finding = std::move(finding), .reason = waiver->reason});
       return;
     }
-    finding.fails = validator.severity >= (options.strict ? Severity::Warning : Severity::Error);
+    finding.fails = finding.severity >= (options.strict ? Severity::Warning : Severity::Error);
     wheel.ok = wheel.ok && !finding.fails;
-    result_.findings.push_back(std::move(finding));
+    const auto [first, is_new] = causes_.emplace(
+        Cause(index, finding.check, finding.severity, finding.message, finding.hint, finding.path.empty()),
+        result_.findings.size());
+    if (is_new) {
+      result_.findings.push_back(std::move(finding));
+    } else if (Finding& same = result_.findings[first->second];
+               finding.path != same.path &&
+               (same.more_paths.empty() || finding.path != same.more_paths.back())) {
+      same.more_paths.push_back(std::move(finding.path));
+    }
   }
 
   /// A waiver of a check that did not run has had no chance to be used.
@@ -159,7 +252,10 @@ class Auditor {
 
   const Request* request_;
   const policy::Policy* policy_;
-  std::vector<wheel::Facts> dependencies_;
+  std::map<fs::path, wheel::Facts> dependencies_;
+  Dependencies given_;
+  /// The position of each finding, by all that it says but for its path.
+  std::map<Cause, size_t> causes_;
   Baseline baseline_;
   std::map<std::string, sys::Reply> replies_;
   std::vector<recipe::Waiver> used_waivers_;

@@ -15,9 +15,18 @@ struct Input {
   Options options;
 };
 
+/// One way in which a wheel's requirements can be met.
+struct Environment {
+  std::string label;  ///< Completes a finding's message: "with the lowest versions that it allows".
+  Paths wheels;
+  Strings unresolved;  ///< Why each requirement that has no wheel here has none.
+};
+
 struct Request {
   std::vector<Input> inputs;
-  Paths with;      ///< Dependencies, to resolve libraries and headers against.
+  Paths with;  ///< Dependencies, to resolve libraries and headers against.
+  /// If given, it fetches the rest of a wheel's dependencies, and the wheel is judged in each environment.
+  std::function<std::vector<Environment>(const Subject& wheel)> resolve;
   Paths baseline;  ///< The previous release.
   /// If given, the READMEs' links are requested, each with this time limit.
   std::optional<std::chrono::seconds> online;
@@ -30,6 +39,8 @@ struct Audited {
   fs::path path;
   WheelSummary summary;
   gpu::Targets promised;
+  /// The file names of the other audited wheels that it requires.
+  Strings requires_audited;
   Strings ran;
   Strings blocked;  ///< Checks that could not run, since a part that they need is unreadable.
   bool ok = true;

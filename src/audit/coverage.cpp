@@ -1,5 +1,6 @@
 #include "audit/coverage.hpp"
 
+#include "audit/requirements.hpp"
 #include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
@@ -7,13 +8,27 @@
 
 namespace wheelsmith::audit {
 
-Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, const policy::Gpus& gpus) {
+bool runs_on(const Subject& wheel, const gpu::Image& image, const gpu::Target& target) {
+  const bool is_told = wheel.options.toolkit.contains('.') || !wheel.facts.name;
+  return wheel.policy.gpus.runs_on(
+      image, target, is_told ? wheel.options.toolkit : dotted(cuda_version_of(*wheel.facts.name)));
+}
+
+Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, const Subject& wheel) {
   Coverage coverage = {.library = &library};
   for (const gpu::Container& container : library.device_code) {
     if (container.front().target.family != target.family) continue;
+    const auto serves_as = [&](bool ptx) {
+      return std::ranges::any_of(container, [&](const gpu::Image& image) {
+        return image.is_ptx == ptx && runs_on(wheel, image, target);
+      });
+    };
+    const bool by_machine_code = serves_as(false);
+    const bool by_ptx = serves_as(true);
     ++coverage.containers;
-    if (std::ranges::any_of(container, [&](const gpu::Image& image) { return gpus.runs_on(image, target); }))
-      ++coverage.serving;
+    if (by_machine_code || by_ptx) ++coverage.serving;
+    if (by_machine_code) ++coverage.serving_with_machine_code;
+    if (by_ptx) ++coverage.serving_with_ptx;
     for (const gpu::Image& image : container) add_unique(coverage.labels, image.label());
   }
   return coverage;
@@ -23,7 +38,7 @@ std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& targe
   std::vector<Coverage> all;
   for (const wheel::Member& member : wheel.facts.members) {
     if (member.device_code.empty() || wheel.is_vendors(member)) continue;
-    if (Coverage coverage = coverage_of(member, target, wheel.policy.gpus); coverage.containers > 0)
+    if (Coverage coverage = coverage_of(member, target, wheel); coverage.containers > 0)
       all.push_back(std::move(coverage));
   }
   return all;

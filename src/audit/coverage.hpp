@@ -11,10 +11,14 @@ struct Coverage {
   const wheel::Member* library = nullptr;
   size_t containers = 0;  ///< Of that target's vendor; one for each source file.
   size_t serving = 0;
+  size_t serving_with_machine_code = 0;
+  size_t serving_with_ptx = 0;
   Strings labels;  ///< All that it has code for.
 };
 
-Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, const policy::Gpus& gpus);
+Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, const Subject& wheel);
+/// Goes by the toolkit that built the wheel, where that is known.
+bool runs_on(const Subject& wheel, const gpu::Image& image, const gpu::Target& target);
 /// One for each of the project's own libraries that holds code for the target's vendor.
 /// Vendors' libraries are left out, since they build many kernels for chosen GPUs only.
 std::vector<Coverage> coverage_of(const Subject& wheel, const gpu::Target& target);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace wheelsmith::audit {
 
@@ -19,6 +20,8 @@ struct Finding {
   std::string wheel;  ///< Its file name, which wheels in two folders may share.
   size_t wheel_position = 0;
   std::string path;  ///< In the wheel; may be empty.
+  /// The other files of which the same is true.
+  std::vector<std::string> more_paths;
   std::string message;
   std::string hint;
   bool fails = false;  ///< An error, or a warning in a strict audit.

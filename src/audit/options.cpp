@@ -32,6 +32,8 @@ Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy
   append(options.external, cell.repair.from_dependencies);
   options.archs = {
       {.family = cell.variant.family, .machine = cell.variant.machine, .targets = cell.variant.targets}};
+  options.demands_machine_code = !cell.variant.targets.empty();
+  options.toolkit = cell.variant.toolkit;
   return options;
 }
 
@@ -40,6 +42,7 @@ Options Options::from_manifest(const store::Manifest& manifest, const policy::Po
   cell.audit = read(manifest.recipe()["audit"]);
   cell.audit.named_checks.clear();  // Another release may have written them.
   cell.repair = recipe::RepairSettings::read(manifest.recipe()["repair"], policy.vendors);
+  cell.variant.toolkit = manifest.cell().toolkit;
   cell.variant.machine = manifest.cell().machine;
   cell.variant.targets = policy.gpus.parse_targets(manifest.cell().targets);
   if (!cell.variant.targets.empty()) cell.variant.family = cell.variant.targets.front().family;

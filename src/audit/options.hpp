@@ -24,6 +24,9 @@ struct Options : recipe::AuditSettings {
   std::vector<policy::Arch> archs;
   std::vector<pep::Python> pythons;  ///< That its release must cover.
   std::vector<ExpectedVersion> versions;
+  /// Whether a build compiled it for `archs`, so that PTX alone does not serve them.
+  bool demands_machine_code = false;
+  std::string toolkit;  ///< The one that built it, such as "13.0"; may be empty.
 
   static Options for_cell(const recipe::Cell& cell, const policy::Policy& policy);
   /// As `build` recorded them.

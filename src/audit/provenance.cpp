@@ -1,13 +1,17 @@
 #include "audit/provenance.hpp"
 
+#include "audit/import_graph.hpp"
+#include "audit/requirements.hpp"
+#include "audit/uninspected.hpp"
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
-using Kind = Provisioner::Kind;
+using Kind = Provider::Kind;
 using Route = elf::Link::Route;
 
 /// The requirement that installs a vendor's wheel, by name or through an umbrella package; one outside any
@@ -15,27 +19,37 @@ using Route = elf::Link::Route;
 const pep::Requirement* requirement_for(const Subject& wheel, const policy::Runtime& runtime,
                                         const policy::Runtime::Wheel& home) {
   const pep::Requirement* found = nullptr;
-  for (const pep::Requirement& requirement : wheel.requirements) {
+  for (const pep::Requirement& requirement : wheel.all_requirements) {
     if (!runtime.is_installed_by(home, requirement)) continue;
     if (!found || requirement.may_apply({{"extra", ""}})) found = &requirement;
   }
   return found;
 }
 
-/// Directly, or through the other dependencies at hand.
-bool is_required(const Subject& wheel, const wheel::Facts& dependency) {
-  std::vector<pep::Requirement> wanted = wheel.requirements;
-  std::vector<const wheel::Facts*> reached;
-  for (size_t next = 0; next < wanted.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
-    for (const wheel::Facts* other : wheel.dependencies) {
-      if (contains(reached, other) || other->name->project() != wanted[next].name ||
-          !wanted[next].versions.allows(other->name->version))
-        continue;
-      reached.push_back(other);
-      append(wanted, wheel.requirements_that_apply(*other->metadata));
-    }
-  }
-  return contains(reached, &dependency);
+/// The required framework that the package imports before this file is loaded; or null.
+const policy::Runtime* framework_imported_first(const Subject& wheel, const elf::Link& link) {
+  const auto comes_first = [&](const policy::Runtime& runtime) {
+    return !runtime.framework_module.empty() && requirement_for(wheel, runtime, runtime.wheels.at(0)) &&
+           wheel.imports->imports_before(runtime.framework_module, wheel.member_name(link.from));
+  };
+  return find_by(wheel.policy.vendors.runtimes(), comes_first, true);
+}
+
+/// A framework loads its own libraries, a GPU runtime and OpenMP.
+bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
+  return (runtime && !runtime->wheels.empty()) || wheel.policy.vendors.is(policy::Role::OpenMp, library);
+}
+
+/// `home` is the top-level folder of the library.
+bool is_preloaded(const Subject& wheel, const elf::Link& link, std::string_view home, bool is_own) {
+  if (wheel.imports->names_library(link.name)) return true;
+  if (is_own) return false;
+  if (comes_with_frameworks(wheel, link.name) && framework_imported_first(wheel, link)) return true;
+  // Importing a GPU vendor's package loads nothing.
+  return !wheel.policy.vendors.runtime_of(link.name) &&
+         wheel.imports->imports_before(std::string(split_once(home, ".").first),
+                                       wheel.member_name(link.from));
 }
 
 std::string_view describe(Route route) {
@@ -48,7 +62,7 @@ std::string_view describe(Route route) {
   }
 }
 
-Provisioner from_host(const Subject& wheel, const std::string& name) {
+Provider from_host(const Subject& wheel, const std::string& name) {
   std::string where = "the host, by --external";
   if (wheel.policy.platforms.host_provides(name, wheel.view.libc())) where = "the host, by policy";
   if (wheel.policy.vendors.is(policy::Role::Driver, name)) where = "the host's GPU driver";
@@ -57,23 +71,27 @@ Provisioner from_host(const Subject& wheel, const std::string& name) {
   return {.kind = Kind::Host, .where = where};
 }
 
-Provisioner from_installed(const Subject& wheel, const elf::Link& link, const elf::Object& library) {
+Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::Object& library) {
   const std::string path = wheel::shown_path(library.path);
-  if (const wheel::Facts& owner = wheel.site.wheel_at(library.path);
-      &owner != &wheel.facts && !is_required(wheel, owner)) {
+  const wheel::Facts& owner = wheel.site.wheel_at(library.path);
+  const bool is_own = &owner == &wheel.facts;
+  if (!is_own && !contains(wheel.required, &owner)) {
+    const std::string where = fmt("{} of {} {}", path, owner.name->project(), owner.name->version_text);
+    if (contains(wheel.required_with_extras, &owner)) return {.kind = Kind::Extra, .where = where};
     return {.kind = Kind::Undeclared,
-            .where = fmt("{} of {} {}", path, owner.name->project(), owner.name->version_text),
+            .where = where,
             .hint = fmt("require a range of {} that includes this version", owner.name->project())};
   }
   if (link.route != Route::Missing)
     return {.kind = Kind::Wheel, .where = fmt("{}, {}", path, describe(link.route))};
-  return {.kind = Kind::Unreachable,
+  return {.kind = is_preloaded(wheel, link, split_once(path, "/").first, is_own) ? Kind::Preloaded
+                                                                                 : Kind::Unreachable,
           .where = path,
           .hint = "add the RPATH entry " + wheel::origin_entry(link.from.path, folder_of(library.path))};
 }
 
-Provisioner from_vendor(const Subject& wheel, const elf::Link& link, const policy::Runtime& runtime) {
-  Provisioner best;
+Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::Runtime& runtime) {
+  Provider best;
   Strings expected;
   Strings possible;
   for (const policy::Runtime::Wheel& home : runtime.wheels) {
@@ -96,7 +114,7 @@ Provisioner from_vendor(const Subject& wheel, const elf::Link& link, const polic
     } else if (on_path) {
       return {.kind = Kind::Wheel, .where = where + ", by the search path"};
     } else {
-      best = {.kind = Kind::Unreachable,
+      best = {.kind = is_preloaded(wheel, link, home.folder, false) ? Kind::Preloaded : Kind::Unreachable,
               .where = where,
               .hint = "add the RPATH entry " +
                       wheel::origin_entry(link.from.path, wheel::installed_path(home.folder))};
@@ -111,7 +129,7 @@ Provisioner from_vendor(const Subject& wheel, const elf::Link& link, const polic
 
 }  // namespace
 
-Provisioner provider_of(const Subject& wheel, const elf::Link& link) {
+Provider provider_of(const Subject& wheel, const elf::Link& link) {
   if (link.route == Route::Provided) return from_host(wheel, link.name);
   if (link.route != Route::Missing) return from_installed(wheel, link, link.to);
   // A name with a folder in it is opened as it stands, whatever else is installed.
@@ -123,7 +141,15 @@ Provisioner provider_of(const Subject& wheel, const elf::Link& link) {
     return {.kind = Kind::PlugIn, .where = "the host, if this plug-in is to be used"};
   }
   const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(link.name);
-  return runtime ? from_vendor(wheel, link, *runtime) : Provisioner();
+  Provider known = runtime ? from_vendor(wheel, link, *runtime) : Provider();
+  if (known.kind != Kind::Nobody) return known;
+  const Strings candidates = uninspected_providers(wheel, link, comes_with_frameworks(wheel, link.name));
+  if (candidates.empty()) return known;
+  const policy::Runtime* framework = framework_imported_first(wheel, link);
+  if (framework && comes_with_frameworks(wheel, link.name) &&
+      contains(candidates, framework->wheels.at(0).package))
+    return {.kind = Kind::Preloaded, .where = fmt("{} or its dependencies", framework->name)};
+  return {.kind = Kind::Uninspected, .where = abridged(candidates, 3)};
 }
 
 bool is_header_of_known_dependency(const Subject& wheel, const std::string& include) {

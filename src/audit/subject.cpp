@@ -1,10 +1,14 @@
 #include "audit/subject.hpp"
 
+#include "audit/import_graph.hpp"
+#include "audit/plug_ins.hpp"
+#include "audit/requirements.hpp"
 #include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pep/name.hpp"
+#include "wheel/link_model.hpp"
 #include "wheel/sdist_facts.hpp"
 
 namespace wheelsmith::audit {
@@ -15,7 +19,7 @@ using policy::Role;
 }  // namespace
 
 Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
-                 const std::vector<wheel::Facts>& others)
+                 const std::vector<const wheel::Facts*>& others)
     : facts(wheel_facts),
       options(expected),
       policy(rules),
@@ -29,12 +33,19 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
   std::vector<elf::Object> binaries = site.objects();
   std::erase_if(binaries,
                 [&](const elf::Object& object) { return object.elf->identity != view.machine->identity; });
-  for (const wheel::Facts& other : others) {
-    if (!facts.name || !wheel::can_be_installed_together(*facts.name, *other.name, policy.platforms))
+  for (const wheel::Facts* other : others) {
+    if (!facts.name || !wheel::can_be_installed_together(*facts.name, *other->name, policy.platforms))
       continue;
-    dependencies.push_back(&other);
-    site.install(other);
+    dependencies.push_back(other);
+    site.install(*other);
   }
+  follow_requirements(*this);
+  imports = std::make_shared<ImportGraph>(facts, dependencies);
+  missing_includes = find_missing_includes(*this);
+  if (view.machine) model_loading(binaries);
+}
+
+void Subject::model_loading(const std::vector<elf::Object>& binaries) {
   links = elf::trace(binaries, {.open = [&](const std::string& path) { return site.open(path); },
                                 .is_provided =
                                     [&](const std::string& name) {
@@ -43,12 +54,36 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
                                              policy.vendors.is(Role::Interpreter, name) ||
                                              policy.vendors.is(Role::Driver, name);
                                     }});
+  link_model = std::make_shared<wheel::LinkModel>(
+      wheel::LinkModel::Inputs{.policy = policy,
+                               .machine = *view.machine,
+                               .libc = view.libc(),
+                               .binaries = binaries,
+                               .links = links,
+                               .installed = site.objects(),
+                               .pythons = wheel::LinuxView::pythons(facts)});
   std::erase_if(links, [&](const elf::Link& link) { return &site.wheel_at(link.from.path) != &facts; });
-  missing_includes = find_missing_includes(*this);
+  optional_files = find_optional_files(*this);
+  std::vector<policy::HostNeed> needs = link_model->host_needs();
+  for (policy::HostNeed& need : needs) need.path = site.member_at(need.path).name;
+  if (view.portability) view.portability->add(needs);
 }
 
 bool Subject::is_vendors(const wheel::Member& member) const {
   return policy.vendors.is_bundled_runtime(member.name, facts.name ? facts.name->project() : "");
+}
+
+bool Subject::is_unmodified_vendors(const std::string& member) const {
+  return is_vendors(*facts.member(member)) && policy.vendors.runtime_of(member)->must_stay_unmodified &&
+         policy::public_name(member) == base_name(member);
+}
+
+bool Subject::links_to_other_wheels() const {
+  return std::ranges::any_of(links, [&](const elf::Link& link) {
+    const bool is_own_file = link.to.elf && &site.wheel_at(link.to.path) == &facts;
+    return !is_own_file && !policy.platforms.host_provides(link.name, view.libc()) &&
+           !policy.vendors.is(Role::Driver, link.name);
+  });
 }
 
 bool Subject::is_own(const wheel::Member& member) const {
@@ -64,8 +99,12 @@ std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member)
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             Progress* progress) {
   if (pep::is_sdist_file(wheel.native())) return wheel::read_sdist_facts(wheel);
-  wheel::Extras extras = {
-      .progress = progress, .includes = true, .foreign_binaries = true, .kernel_packs = true};
+  wheel::Extras extras = {.progress = progress,
+                          .includes = true,
+                          .foreign_binaries = true,
+                          .code_traits = true,
+                          .scripts = true,
+                          .kernel_packs = true};
   for (const policy::Runtime& runtime : policy.vendors.runtimes())
     append(extras.target_names_in, runtime.names_targets_in);
   return wheel::read_facts(sys::File::open(wheel), wheel.filename(), jobs, extras);

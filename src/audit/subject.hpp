@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "audit/description.hpp"
@@ -13,13 +14,19 @@
 #include "wheel/linux_view.hpp"
 #include "wheel/site.hpp"
 
+namespace wheelsmith::wheel {
+class LinkModel;
+}
+
 namespace wheelsmith::audit {
+
+class ImportGraph;
 
 /// A wheel under audit, with what several validators would otherwise each work out.
 struct Subject {
-  /// `others` are the wheels of --with. They must outlive the subject, like the rest.
+  /// `others` are the dependencies at hand. They must outlive the subject, like the rest.
   Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
-          const std::vector<wheel::Facts>& others);
+          const std::vector<const wheel::Facts*>& others);
 
   const wheel::Facts& facts;
   const Options& options;
@@ -32,10 +39,22 @@ struct Subject {
   std::vector<pep::Requirement> requirements;
   /// Those of `others` that could be installed beside it.
   std::vector<const wheel::Facts*> dependencies;
-  /// The wheel and those dependencies.
+  /// The wheel's requirements, then those that the dependencies at hand add.
+  std::vector<pep::Requirement> all_requirements;
+  /// The dependencies that those lead to, without any extra of the wheel and with its extras.
+  std::vector<const wheel::Facts*> required;
+  std::vector<const wheel::Facts*> required_with_extras;
+  /// Why --resolve found no wheel for some requirements.
+  Strings unresolved_requirements;
+  /// The wheel and its dependencies.
   wheel::Site site;
   /// What the loader would make of each dependency of `view.binaries`, on a host with nothing extra.
   std::vector<elf::Link> links;
+  std::shared_ptr<const ImportGraph> imports;
+  /// Null without binaries for Linux.
+  std::shared_ptr<const wheel::LinkModel> link_model;
+  /// The installed paths of the plug-ins that the package works without, and of what only they load.
+  std::set<std::string> optional_files;
   Description description;
   std::vector<MissingInclude> missing_includes;
   /// By address, for the README's links. Empty without --online.
@@ -46,11 +65,21 @@ struct Subject {
   std::string metadata_path() const { return facts.dist_info_path("METADATA"); }
   /// Of a known runtime, in a wheel that is not that runtime's own.
   bool is_vendors(const wheel::Member& member) const;
+  /// A vendor's library that may not be edited, and whose name shows no edit.
+  bool is_unmodified_vendors(const std::string& member) const;
+  bool is_optional(const std::string& member) const {
+    return optional_files.contains(wheel::installed_path(member));
+  }
+  /// Whether a binary needs a library that is neither in the wheel nor the host's.
+  bool links_to_other_wheels() const;
   /// Built by the project itself, unlike a vendor's library or one that a repair brought in.
   bool is_own(const wheel::Member& member) const;
   std::vector<pep::Requirement> requirements_that_apply(const pep::Headers& metadata) const;
   /// From fat binaries, or the member itself if it is a kernel.
   std::vector<gpu::Container> device_code_of(const wheel::Member& member) const;
+
+ private:
+  void model_loading(const std::vector<elf::Object>& binaries);
 };
 
 /// Why the fields of METADATA cannot be gone by; empty if they can.

@@ -23,15 +23,26 @@ enum class Option : std::uint8_t { None, Index, Online, Baseline };
 
 enum class Judges : std::uint8_t { Wheels, Sdists, Both };
 
-/// What a check found. The hint is only for advice more exact than the validator's own `fix`.
+/// What a check found. The hint is only for advice more exact than the validator's own `fix`. Observations
+/// that differ only in their paths become one finding.
 struct Observation {
   std::string path;
   std::string message;
   std::string hint;
   /// In a release, the wheel that it is about; if null, the first.
   const WheelSummary* wheel = nullptr;
+  /// Only where it is not the validator's own, whose manual says when that is.
+  std::optional<Severity> severity;
 };
 using Observations = std::vector<Observation>;
+
+/// For Observation::severity: a warning if the condition holds, and otherwise the validator's own.
+constexpr std::optional<Severity> warning_if(bool is_in_doubt) {
+  return is_in_doubt ? std::optional(Severity::Warning) : std::nullopt;
+}
+constexpr std::optional<Severity> note_if(bool is_harmless) {
+  return is_harmless ? std::optional(Severity::Note) : std::nullopt;
+}
 
 struct Validator {
   std::string_view id;  ///< "FAMILY/DEFECT", as the file is named.

@@ -40,6 +40,24 @@ void add_gpu_code(const Subject& wheel, WheelSummary& summary) {
   summary.gpu_targets = mapped(labels, [](const auto& label) { return label.second; });
 }
 
+void add_contents(const wheel::Facts& facts, WheelSummary& summary) {
+  for (const wheel::Member& member : facts.members) {
+    if (member.is_folder() || member.name.starts_with(facts.dist_info) ||
+        !wheel::lands_in_site_packages(member.name))
+      continue;
+    const std::string path = wheel::shown_path(wheel::installed_path(member.name));
+    if (wheel::is_extension_module(path) ||
+        (member.is_host_binary() && wheel::has_init_function(*member.elf))) {
+      summary.extension_modules.insert(wheel::module_name(member.name));
+    } else if (!member.elf && !member.foreign) {
+      summary.file_kinds.insert(fmt("{}/*{}", folder_of(path), fs::path(path).extension()));
+    }
+  }
+  // mypyc names the module that the others share after a hash.
+  std::erase_if(summary.extension_modules,
+                [](const std::string& name) { return name.empty() || name.ends_with("__mypyc"); });
+}
+
 std::vector<WheelSummary::Part> parts_of(const wheel::Facts& facts) {
   constexpr std::uint64_t smallest_share = 200;
   std::map<std::string, WheelSummary::Part> parts;
@@ -96,6 +114,7 @@ WheelSummary WheelSummary::of(const Subject& wheel) {
     return wheel.policy.vendors.is(policy::Role::StandIn, binary.path);
   });
   add_gpu_code(wheel, summary);
+  add_contents(facts, summary);
   summary.parts = parts_of(facts);
   if (wheel.facts.metadata) summary.metadata = wheel.facts.metadata->text();
   return summary;

@@ -46,6 +46,10 @@ struct WheelSummary {
   Strings gpu_targets;
   std::vector<gpu::Image> own_images;
   std::vector<GpuLibrary> gpu_libraries;
+  /// By their dotted names.
+  std::set<std::string> extension_modules;
+  /// "demo/templates/*.jinja" for each kind of file in each folder, binaries aside.
+  std::set<std::string> file_kinds;
   std::vector<Part> parts;  ///< The largest first; together they are the whole wheel.
 
   static WheelSummary of(const Subject& wheel);

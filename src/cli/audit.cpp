@@ -1,5 +1,6 @@
 #include "audit/audit.hpp"
 
+#include "audit/environments.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -43,7 +44,9 @@ class Audit : public Command {
     options.text("--max-size", "SIZE", max_size_, "The largest that a wheel may be, such as 900MB");
     options.list("--external", "GLOB", external_, "A library or header that the user's machine provides");
     options.list("--with", "WHEEL", with_,
-                 "A dependency, or a folder of them, to resolve libraries and headers against");
+                 "One dependency, or a folder of them, to judge against; repeat --with for each");
+    options.flag("--resolve", resolve_,
+                 "Fetch the dependencies through pip, and judge against the lowest and highest allowed");
     options.flag("--online", online_, "Also request each link and image of the README");
     options.text("--link-timeout", "SECONDS", link_timeout_, "For each of those requests (default: 10)");
     options.list("--select", "CHECK", select_, "Run only this check or family");
@@ -77,12 +80,43 @@ class Audit : public Command {
     if (seconds == 0) fail("--link-timeout {}: this is not a number of seconds", link_timeout_);
     if (online_) request.online = std::chrono::seconds(seconds);
 
+    const auto held = resolve_ ? std::optional(context.cache.hold()) : std::nullopt;
+    if (resolve_)
+      request.resolve = [&](const audit::Subject& wheel) {
+        return fetch_dependencies(wheel, wheels, context);
+      };
+
     const audit::Result result = audit::audit(request, context.policy);
+    if (!with_.empty()) point_out_likely_dependencies(result, context.console);
     context.console.print(render(result, format_, context.console.style()));
     return result.ok() ? exit_passed : exit_failed;
   }
 
  private:
+  std::vector<audit::Environment> fetch_dependencies(const audit::Subject& wheel, const Paths& wheels,
+                                                     const Context& context) const {
+    toolchain::Provisioner provisioner(FetchOptions().fetcher(context), context.policy);
+    if (!recipe_.name.empty()) {
+      const fs::path* path = find_by(wheels, &fs::path::filename, wheel.facts.file_name);
+      provisioner = provisioner.with_indexes(cell_for_wheel(*path, recipe_, context).indexes);
+    }
+    return audit::lowest_and_highest(wheel, provisioner, context.jobs);
+  }
+
+  /// --with takes one value, so in `--with a.whl b.whl` the second is audited.
+  static void point_out_likely_dependencies(const audit::Result& result, Console& console) {
+    std::set<std::string> told;
+    for (const audit::Audited& wheel : result.wheels) {
+      for (const std::string& file : wheel.requires_audited) {
+        if (!told.insert(file).second) continue;
+        console.say(
+            fmt("{} is audited too, although {} depends on it. If it is only meant as a dependency, give it "
+                "a --with of its own",
+                file, wheel.summary.file));
+      }
+    }
+  }
+
   /// One wheel alone is not taken for a release, so it need not cover the recipe's Pythons.
   audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Context& context) const {
     const recipe::Cell cell = cell_for_wheel(wheel, recipe_, context);
@@ -142,6 +176,7 @@ class Audit : public Command {
   std::string max_size_;
   Strings external_;
   Strings with_;
+  bool resolve_ = false;
   bool online_ = false;
   std::string link_timeout_ = "10";
   Strings select_;

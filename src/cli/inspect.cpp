@@ -30,8 +30,9 @@ class Inspect : public Command {
     const wheel::Facts facts = read(wheel_);
     const std::vector<wheel::Facts> dependencies = mapped(find_wheels(with_), read);
     const audit::Options nothing_expected;
-    const Value inspection =
-        report::inspection_json(audit::Subject(facts, nothing_expected, context.policy, dependencies));
+    const Value inspection = report::inspection_json(
+        audit::Subject(facts, nothing_expected, context.policy,
+                       mapped(dependencies, [](const wheel::Facts& it) { return &it; })));
     context.console.print(format_ == "json" ? to_json(inspection)
                                             : report::inspection_text(inspection, context.console.style()));
     return exit_passed;

@@ -4,6 +4,7 @@
 #include "base/calendar.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "pipeline/audit_environments.hpp"
 #include "pipeline/named_files.hpp"
 #include "repair/repair.hpp"
 #include "report/audit_report.hpp"
@@ -68,6 +69,7 @@ Value run_repair(const repair::Request& request, const CellSetup& setup,
                        mapped(setup.base.files, read))
           .repair(request);
   for (const std::string& note : repaired.notes) log.append(note + "\n");
+  for (const std::string& edit : repaired.edits) log.append(edit + "\n");
   Value::List bundled;
   Value::List watched;
   for (const repair::BundledLibrary& library : repaired.bundled) {
@@ -151,11 +153,16 @@ BuiltWheel WheelBuilder::compile() {
                      .is_on_stand_in = setup_->tools.toolchain.gpu.is_stand_in}};
 }
 
-Value WheelBuilder::run_audit(const fs::path& wheel) {
+Value WheelBuilder::run_audit(const BuiltWheel& wheel) {
+  const auto resolve = [&](const audit::Subject& subject) {
+    return built_and_tested_with(subject, *setup_, wheel.record.made_from["build_packages"].texts(),
+                                 shared_->provisioner, stages_->log());
+  };
   const audit::Result result = audit::audit(
-      {.inputs = {{.wheel = wheel,
+      {.inputs = {{.wheel = wheel.file,
                    .options = audit::Options::for_cell(setup_->cell, shared_->provisioner.policy())}},
        .with = setup_->base.files,
+       .resolve = resolve,
        .jobs = jobs_},
       shared_->provisioner.policy());
   const std::string text = report::audit_text(result, {});
@@ -194,8 +201,10 @@ BuiltWheel WheelBuilder::repair_and_audit(BuiltWheel wheel) {
   wheel.record.bundled = repaired["bundled"];
   if (shared_->request.until < Stage::Audit) return wheel;
   const StageRunner::Inputs inputs =
-      stages_->own_inputs(*setup_, wheel.sha256, {cell.settings_text({"audit", "repair"}), targets});
-  wheel.record.audit = stages_->run(Stage::Audit, inputs, [&] { return run_audit(wheel.file); })["result"];
+      stages_->own_inputs(*setup_, wheel.sha256,
+                          {cell.settings_text({"audit", "repair"}), targets, cell.indexes.fingerprint(),
+                           join(mapped(cell.against, &recipe::Against::test_pin), " ")});
+  wheel.record.audit = stages_->run(Stage::Audit, inputs, [&] { return run_audit(wheel); })["result"];
   return wheel;
 }
 

@@ -28,7 +28,7 @@ class WheelBuilder {
  private:
   compile::Request compile_request() const;
   Value run_compile();
-  Value run_audit(const fs::path& wheel);
+  Value run_audit(const BuiltWheel& wheel);
 
   const CellSetup* setup_;
   const Shared* shared_;

@@ -46,15 +46,15 @@ Html release_matrix(const audit::Result& result) {
 }
 
 Html finding_item(const audit::Finding& finding, const Html& more) {
-  return tag("li",
-             (finding.path.empty() ? Html() : tag("code", finding.path) + ": ") + finding.message + more);
+  return tag(
+      "li", (finding.path.empty() ? Html() : tag("code", files_of(finding)) + ": ") + finding.message + more);
 }
 
 Html findings(const audit::Result& result, const Audited& wheel) {
   Html all;
   for (const auto& group : by_check(result.findings_of(wheel))) {
     const audit::Validator& validator = *audit::find_validator(group.front()->check);
-    const std::string severity(name_of(validator.severity));
+    const std::string severity(name_of(group.front()->severity));
     Html items;
     for (const audit::Finding* finding : group) {
       items += finding_item(

@@ -9,6 +9,7 @@ Value finding_json(const audit::Finding& finding) {
                        {"severity", name_of(finding.severity)},
                        {"wheel", finding.wheel},
                        {"path", Value::or_null(finding.path)},
+                       {"paths", paths_of(finding)},
                        {"message", finding.message},
                        {"why", audit::find_validator(finding.check)->why},
                        {"hint", finding.hint}});

@@ -20,6 +20,9 @@ std::string audit_html(const audit::Result& result);
 
 /// "PATH: MESSAGE", safe to print.
 std::string located(const audit::Finding& finding);
+/// All the files that a finding is about, and the first few of them as text.
+Strings paths_of(const audit::Finding& finding);
+std::string files_of(const audit::Finding& finding);
 /// "2 wheels, 1 error, 0 warnings"
 std::string totals(const audit::Result& result);
 /// Splits the findings of a wheel by check.

@@ -30,9 +30,11 @@ Value entry(const audit::Finding& finding, const audit::Result& result) {
   Value location =
       Value::table({{"physicalLocation",
                      Value::table({{"artifactLocation", Value::table({{"uri", as_uri(wheel.path)}})}})}});
-  if (!finding.path.empty())
-    location.set("logicalLocations",
-                 Value::List{Value::table({{"fullyQualifiedName", printable(finding.path)}})});
+  if (!finding.path.empty()) {
+    location.set("logicalLocations", mapped(paths_of(finding), [](const std::string& path) {
+                   return Value::table({{"fullyQualifiedName", printable(path)}});
+                 }));
+  }
   return Value::table({{"ruleId", finding.check},
                        {"level", name_of(finding.severity)},
                        {"message", message(fmt("{}. Fix: {}", located(finding), printable(finding.hint)))},

@@ -66,8 +66,16 @@ std::string wheel_text(const audit::Result& result, const audit::Audited& wheel,
 }  // namespace
 
 std::string located(const Finding& finding) {
-  return printable(finding.path.empty() ? finding.message : finding.path + ": " + finding.message);
+  return printable(finding.path.empty() ? finding.message : files_of(finding) + ": " + finding.message);
 }
+
+Strings paths_of(const Finding& finding) {
+  Strings paths = finding.more_paths;
+  if (!finding.path.empty()) paths.insert(paths.begin(), finding.path);
+  return paths;
+}
+
+std::string files_of(const Finding& finding) { return abridged(paths_of(finding), 3); }
 
 std::string totals(const audit::Result& result) {
   const bool has_sdist = std::ranges::any_of(
@@ -80,7 +88,9 @@ std::string totals(const audit::Result& result) {
 std::vector<std::vector<const Finding*>> by_check(const std::vector<const Finding*>& findings) {
   std::vector<std::vector<const Finding*>> groups;
   for (const Finding* finding : findings) {
-    if (groups.empty() || groups.back().front()->check != finding->check) groups.emplace_back();
+    if (groups.empty() || groups.back().front()->check != finding->check ||
+        groups.back().front()->severity != finding->severity)
+      groups.emplace_back();
     groups.back().push_back(finding);
   }
   return groups;

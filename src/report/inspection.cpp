@@ -24,15 +24,17 @@ Value::List limits_of(const policy::Portability& portability) {
 Value::List binaries_of(const audit::Subject& wheel) {
   std::map<std::string, Value::List> needs;
   for (const elf::Link& link : wheel.links) {
-    const audit::Provisioner provider = provider_of(wheel, link);
+    const audit::Provider provider = provider_of(wheel, link);
     const bool inside = link.to.elf && &wheel.site.wheel_at(link.to.path) == &wheel.facts;
-    std::string from = provider.kind == audit::Provisioner::Kind::Nobody ? "not found" : provider.where;
-    if (provider.kind == audit::Provisioner::Kind::Unreachable) from += ", but not on the search path";
-    if (provider.kind == audit::Provisioner::Kind::Extra) from += ", with an extra";
+    std::string from = provider.kind == audit::Provider::Kind::Nobody ? "not found" : provider.where;
+    if (provider.kind == audit::Provider::Kind::Unreachable) from += ", but not on the search path";
+    if (provider.kind == audit::Provider::Kind::Preloaded) from += ", loaded first by Python code";
+    if (provider.kind == audit::Provider::Kind::Uninspected) from = "perhaps " + from;
+    if (provider.kind == audit::Provider::Kind::Extra) from += ", with an extra";
     needs[wheel.member_name(link.from)].push_back(
         Value::table({{"name", link.name},
                       {"from", from},
-                      {"from_host", provider.kind == audit::Provisioner::Kind::Host},
+                      {"from_host", provider.kind == audit::Provider::Kind::Host},
                       {"member", inside ? Value(wheel.member_name(link.to)) : Value()}}));
   }
   Value::List binaries = mapped(wheel.view.binaries, [&](const elf::Object& binary) {

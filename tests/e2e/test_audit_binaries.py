@@ -79,6 +79,9 @@ def test_only_rpath_is_inherited_as_the_real_loader_shows(shop, tags, checks):
         (f"m.cpython-314-{MACHINE}-linux-gnu.so", "cp314-cp314t", False),
         (f"m.cpython-310-{MACHINE}-linux-gnu.so", "cp310-abi3", False),
         ("m.abi3.so", "cp314-cp314t", False),
+        ("m.abi3t.so", "cp315-abi3.abi3t", True),
+        ("m.abi3.so", "cp315-abi3.abi3t", False),
+        ("m.abi3t.so", "cp314-cp314", False),
         ("m.cpython-312-s390x-linux-gnu.so", "cp312-cp312", False),
     ],
 )
@@ -156,6 +159,18 @@ def test_the_stable_abi(shop, symbol, check):
     assert shop.checks(wheel_of(shop, calls(symbol, "one"), tag=f"cp310-abi3-manylinux_2_28_{MACHINE}")) == {check} - {
         None
     }
+
+
+def test_requires_python_raises_the_stable_abis_floor(shop):
+    options = {"tag": f"cp38-abi3-manylinux_2_28_{MACHINE}", "fields": {"Requires-Python": ">=3.11"}}
+    assert shop.checks(wheel_of(shop, calls("PyType_GetName", "one"), **options)) == set()
+
+
+def test_a_template_instance_that_lto_made_strong_is_no_leak(shop):
+    code = "#include <string>\ntemplate void std::string::_M_mutate(size_type, size_type, const char*, size_type);"
+    wheel = wheel_of(shop, code, "-O2", "-flto", compiler="g++", tag=ON_HOST)
+    assert " T _ZNSt" in shop.run("nm", "-D", "one.so").stdout
+    assert shop.audit(wheel)["findings"] == []
 
 
 def test_stateless_helpers_of_libstdcxx_are_only_noted(shop):

@@ -5,16 +5,18 @@ namespace wheelsmith::audit {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  const auto floor = wheel.facts.name->stable_abi_floor();
-  if (!floor) return;
+  // Requires-Python can rule out the tag's oldest Pythons.
+  const auto admitted = wheel::LinuxView::pythons(wheel.facts);
+  if (!wheel.facts.name->stable_abi_floor() || admitted.empty()) return;
+  const pep::Python floor = {.minor = admitted.front().minor};
   for (const wheel::Member& member : wheel.facts.members) {
     Strings newer;
     for (const auto& [symbol, since] : python_imports_of(wheel, member)) {
-      if (since && *since > *floor) newer.push_back(fmt("{} ({})", symbol, since->text()));
+      if (since && *since > floor) newer.push_back(fmt("{} ({})", symbol, since->text()));
     }
     if (!newer.empty())
       found.push_back(
-          {member.name, fmt("it uses {}, but the wheel is tagged for {}", abridged(newer), floor->text())});
+          {member.name, fmt("it uses {}, but the wheel installs on {}", abridged(newer), floor.text())});
   }
 }
 
@@ -22,8 +24,8 @@ const Registered registered({
     .id = "abi3/symbol-too-new",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds =
-        "A binary in an abi3 wheel that uses a symbol which joined the stable ABI after the tag's Python.",
+    .finds = "A binary in an abi3 wheel that uses a symbol which joined the stable ABI after the oldest "
+             "Python that its tag and Requires-Python admit.",
     .why = "The wheel installs on that Python, and may fail to import there.",
     .fix = "set Py_LIMITED_API to the tag's version, or raise the tag",
     .check = check,

@@ -29,9 +29,8 @@ void check(const Subject& wheel, Observations& found) {
                        fmt("no code for {}; it has {}", target.name, abridged(coverage.labels, 12)),
                        how_to_compile_for(target)});
     }
-    if (libraries.empty() && can_tell_absence && !has_image(wheel, [&](const gpu::Image& image) {
-          return wheel.policy.gpus.runs_on(image, target);
-        })) {
+    if (libraries.empty() && can_tell_absence &&
+        !has_image(wheel, [&](const gpu::Image& image) { return runs_on(wheel, image, target); })) {
       found.push_back({"", fmt("no code for {} anywhere in the wheel", target.name),
                        "check that the build found the GPU compiler, and " + how_to_compile_for(target)});
     }
@@ -52,7 +51,7 @@ const Registered registered({
     .needs = {Part::Archive},
     .finds = "A promised GPU target for which one of the project's libraries has no code, or a wheel with no "
              "code for that vendor's GPUs at all. NVIDIA code also serves later GPUs of its major version, "
-             "and plain PTX all later ones.",
+             "Jetsons aside, and plain PTX all later ones.",
     .why = "The wheel imports, and then the first kernel fails with 'no kernel image is available' or "
            "'invalid device function'.",
     .fix = "compile for the target, or stop promising it",

@@ -13,7 +13,7 @@ void check(const Subject& wheel, Observations& found) {
       continue;
     for (const gpu::Target& target : intended_targets(wheel)) {
       if (!matches_any(runtime->data.targets, target.name)) continue;
-      const Coverage coverage = coverage_of(library, target, wheel.policy.gpus);
+      const Coverage coverage = coverage_of(library, target, wheel);
       if (coverage.containers > 0 && coverage.serving == 0)
         found.push_back(
             {library.name, fmt("no code for {}; it has {}", target.name, abridged(coverage.labels, 12))});

@@ -14,11 +14,12 @@ void check(const Subject& wheel, Observations& found) {
     const auto is_it = [&](const wheel::Member& member) {
       return (!member.damage.empty() || !member.elf.problem.empty()) && base_name(member.name) == link.name;
     };
-    const Provisioner provider = provider_of(wheel, link);
-    if (provider.kind != Provisioner::Kind::Nobody || std::ranges::any_of(wheel.facts.members, is_it))
-      continue;
-    found.push_back(
-        {wheel.member_name(link.from), fmt("it needs {}, which nothing provides", link.name), provider.hint});
+    const Provider provider = provider_of(wheel, link);
+    if (provider.kind != Provider::Kind::Nobody || std::ranges::any_of(wheel.facts.members, is_it)) continue;
+    found.push_back({.path = wheel.member_name(link.from),
+                     .message = fmt("it needs {}, which nothing provides", link.name),
+                     .hint = provider.hint,
+                     .severity = warning_if(wheel.optional_files.contains(link.from.path))});
   }
 }
 
@@ -26,11 +27,11 @@ const Registered registered({
     .id = "library/missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds =
-        "A needed library that is neither in the wheel, nor in a declared dependency, nor on every host.",
-    .why = "The wheel imports on the build machine and nowhere else.",
-    .fix = "bundle it with `wheelsmith repair`; or pass --with for the dependency that has it, or --external "
-           "if users provide it",
+    .finds = "A needed library that is neither in the wheel, nor in a declared dependency, nor on every "
+             "host. It is a warning if only an optional plug-in needs it.",
+    .why = "The file loads only on machines that happen to have that library.",
+    .fix = "bundle it with `wheelsmith repair`; or pass --resolve or --with for the dependency that has it, "
+           "or --external if users provide it",
     .check = check,
 });
 

@@ -6,12 +6,12 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   for (const elf::Link& link : wheel.links) {
-    const Provisioner provider = provider_of(wheel, link);
-    if (provider.kind != Provisioner::Kind::Extra && provider.kind != Provisioner::Kind::Undeclared) continue;
+    const Provider provider = provider_of(wheel, link);
+    if (provider.kind != Provider::Kind::Extra && provider.kind != Provider::Kind::Undeclared) continue;
     found.push_back(
         {wheel.member_name(link.from),
          fmt("it needs {} from {}, which is {}", link.name, provider.where,
-             provider.kind == Provisioner::Kind::Extra ? "installed only with an extra" : "not required"),
+             provider.kind == Provider::Kind::Extra ? "installed only with an extra" : "not required"),
          provider.hint});
   }
 }

@@ -7,11 +7,13 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   if (wheel.view.claimed.empty()) return;
   for (const elf::Link& link : wheel.links) {
-    if (const Provisioner provider = provider_of(wheel, link);
-        provider.kind == Provisioner::Kind::Unreachable) {
-      found.push_back({wheel.member_name(link.from),
-                       fmt("it needs {}, but its search path does not lead to {}", link.name, provider.where),
-                       provider.hint});
+    if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Unreachable) {
+      const std::string& member = wheel.member_name(link.from);
+      found.push_back(
+          {.path = member,
+           .message = fmt("it needs {}, but its search path does not lead to {}", link.name, provider.where),
+           .hint = provider.hint,
+           .severity = note_if(wheel.is_unmodified_vendors(member))});
     }
   }
 }
@@ -20,8 +22,10 @@ const Registered registered({
     .id = "library/unreachable",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A needed library that is in the wheel or a dependency, but not on the search path of the file "
-             "that needs it.",
+    .finds =
+        "A needed library that is in the wheel or a dependency, but not on the search path of the file "
+        "that needs it. It does not count if the package's Python code loads the library, or first imports "
+        "the framework or dependency that has it. In an unmodified library of NVIDIA's it is a note.",
     .why = "The file loads only if something else has loaded that library first. A DT_RUNPATH also hides the "
            "DT_RPATH of the files that lead to this one.",
     .fix = "give the file an $ORIGIN entry that leads to the library; `wheelsmith repair` does",

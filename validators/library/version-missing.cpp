@@ -1,17 +1,13 @@
 #include "audit/validator.hpp"
+#include "wheel/link_model.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  for (const elf::Link& link : wheel.links) {
-    // For a library with no versions at all, the loader only warns.
-    if (!link.to.elf || link.to.elf->versions_defined.empty()) continue;
-    Strings missing;
-    for (const elf::VersionNeed& need : link.from.elf->version_needs) {
-      if (need.library == link.name && !contains(link.to.elf->versions_defined, need.version))
-        missing.push_back(need.version);
-    }
+  if (!wheel.link_model) return;
+  for (const elf::Link& link : wheel.link_model->links()) {
+    const Strings missing = wheel::missing_versions(link);
     if (!missing.empty())
       found.push_back(
           {wheel.member_name(link.from),

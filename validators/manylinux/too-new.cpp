@@ -17,8 +17,10 @@ void check(const Subject& wheel, Observations& found) {
   for (const policy::HostNeed& need : wheel.view.portability->beyond(oldest->version))
     add_unique(unmet[need.path], need.what);
   for (const auto& [path, needs] : unmet) {
-    found.push_back({path, fmt("it needs {}, which {} does not promise; the wheel's contents allow {}",
-                               abridged(needs, 3), oldest->text(), wheel.view.portability->best.text())});
+    found.push_back({.path = path,
+                     .message = fmt("it needs {}, which {} does not promise; the wheel's contents allow {}",
+                                    abridged(needs, 3), oldest->text(), wheel.view.portability->best.text()),
+                     .severity = warning_if(wheel.is_optional(path))});
   }
 }
 
@@ -27,8 +29,10 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
     .finds = "A binary that needs a newer glibc, libstdc++ or other system library than the wheel's "
-             "manylinux tag promises.",
-    .why = "The wheel installs on older systems and then fails to import: version `GLIBC_2.34' not found.",
+             "manylinux tag promises, by a symbol version or by a symbol that has none. It is a warning for "
+             "an optional plug-in.",
+    .why = "The wheel installs on older systems and then fails to import, with \"version `GLIBC_2.34' not "
+           "found\" or \"undefined symbol\".",
     .fix =
         "build against an older sysroot, link libstdc++ statically, or use the tag that the contents allow",
     .check = check,

@@ -28,6 +28,7 @@ void check(const Subject& wheel, Observations& found) {
           ? ""
           : fmt("set the content type to {}", actual == Markup::Markdown ? "text/markdown" : "text/x-rst");
   if (!declared) {
+    if (actual != Markup::Markdown) return;
     found.push_back({wheel.metadata_path(), "the README has no Description-Content-Type", hint});
   } else if (actual != Markup::Plain && actual != readme.markup) {
     found.push_back({wheel.metadata_path(),
@@ -41,7 +42,7 @@ const Registered registered({
     .id = "readme/wrong-content-type",
     .severity = Severity::Warning,
     .needs = {Part::Metadata},
-    .finds = "A README with no content type, or one that looks like another markup than its type says.",
+    .finds = "A README that looks like another markup than its content type says.",
     .why = "Without a type it is taken for reStructuredText. With the wrong one, the project's page shows "
            "raw markup.",
     .fix =

@@ -10,7 +10,10 @@ void check(const Subject& wheel, Observations& found) {
     std::erase_if(entries, [](const std::string& entry) {
       return !entry.starts_with('/') || contains(split(entry, '/'), "stubs");
     });
-    if (!entries.empty()) found.push_back({binary.path, "its search path has " + abridged(entries)});
+    if (!entries.empty())
+      found.push_back({.path = binary.path,
+                       .message = "its search path has " + abridged(entries),
+                       .severity = note_if(wheel.is_unmodified_vendors(binary.path))});
   }
 }
 
@@ -18,7 +21,8 @@ const Registered registered({
     .id = "rpath/absolute",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "An RPATH or RUNPATH entry with an absolute path.",
+    .finds = "An RPATH or RUNPATH entry with an absolute path. In an unmodified library of NVIDIA's, which "
+             "may not be edited, it is a note.",
     .why = "It names a folder of the build machine. Where a user has one like it, or someone can make it, "
            "other libraries are loaded than those that were tested.",
     .fix = "use $ORIGIN entries; `wheelsmith repair` drops the others",

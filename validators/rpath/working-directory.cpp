@@ -12,6 +12,7 @@ void check(const Subject& wheel, Observations& found) {
       found.push_back({binary.path, entry.empty()
                                         ? "its search path has an empty entry"
                                         : fmt("its search path has the relative entry '{}'", entry)});
+      found.back().severity = note_if(wheel.is_unmodified_vendors(binary.path));
       if (entry.contains("RIGIN"))
         found.back().hint =
             "make or a shell has eaten part of $ORIGIN; write '$$ORIGIN' in a makefile, with the quotes";
@@ -23,7 +24,8 @@ const Registered registered({
     .id = "rpath/working-directory",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "An RPATH or RUNPATH entry that is empty, or relative without starting at $ORIGIN.",
+    .finds = "An RPATH or RUNPATH entry that is empty, or relative without starting at $ORIGIN. In an "
+             "unmodified library of NVIDIA's, which may not be edited, it is a note.",
     .why = "The loader takes it from the working directory, so whoever can write there can have code run by "
            "the import.",
     .fix = "use $ORIGIN entries; `wheelsmith repair` drops the others",

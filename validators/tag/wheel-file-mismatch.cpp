@@ -22,6 +22,43 @@ std::set<std::string> expanded(const Strings& lines) {
   return tags;
 }
 
+/// Whether every system that takes the `named` platform takes the `written` one too.
+bool covers(const std::string& written, const std::string& named, const policy::Platforms& platforms) {
+  if (written == named || written == "any") return true;
+  const auto wide = platforms.parse_tag(written);
+  const auto narrow = platforms.parse_tag(named);
+  if (wide && narrow) {
+    return wide->machine == narrow->machine &&
+           (wide->libc == policy::LinuxTag::Libc::Any ||
+            (wide->libc == narrow->libc && wide->version <= narrow->version));
+  }
+  const auto version = [](const std::string& tag) {
+    return dotted_numbers(replace_all(split_once(tag, "_").second, "_", "."));
+  };
+  const auto cpu = [](const std::string& tag) { return tag.substr(tag.rfind('_') + 1); };
+  return written.starts_with("macosx_") && named.starts_with("macosx_") &&
+         version(written) <= version(named) && (cpu(written) == cpu(named) || cpu(written) == "universal2");
+}
+
+/// Then no installer that took the file finds fault with WHEEL.
+bool is_wider(const std::set<std::string>& written, const Subject& wheel) {
+  const pep::WheelName& name = *wheel.facts.name;
+  const std::vector<pep::Python> pythons = name.pythons();
+  return std::ranges::all_of(name.platforms, [&](const std::string& platform) {
+    std::set<pep::Python> served;
+    bool has_same_python = false;
+    for (const std::string& tag : written) {
+      const Strings parts = split(tag, '-');
+      if (parts.size() != 3 || !covers(parts[2], platform, wheel.policy.platforms)) continue;
+      const auto its = pep::WheelName{.interpreters = {parts[0]}, .abis = {parts[1]}}.pythons();
+      served.insert(its.begin(), its.end());
+      has_same_python =
+          has_same_python || (contains(name.interpreters, parts[0]) && contains(name.abis, parts[1]));
+    }
+    return pythons.empty() ? has_same_python : std::ranges::includes(served, pythons);
+  });
+}
+
 void check(const Subject& wheel, Observations& found) {
   const pep::Headers& file = *wheel.facts.wheel_file;
   if (file.entries().empty()) return;  // metadata/invalid-wheel-file reports it.
@@ -34,6 +71,7 @@ void check(const Subject& wheel, Observations& found) {
   } else if (expanded(written) != expanded(named)) {
     found.push_back({path, fmt("it has {}, but the file name has {}",
                                written.empty() ? "no Tag" : abridged(written), abridged(named))});
+    found.back().severity = warning_if(is_wider(expanded(written), wheel));
   }
   if (const auto build = file.first("Build"); build && *build != wheel.facts.name->build) {
     found.push_back(
@@ -45,8 +83,9 @@ const Registered registered({
     .id = "tag/wheel-file-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::WheelFile},
-    .finds = "Tags or a build number in WHEEL that are not those of the file name.",
-    .why = "`pip check` and uv go by WHEEL once the wheel is installed, and then call it unsupported or "
+    .finds = "Tags or a build number in WHEEL that are not those of the file name. It is a warning if the "
+             "tags in WHEEL admit every system that the name does.",
+    .why = "`pip check` and uv go by WHEEL once the wheel is installed, and can then call it unsupported or "
            "reinstall it every time.",
     .fix = "retag with `wheelsmith repair` or `wheel tags` instead of renaming the file",
     .check = check,

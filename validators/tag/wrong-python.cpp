@@ -9,7 +9,7 @@ std::string abi_in_suffix(std::string_view file) {
   if (parts.size() < 3 || (parts.back() != "so" && parts.back() != "pyd")) return "";
   const Strings suffix = split(parts[parts.size() - 2], '-');
   if (suffix[0] == "cpython" && suffix.size() > 1) return "cp" + suffix[1];
-  return suffix[0] == "abi3" || pep::Python::parse(suffix[0]) ? suffix[0] : "";
+  return suffix[0] == "abi3" || suffix[0] == "abi3t" || pep::Python::parse(suffix[0]) ? suffix[0] : "";
 }
 
 /// Some wheels carry one copy of a module for each of several Pythons.
@@ -20,6 +20,14 @@ bool has_copy_for(const wheel::Facts& facts, std::string_view path, const std::s
     if (abi_in_suffix(base_name(next->first)) == abi) return true;
   }
   return false;
+}
+
+/// Free-threaded builds do not load .abi3.so, and only 3.15 and later load .abi3t.so.
+bool has_module_for(const wheel::Facts& facts, std::string_view path, const std::string& tag) {
+  const auto pythons = wheel::LinuxView::pythons(facts);
+  return tag == "none" || has_copy_for(facts, path, tag) ||
+         (!tag.ends_with('t') && has_copy_for(facts, path, "abi3")) ||
+         (!pythons.empty() && pythons.front().minor >= 15 && has_copy_for(facts, path, "abi3t"));
 }
 
 void check_generic_tag(const Subject& wheel, const wheel::Member& member, const std::string& abi,
@@ -62,12 +70,12 @@ void check(const Subject& wheel, Observations& found) {
   for (const wheel::Member& member : wheel.facts.members) {
     const std::string abi = abi_in_suffix(base_name(member.name));
     if (abi.empty()) continue;
-    const auto can_load = [&](const std::string& tag) {
-      if (tag == "none") return true;
-      return abi == "abi3" ? !tag.ends_with('t') : has_copy_for(wheel.facts, member.name, tag);
+    const auto is_served = [&](const std::string& tag) {
+      return has_module_for(wheel.facts, member.name, tag);
     };
-    if (std::ranges::none_of(name.abis, can_load) &&
-        !has_copy_for(wheel.facts, member.name, name.abis.front())) {
+    // Each stable ABI in the name promises a kind of Python of its own.
+    const bool is_stable = name.stable_abi_floor().has_value();
+    if (is_stable ? !std::ranges::all_of(name.abis, is_served) : std::ranges::none_of(name.abis, is_served)) {
       found.push_back(
           {member.name, fmt("it is a module for {}, but the wheel is for {}", abi, join(name.abis, "."))});
     }

@@ -1,0 +1,195 @@
+#include "audit/import_graph.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "wheel/site.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+using wheel::ImportStatement;
+using When = ImportStatement::When;
+
+std::string parent_of(const std::string& module) {
+  return module.substr(0, module.contains('.') ? module.rfind('.') : 0);
+}
+
+bool is_package(const wheel::Member& member) { return base_name(member.name).starts_with("__init__."); }
+
+/// Users do not import these, and they often lean on files of the project's checkout.
+bool is_for_developers(const std::string& module) {
+  static const Strings folders =
+      words("test tests testing example examples benchmark benchmarks docs conftest setup");
+  return std::ranges::any_of(split(module, '.'), [](const std::string& part) {
+    return contains(folders, part) || part.starts_with("test_");
+  });
+}
+
+std::string_view stem_of(std::string_view library) { return split_once(base_name(library), ".").first; }
+
+/// The modules behind the wheel's commands.
+Strings script_modules(std::string_view entry_points) {
+  Strings modules;
+  bool is_script = false;
+  for (const std::string_view line : mapped(lines(entry_points), trim)) {
+    if (line.starts_with('[')) is_script = line == "[console_scripts]" || line == "[gui_scripts]";
+    // A command that names an extra is meant to work only with it.
+    if (is_script && !line.contains('['))
+      modules.emplace_back(trim(split_once(split_once(line, "=").second, ":").first));
+  }
+  return modules;
+}
+
+}  // namespace
+
+ImportGraph::ImportGraph(const wheel::Facts& facts, const std::vector<const wheel::Facts*>& dependencies)
+    : uses_rtld_global_(audit::uses_rtld_global(facts)) {
+  index(facts, true);
+  for (const wheel::Facts* dependency : dependencies) index(*dependency, false);
+  for (const auto& [module, member] : modules_) {
+    // In a namespace, the outermost packages are what users import.
+    bool is_outermost = !module.contains('.') || is_package(*member);
+    for (std::string above = parent_of(module); !above.empty(); above = parent_of(above))
+      is_outermost = is_outermost && !modules_.contains(above);
+    if (is_outermost && member->python && !is_for_developers(module)) run(module);
+  }
+  for (const std::string& module : script_modules(facts.entry_points)) run(module);
+  for (const auto& [module, member] : modules_) {
+    if (!member->python) continue;
+    for (const ImportStatement& statement : member->python->imports) {
+      for (const std::string& target : targets_of(statement, module)) {
+        for (const std::string& name : {target, std::string(split_once(target, ".").first)})
+          uses_[name] = std::max(uses_[name], statement.when);
+      }
+      if (statement.when == When::Always) find_missing(module, statement);
+    }
+  }
+}
+
+void ImportGraph::index(const wheel::Facts& facts, bool is_own) {
+  for (const wheel::Member& member : facts.members) {
+    if (!wheel::lands_in_site_packages(member.name)) continue;
+    const std::string module = wheel::module_name(member.name);
+    // Any folder can be imported, as a namespace package.
+    std::string folder =
+        replace_all(folder_of(wheel::shown_path(wheel::installed_path(member.name))), "/", ".");
+    while (!folder.empty() && installed_.insert(folder).second) folder = parent_of(folder);
+    if (!module.empty()) installed_.insert(module);
+    if (!is_own) continue;
+    if (member.python) {
+      for (const std::string& name : member.python->library_names) library_stems_.emplace(stem_of(name));
+    }
+    // A compiled module often has its source beside it, which shows what it imports.
+    if (!module.empty() && (member.python || !modules_.contains(module))) modules_[module] = &member;
+  }
+}
+
+const wheel::PythonSource* ImportGraph::source_of(const std::string& module) const {
+  const auto found = modules_.find(module);
+  return found == modules_.end() ? nullptr : found->second->python.get();
+}
+
+/// The module that a statement names, then those of its names that are submodules.
+Strings ImportGraph::targets_of(const ImportStatement& statement, const std::string& importer) const {
+  const size_t level = std::min(statement.module.find_first_not_of('.'), statement.module.size());
+  std::string module = statement.module.substr(level);
+  if (level > 0) {
+    std::string base = importer;
+    for (size_t up = is_package(*modules_.at(importer)) ? 1 : 0; up < level && !base.empty(); ++up)
+      base = parent_of(base);
+    if (base.empty()) return {};
+    module = module.empty() ? base : fmt("{}.{}", base, module);
+  }
+  Strings targets = {module};
+  for (const std::string& name : statement.names) {
+    if (std::string submodule = fmt("{}.{}", module, name); installed_.contains(submodule))
+      targets.push_back(std::move(submodule));
+  }
+  return targets;
+}
+
+void ImportGraph::run(const std::string& module) {
+  // A stack in place of recursion, since a wheel decides how long the chain is.
+  Strings pending = {module};
+  while (!pending.empty()) {
+    const std::string next = pending.back();
+    if (const std::string parent = parent_of(next); !parent.empty() && !turns_.contains(parent)) {
+      pending.push_back(parent);
+      continue;
+    }
+    pending.pop_back();
+    const wheel::PythonSource* source =
+        turns_.emplace(next, turns_.size()).second ? source_of(next) : nullptr;
+    if (!source) continue;
+    Strings imported;
+    for (const ImportStatement& statement : source->imports) {
+      if (statement.when == When::Always) append(imported, targets_of(statement, next));
+    }
+    pending.insert(pending.end(), imported.rbegin(), imported.rend());
+  }
+}
+
+/// Only a package of this wheel, in plain Python, is known to have no modules but its files.
+bool ImportGraph::is_absent(const std::string& module) const {
+  if (installed_.contains(module)) return false;
+  bool is_in_own_package = false;
+  for (std::string above = parent_of(module); !above.empty(); above = parent_of(above)) {
+    const auto found = modules_.find(above);
+    if (found == modules_.end()) continue;
+    const wheel::Member& member = *found->second;
+    if (!member.python || !is_package(member) || member.python->makes_modules) return false;
+    is_in_own_package = true;
+  }
+  return is_in_own_package;
+}
+
+bool ImportGraph::lacks_name(const std::string& package, const std::string& name) const {
+  const wheel::PythonSource* source = source_of(package);
+  return source && is_package(*modules_.at(package)) && !source->makes_names && name != "*" &&
+         !(name.starts_with("__") && name.ends_with("__")) &&
+         !std::ranges::binary_search(source->identifiers, name);
+}
+
+void ImportGraph::find_missing(const std::string& importer, const ImportStatement& statement) {
+  const Strings targets = targets_of(statement, importer);
+  const bool breaks_package = turns_.contains(importer);
+  if (targets.empty() || source_of(importer)->makes_modules ||
+      (!breaks_package && is_for_developers(importer)))
+    return;
+  Strings wanted = {targets.front()};
+  for (const std::string& name : statement.names) {
+    if (lacks_name(targets.front(), name)) wanted.push_back(fmt("{}.{}", targets.front(), name));
+  }
+  for (std::string module : wanted) {
+    if (!is_absent(module)) continue;
+    while (!installed_.contains(parent_of(module))) module = parent_of(module);
+    missing_.push_back(
+        {.importer = modules_.at(importer), .module = module, .breaks_package = breaks_package});
+  }
+}
+
+std::optional<When> ImportGraph::use_of(std::string_view member) const {
+  const auto found = uses_.find(wheel::module_name(member));
+  return found == uses_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool ImportGraph::imports_before(const std::string& top_level, std::string_view member) const {
+  if (!uses_.contains(top_level)) return false;
+  const auto own_turn = turns_.find(wheel::module_name(member));
+  const auto its_turn = turns_.find(top_level);
+  // An import under a condition or in a `try` has no turn, and is taken to come in time.
+  return own_turn == turns_.end() || (its_turn == turns_.end() ? uses_.at(top_level) != When::Always
+                                                               : its_turn->second < own_turn->second);
+}
+
+bool ImportGraph::names_library(std::string_view file) const {
+  return library_stems_.contains(stem_of(file));
+}
+
+bool uses_rtld_global(const wheel::Facts& facts) {
+  return std::ranges::any_of(facts.members, [](const wheel::Member& member) {
+    return member.python && member.python->mentions_rtld_global;
+  });
+}
+
+}  // namespace wheelsmith::audit

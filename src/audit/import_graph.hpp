@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "wheel/facts.hpp"
+#include "wheel/python_source.hpp"
+
+namespace wheelsmith::audit {
+
+/// Which of a wheel's modules import which, as far as their text shows.
+class ImportGraph {
+ public:
+  struct Missing {
+    const wheel::Member* importer = nullptr;
+    std::string module;
+    /// The package's own import, or a command's, gets there.
+    bool breaks_package = false;
+  };
+
+  /// The facts must outlive the graph.
+  ImportGraph(const wheel::Facts& facts, const std::vector<const wheel::Facts*>& dependencies);
+
+  /// The wheel's own modules that some module imports unconditionally, and that nothing installed has.
+  const std::vector<Missing>& missing() const { return missing_; }
+  /// The strongest way in which any statement imports a member; empty if none does.
+  std::optional<wheel::ImportStatement::When> use_of(std::string_view member) const;
+  /// Whether the Python code imports that top-level module, and not plainly after the member.
+  bool imports_before(const std::string& top_level, std::string_view member) const;
+  /// Whether a string in the Python code names that shared library, with or without its suffix.
+  bool names_library(std::string_view file) const;
+  bool uses_rtld_global() const { return uses_rtld_global_; }
+
+ private:
+  void index(const wheel::Facts& facts, bool is_own);
+  const wheel::PythonSource* source_of(const std::string& module) const;
+  Strings targets_of(const wheel::ImportStatement& statement, const std::string& importer) const;
+  void run(const std::string& module);
+  bool is_absent(const std::string& module) const;
+  bool lacks_name(const std::string& package, const std::string& name) const;
+  void find_missing(const std::string& importer, const wheel::ImportStatement& statement);
+
+  std::map<std::string, const wheel::Member*> modules_;
+  std::set<std::string> installed_;  ///< The modules and folders of the wheel and its dependencies.
+  std::map<std::string, wheel::ImportStatement::When> uses_;
+  /// The modules that importing the package always imports, each with its turn.
+  std::map<std::string, size_t> turns_;
+  std::set<std::string, std::less<>> library_stems_;
+  std::vector<Missing> missing_;
+  bool uses_rtld_global_ = false;
+};
+
+bool uses_rtld_global(const wheel::Facts& facts);
+
+}  // namespace wheelsmith::audit

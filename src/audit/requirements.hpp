@@ -1,0 +1,44 @@
+#pragma once
+
+#include "audit/subject.hpp"
+
+// Which packages, in which versions, a wheel's requirements bring.
+namespace wheelsmith::audit {
+
+/// Fills in `all_requirements`, `required` and `required_with_extras`.
+void follow_requirements(Subject& wheel);
+
+bool needs_an_extra(const pep::Requirement& requirement);
+/// The requirements for which no wheel is at hand, one for each project.
+std::vector<const pep::Requirement*> uninspected_requirements(const Subject& wheel);
+/// The vendor's runtime or framework that a requirement names, itself or through an umbrella package; or
+/// null.
+const policy::Runtime* runtime_named_by(const Subject& wheel, const pep::Requirement& requirement);
+
+/// The releases of one package that can be installed with a wheel.
+class AdmittedReleases {
+ public:
+  /// The requirements of extras count only if there are no others.
+  AdmittedReleases(const Subject& wheel, const std::function<bool(const pep::Requirement&)>& is_of_package);
+  AdmittedReleases(const Subject& wheel, const std::string& project);
+
+  bool is_required() const { return !requirements_.empty() && !needs_an_extra(requirements_.front()); }
+  bool is_named() const { return !requirements_.empty(); }
+  /// Enough of them to show each end of the range, and each minor release of the nearby majors. Sorted.
+  std::vector<pep::Version> samples() const;
+  /// "torch>=2.9", without markers.
+  std::string text() const;
+
+ private:
+  bool admits(const pep::Version& version) const;
+
+  std::vector<pep::Requirement> requirements_;
+  pep::MarkerValues marker_values_;
+};
+
+/// {12, 8} for a name or local version with "cu128" in it, {12} for "cu12" or "cuda12x"; else empty.
+std::vector<std::uint64_t> cuda_version_in(std::string_view text);
+/// The same for a wheel's local version, or else for its project's name.
+std::vector<std::uint64_t> cuda_version_of(const pep::WheelName& name);
+
+}  // namespace wheelsmith::audit

@@ -1,0 +1,77 @@
+#include "audit/uninspected.hpp"
+
+#include "audit/requirements.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+/// "arrow" for "libarrow_python.so.27", and "torch" for "pytorch".
+std::string core_of(std::string_view name) {
+  std::string word = lower(name.substr(0, name.find_first_of("._-", 1)));
+  for (const std::string_view prefix : {"_", "lib", "py"}) {
+    if (word.starts_with(prefix)) word.erase(0, prefix.size());
+  }
+  return word;
+}
+
+bool resembles(const std::string& project, std::string_view file) {
+  constexpr size_t shortest = 3;
+  const std::string core = core_of(file);
+  return core.size() >= shortest && std::ranges::any_of(split(project, '-'), [&](const std::string& part) {
+           const std::string word = core_of(part);
+           return word.contains(core) || (word.size() >= shortest && core.starts_with(word));
+         });
+}
+
+/// The top-level folders of the search path that are not this wheel's.
+Strings folders_of_others(const Subject& wheel, const elf::Link& link) {
+  Strings folders;
+  for (const std::string& folder : link.looked_in) {
+    if (!wheel::is_installed_path(fs::path(folder + "/").lexically_normal().native())) continue;
+    const std::string top(split_once(wheel::shown_path(folder), "/").first);
+    const auto next = wheel.facts.positions.lower_bound(top + "/");
+    if (next == wheel.facts.positions.end() || !next->first.starts_with(top + "/")) add_unique(folders, top);
+  }
+  return folders;
+}
+
+/// Such a package may depend on the vendor's wheels, or carry their libraries itself.
+bool is_built_on(const std::string& project, const policy::Runtime& runtime, const std::string& library) {
+  const Strings toolkits = runtime.toolkits_with(library);
+  if (const auto cuda = cuda_version_in(project); !cuda.empty())
+    return contains(toolkits, std::to_string(cuda[0]));
+  return contains(split(project, '-'), runtime.vendor) || contains(split(project, '-'), "gpu");
+}
+
+}  // namespace
+
+Strings uninspected_providers(const Subject& wheel, const elf::Link& link, bool comes_with_frameworks) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(link.name);
+  const Strings folders = folders_of_others(wheel, link);
+  // A package that seems to have one of the file's missing libraries may have the others too.
+  Strings signs = folders;
+  for (const elf::Link& other : wheel.links) {
+    if (other.from.elf == link.from.elf && other.route == elf::Link::Route::Missing &&
+        (!runtime || other.name == link.name))
+      signs.push_back(other.name);
+  }
+  Strings likely;
+  Strings possible;
+  for (const pep::Requirement* requirement : uninspected_requirements(wheel)) {
+    const std::string& project = requirement->name;
+    if (const policy::Runtime* known = runtime_named_by(wheel, *requirement)) {
+      if (comes_with_frameworks && !known->framework_module.empty() && known != runtime)
+        likely.push_back(project);
+    } else if (std::ranges::any_of(signs,
+                                   [&](const std::string& sign) { return resembles(project, sign); }) ||
+               (runtime && is_built_on(project, *runtime, link.name))) {
+      likely.push_back(project);
+    } else if (!runtime && !folders.empty() && !needs_an_extra(*requirement)) {
+      possible.push_back(project);
+    }
+  }
+  return likely.empty() ? possible : likely;
+}
+
+}  // namespace wheelsmith::audit

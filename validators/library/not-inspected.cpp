@@ -1,0 +1,29 @@
+#include "audit/provenance.hpp"
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  if (wheel.view.claimed.empty()) return;
+  for (const elf::Link& link : wheel.links) {
+    if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Uninspected)
+      found.push_back({wheel.member_name(link.from),
+                       fmt("it needs {}, which may come with {}", link.name, provider.where)});
+  }
+}
+
+const Registered registered({
+    .id = "library/not-inspected",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A needed library that is not in the wheel, and that a dependency whose wheel was not at hand "
+             "may provide.",
+    .why =
+        "If that dependency does not have it in every version that the requirement allows, the import fails.",
+    .fix = "pass --resolve, or --with for that dependency",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
