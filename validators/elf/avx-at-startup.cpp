@@ -1,0 +1,45 @@
+#include "audit/validator.hpp"
+#include "wheel/code_traits.hpp"
+#include "wheel/link_model.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+/// The package chooses such a file after its own test of the CPU.
+bool is_named_for_a_cpu(const std::string& path) {
+  return matches_any({"*avx*", "*fma*", "*haswell*", "*skylake*", "*icelake*", "*alderlake*", "*sandybridge*",
+                      "*sapphire*", "*znver*", "*x86?64?v[34]*"},
+                     lower(path));
+}
+
+void check(const Subject& wheel, Observations& found) {
+  if (!wheel.link_model) return;
+  std::set<std::string> reported;
+  for (const wheel::LoadScope& scope : wheel.link_model->scopes()) {
+    if (is_named_for_a_cpu(scope.root().path) || wheel.optional_files.contains(scope.root().path)) continue;
+    for (const elf::Object& object : scope.objects) {
+      const wheel::Member& member = wheel.site.member_at(object.path);
+      if (&wheel.site.wheel_at(object.path) != &wheel.facts || !member.code || object.elf->x86_level > 2)
+        continue;
+      if (const std::string& what = member.code->startup.avx_instruction;
+          !what.empty() && reported.insert(member.name).second)
+        found.push_back({member.name, "it always runs " + what});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "elf/avx-at-startup",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Archive},
+    .finds =
+        "An AVX or BMI instruction that a constructor or a module's init function runs before anything can "
+        "test the CPU. Files that are named for an instruction set, and optional plug-ins, do not count.",
+    .why = "On a CPU without those instructions, such as some virtual machines have, the import dies with "
+           "'Illegal instruction'.",
+    .fix = "keep static initialisers out of the files that are compiled with -mavx2 or -march",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,68 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+constexpr std::uint64_t page = 4096;
+
+/// Segments are mapped in whole pages and in order, so the last one that touches a page decides.
+const elf::Segment* segment_over(const elf::Summary& file, std::uint64_t address) {
+  const elf::Segment* last = nullptr;
+  for (const elf::Segment& load : file.segments) {
+    if (load.type == PT_LOAD && load.memory_size > 0 && address / page >= load.address / page &&
+        address / page <= (load.address + load.memory_size - 1) / page)
+      last = &load;
+  }
+  return last;
+}
+
+bool is_written_by_loader(const Subject& wheel, const elf::Summary& file, const elf::Segment& dynamic) {
+  const bool has_old_glibc = std::ranges::any_of(wheel.view.claimed, [](const policy::LinuxTag& tag) {
+    return tag.libc == policy::LinuxTag::Libc::Gnu && tag.version < policy::LibcVersion{2, 35};
+  });
+  if (file.is_program() && file.dynamic_value(DT_DEBUG)) return true;
+  const bool is_relocated = file.type == ET_DYN && wheel.view.libc() != policy::LinuxTag::Libc::Musl &&
+                            file.identity.machine != EM_RISCV;
+  return is_relocated && ((dynamic.flags & PF_W) != 0 || has_old_glibc);
+}
+
+std::string problem_with(const Subject& wheel, const elf::Summary& file, const elf::Segment& dynamic) {
+  const std::uint64_t size = (file.dynamic.size() + 1) * 2 * file.identity.word_size();
+  for (const std::uint64_t address : {dynamic.address, dynamic.address + size - 1}) {
+    const elf::Segment* load = segment_over(file, address);
+    if (!load) return "no segment maps its dynamic section";
+    if (load->address - load->offset != dynamic.address - dynamic.offset)
+      return fmt("the segment at address {:#x} puts other bytes where its dynamic section should be",
+                 load->address);
+    if ((load->flags & PF_W) == 0 && is_written_by_loader(wheel, file, dynamic))
+      return fmt("the segment at address {:#x} makes its dynamic section read-only", load->address);
+  }
+  return "";
+}
+
+void check(const Subject& wheel, Observations& found) {
+  for (const auto& [path, elf] : wheel.view.binaries) {
+    // elf/malformed reports a segment that is out of step with its own offset.
+    const bool is_malformed = std::ranges::any_of(elf->segments, [](const elf::Segment& load) {
+      return load.type == PT_LOAD && (load.address - load.offset) % page != 0;
+    });
+    if (elf->dynamic.empty() || is_malformed) continue;
+    if (const std::string problem = problem_with(wheel, *elf, *elf->segment(PT_DYNAMIC)); !problem.empty())
+      found.push_back({path, problem});
+  }
+}
+
+const Registered registered({
+    .id = "elf/bad-dynamic-section",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds =
+        "A dynamic section that no segment maps, that a later segment is mapped over, or that is read-only "
+        "although the loader writes to it. Before 2.35, glibc writes to that of every library.",
+    .why = "The process crashes inside the loader. This is the trace of a tool that edited the file.",
+    .fix = "make the edit again, from the linker's output, with `wheelsmith repair`",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

@@ -1,0 +1,24 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const auto& [path, elf] : wheel.view.binaries) {
+    if (elf->has_text_relocations()) found.push_back({path, "it has text relocations"});
+  }
+}
+
+const Registered registered({
+    .id = "elf/text-relocations",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A library whose code the loader has to write to.",
+    .why = "It does not load where SELinux or systemd's MemoryDenyWriteExecute forbids that, and processes "
+           "cannot share its code.",
+    .fix = "compile with -fPIC, and move address tables in assembly to .data.rel.ro; -Wl,-z,text finds them",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

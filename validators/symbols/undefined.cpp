@@ -1,0 +1,34 @@
+#include "audit/unresolved_symbols.hpp"
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const SymbolGroup& group : unresolved_symbols(wheel, wheel::UnresolvedSymbol::Kind::Undefined)) {
+    const bool is_underlinked = !group.sources.empty();
+    found.push_back({.path = group.member,
+                     .message = is_underlinked ? fmt("it uses {} without linking {}", group.names(),
+                                                     group.sources.front())
+                                               : fmt("it needs {}, which nothing defines", group.names()),
+                     .hint = is_underlinked ? "link with -l" + group.sources.front().substr(3) : "",
+                     .severity = warning_if(!group.is_certain)});
+  }
+}
+
+const Registered registered({
+    .id = "symbols/undefined",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A symbol that neither the wheel, its dependencies, Python nor the system libraries that the "
+             "file links to define. It is a warning if the file is an optional plug-in or a program, or if "
+             "the package loads libraries with RTLD_GLOBAL.",
+    .why = "Loading the file fails with 'undefined symbol', even if the function is never called. Usually a "
+           "source file or a library was left out of the link.",
+    .fix = "compile the source or link the library that has it; -Wl,--no-undefined shows such symbols at "
+           "link time, Python's too",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

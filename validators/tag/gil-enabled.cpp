@@ -1,0 +1,26 @@
+#include "audit/validator.hpp"
+#include "wheel/code_traits.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    if (member.code && member.code->keeps_gil)
+      found.push_back({member.name, "it does not declare Py_MOD_GIL_NOT_USED"});
+  }
+}
+
+const Registered registered({
+    .id = "tag/gil-enabled",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A module for free-threaded Python that never says that it can run without the GIL. One that "
+             "completes its definition at run time is not judged.",
+    .why = "Importing it turns the GIL on for the whole process.",
+    .fix = "once the module is thread-safe, add the slot Py_mod_gil or call PyUnstable_Module_SetGIL",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
