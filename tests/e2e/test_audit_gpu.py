@@ -1,6 +1,6 @@
 import pytest
 from fat_binaries import cuda_container, hip_bundle, library_with
-from workshop import TOOLS
+from workshop import MACHINE, TOOLS
 
 
 def wheel_with(shop, *containers, more=None):
@@ -16,6 +16,9 @@ def wheel_with(shop, *containers, more=None):
         ("compute_90a", "sm_90", ["sm_120"]),
         ("sm_100f", "sm_100,sm_103", ["sm_120"]),
         ("sm_90", "sm_90", ["sm_90a", "gfx950"]),
+        ("sm_80", "sm_86,sm_89", ["sm_87"]),
+        ("sm_87", "sm_87", ["sm_89"]),
+        ("sm_100", "sm_103", ["sm_101"]),
     ],
 )
 def test_which_nvidia_gpus_an_image_serves(shop, image, served, unserved):
@@ -64,6 +67,32 @@ def test_a_target_in_only_some_source_files_warns(shop):
     wheel = wheel_with(shop, hip_bundle("gfx942", "gfx950"), hip_bundle("gfx942"))
     assert shop.only_finding("gpu/code-partial", wheel, "--arch=gfx950")["severity"] == "warning"
     assert not shop.audit(wheel, "--arch=gfx950", "--strict")["ok"]
+
+
+@pytest.mark.parametrize(("version", "is_served"), [("1.0+cu130", False), ("1.0+cu132", True)])
+def test_a_newer_toolkit_lets_desktop_code_serve_a_jetson(shop, version, is_served):
+    wheel = shop.wheel({"pkg/kernels.so": library_with(shop, cuda_container("sm_80"))}, version=version)
+    assert shop.audit(wheel, "--arch=sm_87")["ok"] == is_served
+
+
+def test_a_target_that_only_ptx_serves_warns(shop):
+    wheel = wheel_with(shop, cuda_container("sm_80", "compute_80"))
+    assert shop.checks(wheel, "--arch=8.0+PTX,sm_86") == set()
+    assert shop.only_finding("gpu/ptx-only", wheel, "--arch=sm_90")["severity"] == "warning"
+
+
+def test_promised_ptx_must_be_there(shop):
+    finding = shop.only_finding("gpu/ptx-missing", wheel_with(shop, cuda_container("sm_90")), "--arch=9.0+PTX")
+    assert (finding["severity"], finding["hint"]) == ("error", "add -gencode arch=compute_90,code=compute_90")
+
+
+def test_a_recipes_target_needs_machine_code(shop):
+    recipe = (
+        f'[[variant]]\nname = "gpu"\ncuda = "13.0"\nmachine = "{MACHINE}"\ntargets = ["sm_90"]\nlocal_version = ""\n'
+    )
+    shop.write("wheelsmith.toml", f'[project]\nname = "pkg"\nversion = "1.0"\n[source]\npath = "."\n{recipe}')
+    wheel = wheel_with(shop, cuda_container("sm_80", "compute_80"))
+    assert shop.only_finding("gpu/ptx-only", wheel, "-r", "wheelsmith.toml")["severity"] == "error"
 
 
 def test_a_vendors_library_neither_counts_nor_is_held_to_the_targets(shop):

@@ -1,0 +1,75 @@
+#include "audit/requirements.hpp"
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+Strings toolkits_of(const Subject& wheel, const std::string& library) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
+  return runtime ? runtime->toolkits_with(policy::public_name(library)) : Strings();
+}
+
+/// The major versions that some needed library belongs to alone.
+std::set<std::string> majors_linked(const Subject& wheel) {
+  std::set<std::string> majors;
+  for (const elf::Link& link : wheel.links) {
+    if (const Strings toolkits = toolkits_of(wheel, link.name); toolkits.size() == 1)
+      majors.insert(toolkits.front());
+  }
+  return majors;
+}
+
+void check_requirements(const Subject& wheel, const std::string& major, Observations& found) {
+  const auto compare = [&](const std::vector<std::uint64_t>& cuda, const std::string& what) {
+    if (cuda.empty() || std::to_string(cuda[0]) == major) return;
+    found.push_back({.path = wheel.metadata_path(),
+                     .message = fmt("it is for CUDA {}, but requires {}", major, what),
+                     .severity = Severity::Warning});
+  };
+  for (const pep::Requirement& requirement : wheel.requirements) {
+    if (needs_an_extra(requirement)) continue;
+    compare(cuda_version_in(requirement.name), requirement.name);
+    for (const pep::Version& bound : requirement.versions.bounds())
+      compare(cuda_version_in(join(bound.local, ".")), fmt("{}=={}", requirement.name, bound.text()));
+  }
+  for (const wheel::Facts* other : wheel.required) {
+    const pep::WheelName& name = *other->name;
+    compare(cuda_version_in(join(name.version.local, ".")),
+            fmt("{}=={}", name.project(), name.version.text()));
+  }
+}
+
+void check(const Subject& wheel, Observations& found) {
+  const auto named = cuda_version_of(*wheel.facts.name);
+  const std::set<std::string> linked = majors_linked(wheel);
+  if (named.empty()) {
+    if (linked.size() == 1) check_requirements(wheel, *linked.begin(), found);
+    return;
+  }
+  const std::string major = std::to_string(named[0]);
+  check_requirements(wheel, major, found);
+  for (const elf::Link& link : wheel.links) {
+    const Strings toolkits = toolkits_of(wheel, link.name);
+    const bool is_other_backend = linked.contains(major) && !wheel::has_init_function(*link.from.elf);
+    if (toolkits.empty() || contains(toolkits, major) || is_other_backend) continue;
+    found.push_back({.path = wheel.member_name(link.from),
+                     .message = fmt("it needs {} of CUDA {}, but the wheel is named for CUDA {}", link.name,
+                                    join(toolkits, " or "), major),
+                     .severity = warning_if(wheel.optional_files.contains(link.from.path))});
+  }
+}
+
+const Registered registered({
+    .id = "gpu/toolkit-mismatch",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "A binary that needs a library of another CUDA major version than the wheel's local version or "
+             "name says. A wheel with one backend for each version does not count. A requirement or "
+             "dependency that is named for another major version is a warning.",
+    .why = "Users choose the wheel by that name, and with that CUDA it does not load, or loads two runtimes.",
+    .fix = "build with the toolkit that the name promises, and require packages of the same one",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit

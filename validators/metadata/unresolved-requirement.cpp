@@ -1,0 +1,24 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  for (const std::string& reason : wheel.unresolved_requirements)
+    found.push_back({wheel.metadata_path(), reason});
+}
+
+const Registered registered({
+    .id = "metadata/unresolved-requirement",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Metadata},
+    .finds = "With --resolve: a requirement for which no wheel was found that suits this one and the other "
+             "requirements.",
+    .why = "Installing the wheel then needs a source build or fails, and the audit could not look at that "
+           "package.",
+    .fix = "correct the requirement, or tell pip about the index that has it",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
