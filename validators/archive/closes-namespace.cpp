@@ -1,0 +1,40 @@
+#include "audit/validator.hpp"
+#include "wheel/python_source.hpp"
+
+namespace wheelsmith::audit {
+namespace {
+
+bool has_part_in(const wheel::Facts& other, const std::string& folder) {
+  if (other.member(folder + "__init__.py")) return false;
+  for (auto next = other.positions.lower_bound(folder);
+       next != other.positions.end() && next->first.starts_with(folder); ++next) {
+    if (!wheel::module_name(next->first).empty()) return true;
+  }
+  return false;
+}
+
+void check(const Subject& wheel, Observations& found) {
+  for (const wheel::Member& member : wheel.facts.members) {
+    // One that extends its own path keeps the namespace open.
+    if (!member.python || base_name(member.name) != "__init__.py" || member.python->makes_modules) continue;
+    for (const wheel::Facts* other : wheel.required_with_extras) {
+      if (has_part_in(*other, fmt("{}/", folder_of(member.name))))
+        found.push_back(
+            {member.name, fmt("it closes a namespace in which {} has modules", other->name->project())});
+    }
+  }
+}
+
+const Registered registered({
+    .id = "archive/closes-namespace",
+    .severity = Severity::Warning,
+    .needs = {Part::Name, Part::Archive},
+    .finds = "An __init__.py in a folder that a required wheel uses as a namespace package.",
+    .why = "Where the two are installed in different places, as with --user, build isolation or an editable "
+           "installation, the other wheel's part can no longer be imported.",
+    .fix = "remove that __init__.py",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit
