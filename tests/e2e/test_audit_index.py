@@ -2,7 +2,7 @@ import io
 import zipfile
 
 import pytest
-from workshop import MACHINE, RAW
+from workshop import INFO, MACHINE, RAW
 
 PYPI = "--index=pypi"
 
@@ -17,6 +17,13 @@ PYPI = "--index=pypi"
         {"Project-URL": ["Docs, https://example.org/a", "Docs, https://example.org/b"]},
         {"Home-page": "example.org"},
         {"Author-email": "nobody"},
+        {"Author-email": "Team <team@build.local>"},
+        {"Maintainer-email": "team@example..org"},
+        {"Metadata-Version": "2.6"},
+        {"Metadata-Version": "1.2"},
+        {"Description-Content-Type": "text/markdown; charset=utf-8"},
+        {"Description-Content-Type": "text/markdown; variant=gfm"},
+        {"Provides-Dist": "other @ https://example.org/other.whl"},
         {"License": "MIT", "License-Expression": "MIT"},
         {"Metadata-Version": "2.1", "License-Expression": "MIT"},
     ],
@@ -34,6 +41,48 @@ def test_metadata_at_the_limits(shop):
 @pytest.mark.parametrize("options", [{"version": "1.0+cu130"}, {"name": "Pkg"}, {"version": "1.0RC1"}, {"tag": RAW}])
 def test_file_names(shop, options):
     assert shop.checks(shop.wheel(**options), PYPI, "--select=index") == {"index/file-name-refused"}
+
+
+@pytest.mark.parametrize(
+    ("platform", "is_taken"),
+    [
+        ("manylinux_2_39_riscv64", True),
+        ("manylinux2014_riscv64", False),
+        ("musllinux_1_2_ppc64", False),
+        ("macosx_14_0_arm64", True),
+        ("macosx_14_1_arm64", False),
+    ],
+)
+def test_platforms(shop, platform, is_taken):
+    assert shop.audit(shop.wheel(tag=f"py3-none-{platform}"), PYPI, "--select=index")["ok"] == is_taken
+
+
+@pytest.mark.parametrize(
+    ("text", "is_taken"),
+    [
+        ("[a]\nx y = pkg\n[b]\nx y = pkg\n[console_scripts]\nrun-it.2 = pkg:main", True),
+        ("[a]\nx = pkg\n[a]\ny = pkg", False),
+        ("[a]\nx = pkg\nx = pkg:other", False),
+        ("[console_scripts]\nrun it = pkg:main", False),
+    ],
+)
+def test_entry_points(shop, text, is_taken):
+    wheel = shop.wheel({f"{INFO}/entry_points.txt": text})
+    assert shop.checks(wheel, PYPI) == (set() if is_taken else {"index/entry-points-refused"})
+
+
+@pytest.mark.parametrize(("version", "is_taken"), [("2.1", True), ("2.4", False)])
+def test_a_license_file_that_is_no_plain_path(shop, version, is_taken):
+    wheel = shop.wheel(
+        {f"{INFO}/licenses/COPYING": ""}, fields={"Metadata-Version": version, "License-File": "./COPYING"}
+    )
+    assert shop.audit(wheel, PYPI, "--select=index")["ok"] == is_taken
+
+
+def test_a_dist_info_folder_that_is_spelled_unlike_the_file_name(shop):
+    wheel = shop.wheel(name="Pkg")
+    renamed = wheel.rename(wheel.with_name(wheel.name.lower()))
+    assert "pkg-1.0.dist-info" in shop.only_finding("index/archive-refused", renamed, PYPI)["message"]
 
 
 def test_a_zip_written_as_a_stream(shop):

@@ -13,6 +13,17 @@ void check(const Subject& wheel, Observations& found) {
   }
   if (const wheel::Member* member = find_by(facts.members, &wheel::Member::has_comment, true))
     report(member->name, "comments on members");
+  const auto has_control_character = [](const wheel::Member& member) {
+    return std::ranges::any_of(member.name,
+                               [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; });
+  };
+  if (const wheel::Member* member = find_by(facts.members, has_control_character, true))
+    report(member->name, "control characters in names");
+  if (facts.name && !facts.dist_info.empty()) {
+    const std::string expected = fmt("{}-{}.dist-info", facts.name->distribution, facts.name->version_text);
+    if (facts.dist_info != expected)
+      report(facts.dist_info, fmt("a folder that is not spelled {}, as the file name has it", expected));
+  }
   if (facts.archive->bytes_before + facts.archive->bytes_between + facts.archive->bytes_after > 0)
     report("", "bytes that belong to no member");
   const std::uint64_t most = wheel.index.most_expansion;
@@ -27,8 +38,9 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Archive},
     .only_with = Option::Index,
-    .finds = "A zip feature that the index refuses: data descriptors, comments on members, stray bytes, or "
-             "an expansion like a zip bomb's.",
+    .finds = "A zip feature that the index refuses: data descriptors, comments on members, stray bytes, "
+             "control characters in names, a .dist-info folder that is spelled unlike the file name, or an "
+             "expansion like a zip bomb's.",
     .why = "The upload fails, perhaps halfway through a release.",
     .fix = "write the wheel to a file that can seek, with an ordinary zip library; `wheelsmith repair` does",
     .check = check,

@@ -18,10 +18,7 @@ void check(const Subject& wheel, Observations& found) {
            "build the variant for this index without a local version");
   }
   for (const std::string& platform : name.platforms) {
-    const auto tag = wheel.policy.platforms.parse_tag(platform);
-    const bool unknown_machine = tag && tag->libc != policy::LinuxTag::Libc::Any && tag->machine != "ppc64" &&
-                                 !wheel.policy.platforms.machine(tag->machine);
-    if (unknown_machine || !matches_any(wheel.index.platforms, platform))
+    if (!matches_any(wheel.index.platforms, platform))
       report("the platform " + platform, "run `wheelsmith repair`");
   }
 }

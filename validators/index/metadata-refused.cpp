@@ -12,6 +12,55 @@ bool has_url(const std::string& requirement) {
   return !parsed.empty() && !parsed.front().url.empty();
 }
 
+/// The index looks only at a field with one address in it.
+bool is_refused_address(std::string_view field, const policy::IndexRules& rules) {
+  if (std::ranges::count(field, '@') > 1 && field.contains(',')) return false;
+  const std::string address =
+      lower(trim(field.contains('<') ? split_once(field.substr(field.rfind('<') + 1), ">").first
+                                     : split_once(field, "(").first));
+  if (address.empty()) return false;
+  const auto [user, domain] = split_once(address, "@");
+  const auto has_empty_part = [](std::string_view name) { return contains(split(name, '.'), ""); };
+  const bool has_bad_label = std::ranges::any_of(split(domain, '.'), [](const std::string& label) {
+    return label.starts_with('-') || label.ends_with('-') || std::ranges::any_of(label, [](char c) {
+             return !is_alphanumeric(c) && c != '-' && static_cast<unsigned char>(c) < 0x80;
+           });
+  });
+  return has_empty_part(user) || has_empty_part(domain) || has_bad_label || !domain.contains('.') ||
+         is_digit(domain.back()) ||
+         contains(rules.refused_mail_domains, domain.substr(domain.rfind('.') + 1));
+}
+
+std::string objection_to_content_type(std::string_view value) {
+  for (const std::string& parameter : split(split_once(value, ";").second, ';')) {
+    const auto [name, setting] = split_once(parameter, "=");
+    const std::string plain = replace_all(trim(setting), "\"", "");
+    const bool is_markdown = lower(value).starts_with("text/markdown");
+    if (lower(trim(name)) == "charset" && plain != "UTF-8")
+      return fmt("the charset '{}'; it takes only UTF-8, in capitals", plain);
+    if (lower(trim(name)) == "variant" && is_markdown && plain != "GFM" && plain != "CommonMark")
+      return fmt("the variant '{}'; it takes GFM and CommonMark", plain);
+  }
+  return "";
+}
+
+std::string objection_to_form(const std::string& field, const std::string& value, const Subject& wheel) {
+  const policy::IndexRules& rules = wheel.index;
+  if (field == "metadata-version" && !rules.metadata_versions.empty() &&
+      !contains(rules.metadata_versions, value))
+    return "Metadata-Version " + value;
+  if (field == "description-content-type") return objection_to_content_type(value);
+  // Below 2.4, uploaders leave the field out.
+  if (field == "license-file" && wheel.facts.metadata->first("Metadata-Version") >= "2.4" &&
+      (value.contains("..") || value.contains('*') || value.contains("//") ||
+       contains(split(value, '/'), ".")))
+    return fmt("the License-File '{}'; it takes a plain relative path", value);
+  if ((field == "provides-dist" || field == "obsoletes-dist") &&
+      (pep::valid_requirements({value}).empty() || has_url(value)))
+    return fmt("'{}' in {}", value, field);
+  return "";
+}
+
 std::string objection_to(const std::string& field, const std::string& value, const Subject& wheel) {
   const policy::IndexRules& rules = wheel.index;
   const auto too_long = [](std::string_view text, std::uint64_t limit) {
@@ -36,8 +85,9 @@ std::string objection_to(const std::string& field, const std::string& value, con
   if (value.empty() || value == "UNKNOWN") return "";
   if ((field == "home-page" || field == "download-url") && !is_web_address(value))
     return fmt("the address '{}'", value);
-  if (field.ends_with("-email") && !matches("*?@?*.?*", value)) return fmt("the mail address '{}'", value);
-  return "";
+  if (field.ends_with("-email") && is_refused_address(value, rules))
+    return fmt("the mail address '{}'", value);
+  return objection_to_form(field, value, wheel);
 }
 
 void check(const Subject& wheel, Observations& found) {
@@ -56,7 +106,15 @@ void check(const Subject& wheel, Observations& found) {
     labels.push_back(label);
   }
   const std::string version = metadata.first("Metadata-Version").value_or("");
-  for (const auto& [field, since] : {std::pair("Provides-Extra", "2.1"),
+  for (const auto& [field, since] : {std::pair("Classifier", "1.1"),
+                                     {"Download-URL", "1.1"},
+                                     {"Maintainer", "1.2"},
+                                     {"Maintainer-email", "1.2"},
+                                     {"Project-URL", "1.2"},
+                                     {"Requires-Dist", "1.2"},
+                                     {"Requires-Python", "1.2"},
+                                     {"Description-Content-Type", "2.1"},
+                                     {"Provides-Extra", "2.1"},
                                      {"Dynamic", "2.2"},
                                      {"License-Expression", "2.4"},
                                      {"Import-Name", "2.5"},
@@ -72,8 +130,9 @@ const Registered registered({
     .needs = {Part::Metadata},
     .only_with = Option::Index,
     .finds = "Metadata that is valid but that the index refuses: requirements by URL, unknown classifiers, a "
-             "long summary or label, a bad address, License beside License-Expression, or a field newer than "
-             "the Metadata-Version.",
+             "long summary or label, a bad or reserved address, a charset other than UTF-8, a License-File "
+             "that is no plain path, a Metadata-Version that it does not take, License beside "
+             "License-Expression, or a field newer than the Metadata-Version.",
     .why = "The upload fails, perhaps halfway through a release.",
     .fix = "correct the field in the project's configuration",
     .check = check,
