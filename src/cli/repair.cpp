@@ -89,6 +89,7 @@ class Repair : public Command {
     }
     for (const repair::BundledLibrary& library : result.bundled)
       console.say(fmt("bundled {} as {}", library.source, library.member));
+    for (const std::string& edit : result.edits) console.say(edit);
     console.print(result.wheel.string() + "\n");
   }
 

@@ -78,6 +78,10 @@ void RepairOptions::declare(Options& options) {
   options.flag("--clear-execstack", more_.clear_executable_stack, "Mark every stack as not executable");
   options.flag("--hide-libstdcxx", more_.hide_libstdcxx, "Hide the symbols of a statically linked libstdc++");
   options.flag("--fold-copies", more_.fold_copies, "Keep one file of libf.so, libf.so.1 and libf.so.1.2");
+  options.flag("--edit-vendor-libraries", more_.edit_vendor_libraries,
+               "Rename and edit NVIDIA's libraries like any others");
+  options.list("--allow-undefined", "GLOB", more_.allow_undefined,
+               "A symbol that something else will have loaded");
   options.flag("--drop-local-version", drop_local_version_, "Turn 1.0+cu130 into 1.0, as PyPI demands");
 }
 
@@ -152,6 +156,8 @@ void RepairOptions::apply_own_options(repair::Request& request, const Context& c
   request.clear_executable_stack = request.clear_executable_stack || more_.clear_executable_stack;
   request.hide_libstdcxx = request.hide_libstdcxx || more_.hide_libstdcxx;
   request.fold_copies = request.fold_copies || more_.fold_copies;
+  request.edit_vendor_libraries = request.edit_vendor_libraries || more_.edit_vendor_libraries;
+  append(request.allow_undefined, more_.allow_undefined);
   request.sysroot = sysroot_;
   request.dry_run = dry_run_;
 }

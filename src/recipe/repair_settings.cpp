@@ -32,12 +32,14 @@ RepairSettings RepairSettings::read(const Value& table, const policy::Vendors& v
                              .plug_ins = table["plug_ins"].texts(),
                              .keep_names = table["keep_names"].texts(),
                              .keep_rpath = table["keep_rpath"].texts(),
+                             .allow_undefined = table["allow_undefined"].texts(),
                              .requirements = table["requires"].texts(),
                              .data = mapped(table["data"].items(), read_data),
                              .strip = table["strip"].flag(),
                              .clear_executable_stack = table["clear_executable_stack"].flag(),
                              .hide_libstdcxx = table["hide_libstdcxx"].flag(),
-                             .fold_copies = table["fold_copies"].flag()};
+                             .fold_copies = table["fold_copies"].flag(),
+                             .edit_vendor_libraries = table["edit_vendor_libraries"].flag()};
   settings.choose_runtimes(table["runtimes"], vendors);
   return settings;
 }

@@ -31,6 +31,7 @@ struct RepairSettings {
   Strings plug_ins;
   Strings keep_names;
   Strings keep_rpath;
+  Strings allow_undefined;
   Strings requirements;
   std::vector<ExtraData> data;
   /// By the name of a runtime, or of a vendor for all of its runtimes.
@@ -41,6 +42,7 @@ struct RepairSettings {
   bool clear_executable_stack = false;
   bool hide_libstdcxx = false;
   bool fold_copies = false;
+  bool edit_vendor_libraries = false;
 
   /// From a [repair] table, in a recipe or a manifest. The platform is left as it is written there.
   static RepairSettings read(const Value& table, const policy::Vendors& vendors);

@@ -139,6 +139,8 @@ constexpr auto keys = std::to_array<Key>({
     {"repair", "clear_executable_stack", Type::Flag},
     {"repair", "hide_libstdcxx", Type::Flag},
     {"repair", "fold_copies", Type::Flag},
+    {"repair", "edit_vendor_libraries", Type::Flag},
+    {"repair", "allow_undefined", Type::Texts},
     {"repair", "data", Type::Tables},
     {"repair.data", "from", Type::Text},
     {"repair.data", "into", Type::InnerPath},

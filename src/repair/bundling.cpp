@@ -28,9 +28,16 @@ std::string folder_for(const RepairContext& context, const Closure& closure) {
   return looks_above && !folder.contains('/') ? folder + "/lib" : folder;
 }
 
-bool keeps_name(const RepairContext& context, const Closure::ExternalLibrary& library) {
+bool keeps_name(const RepairContext& context, const Closure& closure,
+                const Closure::ExternalLibrary& library) {
   const policy::Runtime* runtime = context.policy.vendors.runtime_of(library.name());
-  return library.is_plug_in || (runtime && runtime->keep_names) ||
+  // An unedited library goes on asking for the old name. What hosts have, it takes from them.
+  const auto asks_by_old_name = [&](const elf::Link& link) {
+    return link.to.elf == library.elf && context.must_not_edit(link.from.path) &&
+           !context.policy.platforms.host_provides(link.name);
+  };
+  return library.is_plug_in || (runtime && runtime->keep_names) || context.must_not_edit(library.name()) ||
+         std::ranges::any_of(closure.links, asks_by_old_name) ||
          matches_any(context.request.keep_names, library.name());
 }
 
@@ -73,8 +80,9 @@ void plan_bundling(const RepairContext& context, const Closure& closure, const H
   sys::parallel_for(plan.bundled.size(), context.request.jobs, [&](size_t i) {
     const Closure::ExternalLibrary& library = closure.external_libraries[i];
     const LibraryFile& file = host.file_of(library);
-    const std::string name =
-        keeps_name(context, library) ? library.name() : policy::private_name(library.name(), file.sha256());
+    const std::string name = keeps_name(context, closure, library)
+                                 ? library.name()
+                                 : policy::private_name(library.name(), file.sha256());
     plan.bundled[i] = {.member = folder + "/" + name, .source = file.content().path(), .file = &file};
   });
 

@@ -94,6 +94,9 @@ class Tracer {
     if (context_->leaves_to_host(name) || found_.excluded_by_path.contains(name)) return true;
     const auto mode = context_->mode_of(name);
     if (mode == RuntimeMode::Bundled || find_own(name, found_.own.front())) return false;
+    // A second copy of a framework would have state of its own.
+    const policy::Runtime* runtime = context_->policy.vendors.runtime_of(name);
+    if (runtime && !runtime->framework_module.empty() && is_required_already(*context_, name)) return true;
     return mode == RuntimeMode::Dependency || found_.companions.find_by_name(name, found_.own.front());
   }
 
@@ -183,7 +186,7 @@ class Tracer {
       for (const std::string& pattern : rule.optional) append(parts, find_matches(pattern, beside));
       for (const elf::Object& part : parts) {
         if (!find_by(found_.external_libraries, &ExternalLibrary::name, ExternalLibrary{{part}}.name()))
-          add_opened_by_name({{part}, fmt("{} opens it by name", library.name())});
+          add_opened_by_name({{part}, fmt("{} opens it by name", library.name()), false, library.elf});
       }
     }
   }

@@ -13,6 +13,8 @@ struct Closure {
   struct ExternalLibrary : elf::Object {
     std::string reason;
     bool is_plug_in = false;  ///< One that the user named.
+    /// The library that opens it by name, if it is a part of a runtime.
+    const elf::Summary* opened_by = nullptr;
 
     /// What others ask the loader for.
     std::string name() const;

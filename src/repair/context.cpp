@@ -1,6 +1,7 @@
 #include "repair/context.hpp"
 
 #include "base/glob.hpp"
+#include "base/text.hpp"
 
 namespace wheelsmith::repair {
 
@@ -16,6 +17,14 @@ bool RepairContext::leaves_to_host(const std::string& library) const {
          (!mode_of(library) && matches_any(request.from_dependencies, library)) ||
          (policy.platforms.host_provides(library, libc()) && !matches_any(request.bundle_host, library) &&
           !newer_copies.contains(library));
+}
+
+bool RepairContext::must_not_edit(const std::string& library) const {
+  // A hash in the name shows that an earlier repair has edited it.
+  return !request.edit_vendor_libraries &&
+         policy.vendors.is_bundled_runtime(library, facts.name->project()) &&
+         policy.vendors.runtime_of(library)->must_stay_unmodified &&
+         policy::public_name(library) == base_name(library);
 }
 
 Strings RepairContext::amd_targets() const {

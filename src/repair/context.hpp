@@ -26,6 +26,8 @@ struct RepairContext {
   std::optional<recipe::RuntimeMode> mode_of(const std::string& library) const {
     return request.mode_of(policy.vendors.runtime_of(library));
   }
+  /// Whether it is a vendor's library whose licence allows only exact copies, and no edit was asked for.
+  bool must_not_edit(const std::string& library) const;
   Strings amd_targets() const;
   /// "NAME.libs", say.
   std::string top_folder(std::string_view suffix) const;

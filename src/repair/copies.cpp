@@ -21,10 +21,7 @@ const wheel::Member* content_of(const RepairContext& context, const wheel::Membe
 
 /// Python finds a module by its file's name, so none of those can go.
 bool is_library(const wheel::Member& member) {
-  return member.is_host_binary() && !member.elf->is_program() &&
-         std::ranges::none_of(member.elf->symbols, [](const elf::Symbol& symbol) {
-           return symbol.defined && symbol.name.starts_with("PyInit_");
-         });
+  return member.is_host_binary() && !member.elf->is_program() && !wheel::has_init_function(*member.elf);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "repair/floors.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -55,8 +56,8 @@ const Runtime::Wheel* required_wheel(const RepairContext& context, const Strings
 
 class Dependencies {
  public:
-  Dependencies(const RepairContext& context, Closure& closure, Plan& plan)
-      : context_(&context), closure_(&closure), plan_(&plan) {}
+  Dependencies(const RepairContext& context, HostLibraries& host, Closure& closure, Plan& plan)
+      : context_(&context), host_(&host), closure_(&closure), plan_(&plan) {}
 
   void plan() {
     drop_bundled_runtimes();
@@ -110,7 +111,9 @@ class Dependencies {
     if (wheel->toolkit.empty() && !runtime.through.empty()) {
       require_through_umbrella(runtime, *wheel, is_required, link);
     } else if (!is_required && std::ranges::none_of(in_force(*context_, plan_->requirements), installs_it)) {
-      require(requirement_for(*wheel, link.name), link);
+      require(
+          requirement_for(*wheel, link.name, release_floor(*context_, *host_, *closure_, runtime, *wheel)),
+          link);
     }
     require_same_toolkit(runtime, *wheel, link.name);
     const std::string family = context_->policy.gpus.legacy_wheel_for(context_->amd_targets());
@@ -197,11 +200,18 @@ class Dependencies {
     }
   }
 
-  static std::string requirement_for(const Runtime::Wheel& wheel, const std::string& library) {
-    if (wheel.toolkit.empty()) return wheel.package + wheel.versions;
-    const auto major = dotted_numbers(split_once(library, ".so.").second);
-    if (!wheel.versions.empty() || major.empty()) return wheel.package + wheel.versions;
-    return fmt("{}>={},<{}", wheel.package, major[0], major[0] + 1);
+  static std::string requirement_for(const Runtime::Wheel& wheel, const std::string& library,
+                                     std::vector<std::uint64_t> floor) {
+    while (!floor.empty() && floor.back() == 0) floor.pop_back();
+    // A major version comes from the profile's own range, or else from the library's name.
+    const auto major = dotted_numbers(wheel.versions.empty()
+                                          ? split_once(library, ".so.").second
+                                          : split_once(split_once(wheel.versions, ">=").second, ",").first);
+    if (wheel.toolkit.empty() || major.empty())
+      return wheel.package +
+             (wheel.versions.empty() && !floor.empty() ? ">=" + dotted(floor) : wheel.versions);
+    if (floor.empty() || floor[0] != major[0]) floor = {major[0]};
+    return fmt("{}>={},<{}", wheel.package, dotted(floor), major[0] + 1);
   }
 
   /// The wheel's own requirement decides which release users get.
@@ -307,6 +317,7 @@ class Dependencies {
 
   std::map<std::string, Umbrella> umbrellas_;
   const RepairContext* context_;
+  HostLibraries* host_;
   Closure* closure_;
   Plan* plan_;
 };
@@ -319,8 +330,8 @@ bool is_required_already(const RepairContext& context, const std::string& librar
   return required_wheel(context, requirements, library) != nullptr;
 }
 
-void plan_dependencies(const RepairContext& context, Closure& closure, Plan& plan) {
-  Dependencies(context, closure, plan).plan();
+void plan_dependencies(const RepairContext& context, HostLibraries& host, Closure& closure, Plan& plan) {
+  Dependencies(context, host, closure, plan).plan();
 }
 
 }  // namespace wheelsmith::repair

@@ -10,6 +10,6 @@ bool is_required_already(const RepairContext& context, const std::string& librar
 
 /// Gives each link that another wheel is to serve its target, and makes the requirements agree: those wheels
 /// are added, and those of runtimes that the user chose to bundle are removed.
-void plan_dependencies(const RepairContext& context, Closure& closure, Plan& plan);
+void plan_dependencies(const RepairContext& context, HostLibraries& host, Closure& closure, Plan& plan);
 
 }  // namespace wheelsmith::repair

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/wording.hpp"
+#include "elf/demangle.hpp"
 #include "elf/strip.hpp"
 
 namespace wheelsmith::repair {
@@ -34,12 +35,41 @@ std::vector<size_t> leaked_symbols(const RepairContext& context, const Binary& b
   return any_strong ? positions : std::vector<size_t>();
 }
 
+/// What a file on the shared C++ runtime asks for without a version, that runtime did not have when it was
+/// linked. Another library of the wheel supplies it, and must go on doing so.
+std::set<std::string_view> taken_from_siblings(const RepairContext& context,
+                                               const std::vector<Binary>& binaries) {
+  std::set<std::string_view> taken;
+  for (const Binary& binary : binaries) {
+    if (!links_cxx_runtime(context, *binary.elf)) continue;
+    for (const elf::Symbol& symbol : binary.elf->symbols) {
+      const elf::VersionNeed* need = binary.elf->version_needed_by(symbol);
+      if (symbol.is_required() &&
+          (!need || !context.policy.vendors.is(policy::Role::CxxRuntime, need->library)))
+        taken.insert(symbol.name);
+    }
+  }
+  return taken;
+}
+
 void hide_leaked_symbols(const RepairContext& context, const std::vector<Binary>& binaries, Plan& plan) {
+  const auto taken = taken_from_siblings(context, binaries);
   std::map<std::string_view, const Binary*> hidden;
   for (const Binary& binary : binaries) {
-    if (binary.elf->is_program()) continue;
-    binary.edits->hidden = leaked_symbols(context, binary);
-    for (const size_t position : binary.edits->hidden) hidden[binary.elf->symbols[position].name] = &binary;
+    if (binary.elf->is_program() || context.must_not_edit(binary.member)) continue;
+    Strings kept;
+    for (const size_t position : leaked_symbols(context, binary)) {
+      const std::string_view name = binary.elf->symbols[position].name;
+      if (taken.contains(name)) {
+        kept.push_back(elf::demangled(name));
+      } else {
+        binary.edits->hidden.push_back(position);
+        hidden[name] = &binary;
+      }
+    }
+    if (!kept.empty())
+      plan.notes.push_back(fmt("{}: still exports {}, which other files of the wheel import", binary.member,
+                               abridged(kept, 3)));
     if (!binary.edits->hidden.empty())
       plan.record(binary.member, fmt("hide {} of libstdc++", count_of(binary.edits->hidden.size(), "symbol")),
                   "they would displace the process's own");
@@ -66,6 +96,7 @@ void plan_elf_fixups(const RepairContext& context, Plan& plan) {
     binaries.push_back({.member = bundled.member, .elf = &bundled.file->elf(), .edits = &bundled.edits});
 
   for (const auto& [member, elf, edits] : binaries) {
+    if (context.must_not_edit(member)) continue;
     edits->strip = context.request.strip && elf::can_be_stripped(*elf);
     if (edits->strip) plan.record(member, "strip it", "it has a symbol table or debug information");
     edits->clear_executable_stack =

@@ -7,6 +7,7 @@
 
 #include "elf/editor.hpp"
 #include "pep/wheel_name.hpp"
+#include "policy/platforms.hpp"
 #include "repair/library_files.hpp"
 #include "repair/packages.hpp"
 #include "repair/request.hpp"
@@ -41,6 +42,10 @@ struct Plan {
   std::set<std::string> promised;
   /// The names that are left to the host for where they were found.
   std::set<std::string> excluded;
+  /// The symbols without a version that only newer systems have.
+  std::vector<policy::HostNeed> symbol_needs;
+  /// The symbols that did not resolve before any edit, and that were let through.
+  std::set<std::string, std::less<>> unresolved_symbols;
 
   std::vector<Change> changes;
   Strings notes;

@@ -11,8 +11,8 @@
 #include "repair/relinking.hpp"
 #include "repair/retagging.hpp"
 #include "repair/sbom.hpp"
+#include "repair/symbols.hpp"
 #include "repair/tagging.hpp"
-#include "repair/verify_output.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -82,10 +82,8 @@ Plan make_plan(RepairContext& context, LibraryFiles& files) {
   for (const auto& [name, path] : context.newer_copies)
     plan.notes.push_back(fmt("the runtime needs a newer {} than hosts have, so {} is bundled", name, path));
   if (!context.newer_copies.empty()) closure = find_closure(context, copies, host);
-  plan_dependencies(context, closure, plan);
-  for (const elf::Link& link : closure.links) {
-    if (link.to.elf) require_versions(link);
-  }
+  plan_dependencies(context, host, closure, plan);
+  check_symbols(context, closure, plan);
   plan_bundling(context, closure, host, plan);
   plan_relinking(context, copies, closure, plan);
   plan_elf_fixups(context, plan);

@@ -113,11 +113,8 @@ class Relinker {
 
   void reach(Draft& file, const std::string& target, bool comes_first, const std::string& why) {
     const std::string entry = wheel::origin_entry(file.path, folder_of(target));
-    const auto leads_there = [&](const std::string& old) {
-      return elf::is_relative_to_origin(old) &&
-             wheel::origin_entry(file.path, elf::expand_origin(old, file.path)) == entry;
-    };
-    auto found = std::ranges::find_if(file.rpath, leads_there);
+    auto found = std::ranges::find_if(
+        file.rpath, [&](const std::string& old) { return leads_to(old, file.path, target); });
     if (found == file.rpath.end()) {
       found = file.rpath.insert(found, entry);
       plan_->record(file.member, fmt("add '{}' to the search path", entry), why);
@@ -128,8 +125,7 @@ class Relinker {
 
   void redirect(Draft& file, const elf::Link& link) {
     const bool is_bundled = bundled_.contains(link.to.elf);
-    const std::string target =
-        is_bundled ? wheel::installed_path(bundled_.at(link.to.elf)->member) : link.to.path;
+    const std::string target = installed_path_of(link.to);
     if (!wheel::lands_in_site_packages(file.member)) {
       fail<Rejected>(
           "{} needs {}, but is installed outside site-packages, from where no relative path leads there. "
@@ -145,7 +141,55 @@ class Relinker {
     reach(file, target, is_bundled && base_name(target) == link.name, fmt("{} is there", base_name(target)));
   }
 
+  std::string installed_path_of(const elf::Object& object) const {
+    return bundled_.contains(object.elf) ? wheel::installed_path(bundled_.at(object.elf)->member)
+                                         : object.path;
+  }
+
+  /// What an unedited library loads or opens by name.
+  std::vector<elf::Object> loaded_by(const elf::Object& library) {
+    std::vector<elf::Object> found;
+    for (const elf::Link* link : links_from_[library.elf]) {
+      if (!link->to.path.empty() && !context_->policy.platforms.host_provides(link->name))
+        found.push_back(link->to);
+    }
+    for (const Closure::ExternalLibrary& part : closure_->external_libraries) {
+      if (part.opened_by == library.elf && !context_->policy.vendors.is_plug_in(part.name()))
+        found.push_back(part);
+    }
+    return found;
+  }
+
+  /// An unedited library inherits this file's RPATH. If it has a RUNPATH it does not, and what that misses
+  /// must be loaded before it is asked for.
+  void lead_the_way_for(Draft& file, const elf::Object& library, std::set<const elf::Summary*>& visited) {
+    if (!library.elf || !context_->must_not_edit(library.path) || !visited.insert(library.elf).second) return;
+    const std::string its_path = installed_path_of(library);
+    for (const elf::Object& next : loaded_by(library)) {
+      const std::string target = installed_path_of(next);
+      const std::string name(base_name(target));
+      if (std::ranges::none_of(library.elf->search_path(),
+                               [&](const std::string& entry) { return leads_to(entry, its_path, target); })) {
+        const std::string why =
+            fmt("{} is not edited, and does not find {} by itself", base_name(its_path), name);
+        reach(file, target, false, why);
+        if (library.elf->runpath && !contains(file.object.elf->needed, name) &&
+            !contains(file.edits.added, name)) {
+          file.edits.added.push_back(name);
+          plan_->record(file.member, "also need " + name, why);
+        }
+      }
+      lead_the_way_for(file, next, visited);
+    }
+  }
+
+  static bool leads_to(const std::string& entry, const std::string& from, const std::string& target) {
+    return elf::is_relative_to_origin(entry) && wheel::origin_entry(from, elf::expand_origin(entry, from)) ==
+                                                    wheel::origin_entry(from, folder_of(target));
+  }
+
   elf::Edits edits_for(const elf::Object& object, const std::string& member) {
+    if (context_->must_not_edit(member)) return {};
     Draft file = {.object = object, .member = member, .path = wheel::installed_path(member)};
     const bool is_bundled = bundled_.contains(object.elf);
     keep_portable_entries(file);
@@ -158,6 +202,8 @@ class Relinker {
         redirect(file, *link);
       }
     }
+    std::set<const elf::Summary*> visited;
+    for (const elf::Link* link : links_from_[object.elf]) lead_the_way_for(file, link->to, visited);
     if (is_bundled) {
       reach(file, file.path, false, "what it opens by name is beside it");
       if (const std::string name(base_name(member)); name != object.elf->soname) {

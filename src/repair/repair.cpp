@@ -1,6 +1,7 @@
 #include "repair/repair.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "repair/assembly.hpp"
 #include "repair/planning.hpp"
 #include "repair/verify_output.hpp"
@@ -9,6 +10,30 @@
 #include "wheel/integrity.hpp"
 
 namespace wheelsmith::repair {
+namespace {
+
+std::string describe(const std::string& member, const elf::Edits& edits) {
+  Strings parts;
+  if (edits.soname) parts.emplace_back("its SONAME");
+  if (!edits.renamed.empty() || !edits.dropped.empty() || !edits.added.empty())
+    parts.emplace_back("its needed libraries");
+  if (edits.rpath) parts.emplace_back("its search path");
+  if (edits.strip) parts.emplace_back("its symbol table and debug information");
+  if (edits.clear_executable_stack) parts.emplace_back("its stack's rights");
+  if (!edits.hidden.empty()) parts.emplace_back("its exports");
+  return fmt("edited {}: {}", member, join(parts, ", "));
+}
+
+Strings describe_edits(const Plan& plan) {
+  Strings lines;
+  for (const auto& [member, edits] : plan.edits) lines.push_back(describe(member, edits));
+  for (const Bundled& bundled : plan.bundled) {
+    if (!bundled.edits.empty()) add_unique(lines, describe(bundled.member, bundled.edits));
+  }
+  return lines;
+}
+
+}  // namespace
 
 Result Repairer::repair(const Request& request, const Installer& install) {
   try {
@@ -38,8 +63,10 @@ Result Repairer::repair_wheel(const Request& request, const Installer& install) 
   }
 
   const Plan plan = make_plan(context, libraries_);
-  Result result = {
-      .wheel = request.output_folder / plan.name.file_name(), .changes = plan.changes, .notes = plan.notes};
+  Result result = {.wheel = request.output_folder / plan.name.file_name(),
+                   .changes = plan.changes,
+                   .edits = describe_edits(plan),
+                   .notes = plan.notes};
   for (const auto& [member, file] : plan.added_files) result.copied.push_back(file);
   const bool passes_through = !context.view.machine && plan.changes.empty() && !request.retag;
   if (passes_through && sys::is_file(result.wheel) && fs::equivalent(result.wheel, request.wheel))

@@ -84,6 +84,8 @@ struct Result {
   std::vector<BundledLibrary> bundled;
   Paths copied;  ///< Data and licences.
   std::vector<Change> changes;
+  /// One line for each binary that was edited.
+  Strings edits;
   /// What the user may not expect, such as search paths that were dropped.
   Strings notes;
 };

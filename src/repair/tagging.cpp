@@ -60,11 +60,32 @@ void require_baseline_cpu(const std::vector<elf::Object>& binaries) {
   }
 }
 
-Strings choose_tags(const RepairContext& context, const std::vector<elf::Object>& binaries) {
+policy::Portability portability_of(const RepairContext& context, const Plan& plan,
+                                   const std::vector<elf::Object>& binaries) {
+  const policy::Platforms& platforms = context.policy.platforms;
+  policy::Portability portability = platforms.assess(*context.view.machine, binaries);
+  portability.add(plan.symbol_needs);
+  // An unedited library uses the host's libstdc++, even beside a bundled one.
+  std::vector<elf::Object> unedited = binaries;
+  std::erase_if(unedited, [&](const elf::Object& binary) { return !context.must_not_edit(binary.path); });
+  std::vector<policy::HostNeed> more = platforms.assess(*context.view.machine, unedited).needs;
+  std::erase_if(more, [&](const policy::HostNeed& need) {
+    return std::ranges::any_of(portability.needs, [&](const policy::HostNeed& it) {
+      return it.path == need.path && it.what == need.what;
+    });
+  });
+  portability.add(more);
+  // Binaries that use no C library do not tell which one the wheel is for, but its tag does.
+  const LinuxTag* musl = find_by(context.view.claimed, &LinuxTag::libc, LinuxTag::Libc::Musl);
+  if (musl && portability.needs.empty() && portability.best.libc != LinuxTag::Libc::Musl)
+    portability.best = *musl;
+  return portability;
+}
+
+Strings choose_tags(const RepairContext& context, const policy::Portability& portability) {
   const Request& request = context.request;
   const wheel::LinuxView& view = context.view;
   const policy::Platforms& platforms = context.policy.platforms;
-  const policy::Portability portability = platforms.assess(*view.machine, binaries);
   const LinuxTag& best = portability.best;
 
   std::vector<LinuxTag> tags = {best};
@@ -93,7 +114,7 @@ Strings choose_tags(const RepairContext& context, const std::vector<elf::Object>
 
 void plan_tags(const RepairContext& context, Plan& plan) {
   const std::vector<elf::Object> binaries = all_binaries(context, plan);
-  const Strings tags = choose_tags(context, binaries);
+  const Strings tags = choose_tags(context, portability_of(context, plan, binaries));
   if (context.request.check_cpu_level) require_baseline_cpu(binaries);
   if (context.request.keep_tags || tags == plan.name.platforms) return;
   plan.name.platforms = tags;
