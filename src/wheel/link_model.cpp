@@ -92,6 +92,7 @@ class ScopeBuilder {
   void add_library_without_file(const std::string& name, LoadScope& scope) const {
     if (inputs_->policy.vendors.is(Role::Interpreter, name)) {
       add_unique(scope.system, "libpython");
+      add_unique(scope.unread, name);
     } else if (const std::string known = table_name(name); !known.empty() && is_hosts(name)) {
       add_unique(scope.system, known);
       if (known == "libstdc++") add_unique(scope.system, "libgcc_s");
@@ -214,16 +215,23 @@ class Resolver {
     if (result.kind == Kind::TooNew &&
         result.since == inputs_->policy.platforms.first_with(inputs_->machine, "GLIBC_2.0"))
       return true;
-    // An unread library may have the symbol itself, or load the system library that has it.
-    const bool is_only_new = result.kind == Kind::TooNew && result.sources.empty();
-    Strings unread = scope.unread;
-    if (exports.empty())
-      std::erase_if(unread, [&](const std::string& library) { return !may_export(library, name); });
-    if (!is_only_new && !unread.empty()) {
+    if (Strings unread = unread_sources_of(result, exports); !unread.empty()) {
       result.kind = Kind::Unjudged;
-      result.sources = unread;
+      result.since.reset();
+      result.sources = std::move(unread);
     }
     return false;
+  }
+
+  /// An unread library may have the symbol itself, or load the system library that has it.
+  Strings unread_sources_of(const UnresolvedSymbol& result, const std::vector<SystemExport>& exports) const {
+    Strings unread = (*scopes_)[result.scope].unread;
+    if (!result.sources.empty()) return unread;
+    // The compilers of manylinux images copy new parts of libstdc++ into a library, but never those of glibc.
+    if (!exports.empty() && exports.front().library != "libstdc++") return {};
+    std::erase_if(unread,
+                  [&](const std::string& library) { return !may_export(library, result.symbol->name); });
+    return unread;
   }
 
   bool may_export(const std::string& library, std::string_view symbol) const {
@@ -231,7 +239,7 @@ class Resolver {
     const policy::Runtime* runtime = inputs_->policy.vendors.runtime_of(library);
     const bool is_plain_c = (runtime && runtime->has_c_interface) || library.starts_with("libcuda.so") ||
                             inputs_->policy.platforms.host_provides(library, inputs_->libc);
-    return !is_plain_c || !symbol.starts_with("_Z");
+    return !is_plain_c || (!symbol.starts_with("_Z") && !inputs_->policy.libstdcxx_exports.has(symbol));
   }
 
   /// Some wheels carry a module for each of several Pythons.

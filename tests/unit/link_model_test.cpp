@@ -77,6 +77,9 @@ TEST_CASE("an unread library leaves a symbol unjudged, unless the tables know be
   CHECK(unresolved_in_module("libother.so", "__isoc23_strtol") == "__isoc23_strtol needs 2.38");
   CHECK(unresolved_in_module("libother.so", "PyLong_AsInt32") == "PyLong_AsInt32 undefined");
   CHECK(unresolved_in_module("libcudart.so.13", "_Z1fv") == "_Z1fv undefined");
+  CHECK(unresolved_in_module("libstdc++.so.6 libother.so", "__cxa_call_terminate").ends_with("unjudged"));
+  CHECK(
+      unresolved_in_module("libstdc++.so.6 libcudart.so.13", "__cxa_call_terminate").ends_with("needs 2.39"));
 }
 
 TEST_CASE("a library is judged in the scope of each module that loads it") {
