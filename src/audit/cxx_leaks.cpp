@@ -34,12 +34,8 @@ CxxLeak CxxLeak::of(const Subject& wheel, const elf::Object& binary) {
       leak.symbols.emplace_back(symbol.name);
     }
   }
-  leak.is_harmless =
-      std::ranges::any_of(binary.elf->needed,
-                          [&](const std::string& name) { return vendors.is(Role::CxxRuntime, name); }) &&
-      std::ranges::all_of(leak.symbols, [&](const std::string& name) {
-        return vendors.is(Role::CxxShim, elf::demangled(name));
-      });
+  leak.is_harmless = std::ranges::all_of(
+      leak.symbols, [&](const std::string& name) { return vendors.is(Role::CxxShim, elf::demangled(name)); });
   return leak;
 }
 

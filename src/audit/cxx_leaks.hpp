@@ -7,7 +7,7 @@ namespace wheelsmith::audit {
 /// The strong definitions of libstdc++'s own symbols that a library exports.
 struct CxxLeak {
   Strings symbols;
-  /// The file uses the system's libstdc++, and these only fill gaps in an old one, holding no state.
+  /// They only fill gaps in an old system's libstdc++, and hold no state.
   bool is_harmless = false;
 
   static CxxLeak of(const Subject& wheel, const elf::Object& binary);

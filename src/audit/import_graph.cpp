@@ -1,6 +1,9 @@
 #include "audit/import_graph.hpp"
 
+#include <ranges>
+
 #include "base/format.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "wheel/site.hpp"
 
@@ -21,7 +24,13 @@ bool is_for_developers(const std::string& module) {
   static const Strings folders =
       words("test tests testing example examples benchmark benchmarks docs conftest setup");
   return std::ranges::any_of(split(module, '.'), [](const std::string& part) {
-    return contains(folders, part) || part.starts_with("test_");
+    return contains(folders, part) || matches_any({"test_*", "*_test", "*_benchmark"}, part);
+  });
+}
+
+bool is_private(const std::string& module) {
+  return std::ranges::any_of(split(module, '.') | std::views::drop(1), [](const std::string& part) {
+    return part != "__main__" && matches_any({"_*", "internal", "backend", "backends"}, part);
   });
 }
 
@@ -51,9 +60,11 @@ ImportGraph::ImportGraph(const wheel::Facts& facts, const std::vector<const whee
     bool is_outermost = !module.contains('.') || is_package(*member);
     for (std::string above = parent_of(module); !above.empty(); above = parent_of(above))
       is_outermost = is_outermost && !modules_.contains(above);
-    if (is_outermost && member->python && !is_for_developers(module)) run(module);
+    if (!member->python || is_for_developers(module)) continue;
+    if (is_outermost) run(module, turns_);
+    if (!is_private(module)) run(module, public_turns_);
   }
-  for (const std::string& module : script_modules(facts.entry_points)) run(module);
+  for (const std::string& module : script_modules(facts.entry_points)) run(module, turns_);
   for (const auto& [module, member] : modules_) {
     if (!member->python) continue;
     for (const ImportStatement& statement : member->python->imports) {
@@ -108,18 +119,17 @@ Strings ImportGraph::targets_of(const ImportStatement& statement, const std::str
   return targets;
 }
 
-void ImportGraph::run(const std::string& module) {
+void ImportGraph::run(const std::string& module, Turns& turns) const {
   // A stack in place of recursion, since a wheel decides how long the chain is.
   Strings pending = {module};
   while (!pending.empty()) {
     const std::string next = pending.back();
-    if (const std::string parent = parent_of(next); !parent.empty() && !turns_.contains(parent)) {
+    if (const std::string parent = parent_of(next); !parent.empty() && !turns.contains(parent)) {
       pending.push_back(parent);
       continue;
     }
     pending.pop_back();
-    const wheel::PythonSource* source =
-        turns_.emplace(next, turns_.size()).second ? source_of(next) : nullptr;
+    const wheel::PythonSource* source = turns.emplace(next, turns.size()).second ? source_of(next) : nullptr;
     if (!source) continue;
     Strings imported;
     for (const ImportStatement& statement : source->imports) {
@@ -152,9 +162,10 @@ bool ImportGraph::lacks_name(const std::string& package, const std::string& name
 
 void ImportGraph::find_missing(const std::string& importer, const ImportStatement& statement) {
   const Strings targets = targets_of(statement, importer);
-  const bool breaks_package = turns_.contains(importer);
+  Reach reach = public_turns_.contains(importer) ? Reach::Public : Reach::Private;
+  if (turns_.contains(importer)) reach = Reach::Package;
   if (targets.empty() || source_of(importer)->makes_modules ||
-      (!breaks_package && is_for_developers(importer)))
+      (reach == Reach::Private && is_for_developers(importer)))
     return;
   Strings wanted = {targets.front()};
   for (const std::string& name : statement.names) {
@@ -163,8 +174,7 @@ void ImportGraph::find_missing(const std::string& importer, const ImportStatemen
   for (std::string module : wanted) {
     if (!is_absent(module)) continue;
     while (!installed_.contains(parent_of(module))) module = parent_of(module);
-    missing_.push_back(
-        {.importer = modules_.at(importer), .module = module, .breaks_package = breaks_package});
+    missing_.push_back({.importer = modules_.at(importer), .module = module, .reach = reach});
   }
 }
 

@@ -14,11 +14,17 @@ namespace wheelsmith::audit {
 /// Which of a wheel's modules import which, as far as their text shows.
 class ImportGraph {
  public:
+  /// Whose import always gets to a module.
+  enum class Reach : std::uint8_t {
+    Private,  ///< Only that of a private module or a backend, which the package picks where it fits.
+    Public,
+    Package,  ///< The package's own, or a command's.
+  };
+
   struct Missing {
     const wheel::Member* importer = nullptr;
     std::string module;
-    /// The package's own import, or a command's, gets there.
-    bool breaks_package = false;
+    Reach reach = Reach::Private;
   };
 
   /// The facts must outlive the graph.
@@ -38,7 +44,8 @@ class ImportGraph {
   void index(const wheel::Facts& facts, bool is_own);
   const wheel::PythonSource* source_of(const std::string& module) const;
   Strings targets_of(const wheel::ImportStatement& statement, const std::string& importer) const;
-  void run(const std::string& module);
+  using Turns = std::map<std::string, size_t>;
+  void run(const std::string& module, Turns& turns) const;
   bool is_absent(const std::string& module) const;
   bool lacks_name(const std::string& package, const std::string& name) const;
   void find_missing(const std::string& importer, const wheel::ImportStatement& statement);
@@ -47,7 +54,8 @@ class ImportGraph {
   std::set<std::string> installed_;  ///< The modules and folders of the wheel and its dependencies.
   std::map<std::string, wheel::ImportStatement::When> uses_;
   /// The modules that importing the package always imports, each with its turn.
-  std::map<std::string, size_t> turns_;
+  Turns turns_;
+  Turns public_turns_;  ///< The same for importing every public module.
   std::set<std::string, std::less<>> library_stems_;
   std::vector<Missing> missing_;
   bool uses_rtld_global_ = false;

@@ -10,6 +10,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "wheel/python_source.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -76,6 +77,23 @@ bool comes_with_the_system(const Subject& wheel, const std::string& name) {
          wheel.policy.vendors.is(policy::Role::SystemHeader, name);
 }
 
+/// Whether a package tells those who build against it where its headers are, as NumPy does.
+bool has_get_include(const Subject& wheel, std::string_view package) {
+  const Member* init = wheel.facts.member(fmt("{}/__init__.py", package));
+  return init && init->python && std::ranges::binary_search(init->python->identifiers, "get_include");
+}
+
+/// Wheels also carry headers that came along with their sources, their tests or a vendored project.
+bool is_public(const Subject& wheel, const Member& header) {
+  const Strings parts = split(header.name, '/');
+  const bool is_offered =
+      contains(parts, "include") || contains(parts, "headers") || has_get_include(wheel, parts.front());
+  static const Strings inner =
+      words("third_party _vendor* test tests testing test_* *_test.* *_internal.* benchmark*");
+  return is_offered && std::ranges::none_of(parts.begin() + 1, parts.end(),
+                                            [](const std::string& part) { return matches_any(inner, part); });
+}
+
 class Graph {
  public:
   explicit Graph(const Subject& wheel) : wheel_(&wheel), files_(wheel) {
@@ -83,16 +101,16 @@ class Graph {
     for (const Member& header : wheel.facts.members) {
       for (const wheel::Include& include : header.includes) included.insert(target_of(include, header));
     }
-    for (const Member& header : wheel.facts.members) {
-      if (!header.includes.empty() && !included.contains(&header)) reach(&header, nullptr);
-    }
-    walk();
+    const auto start_from_all_but = [&](const std::unordered_set<const Member*>& left_out) {
+      for (const Member& header : wheel.facts.members) {
+        if (!header.includes.empty() && !left_out.contains(&header) && is_public(wheel, header))
+          reach(&header, nullptr);
+      }
+      walk();
+    };
+    start_from_all_but(included);
     // Headers that only include one another have no such start.
-    const std::unordered_set<const Member*> optional = reached_under_conditions();
-    for (const Member& header : wheel.facts.members) {
-      if (!header.includes.empty() && !optional.contains(&header)) reach(&header, nullptr);
-    }
-    walk();
+    start_from_all_but(reached_under_conditions());
   }
 
   std::vector<MissingInclude> missing() && {

@@ -44,8 +44,8 @@ bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
 /// `home` is the top-level folder of the library.
 bool is_preloaded(const Subject& wheel, const elf::Link& link, std::string_view home, bool is_own) {
   if (wheel.imports->names_library(link.name)) return true;
-  if (is_own) return false;
   if (comes_with_frameworks(wheel, link.name) && framework_imported_first(wheel, link)) return true;
+  if (is_own) return false;
   // Importing a GPU vendor's package loads nothing.
   return !wheel.policy.vendors.runtime_of(link.name) &&
          wheel.imports->imports_before(std::string(split_once(home, ".").first),

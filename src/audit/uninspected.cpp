@@ -24,6 +24,14 @@ bool resembles(const std::string& project, std::string_view file) {
          });
 }
 
+bool is_a_vendors_folder(const Subject& wheel, const std::string& top) {
+  return std::ranges::any_of(wheel.policy.vendors.runtimes(), [&](const policy::Runtime& runtime) {
+    return std::ranges::any_of(runtime.wheels, [&](const policy::Runtime::Wheel& home) {
+      return home.folder.starts_with(top + "/");
+    });
+  });
+}
+
 /// The top-level folders of the search path that are not this wheel's.
 Strings folders_of_others(const Subject& wheel, const elf::Link& link) {
   Strings folders;
@@ -53,21 +61,25 @@ Strings uninspected_providers(const Subject& wheel, const elf::Link& link, bool 
   Strings signs = folders;
   for (const elf::Link& other : wheel.links) {
     if (other.from.elf == link.from.elf && other.route == elf::Link::Route::Missing &&
-        (!runtime || other.name == link.name))
+        (other.name == link.name || (!runtime && !wheel.policy.vendors.runtime_of(other.name))))
       signs.push_back(other.name);
   }
+  const bool leads_to_unknown =
+      std::ranges::any_of(folders, [&](const std::string& top) { return !is_a_vendors_folder(wheel, top); });
   Strings likely;
   Strings possible;
   for (const pep::Requirement* requirement : uninspected_requirements(wheel)) {
     const std::string& project = requirement->name;
     if (const policy::Runtime* known = runtime_named_by(wheel, *requirement)) {
-      if (comes_with_frameworks && !known->framework_module.empty() && known != runtime)
+      // A vendor's wheel can gain a library that its profile does not list yet.
+      const bool is_unlisted = !runtime && core_of(link.name) == known->name;
+      if (is_unlisted || (comes_with_frameworks && !known->framework_module.empty() && known != runtime))
         likely.push_back(project);
     } else if (std::ranges::any_of(signs,
                                    [&](const std::string& sign) { return resembles(project, sign); }) ||
                (runtime && is_built_on(project, *runtime, link.name))) {
       likely.push_back(project);
-    } else if (!runtime && !folders.empty() && !needs_an_extra(*requirement)) {
+    } else if (!runtime && leads_to_unknown && !needs_an_extra(*requirement)) {
       possible.push_back(project);
     }
   }

@@ -48,7 +48,9 @@ Strings exported_paths_in(std::string_view text, std::string_view member) {
     for (std::string& word : words(line)) {
       if (word.starts_with("-I") || word.starts_with("-L")) word.erase(0, 2);
       word.erase(word.find_last_not_of(")>") + 1);
-      if (word.size() > 1 && word[0] == '/') paths.insert(word);
+      // Among a compiler's options, one slash starts a flag of MSVC's, such as /EHsc.
+      const bool is_flag = line.contains("_OPTIONS") && word.rfind('/') == 0;
+      if (word.size() > 1 && word[0] == '/' && !is_flag) paths.insert(word);
     }
   }
   return {paths.begin(), paths.end()};

@@ -132,10 +132,15 @@ def test_page_sizes(shop, page, checks):
     assert shop.checks(shop.wheel({"pkg/one.so": library}, tag="py3-none-manylinux_2_28_aarch64")) == checks
 
 
-def test_debug_information(shop):
-    shop.run("gcc", "-g", "-shared", shop.write("one.c", "int one;"), "-o", "one.so")
-    assert shop.checks(shop.wheel({"pkg/one.so": shop.folder / "one.so"})) == {"elf/debug-information"}
-    assert shop.checks(shop.wheel({"pkg.libs/libone-0a1b2c3d.so": shop.folder / "one.so"})) == set()
+@pytest.mark.parametrize(("size", "severities"), [(500_000, []), (600_000, ["note"]), (9_000_000, ["warning"])])
+def test_debug_information_counts_by_its_total_size(shop, size, severities):
+    shop.run("gcc", "-shared", shop.write("one.c", f'asm(".section .debug_info; .zero {size}");'), "-o", "one.so")
+    data = (shop.folder / "one.so").read_bytes()
+    files = {"pkg/one.so": data, "pkg/two.so": data + b"2", "pkg.libs/libone-0a1b2c3d.so": data + b"3"}
+    findings = shop.audit(shop.wheel(files))["findings"]
+    assert [(it["severity"], it["paths"]) for it in findings] == [
+        (it, ["pkg/one.so", "pkg/two.so"]) for it in severities
+    ]
 
 
 def test_a_version_need_that_outlived_its_library(shop):
@@ -187,6 +192,10 @@ def test_string_abis_as_the_real_loader_judges_them(shop, abi):
     checks = shop.checks(shop.wheel({"pkg/libone.so": one, "pkg/two.so": two}, tag=ON_HOST))
     assert checks == (set() if abi else {"symbols/mixed-string-abi", "symbols/string-abi-mismatch"})
     assert ("undefined symbol" in shop.run("ldd", "-r", two).text) == bool(checks)
+    apart = shop.library(
+        "two.so", code + 'std::string name(std::string s) { return s + "?"; }', flags[1], compiler="g++"
+    )
+    assert shop.checks(shop.wheel({"pkg/libone.so": one, "pkg/two.so": apart}, tag=ON_HOST)) == set()
 
 
 def test_a_recipes_lists_of_exports(shop):

@@ -34,6 +34,13 @@ def test_a_module_that_only_a_side_module_imports(shop):
     assert verdicts(shop, shop.wheel(files, tag=PURE)) == {"archive/module-missing": "error"}
 
 
+@pytest.mark.parametrize(("side", "severity"), [("", "note"), ("from . import _windows", "warning")])
+def test_a_private_module_counts_if_a_public_one_imports_it(shop, side, severity):
+    wheel = shop.wheel({"pkg/_windows.py": "from . import _native", "pkg/side.py": side}, tag=PURE)
+    assert bool(import_error(shop, wheel, code="import pkg.side")) == (severity == "warning")
+    assert [it["severity"] for it in shop.audit(wheel)["findings"]] == [severity]
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs", "expected"),
     [
@@ -65,6 +72,7 @@ def test_a_scripts_first_line(shop, line, severity):
         ("a.pc", "prefix=/ci/out\nURL: https://example.org\nLibs: -L${prefix}/lib", "/ci/out"),
         ("a.pc", "prefix=${pcfiledir}/..\nCflags: -I/ci/include", "/ci/include"),
         ("aTargets.cmake", '  INTERFACE_LINK_LIBRARIES "m;\\$<LINK_ONLY:/ci/libb.so>"', "/ci/libb.so"),
+        ("aConfig.cmake", 'set_property(TARGET a PROPERTY INTERFACE_COMPILE_OPTIONS "/std:c++20")', None),
         ("aConfig.cmake", '# /ci\nfind_path(B b.h HINTS /opt/b)\nset(A_INCLUDE_DIR "${HERE}/include")', None),
     ],
 )

@@ -45,3 +45,19 @@ def test_a_dependency_can_provide_a_header(shop):
     wheel = shop.wheel({f"{INCLUDE}/a.h": "#include <other/api.h>\n#include <cublas_v2.h>"}, fields=fields)
     assert "other/api.h" in shop.only_finding("headers/sdk-undeclared", wheel)["message"]
     assert shop.checks(wheel, "--with", other) == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "more", "counts"),
+    [
+        ("pkg/src/a.h", {}, False),
+        ("pkg/src/a.h", {"pkg/__init__.py": "def get_include(): pass"}, True),
+        ("pkg-1.0.data/headers/a.h", {}, True),
+        (f"{INCLUDE}/test_util.h", {}, False),
+        (f"{INCLUDE}/third_party/a.h", {}, False),
+        (f"{INCLUDE}/third_party/a.h", {f"{INCLUDE}/api.h": '#include "third_party/a.h"'}, True),
+    ],
+)
+def test_only_what_a_public_header_includes_counts(shop, path, more, counts):
+    wheel = shop.wheel({path: "#include <gtest/gtest.h>"} | more)
+    assert shop.checks(wheel) == ({"headers/sdk-undeclared"} if counts else set())

@@ -107,6 +107,11 @@ def test_a_wheel_file_with_a_wider_tag_only_warns(shop, level, severity):
     assert shop.only_finding("tag/wheel-file-mismatch", retagged)["severity"] == severity
 
 
+def test_a_small_copy_in_a_large_wheel_is_only_noted(shop):
+    (finding,) = shop.audit(shop.wheel({"pkg/a": "x" * 70000, "pkg/b": "x" * 70000, "pkg/c": "x" * 700000}))["findings"]
+    assert (finding["check"], finding["severity"]) == ("archive/duplicate-content", "note")
+
+
 def test_a_renamed_wheel(shop):
     wheel = shop.wheel()
     retagged = wheel.rename(wheel.with_name(wheel.name.replace("2_28", "2_34")))

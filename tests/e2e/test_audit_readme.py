@@ -109,3 +109,8 @@ def test_a_silent_host_gets_two_requests_at_a_time_and_a_time_limit(shop):
         start = time.monotonic()
         assert shop.checks(wheel, "--online", "--link-timeout=1") == {"readme/unverified-link"}
         assert time.monotonic() - start > 1.9
+
+
+def test_relative_links_are_one_finding(shop):
+    message = shop.only_finding("readme/relative-link", shop.wheel(readme="[a](A.md)\n\n[b](B.md)"))["message"]
+    assert message.endswith("A.md; the others are B.md (line 3)")

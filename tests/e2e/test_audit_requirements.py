@@ -44,6 +44,15 @@ def test_torch_must_be_imported_first(shop):
     assert verdicts(shop, late) == {"library/unreachable": "warning"}
 
 
+@pytest.mark.parametrize(("mode", "severity"), [("RTLD_LOCAL", "warning"), ("RTLD_GLOBAL", "note")])
+def test_a_dependencys_library_that_the_package_may_open_first(shop, mode, severity):
+    native = module(shop, "", shop.library("libcudart.so.13"))
+    wheel = requiring(shop, native, "nvidia-cuda-runtime", files={"pkg/__init__.py": f"CDLL(path, {mode})"})
+    assert [(it["check"], it["severity"]) for it in shop.audit(wheel)["findings"]] == [
+        ("library/unreachable", severity)
+    ]
+
+
 def test_a_private_copy_of_a_required_framework(shop):
     copy = shop.library("libc10-0a1b2c3d.so")
     files = {f"pkg/{copy.name}": copy, "pkg/libtorchaudio.so": shop.library("libtorchaudio.so")}
@@ -115,6 +124,7 @@ def test_two_cuda_majors_at_once(shop, blas, checks):
         ("pyengine", "-g0", "library/not-inspected"),
         ("other", "-Wl,-rpath,$ORIGIN/../somewhere/lib", "library/not-inspected"),
         ("other", "-Wl,-rpath,$ORIGIN/lib", "library/missing"),
+        ("other", "-Wl,-rpath,$ORIGIN/../nvidia/cu13/lib", "library/missing"),
         ("numpy", "-Wl,-rpath,$ORIGIN/../somewhere/lib", "library/missing"),
     ],
 )

@@ -7,6 +7,7 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   constexpr std::uint64_t smallest = 65536;
+  const std::uint64_t worth_a_warning = std::min(16 * mebibyte, wheel.facts.unpacked_size() / 10);
   std::map<std::string, Strings> copies;
   for (const wheel::Member& member : wheel.facts.members) {
     const bool is_library =
@@ -16,8 +17,11 @@ void check(const Subject& wheel, Observations& found) {
   }
   for (const auto& [hash, names] : copies) {
     if (names.size() < 2) continue;
-    found.push_back({names[0], fmt("its {} are also in {}", human_size(wheel.facts.member(names[0])->size),
-                                   abridged({names.begin() + 1, names.end()}, 3))});
+    const std::uint64_t size = wheel.facts.member(names[0])->size;
+    found.push_back({.path = names[0],
+                     .message = fmt("its {} are also in {}", human_size(size),
+                                    abridged({names.begin() + 1, names.end()}, 3)),
+                     .severity = note_if(size * (names.size() - 1) < worth_a_warning)});
   }
   std::ranges::sort(found, {}, &Observation::path);
 }
@@ -26,7 +30,8 @@ const Registered registered({
     .id = "archive/duplicate-content",
     .severity = Severity::Warning,
     .needs = {Part::Archive},
-    .finds = "Members of 64 KiB or more with the same content.",
+    .finds = "Members of 64 KiB or more with the same content. It is a note if the copies take less than 16 "
+             "MiB and less than a tenth of the wheel.",
     .why = "Users download and store each copy. Usually links were followed when the wheel was packed.",
     .fix = "ship one copy",
     .check = check,

@@ -6,16 +6,20 @@
 namespace wheelsmith::audit {
 namespace {
 
+using Reach = ImportGraph::Reach;
+
 void check(const Subject& wheel, Observations& found) {
   const auto uninspected = uninspected_requirements(wheel);
-  for (const auto& [importer, module, breaks_package] : wheel.imports->missing()) {
+  for (const auto& [importer, module, reach] : wheel.imports->missing()) {
     // Parts of one project sometimes install into one package.
     const std::string package = pep::canonical_name(split_once(module, ".").first);
     const bool may_be_installed = std::ranges::any_of(
         uninspected, [&](const pep::Requirement* it) { return it->name.starts_with(package); });
     found.push_back({.path = importer->name,
                      .message = fmt("it imports {}, which is not in the wheel", module),
-                     .severity = warning_if(!breaks_package || may_be_installed)});
+                     .severity = reach == Reach::Private
+                                     ? Severity::Note
+                                     : warning_if(reach == Reach::Public || may_be_installed)});
   }
 }
 
@@ -25,7 +29,8 @@ const Registered registered({
     .needs = {Part::Name, Part::Archive},
     .finds = "A module of the wheel's own packages that is imported unconditionally, and that is neither in "
              "the wheel nor in a dependency at hand. It is a warning if neither importing the package nor "
-             "one of its commands gets there, or if a dependency of a similar name was not inspected.",
+             "one of its commands gets there, or if a dependency of a similar name was not inspected. It is "
+             "a note if only a private module or a backend gets there.",
     .why = "The import fails with ModuleNotFoundError. Usually the list of packages forgot a folder, or an "
            "extension was not built.",
     .fix = "include the module, or guard the import",

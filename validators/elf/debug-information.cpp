@@ -3,22 +3,35 @@
 namespace wheelsmith::audit {
 namespace {
 
+constexpr std::uint64_t worth_a_note = mebibyte;
+constexpr std::uint64_t worth_a_warning = 16 * mebibyte;
+
+std::uint64_t debug_size_of(const elf::Summary& file) {
+  std::uint64_t size = 0;
+  bool describes_code = false;
+  for (const elf::Section& section : file.sections) {
+    if (section.name.starts_with(".debug_") || section.name.starts_with(".zdebug_"))
+      size += std::min(section.size, file.file_size);
+    describes_code = describes_code || section.name.ends_with("debug_info");
+  }
+  return describes_code ? size : 0;
+}
+
 void check(const Subject& wheel, Observations& found) {
+  Strings paths;
+  std::uint64_t total = 0;
   for (const auto& [path, elf] : wheel.view.binaries) {
     // What was bundled is not the project's to strip.
-    if (!wheel.is_own(*wheel.facts.member(path))) continue;
-    std::uint64_t size = 0;
-    bool describes_code = false;
-    for (const elf::Section& section : elf->sections) {
-      if (section.name.starts_with(".debug_") || section.name.starts_with(".zdebug_")) size += section.size;
-      describes_code = describes_code || section.name.ends_with("debug_info");
-    }
-    // musl's start-up files bring a little along.
-    const std::uint64_t tolerated = wheel.view.libc() == policy::LinuxTag::Libc::Musl ? 65536 : 0;
-    if (describes_code && size > tolerated) {
-      found.push_back(
-          {path, fmt("{} of its {} are debug information", human_size(size), human_size(elf->file_size))});
-    }
+    const std::uint64_t size = wheel.is_own(*wheel.facts.member(path)) ? debug_size_of(*elf) : 0;
+    if (size > 0) paths.push_back(path);
+    total += size;
+  }
+  if (total < worth_a_note) return;
+  for (const std::string& path : paths) {
+    found.push_back({.path = path,
+                     .message = fmt("{} of the {} that the wheel installs are debug information",
+                                    human_size(total), human_size(wheel.facts.unpacked_size())),
+                     .severity = note_if(total < worth_a_warning)});
   }
 }
 
@@ -26,8 +39,9 @@ const Registered registered({
     .id = "elf/debug-information",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "One of the project's own binaries that carries DWARF debug information.",
-    .why = "It often makes up most of the file, and tells the paths of the build machine.",
+    .finds = "DWARF debug information in the project's own binaries. It is a warning from 16 MiB in all, and "
+             "a note from 1 MiB.",
+    .why = "Users download and store it, and it tells the paths of the build machine.",
     .fix = "strip it with --strip-debug before the repair, and publish the debug files apart",
     .check = check,
 });

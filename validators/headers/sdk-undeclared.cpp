@@ -13,7 +13,7 @@ const Registered registered({
     .id = "headers/sdk-undeclared",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A shipped header that always includes a file of some SDK or library that no declared "
+    .finds = "A public header that always includes a file of some SDK or library that no declared "
              "dependency provides.",
     .why = "Extensions that include it compile only where that SDK happens to be installed.",
     .fix = "depend on the package that has it; or pass --with for that package, or --external if users "

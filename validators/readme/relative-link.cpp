@@ -1,16 +1,25 @@
+#include <ranges>
+
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  for (const Reference& link : wheel.description.references) {
-    if (link.is_image || !link.is_relative()) continue;
-    const std::string url = wheel.description.absolute_url(link);
-    found.push_back({wheel.metadata_path(),
-                     fmt("line {} of the README has the relative link {}", link.line, link.url),
-                     url.empty() ? "" : "use " + url});
-  }
+  std::vector<Reference> links = wheel.description.references;
+  std::erase_if(links, [](const Reference& link) { return link.is_image || !link.is_relative(); });
+  if (links.empty()) return;
+  const Reference& first = links.front();
+  const std::string url = wheel.description.absolute_url(first);
+  Observation& seen = found.emplace_back(
+      wheel.metadata_path(), fmt("line {} of the README has the relative link {}", first.line, first.url),
+      url.empty() ? "" : "use " + url);
+  if (links.size() == 1) return;
+  const Strings others = mapped(links | std::views::drop(1), [](const Reference& link) {
+    return fmt("{} (line {})", link.url, link.line);
+  });
+  seen.message += "; the others are " + abridged(others, 20);
+  if (!url.empty()) seen.hint += ", and likewise for the others";
 }
 
 const Registered registered({

@@ -16,7 +16,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
     .finds = "A library that exports strong definitions of libstdc++'s own symbols, from a copy that was "
-             "linked in statically. Weak template instances and a project's own specialisations are normal, "
+             "linked in statically. Template instances, stateless helpers and a project's own "
+             "specialisations are normal, "
              "and do not count.",
     .why = "Other libraries in the process bind to some of these and to the system's libstdc++ for the rest, "
            "and the two halves crash.",

@@ -1,27 +1,37 @@
 #include "audit/string_abi.hpp"
 #include "audit/validator.hpp"
+#include "wheel/link_model.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  std::map<StringAbi, Strings> users;
+  if (!wheel.link_model) return;
+  std::map<const elf::Summary*, StringAbi> abis;
   for (const auto& [path, elf] : wheel.view.binaries) {
-    if (wheel.is_own(*wheel.facts.member(path)) && !elf->is_program())
-      users[string_abi_of(*elf)].push_back(path);
+    if (wheel.is_own(*wheel.facts.member(path)) && !elf->is_program()) abis[elf] = string_abi_of(*elf);
   }
-  const Strings& old = users[StringAbi::Old];
-  if (old.empty() || users[StringAbi::New].empty()) return;
-  found.push_back({old.front(), fmt("it uses the old string ABI{}, and {} the new one",
-                                    old.size() > 1 ? fmt(", like {} more", old.size() - 1) : "",
-                                    abridged(users[StringAbi::New], 3))});
+  Strings old;
+  Strings current;
+  for (const wheel::LoadScope& scope : wheel.link_model->scopes()) {
+    std::map<StringAbi, Strings> users;
+    for (const elf::Object& object : scope.objects) {
+      if (abis.contains(object.elf)) users[abis.at(object.elf)].push_back(wheel.member_name(object));
+    }
+    if (!users.contains(StringAbi::Old) || !users.contains(StringAbi::New)) continue;
+    for (const std::string& path : users[StringAbi::Old]) add_unique(old, path);
+    for (const std::string& path : users[StringAbi::New]) add_unique(current, path);
+  }
+  for (const std::string& path : old)
+    found.push_back({path, fmt("it uses the old string ABI, and {} the new one", abridged(current, 3))});
 }
 
 const Registered registered({
     .id = "symbols/mixed-string-abi",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "Libraries of the project that were compiled with different values of _GLIBCXX_USE_CXX11_ABI.",
+    .finds = "Libraries of the project that are loaded together, and were compiled with different values of "
+             "_GLIBCXX_USE_CXX11_ABI.",
     .why = "A std::string that passes between them, even inside a struct, is read with the wrong layout.",
     .fix = "compile everything with one value, that of the framework that it links to",
     .check = check,
