@@ -1,5 +1,8 @@
 #include "audit/string_abi.hpp"
 
+#include <map>
+#include <set>
+
 #include "audit/demangle.hpp"
 #include "base/text.hpp"
 
@@ -23,6 +26,29 @@ std::string without_string_abi(std::string_view symbol) {
   const std::string plain = replace_all(
       name, "std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string");
   return replace_all(plain, " >", ">");
+}
+
+Strings only_for_other_abi(const elf::Link& link) {
+  if (!link.to.elf) return {};
+  const elf::Summary& user = *link.from.elf;
+  const elf::Summary& library = *link.to.elf;
+  if (const StringAbi own = string_abi_of(user); own != StringAbi::None && own == string_abi_of(library))
+    return {};
+  std::map<std::string, std::string_view> wanted;
+  for (const elf::Symbol& symbol : user.symbols) {
+    if (!symbol.defined && symbol.version_index < 2 && symbol.name.starts_with("_Z"))
+      wanted.emplace(without_string_abi(symbol.name), symbol.name);
+  }
+  if (wanted.empty()) return {};
+  std::set<std::string> other;
+  std::set<std::string> exact;
+  for (const elf::Symbol& symbol : library.symbols) {
+    if (!symbol.is_exported() || !symbol.name.starts_with("_Z")) continue;
+    const auto twin = wanted.find(without_string_abi(symbol.name));
+    if (twin != wanted.end()) (twin->second == symbol.name ? exact : other).insert(twin->first);
+  }
+  std::erase_if(other, [&](const std::string& name) { return exact.contains(name); });
+  return {other.begin(), other.end()};
 }
 
 }  // namespace wheelsmith::audit

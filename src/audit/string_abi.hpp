@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "elf/summary.hpp"
+#include "elf/loader.hpp"
 
 // libstdc++ has two layouts of std::string, chosen by _GLIBCXX_USE_CXX11_ABI. They differ in their mangled
 // names.
@@ -17,5 +17,8 @@ StringAbi string_abi_of(const elf::Summary& binary);
 
 /// The demangled name, spelt the same for both ABIs.
 std::string without_string_abi(std::string_view symbol);
+
+/// What a file needs, and its library has only for the other ABI, as `without_string_abi` spells it.
+Strings only_for_other_abi(const elf::Link& link);
 
 }  // namespace wheelsmith::audit

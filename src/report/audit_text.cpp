@@ -75,7 +75,7 @@ Strings paths_of(const Finding& finding) {
   return paths;
 }
 
-std::string files_of(const Finding& finding) { return abridged(paths_of(finding), 3); }
+std::string files_of(const Finding& finding) { return abridged(paths_of(finding), most_alike); }
 
 std::string totals(const audit::Result& result) {
   const bool has_sdist = std::ranges::any_of(

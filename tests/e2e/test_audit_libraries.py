@@ -35,7 +35,7 @@ def test_a_dependency_at_hand(shop):
     base = shop.wheel({"base/lib/libone.so": one("V2")}, name="base")
     assert shop.checks(shop.wheel(files), "--with", base) == {"library/not-required"}
     wheel = shop.wheel(files, fields={"Requires-Dist": "base"})
-    assert (shop.checks(wheel), shop.checks(wheel, "--with", base)) == ({"library/missing"}, set())
+    assert (shop.checks(wheel), shop.checks(wheel, "--with", base)) == ({"library/not-inspected"}, set())
     for requirement in ("base>=2", "base; python_version < '3.11'"):
         assert shop.checks(shop.wheel(files, fields={"Requires-Dist": requirement}), "--with", base) == {
             "library/not-required"

@@ -70,7 +70,8 @@ def test_anchors(shop, link, sound):
 @pytest.mark.parametrize(
     ("content_type", "readme", "check"),
     [
-        (None, "Text.", "readme/wrong-content-type"),
+        (None, "Text.", None),
+        (None, "# Title\n\n[a](https://example.org)", "readme/wrong-content-type"),
         ("text/x-rst", "# Title\n\n[a](https://example.org)", "readme/wrong-content-type"),
         ("text/markdown", ".. image:: https://example.org/a.png", "readme/wrong-content-type"),
         ("text/md", "Text.", "readme/does-not-render"),

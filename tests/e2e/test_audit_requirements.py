@@ -3,7 +3,7 @@
 import pytest
 from loading import MODULE, defines, import_error, module, verdicts
 from stand_in_torch import make_extension
-from workshop import MACHINE, TOOLS, calls
+from workshop import MACHINE, calls
 
 LIBRARIES = f"py3-none-manylinux_2_28_{MACHINE}"
 UNSTABLE, STABLE, NEW_STABLE = "_ZN3c106Tensor4sizeEi", "aoti_torch_get_size", "torch_call_dispatcher"
@@ -145,16 +145,13 @@ def on_engine(shop, *requirements):
     return requiring(shop, module(shop, calls("one", "two"), library, "-Wl,-rpath,$ORIGIN/../engine"), *requirements)
 
 
-def test_resolve_judges_against_both_ends_of_an_indirect_dependency(shop):
+def test_resolve_judges_against_both_ends_of_an_indirect_dependency(project):
+    shop = project.shop
     old, fitting, new = engine(shop, "1", "zero"), engine(shop, "2", "one"), engine(shop, "3", "three")
     shop.wheel(
         name="front", tag="py3-none-any", fields={"Requires-Dist": "engine<4; extra == 'all'", "Provides-Extra": "all"}
     )
-    shop.environment |= {
-        "PIP_NO_INDEX": "1",
-        "PIP_FIND_LINKS": str(shop.folder / "dist"),
-        "PATH": f"{TOOLS}:/usr/bin:/bin",
-    }
+    shop.environment |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(shop.folder / "dist")}
     wheel = on_engine(shop, "front[all]")
     assert [bool(import_error(shop, wheel, each)) for each in (old, fitting, new)] == [True, False, True]
     assert shop.only_finding("symbols/undefined", wheel, "--resolve")["message"].endswith("which nothing defines")

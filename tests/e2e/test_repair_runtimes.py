@@ -136,7 +136,8 @@ def test_each_runtime_has_its_own_mode(shop):
     repaired = repair(shop, wheel, "--runtime=cusolver=bundled,cuda=dependency", "--runtime=nccl=host")
     assert requirements(repaired) == ["numpy", "nvidia-cublas>=13,<14" + LINUX]
     (bundled,) = shop.install(repaired).glob("pkg.libs/*")
-    assert shop.dynamic(bundled, "RPATH") == ["$ORIGIN/../nvidia/cu13/lib:$ORIGIN"]
+    assert bundled.read_bytes() == solver.read_bytes()
+    assert shop.dynamic("site/pkg/two.so", "RPATH") == ["$ORIGIN/../pkg.libs:$ORIGIN/../nvidia/cu13/lib"]
     assert "libnccl.so.2" in shop.dynamic("site/pkg/two.so", "NEEDED")
 
 

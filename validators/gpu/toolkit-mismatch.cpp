@@ -1,3 +1,4 @@
+#include "audit/provenance.hpp"
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 
@@ -19,6 +20,15 @@ std::set<std::string> majors_linked(const Subject& wheel) {
   return majors;
 }
 
+/// Then library/missing tells of the wrong requirement.
+bool leaves_a_library_missing(const Subject& wheel, const pep::Requirement& requirement) {
+  const policy::Runtime* runtime = runtime_named_by(wheel, requirement);
+  return runtime && std::ranges::any_of(wheel.links, [&](const elf::Link& link) {
+           return wheel.policy.vendors.runtime_of(link.name) == runtime &&
+                  provider_of(wheel, link).kind == Provider::Kind::Nobody;
+         });
+}
+
 void check_requirements(const Subject& wheel, const std::string& major, Observations& found) {
   const auto compare = [&](const std::vector<std::uint64_t>& cuda, const std::string& what) {
     if (cuda.empty() || std::to_string(cuda[0]) == major) return;
@@ -27,7 +37,7 @@ void check_requirements(const Subject& wheel, const std::string& major, Observat
                      .severity = Severity::Warning});
   };
   for (const pep::Requirement& requirement : wheel.requirements) {
-    if (needs_an_extra(requirement)) continue;
+    if (needs_an_extra(requirement) || leaves_a_library_missing(wheel, requirement)) continue;
     compare(cuda_version_in(requirement.name), requirement.name);
     for (const pep::Version& bound : requirement.versions.bounds())
       compare(cuda_version_in(join(bound.local, ".")), fmt("{}=={}", requirement.name, bound.text()));

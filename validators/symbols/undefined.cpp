@@ -1,11 +1,28 @@
+#include "audit/string_abi.hpp"
 #include "audit/unresolved_symbols.hpp"
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
+/// Other checks know why these symbols are undefined.
+void drop_explained(const Subject& wheel, SymbolGroup& group) {
+  if (wheel.options.runs("manylinux/links-libpython"))
+    std::erase_if(group.symbols, [](const std::string& name) { return name.starts_with("PyFPE_"); });
+  for (const elf::Link& link : wheel.links) {
+    if (wheel.member_name(link.from) != group.member || !wheel.options.runs("symbols/string-abi-mismatch"))
+      continue;
+    const Strings twins = only_for_other_abi(link);
+    if (!twins.empty())
+      std::erase_if(group.symbols,
+                    [&](const std::string& name) { return contains(twins, without_string_abi(name)); });
+  }
+}
+
 void check(const Subject& wheel, Observations& found) {
-  for (const SymbolGroup& group : unresolved_symbols(wheel, wheel::UnresolvedSymbol::Kind::Undefined)) {
+  for (SymbolGroup& group : unresolved_symbols(wheel, wheel::UnresolvedSymbol::Kind::Undefined)) {
+    drop_explained(wheel, group);
+    if (group.symbols.empty()) continue;
     const bool is_underlinked = !group.sources.empty();
     found.push_back({.path = group.member,
                      .message = is_underlinked ? fmt("it uses {} without linking {}", group.names(),
