@@ -48,6 +48,10 @@ def exports(file: Path) -> dict[str, list[str]]:
     return {name: sorted(versions, key=numbers) for name, versions in found.items()}
 
 
+def files_of(library: str, root: Path) -> list[Path]:
+    return list(root.glob(f"*/sysroot/lib64/{'ld-linux*' if library == 'ld' else library}.so.?"))
+
+
 def glibc_homes(folder: Path, subdir: str) -> dict[tuple[str, str], str]:
     """A symbol that moves to another library keeps its old version, so its first sysroot there dates it."""
     homes: dict[tuple[str, str], str] = {}
@@ -55,13 +59,22 @@ def glibc_homes(folder: Path, subdir: str) -> dict[tuple[str, str], str]:
     for release in SYSROOTS[subdir]:
         root = installed(folder, f"sysroot_linux-{subdir}={release}")
         for library in GLIBC:
-            pattern = "ld-linux*.so.?" if library == "ld" else f"{library}.so.?"
-            for file in root.glob(f"*/sysroot/lib64/{pattern}"):
+            for file in files_of(library, root):
                 for name, versions in exports(file).items():
                     later = [version for version in versions if numbers(version) > numbers(before)]
                     homes.setdefault((name, library), later[0] if later else f"GLIBC_{release}")
         before = release
     return homes
+
+
+def retired(folder: Path) -> set[str]:
+    """Those that a reference without a version cannot reach in the newest glibc, such as __exp_finite."""
+    root = installed(folder, f"sysroot_linux-64={SYSROOTS['64'][-1]}")
+    files = [file for library in GLIBC for file in files_of(library, root)]
+    listing = subprocess.check_output(["nm", "--dynamic", "--defined-only", *files], text=True)
+    # Such a reference binds to a default version, or to the very first.
+    bound = set(re.findall(r"(\w+)@(?:@|GLIBC_2\.2\.5$)", listing, re.M))
+    return {name for name, _ in glibc_homes(folder, "64")} - bound
 
 
 def system_symbols(folder: Path) -> dict[str, str]:
@@ -74,7 +87,7 @@ def system_symbols(folder: Path) -> dict[str, str]:
     rows = defaultdict(list)
     for (name, library), version in sorted(homes.items()):
         rows[name].append(f"{library} {version}")
-    return {name: " ".join(places) for name, places in rows.items()}
+    return {name: " ".join(rows[name]) for name in rows.keys() - retired(folder)}
 
 
 def python_symbols(folder: Path) -> dict[str, str]:

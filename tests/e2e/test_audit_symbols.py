@@ -19,6 +19,7 @@ def old_libc(shop, name="libc.so.6", *symbols):
         (calls("_ZN3ops4gemmEv", "use"), "ops::gemm()"),
         (calls("_PyNothing_Here", "use"), "_PyNothing_Here"),
         (calls("PyLong_AsInt32", "use"), "PyLong_AsInt32"),
+        (calls("__exp_finite", "use"), "__exp_finite"),
         (calls("_ZSt9terminatev", "use"), "without linking libstdc++"),
         ("int hook(void) __attribute__((weak)); int use(void) { return hook(); }", None),
         ('__asm__(".globl never_used");', None),
