@@ -41,6 +41,19 @@ bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
   return (runtime && !runtime->wheels.empty()) || wheel.policy.vendors.is(policy::Role::OpenMp, library);
 }
 
+/// Whether importing that top-level module comes first, directly or through a dependency that imports it.
+bool imports_first(const Subject& wheel, const elf::Link& link, const std::string& module) {
+  const std::string& file = wheel.member_name(link.from);
+  const auto leads_there = [&](const wheel::Member& member) {
+    return member.python && find_by(member.python->imports, &wheel::ImportStatement::module, module) &&
+           wheel.imports->imports_before(std::string(split_once(member.name, "/").first), file);
+  };
+  return wheel.imports->imports_before(module, file) ||
+         std::ranges::any_of(wheel.required, [&](const wheel::Facts* other) {
+           return std::ranges::any_of(other->members, leads_there);
+         });
+}
+
 /// `home` is the top-level folder of the library.
 bool is_preloaded(const Subject& wheel, const elf::Link& link, std::string_view home, bool is_own) {
   if (wheel.imports->names_library(link.name)) return true;
@@ -48,8 +61,7 @@ bool is_preloaded(const Subject& wheel, const elf::Link& link, std::string_view 
   if (is_own) return false;
   // Importing a GPU vendor's package loads nothing.
   return !wheel.policy.vendors.runtime_of(link.name) &&
-         wheel.imports->imports_before(std::string(split_once(home, ".").first),
-                                       wheel.member_name(link.from));
+         imports_first(wheel, link, std::string(split_once(home, ".").first));
 }
 
 std::string_view describe(Route route) {

@@ -145,6 +145,20 @@ def on_engine(shop, *requirements):
     return requiring(shop, module(shop, calls("one", "two"), library, "-Wl,-rpath,$ORIGIN/../engine"), *requirements)
 
 
+@pytest.mark.parametrize("front_imports", ["engine", "os"])
+def test_a_dependency_may_have_another_load_its_library_first(shop, front_imports):
+    library = shop.library("libengine.so")
+    opens = "import ctypes\nctypes.CDLL(__path__[0] + '/libengine.so')"
+    base = shop.wheel({"engine/__init__.py": opens, "engine/libengine.so": library}, name="engine", tag=LIBRARIES)
+    front = shop.wheel(
+        {"front/__init__.py": f"import {front_imports}"}, name="front", fields={"Requires-Dist": "engine"}
+    )
+    wheel = requiring(shop, module(shop, "", library), "front", files={"pkg/__init__.py": "import front"})
+    fails = bool(import_error(shop, wheel, front, base))
+    assert fails == (front_imports == "os")
+    assert shop.checks(wheel, "--with", front, "--with", base) == ({"library/unreachable"} if fails else set())
+
+
 def test_resolve_judges_against_both_ends_of_an_indirect_dependency(project):
     shop = project.shop
     old, fitting, new = engine(shop, "1", "zero"), engine(shop, "2", "one"), engine(shop, "3", "three")
