@@ -8,18 +8,24 @@ from audits import audit_releases
 from easyconfigs import easyconfigs
 from editor import editor
 from extensions import extensions
+from loader import loader
 from projects import projects
 from pytorch import pytorch
-from runtimes import cuda, rocblas, self_contained, zip64
+from runtimes import cuda, hidden, rocblas, self_contained, zip64
 from suites import numpy_suite
+from working import broken, working
 
 TRIALS = {
     "cuda": cuda,
     "rocblas": rocblas,
     "self-contained": self_contained,
     "zip64": zip64,
+    "hidden": hidden,
     "editor": editor,
     "suite": numpy_suite,
+    "loader": loader,
+    "working": working,
+    "broken": broken,
     "pytorch": pytorch,
     "projects": projects,
     "extensions": extensions,

@@ -123,3 +123,14 @@ def zip64(binary: Path, folder: Path, scratch: Path) -> None:
     run("uv", "pip", "install", "--no-cache", "--offline", "--python", python, wheel)
     assert run(python, "-Ic", "import probe.native; print(probe.native.probe())", env=CLEAN) == "42"
     print(f"zip64: a wheel of {wheel.stat().st_size / 1e9:.1f} GB passes zipfile's test, uv installs it, and it loads")
+
+
+def hidden(binary: Path, folder: Path, scratch: Path) -> None:
+    """pyarrow's libraries take parts of libstdc++ from one another."""
+    (wheel,) = Release("pyarrow==27.0.0").download(folder)
+    site = unpacked_by_pip(scratch / "site", repair(binary, wheel, scratch, "--hide-libstdcxx"))
+    code = (
+        "import pyarrow.compute, pyarrow.dataset, pyarrow.flight, pyarrow.parquet; print(pyarrow.compute.sum([1, 2]))"
+    )
+    assert run(sys.executable, "-Sc", code, env={"PYTHONPATH": str(site), "LD_BIND_NOW": "1"}) == "3"
+    print("pyarrow: with libstdc++ hidden, it imports and computes")
