@@ -28,7 +28,8 @@ Strings platforms_of(const Subject& wheel) {
       .machine = wheel.view.claimed.empty() ? sys::host_machine() : wheel.view.claimed.front().machine};
   const bool is_musl = tag.libc == policy::LinuxTag::Libc::Musl;
   Strings platforms;
-  for (std::uint64_t minor = is_musl ? 2 : 50; minor >= (is_musl ? 1 : 5); --minor) {
+  const std::uint64_t oldest = is_musl ? 1 : 5;
+  for (std::uint64_t minor = is_musl ? 2 : 50; minor >= oldest; --minor) {
     tag.version = {is_musl ? 1U : 2U, minor};
     append(platforms, wheel.policy.platforms.spellings(tag));
   }

@@ -67,14 +67,16 @@ ImportGraph::ImportGraph(const wheel::Facts& facts, const std::vector<const whee
   for (const std::string& module : script_modules(facts.entry_points)) run(module, turns_);
   for (const auto& [module, member] : modules_) {
     if (!member->python) continue;
-    for (const ImportStatement& statement : member->python->imports) {
-      for (const std::string& target : targets_of(statement, module)) {
-        for (const std::string& name : {target, std::string(split_once(target, ".").first)})
-          uses_[name] = std::max(uses_[name], statement.when);
-      }
-      if (statement.when == When::Always) find_missing(module, statement);
-    }
+    for (const ImportStatement& statement : member->python->imports) record(module, statement);
   }
+}
+
+void ImportGraph::record(const std::string& importer, const ImportStatement& statement) {
+  for (const std::string& target : targets_of(statement, importer)) {
+    for (const std::string& name : {target, std::string(split_once(target, ".").first)})
+      uses_[name] = std::max(uses_[name], statement.when);
+  }
+  if (statement.when == When::Always) find_missing(importer, statement);
 }
 
 void ImportGraph::index(const wheel::Facts& facts, bool is_own) {

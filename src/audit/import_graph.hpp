@@ -48,6 +48,7 @@ class ImportGraph {
   void run(const std::string& module, Turns& turns) const;
   bool is_absent(const std::string& module) const;
   bool lacks_name(const std::string& package, const std::string& name) const;
+  void record(const std::string& importer, const wheel::ImportStatement& statement);
   void find_missing(const std::string& importer, const wheel::ImportStatement& statement);
 
   std::map<std::string, const wheel::Member*> modules_;

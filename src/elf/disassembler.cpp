@@ -2,6 +2,7 @@
 
 #include <capstone/capstone.h>
 
+#include <array>
 #include <mutex>
 #include <span>
 
@@ -13,7 +14,8 @@ namespace {
 using Flow = Instruction::Flow;
 
 bool has_vector_prefix(std::string_view bytes) {
-  const size_t first = bytes.find_first_not_of("\x26\x2E\x36\x3E\x64\x65\x67");
+  constexpr std::array<char, 7> overrides = {0x26, 0x2E, 0x36, 0x3E, 0x64, 0x65, 0x67};
+  const size_t first = bytes.find_first_not_of(std::string_view(overrides));
   return first != std::string_view::npos && std::string_view("\x62\xC4\xC5").contains(bytes[first]);
 }
 

@@ -1,6 +1,7 @@
 #include "elf/startup_code.hpp"
 
 #include <set>
+#include <utility>
 
 #include "base/format.hpp"
 

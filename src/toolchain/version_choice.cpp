@@ -1,6 +1,6 @@
 #include "toolchain/version_choice.hpp"
 
-#include <ranges>
+#include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
@@ -111,15 +111,15 @@ class Chooser {
 
   /// Gives up the version of the last package that takes part in a conflict.
   bool retreat(const Demands& demands) {
-    for (const auto& [requirement, asker] : std::views::reverse(demands)) {
-      if (asker.empty() || requirement.versions.bounds().empty() || settled_->contains(asker) ||
-          retreats_ == most_retreats)
-        continue;
-      if (const auto chosen = choice_.releases.extract(asker)) given_up_[asker].insert(chosen.mapped());
-      ++retreats_;
-      return true;
-    }
-    return false;
+    const auto can_give_way = [&](const Demand& it) {
+      return !it.asker.empty() && !it.requirement.versions.bounds().empty() && !settled_->contains(it.asker);
+    };
+    const auto last = std::ranges::find_last_if(demands, can_give_way).begin();
+    if (last == demands.end() || retreats_ == most_retreats) return false;
+    if (const auto chosen = choice_.releases.extract(last->asker))
+      given_up_[last->asker].insert(chosen.mapped());
+    ++retreats_;
+    return true;
   }
 
   VersionEnd end_;

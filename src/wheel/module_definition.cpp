@@ -20,6 +20,12 @@ struct InitFunction {
   std::vector<std::uint64_t> addresses_taken;
   std::vector<std::uint64_t> addresses_written;
   Strings calls;
+
+  void note_addresses(const elf::LoadedImage& image, const elf::Instruction& step) {
+    if (!step.data) return;
+    if (step.writes_memory) addresses_written.push_back(*step.data);
+    addresses_taken.push_back(step.reads_data ? image.pointer_at(*step.data).value_or(0) : *step.data);
+  }
 };
 
 /// Empty if it calls code of its own file or writes through a pointer, and so may change anything.
@@ -33,9 +39,7 @@ std::optional<InitFunction> read_init(const elf::LoadedImage& image, elf::Disass
     const elf::Instruction step = code.at(address);
     address = step.end;
     if (step.writes_memory && !step.data) return std::nullopt;
-    if (step.writes_memory && step.data) init.addresses_written.push_back(*step.data);
-    if (step.data)
-      init.addresses_taken.push_back(step.reads_data ? image.pointer_at(*step.data).value_or(0) : *step.data);
+    init.note_addresses(image, step);
     const bool goes_away = step.flow == Flow::Call || step.flow == Flow::Jump;
     const auto slot = goes_away ? code.slot_of(step) : std::nullopt;
     if (const elf::Symbol* import = slot ? image.import_at(*slot) : nullptr) {
