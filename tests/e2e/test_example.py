@@ -83,7 +83,7 @@ def test_cuda(builder, machine):
     assert (result["emulator"] is None) == (machine == MACHINE)
     site = unpacked(builder, cell["wheel"])
     assert (site / f"ember/_core.cpython-312-{machine}-linux-gnu.so").is_file()
-    assert len(list(site.glob("ember.libs/libcudart-*.so.13"))) == 1
+    assert (site / "ember.libs/libcudart.so.13").is_file()
 
     oracle = CACHE / "cuobjdump"
     if not oracle.exists():
