@@ -106,6 +106,10 @@ class Bench:
             Release("torch==2.9.1", with_dependencies=True).download(self.folder)[0],
         )
 
+    def arm(self) -> None:
+        (wheel,) = Release("torch==2.9.1", "aarch64").download(self.folder)
+        self.compare_audits("Audit the published aarch64 torch 2.9.1", wheel, Timed(["auditwheel", "show", wheel]))
+
     def small(self) -> None:
         (wheel,) = Release("markupsafe==3.0.3", MACHINE).download(self.folder)
         self.compare("Audit a small wheel", Timed([self.binary, "audit", wheel]), Timed(["auditwheel", "show", wheel]))
@@ -164,7 +168,7 @@ class Bench:
 
 
 def main() -> None:
-    cases = ["cublas", "five", "torch", "audit", "small", "growth", "large"]
+    cases = ["cublas", "five", "torch", "audit", "arm", "small", "growth", "large"]
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     for given_by_the_launcher in ("binary", "folder"):
         parser.add_argument(given_by_the_launcher, type=lambda text: Path(text).resolve(), help=argparse.SUPPRESS)

@@ -17,6 +17,7 @@ from loader import LEVELS, Glibc
 from published import Release
 
 CHECKLIST = ["metadata/requires-python-*", "symbols/leaked-libstdcxx", "rpath/*", "readme/*image"]
+DRIVER = "libcuda.so.1"
 UNRESOLVED = ["symbols/undefined", "symbols/out-of-scope", "manylinux/too-new"]
 # What the loader needs beside a wheel to confirm its errors.
 LOWEST_DEPENDENCIES = {"torchaudio==2.11.1": ["torch==2.11.0"]}
@@ -72,7 +73,7 @@ def false_passes(
         lines = complaints(glibc, site / name)
         absent = {line.split()[0] for line in lines if line.endswith("=> not found")}
         totals["modules that need other wheels" if absent else "modules compared with the loader"] += 1
-        if absent - outside or (not absent and bool(lines) != (name in reported)):
+        if absent - outside - {DRIVER} or (not absent and bool(lines) != (name in reported)):
             yield f"the loader and the audit differ on {name}: {lines[:3]}"
 
 
