@@ -91,8 +91,9 @@ class Auditor {
       each.push_back(observe(wheel, checks));
     }
     for (size_t i = 0; i < each.size(); ++i) {
-      for (const auto& [position, found] : each[i]) {
-        for (Observation seen : found) {
+      for (const auto& entry : each[i]) {
+        const size_t position = entry.first;
+        for (Observation seen : entry.second) {
           const auto has_it = [&](const std::map<size_t, Observations>& other) {
             return std::ranges::any_of(other.at(position), [&](const Observation& it) {
               return it.path == seen.path && it.message == seen.message && it.severity == seen.severity;

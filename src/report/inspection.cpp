@@ -29,7 +29,7 @@ Value::List binaries_of(const audit::Subject& wheel) {
     std::string from = provider.kind == audit::Provider::Kind::Nobody ? "not found" : provider.where;
     if (provider.kind == audit::Provider::Kind::Unreachable) from += ", but not on the search path";
     if (provider.kind == audit::Provider::Kind::Preloaded) from += ", loaded first by Python code";
-    if (provider.kind == audit::Provider::Kind::Uninspected) from = "perhaps " + from;
+    if (provider.kind == audit::Provider::Kind::Uninspected) from.insert(0, "perhaps ");
     if (provider.kind == audit::Provider::Kind::Extra) from += ", with an extra";
     needs[wheel.member_name(link.from)].push_back(
         Value::table({{"name", link.name},

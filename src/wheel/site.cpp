@@ -90,7 +90,7 @@ std::string module_name(std::string_view member) {
   const auto [stem, suffix] = split_once(file, ".");
   if (suffix != "py" && suffix != "pyc" && suffix != "so" && !is_extension_module(file)) return "";
   if (stem.empty() || folder_of(path).contains('.')) return "";
-  const std::string folders = replace_all(folder_of(path), "/", ".");
+  std::string folders = replace_all(folder_of(path), "/", ".");
   if (stem == "__init__") return folders;
   return folders.empty() ? std::string(stem) : fmt("{}.{}", folders, stem);
 }
