@@ -100,10 +100,13 @@ def test_missing_metadata(shop):
     assert shop.checks(shop.wheel({f"{INFO}/METADATA": None})) == {"metadata/unreadable"}
 
 
-@pytest.mark.parametrize(("level", "severity"), [("2_34", "warning"), ("2_17", "error")])
-def test_a_wheel_file_with_a_wider_tag_only_warns(shop, level, severity):
+@pytest.mark.parametrize(
+    ("tag", "severity"),
+    [("cp312-manylinux_2_34", "warning"), ("none-manylinux_2_28", "warning"), ("cp312-manylinux_2_17", "error")],
+)
+def test_a_wheel_file_with_a_wider_tag_only_warns(shop, tag, severity):
     wheel = shop.wheel()
-    retagged = wheel.rename(wheel.with_name(wheel.name.replace("2_28", level)))
+    retagged = wheel.rename(wheel.with_name(wheel.name.replace("cp312-manylinux_2_28", tag)))
     assert shop.only_finding("tag/wheel-file-mismatch", retagged)["severity"] == severity
 
 

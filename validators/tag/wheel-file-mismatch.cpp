@@ -43,7 +43,9 @@ bool covers(const std::string& written, const std::string& named, const policy::
 /// Then no installer that took the file finds fault with WHEEL.
 bool is_wider(const std::set<std::string>& written, const Subject& wheel) {
   const pep::WheelName& name = *wheel.facts.name;
-  const std::vector<pep::Python> pythons = name.pythons();
+  std::vector<pep::Python> pythons = name.pythons();
+  // Free threading came with 3.13.
+  std::erase_if(pythons, [](pep::Python python) { return python.free_threaded && python.minor < 13; });
   return std::ranges::all_of(name.platforms, [&](const std::string& platform) {
     std::set<pep::Python> served;
     bool has_same_python = false;
