@@ -49,6 +49,10 @@ set_source_files_properties(src/base/about.cpp PROPERTIES
 # The one loop of ours that sees every byte.
 set_source_files_properties(src/gpu/device_code.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
+# These see every byte of a wheel's Python files and headers, or every name in it.
+set_source_files_properties(src/base/glob.cpp src/wheel/includes.cpp src/wheel/python_source.cpp
+  PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+
 add_executable(wheelsmith src/cli/main.cpp)
 target_link_libraries(wheelsmith PRIVATE core)
 

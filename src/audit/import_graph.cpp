@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "base/format.hpp"
-#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "wheel/site.hpp"
 
@@ -24,13 +23,15 @@ bool is_for_developers(const std::string& module) {
   static const Strings folders =
       words("test tests testing example examples benchmark benchmarks docs conftest setup");
   return std::ranges::any_of(split(module, '.'), [](const std::string& part) {
-    return contains(folders, part) || matches_any({"test_*", "*_test", "*_benchmark"}, part);
+    return contains(folders, part) || part.starts_with("test_") || part.ends_with("_test") ||
+           part.ends_with("_benchmark");
   });
 }
 
 bool is_private(const std::string& module) {
   return std::ranges::any_of(split(module, '.') | std::views::drop(1), [](const std::string& part) {
-    return part != "__main__" && matches_any({"_*", "internal", "backend", "backends"}, part);
+    return (part.starts_with('_') && part != "__main__") || part == "internal" || part == "backend" ||
+           part == "backends";
   });
 }
 

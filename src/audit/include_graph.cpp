@@ -103,7 +103,8 @@ class Graph {
     }
     const auto start_from_all_but = [&](const std::unordered_set<const Member*>& left_out) {
       for (const Member& header : wheel.facts.members) {
-        if (!header.includes.empty() && !left_out.contains(&header) && is_public(wheel, header))
+        if (!header.includes.empty() && !left_out.contains(&header) && !parents_.contains(&header) &&
+            is_public(wheel, header))
           reach(&header, nullptr);
       }
       walk();
@@ -122,14 +123,23 @@ class Graph {
 
  private:
   /// Null for a file that is absent, or that is not one of this wheel's.
-  const Member* target_of(const wheel::Include& include, const Member& from) const {
+  const Member* target_of(const wheel::Include& include, const Member& from) {
+    const auto [known, is_new] = targets_.try_emplace(&include);
+    if (!is_new) return known->second;
     const Member* found = files_.find(include, from);
     // A project's own string.h is not what <string.h> means.
-    if (found && !include.quoted && comes_with_the_system(*wheel_, include.name)) return nullptr;
-    return found && found != &from && wheel_->facts.member(found->name) == found ? found : nullptr;
+    if (!found || found == &from || (!include.quoted && is_systems(include.name))) return nullptr;
+    if (wheel_->dependencies.empty() || wheel_->facts.member(found->name) == found) known->second = found;
+    return known->second;
   }
 
-  std::unordered_set<const Member*> reached_under_conditions() const {
+  bool is_systems(const std::string& name) {
+    const auto [known, is_new] = systems_.try_emplace(name);
+    if (is_new) known->second = comes_with_the_system(*wheel_, name);
+    return known->second;
+  }
+
+  std::unordered_set<const Member*> reached_under_conditions() {
     std::unordered_set<const Member*> seen;
     std::vector<const Member*> pending = mapped(parents_, [](const auto& entry) { return entry.first; });
     while (!pending.empty()) {
@@ -189,6 +199,8 @@ class Graph {
   Files files_;
   std::unordered_map<const Member*, const Member*> parents_;
   std::deque<const Member*> queue_;
+  std::unordered_map<const wheel::Include*, const Member*> targets_;
+  std::unordered_map<std::string, bool> systems_;
   std::unordered_map<std::string, bool> provided_;
   std::map<std::string, MissingInclude> missing_;
 };

@@ -1,5 +1,6 @@
 #include "wheel/python_source.hpp"
 
+#include <array>
 #include <set>
 #include <span>
 
@@ -63,8 +64,13 @@ class Lines {
     const bool is_long = in_.rest().starts_with(mark == '"' ? R"(""")" : "'''");
     const std::string_view quote = in_.take(is_long ? 3 : 1);
     const std::string_view start = in_.rest();
-    while (!in_.done() && !in_.rest().starts_with(quote) && (is_long || in_.peek() != '\n')) {
-      if (!in_.accept("\\\r\n")) in_.take(in_.peek() == '\\' ? 2 : 1);
+    while (!in_.done() && (in_.peek() != mark || !in_.rest().starts_with(quote)) &&
+           (is_long || in_.peek() != '\n')) {
+      if (in_.peek() != '\\') {
+        in_.take(1);
+      } else if (!in_.accept("\\\r\n")) {
+        in_.take(2);
+      }
       in_.take_while([&](char c) { return c != mark && c != '\\' && c != '\n'; });
     }
     const std::string_view text = start.substr(0, start.size() - in_.rest().size());
@@ -118,8 +124,9 @@ class Reader {
   };
 
   static bool opens_block(Tokens tokens) {
-    static const Strings keywords = words("if elif else for while try except finally with def async class");
-    return contains(keywords, tokens[0]) || tokens.back() == ":";
+    constexpr auto keywords = std::to_array<std::string_view>(
+        {"if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "async", "class"});
+    return tokens.back() == ":" || contains(keywords, tokens[0]);
   }
 
   /// A handler that raises does not do without the import, and neither does a `try` with no handler.

@@ -137,7 +137,7 @@ def test_debug_information_counts_by_its_total_size(shop, size, severities):
     shop.run("gcc", "-shared", shop.write("one.c", f'asm(".section .debug_info; .zero {size}");'), "-o", "one.so")
     data = (shop.folder / "one.so").read_bytes()
     files = {"pkg/one.so": data, "pkg/two.so": data + b"2", "pkg.libs/libone-0a1b2c3d.so": data + b"3"}
-    findings = shop.audit(shop.wheel(files))["findings"]
+    findings = shop.audit(shop.wheel(files), "--select=elf/debug-information")["findings"]
     assert [(it["severity"], it["paths"]) for it in findings] == [
         (it, ["pkg/one.so", "pkg/two.so"]) for it in severities
     ]

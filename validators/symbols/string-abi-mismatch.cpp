@@ -1,11 +1,19 @@
 #include "audit/string_abi.hpp"
 #include "audit/validator.hpp"
+#include "wheel/link_model.hpp"
 
 namespace wheelsmith::audit {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
+  if (!wheel.link_model) return;
+  // Demangling is slow, and a file whose symbols all resolve has no such fault.
+  std::set<const elf::Summary*> suspects;
+  for (const wheel::UnresolvedSymbol& each : wheel.link_model->unresolved()) {
+    if (each.symbol->name.starts_with("_Z")) suspects.insert(each.user.elf);
+  }
   for (const elf::Link& link : wheel.links) {
+    if (!suspects.contains(link.from.elf)) continue;
     if (const Strings names = only_for_other_abi(link); !names.empty()) {
       found.push_back({wheel.member_name(link.from),
                        fmt("{} has {} only for the other string ABI", link.name, abridged(names, 2))});
