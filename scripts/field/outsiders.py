@@ -115,6 +115,15 @@ def needs_a_newer_macos(wheel: Unpacked, finding: Finding) -> bool:
     return any(f"needs macOS {version}," in finding["message"] for version in needed)
 
 
+def admits_too_old_a_release(wheel: Unpacked, finding: Finding) -> bool:
+    """For symbols that end in the release that added them."""
+    symbol, required = finding["message"].split()[2].rstrip(","), finding["message"].split()[-1]
+    major, minor = symbol.split("_")[-2:]
+    requirement = import_module("packaging.requirements").Requirement(required)
+    is_needed = f" U {symbol}" in output("nm", "-D", wheel.file(finding["path"]))
+    return is_needed and f"{major}.{int(minor) - 1}" in requirement.specifier
+
+
 def tags_differ(wheel: Unpacked, _: Finding) -> bool:
     named = import_module("packaging.utils").parse_wheel_filename(wheel.wheel.name)[3]
     return set(wheel.headers("WHEEL").get_all("Tag", [])) != set(map(str, named))
@@ -129,6 +138,7 @@ CONFIRMATIONS: dict[str, Callable[[Unpacked, Finding], bool]] = {
     "index/file-name-refused": name_is_not_normalised,
     "library/missing": library_is_missing,
     "manylinux/too-new": needs_a_newer_tag,
+    "metadata/floor-too-low": admits_too_old_a_release,
     "metadata/requires-python-missing": lambda wheel, _: wheel.headers("METADATA")["Requires-Python"] is None,
     "readme/page-as-image": lambda wheel, it: any("/blob/" in url and url in it["message"] for url in wheel.images()),
     "readme/relative-image": lambda wheel, it: any(":" not in url and url in it["message"] for url in wheel.images()),
