@@ -40,7 +40,7 @@ class Glibc:
         (site / "host.c").write_text(HOST)
         flags = [f"--sysroot={self.root}", f"-B{self.root}/usr/lib64", f"-L{self.root}/usr/lib64", "-Wl,--no-as-needed"]
         run("gcc", site / "host.c", "-o", site / "host", *flags, "-lpthread", "-ldl", "-lutil", "-lm")
-        command = [self.loader, "--inhibit-cache", "--library-path", self.libraries, site / "host"]
+        command: list[str | Path] = [self.loader, "--inhibit-cache", "--library-path", self.libraries, site / "host"]
         listing = "\n".join(files)
         return set(
             subprocess.check_output(command, input=listing, cwd=site, env={"LD_BIND_NOW": "1"}, text=True).split()
@@ -71,10 +71,8 @@ def loader(binary: Path, folder: Path, scratch: Path) -> None:
             shutil.unpack_archive(wheel, scratch / "site", "zip")
         # A tag also promises every later glibc.
         theirs |= system.refuses(list(files), scratch / "site")
-        command = [binary, "audit", wheel, "--format=json", "--select=symbols,manylinux"]
+        command: list[str | Path] = [binary, "audit", wheel, "--format=json", "--select=symbols,manylinux"]
         findings = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)["findings"]
         ours = {path for finding in findings if finding["severity"] == "error" for path in finding["paths"]}
-        print(
-            f"glibc {level}: of {len(files)} libraries, loaders from it on refuse {len(theirs)} and the audit {len(ours)}"
-        )
+        print(f"glibc {level}: of {len(files)} libraries, the loaders refuse {len(theirs)} and the audit {len(ours)}")
         assert ours == theirs, f"only we refuse {sorted(ours - theirs)}, only it refuses {sorted(theirs - ours)}"

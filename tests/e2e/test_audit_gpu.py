@@ -87,8 +87,17 @@ def test_promised_ptx_must_be_there(shop):
 
 
 def test_a_recipes_target_needs_machine_code(shop):
-    recipe = f'[[variant]]\nname = "gpu"\nfamily = "cuda"\ntoolkit = "13.0"\nmachine = "{MACHINE}"\ntargets = ["sm_90"]\nlocal_version = ""\n'
-    shop.write("wheelsmith.toml", f'[project]\nname = "pkg"\nversion = "1.0"\n[source]\npath = "."\n{recipe}')
+    recipe = f"""project = {{ name = "pkg", version = "1.0" }}
+source.path = "."
+[[variant]]
+name = "gpu"
+family = "cuda"
+toolkit = "13.0"
+machine = "{MACHINE}"
+targets = ["sm_90"]
+local_version = ""
+"""
+    shop.write("wheelsmith.toml", recipe)
     wheel = wheel_with(shop, cuda_container("sm_80", "compute_80"))
     assert shop.only_finding("gpu/ptx-only", wheel, "-r", "wheelsmith.toml")["severity"] == "error"
 

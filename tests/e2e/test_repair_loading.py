@@ -61,7 +61,8 @@ def test_nvidias_libraries_are_bundled_byte_for_byte(shop, path):
     shutil.rmtree(shop.folder / "host")
     assert members(repaired)["pkg.libs/libcublas.so.13"] == original
     assert shop.call(shop.install(repaired) / "pkg/three.so", "three") == 3
-    assert "edited pkg/three.so: " in done.stderr and "edited pkg.libs/libcublas" not in done.stderr
+    assert "edited pkg/three.so: " in done.stderr
+    assert "edited pkg.libs/libcublas" not in done.stderr
     assert shop.checks(repaired) == set()
 
 
