@@ -30,11 +30,13 @@ find_library(Capstone_LIBRARY capstone REQUIRED)
 
 include(cmake/MockDriver.cmake)
 include(cmake/ShippedFiles.cmake)
+include(cmake/UnityBuild.cmake)
 
 # An object library, so that the linker keeps validators, which register themselves.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp validators/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
 add_library(core OBJECT ${sources} ${shipped_files_source})
+compile_by_folder(core ${sources})
 add_dependencies(core mock-amdgpu)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC

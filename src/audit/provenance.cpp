@@ -11,7 +11,7 @@
 namespace wheelsmith::audit {
 namespace {
 
-using Kind = Provider::Kind;
+using ProviderKind = Provider::Kind;
 using Route = elf::Link::Route;
 
 /// The requirement that installs a vendor's wheel, by name or through an umbrella package; one outside any
@@ -80,7 +80,7 @@ Provider from_host(const Subject& wheel, const std::string& name) {
   if (wheel.policy.vendors.is(policy::Role::Driver, name)) where = "the host's GPU driver";
   if (wheel.policy.vendors.is(policy::Role::Interpreter, name))
     where = "the host's Python, if it has a shared library";
-  return {.kind = Kind::Host, .where = where};
+  return {.kind = ProviderKind::Host, .where = where};
 }
 
 Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::Object& library) {
@@ -89,15 +89,15 @@ Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::
   const bool is_own = &owner == &wheel.facts;
   if (!is_own && !contains(wheel.required, &owner)) {
     const std::string where = fmt("{} of {} {}", path, owner.name->project(), owner.name->version_text);
-    if (contains(wheel.required_with_extras, &owner)) return {.kind = Kind::Extra, .where = where};
-    return {.kind = Kind::Undeclared,
+    if (contains(wheel.required_with_extras, &owner)) return {.kind = ProviderKind::Extra, .where = where};
+    return {.kind = ProviderKind::Undeclared,
             .where = where,
             .hint = fmt("require a range of {} that includes this version", owner.name->project())};
   }
   if (link.route != Route::Missing)
-    return {.kind = Kind::Wheel, .where = fmt("{}, {}", path, describe(link.route))};
-  return {.kind = is_preloaded(wheel, link, split_once(path, "/").first, is_own) ? Kind::Preloaded
-                                                                                 : Kind::Unreachable,
+    return {.kind = ProviderKind::Wheel, .where = fmt("{}, {}", path, describe(link.route))};
+  return {.kind = is_preloaded(wheel, link, split_once(path, "/").first, is_own) ? ProviderKind::Preloaded
+                                                                                 : ProviderKind::Unreachable,
           .where = path,
           .hint = "add the RPATH entry " + wheel::origin_entry(link.from.path, folder_of(library.path))};
 }
@@ -122,17 +122,18 @@ Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::
     }
     const std::string where = fmt("{} of {}", home.folder, requirement->name);
     if (!requirement->may_apply({{"extra", ""}})) {
-      if (best.kind == Kind::Nobody) best = {.kind = Kind::Extra, .where = where};
+      if (best.kind == ProviderKind::Nobody) best = {.kind = ProviderKind::Extra, .where = where};
     } else if (on_path) {
-      return {.kind = Kind::Wheel, .where = where + ", by the search path"};
+      return {.kind = ProviderKind::Wheel, .where = where + ", by the search path"};
     } else {
-      best = {.kind = is_preloaded(wheel, link, home.folder, false) ? Kind::Preloaded : Kind::Unreachable,
+      best = {.kind = is_preloaded(wheel, link, home.folder, false) ? ProviderKind::Preloaded
+                                                                    : ProviderKind::Unreachable,
               .where = where,
               .hint = "add the RPATH entry " +
                       wheel::origin_entry(link.from.path, wheel::installed_path(home.folder))};
     }
   }
-  if (best.kind == Kind::Nobody && expected.size() + possible.size() > 0) {
+  if (best.kind == ProviderKind::Nobody && expected.size() + possible.size() > 0) {
     best.hint = fmt("add {} to the dependencies, or bundle the library",
                     join(expected.empty() ? possible : expected, " or "));
   }
@@ -150,18 +151,18 @@ Provider provider_of(const Subject& wheel, const elf::Link& link) {
   if (const auto elsewhere = wheel.site.find_by_name(link.name, link.from))
     return from_installed(wheel, link, *elsewhere);
   if (wheel.policy.vendors.is_plug_in(link.from.path)) {
-    return {.kind = Kind::PlugIn, .where = "the host, if this plug-in is to be used"};
+    return {.kind = ProviderKind::PlugIn, .where = "the host, if this plug-in is to be used"};
   }
   const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(link.name);
   Provider known = runtime ? from_vendor(wheel, link, *runtime) : Provider();
-  if (known.kind != Kind::Nobody) return known;
+  if (known.kind != ProviderKind::Nobody) return known;
   const Strings candidates = uninspected_providers(wheel, link, comes_with_frameworks(wheel, link.name));
   if (candidates.empty()) return known;
   const policy::Runtime* framework = framework_imported_first(wheel, link);
   if (framework && comes_with_frameworks(wheel, link.name) &&
       contains(candidates, framework->wheels.at(0).package))
-    return {.kind = Kind::Preloaded, .where = fmt("{} or its dependencies", framework->name)};
-  return {.kind = Kind::Uninspected, .where = abridged(candidates, 3)};
+    return {.kind = ProviderKind::Preloaded, .where = fmt("{} or its dependencies", framework->name)};
+  return {.kind = ProviderKind::Uninspected, .where = abridged(candidates, 3)};
 }
 
 bool is_header_of_known_dependency(const Subject& wheel, const std::string& include) {

@@ -7,12 +7,12 @@
 namespace wheelsmith {
 namespace {
 
-using Json = nlohmann::json;
-constexpr size_t deepest_nesting = 64;
+using PlainJson = nlohmann::json;
+constexpr size_t deepest_msgpack = 64;
 constexpr size_t most_values = 2'000'000;
 
 /// Takes the parser's events, because only so can foreign input be stopped before it exhausts the stack.
-class TreeBuilder : public Json::json_sax_t {
+class TreeBuilder : public PlainJson::json_sax_t {
  public:
   Value result;
 
@@ -37,7 +37,8 @@ class TreeBuilder : public Json::json_sax_t {
     return add(std::move(items));
   }
 
-  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
+  bool parse_error(size_t /*position*/, const std::string& /*token*/,
+                   const PlainJson::exception& error) override {
     fail("not valid MessagePack: {}", error.what());
   }
 
@@ -48,7 +49,7 @@ class TreeBuilder : public Json::json_sax_t {
   };
 
   bool open() {
-    if (open_.size() == deepest_nesting) fail("MessagePack nested more than {} levels deep", deepest_nesting);
+    if (open_.size() == deepest_msgpack) fail("MessagePack nested more than {} levels deep", deepest_msgpack);
     open_.emplace_back();
     return true;
   }
@@ -77,7 +78,7 @@ class TreeBuilder : public Json::json_sax_t {
 
 Value parse_msgpack(std::string_view bytes) {
   TreeBuilder builder;
-  Json::sax_parse(bytes, &builder, Json::input_format_t::msgpack, /*strict=*/false);
+  PlainJson::sax_parse(bytes, &builder, PlainJson::input_format_t::msgpack, /*strict=*/false);
   return std::move(builder.result);
 }
 

@@ -13,7 +13,7 @@
 namespace wheelsmith {
 namespace {
 
-constexpr int deepest_nesting = 64;
+constexpr int deepest_toml = 64;
 
 Value convert(const toml::node& node, const std::string& file, int depth);
 
@@ -41,7 +41,7 @@ Value convert_unplaced(const toml::node& node, const std::string& file, int dept
 }
 
 Value convert(const toml::node& node, const std::string& file, int depth) {
-  if (depth > deepest_nesting) fail("{}: it is nested deeper than {} levels", file, deepest_nesting);
+  if (depth > deepest_toml) fail("{}: it is nested deeper than {} levels", file, deepest_toml);
   return convert_unplaced(node, file, depth).placed({.file = file, .line = node.source().begin.line});
 }
 
@@ -71,7 +71,7 @@ void require_shallow_keys(std::string_view text, const std::string& file) {
     surplus += std::max<std::ptrdiff_t>(unquoted_dots_in(line) - usual_dots, 0);
   if (surplus > most_dots)
     fail("{}: its lines have so many dots that keys could be nested deeper than {} levels", file,
-         deepest_nesting);
+         deepest_toml);
 }
 
 bool is_section(const Value& value) {

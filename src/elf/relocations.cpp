@@ -31,9 +31,9 @@ Kind kind_of(std::uint16_t machine, std::uint32_t type) {
   }
 }
 
-void read_table(const ByteSource& file, const Layout& layout, std::uint64_t address_tag,
-                std::uint64_t size_tag, bool has_addends,
-                const std::function<void(const Relocation&)>& visit) {
+void read_relocation_table(const ByteSource& file, const Layout& layout, std::uint64_t address_tag,
+                           std::uint64_t size_tag, bool has_addends,
+                           const std::function<void(const Relocation&)>& visit) {
   const auto address = layout.dynamic_value(address_tag);
   const std::uint64_t size = layout.dynamic_value(size_tag).value_or(0);
   if (!address || size == 0) return;
@@ -61,9 +61,10 @@ void read_table(const ByteSource& file, const Layout& layout, std::uint64_t addr
 
 void for_each_relocation(const ByteSource& file, const Layout& layout,
                          const std::function<void(const Relocation&)>& visit) {
-  read_table(file, layout, DT_RELA, DT_RELASZ, true, visit);
-  read_table(file, layout, DT_REL, DT_RELSZ, false, visit);
-  read_table(file, layout, DT_JMPREL, DT_PLTRELSZ, layout.dynamic_value(DT_PLTREL) == DT_RELA, visit);
+  read_relocation_table(file, layout, DT_RELA, DT_RELASZ, true, visit);
+  read_relocation_table(file, layout, DT_REL, DT_RELSZ, false, visit);
+  read_relocation_table(file, layout, DT_JMPREL, DT_PLTRELSZ, layout.dynamic_value(DT_PLTREL) == DT_RELA,
+                        visit);
 }
 
 }  // namespace wheelsmith::elf

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view magic = "KPAK";
 constexpr std::string_view target_placeholder = "@GFXARCH@";
 constexpr std::uint64_t header_size = 16;
-constexpr std::uint64_t largest_table = 32 * mebibyte;
+constexpr std::uint64_t largest_contents_table = 32 * mebibyte;
 constexpr std::uint64_t largest_reference = 65536;
 
 }  // namespace
@@ -25,7 +25,7 @@ KernelPack KernelPack::read(const ByteSource& file) {
   if (const std::uint32_t version = in.u32(); version != 1) fail("it has the unknown version {}", version);
   const std::uint64_t start = in.u64();
   if (start >= file.size()) fail("it is cut short");
-  const Value table = parse_msgpack(file.bytes(start, std::min(file.size() - start, largest_table)));
+  const Value table = parse_msgpack(file.bytes(start, std::min(file.size() - start, largest_contents_table)));
   if (table.kind() != Value::Kind::Table || table["toc"].kind() != Value::Kind::Table)
     fail("it has no table of contents");
 

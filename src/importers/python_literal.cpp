@@ -9,7 +9,7 @@
 namespace wheelsmith::importers {
 namespace {
 
-using Kind = PythonToken::Kind;
+using TokenKind = PythonToken::Kind;
 
 class Reader {
  public:
@@ -32,7 +32,7 @@ class Reader {
     if (!tokens_[next_].is(name) || tokens_[next_].column != 0) return false;
     size_t sign = next_ + 1;
     const bool is_annotated = tokens_[sign].is(":");
-    while (is_annotated && !tokens_[sign].is("=") && tokens_[sign].kind != Kind::StatementEnd) ++sign;
+    while (is_annotated && !tokens_[sign].is("=") && tokens_[sign].kind != TokenKind::StatementEnd) ++sign;
     if (!tokens_[sign].is("=")) return false;
     next_ = sign + 1;
     return true;
@@ -40,7 +40,7 @@ class Reader {
 
   /// Passes over comments, and keeps them for the strings that they are about.
   const PythonToken& peek() {
-    for (; tokens_[next_].kind == Kind::Comment; ++next_) {
+    for (; tokens_[next_].kind == TokenKind::Comment; ++next_) {
       const auto& [kind, text, line, column] = tokens_[next_];
       if (line == line_of_last_string_) {
         result_.comments_beside[line] = text;
@@ -61,7 +61,7 @@ class Reader {
   std::string strings() {
     if (!block_.empty()) result_.comments_above[peek().line] = join(std::exchange(block_, {}), " ");
     std::string text;
-    for (; peek().kind == Kind::String; ++next_) {
+    for (; peek().kind == TokenKind::String; ++next_) {
       text += tokens_[next_].text;
       line_of_last_string_ = tokens_[next_].line;
     }
@@ -88,7 +88,7 @@ class Reader {
 
   Value value() {
     const Place place = {.file = file_, .line = peek().line};
-    if (peek().kind == Kind::String) return Value(strings()).placed(place);
+    if (peek().kind == TokenKind::String) return Value(strings()).placed(place);
     for (const auto& [opener, closer] : {std::pair("{", "}"), {"[", "]"}, {"(", ")"}}) {
       if (accept(opener)) return collection(closer).placed(place);
     }

@@ -9,7 +9,7 @@
 namespace wheelsmith::importers {
 namespace {
 
-using Kind = PythonToken::Kind;
+using TokenKind = PythonToken::Kind;
 using Tokens = std::span<const PythonToken>;
 
 /// Grows with depth too, so that one limit keeps both memory and recursion in bounds.
@@ -52,9 +52,10 @@ Tokens take_brackets(Tokens& tokens) {
   return inside;
 }
 
-class Reader {
+class SettingsReader {
  public:
-  Reader(Value constants, std::string file) : variables_(std::move(constants)), file_(std::move(file)) {}
+  SettingsReader(Value constants, std::string file)
+      : variables_(std::move(constants)), file_(std::move(file)) {}
 
   void read_statement(Tokens statement) {
     std::erase_if(blocks_, [&](const Block& block) { return block.column > statement[0].column; });
@@ -101,7 +102,7 @@ class Reader {
 
   void assign_each(Tokens targets, const Value& value) {
     for (const Tokens target : split_at(targets, ",")) {
-      if (!target.empty() && target[0].kind == Kind::Name) assign(target[0], value);
+      if (!target.empty() && target[0].kind == TokenKind::Name) assign(target[0], value);
     }
   }
 
@@ -115,7 +116,8 @@ class Reader {
       sides.pop_back();
       // `a, b = ...` and `a[0] = ...` leave them unknown.
       for (const Tokens side : sides) assign_each(side, side.size() == 1 ? value : Value());
-    } else if (name.kind == Kind::Name && statement[1].kind == Kind::Sign && !statement[1].is("(")) {
+    } else if (name.kind == TokenKind::Name && statement[1].kind == TokenKind::Sign &&
+               !statement[1].is("(")) {
       assign(name, apply_operator("+", variables_[name.text], what_is_added(statement)));
     }
   }
@@ -187,7 +189,7 @@ class Reader {
     if (first.is_string()) {
       Value text = "";
       for (; !tokens.empty() && tokens[0].is_string(); tokens = tokens.subspan(1)) {
-        const bool is_format = tokens[0].kind == Kind::FormatString;
+        const bool is_format = tokens[0].kind == TokenKind::FormatString;
         text = weighed(apply_operator(
             "+", text, is_format ? with_braces_filled(tokens[0].text, variables_) : tokens[0].text));
       }
@@ -195,7 +197,7 @@ class Reader {
     }
     tokens = tokens.subspan(1);
     if (first.is("True") || first.is("False")) return first.is("True");
-    return first.kind == Kind::Number ? Value(parse_number(first.text)) : variables_[first.text];
+    return first.kind == TokenKind::Number ? Value(parse_number(first.text)) : variables_[first.text];
   }
 
   Value suffix(const Value& object, Tokens& tokens) {
@@ -218,10 +220,10 @@ class Reader {
 }  // namespace
 
 Value read_python_settings(std::vector<PythonToken> tokens, const Value& constants, const std::string& file) {
-  std::erase_if(tokens, [](const PythonToken& token) { return token.kind == Kind::Comment; });
-  Reader reader(constants, file);
+  std::erase_if(tokens, [](const PythonToken& token) { return token.kind == TokenKind::Comment; });
+  SettingsReader reader(constants, file);
   for (auto start = tokens.begin(); start != tokens.end(); ++start) {
-    const auto end = std::ranges::find(start, tokens.end(), Kind::StatementEnd, &PythonToken::kind);
+    const auto end = std::ranges::find(start, tokens.end(), TokenKind::StatementEnd, &PythonToken::kind);
     if (start != end) reader.read_statement({start, end});
     start = end;
   }

@@ -7,7 +7,7 @@
 namespace wheelsmith::importers {
 namespace {
 
-using Kind = PythonToken::Kind;
+using TokenKind = PythonToken::Kind;
 
 constexpr int deepest_nesting = 32;
 
@@ -44,18 +44,18 @@ class Tokenizer {
     token.text = in_.take_while([&](char c) { return is_word_character(c) || (is_number && c == '.'); });
     if (const std::string prefix = lower(token.text);
         (in_.peek() == '"' || in_.peek() == '\'') && prefix.find_first_not_of("bfru") == std::string::npos) {
-      token.kind = prefix.contains('f') ? Kind::FormatString : Kind::String;
+      token.kind = prefix.contains('f') ? TokenKind::FormatString : TokenKind::String;
       token.text = read_string(prefix.contains('r'));
     } else if (!token.text.empty()) {
-      token.kind = is_number ? Kind::Number : Kind::Name;
+      token.kind = is_number ? TokenKind::Number : TokenKind::Name;
     } else if (in_.accept("#")) {
-      token.kind = Kind::Comment;
+      token.kind = TokenKind::Comment;
       token.text = trim(in_.take_until("\n"));
     } else {
-      token.kind = Kind::Sign;
+      token.kind = TokenKind::Sign;
       token.text = read_sign();
     }
-    is_in_statement_ = is_in_statement_ || token.kind != Kind::Comment;
+    is_in_statement_ = is_in_statement_ || token.kind != TokenKind::Comment;
     tokens_.push_back(std::move(token));
   }
 

@@ -26,7 +26,7 @@ bool is_shared(const pep::WheelName& name, const recipe::Cell& cell) {
   return serves_several_pythons(name) || cell.is_on_stable_abi();
 }
 
-Strings commands_of(const recipe::TestSettings& test) {
+Strings test_commands(const recipe::TestSettings& test) {
   Strings commands = {test.driver};
   for (const recipe::SmokeCheck& check : test.smoke) {
     append(commands, Strings{check.command, check.code});
@@ -186,7 +186,7 @@ Value CellRun::run_tests(unsigned jobs) {
   request.folder = stages_->folder() / "test";
   request.jobs = jobs;
   request.may_await_gpu = true;
-  const NamedFiles named(commands_of(cell.test));
+  const NamedFiles named(test_commands(cell.test));
   const testing::Result& tested =
       result_.tested.emplace(testing::test(request, shared_->provisioner, stages_->log()));
   const store::TestRun run = test_run_of(request, tested);

@@ -8,8 +8,8 @@ namespace wheelsmith::recipe {
 namespace {
 
 SmokeCheck read_smoke_check(const Value& table) {
-  const auto given = [&](const Strings& keys) {
-    return std::ranges::count_if(keys, [&](const std::string& key) { return !table[key].text().empty(); });
+  const auto given = [&](const Strings& names) {
+    return std::ranges::count_if(names, [&](const std::string& key) { return !table[key].text().empty(); });
   };
   const auto actions = given({"run", "python", "script"});
   if (actions > 1 || actions + given({"extension"}) == 0)

@@ -24,7 +24,7 @@ bool uses_rtld_global(const RepairContext& context) {
   });
 }
 
-std::string describe(const std::string& path, const Strings& symbols) {
+std::string describe_symbols(const std::string& path, const Strings& symbols) {
   return fmt("{} needs {}, which nothing that it loads defines", wheel::shown_path(path),
              abridged(symbols, 3));
 }
@@ -80,9 +80,9 @@ void check_symbols(const RepairContext& context, const Closure& closure, Plan& p
     by_outcome[model.outcome_of(each, *hints)][each.user.path].push_back(name);
   }
   for (const auto& [path, symbols] : by_outcome[LinkModel::Outcome::MayFail])
-    plan.notes.push_back(describe(path, symbols));
+    plan.notes.push_back(describe_symbols(path, symbols));
   const Strings failures = mapped(by_outcome[LinkModel::Outcome::Fails],
-                                  [](const auto& file) { return describe(file.first, file.second); });
+                                  [](const auto& file) { return describe_symbols(file.first, file.second); });
   if (!failures.empty()) {
     fail<Rejected>(
         "it would not load:\n  {}\nLink what has these symbols; or, if something else loads it first, name "

@@ -31,7 +31,7 @@ Element element_for_test(const testing::Case& test) {
   return element_for(test, group.substr(0, group.size() - 1), test.id.substr(last + 2));
 }
 
-Element suite_for(const testing::Result& result) {
+Element test_suite_for(const testing::Result& result) {
   std::vector<Element> cases = mapped(result.tests, element_for_test);
   // Checks that pass would only blur the suite's own counts.
   for (const testing::Case& check : result.checks) {
@@ -51,7 +51,7 @@ Element suite_for(const testing::Result& result) {
 std::string test_junit(const TestResults& results) {
   return to_xml({.name = "testsuites",
                  .attributes = {{"name", "wheelsmith test"}},
-                 .children = mapped(results, suite_for)});
+                 .children = mapped(results, test_suite_for)});
 }
 
 }  // namespace wheelsmith::report

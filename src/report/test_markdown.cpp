@@ -40,7 +40,7 @@ std::string item_for(const Case* test) {
          (test->hint.empty() ? "" : "\n" + block(test->hint));
 }
 
-std::string section(const std::string& heading, const Strings& items) {
+std::string markdown_section(const std::string& heading, const Strings& items) {
   return items.empty() ? "" : fmt("\n**{} ({})**\n\n{}", heading, items.size(), list(items));
 }
 
@@ -50,17 +50,19 @@ std::string details_of(const Result& result) {
   const auto first_line = [](const std::string& text) { return code(split_once(text, "\n").first); };
   return fmt("\n<details{}><summary>{}</summary>\n", result.ok() ? "" : " open",
              Html(printable(title_of(result))).markup()) +
-         section("Problems", mapped(result.problems, first_line)) +
-         section(result.is_recheck ? "Still failing" : "Failed", tests(Outcome::Failed)) +
-         (result.is_recheck ? section("Now passing", tests(Outcome::Passed)) : "") +
-         section("Flaky", tests(Outcome::Flaky)) +
-         section("Checks", mapped(checks,
-                                  [](const Case* check) {
-                                    return fmt("{}: {}", replace_all(name_of(check->outcome), "_", " "),
-                                               item_for(check));
-                                  })) +
-         section("Not run", tests(Outcome::NotRun)) + section("Skipped", tests(Outcome::Skipped)) +
-         section("Skips that match no test", mapped(result.unused_skips, code)) +
+         markdown_section("Problems", mapped(result.problems, first_line)) +
+         markdown_section(result.is_recheck ? "Still failing" : "Failed", tests(Outcome::Failed)) +
+         (result.is_recheck ? markdown_section("Now passing", tests(Outcome::Passed)) : "") +
+         markdown_section("Flaky", tests(Outcome::Flaky)) +
+         markdown_section("Checks", mapped(checks,
+                                           [](const Case* check) {
+                                             return fmt("{}: {}",
+                                                        replace_all(name_of(check->outcome), "_", " "),
+                                                        item_for(check));
+                                           })) +
+         markdown_section("Not run", tests(Outcome::NotRun)) +
+         markdown_section("Skipped", tests(Outcome::Skipped)) +
+         markdown_section("Skips that match no test", mapped(result.unused_skips, code)) +
          fmt("\nSHA-256: `{}`\n\n</details>\n", result.sha256);
 }
 

@@ -50,7 +50,7 @@ std::string by_reason(const std::vector<const Case*>& tests) {
 
 std::string list_of(const Strings& items) { return items.empty() ? "" : indented(join(items, "\n"), "  "); }
 
-std::string checks_text(const Result& result, const Style& style) {
+std::string wheel_checks_text(const Result& result, const Style& style) {
   std::string text;
   for (const Case& check : result.checks) {
     const std::string word = fmt("{:8}", replace_all(name_of(check.outcome), "_", " "));
@@ -63,7 +63,7 @@ std::string checks_text(const Result& result, const Style& style) {
   return text;
 }
 
-std::string wheel_text(const Result& result, const Style& style) {
+std::string tested_wheel_text(const Result& result, const Style& style) {
   const auto failed = result.tests_that(Outcome::Failed);
   std::string text =
       style.bold(printable(result.wheel)) +
@@ -71,7 +71,7 @@ std::string wheel_text(const Result& result, const Style& style) {
            ? ""
            : fmt(" ({}, Python {}{})", printable(result.variant), result.python,
                  result.against.is_null() ? "" : ", " + printable(recipe::against_text(result.against)))) +
-      "\n" + checks_text(result, style) +
+      "\n" + wheel_checks_text(result, style) +
       section(style.yellow("Skipped"), by_reason(result.tests_that(Outcome::Skipped))) +
       section(style.yellow("Not run"), by_reason(result.tests_that(Outcome::NotRun))) +
       section(style.yellow("Flaky: these failed, and passed when run again"),
@@ -129,7 +129,7 @@ std::string failure_groups_text(const TestResults& results, const Style& style) 
 
 std::string test_text(const TestResults& results, const Style& style) {
   std::string text =
-      join(mapped(results, [&](const Result& result) { return wheel_text(result, style); }), "\n");
+      join(mapped(results, [&](const Result& result) { return tested_wheel_text(result, style); }), "\n");
   if (results.size() == 1) return text;
   return fmt("{}\n{}{} of {} passed\n", text, failure_groups_text(results, style),
              std::ranges::count_if(results, &Result::ok), count_of(results.size(), "wheel"));

@@ -13,7 +13,7 @@
 namespace wheelsmith::sys {
 namespace {
 
-constexpr int most_attempts = 4;
+constexpr int most_download_attempts = 4;
 
 struct Transfer {
   File* into;
@@ -43,7 +43,7 @@ int on_progress(void* state, curl_off_t total, curl_off_t /*done*/, curl_off_t /
   return interrupting_signal();
 }
 
-struct Attempt {
+struct DownloadAttempt {
   CURLcode code;
   long status = 0;
 
@@ -58,7 +58,7 @@ struct Attempt {
   }
 };
 
-Attempt attempt_download(const std::string& url, File& into, Progress& progress) {
+DownloadAttempt attempt_download(const std::string& url, File& into, Progress& progress) {
   Transfer transfer = {.into = &into,
                        .progress = &progress,
                        .label = std::string(base_name(url_for_display(url))),
@@ -75,7 +75,7 @@ Attempt attempt_download(const std::string& url, File& into, Progress& progress)
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
 
-  Attempt attempt = {.code = curl_easy_perform(curl)};
+  DownloadAttempt attempt = {.code = curl_easy_perform(curl)};
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &attempt.status);
   progress.advance(transfer.label, into.size(), into.size());
   throw_if_interrupted();
@@ -87,13 +87,13 @@ Attempt attempt_download(const std::string& url, File& into, Progress& progress)
 
 void download(const std::string& url, File& into, Progress& progress) {
   for (int tries = 1;; ++tries) {
-    Attempt attempt = attempt_download(url, into, progress);
+    DownloadAttempt attempt = attempt_download(url, into, progress);
     if (attempt.cannot_resume()) {
       into.clear();
       attempt = attempt_download(url, into, progress);
     }
     if (attempt.code == CURLE_OK) return;
-    if (!attempt.is_retryable() || tries == most_attempts)
+    if (!attempt.is_retryable() || tries == most_download_attempts)
       fail_because(attempt.is_retryable() || attempt.code == CURLE_COULDNT_RESOLVE_HOST ||
                            attempt.code == CURLE_COULDNT_CONNECT
                        ? Cause::Network

@@ -13,7 +13,7 @@ constexpr std::string_view way_out =
     "install ROCm and set ROCM_PATH, or name AMD's SDK with --rocm-index or --rocm-tarball";
 
 /// Why a ROCm will not do for the variant; empty if it will.
-std::string misfit(const GpuToolkit& rocm, const recipe::Variant& variant) {
+std::string rocm_misfit(const GpuToolkit& rocm, const recipe::Variant& variant) {
   if (!sys::is_file(rocm.compiler.front()) || hip_version(rocm.headers).empty())
     return "it has no bin/hipcc, or no HIP headers";
   if (rocm.root == "/usr")
@@ -37,7 +37,7 @@ std::optional<GpuToolkit> find_own(const recipe::Variant& variant, const Provisi
   const Value& settings = provisioner.settings("rocm");
   for (const fs::path& root : installations(settings, variant.toolkit)) {
     GpuToolkit rocm = describe_rocm(root, settings);
-    if (const std::string reason = misfit(rocm, variant); !reason.empty()) {
+    if (const std::string reason = rocm_misfit(rocm, variant); !reason.empty()) {
       passed_over.push_back(fmt("{}: {}", root, reason));
       continue;
     }
@@ -110,13 +110,14 @@ GpuToolkit stand_in(const recipe::Variant& variant, const Provisioner& provision
   return rocm;
 }
 
-GpuToolkit provision(const recipe::Variant& variant, const Provisioner& provisioner, Strings& passed_over) {
+GpuToolkit provision_rocm(const recipe::Variant& variant, const Provisioner& provisioner,
+                          Strings& passed_over) {
   if (variant.rocm.source == Source::System)
     fail("this machine has no fitting ROCm{}\nTo go on, {}",
          passed_over.empty() ? "" : ":\n" + join(passed_over, "\n"), way_out);
   const bool is_sdk = variant.rocm.source == Source::Sdk;
   GpuToolkit rocm = is_sdk ? get_rocm_sdk(variant, provisioner) : stand_in(variant, provisioner, passed_over);
-  if (const std::string reason = misfit(rocm, variant); !reason.empty())
+  if (const std::string reason = rocm_misfit(rocm, variant); !reason.empty())
     fail("{} does not fit the variant {}: {}", is_sdk ? "AMD's SDK" : "the stand-in ROCm", variant.name,
          reason);
   return rocm;
@@ -206,7 +207,7 @@ GpuToolkit find_rocm(const recipe::Variant& variant, const Provisioner& provisio
   const bool may_be_own = variant.rocm.source == Source::Auto || variant.rocm.source == Source::System;
   const std::optional<GpuToolkit> own =
       may_be_own ? find_own(variant, provisioner, passed_over) : std::nullopt;
-  GpuToolkit rocm = own ? *own : provision(variant, provisioner, passed_over);
+  GpuToolkit rocm = own ? *own : provision_rocm(variant, provisioner, passed_over);
   rocm.tools.front().passed_over = passed_over;
   warn_of_unknown_targets(rocm, variant, provisioner.policy().vendors);
   return rocm;

@@ -10,25 +10,27 @@
 namespace wheelsmith::wheel {
 namespace {
 
-using Kind = RecordDifference::Kind;
+using DifferenceKind = RecordDifference::Kind;
 
 std::optional<RecordDifference> compare_row(const pep::RecordRow& row, const Member& member) {
-  const auto differs = [&](Kind kind, std::string detail) {
+  const auto differs = [&](DifferenceKind kind, std::string detail) {
     return RecordDifference{.kind = kind, .path = row.path, .detail = std::move(detail)};
   };
   const auto [algorithm, digest] = split_once(row.hash, "=");
-  if (digest.empty()) return differs(Kind::Unhashed, "RECORD gives no hash for it");
+  if (digest.empty()) return differs(DifferenceKind::Unhashed, "RECORD gives no hash for it");
   if (algorithm != "sha256" &&
       (algorithm == "md5" || algorithm == "sha1" || !sys::Hasher::knows(algorithm))) {
-    return differs(Kind::Unhashed, fmt("RECORD hashes it with '{}', which wheels may not use", algorithm));
+    return differs(DifferenceKind::Unhashed,
+                   fmt("RECORD hashes it with '{}', which wheels may not use", algorithm));
   }
   const std::string_view unpadded = std::string_view(row.hash).substr(0, row.hash.find_last_not_of('=') + 1);
   if (unpadded != member.measured_hash) {
-    return differs(Kind::Changed,
+    return differs(DifferenceKind::Changed,
                    fmt("RECORD says {}, but the content has {}", row.hash, member.measured_hash));
   }
   if (!row.size.empty() && parse_number(row.size) != member.size) {
-    return differs(Kind::Changed, fmt("RECORD says {} bytes, but the content has {}", row.size, member.size));
+    return differs(DifferenceKind::Changed,
+                   fmt("RECORD says {} bytes, but the content has {}", row.size, member.size));
   }
   return std::nullopt;
 }
@@ -48,7 +50,7 @@ std::vector<RecordDifference> compare_with_record(const Facts& facts) {
     if (row.path.ends_with('/') || is_record_or_signature(facts, row.path)) continue;
     const Member* member = facts.member(row.path);
     if (!member) {
-      differences.push_back({.kind = Kind::Absent,
+      differences.push_back({.kind = DifferenceKind::Absent,
                              .path = row.path,
                              .detail = "RECORD lists it, but the archive does not have it"});
     } else if (const auto difference = compare_row(row, *member); difference && member->damage.empty()) {
@@ -58,7 +60,7 @@ std::vector<RecordDifference> compare_with_record(const Facts& facts) {
   for (const Member& member : facts.members) {
     if (member.is_folder() || listed.contains(member.name) || is_record_or_signature(facts, member.name))
       continue;
-    differences.push_back({.kind = Kind::Unlisted,
+    differences.push_back({.kind = DifferenceKind::Unlisted,
                            .path = member.name,
                            .detail = "the archive has it, but RECORD does not list it"});
   }

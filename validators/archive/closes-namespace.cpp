@@ -1,7 +1,7 @@
 #include "audit/validator.hpp"
 #include "wheel/python_source.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 bool has_part_in(const wheel::Facts& other, const std::string& folder) {
@@ -37,4 +37,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

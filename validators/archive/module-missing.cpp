@@ -3,7 +3,7 @@
 #include "audit/validator.hpp"
 #include "pep/name.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 using Reach = ImportGraph::Reach;
@@ -38,4 +38,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

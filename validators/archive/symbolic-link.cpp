@@ -1,7 +1,7 @@
 #include "audit/validator.hpp"
 #include "sys/stat.h"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
@@ -21,4 +21,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

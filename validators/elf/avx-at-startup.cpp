@@ -2,7 +2,7 @@
 #include "wheel/code_traits.hpp"
 #include "wheel/link_model.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// The package chooses such a file after its own test of the CPU.
@@ -42,4 +42,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -1,7 +1,7 @@
 #include "audit/validator.hpp"
 #include "wheel/link_model.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// glibc's default reserve, and what aligning it can add.
@@ -57,4 +57,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

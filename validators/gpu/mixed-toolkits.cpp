@@ -1,7 +1,7 @@
 #include "audit/validator.hpp"
 #include "wheel/link_model.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check_scope(const Subject& wheel, const wheel::LoadScope& scope, Observations& found) {
@@ -42,4 +42,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -1,7 +1,7 @@
 #include "audit/coverage.hpp"
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
@@ -34,4 +34,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -1,7 +1,7 @@
 #include "audit/coverage.hpp"
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 bool is_unknown_to(const wheel::Member& library, const gpu::Target& target) {
@@ -56,4 +56,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -2,7 +2,7 @@
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 Strings toolkits_of(const Subject& wheel, const std::string& library) {
@@ -82,4 +82,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -3,7 +3,7 @@
 #include "audit/validator.hpp"
 #include "pep/name.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// As "a.b" for a/b.py and a/b.abi3.so, and every folder, since any is a namespace package.
@@ -89,4 +89,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -1,7 +1,7 @@
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check_binary(const Subject& wheel, const elf::Object& binary, const policy::Runtime& runtime,
@@ -65,4 +65,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

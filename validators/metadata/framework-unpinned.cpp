@@ -1,7 +1,7 @@
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check_framework(const Subject& wheel, const policy::Runtime& framework, Observations& found) {
@@ -40,4 +40,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -2,7 +2,7 @@
 #include "base/input_diagnostics.hpp"
 #include "pep/name.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 Strings problems_of_form(const pep::Headers& metadata) {
@@ -72,4 +72,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

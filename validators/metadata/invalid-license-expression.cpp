@@ -1,6 +1,6 @@
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 bool is_licence(std::string_view word, const policy::WordList& known) {
@@ -57,4 +57,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

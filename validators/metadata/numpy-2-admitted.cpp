@@ -2,7 +2,7 @@
 #include "audit/validator.hpp"
 #include "wheel/code_traits.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 using OldNumpy = wheel::CodeTraits::OldNumpy;
@@ -42,4 +42,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

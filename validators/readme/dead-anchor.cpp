@@ -1,7 +1,7 @@
 #include "audit/validator.hpp"
 #include "base/scanner.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// Renderers differ on emoji and other symbols, so only the ASCII part is compared.
@@ -48,4 +48,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

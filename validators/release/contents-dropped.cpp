@@ -1,6 +1,6 @@
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// Those that are gone, unless something new has the same last part.
@@ -45,4 +45,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

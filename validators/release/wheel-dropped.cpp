@@ -3,7 +3,7 @@
 #include "audit/validator.hpp"
 #include "policy/pythons.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Release& release, Observations& found) {
@@ -39,4 +39,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -2,7 +2,7 @@
 #include "audit/validator.hpp"
 #include "wheel/link_model.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 bool defines_init(const wheel::LoadScope& scope, const std::string& name) {
@@ -54,4 +54,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

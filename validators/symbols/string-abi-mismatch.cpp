@@ -2,7 +2,7 @@
 #include "audit/validator.hpp"
 #include "wheel/link_model.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
@@ -32,4 +32,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -2,7 +2,7 @@
 #include "audit/unresolved_symbols.hpp"
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// Other checks know why these symbols are undefined.
@@ -48,4 +48,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

@@ -1,7 +1,7 @@
 #include "audit/validator.hpp"
 #include "wheel/code_traits.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
@@ -23,4 +23,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

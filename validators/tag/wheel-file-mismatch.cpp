@@ -2,7 +2,7 @@
 
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// Some backends write a compressed set, such as "py2.py3-none-any", on one line.
@@ -94,4 +94,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check

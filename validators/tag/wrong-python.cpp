@@ -1,6 +1,6 @@
 #include "audit/validator.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::audit::this_check {
 namespace {
 
 /// "cp312" for "_c.cpython-312-x86_64-linux-gnu.so" or "_c.cp312-win_amd64.pyd", "abi3" for "_c.abi3.so".
@@ -95,4 +95,4 @@ const Registered registered({
 });
 
 }  // namespace
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::audit::this_check
