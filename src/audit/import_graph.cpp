@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "pep/entry_points.hpp"
 #include "wheel/site.hpp"
 
 namespace wheelsmith::audit {
@@ -37,19 +38,6 @@ bool is_private(const std::string& module) {
 
 std::string_view stem_of(std::string_view library) { return split_once(base_name(library), ".").first; }
 
-/// The modules behind the wheel's commands.
-Strings script_modules(std::string_view entry_points) {
-  Strings modules;
-  bool is_script = false;
-  for (const std::string_view line : mapped(lines(entry_points), trim)) {
-    if (line.starts_with('[')) is_script = line == "[console_scripts]" || line == "[gui_scripts]";
-    // A command that names an extra is meant to work only with it.
-    if (is_script && !line.contains('['))
-      modules.emplace_back(trim(split_once(split_once(line, "=").second, ":").first));
-  }
-  return modules;
-}
-
 }  // namespace
 
 ImportGraph::ImportGraph(const wheel::Facts& facts, const std::vector<const wheel::Facts*>& dependencies)
@@ -65,7 +53,9 @@ ImportGraph::ImportGraph(const wheel::Facts& facts, const std::vector<const whee
     if (is_outermost) run(module, turns_);
     if (!is_private(module)) run(module, public_turns_);
   }
-  for (const std::string& module : script_modules(facts.entry_points)) run(module, turns_);
+  for (const pep::Command& command : pep::commands_in(facts.entry_points)) {
+    if (!command.needs_an_extra) run(command.module, turns_);
+  }
   for (const auto& [module, member] : modules_) {
     if (!member->python) continue;
     for (const ImportStatement& statement : member->python->imports) record(module, statement);

@@ -17,7 +17,7 @@ const Strings& sections() {
   static const Strings names = {"packed",         "work",       "downloads", "git",          "conda",
                                 "conda-packages", "debian",     "wheels",    "environments", "unpacked",
                                 "ccache",         "toolchains", "cross",     "probes",       "shipped",
-                                "containers",     "hashes",     "copies",    "written"};
+                                "containers",     "hashes",     "copies",    "written",      "packages"};
   return names;
 }
 

@@ -87,8 +87,11 @@ CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
   sys::run_to("make a virtual environment", command(argv));
 }
 
-fs::path CleanRoom::site_packages() const {
-  return environment() / "lib" / ("python" + wheel_->python.text()) / "site-packages";
+toolchain::Installer CleanRoom::installer() const {
+  return {.cache = wheel_->provisioner.fetcher().cache,
+          .environment = environment(),
+          .python = wheel_->python,
+          .interpreter = (foreign_ ? folder() : environment()) / "bin/python"};
 }
 
 fs::path CleanRoom::headers() const {
@@ -162,12 +165,9 @@ void CleanRoom::install_wheel() {
       fail("--with gives {} {}, but this test is with {}; name the version with --against", against.package,
            found->second.text(), against.version);
   }
+  Paths dependencies;
   try {
-    append(
-        wheels,
-        fetch_wheels(
-            host_, {.requirements = dependencies_, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-            wheel_->provisioner.with_indexes(wheel_->request.indexes)));
+    dependencies = fetch(dependencies_);
   } catch (const Error& error) {
     if (!requires_sdk(*wheel_) || !sdk_index(*wheel_).empty()) throw;
     fail_because(
@@ -175,15 +175,20 @@ void CleanRoom::install_wheel() {
         "{}\nThe wheel requires AMD's SDK. Name its pip index with --rocm-index or the recipe's rocm.index",
         error.what());
   }
-  add(wheels);
+  install_with_pip(wheels);
+  install_from_store(dependencies);
+}
+
+Paths CleanRoom::fetch(const Strings& requirements) const {
+  return fetch_wheels(
+      host_, {.requirements = requirements, .platform = platform(), .extra_index = sdk_index(*wheel_)},
+      wheel_->provisioner.with_indexes(wheel_->request.indexes));
 }
 
 void CleanRoom::install(Strings requirements) {
   // With the dependencies named again, pip chooses versions that suit them too.
   append(requirements, dependencies_);
-  add(fetch_wheels(host_,
-                   {.requirements = requirements, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-                   wheel_->provisioner.with_indexes(wheel_->request.indexes)));
+  install_from_store(fetch(requirements));
 }
 
 Strings CleanRoom::requirements_of_extras(const Strings& extras) const {
@@ -219,22 +224,30 @@ std::map<std::string, std::string> CleanRoom::frameworks() const {
   return versions;
 }
 
-void CleanRoom::add(const Paths& wheels) {
+void CleanRoom::install_from_store(Paths wheels) {
+  // A test requirement may depend on the project itself, and the index's copy must not replace this one.
+  std::erase_if(wheels,
+                [&](const fs::path& wheel) { return find_by(installed_, project_of, project_of(wheel)); });
+  for (const fs::path& wheel : wheels) log_->append(fmt("installing {}\n", wheel.filename()));
+  installer().install(wheels);
+  append(installed_, wheels);
+  append(from_store_, wheels);
+}
+
+void CleanRoom::return_lent_files() { installer().unlink(std::exchange(from_store_, {})); }
+
+void CleanRoom::install_with_pip(const Paths& wheels) {
   Strings arguments = {"--python", environment() / "bin/python", "install"};
   if (foreign_) {
     arguments = {"install", "--upgrade", "--target", site_packages()};
     append(arguments, toolchain::platform_options(platform(), wheel_->policy().platforms));
   }
   append(arguments, Strings{"--no-index", "--no-deps", "--no-compile"});
-  const size_t before = installed_.size();
   for (const fs::path& wheel : wheels) {
-    // A test requirement may depend on the project itself, and the index's copy must not replace this one.
-    if (find_by(installed_, project_of, project_of(wheel))) continue;
     installed_.push_back(wheel);
     // In a plain path, pip would take a semicolon for the start of a marker.
     arguments.push_back("file://" + sys::percent_encoded(sys::normal(wheel).native(), "/+"));
   }
-  if (installed_.size() == before) return;
   sys::Command command = toolchain::pip_command(host_, arguments);
   command.log = log_;
   if (const sys::Outcome outcome = sys::run(command); !outcome.ok())

@@ -5,6 +5,7 @@
 
 #include "sys/process.hpp"
 #include "testing/candidate.hpp"
+#include "toolchain/installer.hpp"
 #include "toolchain/old_system.hpp"
 #include "toolchain/python.hpp"
 
@@ -19,6 +20,8 @@ class CleanRoom {
   /// The wheel, with its dependencies and no more. Throws Rejected if pip refuses.
   void install_wheel();
   void install(Strings requirements);
+  /// Takes the store's files out of an environment that is about to be deleted.
+  void return_lent_files();
   /// What those extras of the wheel require. Throws Error for one that it does not have.
   Strings requirements_of_extras(const Strings& extras) const;
   /// The installed version of each package that the wheel may have been compiled against.
@@ -30,7 +33,7 @@ class CleanRoom {
   const Candidate& wheel() const { return *wheel_; }
   const fs::path& folder() const { return wheel_->request.folder; }
   fs::path environment() const { return folder() / "venv"; }
-  fs::path site_packages() const;
+  fs::path site_packages() const { return installer().site_packages(); }
   /// The Python that the environment was made from.
   const toolchain::Tool& base() const { return foreign_ ? foreign_->tool : host_.tool; }
   fs::path headers() const;
@@ -41,7 +44,11 @@ class CleanRoom {
   const fs::path& stub_folder() const { return stub_folder_; }
 
  private:
-  void add(const Paths& wheels);
+  Paths fetch(const Strings& requirements) const;
+  /// For the wheels under test, which the installer of their users has to accept.
+  void install_with_pip(const Paths& wheels);
+  void install_from_store(Paths wheels);
+  toolchain::Installer installer() const;
   policy::LinuxTag platform() const;
 
   const Candidate* wheel_;
@@ -53,6 +60,7 @@ class CleanRoom {
   Strings launcher_;  ///< What goes before a program of the wheel's machine.
   Strings dependencies_;
   Paths installed_;
+  Paths from_store_;
   fs::path stub_folder_;
 };
 

@@ -145,6 +145,7 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
     result.problems.push_back(fmt("a GPU is required, but none here can run the wheel; {} did not run",
                                   count_of(static_cast<size_t>(count), "test")));
   }
+  if (result.ok()) room.return_lent_files();
 }
 
 }  // namespace

@@ -7,6 +7,9 @@
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
+#include "sys/parallel.hpp"
+#include "toolchain/installer.hpp"
+#include "toolchain/package_store.hpp"
 #include "toolchain/pip_settings.hpp"
 
 namespace wheelsmith::toolchain {
@@ -47,6 +50,51 @@ fs::path obtain(const Provisioner& provisioner, const std::string& entry, const 
   return changes_itself ? fetcher.obtain(entry, what, fill_it) : fetcher.obtain_intact(entry, what, fill_it);
 }
 
+Paths wheels_in(const fs::path& folder) { return sys::list_folder(folder, "*.whl"); }
+
+/// For an entry with links to stored wheels, which is filled again if one of those is gone or damaged.
+fs::path obtain_with_wheels(const Provisioner& provisioner, const std::string& entry, const std::string& what,
+                            const std::function<void(const fs::path&, const Strings&)>& fill) {
+  const store::Cache& cache = provisioner.fetcher().cache;
+  const sys::FileLock lock(cache.root() / "locks" / sys::fingerprint({"wheels of", entry}));
+  const auto is_stored = [&](const fs::path& link) { return is_in_store(link, cache); };
+  if (!std::ranges::all_of(wheels_in(cache.root() / entry), is_stored))
+    sys::remove_tree(cache.root() / entry);
+  return obtain(provisioner, entry, what, fill);
+}
+
+void make_empty_environment(const Interpreter& python, const fs::path& folder) {
+  sys::run_to("make a virtual environment",
+              {.argv = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
+}
+
+std::string environment_entry(const Interpreter& python, const Strings& requirements,
+                              const std::string& index, const Provisioner& provisioner) {
+  return "environments/" + key_for(requirements, {python.tool.path, python.tool.version, index}, provisioner);
+}
+
+std::string requirements_text(const Interpreter& python, const Strings& requirements) {
+  return fmt("the build requirements for {}: {}", python.abi.abi_tag(),
+             requirements.empty() ? "none" : join(requirements, ", "));
+}
+
+/// Puts the wheels that pip chooses in the store, and links to them in `into`.
+void resolve_into(const fs::path& into, const Interpreter& python, const WheelsWanted& wanted,
+                  const Strings& options, const std::string& what, const Provisioner& provisioner) {
+  // Something to link against has to suit the platform; something to run here only this machine.
+  const bool for_here = wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
+  Strings arguments = for_here ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into};
+  if (!for_here) append(arguments, platform_options(wanted.platform, provisioner.policy().platforms));
+  if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
+  if (!wanted.extra_index.empty()) arguments.push_back("--extra-index-url=" + wanted.extra_index);
+  append(arguments, options);
+  append(arguments, wanted.requirements);
+  sys::run_to(what, pip_command(python, arguments));
+  const Paths wheels = wheels_in(into);
+  sys::parallel_for(wheels.size(), sys::usable_cores(),
+                    [&](size_t i) { move_to_store(wheels[i], provisioner.fetcher().cache); });
+}
+
 }  // namespace
 
 sys::Command pip_command(const Interpreter& python, const Strings& arguments, const Strings& start) {
@@ -71,50 +119,54 @@ Strings platform_options(const policy::LinuxTag& platform, const policy::Platfor
 
 Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provisioner& provisioner) {
   if (wanted.requirements.empty()) return {};
-  // Something to link against has to suit the platform; something to run here only this machine.
-  const bool for_here = wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
   const std::string key = key_for(wanted.requirements,
                                   {python.abi.abi_tag(), wanted.platform.text(),
                                    wanted.with_dependencies ? "all" : "alone", wanted.extra_index},
                                   provisioner);
   const std::string what =
       fmt("{} for {} on {}", join(wanted.requirements, ", "), python.abi.abi_tag(), wanted.platform.machine);
-  const fs::path folder =
-      obtain(provisioner, "wheels/" + key, what, [&](const fs::path& into, const Strings& index_options) {
-        Strings arguments =
-            for_here ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into};
-        if (!for_here) append(arguments, platform_options(wanted.platform, provisioner.policy().platforms));
-        if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
-        if (!wanted.extra_index.empty()) arguments.push_back("--extra-index-url=" + wanted.extra_index);
-        append(arguments, index_options);
-        append(arguments, wanted.requirements);
-        sys::run_to("get " + what, pip_command(python, arguments));
-      });
-  return sys::list_folder(folder, "*.whl");
+  return wheels_in(obtain_with_wheels(
+      provisioner, "wheels/" + key, what, [&](const fs::path& into, const Strings& options) {
+        resolve_into(into, python, wanted, options, "get " + what, provisioner);
+      }));
 }
 
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
-                              const Provisioner& provisioner, const std::string& index) {
-  const std::string key = key_for(requirements, {python.tool.path, python.tool.version, index}, provisioner);
-  const std::string what = fmt("the build requirements for {}: {}", python.abi.abi_tag(),
-                               requirements.empty() ? "none" : join(requirements, ", "));
-  // AMD's SDK replaces an archive in its environment with the contents on first use.
-  const bool unpacks_itself = std::ranges::any_of(requirements, [&](const std::string& text) {
-    return text.starts_with(provisioner.settings("rocm")["sdk"]["package"].text() + "[");
+                              const Provisioner& provisioner) {
+  if (std::ranges::any_of(requirements, [&](const std::string& text) {
+        return text.starts_with(provisioner.settings("rocm")["sdk"]["package"].text() + "[");
+      }))
+    return self_unpacking_environment(python, requirements, provisioner, "");
+  const store::Cache& cache = provisioner.fetcher().cache;
+  const std::string entry = environment_entry(python, requirements, "", provisioner);
+  const std::string what = requirements_text(python, requirements);
+  const Installer installer = {.cache = cache, .environment = cache.root() / entry, .python = python.abi};
+  obtain_with_wheels(provisioner, entry, what, [&](const fs::path& folder, const Strings& options) {
+    make_empty_environment(python, folder);
+    if (requirements.empty()) return;
+    resolve_into(folder, python, {.requirements = requirements, .platform = {.machine = sys::host_machine()}},
+                 options, "install " + what, provisioner);
+    installer.copy(wheels_in(folder));
   });
+  // The cache watches the entry's own files, and the store those that it lends.
+  installer.link(wheels_in(installer.environment));
+  return installer.environment;
+}
+
+fs::path self_unpacking_environment(const Interpreter& python, const Strings& requirements,
+                                    const Provisioner& provisioner, const std::string& index) {
+  const std::string what = requirements_text(python, requirements);
   return obtain(
-      provisioner, "environments/" + key, what,
+      provisioner, environment_entry(python, requirements, index, provisioner), what,
       [&](const fs::path& folder, const Strings& index_options) {
-        sys::run_to("make a virtual environment",
-                    {.argv = {python.tool.path, "-I", "-m", "venv", "--without-pip", folder}});
-        if (requirements.empty()) return;
+        make_empty_environment(python, folder);
         Strings arguments = {"--python", folder / "bin/python", "install"};
         append(arguments, index_options);
         if (!index.empty()) arguments.push_back("--index-url=" + index);
         append(arguments, requirements);
         sys::run_to("install " + what, pip_command(python, arguments));
       },
-      unpacks_itself);
+      true);
 }
 
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,

@@ -18,10 +18,13 @@ struct WheelsWanted {
 /// The wheels that meet the requirements. They are resolved once, and then come from the cache.
 Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provisioner& provisioner);
 
-/// A virtual environment in the cache that holds the requirements and nothing else. An `index` takes the
-/// place of the user's main one.
+/// A virtual environment in the cache that holds the requirements and nothing else.
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
-                              const Provisioner& provisioner, const std::string& index = "");
+                              const Provisioner& provisioner);
+/// The same for AMD's SDK, which replaces an archive in its environment with the contents on first use, and
+/// so cannot share files. An `index` takes the place of the user's main one.
+fs::path self_unpacking_environment(const Interpreter& python, const Strings& requirements,
+                                    const Provisioner& provisioner, const std::string& index);
 
 /// One wheel's files as a prefix, without installing it: what is in NAME.data/data is moved to the top.
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,

@@ -57,8 +57,8 @@ GpuToolkit from_index(const recipe::Variant& variant, const Provisioner& provisi
   const std::string& index = variant.rocm.index;
   fs::path environment;
   try {
-    environment = isolated_environment(find_any_python(provisioner), {requirement_for(variant, sdk)},
-                                       provisioner, index);
+    environment = self_unpacking_environment(find_any_python(provisioner), {requirement_for(variant, sdk)},
+                                             provisioner, index);
   } catch (const store::NotCached&) {
     throw;
   } catch (const Error& error) {
