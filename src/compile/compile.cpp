@@ -11,10 +11,12 @@
 #include "compile/first_error.hpp"
 #include "compile/framework_check.hpp"
 #include "compile/network.hpp"
+#include "compile/requirements.hpp"
 #include "compile/tree_state.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
+#include "toolchain/installer.hpp"
 #include "toolchain/pip.hpp"
 #include "toolchain/pip_settings.hpp"
 
@@ -45,13 +47,25 @@ sys::Command command_in(const recipe::Cell& cell, const toolchain::CellTools& to
   return {.environment = build_environment(cell, tools, dirs), .folder = dirs.tree};
 }
 
+/// ccache logs a line for each counter that a call raises.
+CacheUse cache_use_in(const fs::path& log) {
+  CacheUse use;
+  const std::string text = sys::is_file(log) ? sys::read_file(log) : "";
+  for (const std::string_view counter : lines(text)) {
+    if (counter == "direct_cache_hit" || counter == "preprocessed_cache_hit") ++use.hits;
+    if (counter == "cache_miss") ++use.misses;
+  }
+  return use;
+}
+
 class Build {
  public:
   Build(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log)
       : request_(&request),
         provisioner_(provisioner.with_indexes(request.cell.indexes)),
         log_(&log),
-        project_(request.tree / request.cell.build.subdirectory) {}
+        project_(request.tree / request.cell.build.subdirectory),
+        requirements_(request.cell, request.tools.python, provisioner) {}
 
   Result wheel() {
     lay_out();
@@ -60,7 +74,8 @@ class Build {
     return {.wheel = build("wheel"),
             .build_packages = toolchain::installed_packages(state_.python_environment),
             .was_opened = state_.was_opened,
-            .refused_downloads = refused_};
+            .refused_downloads = refused_,
+            .cache_use = cache_use_in(dirs().compiler_cache_log())};
   }
 
   fs::path sdist() {
@@ -92,8 +107,8 @@ class Build {
 
   /// Makes the environment, and runs the recipe's steps.
   void prepare() {
-    sys::reset_folder(BuildDirs{.tree = request_->tree}.temporary_folder());
-    requirements_ = request_->cell.build.requirements;
+    sys::reset_folder(dirs().temporary_folder());
+    fs::remove(dirs().compiler_cache_log());
     require(BuildSystem::of(project_).requirements);
     require_matching_toolkit(
         request_->cell, request_->tools.toolchain.gpu,
@@ -120,6 +135,7 @@ class Build {
     require(system.requirements);
     require(call(system, "get_requires_for_build_" + product, {settings}).texts());
     sys::reset_folder(request_->output_folder);
+    if (request_->when_ready) request_->when_ready(requirements_.steps());
     return call(system, hook, {request_->output_folder.native(), settings});
   }
 
@@ -131,25 +147,22 @@ class Build {
     return file;
   }
 
-  /// Environments are shared, so one that falls short is not added to: a larger one takes its place.
   void require(const Strings& more) {
-    const Strings installed = !std::exchange(has_environment_, true)
-                                  ? Strings()
-                                  : toolchain::installed_packages(state_.python_environment);
-    for (const std::string& requirement : more) {
-      if (installed.empty() || !toolchain::is_met_by(requirement, installed))
-        add_unique(requirements_, requirement);
-    }
-    state_.python_environment =
-        toolchain::isolated_environment(request_->tools.python, requirements_, provisioner_);
+    state_.python_environment = requirements_.add(more);
     state_.save(request_->tree);
+    const toolchain::Installer layout = {.cache = provisioner_.fetcher().cache,
+                                         .environment = state_.python_environment,
+                                         .python = request_->tools.python.abi};
+    fs::remove(dirs().packages_link());
+    fs::create_symlink(layout.site_packages(), dirs().packages_link());
+  }
+
+  BuildDirs dirs() const {
+    return {.tree = request_->tree, .python_environment = state_.python_environment, .jobs = request_->jobs};
   }
 
   sys::Command command(const Strings& argv, const fs::path& folder) const {
-    sys::Command command = command_in(
-        request_->cell, request_->tools,
-        {.tree = request_->tree, .python_environment = state_.python_environment, .jobs = request_->jobs},
-        provisioner_);
+    sys::Command command = command_in(request_->cell, request_->tools, dirs(), provisioner_);
     command.argv = argv;
     command.folder = folder;
     return command;
@@ -201,10 +214,9 @@ class Build {
   toolchain::Provisioner provisioner_;
   sys::File* log_;
   fs::path project_;
-  Strings requirements_;
+  Requirements requirements_;
   Strings refused_;
   TreeState state_;
-  bool has_environment_ = false;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

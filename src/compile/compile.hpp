@@ -8,6 +8,9 @@
 
 namespace wheelsmith::compile {
 
+/// Is called just before the backend compiles, with the steps of the build's Requirements.
+using WhenReady = std::function<void(const std::vector<Strings>&)>;
+
 struct Request {
   const recipe::Cell& cell;
   const toolchain::CellTools& tools;
@@ -17,6 +20,13 @@ struct Request {
   unsigned jobs = 1;
   /// If the tree has been opened since it was laid out, go on with it as it is.
   bool resumes = false;
+  WhenReady when_ready;
+};
+
+/// How many compiles ccache served, and how many it had to run.
+struct CacheUse {
+  std::int64_t hits = 0;
+  std::int64_t misses = 0;
 };
 
 struct Result {
@@ -24,6 +34,7 @@ struct Result {
   Strings build_packages;  ///< "NAME==VERSION"
   bool was_opened = false;
   Strings refused_downloads;  ///< With the network cut; the build did without them.
+  CacheUse cache_use;
 };
 
 /// The same for requests that would give the same wheel.

@@ -72,8 +72,13 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   environment["MAKEFLAGS"] = fmt("-j{}", dirs.jobs);
   // With paths relative to the cell, what is compiled without Python's headers is a hit for every other ABI.
   environment.try_emplace("CCACHE_DIR", dirs.compiler_cache);
-  environment["CCACHE_BASEDIR"] = dirs.tree.parent_path();
+  environment["CCACHE_BASEDIR"] = environment["WHEELSMITH_CELL_DIR"] = dirs.tree.parent_path();
   environment["CCACHE_NOHASHDIR"] = "1";
+  environment["CCACHE_STATSLOG"] = dirs.compiler_cache_log();
+  // The direct mode skips the preprocessor, and so overlooks a new header that would have been found first.
+  if (!environment.contains("CCACHE_DIRECT")) environment["CCACHE_NODIRECT"] = "1";
+  // Another environment's link to a header changes its ctime, which ccache would take for an edit.
+  environment["CCACHE_SLOPPINESS"] += " include_file_ctime";
   environment["TMPDIR"] = dirs.temporary_folder();
   for (const auto& [name, value] : cell.build.environment) environment[name] = expand(value, environment);
   for (const auto& [name, value] : sys::host_environment()) {

@@ -13,6 +13,9 @@ struct BuildDirs {
 
   /// Many backends build in a temporary folder, whose way to the sources must be the same in every cell.
   fs::path temporary_folder() const { return tree.parent_path() / "tmp"; }
+  /// A link through which compilers reach the environment's headers; see cached_compile.sh.
+  fs::path packages_link() const { return tree.parent_path() / "site-packages"; }
+  fs::path compiler_cache_log() const { return tree.parent_path() / "ccache.log"; }
 };
 
 /// Whether a variable of the user's reaches a build.

@@ -1,6 +1,7 @@
 #include "toolchain/folder_contents.hpp"
 
 #include "base/format.hpp"
+#include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
@@ -8,8 +9,11 @@
 
 namespace wheelsmith::toolchain {
 
-void FolderContents::add_script(const Strings& names, const std::string& command) {
-  for (const std::string& name : names) scripts["bin/" + name] = fmt("exec {} \"$@\"\n", command);
+void FolderContents::add_compiler(const Strings& names, const std::string& script) {
+  // ccache would know a compiler only by the size and time of its driver. The folder's name covers the rest.
+  const std::string start = fmt("{}export CCACHE_COMPILERCHECK=\"string:${{here##*/}} {}\"\n",
+                                shipped("src/toolchain/cached_compile.sh"), compilers);
+  for (const std::string& name : names) scripts["bin/" + name] = start + script;
 }
 
 void FolderContents::link_entries(const fs::path& folder, const fs::path& into) {

@@ -15,9 +15,11 @@ struct FolderContents {
   /// Whole files. Those that start with "#!" become executable.
   std::map<std::string, std::string> files;
   std::map<std::string, fs::path> links;
+  /// Changes with the programs behind the compilers' wrappers.
+  std::string compilers;
 
-  /// Adds, as bin/NAME for each name, a script that runs the command with its own arguments.
-  void add_script(const Strings& names, const std::string& command);
+  /// Adds a compiler's wrapper as bin/NAME for each name. cached_compile.sh comes before the script.
+  void add_compiler(const Strings& names, const std::string& script);
   /// Links each entry of a folder into `into`.
   void link_entries(const fs::path& folder, const fs::path& into);
   /// Makes room for a file at a path that leads through linked folders, by linking their entries instead.
@@ -27,6 +29,9 @@ struct FolderContents {
   std::string fingerprint(Strings more) const;
   void write(const fs::path& folder) const;
 };
+
+/// For a compiler's wrapper. Debug information would name the folder of the cell that first made an object.
+constexpr std::string_view without_build_folder = "-fdebug-prefix-map=\"$PWD\"=.";
 
 /// The arguments as one line for a shell.
 std::string shell_line(const Strings& argv);

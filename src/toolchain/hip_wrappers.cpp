@@ -13,6 +13,10 @@ constexpr std::string_view rpath_for_programs = R"(case " $* " in
 esac
 )";
 
+/// clang's own name for a compilation unit is a hash of its absolute path and its options.
+constexpr std::string_view named_unit = R"sh([ "$is_compile" != yes ] || set -- -cuid="$(unit_name "$@")" "$@"
+)sh";
+
 /// clang would ask the machine's driver what "native" is.
 std::string native_as_targets(const Strings& targets) {
   return fmt(R"(for argument do
@@ -60,24 +64,25 @@ void add_hip_wrappers(const HipWrapping& wrapping, FolderContents& contents) {
   const Strings targets = mapped(wrapping.targets, &gpu::Target::text);
   // CMake asks clang where ROCm is, and must be led to these wrappers.
   const auto command = [&](const fs::path& program) {
-    return fmt("{}{}exec {} --rocm-path=\"$here/sdk\" {} {} \"$@\"\n", native_as_targets(targets),
-               rpath_for_programs, shell_line({wrapping.compiler_cache, program}), shell_line(flags),
-               wrapping.host_flags);
+    return fmt("{}{}{}exec {} --rocm-path=\"$here/sdk\" {} {} {} \"$@\"\n", native_as_targets(targets),
+               rpath_for_programs, named_unit, shell_line({wrapping.compiler_cache, program}),
+               shell_line(flags), wrapping.host_flags, without_build_folder);
   };
 
   // AMD's hipcc finds clang through these variables, and must not be led back to a wrapper.
-  contents.scripts["bin/hipcc"] =
+  contents.add_compiler(
+      {"hipcc"},
       fmt("export {}\n", shell_line({"ROCM_PATH=" + rocm.root.native(), "HIP_PATH=" + rocm.root.native(),
                                      "HCC_AMDGPU_TARGET=" + join(targets, ",")})) +
-      (rocm.clang_folder.empty()
-           ? "unset HIP_CLANG_PATH\n"
-           : fmt("export HIP_CLANG_PATH={}\n", shell_quote(rocm.clang_folder.native()))) +
-      command(rocm.compiler.front());
+          (rocm.clang_folder.empty()
+               ? "unset HIP_CLANG_PATH\n"
+               : fmt("export HIP_CLANG_PATH={}\n", shell_quote(rocm.clang_folder.native()))) +
+          command(rocm.compiler.front()));
 
   for (const auto& [name, driver] : wrapping.settings["clang_names"].fields()) {
     if (rocm.clang_folder.empty()) break;
-    contents.scripts["bin/" + name] =
-        default_targets(wrapping.targets) + command(rocm.clang_folder / driver.text());
+    contents.add_compiler({name},
+                          default_targets(wrapping.targets) + command(rocm.clang_folder / driver.text()));
     put_in_sdk(name, wrapping, contents);
     // A build that asks PATH for plain clang does not mean ROCm's.
     if (name == driver.text()) contents.scripts.erase("bin/" + name);

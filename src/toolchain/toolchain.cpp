@@ -7,6 +7,7 @@
 #include "toolchain/cxx_runtime.hpp"
 #include "toolchain/folder_contents.hpp"
 #include "toolchain/hip_wrappers.hpp"
+#include "toolchain/nvcc_wrapper.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -33,8 +34,11 @@ void add_host_compiler(const Compiler& compiler, const std::string& ccache, Stri
     contents.files["specs"] = replace_all(specs, "\n\n\n*link:\n+", "\n\n*link:\n+");
     flags += " -specs=\"$here/specs\"";
   }
-  contents.add_script({"cc", "gcc"}, shell_line({ccache, compiler.c_compiler}) + flags);
-  contents.add_script({"c++", "g++"}, shell_line({ccache, compiler.tool.path}) + flags);
+  const auto script = [&](const fs::path& program) {
+    return fmt("exec {}{} {} \"$@\"\n", shell_line({ccache, program}), flags, without_build_folder);
+  };
+  contents.add_compiler({"cc", "gcc"}, script(compiler.c_compiler));
+  contents.add_compiler({"c++", "g++"}, script(compiler.tool.path));
   if (compiler.binutils_prefix.empty()) return;
   for (const char* name : {"ar", "as", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"}) {
     if (const std::string tool = compiler.binutils_prefix + name; sys::is_file(tool))
@@ -72,42 +76,6 @@ void add_sdk(const GpuToolkit& gpu, FolderContents& contents) {
   for (const fs::path& file : sys::list_folder(gpu.libraries, "libcu*.so.*")) {
     contents.links.try_emplace(fmt("sdk/lib/{}.so", split_once(file.filename().native(), ".so.").first),
                                file);
-  }
-}
-
-/// nvcc's own default is one old GPU, which is never what a cell is for.
-constexpr std::string_view default_to_targets = R"(
-for argument in "$@" $NVCC_PREPEND_FLAGS $NVCC_APPEND_FLAGS; do
-  case "$argument" in
-    -arch* | --gpu-architecture* | -gencode* | --generate-code* | -code* | --gpu-code*) targets= ;;
-    # These allow only one target, or compile nothing.
-    -ptx | --ptx | -cubin | --cubin | -E | --preprocess | -M | -MM | --generate-*dependencies) targets= ;;
-    -V | --version | -h | --help | --list-gpu-* | -v | --verbose | -dryrun | --dryrun) targets= ;;
-    -optf* | --options-file*) file=${argument#*=}; named=1 ;;
-    *) file=${named:+$argument} named= ;;
-  esac
-  if [ -f "$file" ] && grep -Eq -e '-arch|-gpu-architecture|-gencode|-generate-code' "$file"; then targets=; fi
-done
-)";
-
-void add_nvcc(const recipe::Variant& variant, const GpuToolkit& gpu, const Value& settings,
-              const std::string& compiler_cache, FolderContents& contents) {
-  Strings nvcc = {compiler_cache};
-  append(nvcc, gpu.compiler);
-  append(nvcc, settings["flags"].texts());
-  const Strings targets =
-      mapped(variant.targets, [](const gpu::Target& target) { return "-gencode=" + target.gencode(); });
-  // A target's options hold brackets, which the shell must not take for a pattern.
-  contents.scripts["bin/" + gpu.compiler_name] =
-      fmt("set -f\ntargets={}{}", shell_quote(join(targets, " ")), default_to_targets) +
-      fmt("exec {} -L\"$here/sdk/lib\" $targets \"$@\"\n", shell_line(nvcc));
-  // Meson reads the version from this file, and looks for the rest in the folder of the target.
-  if (!contents.links.contains("sdk/version.txt"))
-    contents.files["sdk/version.txt"] = fmt("CUDA Version {}\n", gpu.version);
-  const std::string folder = settings["target_folders"][variant.machine].text();
-  for (const std::string& name : {folder, variant.machine + "-linux"}) {
-    contents.links[fmt("sdk/targets/{}/include", name)] = "../../include";
-    contents.links[fmt("sdk/targets/{}/lib", name)] = "../../lib";
   }
 }
 
@@ -197,7 +165,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   append(toolchain.tools, gpu.tools);
   toolchain.tools.push_back(ccache);
 
-  FolderContents contents;
+  FolderContents contents = {.compilers = toolchain.compiler.tool.contents};
   // Without these, a step's `pip install` would change the user's own Python, and the build would not see it.
   for (const char* name : {"guards/pip", "guards/pip3"}) {
     contents.scripts[name] =
@@ -214,7 +182,8 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
     append(toolchain.library_folders, gpu.more_libraries);
   }
   if (variant.family == Family::Cuda) {
-    add_nvcc(variant, gpu, settings, ccache.path, contents);
+    add_nvcc_wrapper({.cuda = gpu, .settings = settings, .variant = variant, .compiler_cache = ccache},
+                     contents);
   } else if (variant.family == Family::Rocm) {
     add_hip_wrappers({.rocm = gpu,
                       .settings = settings,
