@@ -89,6 +89,7 @@ std::vector<CellResult> build(const Request& request, const toolchain::Provision
     std::vector<const CellRun*>& elders = by_variant[cell->pinned_variant()];
     CellRun& run = runs.try_emplace(cell->id, *cell, shared, elders).first->second;
     (elders.empty() ? queue : followers).push_back(&run);
+    if (!elders.empty()) runs.at(elders.front()->result().id).lead(*cell);
     elders.push_back(&run);
   }
   const size_t leaders = queue.size();

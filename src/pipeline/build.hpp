@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/cause.hpp"
+#include "compile/compile.hpp"
 #include "testing/result.hpp"
 #include "toolchain/provisioner.hpp"
 
@@ -44,6 +46,9 @@ struct CellResult {
   std::string tests;
   std::optional<testing::Result> tested;
   double seconds = 0;
+  /// Of the stages that this run performed, "setup" included.
+  std::map<std::string, double, std::less<>> stage_seconds;
+  compile::CacheUse cache_use;
 
   bool ok() const { return status == Status::Built || status == Status::Unchanged; }
 };

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/named_files.hpp"
+#include "pipeline/prefetch.hpp"
 #include "pipeline/test_stage.hpp"
 #include "report/test_report.hpp"
 #include "sys/folder.hpp"
@@ -49,7 +50,12 @@ std::string tests_column(const testing::Result& tested) {
 CellRun::CellRun(const recipe::Cell& cell, Shared& shared, std::vector<const CellRun*> elders)
     : cell_(&cell), shared_(&shared), elders_(std::move(elders)), result_{.id = cell.id, .stage = "setup"} {}
 
+void CellRun::lead(const recipe::Cell& follower) {
+  if (follower.build_name() != cell_->build_name()) waiting_.push_back(&follower);
+}
+
 void CellRun::announce_compiled() {
+  prefetcher_.request_stop();
   if (!compiled_.try_wait()) compiled_.count_down();
 }
 
@@ -61,9 +67,8 @@ void CellRun::announce_made() {
 }
 
 void CellRun::run(unsigned jobs) {
-  // The first cell of a variant compiles and packs what does not depend on Python, and the rest find that in
-  // the cache.
-  if (!elders_.empty()) elders_.front()->made_.wait();
+  // The first cell of a variant compiles what does not depend on Python, and the rest find that in the cache.
+  if (!elders_.empty()) elders_.front()->compiled_.wait();
   const auto start = std::chrono::steady_clock::now();
   try {
     try {
@@ -82,8 +87,11 @@ void CellRun::run(unsigned jobs) {
 
 void CellRun::make_and_test(unsigned jobs) {
   stages_ = std::make_unique<StageRunner>(*cell_, *shared_, result_);
-  sources_ = &sources_for(*cell_, *shared_);
-  setup_ = std::make_unique<const CellSetup>(CellSetup::of(*cell_, *shared_));
+  {
+    const Stopwatch stopwatch(result_.stage_seconds[result_.stage]);
+    sources_ = &sources_for(*cell_, *shared_);
+    setup_ = std::make_unique<const CellSetup>(CellSetup::of(*cell_, *shared_));
+  }
   result_.tools = setup_->tools.tools;
   result_.warnings = setup_->warnings;
   const auto maker =
@@ -108,7 +116,9 @@ bool CellRun::can_use_wheel_of(const CellRun& elder) const {
 void CellRun::make_wheel(unsigned jobs) {
   WheelBuilder builder(*setup_, *shared_, *stages_, jobs);
   compile_inputs_ = builder.compile_inputs();
-  const BuiltWheel raw = builder.compile();
+  const BuiltWheel raw = builder.compile([this](const std::vector<Strings>& requirements) {
+    if (shared_->request.jobs > 1) prefetcher_ = prefetch(waiting_, requirements, *shared_);
+  });
   compiled_name_ =
       std::make_unique<const pep::WheelName>(pep::WheelName::parse(raw.file.filename().native()));
   announce_compiled();
@@ -122,6 +132,8 @@ void CellRun::make_wheel(unsigned jobs) {
     take_wheel_of(*elder);
     return;
   }
+  // It also packs the bundled libraries for them all.
+  if (!elders_.empty()) elders_.front()->made_.wait();
   wheel_ = std::make_shared<const BuiltWheel>(builder.repair_and_audit(raw));
 }
 

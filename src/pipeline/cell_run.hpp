@@ -2,6 +2,7 @@
 
 #include <latch>
 #include <memory>
+#include <thread>
 
 #include "pipeline/wheel_builder.hpp"
 
@@ -14,6 +15,9 @@ class CellRun {
   /// `elders` are the runs of the variant's older Pythons, oldest first. Each must start before this one
   /// does.
   CellRun(const recipe::Cell& cell, Shared& shared, std::vector<const CellRun*> elders);
+
+  /// Names a cell that waits for this one's compile.
+  void lead(const recipe::Cell& follower);
 
   /// Throws only Interrupted. A wheel for this Python alone is delivered at once.
   void run(unsigned jobs);
@@ -44,6 +48,8 @@ class CellRun {
   std::unique_ptr<const CellSetup> setup_;
   std::string compile_inputs_;
   std::vector<store::TestRun> passes_;
+  std::vector<const recipe::Cell*> waiting_;
+  std::jthread prefetcher_;
 
   // Younger cells read each of these once the latch above it is open.
   std::latch compiled_{1};

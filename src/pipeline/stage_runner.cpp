@@ -28,6 +28,7 @@ Value StageRunner::run(Stage stage, const Inputs& inputs, const std::function<Va
     if (stage == Stage::Compile) log_.clear();
     log_.append(fmt("== {}\n", name_of(stage)));
     const Watch watch(*shared_->provisioner.fetcher().progress, result_->id, name_of(stage), log_.path());
+    const Stopwatch stopwatch(result_->stage_seconds[result_->stage]);
     Value entry = perform();
     entry.set("given", inputs.wheel);
     journal_.record(stage, entry["unrepeatable"].flag() ? "unrepeatable" : inputs.fingerprint, entry);

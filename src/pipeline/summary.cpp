@@ -86,6 +86,30 @@ std::string cells_text(const std::vector<CellResult>& results, const report::Sty
   return report::table(rows, style) + "\n" + list_text("Tests", tests, style) + "\n";
 }
 
+Strings timed_stages() {
+  Strings stages = {"setup"};
+  append(stages, Strings(stage_names.begin(), stage_names.end()));
+  return stages;
+}
+
+std::string times_text(const std::vector<CellResult>& results, const report::Style& style) {
+  std::vector<Strings> rows = {{"seconds"}};
+  append(rows.front(), timed_stages());
+  rows.front().emplace_back("from the cache");
+  for (const CellResult& result : results) {
+    if (result.stage_seconds.size() <= 1) continue;
+    Strings& row = rows.emplace_back(Strings{result.id});
+    for (const std::string& stage : timed_stages())
+      row.push_back(result.stage_seconds.contains(stage) ? fmt("{:.1f}", result.stage_seconds.at(stage))
+                                                         : "-");
+    const auto [hits, misses] = result.cache_use;
+    row.push_back(hits + misses == 0 ? "-" : fmt("{} of {}", hits, count_of(hits + misses, "object")));
+  }
+  return rows.size() == 1 ? "" : report::table(rows, style) + "\n";
+}
+
+Value in_tenths(double seconds) { return std::round(seconds * 10) / 10; }
+
 /// A wheel's name alone may fill a line, so a folder that does not fit before it stands above it.
 std::string wheels_text(const std::vector<CellResult>& results, const report::Style& style) {
   std::map<fs::path, Strings> by_folder;
@@ -105,6 +129,8 @@ std::string wheels_text(const std::vector<CellResult>& results, const report::St
 }
 
 Value cell_json(const CellResult& result) {
+  Value stage_seconds = Value::table({});
+  for (const auto& [stage, seconds] : result.stage_seconds) stage_seconds.set(stage, in_tenths(seconds));
   return Value::table({{"id", result.id},
                        {"ok", result.ok()},
                        {"status", status_name(result)},
@@ -118,7 +144,10 @@ Value cell_json(const CellResult& result) {
                        {"tests", Value::or_null(result.tests)},
                        {"warnings", result.warnings},
                        {"tools", mapped(result.tools, &toolchain::Tool::json)},
-                       {"seconds", std::round(result.seconds * 10) / 10}});
+                       {"seconds", in_tenths(result.seconds)},
+                       {"stage_seconds", stage_seconds},
+                       {"compile_cache", Value::table({{"hits", result.cache_use.hits},
+                                                       {"misses", result.cache_use.misses}})}});
 }
 
 CellResult cell_result_from(const Value& json) {
@@ -131,18 +160,23 @@ CellResult cell_result_from(const Value& json) {
   };
   const auto* const status = std::ranges::find(status_names, json["status"].text());
   if (status == status_names.end()) json.refuse("a cell has no known status");
-  return {.id = json["id"].text(),
-          .status = static_cast<CellResult::Status>(status - status_names.begin()),
-          .stage = json["stage"].text(),
-          .error = json["error"].text(),
-          .cause = cause_named(json["cause"].text()),
-          .wheel = json["wheel"].text(),
-          .log = json["log"].text(),
-          .tree = json["tree"].text(),
-          .tools = mapped(json["tools"].items(), tool_from),
-          .warnings = json["warnings"].texts(),
-          .tests = json["tests"].text(),
-          .seconds = json["seconds"].real()};
+  CellResult result = {.id = json["id"].text(),
+                       .status = static_cast<CellResult::Status>(status - status_names.begin()),
+                       .stage = json["stage"].text(),
+                       .error = json["error"].text(),
+                       .cause = cause_named(json["cause"].text()),
+                       .wheel = json["wheel"].text(),
+                       .log = json["log"].text(),
+                       .tree = json["tree"].text(),
+                       .tools = mapped(json["tools"].items(), tool_from),
+                       .warnings = json["warnings"].texts(),
+                       .tests = json["tests"].text(),
+                       .seconds = json["seconds"].real(),
+                       .cache_use = {.hits = json["compile_cache"]["hits"].integer(),
+                                     .misses = json["compile_cache"]["misses"].integer()}};
+  for (const auto& [stage, seconds] : json["stage_seconds"].fields())
+    result.stage_seconds[stage] = seconds.real();
+  return result;
 }
 
 }  // namespace
@@ -154,7 +188,7 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
   }
   std::string text = tools_text(results, style) + failures_text(results, style) +
                      report::failure_groups_text(test_results_of(results), style) +
-                     cells_text(results, style) + wheels_text(results, style);
+                     times_text(results, style) + cells_text(results, style) + wheels_text(results, style);
   for (const std::string& warning : warnings)
     text += report::wrapped(warning, style.yellow("warning:") + " ", "  ");
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),

@@ -105,12 +105,14 @@ compile::Request WheelBuilder::compile_request() const {
           .resumes = shared_->request.from == Stage::Compile};
 }
 
-Value WheelBuilder::run_compile() {
-  const compile::Request request = compile_request();
+Value WheelBuilder::run_compile(const compile::WhenReady& when_ready) {
+  compile::Request request = compile_request();
+  request.when_ready = when_ready;
   for (const toolchain::Tool& tool : setup_->tools.tools)
     stages_->log().append(fmt("using {} at {}\n", tool.text(), tool.path));
   const NamedFiles named(commands_of(*setup_));
   const compile::Result built = compile::compile(request, shared_->provisioner, stages_->log());
+  stages_->note(built.cache_use);
   require_wheel_for_cell(built.wheel, setup_->cell);
   Value made_from = setup_->sources->identity();
   made_from.set("recipe_files", recipe_files_);
@@ -136,9 +138,9 @@ Value WheelBuilder::run_compile() {
                        {"warnings", warnings}});
 }
 
-BuiltWheel WheelBuilder::compile() {
+BuiltWheel WheelBuilder::compile(const compile::WhenReady& when_ready) {
   const Value entry =
-      stages_->run(Stage::Compile, {.fingerprint = compile_inputs_}, [this] { return run_compile(); });
+      stages_->run(Stage::Compile, {.fingerprint = compile_inputs_}, [&] { return run_compile(when_ready); });
   Value made_from = entry["made_from"];
   // With --from, the compile may be of other sources than the recipe now gives.
   if (stages_->journal().is_current(Stage::Compile, compile_inputs_))

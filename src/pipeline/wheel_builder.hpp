@@ -21,13 +21,13 @@ class WheelBuilder {
   /// The same for compiles that would give the same wheel.
   const std::string& compile_inputs() const { return compile_inputs_; }
 
-  BuiltWheel compile();
+  BuiltWheel compile(const compile::WhenReady& when_ready);
   /// As far as --until allows.
   BuiltWheel repair_and_audit(BuiltWheel wheel);
 
  private:
   compile::Request compile_request() const;
-  Value run_compile();
+  Value run_compile(const compile::WhenReady& when_ready);
   Value run_audit(const BuiltWheel& wheel);
 
   const CellSetup* setup_;
