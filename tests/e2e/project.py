@@ -23,7 +23,7 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
     subprocess.run([os.environ["CC"], "-c", "-fPIC", os.path.abspath("answer.c"), *flags], check=True)
     subprocess.run([os.environ["CC"], "-shared", "answer.o", "-o", "tiny/libanswer.so", *flags], check=True)
     python = "cp%d%d" % sys.version_info[:2]
-    tag = f"{python}-{python}-{sysconfig.get_platform().replace('-', '_')}"
+    tag = f"{python}-{python}{sys.abiflags}-{sysconfig.get_platform().replace('-', '_')}"
     files = {str(path): path.read_bytes() for path in pathlib.Path("tiny").rglob("*") if path.is_file()}
     files["tiny/settings.txt"] = repr(config_settings).encode()
     files["tiny-1.0.dist-info/METADATA"] = pathlib.Path("METADATA").read_bytes()

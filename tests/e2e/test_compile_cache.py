@@ -33,8 +33,8 @@ def compile_kernel():
 """
 
 FAMILIES = {
-    "nvcc": ("sm_80,sm_90", "nvcc"),
-    "hipcc": ("gfx942,gfx950", "hipcc -include hip/hip_runtime.h"),
+    "nvcc": (["sm_80", "sm_90"], "nvcc"),
+    "hipcc": (["gfx942", "gfx950"], "hipcc -include hip/hip_runtime.h"),
 }
 
 
@@ -54,10 +54,11 @@ def test_kernels_are_shared_between_pythons_and_never_stale(shop, family):
     shop.write("configs/defaults.toml", "")
     project.write("kernel.cu", KERNEL)
     project.write("backend.py", COMPILE_KERNEL + BACKEND.replace("    flags =", "    compile_kernel()\n    flags ="))
-    project.recipe(f'[indexes]\nmain = "packages"\n[env]\nCOMPILER = "{compiler}"')
+    variant = f'[[variant]]\nname = "gpu"\ntargets = {targets}\n'
+    project.recipe(f'{variant}[indexes]\nmain = "packages"\n[env]\nCOMPILER = "{compiler}"')
 
     def build(python, **variables):
-        options = ["--from=compile", "--until=compile", f"--python={python}", f"--arch={targets}"]
+        options = ["--from=compile", "--until=compile", f"--python={python}"]
         cells = project.cells(*options, **variables)
         objects = [sha256((shop.folder / cell["log"]).with_name("kernel.o")) for cell in cells]
         return objects, [cell["compile_cache"]["misses"] for cell in cells]
@@ -91,7 +92,7 @@ def test_a_wheel_is_the_same_from_a_cold_and_a_warm_cache(project, shop):
     variants = "".join(f'[[variant]]\nname = "{name}"\nlocal_version = "{name}"\n' for name in "ab")
     project.recipe(f'{variants}[env]\nTINY_FLAGS = "-g -Wl,--build-id"')
     project.write("answer.c", FILES["answer.c"] + "const char* where(void) { return __FILE__; }")
-    summary = project.build("--until=audit").stdout
+    summary = project.build("--until=audit", "--jobs=1").stdout
     assert ("0 of 1 object" in summary, "1 of 1 object" in summary) == (True, True)
     warm = sha256(project.wheels()[1])
     shutil.rmtree(shop.folder / "cache")
