@@ -282,9 +282,9 @@ std::vector<const Finding*> Result::findings_of(const Audited& wheel) const {
 
 wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs) {
   wheel::Facts facts = read_for_audit(wheel, policy, jobs);
-  if (!facts.archive) fail("{}: {}", wheel, facts.archive.problem);
-  if (!facts.name) fail("{}: {}", wheel, facts.name.problem);
-  if (!facts.metadata) fail("{}: METADATA: {}", wheel, facts.metadata.problem);
+  if (!facts.archive) fail("{}: {}", wheel, *facts.archive.problem);
+  if (!facts.name) fail("{}: {}", wheel, *facts.name.problem);
+  if (!facts.metadata) fail("{}: METADATA: {}", wheel, *facts.metadata.problem);
   return facts;
 }
 

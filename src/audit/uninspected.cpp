@@ -38,8 +38,7 @@ Strings folders_of_others(const Subject& wheel, const elf::Link& link) {
   for (const std::string& folder : link.looked_in) {
     if (!wheel::is_installed_path(fs::path(folder + "/").lexically_normal().native())) continue;
     const std::string top(split_once(wheel::shown_path(folder), "/").first);
-    const auto next = wheel.facts.positions.lower_bound(top + "/");
-    if (next == wheel.facts.positions.end() || !next->first.starts_with(top + "/")) add_unique(folders, top);
+    if (!wheel.facts.has_folder(top)) add_unique(folders, top);
   }
   return folders;
 }

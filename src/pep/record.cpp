@@ -1,5 +1,7 @@
 #include "pep/record.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/scanner.hpp"
@@ -26,6 +28,8 @@ std::string quoted(const std::string& cell) {
 
 std::vector<RecordRow> parse_record(std::string_view text) {
   std::vector<RecordRow> rows;
+  rows.reserve(std::min<size_t>(std::ranges::count(text, '\n') + 1,
+                                std::min<size_t>(text.size() / 4, limits::members)));
   Scanner in(text);
   for (size_t line = 1; !in.done(); ++line) {
     Strings cells = {read_cell(in, line)};

@@ -12,7 +12,6 @@
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
 #include "wheel/integrity.hpp"
-#include "wheel/zip_writer.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -79,6 +78,8 @@ class Assembly {
  public:
   Assembly(const RepairContext& context, const Plan& plan)
       : context_(&context), facts_(&context.facts), plan_(&plan) {
+    pieces_.reserve(facts_->members.size() + plan.moved_programs.size() + plan.bundled.size() +
+                    plan.added_files.size() + plan.aliases.size() + 2);
     for (const wheel::Member& member : facts_->members) add_member(member);
     std::set<std::string> bundled;  // The same bytes may be found in two places.
     for (const Bundled& library : plan.bundled) {
@@ -88,9 +89,9 @@ class Assembly {
     for (const auto& [member, content] : plan.aliases)
       add(new_entry(member, program_mode, content.size()), text(content));
     // The wheel format asks for .dist-info to come last.
-    std::ranges::stable_partition(pieces_, [&](const Piece& piece) {
-      return !piece.entry.name.starts_with(facts_->dist_info_path(""));
-    });
+    const std::string dist_info = facts_->dist_info_path("");
+    const auto is_payload = [&](const Piece& piece) { return !piece.entry.name.starts_with(dist_info); };
+    std::stable_partition(std::ranges::find_if_not(pieces_, is_payload), pieces_.end(), is_payload);
   }
 
   std::uint64_t bytes_to_pack() const {
@@ -123,16 +124,18 @@ class Assembly {
     add_record(packer);
   }
 
-  void write(sys::File& out) const {
-    const auto packed_member = [&](const Piece& piece) {
-      wheel::PackedMember member = {.entry = piece.entry,
-                                    .data = piece.file ? piece.file.get() : &context_->input};
-      if (const auto time = context_->request.timestamp)
-        member.entry.modified = wheel::ZipTime::from_unix(*time);
-      if (member.entry.mode == 0) member.entry.mode = member.entry.is_folder() ? S_IFDIR | 0755 : plain_mode;
-      return member;
-    };
-    wheel::write_zip(mapped(pieces_, packed_member), out);
+  PackedWheel finish() {
+    PackedWheel packed;
+    packed.members.reserve(pieces_.size());
+    for (Piece& piece : pieces_) {
+      if (piece.file) packed.files.insert(piece.file);
+      wheel::ZipEntry& entry = piece.entry;
+      if (const auto time = context_->request.timestamp) entry.modified = wheel::ZipTime::from_unix(*time);
+      if (entry.mode == 0) entry.mode = entry.is_folder() ? S_IFDIR | 0755 : plain_mode;
+      packed.members.push_back(
+          {.entry = std::move(entry), .data = piece.file ? piece.file.get() : &context_->input});
+    }
+    return packed;
   }
 
  private:
@@ -244,16 +247,16 @@ class Assembly {
   }
 
   void add_record(Packer& packer) {
-    std::vector<pep::RecordRow> rows;
+    std::string record;
     for (const Piece& piece : pieces_) {
       if (piece.entry.is_folder()) continue;
-      rows.push_back({.path = piece.entry.name,
-                      .hash = "sha256=" + sys::base64_url(piece.sha256),
-                      .size = std::to_string(piece.entry.size)});
+      record += pep::format_record({{.path = piece.entry.name,
+                                     .hash = "sha256=" + sys::base64_url(piece.sha256),
+                                     .size = std::to_string(piece.entry.size)}});
     }
     const std::string name = renamed(facts_->dist_info_path("RECORD"));
-    rows.push_back({.path = name});
-    add(new_entry(name, plain_mode), text(pep::format_record(rows))).make(packer, context_->request.jobs);
+    record += pep::format_record({{.path = name}});
+    add(new_entry(name, plain_mode), text(std::move(record))).make(packer, context_->request.jobs);
   }
 
   const RepairContext* context_;
@@ -264,13 +267,13 @@ class Assembly {
 
 }  // namespace
 
-void assemble(const RepairContext& context, const Plan& plan, const store::Cache& cache, Progress& progress,
-              sys::File& out) {
+PackedWheel assemble(const RepairContext& context, const Plan& plan, const store::Cache& cache,
+                     Progress& progress) {
   Assembly assembly(context, plan);
   Meter meter(progress, "packing", assembly.bytes_to_pack());
   Packer packer(cache, context.request.output_folder, context.request.compression, meter);
   assembly.pack(packer);
-  assembly.write(out);
+  return assembly.finish();
 }
 
 }  // namespace wheelsmith::repair

@@ -88,11 +88,9 @@ class DataPlanner {
   }
 
   bool is_folder(const std::string& path) const {
-    const auto has_inside = [&](const auto& by_name) {
-      const auto next = by_name.lower_bound(path + "/");
-      return next != by_name.end() && next->first.starts_with(path + "/");
-    };
-    return has_inside(context_->facts.positions) || has_inside(plan_->added_files);
+    const auto next = plan_->added_files.lower_bound(path + "/");
+    return context_->facts.has_folder(path) ||
+           (next != plan_->added_files.end() && next->first.starts_with(path + "/"));
   }
 
   void add_file(const std::string& member, const fs::path& file) {

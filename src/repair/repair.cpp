@@ -33,6 +33,14 @@ Strings describe_edits(const Plan& plan) {
   return lines;
 }
 
+/// The rest is needed no more, and in a wheel of many members it would double the memory of the last steps.
+void keep_only_binaries(wheel::Facts& facts, RepairContext& context) {
+  std::erase_if(facts.members, [](const wheel::Member& member) { return !member.elf; });
+  facts.members.shrink_to_fit();
+  facts.sort_names();
+  context.view = wheel::LinuxView(facts, context.policy.platforms);
+}
+
 }  // namespace
 
 Result Repairer::repair(const Request& request, const Installer& install) {
@@ -54,8 +62,9 @@ void Repairer::claim(const fs::path& output, const fs::path& input) {
 Result Repairer::repair_wheel(const Request& request, const Installer& install) {
   const wheel::Extras reading = {.progress = progress_, .hash_whole_file = false};
   const sys::File input = sys::File::open(request.wheel);
-  const wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs, reading);
+  wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs, reading);
   wheel::require_intact(facts);
+  facts.record = {};
   RepairContext context = {.request = request, .policy = *policy_, .input = input, .facts = facts};
   for (const wheel::Facts& other : companions_) {
     if (wheel::can_be_installed_together(*facts.name, *other.name, policy_->platforms))
@@ -79,7 +88,9 @@ Result Repairer::repair_wheel(const Request& request, const Installer& install) 
   }
 
   sys::File output = sys::File::scratch(request.output_folder);
-  assemble(context, plan, cache_, *progress_, output);
+  PackedWheel packed = assemble(context, plan, cache_, *progress_);
+  keep_only_binaries(facts, context);
+  wheel::write_zip(std::exchange(packed, {}).members, output);
   store::PackedCache(cache_).trim_to(cache_.packed_limit());
   const wheel::Facts written = wheel::read_facts(output, plan.name.file_name(), request.jobs, reading);
   wheel::require_intact(written);

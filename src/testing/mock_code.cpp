@@ -52,7 +52,7 @@ MockCode code_to_load(const CleanRoom& room, const gpu::Target& target) {
     if (is_hip(member.name)) runtimes.push_back(file);
     if (policy.vendors.is_bundled_runtime(member.name, facts.name->project())) continue;
     if (!member.device_code_problem.empty())
-      fail<Rejected>("{}: {}", member.name, member.device_code_problem);
+      fail<Rejected>("{}: {}", member.name, *member.device_code_problem);
     if (!member.elf->is_program() && std::ranges::any_of(member.elf->needed, is_hip))
       code.libraries.push_back(file);
     if (member.elf->section(gpu::kernel_pack_section))

@@ -1,5 +1,6 @@
 #include "wheel/facts.hpp"
 
+#include <map>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -68,7 +69,7 @@ void record_sums(const MeasuredSource::Sums& sums, const std::string& record_alg
   if (sums.crc32 != member.crc32)
     fail("its CRC is {:08x}, but the archive says {:08x}", sums.crc32, member.crc32);
   member.sha256 = sums.sha256;
-  member.measured_hash = record_algorithm + "=" + sys::base64_url(sums.digest);
+  if (record_algorithm != "sha256") member.other_hash = record_algorithm + "=" + sys::base64_url(sums.digest);
 }
 
 void examine_binary(const ByteSource& content, const gpu::DeviceCodeReader& device_code, Member& member) {
@@ -90,7 +91,7 @@ void read_script(const ByteSource& content, Member& member) {
     member.absolute_paths = exported_paths_in(content.bytes(0, member.size), member.name);
   } else if (content.starts_with("#!")) {
     std::string interpreter = interpreter_in(content.bytes(0, std::min<std::uint64_t>(member.size, 1024)));
-    if (!interpreter.empty()) member.absolute_paths = {std::move(interpreter)};
+    if (!interpreter.empty()) member.absolute_paths = Strings{std::move(interpreter)};
   }
 }
 
@@ -123,23 +124,46 @@ void examine(const sys::File& file, const std::string& record_algorithm, const E
   }
 }
 
-Strings record_algorithms(const Facts& facts) {
-  Strings algorithms(facts.members.size(), "sha256");
+/// The members that RECORD does not hash with SHA-256.
+std::map<const Member*, std::string> other_algorithms(const Facts& facts) {
+  std::map<const Member*, std::string> algorithms;
   if (!facts.record) return algorithms;
   for (const pep::RecordRow& row : *facts.record) {
     const std::string_view algorithm = split_once(row.hash, "=").first;
-    if (algorithm == "sha256" || !facts.positions.contains(row.path) || !sys::Hasher::knows(algorithm))
-      continue;
-    algorithms[facts.positions.at(row.path)] = algorithm;
+    if (algorithm != "sha256" && facts.member(row.path) && sys::Hasher::knows(algorithm))
+      algorithms[facts.member(row.path)] = algorithm;
   }
   return algorithms;
 }
 
+auto name_at(const Facts& facts) {
+  return [&facts](std::uint32_t position) { return std::string_view(facts.members[position].name); };
+}
+
 }  // namespace
 
+std::string Member::measured_hash() const {
+  if (!other_hash.empty() || sha256.empty()) return other_hash;
+  return "sha256=" + sys::base64_url(sha256);
+}
+
+void Facts::sort_names() {
+  by_name.resize(members.size());
+  std::ranges::iota(by_name, 0);
+  std::ranges::stable_sort(by_name, {}, name_at(*this));
+}
+
 const Member* Facts::member(std::string_view path) const {
-  const auto found = positions.find(path);
-  return found == positions.end() ? nullptr : &members[found->second];
+  const auto after = std::ranges::upper_bound(by_name, path, {}, name_at(*this));
+  return after != by_name.begin() && members[after[-1]].name == path ? &members[after[-1]] : nullptr;
+}
+
+std::vector<std::string_view> Facts::names_starting_with(std::string_view prefix, size_t most) const {
+  std::vector<std::string_view> names;
+  for (auto next = std::ranges::lower_bound(by_name, prefix, {}, name_at(*this));
+       next != by_name.end() && names.size() < most && members[*next].name.starts_with(prefix); ++next)
+    names.emplace_back(members[*next].name);
+  return names;
 }
 
 std::uint64_t Facts::unpacked_size() const {
@@ -171,10 +195,9 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   facts.archive = attempt([&] {
     ZipDirectory directory = ZipDirectory::read(file);
     facts.members.reserve(directory.entries.size());
-    for (ZipEntry& entry : std::exchange(directory.entries, {})) {
-      facts.positions[entry.name] = facts.members.size();
+    for (ZipEntry& entry : std::exchange(directory.entries, {}))
       facts.members.push_back({{std::move(entry)}});
-    }
+    facts.sort_names();
     return directory;
   });
   find_dist_info(facts);
@@ -189,14 +212,16 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   std::vector<size_t> order(facts.members.size());
   std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return facts.members[index].size; });
-  const Strings algorithms = record_algorithms(facts);
+  const auto algorithms = other_algorithms(facts);
   Progress silent;
   Meter meter(extras.progress ? *extras.progress : silent, "reading", facts.unpacked_size());
   sys::parallel_for(order.size() + 1, jobs, [&](size_t task) {
     if (task == 0) {
       if (extras.hash_whole_file) facts.sha256 = sys::sha256_of(file);
     } else {
-      examine(file, algorithms[order[task - 1]], extras, jobs, meter, facts.members[order[task - 1]]);
+      Member& member = facts.members[order[task - 1]];
+      examine(file, algorithms.contains(&member) ? algorithms.at(&member) : "sha256", extras, jobs, meter,
+              member);
     }
   });
   if (extras.kernel_packs) add_code_of_kernel_packs(file, facts);

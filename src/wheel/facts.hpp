@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -28,11 +27,11 @@ template <class Content>
 struct Reading {
   /// Behind a pointer, since most of a wheel's many members have none.
   std::shared_ptr<const Content> content;
-  std::string problem;
+  Sparse<std::string> problem;
 
   explicit operator bool() const { return content != nullptr; }
   const Content& operator*() const {
-    if (!content) throw std::logic_error("something that could not be read was used: " + problem);
+    if (!content) throw std::logic_error("something that could not be read was used: " + *problem);
     return *content;
   }
   const Content* operator->() const { return &**this; }
@@ -40,24 +39,25 @@ struct Reading {
 
 /// A file in a wheel: what the archive claims of it, and what reading it showed.
 struct Member : ZipEntry {
-  std::string damage;  ///< If not empty, the content could not be read and nothing below is set.
-  std::string sha256;  ///< Raw bytes.
-  /// "ALGORITHM=DIGEST" as RECORD should have it, by the algorithm that RECORD uses.
-  std::string measured_hash;
-  Reading<elf::Summary> elf;  ///< Neither content nor problem, if it is no ELF file.
-  std::vector<gpu::Container> device_code;
-  std::string device_code_problem;
+  Sparse<std::string> damage;      ///< If not empty, the content could not be read and nothing below is set.
+  std::string sha256;              ///< Raw bytes.
+  Sparse<std::string> other_hash;  ///< As RECORD should have it, if that uses another algorithm.
+  Reading<elf::Summary> elf;       ///< Neither content nor problem, if it is no ELF file.
+  Sparse<std::vector<gpu::Container>> device_code;
+  Sparse<std::string> device_code_problem;
   bool is_lfs_pointer = false;
 
   // These are read only as Extras.
   Reading<elf::ForeignBinary> foreign;
-  std::vector<Include> includes;
-  Strings targets_named;
+  Sparse<std::vector<Include>> includes;
+  Sparse<Strings> targets_named;
   std::shared_ptr<const CodeTraits> code;
   std::shared_ptr<const PythonSource> python;
   /// A script's interpreter, or what a CMake or pkg-config file exports.
-  Strings absolute_paths;
+  Sparse<Strings> absolute_paths;
 
+  /// "ALGORITHM=DIGEST" as RECORD should have it, by the algorithm that RECORD uses.
+  std::string measured_hash() const;
   bool is_host_binary() const { return elf && elf->is_host_binary(); }
 };
 
@@ -69,7 +69,7 @@ struct Facts {
   Reading<pep::WheelName> name;
   Reading<ZipDirectory> archive;  ///< Its entries have moved to `members`.
   std::vector<Member> members;
-  std::map<std::string, size_t, std::less<>> positions;
+  std::vector<std::uint32_t> by_name;  ///< Positions in `members`; see `sort_names`.
 
   Strings dist_info_folders;
   std::string dist_info;  ///< The one that counts; empty if there is none.
@@ -84,6 +84,11 @@ struct Facts {
 
   /// Null if there is none. Of two with one name, the last, as for installers.
   const Member* member(std::string_view path) const;
+  /// Sorted.
+  std::vector<std::string_view> names_starting_with(std::string_view prefix, size_t most = SIZE_MAX) const;
+  bool has_folder(const std::string& path) const { return !names_starting_with(path + "/", 1).empty(); }
+  /// Those three need this after any change to `members`.
+  void sort_names();
   /// "demo-1.0.dist-info/RECORD" for "RECORD".
   std::string dist_info_path(std::string_view file) const;
   /// Whether that file of .dist-info is there, but cannot be unpacked.

@@ -1,7 +1,5 @@
 #include "wheel/integrity.hpp"
 
-#include <set>
-
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -24,9 +22,9 @@ std::optional<RecordDifference> compare_row(const pep::RecordRow& row, const Mem
                    fmt("RECORD hashes it with '{}', which wheels may not use", algorithm));
   }
   const std::string_view unpadded = std::string_view(row.hash).substr(0, row.hash.find_last_not_of('=') + 1);
-  if (unpadded != member.measured_hash) {
+  if (unpadded != member.measured_hash()) {
     return differs(DifferenceKind::Changed,
-                   fmt("RECORD says {}, but the content has {}", row.hash, member.measured_hash));
+                   fmt("RECORD says {}, but the content has {}", row.hash, member.measured_hash()));
   }
   if (!row.size.empty() && parse_number(row.size) != member.size) {
     return differs(DifferenceKind::Changed,
@@ -44,11 +42,14 @@ bool is_record_or_signature(const Facts& facts, std::string_view path) {
 
 std::vector<RecordDifference> compare_with_record(const Facts& facts) {
   std::vector<RecordDifference> differences;
-  std::set<std::string_view> listed;
+  std::vector<bool> is_listed(facts.members.size());
+  const auto position_of = [&](const Member* member) {
+    return static_cast<size_t>(member - facts.members.data());
+  };
   for (const pep::RecordRow& row : *facts.record) {
-    listed.insert(row.path);
-    if (row.path.ends_with('/') || is_record_or_signature(facts, row.path)) continue;
     const Member* member = facts.member(row.path);
+    if (member) is_listed[position_of(member)] = true;
+    if (row.path.ends_with('/') || is_record_or_signature(facts, row.path)) continue;
     if (!member) {
       differences.push_back({.kind = DifferenceKind::Absent,
                              .path = row.path,
@@ -58,7 +59,8 @@ std::vector<RecordDifference> compare_with_record(const Facts& facts) {
     }
   }
   for (const Member& member : facts.members) {
-    if (member.is_folder() || listed.contains(member.name) || is_record_or_signature(facts, member.name))
+    if (member.is_folder() || is_listed[position_of(facts.member(member.name))] ||
+        is_record_or_signature(facts, member.name))
       continue;
     differences.push_back({.kind = DifferenceKind::Unlisted,
                            .path = member.name,
@@ -80,7 +82,7 @@ std::string path_hazard(std::string_view name) {
 
 void require_intact(const Facts& facts) {
   const auto require = [](const auto& reading, std::string_view what) {
-    if (!reading) fail<Rejected>("{}: {}", what, reading.problem);
+    if (!reading) fail<Rejected>("{}: {}", what, *reading.problem);
   };
   require(facts.archive, "the archive");
   require(facts.name, "the file name");
@@ -89,8 +91,8 @@ void require_intact(const Facts& facts) {
   require(facts.record, "RECORD");
   for (const Member& member : facts.members) {
     const std::string repeated = facts.member(member.name) == &member ? "" : "it is in the archive twice";
-    for (const std::string& problem : {member.damage, join(member.ambiguities, "; "),
-                                       path_hazard(member.name), repeated, member.elf.problem}) {
+    for (const std::string& problem : {*member.damage, join(member.ambiguities, "; "),
+                                       path_hazard(member.name), repeated, *member.elf.problem}) {
       if (!problem.empty()) fail<Rejected>("{}: {}", member.name, problem);
     }
   }

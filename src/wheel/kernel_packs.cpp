@@ -43,7 +43,7 @@ void add_code_of_kernel_packs(const sys::File& file, Facts& facts) {
         library.device_code_problem = fmt("its kernel pack {}: {}", pack.name, error.what());
       }
     }
-    append(library.device_code, std::views::values(code));
+    for (const auto& container : std::views::values(code)) library.device_code.push_back(container);
   }
 }
 

@@ -13,7 +13,6 @@ namespace {
 bool is_pkg_info(const sys::ArchiveEntry& entry) { return split_once(entry.name, "/").second == "PKG-INFO"; }
 
 void add_member(const sys::ArchiveEntry& entry, const std::string& start, Facts& facts) {
-  facts.positions[entry.name] = facts.members.size();
   Member& member = facts.members.emplace_back(Member{{.name = entry.name, .size = entry.size}});
   member.is_lfs_pointer = start.size() == entry.size && is_lfs_pointer(MemorySource(start));
   const std::string top(split_once(entry.name, "/").first);
@@ -52,6 +51,7 @@ Facts read_sdist_facts(const fs::path& path) {
   } catch (const Error& error) {
     facts.archive.problem = error.what();
   }
+  facts.sort_names();
   return facts;
 }
 

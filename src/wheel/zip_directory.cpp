@@ -80,18 +80,18 @@ EndRecord read_end_record(const ByteSource& archive) {
 
 /// Fills in those fields that say "see the zip64 extra field". Returns whether there is one.
 bool read_extra_fields(std::string_view extra, const std::vector<std::uint64_t*>& fields,
-                       Strings& ambiguities) {
+                       Sparse<Strings>& ambiguities) {
   bool seen = false;
   for (ByteReader in(extra); in.remaining() >= 4;) {
     const std::uint16_t id = in.u16();
     const std::uint16_t length = in.u16();
     if (length > in.remaining()) {
-      ambiguities.emplace_back("an extra field is cut short");
+      ambiguities.push_back("an extra field is cut short");
       break;
     }
     ByteReader values(in.take(length));
     if (id != 1) continue;
-    if (std::exchange(seen, true)) ambiguities.emplace_back("it has two zip64 extra fields");
+    if (std::exchange(seen, true)) ambiguities.push_back("it has two zip64 extra fields");
     for (std::uint64_t* field : fields) {
       if (*field == see_zip64) *field = values.u64();
     }
@@ -196,6 +196,7 @@ ZipDirectory ZipDirectory::read(const ByteSource& archive) {
   ZipDirectory directory = {.bytes_after = archive.size() - end.end};
   const std::string headers = archive.bytes(directory_start, end.directory_size);
   limits::Tally tally(archive.size());
+  directory.entries.reserve(std::min(end.count, end.directory_size / local_size));
   for (ByteReader in(headers); in.remaining() > 0 && directory.entries.size() <= end.count;) {
     directory.entries.push_back(read_central_header(in));
     directory.entries.back().header_offset += shift;

@@ -7,6 +7,7 @@
 
 #include "base/bytes.hpp"
 #include "base/lists.hpp"
+#include "base/sparse.hpp"
 
 namespace wheelsmith::wheel {
 
@@ -36,7 +37,7 @@ struct ZipEntry {
   std::uint64_t header_offset = 0;
   std::uint64_t data_offset = 0;
   /// Ways in which two readers could take this entry differently, such as a local header with another size.
-  Strings ambiguities;
+  Sparse<Strings> ambiguities;
 
   bool is_folder() const { return name.ends_with('/'); }
   bool is_executable() const { return (mode & 0111U) != 0; }

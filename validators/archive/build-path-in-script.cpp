@@ -9,7 +9,7 @@ void check(const Subject& wheel, Observations& found) {
     if (member.absolute_paths.empty() || wheel::is_build_description(member.name)) continue;
     const auto [top, rest] = split_once(member.name, "/");
     const bool is_command = wheel::is_data_folder(top) && rest.starts_with("scripts/");
-    const std::string& interpreter = member.absolute_paths.front();
+    const std::string& interpreter = member.absolute_paths->front();
     const bool is_systems = contains(words("/bin /sbin /usr/bin /usr/sbin"), folder_of(interpreter));
     const bool matters = is_command ? !is_systems || base_name(interpreter).starts_with("python")
                                     : !is_systems && member.is_executable() && !member.python;

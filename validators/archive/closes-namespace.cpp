@@ -6,11 +6,8 @@ namespace {
 
 bool has_part_in(const wheel::Facts& other, const std::string& folder) {
   if (other.member(folder + "__init__.py")) return false;
-  for (auto next = other.positions.lower_bound(folder);
-       next != other.positions.end() && next->first.starts_with(folder); ++next) {
-    if (!wheel::module_name(next->first).empty()) return true;
-  }
-  return false;
+  return std::ranges::any_of(other.names_starting_with(folder),
+                             [](std::string_view name) { return !wheel::module_name(name).empty(); });
 }
 
 void check(const Subject& wheel, Observations& found) {

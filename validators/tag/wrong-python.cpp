@@ -15,11 +15,8 @@ std::string abi_in_suffix(std::string_view file) {
 /// Some wheels carry one copy of a module for each of several Pythons.
 bool has_copy_for(const wheel::Facts& facts, std::string_view path, const std::string& abi) {
   const std::string stem = std::string(path.substr(0, path.find('.', path.rfind('/') + 1))) + ".";
-  for (auto next = facts.positions.lower_bound(stem);
-       next != facts.positions.end() && next->first.starts_with(stem); ++next) {
-    if (abi_in_suffix(base_name(next->first)) == abi) return true;
-  }
-  return false;
+  return std::ranges::any_of(facts.names_starting_with(stem),
+                             [&](std::string_view name) { return abi_in_suffix(base_name(name)) == abi; });
 }
 
 /// Free-threaded builds do not load .abi3.so, and only 3.15 and later load .abi3t.so.
