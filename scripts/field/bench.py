@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from bench_builds import Builds
 from inputs import MACHINE, RAW, conda, extension_wheel, pack, run, unpacked_by_pip
 from published import Release
 from runtimes import CUDA_WHEELS, library_path
@@ -145,7 +146,7 @@ class Bench:
             return extension_wheel(folder, "static PyObject* probe(PyObject* a, PyObject* b) { return a; }", libraries)
 
         variables = {"LD_LIBRARY_PATH": str(folder)}
-        for count in (10_000, 100_000):
+        for count in (50_000, 500_000):
             files: dict[str, Path | bytes] = {f"probe/{n % 997}/m{n}.py": b"x = %d\n" % n * 50 for n in range(count)}
             self.both(f"{count:,} members", pack(folder, "probe", files | {"probe/lib.so": library("lib.so", 1)}), {})
         for count in (50_000, 500_000):
@@ -169,20 +170,22 @@ class Bench:
 
 def main() -> None:
     cases = ["cublas", "five", "torch", "audit", "arm", "small", "growth", "large"]
+    builds = ["sorter", "example", "environment"]
+    cases += builds
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     for given_by_the_launcher in ("binary", "folder"):
         parser.add_argument(given_by_the_launcher, type=lambda text: Path(text).resolve(), help=argparse.SUPPRESS)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(cases)} (default: all)")
     parser.add_argument("--runs", type=int, default=3, help="how many runs each median is taken from (default: 3)")
-    parser.add_argument("--alone", action="store_true", help="leave auditwheel out")
+    parser.add_argument("--alone", action="store_true", help="leave the other tools out")
     options = parser.parse_intermixed_args()
     if unknown := set(options.cases) - set(cases):
         parser.error(f"there is no case {', '.join(unknown)}")
     print(f"{run('auditwheel', '--version').split(' installed')[0]}, {len(os.sched_getaffinity(0))} cores\n")
     print("| " + " | ".join(COLUMNS) + " |\n" + "|---" * len(COLUMNS) + "|")
     bench = Bench(options.binary, options.folder, options.runs, not options.alone)
-    for case in options.cases or cases:
-        getattr(bench, case)()
+    for case in sorted(options.cases or cases, key=cases.index):
+        getattr(Builds(options.binary, options.folder, not options.alone) if case in builds else bench, case)()
 
 
 if __name__ == "__main__":

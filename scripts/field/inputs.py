@@ -75,10 +75,11 @@ def debian_package(name: str, suite: str, folder: Path) -> Path:
 
 def pack(folder: Path, name: str, files: Mapping[str, Path | bytes], tag: str = RAW, level: int = 6) -> Path:
     info = f"{name}-1.0.dist-info"
-    members = dict(files) | {
+    members: dict[str, Path | bytes] = {
         f"{info}/METADATA": f"Metadata-Version: 2.4\nName: {name}\nVersion: 1.0\nRequires-Python: >=3.10\n".encode(),
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
     }
+    members = dict(files) | members | dict(files)
     folder.mkdir(parents=True, exist_ok=True)
     wheel = folder / f"{name}-1.0-{tag}.whl"
     rows = []
