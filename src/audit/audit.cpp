@@ -5,6 +5,7 @@
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 #include "base/error.hpp"
+#include "wheel/known_members.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -41,9 +42,11 @@ class Auditor {
   using Dependencies = std::vector<const wheel::Facts*>;
   using Cause = std::tuple<size_t, std::string, Severity, std::string, std::string, bool>;
 
+  wheel::KnownMembers* known() { return request_->known ? request_->known : &from_last_wheel_; }
+
   const wheel::Facts* dependency_at(const fs::path& wheel) {
     if (!dependencies_.contains(wheel))
-      dependencies_.emplace(wheel, read_reference(wheel, *policy_, request_->jobs));
+      dependencies_.emplace(wheel, read_reference(wheel, *policy_, request_->jobs, known()));
     return &dependencies_.at(wheel);
   }
 
@@ -118,7 +121,8 @@ class Auditor {
   }
 
   void audit_wheel(const Input& input) {
-    const wheel::Facts facts = read_for_audit(input.wheel, *policy_, request_->jobs, request_->progress);
+    const wheel::Facts facts = read_for_audit(input.wheel, *policy_, request_->jobs,
+                                              {.progress = request_->progress, .known = known()});
     const size_t index = result_.wheels.size();
     Audited& audited = result_.wheels.emplace_back(Audited{.position = index, .path = input.wheel});
     Dependencies at_hand = given_;
@@ -252,6 +256,7 @@ class Auditor {
   }
 
   const Request* request_;
+  wheel::KnownMembers from_last_wheel_{1};
   const policy::Policy* policy_;
   std::map<fs::path, wheel::Facts> dependencies_;
   Dependencies given_;
@@ -280,8 +285,9 @@ std::vector<const Finding*> Result::findings_of(const Audited& wheel) const {
   return own;
 }
 
-wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs) {
-  wheel::Facts facts = read_for_audit(wheel, policy, jobs);
+wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
+                            wheel::KnownMembers* known) {
+  wheel::Facts facts = read_for_audit(wheel, policy, jobs, {.known = known});
   if (!facts.archive) fail("{}: {}", wheel, *facts.archive.problem);
   if (!facts.name) fail("{}: {}", wheel, *facts.name.problem);
   if (!facts.metadata) fail("{}: METADATA: {}", wheel, *facts.metadata.problem);

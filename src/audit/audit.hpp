@@ -32,6 +32,7 @@ struct Request {
   std::optional<std::chrono::seconds> online;
   unsigned jobs = 1;
   Progress* progress = nullptr;
+  wheel::KnownMembers* known = nullptr;
 };
 
 struct Audited {
@@ -68,6 +69,7 @@ struct Result {
 Result audit(const Request& request, const policy::Policy& policy);
 
 /// The wheels of --with or --baseline. Throws Error for one that is not sound enough to go by.
-wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs);
+wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
+                            wheel::KnownMembers* known = nullptr);
 
 }  // namespace wheelsmith::audit

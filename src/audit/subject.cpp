@@ -97,17 +97,13 @@ std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member)
 }
 
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
-                            Progress* progress) {
+                            wheel::Extras extras) {
   if (pep::is_sdist_file(wheel.native())) return wheel::read_sdist_facts(wheel);
-  wheel::Extras extras = {.progress = progress,
-                          .includes = true,
-                          .foreign_binaries = true,
-                          .code_traits = true,
-                          .scripts = true,
-                          .kernel_packs = true};
+  extras.includes = extras.foreign_binaries = extras.code_traits = extras.scripts = extras.kernel_packs =
+      true;
   for (const policy::Runtime& runtime : policy.vendors.runtimes())
     append(extras.target_names_in, runtime.names_targets_in);
-  return wheel::read_facts(sys::File::open(wheel), wheel.filename(), jobs, extras);
+  return wheel::read_facts(wheel, jobs, extras);
 }
 
 std::vector<pep::Requirement> Subject::requirements_that_apply(const pep::Headers& metadata) const {

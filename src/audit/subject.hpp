@@ -85,8 +85,8 @@ struct Subject {
 /// Why the fields of METADATA cannot be gone by; empty if they can.
 std::string metadata_fault(const pep::Headers& metadata);
 
-/// Reads a wheel with all that the validators need.
+/// Reads a wheel with `extras`, and all that the validators need.
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
-                            Progress* progress = nullptr);
+                            wheel::Extras extras);
 
 }  // namespace wheelsmith::audit

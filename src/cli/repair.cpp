@@ -8,6 +8,7 @@
 #include "cli/repair_options.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "sys/parallel.hpp"
+#include "wheel/known_members.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -48,13 +49,15 @@ class Repair : public Command {
                                 return audit::read_reference(wheel, context.policy, context.jobs);
                               }));
 
-    // The first wheel fills the cache. The rest are mostly read back, which one core does for each member, so
-    // they go in pairs; more at once would take more memory.
+    // The first wheel fills the cache. The rest are mostly copied, which takes one core each, so they go in
+    // pairs; more at once would take more memory.
+    wheel::KnownMembers known(4);  // A pair's inputs and outputs.
     for (size_t next = 0; next < requests.size();) {
       const size_t count = next == 0 ? 1 : std::min<size_t>({2, context.jobs, requests.size() - next});
       std::vector<std::optional<repair::Result>> results(count);
       sys::parallel_for(count, context.jobs, [&](size_t i) {
         requests[next + i].jobs = context.jobs / static_cast<unsigned>(count);
+        requests[next + i].known = &known;
         results[i] = attempt(repairer, requests[next + i], context.console);
       });
       for (const auto& result : results) {

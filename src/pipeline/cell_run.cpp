@@ -197,6 +197,7 @@ Value CellRun::run_tests(unsigned jobs) {
   request.toolchain = [this](const recipe::Variant& /*variant*/) { return setup_->tools.toolchain; };
   request.folder = stages_->folder() / "test";
   request.jobs = jobs;
+  request.known = &shared_->known_members;
   request.may_await_gpu = true;
   const NamedFiles named(test_commands(cell.test));
   const testing::Result& tested =

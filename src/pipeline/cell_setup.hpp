@@ -4,6 +4,7 @@
 #include "pipeline/base_wheels.hpp"
 #include "pipeline/build.hpp"
 #include "pipeline/memo.hpp"
+#include "wheel/known_members.hpp"
 
 namespace wheelsmith::pipeline {
 
@@ -19,6 +20,8 @@ struct Shared {
   std::string program = provisioner.fetcher().cache.fingerprint_of({"/proc/self/exe"});
   Memo<toolchain::Toolchain> toolchains;
   Memo<compile::Sources> sources;
+  /// Enough wheels for the dependencies of a few cells that use torch.
+  mutable wheel::KnownMembers known_members{64};
 };
 
 /// In the cache, for a cell's tree, log and journal.

@@ -62,7 +62,7 @@ Value run_repair(const repair::Request& request, const CellSetup& setup,
                  const toolchain::Provisioner& provisioner, sys::File& log) {
   sys::reset_folder(request.output_folder);
   const auto read = [&](const fs::path& wheel) {
-    return audit::read_reference(wheel, provisioner.policy(), request.jobs);
+    return audit::read_reference(wheel, provisioner.policy(), request.jobs, request.known);
   };
   const repair::Result repaired =
       repair::Repairer(provisioner.policy(), provisioner.fetcher().cache, *provisioner.fetcher().progress,
@@ -165,7 +165,8 @@ Value WheelBuilder::run_audit(const BuiltWheel& wheel) {
                    .options = audit::Options::for_cell(setup_->cell, shared_->provisioner.policy())}},
        .with = setup_->base.files,
        .resolve = resolve,
-       .jobs = jobs_},
+       .jobs = jobs_,
+       .known = &shared_->known_members},
       shared_->provisioner.policy());
   const std::string text = report::audit_text(result, {});
   stages_->log().append(text);
@@ -189,6 +190,7 @@ BuiltWheel WheelBuilder::repair_and_audit(BuiltWheel wheel) {
   repair::Request request = repair_request(*setup_, wheel, shared_->request.timestamp);
   request.output_folder = stages_->folder() / "repaired";
   request.jobs = jobs_;
+  request.known = &shared_->known_members;
   Strings parts = {cell.settings_text({"repair"}), join(request.library_paths, ":"),
                    cell.variant.local_version,     request.version,
                    to_json(request.timestamp),     request.toolkit,

@@ -63,8 +63,11 @@ Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {
     parts.push_back(library.file->sha256());
     return parts;
   };
-  return packer.pack_once(identity, edited, jobs,
-                          [&] { confirm(library.file->elf(), library.edits, edited); });
+  const auto when_packed = [&](const sys::ContentSums& sums) {
+    confirm(library.file->elf(), library.edits, edited);
+    if (library.edits.empty()) library.file->note_sha256(hex(sums.sha256));
+  };
+  return packer.pack_once({.content = edited, .identity = identity, .when_packed = when_packed}, jobs);
 }
 
 /// A JSON string is a Python string too, whatever it holds.
@@ -101,7 +104,7 @@ class Assembly {
   }
 
   /// A large piece keeps all cores busy by itself, and the others get a thread each. Both kinds go on at
-  /// once, to fill each other's pauses, and beside them the originals are hashed.
+  /// once, to fill each other's pauses, and beside them the originals of edited libraries are hashed.
   void pack(Packer& packer) {
     const unsigned jobs = context_->request.jobs;
     std::vector<Piece*> wide;
@@ -116,7 +119,9 @@ class Assembly {
         [&] { sys::parallel_for(narrow.size(), jobs, [&](size_t i) { narrow[i]->make(packer, 1); }); },
         [&] { std::ranges::for_each(wide, [&](Piece* piece) { piece->make(packer, jobs); }); },
         [&] {
-          std::ranges::for_each(plan_->bundled, [](const Bundled& library) { library.file->sha256(); });
+          for (const Bundled& library : plan_->bundled) {
+            if (!library.edits.empty()) library.file->sha256();
+          }
         }};
     sys::parallel_for(tasks.size(), jobs > 1 ? tasks.size() : 1, [&](size_t i) { tasks.at(i)(); });
     add_sbom(packer);
@@ -226,9 +231,13 @@ class Assembly {
     add(new_entry(member, is_program ? program_mode : plain_mode, fs::file_size(path)),
         [&path](Packer& packer, unsigned jobs) {
           const sys::File file = sys::File::open(path);
-          return file.size() <= Packer::largest_small
-                     ? packer.pack(file, jobs)
-                     : packer.pack_once([&] { return Strings{sys::sha256_of(file)}; }, file, jobs, [] {});
+          if (file.size() <= Packer::largest_small) return packer.pack(file, jobs);
+          std::string sha256;
+          return packer.pack_once(
+              {.content = file,
+               .identity = [&] { return Strings{sha256.empty() ? sys::sha256_of(file) : sha256}; },
+               .when_packed = [&](const sys::ContentSums& sums) { sha256 = hex(sums.sha256); }},
+              jobs);
         });
   }
 

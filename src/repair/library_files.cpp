@@ -17,6 +17,10 @@ const std::string& LibraryFile::sha256() const {
   return sha256_;
 }
 
+void LibraryFile::note_sha256(std::string hexadecimal) const {
+  std::call_once(hashed_, [&] { sha256_ = std::move(hexadecimal); });
+}
+
 const LibraryFile& LibraryFiles::open(const fs::path& real_path) {
   const std::scoped_lock lock(mutex_);
   return files_.try_emplace(real_path, real_path).first->second;

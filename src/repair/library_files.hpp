@@ -19,6 +19,8 @@ class LibraryFile {
   const elf::Summary& elf() const { return elf_; }
   /// Worked out once.
   const std::string& sha256() const;
+  /// Spares that work, for a caller that has just hashed the whole content.
+  void note_sha256(std::string hexadecimal) const;
 
  private:
   sys::File content_;

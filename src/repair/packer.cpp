@@ -65,18 +65,19 @@ store::Packed Packer::splice(const ByteSource& deflated, std::uint64_t original_
   });
 }
 
-store::Packed Packer::pack_once(const std::function<Strings()>& identity, const ByteSource& content,
-                                unsigned jobs, const std::function<void()>& check) {
+store::Packed Packer::pack_once(const Reusable& reusable, unsigned jobs) {
+  const ByteSource& content = reusable.content;
   // Smaller content is compressed faster than a cache entry, and its open file, would be worth.
   constexpr std::uint64_t smallest_cached = mebibyte;
   const std::string method = fmt("{} {} {}", tool_version(), sys::deflate_version(), level_);
-  const auto whole_identity = [&] { return method + to_json(identity()); };
+  const auto whole_identity = [&] { return method + to_json(reusable.identity()); };
   bool is_new = false;
   const auto produce = [&](const sys::DeflateSink& sink) {
     is_new = true;
-    check();
-    return sys::deflate(content, sink, jobs,
-                        level_ == sys::adaptive_compression ? sys::level_that_repays(content) : level_);
+    const sys::ContentSums sums = sys::deflate(
+        content, sink, jobs, level_ == sys::adaptive_compression ? sys::level_that_repays(content) : level_);
+    reusable.when_packed(sums);
+    return sums;
   };
   const auto fill = [&](const store::PackedCache::Writer& write) { return produce(metered(write)); };
   const auto cached = content.size() < smallest_cached

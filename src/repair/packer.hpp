@@ -23,10 +23,15 @@ class Packer {
 
   store::Packed pack(const ByteSource& content, unsigned jobs);
 
-  /// For a file that `identity` determines wholly, such as a vendor library that every Python's wheel
-  /// bundles. `check` runs before the content is first packed.
-  store::Packed pack_once(const std::function<Strings()>& identity, const ByteSource& content, unsigned jobs,
-                          const std::function<void()>& check);
+  /// A file that `identity` determines wholly, such as a vendor library that every Python's wheel bundles.
+  struct Reusable {
+    const ByteSource& content;
+    std::function<Strings()> identity;
+    /// Runs when the content has just been packed, before `identity` is asked for and anything is kept.
+    std::function<void(const sys::ContentSums&)> when_packed;
+  };
+
+  store::Packed pack_once(const Reusable& reusable, unsigned jobs);
 
   /// See sys::splice.
   store::Packed splice(const ByteSource& deflated, std::uint64_t original_size, const Patchwork& edited);

@@ -60,7 +60,7 @@ void Repairer::claim(const fs::path& output, const fs::path& input) {
 }
 
 Result Repairer::repair_wheel(const Request& request, const Installer& install) {
-  const wheel::Extras reading = {.progress = progress_, .hash_whole_file = false};
+  const wheel::Extras reading = {.progress = progress_, .known = request.known, .hash_whole_file = false};
   const sys::File input = sys::File::open(request.wheel);
   wheel::Facts facts = wheel::read_facts(input, request.wheel.filename(), request.jobs, reading);
   wheel::require_intact(facts);

@@ -10,6 +10,10 @@
 #include "recipe/repair_settings.hpp"
 #include "sys/deflate.hpp"
 
+namespace wheelsmith::wheel {
+class KnownMembers;
+}
+
 namespace wheelsmith::repair {
 
 /// A new name for a wheel. What is not given stays.
@@ -61,6 +65,7 @@ struct Request : recipe::RepairSettings {
   bool check_cpu_level = true;
   bool dry_run = false;
   unsigned jobs = 1;
+  wheel::KnownMembers* known = nullptr;
 };
 
 struct BundledLibrary {

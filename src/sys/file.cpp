@@ -77,6 +77,8 @@ File File::scratch(const fs::path& folder) {
   return {std::move(descriptor), where};
 }
 
+File File::duplicate() const { return {Descriptor(fcntl(descriptor(), F_DUPFD_CLOEXEC, 0)), path_}; }
+
 void File::read_within_bounds(std::uint64_t offset, std::span<char> into) const {
   throw_if_interrupted();
   while (!into.empty()) {

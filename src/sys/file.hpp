@@ -32,6 +32,9 @@ class File : public ByteSource {
   /// A file in `folder` that has no name, and so vanishes however the process ends.
   static File scratch(const fs::path& folder);
 
+  /// The same open file, which then stays readable whatever becomes of its name.
+  File duplicate() const;
+
   std::uint64_t size() const override { return size_; }
   const fs::path& path() const { return path_; }
   int descriptor() const { return descriptor_.number(); }

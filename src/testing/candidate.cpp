@@ -118,7 +118,7 @@ policy::LibcVersion oldest_glibc_of(const pep::WheelName& name, const policy::Pl
 Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplier)
     : request(asked),
       provisioner(supplier),
-      facts(wheel::read_facts(asked.wheel, asked.jobs)),
+      facts(wheel::read_facts(asked.wheel, asked.jobs, {.known = asked.known})),
       gpus(find_gpus()) {
   wheel::require_intact(facts);
   platform = platform_of(*facts.name, policy().platforms);

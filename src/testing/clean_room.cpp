@@ -140,7 +140,8 @@ void CleanRoom::install_wheel() {
   std::vector<pep::Requirement> wanted = requirements_of(wheel_->facts, *wheel_);
   std::map<std::string, pep::Version> given;
   for (const fs::path& path : wheel_->request.with) {
-    const wheel::Facts other = wheel::read_facts(path, wheel_->request.jobs);
+    const wheel::Facts other = wheel::read_facts(path, wheel_->request.jobs,
+                                                 {.known = wheel_->request.known, .hash_whole_file = false});
     if (!other.name || !other.metadata)
       fail("{}: this is not a sound wheel; `wheelsmith audit` says why", path);
     if (!other.name->serves(wheel_->python) ||

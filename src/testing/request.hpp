@@ -5,6 +5,10 @@
 #include "recipe/skip_list.hpp"
 #include "toolchain/toolchain.hpp"
 
+namespace wheelsmith::wheel {
+class KnownMembers;
+}
+
 namespace wheelsmith::testing {
 
 /// The `index`th of `count` parts of a suite, from 1.
@@ -35,6 +39,7 @@ struct Request {
   std::function<toolchain::Toolchain(const recipe::Variant&)> toolchain;
   fs::path folder;  ///< Made afresh for the environment.
   unsigned jobs = 1;
+  wheel::KnownMembers* known = nullptr;
 };
 
 }  // namespace wheelsmith::testing

@@ -16,6 +16,7 @@
 #include "wheel/absolute_paths.hpp"
 #include "wheel/code_traits.hpp"
 #include "wheel/kernel_packs.hpp"
+#include "wheel/known_members.hpp"
 #include "wheel/measured_source.hpp"
 #include "wheel/python_source.hpp"
 
@@ -124,6 +125,12 @@ void examine(const sys::File& file, const std::string& record_algorithm, const E
   }
 }
 
+/// Those of the extras that decide what is learnt of a member.
+std::string settings_of(const Extras& extras) {
+  return fmt(" {} {} {} {} {}", extras.includes, extras.foreign_binaries, extras.code_traits, extras.scripts,
+             sys::fingerprint(extras.target_names_in));
+}
+
 /// The members that RECORD does not hash with SHA-256.
 std::map<const Member*, std::string> other_algorithms(const Facts& facts) {
   std::map<const Member*, std::string> algorithms;
@@ -215,21 +222,24 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   const auto algorithms = other_algorithms(facts);
   Progress silent;
   Meter meter(extras.progress ? *extras.progress : silent, "reading", facts.unpacked_size());
+  const auto known = extras.known ? extras.known->reader_for(file) : KnownMembers::Reader();
+  const std::string settings = settings_of(extras);
   sys::parallel_for(order.size() + 1, jobs, [&](size_t task) {
     if (task == 0) {
       if (extras.hash_whole_file) facts.sha256 = sys::sha256_of(file);
     } else {
       Member& member = facts.members[order[task - 1]];
-      examine(file, algorithms.contains(&member) ? algorithms.at(&member) : "sha256", extras, jobs, meter,
-              member);
+      const std::string algorithm = algorithms.contains(&member) ? algorithms.at(&member) : "sha256";
+      const auto examine_it = [&] { examine(file, algorithm, extras, jobs, meter, member); };
+      if (!known.examine_once(member, algorithm + settings, examine_it)) meter.add(member.size);
     }
   });
   if (extras.kernel_packs) add_code_of_kernel_packs(file, facts);
   return facts;
 }
 
-Facts read_facts(const fs::path& path, unsigned jobs) {
-  return read_facts(sys::File::open(path), path.filename(), jobs);
+Facts read_facts(const fs::path& path, unsigned jobs, const Extras& extras) {
+  return read_facts(sys::File::open(path), path.filename(), jobs, extras);
 }
 
 }  // namespace wheelsmith::wheel

@@ -20,6 +20,7 @@
 namespace wheelsmith::wheel {
 
 struct CodeTraits;
+class KnownMembers;
 struct PythonSource;
 
 /// Something that was read, or why it could not be.
@@ -98,6 +99,7 @@ struct Facts {
 /// What a caller may want besides. The facts here cost time, and only an audit needs them.
 struct Extras {
   Progress* progress = nullptr;
+  KnownMembers* known = nullptr;
   bool hash_whole_file = true;
   bool includes = false;
   bool foreign_binaries = false;
@@ -110,7 +112,7 @@ struct Extras {
 /// Reads every byte once, on `jobs` threads and in bounded memory. A damaged wheel gives facts that say so.
 Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs,
                  const Extras& extras = {});
-Facts read_facts(const fs::path& path, unsigned jobs);
+Facts read_facts(const fs::path& path, unsigned jobs, const Extras& extras = {});
 /// The content of "METADATA", say. Throws Error if it is missing, damaged or absurdly large.
 std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name);
 

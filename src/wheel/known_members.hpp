@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "wheel/facts.hpp"
+
+namespace wheelsmith::wheel {
+
+/// The large members of the wheels that were read last. A release's wheels bundle the same libraries, and
+/// comparing compressed bytes is many times faster than inflating and hashing them. For any number of
+/// threads.
+class KnownMembers {
+ public:
+  /// A member is forgotten once that many further wheels have been read without it.
+  explicit KnownMembers(std::uint64_t wheels_kept) : wheels_kept_(wheels_kept) {}
+
+  /// Takes one wheel's members past the known ones.
+  class Reader {
+   public:
+    /// Calls `examine`, unless a member with the same name and bytes was examined with the same `settings`.
+    /// Returns whether it did.
+    bool examine_once(Member& member, const std::string& settings,
+                      const std::function<void()>& examine) const;
+
+   private:
+    friend KnownMembers;
+    KnownMembers* known_ = nullptr;
+    std::shared_ptr<const sys::File> archive_;
+  };
+
+  Reader reader_for(const sys::File& archive);
+
+ private:
+  struct Entry {
+    std::mutex mutex;
+    std::shared_ptr<const sys::File> archive;  ///< Null until `member` has been examined.
+    Member member;
+    std::uint64_t last_wheel = 0;
+  };
+
+  std::shared_ptr<Entry> entry_for(const std::string& key);
+
+  std::uint64_t wheels_kept_;
+  std::mutex mutex_;
+  std::uint64_t wheels_read_ = 0;
+  std::map<std::string, std::shared_ptr<Entry>> entries_;
+};
+
+}  // namespace wheelsmith::wheel
