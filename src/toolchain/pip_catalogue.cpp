@@ -16,6 +16,15 @@ std::string pin_of(const std::string& project, const pep::Version& version) {
   return fmt("{}==={}", project, version.text());
 }
 
+std::vector<pep::Version> versions_between(std::string_view output, std::string_view start,
+                                           std::string_view end) {
+  std::vector<pep::Version> versions;
+  for (const std::string& text : split(split_once(split_once(output, start).second, end).first, ',')) {
+    if (const auto version = pep::Version::parse(trim(text))) versions.push_back(*version);
+  }
+  return versions;
+}
+
 /// Fetches what the memory lacks, several at once.
 template <class Item, class Get>
 void fill(std::map<std::string, Item>& memory, Strings keys, unsigned jobs, const Get& get) {
@@ -51,11 +60,13 @@ std::vector<pep::Version> PipCatalogue::list(const std::string& project) const {
   if (!outcome.ok() && !is_absent)
     fail_because(outcome.cause(), "cannot list the versions of {}: {}", project,
                  last_lines(outcome.output, 5));
-  std::vector<pep::Version> versions;
-  for (const std::string& text : split(
-           split_once(split_once(outcome.standard_output, "Available versions:").second, "\n").first, ',')) {
-    if (const auto version = pep::Version::parse(trim(text))) versions.push_back(*version);
-  }
+  std::vector<pep::Version> versions = versions_between(outcome.standard_output, "Available versions:", "\n");
+  if (versions.empty()) return versions;
+  // Older pips also list the releases that have no wheel. A refusal lists the others, yanked or not.
+  const sys::Outcome refusal = sys::run(pip({"download", "--no-deps", "--pre", project + "<0.dev0"}));
+  const std::vector<pep::Version> with_wheels = versions_between(refusal.output, "(from versions:", ")");
+  if (refusal.output.contains("(from versions:") && !refusal.output.contains("Retrying"))
+    std::erase_if(versions, [&](const pep::Version& version) { return !contains(with_wheels, version); });
   return versions;
 }
 
