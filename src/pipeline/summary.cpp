@@ -105,7 +105,18 @@ std::string times_text(const std::vector<CellResult>& results, const report::Sty
     const auto [hits, misses] = result.cache_use;
     row.push_back(hits + misses == 0 ? "-" : fmt("{} of {}", hits, count_of(hits + misses, "object")));
   }
-  return rows.size() == 1 ? "" : report::table(rows, style) + "\n";
+  if (rows.size() == 1) return "";
+  if (const std::string table = report::table(rows, style); report::width_of(table) <= report::line_width)
+    return table + "\n";
+  Strings items;
+  for (size_t row = 1; row < rows.size(); ++row) {
+    Strings parts;
+    for (size_t i = 1; i < rows[row].size(); ++i) {
+      if (rows[row][i] != "-") parts.push_back(fmt("{} {}", rows.front()[i], rows[row][i]));
+    }
+    items.push_back(fmt("{}: {}", rows[row].front(), join(parts, ", ")));
+  }
+  return list_text("Seconds", items, style) + "\n";
 }
 
 Value in_tenths(double seconds) { return std::round(seconds * 10) / 10; }
