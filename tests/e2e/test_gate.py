@@ -108,7 +108,7 @@ def test_a_failed_build_outdates_its_wheel_until_one_passes(gate):
 
 @pytest.mark.parametrize("promise", ["", 'abi = "abi3"'])
 def test_a_stable_abi_wheel_is_compiled_once_and_must_pass_on_every_python(project, builder, promise):
-    project.write("backend.py", BACKEND.replace("{python}-{python}-", "cp311-abi3-"))
+    project.write("backend.py", BACKEND.replace("{python}-{python}{sys.abiflags}-", "cp311-abi3-"))
     head = f'[matrix]\npython = ["3.11", "3.12"]\n[publish]\nrequire_tests = true\n[build]\n{promise}\n'
     project.recipe(head + '[[test.smoke]]\nname = "old"\npython = "import sys; assert sys.version_info < (3, 12)"')
     progress = project.build(expect=1).stderr

@@ -49,9 +49,8 @@ def dependent(project):
 def check_with(project, code):
     project.shop.write("check.py", code)
     run = "python {{recipe_dir}}/check.py"
-    project.recipe(
-        f'[indexes]\nmain = "packages"\n[build]\nsteps = ["python intact.py"]\n[[test.smoke]]\nname = "a"\nrun = "{run}"'
-    )
+    smoke = f'[[test.smoke]]\nname = "a"\nrun = "{run}"'
+    project.recipe(f'[indexes]\nmain = "packages"\n[build]\nsteps = ["python intact.py"]\n{smoke}')
     project.write("intact.py", INTACT)
 
 

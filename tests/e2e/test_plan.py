@@ -123,7 +123,7 @@ def test_replace_drops_what_is_inherited(shop):
         ('[[patch]]\nfile = "a"', 1, "'sha256' is missing"),
         ('[source]\nurl = "http://127.0.0.1:9/a.tgz"', 1, "'sha256' is missing"),
         ('[source]\ngit = "a"\ntag = "b"\nbranch = "c"', 1, "exactly one of commit, tag, branch"),
-        ('[[override]]\nwhen.machine = "arm64"', 2, "did you mean 'aarch64'?"),
+        ('[[override]]\nwhen.machine = "arm64"', 2, "valid here: x86_64, aarch64"),
         ('[[override]]\nwhen.family = "rocm"\nbuild.step = ["a"]', 3, "did you mean 'steps'?"),
         ('[[override]]\nwhen.family = "rocm"\nenv.A = "{{verison}}"', 3, "did you mean 'version'?"),
         ('[env]\nA = "{{version}}"', 2, "set project.version"),
@@ -155,7 +155,7 @@ def test_cells_that_would_share_a_file_name_are_refused(shop):
 
 
 @pytest.mark.parametrize(
-    "selection", ["--arch=gfx9500", "--arch=gfx950+sm_90", "--python=3.1O", "--python=3.15", "--variant=x", "--cell=x"]
+    "selection", ["--arch=gfx9500", "--arch=gfx950+sm_90", "--python=3.1O", "--python=3.16", "--variant=x", "--cell=x"]
 )
 def test_a_bad_selection_is_a_usage_error(shop, selection):
     assert shop.wheelsmith("plan", "-r", "example", selection, expect=2).stderr.startswith("error: ")
@@ -163,9 +163,9 @@ def test_a_bad_selection_is_a_usage_error(shop, selection):
 
 def test_the_config_folder_adds_a_gpu_and_a_python(shop):
     shop.write("more/gpus.toml", "amd.targets.gfx1250 = 0x49")
-    shop.write("more/toolchains.toml", 'python.versions = ["3.15"]')
-    assert list(cells(shop, "-r", "example", "--config-dir=more", "--arch=gfx1250", "--python=3.15")) == [
-        "gfx1250-cp315"
+    shop.write("more/toolchains.toml", 'python.versions = ["3.16"]')
+    assert list(cells(shop, "-r", "example", "--config-dir=more", "--arch=gfx1250", "--python=3.16")) == [
+        "gfx1250-cp316"
     ]
 
 
