@@ -122,7 +122,7 @@ bool add_frameworks(const Project& project, const policy::Policy& policy, Value&
   return allows_cross_builds;
 }
 
-void add_suite(const fs::path& project, Value& document) {
+void add_suite(const fs::path& project, Value& document, Strings& advice) {
   const auto says_what_to_run = [](const Value& table) {
     return !table["test"]["suite"].is_null() || !table["test"]["packages"].is_null() ||
            !table["test"]["smoke"].is_null();
@@ -132,6 +132,8 @@ void add_suite(const fs::path& project, Value& document) {
   for (const char* folder : {"tests", "test"}) {
     if (!has_tests && sys::is_folder(project / folder)) {
       document = recipe::merge(document, Value::table({{"test", Value::table({{"suite", folder}})}}));
+      advice.push_back(
+          fmt("the folder {} is taken for a pytest suite; list what it needs in test.requires", folder));
       has_tests = true;
     }
   }
@@ -151,7 +153,7 @@ FirstRecipe first_recipe(const fs::path& folder, const policy::Policy& policy) {
   FirstRecipe result = {.left_out = carried.left_out};
   Value& document = carried.recipe;
   const bool allows_cross_builds = add_frameworks(project, policy, document, result.advice);
-  add_suite(folder, document);
+  add_suite(folder, document, result.advice);
 
   result.text = "schema = 1\n" + variants_text(project, !allows_cross_builds, policy);
   if (document["matrix"]["against"].is_null() && document["env"].is_null()) result.text += targets_text;
