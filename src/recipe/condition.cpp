@@ -54,14 +54,31 @@ bool fits(const std::string& key, const std::string& wanted, const ConditionCont
   return contains(variant.target_names(), target->name);
 }
 
+/// A cell for 1.2 may get any release of that series, so it is on both sides of a bound such as 1.2.5.
+void refuse_bounds_within(const Against& value, const std::string& range, const Value& where) {
+  const std::vector<std::uint64_t> series = dotted_numbers(value.version);
+  for (const std::string& clause : split(range, ',')) {
+    std::vector<std::uint64_t> bound =
+        dotted_numbers(clause.substr(std::min(clause.find_first_not_of("<>=!~ "), clause.size())));
+    while (bound.size() > series.size() && bound.back() == 0) bound.pop_back();
+    if (bound.size() > series.size() && std::equal(series.begin(), series.end(), bound.begin()))
+      where.refuse(
+          fmt("'{0}' divides the cells for {1} {2}, which take any release of that series; list exact "
+              "releases in [matrix.against], or use a bound such as '>={2}'",
+              range, value.package, value.version));
+  }
+}
+
 /// A package that is no axis of the cell meets no condition.
 bool against_fits(const Value& table, const AgainstList& against) {
   bool all = true;
   for (const auto& [package, ranges] : table.fields()) {
     const Against* value = find_by(against, &Against::package, pep::canonical_name(package));
     bool any = false;
-    for (const std::string& range : ranges.texts())
+    for (const std::string& range : ranges.texts()) {
       any = in_range(range, value ? value->version : "", ranges) || any;
+      if (value) refuse_bounds_within(*value, range, ranges);
+    }
     all = all && any;
   }
   return all;

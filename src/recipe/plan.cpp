@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "pep/name.hpp"
 #include "policy/pythons.hpp"
 #include "recipe/merge.hpp"
@@ -30,6 +31,31 @@ void check_variable_names(const Slots& slots) {
   }
   for (auto& [name, value] : names) value = "";
   for (const Value& layer : recipe.layers) substitute(layer, names);
+}
+
+/// A misspelt package would drop a check or a setting in silence. A known framework may be the axis of a
+/// recipe that extends this one.
+void check_packages_in_conditions(const Value& value, const Strings& packages) {
+  if (value.kind() == Value::Kind::List) {
+    for (const Value& item : value.items()) check_packages_in_conditions(item, packages);
+  }
+  if (value.kind() != Value::Kind::Table) return;
+  for (const auto& [key, inner] : value.fields()) {
+    if (key != "when" || inner.kind() != Value::Kind::Table) {
+      check_packages_in_conditions(inner, packages);
+      continue;
+    }
+    for (const auto& [package, ranges] : inner["against"].fields()) {
+      if (!contains(packages, pep::canonical_name(package)))
+        ranges.refuse(fmt("'{}' is not in [matrix.against]; {}", package, suggest(package, packages)));
+    }
+  }
+}
+
+void check_packages_in_conditions(const Slots& slots, const policy::Policy& policy) {
+  Strings packages = mapped(slots.frameworks(), &Framework::package);
+  for (const std::string& known : policy.config.names_in("frameworks")) add_unique(packages, known);
+  for (const Value& layer : slots.recipe().layers) check_packages_in_conditions(layer, packages);
 }
 
 /// "cu130" becomes "cu130torch2.12".
@@ -151,6 +177,7 @@ void refuse_clashes(const std::vector<Cell>& cells) {
 std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const policy::Policy& policy) {
   const Slots slots(recipe, selection, policy);
   check_variable_names(slots);
+  check_packages_in_conditions(slots, policy);
   const auto known = policy::known_pythons(policy.config);
   const std::string source_rules = source_rules_of(recipe);
   std::vector<Cell> cells;

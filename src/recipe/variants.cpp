@@ -102,8 +102,12 @@ std::vector<Variant> Variants::matrix(Family fallback) const {
 
 Variant Variants::only_one(const std::vector<Variant>& candidates, const policy::Arch& arch) const {
   if (candidates.size() > 1) {
-    fail("{}: --arch {} could mean {}; choose with --variant, or give one of them default = true", file_,
-         arch.label, join(mapped(candidates, &Variant::name), " or "));
+    const std::string example =
+        (arch.targets.empty() ? candidates.front() : with_targets(candidates.front(), arch)).name;
+    fail(
+        "{}: --arch {} could mean {}; name one in its place, as in --variant {}, or give one of them default "
+        "= true",
+        file_, arch.label, join(mapped(candidates, &Variant::name), " or "), example);
   }
   return candidates.front();
 }

@@ -1,6 +1,7 @@
 """What `plan` makes of [matrix.against] and [indexes]."""
 
 import json
+import re
 
 import pytest
 from workshop import MACHINE
@@ -77,6 +78,8 @@ def test_each_variant_has_its_indexes(shop):
         ('[matrix.against]\ntorch = [">=2.11"]', "list each one, without operators"),
         ("[matrix.against]\ntorch = []", "list at least one release"),
         ('[matrix]\nstable_abi = ["torch"]', "torch is not in [matrix.against]"),
+        (TORCH + '[[test.smoke]]\nname = "a"\npython = "1"\nwhen.against.troch = "2.11"', "did you mean 'torch'?"),
+        (TORCH + '[[override]]\nwhen.against.torch = ">=2.12.1"', "divides the cells for torch 2.12"),
         ('[indexes]\nextra = "ftp://example.org"', "neither a folder nor"),
     ],
 )
@@ -87,6 +90,9 @@ def test_mistakes_are_named(shop, recipe, message):
 def test_an_ambiguous_arch_is_refused(shop):
     refusal = run(shop, variant("12.6") + variant("13.0"), "--arch=sm_90", expect=2)
     assert "could mean cu126 or cu130" in refusal.stderr
+    refusal = run(shop, variant("12.6") + variant("13.0"), "--arch=sm_80", expect=2)
+    advice = re.search(r"--variant [^,]+", refusal.stderr)[0].split()
+    assert "cu126-sm_80-cp312" in shop.wheelsmith("plan", *advice).stdout
     cells = plan(shop, variant("12.6") + variant("13.0", "default = true"), "--arch=sm_90")["cells"]
     assert {cell["variant"] for cell in cells} == {"cu130"}
 
