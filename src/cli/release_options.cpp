@@ -78,7 +78,7 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
       if (!recipe_.selection.archs.empty())
         options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
     } else {
-      const recipe::Cell cell = cell_for_wheel(wheels[i], recipe_, context);
+      const recipe::Cell cell = cell_for_release(wheels[i], recipe_, context);
       options = audit_options_for(wheels[i], cell, context);
       wheel.demands = cell.demands;
       if (!pep::is_sdist_file(wheels[i].native())) wheel.channel = cell.variant.channel;

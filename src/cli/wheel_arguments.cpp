@@ -103,8 +103,13 @@ audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell
   return options;
 }
 
-std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOptions& recipe,
-                                          const Context& context, const pipeline::Lock* lock) {
+namespace {
+
+enum class Unselected : std::uint8_t { IsHeldToSelection, KeepsItsVariant };
+
+std::vector<recipe::Cell> find_cells(const fs::path& wheel, const RecipeOptions& recipe,
+                                     const Context& context, const pipeline::Lock* lock,
+                                     Unselected unselected) {
   const recipe::Recipe loaded = recipe.load(context);
   const auto plan = [&](const recipe::Selection& selection) {
     return lock ? lock->plan(loaded, selection, context.policy)
@@ -128,6 +133,12 @@ std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOpt
   // A wheel for a release that is not selected, or not in the recipe, must not get another one's channel.
   if (std::ranges::none_of(cells, is_exact))
     cells = candidates(as_it_was_built(wheel, *name, cells, recipe.selection));
+  if (unselected == Unselected::KeepsItsVariant && !name->version.local.empty() &&
+      std::ranges::none_of(cells, is_exact)) {
+    recipe::Selection all = as_it_was_built(wheel, *name, cells, recipe.selection);
+    for (Strings* list : {&all.archs, &all.variants, &all.cells}) list->clear();
+    if (auto others = candidates(all); std::ranges::any_of(others, is_exact)) cells = std::move(others);
+  }
   if (const recipe::Cell* exact = find_by(cells, is_exact, true)) {
     std::erase_if(cells, [variant = exact->pinned_variant()](const recipe::Cell& cell) {
       return cell.pinned_variant() != variant;
@@ -147,6 +158,17 @@ std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOpt
                             wheel.filename(), built_as, cells.front().variant.name));
   }
   return cells;
+}
+
+}  // namespace
+
+std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOptions& recipe,
+                                          const Context& context, const pipeline::Lock* lock) {
+  return find_cells(wheel, recipe, context, lock, Unselected::IsHeldToSelection);
+}
+
+recipe::Cell cell_for_release(const fs::path& wheel, const RecipeOptions& recipe, const Context& context) {
+  return find_cells(wheel, recipe, context, nullptr, Unselected::KeepsItsVariant).front();
 }
 
 recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context) {

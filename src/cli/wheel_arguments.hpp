@@ -20,6 +20,8 @@ std::vector<recipe::Cell> cells_for_wheel(const fs::path& wheel, const RecipeOpt
                                           const Context& context, const pipeline::Lock* lock = nullptr);
 /// The first of those.
 recipe::Cell cell_for_wheel(const fs::path& wheel, const RecipeOptions& recipe, const Context& context);
+/// As cell_for_wheel, but the wheel of a variant that is not selected keeps its own cell, and so its channel.
+recipe::Cell cell_for_release(const fs::path& wheel, const RecipeOptions& recipe, const Context& context);
 
 /// What a cell expects of a wheel, its version included.
 audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell, const Context& context);

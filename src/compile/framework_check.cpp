@@ -34,7 +34,8 @@ void require_matching_toolkit(const recipe::Cell& cell, const toolchain::GpuTool
     if (major(version) == major(toolkit.version)) continue;
     fail<Rejected>(
         "the {0} that pip found is built {1}, but this cell compiles with {2} {3}. Name an index that has "
-        "{0} for {2} {4} in [indexes], or change the variant's toolkit",
+        "{0} for {2} {4} in [indexes], or change the variant's toolkit. pip takes the highest version of all "
+        "indexes, so that index must have the newest release of the series",
         name, version == "None" ? fmt("without {}", family) : fmt("for {} {}", family, version), family,
         toolkit.version, major(toolkit.version));
   }

@@ -59,6 +59,15 @@ std::string unmet_demand(const GateWheel& wheel, const TestEnvironment& environm
   return "";
 }
 
+/// Without a local version, only a wheel's requirements and manifest tell what it was compiled against.
+bool may_be_compiled_for(const GateWheel& wheel, const recipe::Cell& cell) {
+  return std::ranges::all_of(cell.against, [&](const recipe::Against& against) {
+    const std::string recorded = wheel.manifest.cell().against[against.package].text();
+    return against.excluded_by(wheel.requirements).empty() &&
+           (against.is_stable() || recorded.empty() || recorded == against.version);
+  });
+}
+
 class Gate {
  public:
   Gate(const GateRules& rules, const policy::Platforms& platforms) : rules_(&rules), platforms_(&platforms) {}
@@ -101,7 +110,7 @@ class Gate {
   std::vector<TestEnvironment> environments_to_test(const GateWheel& wheel) const {
     std::vector<TestEnvironment> all;
     for (const recipe::Cell& cell : rules_->cells) {
-      if (cell.is_optional || !fills(wheel.name, cell)) continue;
+      if (cell.is_optional || !fills(wheel, cell)) continue;
       for (const recipe::AgainstList& against : recipe::served_with(cell.against))
         add_unique(all, TestEnvironment{.python = cell.python.text(), .against = against});
     }
@@ -164,7 +173,8 @@ class Gate {
     }
   }
 
-  bool fills(const pep::WheelName& name, const recipe::Cell& cell) const {
+  bool fills(const GateWheel& wheel, const recipe::Cell& cell) const {
+    const pep::WheelName& name = wheel.name;
     if (name.is_sdist()) return false;
     // For PyPI, one variant goes out without its local version. Then it must be the only one that is
     // selected.
@@ -173,8 +183,9 @@ class Gate {
       const bool shares_it = &any != &cell && any.pinned_variant() == cell.pinned_variant();
       return any.python == cell.python && !shares_it && any.output().matches(name).installs();
     };
-    return cell.output().matches(name).is_exact() || (name.version.local.empty() && installs_it(cell) &&
-                                                      std::ranges::count_if(rules_->cells, installs_it) == 1);
+    return cell.output().matches(name).is_exact() ||
+           (name.version.local.empty() && installs_it(cell) && may_be_compiled_for(wheel, cell) &&
+            std::ranges::count_if(rules_->cells, installs_it) == 1);
   }
 
   Strings missing_pythons(const Wheels& here, const Wheels& all) const {
@@ -204,8 +215,7 @@ class Gate {
       if (!cell.project.empty() && pep::canonical_name(cell.project) != release.project()) {
         add_unique(verdict_.refusals,
                    fmt("the recipe is for {}, not for {}", cell.project, release.project()));
-      } else if (std::ranges::none_of(all,
-                                      [&](const GateWheel* wheel) { return fills(wheel->name, cell); })) {
+      } else if (std::ranges::none_of(all, [&](const GateWheel* wheel) { return fills(*wheel, cell); })) {
         (cell.is_optional ? optional : missing).push_back(cell.id);
       }
     }

@@ -20,6 +20,7 @@ struct GateWheel {
   /// At the destination, a wheel in another channel shares the sources but fills no cell.
   bool fills_cells = true;
   std::string channel;
+  Strings requirements;  ///< Not known of a wheel at the destination.
 };
 
 struct GateRules {

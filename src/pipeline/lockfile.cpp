@@ -68,6 +68,23 @@ std::string version_of_sources(const recipe::Cell& cell, const toolchain::Provis
       .text();
 }
 
+/// "NAME==VERSION" for the releases that a wheel on a stable ABI is tested with, but not compiled against.
+Strings tested_only(const recipe::Cell& cell, const toolchain::Interpreter& python,
+                    const toolchain::Provisioner& provisioner) {
+  toolchain::WheelsWanted wanted = {.platform = {.libc = policy::LinuxTag::Libc::Gnu,
+                                                 .version = dotted_numbers(sys::host_glibc()),
+                                                 .machine = cell.variant.machine},
+                                    .with_dependencies = false};
+  for (const recipe::Against& against : cell.against) {
+    if (against.version != against.built_against()) wanted.requirements.push_back(against.test_pin());
+  }
+  return mapped(fetch_wheels(python, wanted, provisioner.with_indexes(cell.indexes)),
+                [](const fs::path& wheel) {
+                  const auto name = pep::WheelName::parse(wheel.filename().native());
+                  return fmt("{}=={}", name.project(), name.version.text());
+                });
+}
+
 /// The ids of the locked cells that have these values.
 Strings cells_against(const Value& cells, const std::vector<recipe::Axis>& axes) {
   Strings ids;
@@ -139,11 +156,14 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
                                                     cell.build.subdirectory);
     Strings requirements = cell.build.requirements;
     for (const std::string& requirement : known->second) add_unique(requirements, requirement);
-    entries.set(cell.id, Value::table({{"version", Value::or_null(cell.full_version())},
-                                       {"tools", versions},
-                                       {"build_packages", toolchain::installed_packages(isolated_environment(
-                                                              tools.python, requirements,
-                                                              provisioner.with_indexes(cell.indexes)))}}));
+    Value entry = Value::table(
+        {{"version", Value::or_null(cell.full_version())},
+         {"tools", versions},
+         {"build_packages", toolchain::installed_packages(isolated_environment(
+                                tools.python, requirements, provisioner.with_indexes(cell.indexes)))}});
+    if (const Strings packages = tested_only(cell, tools.python, provisioner); !packages.empty())
+      entry.set("test_packages", packages);
+    entries.set(cell.id, entry);
   }
   document_.set("cells", entries);
   document_.set("conda", Value::table(mapped(provisioner.pins().all(), [](const auto& entry) {
@@ -177,8 +197,10 @@ void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
   for (const auto& [name, version] : entry["tools"].fields()) cell.locked_versions[name] = version.text();
   toolchain::choose_locked_rocm(cell.locked_versions, cell.variant.rocm);
   append(cell.build.requirements, entry["build_packages"].texts());
+  Strings packages = entry["test_packages"].texts();
+  append(packages, entry["build_packages"].texts());
   for (recipe::Against& against : cell.against)
-    against.locked = toolchain::version_among(entry["build_packages"].texts(), against.package);
+    against.locked = toolchain::version_among(packages, against.package);
   for (recipe::Dependency& dependency : cell.dependencies) {
     if (dependency.provider == "wheel" && cell.locked_versions.contains(dependency.name))
       dependency.version = "==" + cell.locked_versions.at(dependency.name);

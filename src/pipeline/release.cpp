@@ -118,7 +118,8 @@ class Release {
                        .shows_stand_in = summary.has_stand_in_runtime ||
                                          (!manifest.exists() &&
                                           std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in)),
-                       .channel = upload.channel});
+                       .channel = upload.channel,
+                       .requirements = pep::Headers(upload.metadata).all("Requires-Dist")});
     if (const publish::Upload* twin =
             find_by(result_.uploads, &publish::Upload::file_name, upload.file_name())) {
       if (twin->sha256 != upload.sha256)

@@ -15,7 +15,7 @@ struct Against {
   /// Otherwise empty.
   std::string floor;
   Strings served;      ///< On the stable ABI, all of the recipe's values that share that wheel.
-  std::string locked;  ///< The exact version that a lock compiles against; may be empty.
+  std::string locked;  ///< The exact version that a lock has for the tests; may be empty.
 
   bool is_stable() const { return !floor.empty(); }
   const std::string& built_against() const { return is_stable() ? floor : version; }

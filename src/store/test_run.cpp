@@ -7,7 +7,6 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "recipe/against.hpp"
 
 namespace wheelsmith::store {
 namespace {
@@ -49,7 +48,12 @@ bool only_lacked_gpu(const TestRun& run) {
 bool is_same_environment(const TestRun& later, const TestRun& earlier) {
   const bool same_gpu =
       earlier.gpu() == later.gpu() || (earlier.gpu() == unknown_gpu && !later.gpu().empty());
+  const auto is_same_release = [&](const Field& series) {
+    const std::string version = earlier.installed(series.key);
+    return version.empty() || version == later.installed(series.key);
+  };
   return has_all(later.variables, earlier.variables) &&
+         std::ranges::all_of(earlier.against().fields(), is_same_release) &&
          (earlier.python().empty() || earlier.python() == later.python()) &&
          to_json(earlier.against()) == to_json(later.against()) &&
          earlier.report["emulator"].is_null() == later.report["emulator"].is_null() &&
@@ -101,7 +105,8 @@ std::string TestRun::where() const {
   std::string text = suite.name.empty() ? "" : fmt("the suite {}, ", suite.name);
   if (!shard().empty()) text += fmt("shard {}, ", shard());
   text += python().empty() ? "on an unknown Python" : "on Python " + python();
-  if (!against().is_null()) text += " and " + recipe::against_text(against());
+  for (const auto& [package, series] : against().fields())
+    text += fmt(" and {} {}", package, installed(package).empty() ? series.text() : installed(package));
   if (!report["emulator"].is_null()) text += " under emulation";
   text += gpu().empty() ? " without a GPU" : " with " + gpu();
   for (const std::string& variable : variables) text += fmt(", --env {}", split_once(variable, "=").first);

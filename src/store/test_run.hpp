@@ -38,8 +38,10 @@ struct TestRun {
   bool has_suite() const { return !report["suite"].is_null(); }
   /// Whether none of the suite could run, since all of it needs a GPU.
   bool suite_awaits_gpu() const { return report["suite_not_run"].flag(); }
-  /// The release of each package that the wheel was compiled against, as it was installed; may be null.
+  /// The series of each package that the wheel was compiled against, as it was tested; may be null.
   const Value& against() const { return report["against"]; }
+  /// The exact version of such a package; empty if the run did not get as far as installing it.
+  std::string installed(const std::string& package) const { return report["system"][package].text(); }
 
   /// Whether this run did again all that `earlier` stands for, so that it takes its place.
   bool supersedes(const TestRun& earlier) const;

@@ -101,6 +101,47 @@ def test_a_lock_holds_the_exact_release(project):
     assert tested_with() == "2.12.2"
 
 
+def test_a_lock_holds_what_a_stable_wheel_is_tested_with(project):
+    make_extension(project, "aoti_torch_scale")
+    project.recipe(INDEX + STABLE + AGAINST)
+    command(project, "lock", "-o", "wheelsmith.lock")
+    add_torch(project.shop, "2.12.2")
+    project.build("--json=tests.json", "--lock=wheelsmith.lock")
+    runs = json.loads((project.shop.folder / "tests.json").read_text())["wheels"]
+    assert [run["system"]["torch"] for run in runs] == ["2.11.0", "2.12.1"]
+
+
+def test_a_pass_with_one_patch_release_clears_no_failure_with_another(project):
+    make_extension(project)
+    check = """[[test.smoke]]\nname = "old"\npython = "import torch; assert torch.__version__ == '2.12.1'"\n"""
+    project.recipe(INDEX + '[matrix.against]\ntorch = ["2.12"]\n' + check)
+    command(project, "lock", "-o", "wheelsmith.lock")
+    project.build()
+    add_torch(project.shop, "2.12.2")
+    command(project, "test", "wheelhouse", "-r.", expect=1)
+    command(project, "test", "wheelhouse", "-r.", "--lock=wheelsmith.lock")
+    assert "torch 2.12.2" in command(project, "publish", "wheelhouse", "-r.", "--to=./index", expect=1).stdout
+
+
+def test_a_wheel_without_its_local_version_fills_only_its_own_cell(project):
+    make_extension(project)
+    project.recipe(INDEX + AGAINST)
+    project.build("--against=torch=2.11")
+    command(project, "retag", "wheelhouse", "--local=", "-w", "plain")
+    release = ["publish", "plain", "-r.", "--to=./index"]
+    assert "no wheel" in command(project, *release, "--cell=cpu-torch2.12-cp312", expect=1).stdout
+    command(project, *release, "--cell=cpu-torch2.11-cp312")
+
+
+def test_a_selection_moves_no_wheel_into_another_variants_channel(project):
+    project.recipe("".join(f'[[variant]]\nname = "{name}"\nlocal_version = "{name}"\n' for name in "ab"))
+    project.build()
+    for number, selection in enumerate(["--variant=a", "--cell=b-cp312"]):
+        command(project, "publish", "wheelhouse", "-r.", selection, f"--to=./part{number}")
+        wheels = project.shop.folder.glob(f"part{number}/*/*/*.whl")
+        assert {path.parts[-3]: path.name.split("-")[1] for path in wheels} == {"a": "1.0+a", "b": "1.0+b"}
+
+
 def test_the_stable_abi_is_built_once_and_tested_against_each(project):
     make_extension(project, "aoti_torch_scale")
     project.recipe(INDEX + STABLE + AGAINST + REST)
