@@ -1,6 +1,6 @@
 #include "audit/plug_ins.hpp"
 
-#include "audit/import_graph.hpp"
+#include "wheel/import_graph.hpp"
 #include "wheel/link_model.hpp"
 
 namespace wheelsmith::audit {
@@ -9,11 +9,8 @@ namespace {
 using wheel::LoadScope;
 
 bool may_be_left_out(const Subject& wheel, const LoadScope& scope) {
-  const std::string& member = wheel.member_name(scope.root());
-  const auto use = wheel.imports->use_of(member);
-  if (scope.entry == LoadScope::Entry::Library && !use)
-    return !wheel::is_extension_module(member) && !wheel.imports->names_library(member);
-  return use == wheel::ImportStatement::When::Guarded;
+  return wheel.imports->can_do_without(wheel.member_name(scope.root()),
+                                       scope.entry == LoadScope::Entry::Library);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "audit/subject.hpp"
 
-#include "audit/import_graph.hpp"
 #include "audit/plug_ins.hpp"
 #include "audit/requirements.hpp"
 #include "base/format.hpp"
@@ -8,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pep/name.hpp"
+#include "wheel/import_graph.hpp"
 #include "wheel/link_model.hpp"
 #include "wheel/sdist_facts.hpp"
 
@@ -40,7 +40,7 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
     site.install(*other);
   }
   follow_requirements(*this);
-  imports = std::make_shared<ImportGraph>(facts, dependencies);
+  imports = std::make_shared<wheel::ImportGraph>(facts, dependencies);
   missing_includes = find_missing_includes(*this);
   if (view.machine) model_loading(binaries);
 }

@@ -15,12 +15,11 @@
 #include "wheel/site.hpp"
 
 namespace wheelsmith::wheel {
+class ImportGraph;
 class LinkModel;
-}
+}  // namespace wheelsmith::wheel
 
 namespace wheelsmith::audit {
-
-class ImportGraph;
 
 /// A wheel under audit, with what several validators would otherwise each work out.
 struct Subject {
@@ -50,7 +49,7 @@ struct Subject {
   wheel::Site site;
   /// What the loader would make of each dependency of `view.binaries`, on a host with nothing extra.
   std::vector<elf::Link> links;
-  std::shared_ptr<const ImportGraph> imports;
+  std::shared_ptr<const wheel::ImportGraph> imports;
   /// Null without binaries for Linux.
   std::shared_ptr<const wheel::LinkModel> link_model;
   /// The installed paths of the plug-ins that the package works without, and of what only they load.

@@ -1,9 +1,9 @@
 #include "audit/unresolved_symbols.hpp"
 
-#include "audit/import_graph.hpp"
 #include "audit/requirements.hpp"
 #include "base/wording.hpp"
 #include "elf/demangle.hpp"
+#include "wheel/import_graph.hpp"
 
 namespace wheelsmith::audit {
 
@@ -23,7 +23,7 @@ std::vector<SymbolGroup> unresolved_symbols(const Subject& wheel, Kind kind) {
   wheel::LoadingHints hints = {
       .uses_rtld_global = wheel.imports->uses_rtld_global(),
       .dependency_uses_rtld_global = std::ranges::any_of(
-          wheel.dependencies, [](const wheel::Facts* it) { return uses_rtld_global(*it); }),
+          wheel.dependencies, [](const wheel::Facts* it) { return wheel::uses_rtld_global(*it); }),
       .has_unread_dependencies = !uninspected_requirements(wheel).empty()};
   std::map<std::tuple<std::string, Strings, bool>, Strings> groups;
   for (const wheel::UnresolvedSymbol& each : wheel.link_model->unresolved()) {
@@ -31,6 +31,9 @@ std::vector<SymbolGroup> unresolved_symbols(const Subject& wheel, Kind kind) {
     const policy::LinuxTag::Libc libc = wheel.policy.platforms.libc_of(*each.user.elf);
     if (each.kind != kind || (libc != policy::LinuxTag::Libc::Any && libc != wheel.view.libc())) continue;
     hints.is_optional = wheel.optional_files.contains(each.user.path);
+    hints.is_opened_by_python =
+        wheel.imports->opens_libraries() &&
+        wheel.imports->names_library(wheel.link_model->scopes().at(each.scope).root().path);
     const Outcome outcome =
         kind == Kind::Unjudged ? Outcome::MayFail : wheel.link_model->outcome_of(each, hints);
     if (outcome != Outcome::Loads)

@@ -70,8 +70,10 @@ class TableReader {
     const bool wide = summary_->identity.bits == 64;
     summary_->symbols.reserve(count);
     while (in.remaining() > 0) {
+      const std::uint16_t version = version_in.u16();
       Symbol symbol = {.name = name(in.u32()),
-                       .version_index = static_cast<std::uint16_t>(version_in.u16() & most_versions)};
+                       .version_index = static_cast<std::uint16_t>(version & most_versions),
+                       .is_default_version = version <= most_versions};
       if (!wide) {
         symbol.address = in.u32();
         in.skip(4);

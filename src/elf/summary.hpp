@@ -19,6 +19,7 @@ struct Symbol {
   /// Whether a relocation names it. The loader never looks for an undefined symbol that none does.
   bool is_referenced = true;
   std::uint16_t version_index = 0;
+  bool is_default_version = true;  ///< NAME@@VERSION, as opposed to NAME@VERSION.
   /// Whether the file reaches it as initial-exec thread-local storage.
   bool needs_static_tls = false;
   std::uint64_t address = 0;

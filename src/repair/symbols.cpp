@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "elf/demangle.hpp"
-#include "wheel/link_model.hpp"
-#include "wheel/python_source.hpp"
+#include "wheel/import_graph.hpp"
+#include "wheel/load_obstacles.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -15,13 +15,57 @@ using wheel::LinkModel;
 using Entry = wheel::LoadScope::Entry;
 using Kind = wheel::UnresolvedSymbol::Kind;
 
-/// Only a wheel with unresolved symbols has its Python files read.
-bool uses_rtld_global(const RepairContext& context) {
-  return std::ranges::any_of(context.facts.members, [&](const wheel::Member& member) {
-    return member.name.ends_with(".py") && member.size <= 16 * mebibyte &&
-           wheel::PythonSource::scan(wheel::open_entry(context.input, member)->bytes(0, member.size), false)
-               .mentions_rtld_global;
-  });
+/// What the wheel's Python code says of its binaries. It is read only if one of them may not load.
+class PythonCode {
+ public:
+  explicit PythonCode(const RepairContext& context) : context_(&context) {}
+
+  const wheel::ImportGraph& imports() {
+    if (!imports_) {
+      facts_ = wheel::read_facts(context_->input, context_->facts.file_name, context_->request.jobs,
+                                 {.hash_whole_file = false, .scripts = true});
+      imports_ = std::make_unique<wheel::ImportGraph>(facts_, std::vector<const wheel::Facts*>());
+    }
+    return *imports_;
+  }
+
+  /// Whether the wheel works without the file that a scope opens.
+  bool is_optional(const wheel::LoadScope& scope, const LinkModel& model) {
+    const auto can_do_without = [&](const wheel::LoadScope& any) {
+      return imports().can_do_without(wheel::shown_path(any.root().path), any.entry == Entry::Library);
+    };
+    const auto is_core = [&](const wheel::LoadScope& any) {
+      return any.entry == Entry::Module && !can_do_without(any);
+    };
+    if (!wheel::is_installed_path(scope.root().path)) return scope.entry == Entry::Library;
+    return can_do_without(scope) && std::ranges::any_of(model.scopes(), is_core);
+  }
+
+ private:
+  const RepairContext* context_;
+  wheel::Facts facts_;
+  std::unique_ptr<wheel::ImportGraph> imports_;
+};
+
+void check_other_obstacles(const RepairContext& context, const LinkModel& model, PythonCode& code,
+                           Plan& plan) {
+  for (const wheel::LoadScope& scope : model.scopes()) {
+    const std::string path = wheel::shown_path(scope.root().path);
+    Strings obstacles = {wheel::static_tls_obstacle(scope, context.libc()),
+                         wheel::dlopen_obstacle(scope, context.libc())};
+    const bool is_meant_as_module =
+        wheel::is_extension_module(path) || wheel::has_init_function(*scope.root().elf);
+    if (const std::string obstacle = is_meant_as_module ? wheel::init_function_obstacle(scope) : "";
+        !obstacle.empty() && code.imports().use_of(path))
+      obstacles.push_back(obstacle);
+    std::erase(obstacles, "");
+    if (obstacles.empty()) continue;
+    // Such a file may be meant for LD_PRELOAD, where these limits do not apply.
+    const bool is_asked_for = scope.entry == Entry::Module || code.imports().use_of(path);
+    if (is_asked_for && !code.is_optional(scope, model))
+      fail<Rejected>("{} would not load: {}", path, obstacles.front());
+    plan.notes.push_back(fmt("{} cannot be opened: {}", path, obstacles.front()));
+  }
 }
 
 std::string describe_symbols(const std::string& path, const Strings& symbols) {
@@ -60,8 +104,8 @@ void check_symbols(const RepairContext& context, const Closure& closure, Plan& p
   plan.symbol_needs = model.host_needs();
   for (policy::HostNeed& need : plan.symbol_needs) need.path = wheel::shown_path(need.path);
 
-  const bool has_modules = find_by(model.scopes(), &wheel::LoadScope::entry, Entry::Module) != nullptr;
-  std::optional<wheel::LoadingHints> hints;
+  PythonCode code(context);
+  check_other_obstacles(context, model, code, plan);
   std::map<LinkModel::Outcome, std::map<std::string, Strings>> by_outcome;
   for (const wheel::UnresolvedSymbol& each : model.unresolved()) {
     plan.unresolved_symbols.emplace(each.symbol->name);
@@ -69,15 +113,15 @@ void check_symbols(const RepairContext& context, const Closure& closure, Plan& p
     if (each.kind < Kind::OutOfScope || matches_any(context.request.allow_undefined, name) ||
         matches_any(context.request.allow_undefined, each.symbol->name))
       continue;
-    if (!hints) {
-      hints = {.uses_rtld_global = uses_rtld_global(context),
-               .dependency_uses_rtld_global = !context.companions.empty(),
-               .has_unread_dependencies = !plan.requirements.empty()};
-    }
     const wheel::LoadScope& scope = model.scopes()[each.scope];
-    hints->is_optional =
-        scope.entry == Entry::Library && (has_modules || !wheel::is_installed_path(scope.root().path));
-    by_outcome[model.outcome_of(each, *hints)][each.user.path].push_back(name);
+    const wheel::LoadingHints hints = {
+        .uses_rtld_global = code.imports().uses_rtld_global(),
+        .dependency_uses_rtld_global = !context.companions.empty(),
+        .has_unread_dependencies = !plan.requirements.empty(),
+        .is_optional = code.is_optional(scope, model),
+        .is_opened_by_python =
+            code.imports().opens_libraries() && code.imports().names_library(scope.root().path)};
+    by_outcome[model.outcome_of(each, hints)][each.user.path].push_back(name);
   }
   for (const auto& [path, symbols] : by_outcome[LinkModel::Outcome::MayFail])
     plan.notes.push_back(describe_symbols(path, symbols));

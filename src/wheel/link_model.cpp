@@ -144,6 +144,8 @@ class Resolver {
   struct Definition {
     const elf::Object* object;
     std::string_view version;
+    /// A reference without a version takes the default one, or else only the library's first.
+    bool serves_any;
   };
 
   std::pair<Kind, bool> rank(const UnresolvedSymbol& result) const {
@@ -155,7 +157,8 @@ class Resolver {
     for (const elf::Symbol& symbol : object.elf->symbols) {
       const auto wanted = symbol.is_exported() ? definitions_.find(symbol.name) : definitions_.end();
       if (wanted != definitions_.end())
-        wanted->second.push_back({&object, object.elf->version_defining(symbol)});
+        wanted->second.push_back({&object, object.elf->version_defining(symbol),
+                                  symbol.is_default_version || symbol.version_index <= VER_NDX_GLOBAL + 1});
     }
   }
 
@@ -168,8 +171,8 @@ class Resolver {
                                              const elf::Symbol& symbol) const {
     const elf::VersionNeed* need = user.elf->version_needed_by(symbol);
     const elf::Object* elsewhere = nullptr;
-    for (const auto& [object, version] : definitions_.at(symbol.name)) {
-      if (need && !version.empty() && version != need->version) continue;
+    for (const auto& [object, version, serves_any] : definitions_.at(symbol.name)) {
+      if (need ? !version.empty() && version != need->version : !serves_any) continue;
       if (is_loaded(*object, scope)) return std::nullopt;
       // A program can be the opener of a library, but not of a module.
       if (!elsewhere && (!object->elf->is_program() || (*scopes_)[scope].entry == Entry::Library))
@@ -287,8 +290,8 @@ LinkModel::Outcome LinkModel::outcome_of(const UnresolvedSymbol& symbol, const L
         hints.uses_rtld_global || (entry == Entry::Library && hints.has_unread_dependencies);
     return may_be_supplied ? Outcome::MayFail : failure;
   }
-  if (hints.uses_rtld_global ||
-      (entry == Entry::Library && (calls_dlopen_ || symbol.resolves_in_another_scope)))
+  const bool is_plug_in = calls_dlopen_ && !hints.is_opened_by_python;
+  if (hints.uses_rtld_global || (entry == Entry::Library && (is_plug_in || symbol.resolves_in_another_scope)))
     return Outcome::Loads;
   const bool may_be_global = calls_dlopen_ || hints.dependency_uses_rtld_global;
   return entry == Entry::Library || may_be_global || symbol.resolves_in_another_scope ? Outcome::MayFail

@@ -56,7 +56,8 @@ struct LoadingHints {
   bool uses_rtld_global = false;  ///< In the wheel's own Python code.
   bool dependency_uses_rtld_global = false;
   bool has_unread_dependencies = false;
-  bool is_optional = false;  ///< The wheel works without the file that is opened.
+  bool is_optional = false;          ///< The wheel works without the file that is opened.
+  bool is_opened_by_python = false;  ///< That file is, and so not only by another binary.
 };
 
 class LinkModel {

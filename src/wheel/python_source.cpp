@@ -21,8 +21,7 @@ bool is_name(std::string_view token) { return is_name_character(token[0]) && !is
 /// Splits Python into logical lines of names and marks. A string literal becomes one quotation mark.
 class Lines {
  public:
-  Lines(std::string_view text, Strings& library_names)
-      : in_(without_bom(text)), library_names_(&library_names) {}
+  Lines(std::string_view text, PythonSource& source) : in_(without_bom(text)), source_(&source) {}
 
   /// False at the end of the text.
   bool next() {
@@ -79,11 +78,12 @@ class Lines {
     constexpr size_t longest_path = 200;
     if (text.size() < longest_path && !text.contains(' ') &&
         (base_name(text).starts_with("lib") || text.ends_with(".so") || text.contains(".so.")))
-      library_names_->emplace_back(base_name(text));
+      source_->library_names.emplace_back(base_name(text));
+    if (text == "RTLD_GLOBAL") source_->mentions_rtld_global = true;
   }
 
   Scanner in_;
-  Strings* library_names_;
+  PythonSource* source_;
   size_t indent_ = 0;
   std::vector<std::string_view> tokens_;
 };
@@ -101,14 +101,84 @@ Strings names_in(Tokens tokens) {
   return names;
 }
 
+std::string_view token_at(Tokens tokens, size_t index) { return index < tokens.size() ? tokens[index] : ""; }
+
+int change_of_depth(std::string_view token) {
+  return static_cast<int>(std::string_view("([{").contains(token)) -
+         static_cast<int>(std::string_view(")]}").contains(token));
+}
+
+/// The position of the last `=` outside brackets; the end if there is none.
+size_t end_of_targets(Tokens tokens) {
+  size_t end = tokens.size();
+  int depth = 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    depth += change_of_depth(tokens[i]);
+    if (depth == 0 && tokens[i] == "=") end = i;
+  }
+  return end;
+}
+
+/// Whether the list or dictionary that is named at that position is assigned to, or has a method called that
+/// adds to it.
+bool is_changed(Tokens tokens, size_t index) {
+  constexpr auto adders =
+      std::to_array<std::string_view>({"append", "extend", "insert", "update", "setdefault", "__setitem__"});
+  size_t next = index + 1;
+  if (token_at(tokens, next) == ".") return contains(adders, token_at(tokens, next + 1));
+  if (token_at(tokens, next) == "[") {
+    for (int depth = 1; ++next < tokens.size() && depth > 0;) depth += change_of_depth(tokens[next]);
+  }
+  if (token_at(tokens, next) == "+" || token_at(tokens, next) == "|") ++next;
+  const bool is_annotated = index == 0 && token_at(tokens, next) == ":";
+  return is_annotated || (token_at(tokens, next) == "=" && token_at(tokens, next + 1) != "=");
+}
+
+bool is_sys_modules(Tokens tokens, size_t index) {
+  return tokens[index] == "modules" && index >= 2 && tokens[index - 2].ends_with("sys");
+}
+
+bool makes_modules(Tokens tokens, size_t index) {
+  const std::string_view token = tokens[index];
+  if (token == "meta_path" || token == "declare_namespace") return true;
+  if (token == "__path__") return is_changed(tokens, index);
+  if (!is_sys_modules(tokens, index)) return false;
+  // Whatever is handed the whole dictionary may change it.
+  const std::string_view next = token_at(tokens, index + 1);
+  return is_changed(tokens, index) || (next != "." && next != "[" && token_at(tokens, index - 3) != "in");
+}
+
+bool makes_names(Tokens tokens, size_t index) {
+  constexpr auto functions =
+      std::to_array<std::string_view>({"globals", "locals", "vars", "exec", "setattr"});
+  return tokens[index] == "__getattr__" ||
+         (token_at(tokens, index + 1) == "(" && contains(functions, tokens[index])) ||
+         (is_sys_modules(tokens, index) && token_at(tokens, index + 2) == "__name__");
+}
+
+bool is_library_opener(std::string_view name) {
+  const auto has = [&](std::string_view lower, std::string_view title) {
+    return name.contains(lower) || name.contains(title);
+  };
+  return has("dll", "DLL") || name.contains("dlopen") ||
+         (has("load", "Load") && (has("lib", "Lib") || has("shared", "Shared") || has("native", "Native")));
+}
+
+/// RTLD_GLOBAL, alone or with RTLD_LAZY or RTLD_NOW.
+bool has_global_mode(Tokens tokens) {
+  constexpr auto modes = std::to_array<std::string_view>({"256", "257", "258", "0x100", "0x101", "0x102"});
+  return std::ranges::any_of(tokens, [&](std::string_view token) { return contains(modes, token); });
+}
+
 class Reader {
  public:
   explicit Reader(bool is_package) : is_package_(is_package) {}
 
   PythonSource read(std::string_view text) && {
-    for (Lines lines(text, source_.library_names); lines.next();) read_line(lines.indent(), lines.tokens());
-    for (; !blocks_.empty(); blocks_.pop_back()) close(blocks_.back(), "");
+    for (Lines lines(text, source_); lines.next();) read_line(lines.indent(), lines.tokens());
+    for (; !blocks_.empty(); leave_block()) close(blocks_.back(), "");
     source_.identifiers.assign(identifiers_.begin(), identifiers_.end());
+    source_.bound_names.assign(bound_names_.begin(), bound_names_.end());
     return std::move(source_);
   }
 
@@ -121,6 +191,7 @@ class Reader {
     /// For `try` and its handlers: the imports of the body that are not under a further condition.
     std::vector<size_t> attempted;
     bool raises = false;
+    bool earlier_branches_raise = false;  ///< For `elif` and `else`.
   };
 
   static bool opens_block(Tokens tokens) {
@@ -137,17 +208,31 @@ class Reader {
     for (const size_t index : block.attempted) source_.imports[index].when = block.outside;
   }
 
+  /// A block raises if an `if` in it does so in every branch.
+  void leave_block() {
+    const Block& last = blocks_.back();
+    const bool always_raises = last.keyword == "else" && last.raises && last.earlier_branches_raise;
+    blocks_.pop_back();
+    if (always_raises && !blocks_.empty()) blocks_.back().raises = true;
+  }
+
   void read_line(size_t indent, Tokens tokens) {
     std::vector<size_t> attempted;
+    bool branches_raise = false;
     while (!blocks_.empty() && blocks_.back().indent >= indent) {
       const bool goes_on = blocks_.back().indent == indent;
       Block& last = blocks_.back();
       close(last, goes_on ? tokens[0] : "");
       if (goes_on && tokens[0] == "except" && (last.keyword == "try" || last.raises))
         attempted = std::move(last.attempted);
-      blocks_.pop_back();
+      branches_raise = last.raises && (last.keyword == "if" || last.earlier_branches_raise);
+      leave_block();
     }
-    if (opens_block(tokens)) tokens = open_block(indent, tokens, std::move(attempted));
+    if (opens_block(tokens)) {
+      const bool is_branch = tokens[0] == "elif" || tokens[0] == "else";
+      tokens = open_block(indent, tokens, std::move(attempted));
+      blocks_.back().earlier_branches_raise = is_branch && branches_raise;
+    }
     while (!tokens.empty()) {
       const auto count = static_cast<size_t>(std::ranges::find(tokens, ";") - tokens.begin());
       if (count > 0) read_statement(tokens.first(count));
@@ -159,9 +244,9 @@ class Reader {
   Tokens open_block(size_t indent, Tokens tokens, std::vector<size_t> attempted) {
     size_t count = 0;
     for (int depth = 0; count < tokens.size() && (depth > 0 || tokens[count] != ":"); ++count)
-      depth += static_cast<int>(std::string_view("([{").contains(tokens[count])) -
-               static_cast<int>(std::string_view(")]}").contains(tokens[count]));
+      depth += change_of_depth(tokens[count]);
     note_names(tokens.first(count));
+    note_bindings(tokens.first(count));
     const std::string_view keyword = tokens[0];
     const When outside = when();
     When inside = std::min(outside, When::Sometimes);
@@ -193,32 +278,52 @@ class Reader {
     if (split != tokens.end()) {
       const std::string module = join(names_in({tokens.begin() + 1, split}), "");
       add(module, names_in({split + 1, tokens.end()}));
-      source_.makes_names = source_.makes_names || tokens.back() == "*";
+      for (auto token = split; is_package_ && token + 1 != tokens.end(); ++token) {
+        if (*token == "as") bound_names_.insert(token[1]);
+      }
       if (module == "." && !contains(tokens, "as")) return;
+    } else {
+      note_bindings(tokens);
     }
     note_names(tokens);
   }
 
+  /// Errs towards taking a name for defined.
+  void note_bindings(Tokens tokens) {
+    if (!is_package_) return;
+    const size_t end = end_of_targets(tokens);
+    for (size_t i = 0; i < tokens.size(); ++i) {
+      const std::string_view before = token_at(tokens, i - 1);
+      const std::string_view next = token_at(tokens, i + 1);
+      const bool is_declared =
+          before == "def" || before == "class" || before == "as" || tokens[0] == "import";
+      const bool is_only_used = next == "." || next == "(" || next == "[" || (i > end && next != ":");
+      if (is_name(tokens[i]) && (is_declared || !is_only_used)) bound_names_.insert(tokens[i]);
+    }
+  }
+
   void note_names(Tokens tokens) {
+    bool opens_library = false;
     for (size_t i = 0; i < tokens.size(); ++i) {
       const std::string_view token = tokens[i];
       if (!is_name(token)) continue;
       if (is_package_) identifiers_.insert(token);
-      const std::string_view next = i + 1 < tokens.size() ? tokens[i + 1] : "";
-      const bool is_of_sys = i >= 2 && tokens[i - 2].ends_with("sys");
-      source_.mentions_rtld_global = source_.mentions_rtld_global || token == "RTLD_GLOBAL";
-      source_.makes_modules = source_.makes_modules || token == "meta_path" || token == "declare_namespace" ||
-                              (token == "modules" && is_of_sys) || (token == "__path__" && next != "[");
-      source_.makes_names = source_.makes_names || token == "__getattr__" ||
-                            (next == "(" && (token == "globals" || token == "locals" || token == "vars" ||
-                                             token == "exec" || token == "setattr"));
+      if (token == "RTLD_GLOBAL") source_.mentions_rtld_global = true;
+      if (token == "__all__") source_.lists_exports = true;
+      const std::string_view next = token_at(tokens, i + 1);
+      if ((next == "(" || token == "CDLL") && is_library_opener(token)) opens_library = true;
+      source_.makes_modules = source_.makes_modules || makes_modules(tokens, i);
+      source_.makes_names = source_.makes_names || makes_names(tokens, i);
     }
+    source_.opens_libraries = source_.opens_libraries || opens_library;
+    if (opens_library && has_global_mode(tokens)) source_.mentions_rtld_global = true;
   }
 
   bool is_package_;
   PythonSource source_;
   std::vector<Block> blocks_;
   std::set<std::string_view> identifiers_;
+  std::set<std::string_view> bound_names_;
 };
 
 }  // namespace

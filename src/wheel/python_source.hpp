@@ -29,10 +29,15 @@ struct PythonSource {
   Strings library_names;
   /// Only for a package's __init__.py: each identifier outside its imports of the form `from . import NAME`.
   Strings identifiers;
+  /// Those of them that it may define, other than by `from MODULE import NAME`. Both lists are sorted.
+  Strings bound_names;
   bool mentions_rtld_global = false;
-  /// It touches sys.modules, sys.meta_path or __path__, so modules may exist that no file shows.
+  /// It calls ctypes.CDLL, or a function with a name like that of a loader of libraries.
+  bool opens_libraries = false;
+  bool lists_exports = false;  ///< In __all__.
+  /// It may change sys.modules, sys.meta_path or __path__, so modules may exist that no file shows.
   bool makes_modules = false;
-  /// It has a star import, __getattr__ or the like, so it may have names that it never spells.
+  /// It has __getattr__, globals() or the like, so it may have names that it never spells.
   bool makes_names = false;
 
   /// Never fails: text that is not Python gives whatever looks like an import.

@@ -19,10 +19,16 @@ PURE = "py3-none-any"
         ('def later():\n    import pkg.gone\ntext = """\nimport pkg.gone\n"""', False),
         ("import os, sys\nsys.modules['pkg.gone'] = os\nimport pkg.gone", False),
         ("from .here import *\nfrom . import name", False),
+        ("from .here import *\nfrom . import _native", True),
+        ("from . import native as core\nadd = core.add", True),
+        ("from pkg import native\nadd = native.add", True),
+        ("from .here import name\nfrom pkg import name", False),
+        ("import sys\nfrom .gone import x\nTESTING = 'pytest' in sys.modules", True),
+        ("from .stubs import x", True),
     ],
 )
 def test_a_module_that_the_package_imports(shop, init, fails):
-    wheel = shop.wheel({"pkg/__init__.py": init, "pkg/here.py": "name = 1"}, tag=PURE)
+    wheel = shop.wheel({"pkg/__init__.py": init, "pkg/here.py": "name = 1", "pkg/stubs/x.pyi": ""}, tag=PURE)
     assert bool(import_error(shop, wheel, code="import pkg")) == fails
     assert verdicts(shop, wheel) == ({"archive/module-missing": "error"} if fails else {})
 

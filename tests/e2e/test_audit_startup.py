@@ -36,6 +36,23 @@ def test_the_static_tls_of_a_modules_libraries_adds_up(shop):
     assert "1200 for libone.so" in shop.only_finding("elf/static-tls", wheel)["message"]
 
 
+@pytest.mark.parametrize(("alignment", "fails"), [(64, False), (128, True)])
+def test_the_alignment_of_static_tls(shop, alignment, fails):
+    block = f'__thread char b[8] __attribute__((aligned({alignment}), tls_model("initial-exec")));'
+    wheel = shop.wheel({MODULE: module(shop, block + "char* get(void) { return b; }")})
+    assert ("static TLS" in import_error(shop, wheel)) == fails
+    assert verdicts(shop, wheel) == ({"elf/static-tls": "error"} if fails else {})
+
+
+def test_files_that_dlopen_refuses(shop):
+    needer = module(shop, "", shop.library("libone.so"), "-Wl,-rpath,$ORIGIN").read_bytes()
+    program = shop.compile("program", "int main(void) {}", "-pie", "-fPIE")
+    for files in ({MODULE: module(shop, "", "-Wl,-z,nodlopen")}, {MODULE: needer, "pkg/libone.so": program}):
+        wheel = shop.wheel(files, tag=ON_HOST)
+        assert "cannot" in import_error(shop, wheel)
+        assert verdicts(shop, wheel) == {"elf/dlopen-refused": "error"}
+
+
 def test_text_relocations(shop):
     native = module(shop, '__asm__(".text\\n.balign 8\\n.quad PyInit_native");', "-Wl,-z,notext")
     assert "TEXTREL" in shop.run("readelf", "-d", native).stdout

@@ -117,3 +117,38 @@ def test_one_cause_is_one_finding(shop):
     other = shop.library("three.so", calls("one", "three"), "libone.so")
     finding = shop.only_finding("library/missing", shop.wheel({"pkg/two.so": library, "pkg/three.so": other}))
     assert (finding["path"], finding["paths"]) == ("pkg/two.so", ["pkg/two.so", "pkg/three.so"])
+
+
+@pytest.mark.parametrize("file", ["pkg/mpi.py", "pkg/tests/test_it.py"])
+def test_rtld_global_in_unrelated_code_excuses_nothing(shop, file):
+    files = {
+        file: "import ctypes\nctypes.CDLL('libmpi.so', ctypes.RTLD_GLOBAL)",
+        "pkg/libone.so": shop.library("libone.so"),
+    }
+    wheel = shop.wheel(files | {MODULE: module(shop, calls("one", "two"))})
+    assert "undefined symbol" in import_error(shop, wheel)
+    assert verdicts(shop, wheel) == {"symbols/out-of-scope": "error"}
+
+
+@pytest.mark.parametrize(("version", "fails"), [("@A", False), ("@B", True), ("@@B", False)])
+def test_a_reference_without_a_version(shop, version, fails):
+    native = module(shop, calls("one", "two"), shop.library("libone.so"), BESIDE)
+    script = shop.write("map", "A { global: one; }; B { global: one; local: *; };")
+    code = defines("inner") + f'__asm__(".symver inner,one{version}");'
+    wheel = shop.wheel(
+        {MODULE: native, "pkg/libone.so": shop.library("libone.so", code, f"-Wl,--version-script={script}")}
+    )
+    assert bool(import_error(shop, wheel)) == fails
+    assert verdicts(shop, wheel) == ({"symbols/undefined": "error"} if fails else {})
+
+
+@pytest.mark.parametrize(
+    ("before", "fails"),
+    [("", True), ("NAMES = ['libone.so']", True), ("import ctypes\nctypes.CDLL(__path__[0] + '/libone.so')", False)],
+)
+def test_a_library_off_the_search_path(shop, before, fails):
+    one = shop.library("libone.so")
+    files = {"pkg/__init__.py": before + "\nfrom . import native", "pkg/libone.so": one, MODULE: module(shop, "", one)}
+    wheel = shop.wheel(files)
+    assert bool(import_error(shop, wheel)) == fails
+    assert verdicts(shop, wheel) == ({"library/unreachable": "error"} if fails else {})

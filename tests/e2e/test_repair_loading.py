@@ -97,3 +97,22 @@ def test_a_new_requirement_covers_the_toolkit_and_the_symbols(shop, file, symbol
         library.with_name(soname).symlink_to(file)
     wheel = shop.wheel({"pkg/two.so": shop.library("two.so", calls(symbol, "two"), library)}, tag=RAW)
     assert requirements(repair(shop, wheel, "--runtime=cuda=dependency", *options)) == [expected + LINUX]
+
+
+def test_a_library_whose_static_tls_does_not_fit_is_refused(shop):
+    code = '__thread char b[9000] __attribute__((tls_model("initial-exec"))); char* get(void) { return b; }'
+    wheel = shop.wheel({MODULE: module(shop, "", shop.library("host/libone.so", code))}, tag=RAW)
+    assert "static TLS" in refusal(shop, wheel)
+
+
+def test_an_imported_module_needs_its_init_function(shop):
+    files = {"pkg/__init__.py": "from . import native", MODULE: module(shop, name="other")}
+    assert "does not export PyInit_native" in refusal(shop, shop.wheel(files, tag=RAW))
+
+
+def test_what_the_package_does_without_is_no_reason_to_refuse(shop):
+    files = {MODULE: module(shop), "pkg/extra.so": module(shop, calls("gone", "use"), name="extra")}
+    attempt = "from . import native\ntry:\n    from . import extra\nexcept ImportError:\n    "
+    assert "gone" in refusal(shop, shop.wheel(files | {"pkg/__init__.py": attempt + "raise"}, tag=RAW))
+    repaired = repair(shop, shop.wheel(files | {"pkg/__init__.py": attempt + "pass"}, tag=RAW))
+    assert import_error(shop, repaired) == ""

@@ -83,6 +83,7 @@ void code(const std::string& bytes) {
 void scripts(const std::string& text) {
   const wheel::PythonSource source = wheel::PythonSource::scan(text, true);
   require(std::ranges::is_sorted(source.identifiers), "identifiers can be searched");
+  require(std::ranges::is_sorted(source.bound_names), "bound names can be searched");
   wheel::interpreter_in(text);
   for (const char* member : {"a.pc", "aTargets.cmake"}) {
     for (const std::string& path : wheel::exported_paths_in(text, member))

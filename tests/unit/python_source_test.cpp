@@ -35,6 +35,8 @@ TEST_CASE("an import is unconditional only outside functions, conditions and for
   CHECK(imports_in("try:\n  import a\nexcept E:\n  raise F") == "a!");
   CHECK(imports_in("try:\n  import a\nexcept E:\n  if x:\n    raise") == "a~");
   CHECK(imports_in("try:\n  import a\nexcept E:\n  raise\nexcept F:\n  pass\n") == "a~");
+  CHECK(imports_in("try:\n  import a\nexcept E:\n  if x: raise\n  elif y: raise\n  else: raise") == "a!");
+  CHECK(imports_in("try:\n  import a\nexcept E:\n  if x: pass\n  elif y: raise\n  else: raise") == "a~");
   CHECK(imports_in("try:\n  import a\nfinally:\n  import b") == "a! b!");
 }
 
@@ -44,8 +46,22 @@ TEST_CASE("a source file shows how it loads libraries and makes modules") {
   CHECK(source.library_names == Strings{"libone.so.1"});
   CHECK(source.identifiers == Strings{"CDLL", "RTLD_GLOBAL", "os"});
   CHECK(source.mentions_rtld_global);
-  CHECK(!PythonSource::scan("x = __path__[0]", true).makes_modules);
-  CHECK(PythonSource::scan("__path__.append(x)", true).makes_modules);
+  CHECK(source.opens_libraries);
+  for (const char* text : {"CDLL(x, mode=0x100)", "getattr(os, 'RTLD_GLOBAL', 0)"})
+    CHECK(PythonSource::scan(text, false).mentions_rtld_global);
+  for (const char* text : {"x = __path__[0]", "walk(__path__)", "if 'a' in sys.modules: pass",
+                           "x = sys.modules['a']", "sys.modules.get('a')", "sys.modules['a'] == x"})
+    CHECK_MESSAGE(!PythonSource::scan(text, true).makes_modules, text);
+  for (const char* text : {"__path__.append(x)", "__path__ += x", "__path__[:] = x",
+                           "sys.modules[f(a[0])] = x", "sys.modules.update(x)", "alias(sys.modules)"})
+    CHECK_MESSAGE(PythonSource::scan(text, true).makes_modules, text);
+}
+
+TEST_CASE("a name that is only used is not defined") {
+  const std::string text = "from . import a as b\nc = d.e(f)\ndef g(): h.i()\nimport j.k";
+  const Strings bound = PythonSource::scan(text, true).bound_names;
+  for (const char* name : {"b", "c", "g", "j"}) CHECK_MESSAGE(contains(bound, name), name);
+  for (const char* name : {"a", "d", "e", "f", "h", "i"}) CHECK_MESSAGE(!contains(bound, name), name);
 }
 
 }  // namespace wheelsmith::wheel

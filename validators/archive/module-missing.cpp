@@ -1,12 +1,12 @@
-#include "audit/import_graph.hpp"
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 #include "pep/name.hpp"
+#include "wheel/import_graph.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
 
-using Reach = ImportGraph::Reach;
+using Reach = wheel::ImportGraph::Reach;
 
 void check(const Subject& wheel, Observations& found) {
   const auto uninspected = uninspected_requirements(wheel);

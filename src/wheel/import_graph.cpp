@@ -1,4 +1,4 @@
-#include "audit/import_graph.hpp"
+#include "wheel/import_graph.hpp"
 
 #include <ranges>
 
@@ -7,17 +7,16 @@
 #include "pep/entry_points.hpp"
 #include "wheel/site.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::wheel {
 namespace {
 
-using wheel::ImportStatement;
 using When = ImportStatement::When;
 
 std::string parent_of(const std::string& module) {
   return module.substr(0, module.contains('.') ? module.rfind('.') : 0);
 }
 
-bool is_package(const wheel::Member& member) { return base_name(member.name).starts_with("__init__."); }
+bool is_package(const Member& member) { return base_name(member.name).starts_with("__init__."); }
 
 /// Users do not import these, and they often lean on files of the project's checkout.
 bool is_for_developers(const std::string& module) {
@@ -40,10 +39,9 @@ std::string_view stem_of(std::string_view library) { return split_once(base_name
 
 }  // namespace
 
-ImportGraph::ImportGraph(const wheel::Facts& facts, const std::vector<const wheel::Facts*>& dependencies)
-    : uses_rtld_global_(audit::uses_rtld_global(facts)) {
+ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& dependencies) {
   index(facts, true);
-  for (const wheel::Facts* dependency : dependencies) index(*dependency, false);
+  for (const Facts* dependency : dependencies) index(*dependency, false);
   for (const auto& [module, member] : modules_) {
     // In a namespace, the outermost packages are what users import.
     bool is_outermost = !module.contains('.') || is_package(*member);
@@ -60,6 +58,25 @@ ImportGraph::ImportGraph(const wheel::Facts& facts, const std::vector<const whee
     if (!member->python) continue;
     for (const ImportStatement& statement : member->python->imports) record(module, statement);
   }
+  for (const Member& member : facts.members) {
+    if (member.python) note_loading(member);
+  }
+}
+
+void ImportGraph::note_loading(const Member& member) {
+  const std::string module = module_name(member.name);
+  // A file that is linked to no other by an import, and names none of the wheel's libraries, loads none of
+  // them.
+  const auto is_own = [&](const ImportStatement& statement) {
+    return statement.module.starts_with('.') || installed_.contains(statement.module);
+  };
+  const auto is_installed = [&](const std::string& name) { return binary_stems_.contains(stem_of(name)); };
+  if (!uses_.contains(module) && !is_package(member) && !turns_.contains(module) &&
+      (is_for_developers(module) || (std::ranges::none_of(member.python->imports, is_own) &&
+                                     std::ranges::none_of(member.python->library_names, is_installed))))
+    return;
+  uses_rtld_global_ = uses_rtld_global_ || member.python->mentions_rtld_global;
+  opens_libraries_ = opens_libraries_ || member.python->opens_libraries;
 }
 
 void ImportGraph::record(const std::string& importer, const ImportStatement& statement) {
@@ -70,13 +87,14 @@ void ImportGraph::record(const std::string& importer, const ImportStatement& sta
   if (statement.when == When::Always) find_missing(importer, statement);
 }
 
-void ImportGraph::index(const wheel::Facts& facts, bool is_own) {
-  for (const wheel::Member& member : facts.members) {
-    if (!wheel::lands_in_site_packages(member.name)) continue;
-    const std::string module = wheel::module_name(member.name);
+void ImportGraph::index(const Facts& facts, bool is_own) {
+  for (const Member& member : facts.members) {
+    if (member.elf) binary_stems_.emplace(stem_of(member.name));
+    // Stubs describe a module, and cannot take its place. Installers make no folder that would be empty.
+    if (!lands_in_site_packages(member.name) || member.name.ends_with(".pyi") || member.is_folder()) continue;
+    const std::string module = module_name(member.name);
     // Any folder can be imported, as a namespace package.
-    std::string folder =
-        replace_all(folder_of(wheel::shown_path(wheel::installed_path(member.name))), "/", ".");
+    std::string folder = replace_all(folder_of(shown_path(installed_path(member.name))), "/", ".");
     while (!folder.empty() && installed_.insert(folder).second) folder = parent_of(folder);
     if (!module.empty()) installed_.insert(module);
     if (!is_own) continue;
@@ -88,7 +106,7 @@ void ImportGraph::index(const wheel::Facts& facts, bool is_own) {
   }
 }
 
-const wheel::PythonSource* ImportGraph::source_of(const std::string& module) const {
+const PythonSource* ImportGraph::source_of(const std::string& module) const {
   const auto found = modules_.find(module);
   return found == modules_.end() ? nullptr : found->second->python.get();
 }
@@ -122,7 +140,7 @@ void ImportGraph::run(const std::string& module, Turns& turns) const {
       continue;
     }
     pending.pop_back();
-    const wheel::PythonSource* source = turns.emplace(next, turns.size()).second ? source_of(next) : nullptr;
+    const PythonSource* source = turns.emplace(next, turns.size()).second ? source_of(next) : nullptr;
     if (!source) continue;
     Strings imported;
     for (const ImportStatement& statement : source->imports) {
@@ -139,7 +157,7 @@ bool ImportGraph::is_absent(const std::string& module) const {
   for (std::string above = parent_of(module); !above.empty(); above = parent_of(above)) {
     const auto found = modules_.find(above);
     if (found == modules_.end()) continue;
-    const wheel::Member& member = *found->second;
+    const Member& member = *found->second;
     if (!member.python || !is_package(member) || member.python->makes_modules) return false;
     is_in_own_package = true;
   }
@@ -147,10 +165,19 @@ bool ImportGraph::is_absent(const std::string& module) const {
 }
 
 bool ImportGraph::lacks_name(const std::string& package, const std::string& name) const {
-  const wheel::PythonSource* source = source_of(package);
-  return source && is_package(*modules_.at(package)) && !source->makes_names && name != "*" &&
-         !(name.starts_with("__") && name.ends_with("__")) &&
-         !std::ranges::binary_search(source->identifiers, name);
+  const PythonSource* source = source_of(package);
+  if (!source || !is_package(*modules_.at(package)) || source->makes_names || name == "*" ||
+      (name.starts_with("__") && name.ends_with("__")) ||
+      std::ranges::binary_search(source->bound_names, name))
+    return false;
+  return std::ranges::none_of(source->imports, [&](const ImportStatement& statement) {
+    const Strings targets = statement.names.empty() ? Strings() : targets_of(statement, package);
+    if (targets.empty() || targets.front() == package) return false;
+    if (!contains(statement.names, "*")) return contains(statement.names, name);
+    // A star takes a private name only from a module that lists it.
+    const PythonSource* other = source_of(targets.front());
+    return !name.starts_with('_') || !other || other->lists_exports || other->makes_names;
+  });
 }
 
 void ImportGraph::find_missing(const std::string& importer, const ImportStatement& statement) {
@@ -172,13 +199,13 @@ void ImportGraph::find_missing(const std::string& importer, const ImportStatemen
 }
 
 std::optional<When> ImportGraph::use_of(std::string_view member) const {
-  const auto found = uses_.find(wheel::module_name(member));
+  const auto found = uses_.find(module_name(member));
   return found == uses_.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool ImportGraph::imports_before(const std::string& top_level, std::string_view member) const {
   if (!uses_.contains(top_level)) return false;
-  const auto own_turn = turns_.find(wheel::module_name(member));
+  const auto own_turn = turns_.find(module_name(member));
   const auto its_turn = turns_.find(top_level);
   // An import under a condition or in a `try` has no turn, and is taken to come in time.
   return own_turn == turns_.end() || (its_turn == turns_.end() ? uses_.at(top_level) != When::Always
@@ -189,10 +216,16 @@ bool ImportGraph::names_library(std::string_view file) const {
   return library_stems_.contains(stem_of(file));
 }
 
-bool uses_rtld_global(const wheel::Facts& facts) {
-  return std::ranges::any_of(facts.members, [](const wheel::Member& member) {
+bool ImportGraph::can_do_without(std::string_view member, bool is_plain_library) const {
+  const auto use = use_of(member);
+  if (is_plain_library && !use) return !is_extension_module(member) && !names_library(member);
+  return use == When::Guarded;
+}
+
+bool uses_rtld_global(const Facts& facts) {
+  return std::ranges::any_of(facts.members, [](const Member& member) {
     return member.python && member.python->mentions_rtld_global;
   });
 }
 
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::wheel

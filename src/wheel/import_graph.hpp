@@ -9,7 +9,7 @@
 #include "wheel/facts.hpp"
 #include "wheel/python_source.hpp"
 
-namespace wheelsmith::audit {
+namespace wheelsmith::wheel {
 
 /// Which of a wheel's modules import which, as far as their text shows.
 class ImportGraph {
@@ -22,46 +22,52 @@ class ImportGraph {
   };
 
   struct Missing {
-    const wheel::Member* importer = nullptr;
+    const Member* importer = nullptr;
     std::string module;
     Reach reach = Reach::Private;
   };
 
   /// The facts must outlive the graph.
-  ImportGraph(const wheel::Facts& facts, const std::vector<const wheel::Facts*>& dependencies);
+  ImportGraph(const Facts& facts, const std::vector<const Facts*>& dependencies);
 
   /// The wheel's own modules that some module imports unconditionally, and that nothing installed has.
   const std::vector<Missing>& missing() const { return missing_; }
   /// The strongest way in which any statement imports a member; empty if none does.
-  std::optional<wheel::ImportStatement::When> use_of(std::string_view member) const;
+  std::optional<ImportStatement::When> use_of(std::string_view member) const;
   /// Whether the Python code imports that top-level module, and not plainly after the member.
   bool imports_before(const std::string& top_level, std::string_view member) const;
   /// Whether a string in the Python code names that shared library, with or without its suffix.
   bool names_library(std::string_view file) const;
   bool uses_rtld_global() const { return uses_rtld_global_; }
+  bool opens_libraries() const { return opens_libraries_; }
+  /// Whether the Python code never asks for a binary, or goes on if it does not load.
+  bool can_do_without(std::string_view member, bool is_plain_library) const;
 
  private:
-  void index(const wheel::Facts& facts, bool is_own);
-  const wheel::PythonSource* source_of(const std::string& module) const;
-  Strings targets_of(const wheel::ImportStatement& statement, const std::string& importer) const;
+  void index(const Facts& facts, bool is_own);
+  const PythonSource* source_of(const std::string& module) const;
+  Strings targets_of(const ImportStatement& statement, const std::string& importer) const;
   using Turns = std::map<std::string, size_t>;
   void run(const std::string& module, Turns& turns) const;
   bool is_absent(const std::string& module) const;
   bool lacks_name(const std::string& package, const std::string& name) const;
-  void record(const std::string& importer, const wheel::ImportStatement& statement);
-  void find_missing(const std::string& importer, const wheel::ImportStatement& statement);
+  void record(const std::string& importer, const ImportStatement& statement);
+  void note_loading(const Member& member);
+  void find_missing(const std::string& importer, const ImportStatement& statement);
 
-  std::map<std::string, const wheel::Member*> modules_;
+  std::map<std::string, const Member*> modules_;
   std::set<std::string> installed_;  ///< The modules and folders of the wheel and its dependencies.
-  std::map<std::string, wheel::ImportStatement::When> uses_;
+  std::map<std::string, ImportStatement::When> uses_;
   /// The modules that importing the package always imports, each with its turn.
   Turns turns_;
   Turns public_turns_;  ///< The same for importing every public module.
   std::set<std::string, std::less<>> library_stems_;
+  std::set<std::string, std::less<>> binary_stems_;  ///< Of the wheel and its dependencies.
   std::vector<Missing> missing_;
   bool uses_rtld_global_ = false;
+  bool opens_libraries_ = false;
 };
 
-bool uses_rtld_global(const wheel::Facts& facts);
+bool uses_rtld_global(const Facts& facts);
 
-}  // namespace wheelsmith::audit
+}  // namespace wheelsmith::wheel

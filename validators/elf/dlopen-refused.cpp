@@ -1,0 +1,30 @@
+#include "audit/validator.hpp"
+#include "wheel/load_obstacles.hpp"
+
+namespace wheelsmith::audit::this_check {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  if (!wheel.link_model) return;
+  for (const wheel::LoadScope& scope : wheel.link_model->scopes()) {
+    if (const std::string obstacle = wheel::dlopen_obstacle(scope, wheel.view.libc()); !obstacle.empty())
+      found.push_back({.path = wheel.member_name(scope.root()),
+                       .message = obstacle,
+                       .severity = warning_if(wheel.optional_files.contains(scope.root().path))});
+  }
+}
+
+const Registered registered({
+    .id = "elf/dlopen-refused",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds =
+        "A module or library that was linked with -z nodlopen, or that needs such a library, or a program in "
+        "place of a library. It is a warning for an optional plug-in.",
+    .why = "glibc's dlopen refuses the file, so the import fails.",
+    .fix = "link it with -shared, and without -z nodlopen",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit::this_check
