@@ -58,25 +58,29 @@ ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& de
     if (!member->python) continue;
     for (const ImportStatement& statement : member->python->imports) record(module, statement);
   }
+  const bool has_unseen_imports = std::ranges::any_of(facts.members, [](const Member& member) {
+    return member.python && member.python->imports_by_name && !is_for_developers(module_name(member.name));
+  });
   for (const Member& member : facts.members) {
-    if (member.python) note_loading(member);
+    if (!member.python || is_unrelated(member, has_unseen_imports)) continue;
+    uses_rtld_global_ = uses_rtld_global_ || member.python->mentions_rtld_global;
+    opens_libraries_ = opens_libraries_ || member.python->opens_libraries;
   }
 }
 
-void ImportGraph::note_loading(const Member& member) {
+/// A file that no import ties to the others, and that names none of the libraries, loads none of them.
+bool ImportGraph::is_unrelated(const Member& member, bool has_unseen_imports) const {
   const std::string module = module_name(member.name);
-  // A file that is linked to no other by an import, and names none of the wheel's libraries, loads none of
-  // them.
+  if (uses_.contains(module) || is_package(member) || turns_.contains(module)) return false;
+  if (is_for_developers(module)) return true;
   const auto is_own = [&](const ImportStatement& statement) {
     return statement.module.starts_with('.') || installed_.contains(statement.module);
   };
   const auto is_installed = [&](const std::string& name) { return binary_stems_.contains(stem_of(name)); };
-  if (!uses_.contains(module) && !is_package(member) && !turns_.contains(module) &&
-      (is_for_developers(module) || (std::ranges::none_of(member.python->imports, is_own) &&
-                                     std::ranges::none_of(member.python->library_names, is_installed))))
-    return;
-  uses_rtld_global_ = uses_rtld_global_ || member.python->mentions_rtld_global;
-  opens_libraries_ = opens_libraries_ || member.python->opens_libraries;
+  // A module that is there for nobody else is imported somehow, if only by a binary.
+  return !has_unseen_imports && !module.empty() && !is_private(module) &&
+         std::ranges::none_of(member.python->imports, is_own) &&
+         std::ranges::none_of(member.python->library_names, is_installed);
 }
 
 void ImportGraph::record(const std::string& importer, const ImportStatement& statement) {
@@ -169,6 +173,14 @@ bool ImportGraph::lacks_name(const std::string& package, const std::string& name
   if (!source || !is_package(*modules_.at(package)) || source->makes_names || name == "*" ||
       (name.starts_with("__") && name.ends_with("__")) ||
       std::ranges::binary_search(source->bound_names, name))
+    return false;
+  // If the package uses a name that it neither defines nor imports, another module has set it.
+  const auto asks_itself_for_it = [&](const ImportStatement& statement) {
+    const Strings targets = contains(statement.names, name) ? targets_of(statement, package) : Strings();
+    return !targets.empty() && targets.front() == package;
+  };
+  if (std::ranges::binary_search(source->identifiers, name) &&
+      std::ranges::none_of(source->imports, asks_itself_for_it))
     return false;
   return std::ranges::none_of(source->imports, [&](const ImportStatement& statement) {
     const Strings targets = statement.names.empty() ? Strings() : targets_of(statement, package);

@@ -134,6 +134,16 @@ bool is_changed(Tokens tokens, size_t index) {
   return is_annotated || (token_at(tokens, next) == "=" && token_at(tokens, next + 1) != "=");
 }
 
+bool is_given_to_unknown_function(Tokens tokens, size_t index) {
+  constexpr auto readers =
+      std::to_array<std::string_view>({"iter_modules", "walk_packages", "list", "iter", "len"});
+  const std::string_view next = token_at(tokens, index + 1);
+  const bool is_argument = (next == ")" || next == ",") && contains(tokens.first(index), "(");
+  return is_argument && std::ranges::none_of(tokens.first(index), [&](std::string_view token) {
+           return contains(readers, token);
+         });
+}
+
 bool is_sys_modules(Tokens tokens, size_t index) {
   return tokens[index] == "modules" && index >= 2 && tokens[index - 2].ends_with("sys");
 }
@@ -141,7 +151,7 @@ bool is_sys_modules(Tokens tokens, size_t index) {
 bool makes_modules(Tokens tokens, size_t index) {
   const std::string_view token = tokens[index];
   if (token == "meta_path" || token == "declare_namespace") return true;
-  if (token == "__path__") return is_changed(tokens, index);
+  if (token == "__path__") return is_changed(tokens, index) || is_given_to_unknown_function(tokens, index);
   if (!is_sys_modules(tokens, index)) return false;
   // Whatever is handed the whole dictionary may change it.
   const std::string_view next = token_at(tokens, index + 1);
@@ -156,12 +166,13 @@ bool makes_names(Tokens tokens, size_t index) {
          (is_sys_modules(tokens, index) && token_at(tokens, index + 2) == "__name__");
 }
 
-bool is_library_opener(std::string_view name) {
+bool is_library_opener(std::string_view name, bool is_called) {
   const auto has = [&](std::string_view lower, std::string_view title) {
     return name.contains(lower) || name.contains(title);
   };
-  return has("dll", "DLL") || name.contains("dlopen") ||
-         (has("load", "Load") && (has("lib", "Lib") || has("shared", "Shared") || has("native", "Native")));
+  return has("dll", "DLL") || name.contains("dlopen") || name == "LoadLibrary" ||
+         (is_called && has("load", "Load") &&
+          (has("lib", "Lib") || has("shared", "Shared") || has("native", "Native")));
 }
 
 /// RTLD_GLOBAL, alone or with RTLD_LAZY or RTLD_NOW.
@@ -296,7 +307,7 @@ class Reader {
       const std::string_view before = token_at(tokens, i - 1);
       const std::string_view next = token_at(tokens, i + 1);
       const bool is_declared =
-          before == "def" || before == "class" || before == "as" || tokens[0] == "import";
+          before == "def" || before == "type" || before == "class" || before == "as" || tokens[0] == "import";
       const bool is_only_used = next == "." || next == "(" || next == "[" || (i > end && next != ":");
       if (is_name(tokens[i]) && (is_declared || !is_only_used)) bound_names_.insert(tokens[i]);
     }
@@ -310,8 +321,8 @@ class Reader {
       if (is_package_) identifiers_.insert(token);
       if (token == "RTLD_GLOBAL") source_.mentions_rtld_global = true;
       if (token == "__all__") source_.lists_exports = true;
-      const std::string_view next = token_at(tokens, i + 1);
-      if ((next == "(" || token == "CDLL") && is_library_opener(token)) opens_library = true;
+      if (token == "import_module" || token == "__import__") source_.imports_by_name = true;
+      if (is_library_opener(token, token_at(tokens, i + 1) == "(")) opens_library = true;
       source_.makes_modules = source_.makes_modules || makes_modules(tokens, i);
       source_.makes_names = source_.makes_names || makes_names(tokens, i);
     }

@@ -34,7 +34,8 @@ struct PythonSource {
   bool mentions_rtld_global = false;
   /// It calls ctypes.CDLL, or a function with a name like that of a loader of libraries.
   bool opens_libraries = false;
-  bool lists_exports = false;  ///< In __all__.
+  bool imports_by_name = false;  ///< Through importlib.
+  bool lists_exports = false;    ///< In __all__.
   /// It may change sys.modules, sys.meta_path or __path__, so modules may exist that no file shows.
   bool makes_modules = false;
   /// It has __getattr__, globals() or the like, so it may have names that it never spells.

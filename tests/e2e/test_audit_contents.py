@@ -33,6 +33,16 @@ def test_a_module_that_the_package_imports(shop, init, fails):
     assert verdicts(shop, wheel) == ({"archive/module-missing": "error"} if fails else {})
 
 
+def test_a_name_that_another_module_sets_on_the_package(shop):
+    files = {
+        "pkg/__init__.py": "from . import start\nconfig.update(a=1)\nfrom . import user",
+        "pkg/start.py": "import pkg\npkg.config = {}",
+        "pkg/user.py": "from pkg import config",
+    }
+    wheel = shop.wheel(files, tag=PURE)
+    assert (import_error(shop, wheel, code="import pkg"), verdicts(shop, wheel)) == ("", {})
+
+
 def test_a_module_that_only_a_side_module_imports(shop):
     files = {"pkg/side.py": "from .gone import main", "pkg/tests/test_it.py": "import pkg.helpers"}
     assert shop.only_finding("archive/module-missing", shop.wheel(files, tag=PURE))["severity"] == "warning"

@@ -130,6 +130,16 @@ def test_rtld_global_in_unrelated_code_excuses_nothing(shop, file):
     assert verdicts(shop, wheel) == {"symbols/out-of-scope": "error"}
 
 
+def test_rtld_global_in_a_module_that_importlib_imports(shop):
+    files = {
+        "pkg/__init__.py": "import importlib\nimportlib.import_module('.first', __name__)",
+        "pkg/first.py": "import ctypes, glob\nctypes.CDLL(*glob.glob(__file__[:-8] + '?ib*'), ctypes.RTLD_GLOBAL)",
+        "pkg/libone.so": shop.library("libone.so"),
+    }
+    wheel = shop.wheel(files | {MODULE: module(shop, calls("one", "two"))})
+    assert (import_error(shop, wheel), verdicts(shop, wheel)) == ("", {})
+
+
 @pytest.mark.parametrize(("version", "fails"), [("@A", False), ("@B", True), ("@@B", False)])
 def test_a_reference_without_a_version(shop, version, fails):
     native = module(shop, calls("one", "two"), shop.library("libone.so"), BESIDE)

@@ -46,21 +46,23 @@ TEST_CASE("a source file shows how it loads libraries and makes modules") {
   CHECK(source.library_names == Strings{"libone.so.1"});
   CHECK(source.identifiers == Strings{"CDLL", "RTLD_GLOBAL", "os"});
   CHECK(source.mentions_rtld_global);
-  CHECK(source.opens_libraries);
+  for (const char* text : {"CDLL(x)", "cdll[x]", "map(cdll.LoadLibrary, x)", "torch.ops.load_library(x)"})
+    CHECK_MESSAGE(PythonSource::scan(text, false).opens_libraries, text);
   for (const char* text : {"CDLL(x, mode=0x100)", "getattr(os, 'RTLD_GLOBAL', 0)"})
     CHECK(PythonSource::scan(text, false).mentions_rtld_global);
-  for (const char* text : {"x = __path__[0]", "walk(__path__)", "if 'a' in sys.modules: pass",
+  for (const char* text : {"x = __path__[0]", "walk_packages(__path__)", "if 'a' in sys.modules: pass",
                            "x = sys.modules['a']", "sys.modules.get('a')", "sys.modules['a'] == x"})
     CHECK_MESSAGE(!PythonSource::scan(text, true).makes_modules, text);
-  for (const char* text : {"__path__.append(x)", "__path__ += x", "__path__[:] = x",
-                           "sys.modules[f(a[0])] = x", "sys.modules.update(x)", "alias(sys.modules)"})
+  for (const char* text :
+       {"__path__.append(x)", "__path__ += x", "__path__[:] = x", "sys.modules[f(a[0])] = x",
+        "sys.modules.update(x)", "alias(sys.modules)", "widen(__path__)"})
     CHECK_MESSAGE(PythonSource::scan(text, true).makes_modules, text);
 }
 
 TEST_CASE("a name that is only used is not defined") {
-  const std::string text = "from . import a as b\nc = d.e(f)\ndef g(): h.i()\nimport j.k";
+  const std::string text = "from . import a as b\nc = d.e(f)\ndef g(): h.i()\nimport j.k\ntype L[T] = T";
   const Strings bound = PythonSource::scan(text, true).bound_names;
-  for (const char* name : {"b", "c", "g", "j"}) CHECK_MESSAGE(contains(bound, name), name);
+  for (const char* name : {"b", "c", "g", "j", "L"}) CHECK_MESSAGE(contains(bound, name), name);
   for (const char* name : {"a", "d", "e", "f", "h", "i"}) CHECK_MESSAGE(!contains(bound, name), name);
 }
 
