@@ -59,7 +59,7 @@ std::string unmet_demand(const GateWheel& wheel, const TestEnvironment& environm
   return "";
 }
 
-/// Without a local version, only a wheel's requirements and manifest tell what it was compiled against.
+/// A wheel can be retagged, so only its requirements and manifest tell what it was compiled against.
 bool may_be_compiled_for(const GateWheel& wheel, const recipe::Cell& cell) {
   return std::ranges::all_of(cell.against, [&](const recipe::Against& against) {
     const std::string recorded = wheel.manifest.cell().against[against.package].text();
@@ -175,7 +175,7 @@ class Gate {
 
   bool fills(const GateWheel& wheel, const recipe::Cell& cell) const {
     const pep::WheelName& name = wheel.name;
-    if (name.is_sdist()) return false;
+    if (name.is_sdist() || !may_be_compiled_for(wheel, cell)) return false;
     // For PyPI, one variant goes out without its local version. Then it must be the only one that is
     // selected.
     const auto installs_it = [&](const recipe::Cell& any) {
@@ -183,9 +183,8 @@ class Gate {
       const bool shares_it = &any != &cell && any.pinned_variant() == cell.pinned_variant();
       return any.python == cell.python && !shares_it && any.output().matches(name).installs();
     };
-    return cell.output().matches(name).is_exact() ||
-           (name.version.local.empty() && installs_it(cell) && may_be_compiled_for(wheel, cell) &&
-            std::ranges::count_if(rules_->cells, installs_it) == 1);
+    return cell.output().matches(name).is_exact() || (name.version.local.empty() && installs_it(cell) &&
+                                                      std::ranges::count_if(rules_->cells, installs_it) == 1);
   }
 
   Strings missing_pythons(const Wheels& here, const Wheels& all) const {

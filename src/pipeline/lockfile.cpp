@@ -215,8 +215,8 @@ std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selec
   if (document_["nightly"].flag())
     selection.night = {.date = document_["date"].text(), .version = document_["source_version"].text()};
   // With nothing selected, it builds what was locked.
-  if (selection.archs.empty() && selection.variants.empty() && selection.cells.empty() &&
-      selection.pythons.empty())
+  if (!document_["cells"].is_null() && selection.archs.empty() && selection.variants.empty() &&
+      selection.cells.empty() && selection.pythons.empty())
     selection.cells = cells_against(document_["cells"], recipe::parse_axes(selection.against));
   std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, policy);
   std::set<fs::path> checked;

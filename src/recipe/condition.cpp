@@ -60,7 +60,8 @@ void refuse_bounds_within(const Against& value, const std::string& range, const 
   for (const std::string& clause : split(range, ',')) {
     std::vector<std::uint64_t> bound =
         dotted_numbers(clause.substr(std::min(clause.find_first_not_of("<>=!~ "), clause.size())));
-    while (bound.size() > series.size() && bound.back() == 0) bound.pop_back();
+    const bool starts_at_bound = matches_any({">=*", "~=*", "<[!=]*"}, trim(clause));
+    while (starts_at_bound && bound.size() > series.size() && bound.back() == 0) bound.pop_back();
     if (bound.size() > series.size() && std::equal(series.begin(), series.end(), bound.begin()))
       where.refuse(
           fmt("'{0}' divides the cells for {1} {2}, which take any release of that series; list exact "

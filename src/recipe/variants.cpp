@@ -104,10 +104,11 @@ Variant Variants::only_one(const std::vector<Variant>& candidates, const policy:
   if (candidates.size() > 1) {
     const std::string example =
         (arch.targets.empty() ? candidates.front() : with_targets(candidates.front(), arch)).name;
-    fail(
-        "{}: --arch {} could mean {}; name one in its place, as in --variant {}, or give one of them default "
-        "= true",
-        file_, arch.label, join(mapped(candidates, &Variant::name), " or "), example);
+    // With other targets, a ROCm variant is named after those alone.
+    const bool has_a_name = example != arch.label;
+    fail("{}: --arch {} could mean {}; {}give one of them default = true", file_, arch.label,
+         join(mapped(candidates, &Variant::name), " or "),
+         has_a_name ? fmt("name one in its place, as in --variant {}, or ", example) : "");
   }
   return candidates.front();
 }

@@ -80,6 +80,7 @@ def test_each_variant_has_its_indexes(shop):
         ('[matrix]\nstable_abi = ["torch"]', "torch is not in [matrix.against]"),
         (TORCH + '[[test.smoke]]\nname = "a"\npython = "1"\nwhen.against.troch = "2.11"', "did you mean 'torch'?"),
         (TORCH + '[[override]]\nwhen.against.torch = ">=2.12.1"', "divides the cells for torch 2.12"),
+        (TORCH + '[[override]]\nwhen.against.torch = "==2.12.0"', "divides the cells for torch 2.12"),
         ('[indexes]\nextra = "ftp://example.org"', "neither a folder nor"),
     ],
 )

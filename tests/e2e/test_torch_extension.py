@@ -77,6 +77,8 @@ def test_a_lock_obeys_the_selection(project):
     (cell,) = json.loads(command(project, *plan, "--against=torch=2.11").stdout)["cells"]
     assert cell["id"] == "cpu-torch2.11-cp312"
     assert "no cell for torch 2.13" in command(project, *plan, "--against=torch=2.11,2.13", expect=2).stderr
+    command(project, "lock", "-o", "wheelsmith.lock", "--against=torch=2.12")
+    assert [cell["id"] for cell in json.loads(command(project, *plan).stdout)["cells"]] == ["cpu-torch2.12-cp312"]
 
 
 def test_plan_doubts_an_axis_that_cannot_work(project):
@@ -123,7 +125,7 @@ def test_a_pass_with_one_patch_release_clears_no_failure_with_another(project):
     assert "torch 2.12.2" in command(project, "publish", "wheelhouse", "-r.", "--to=./index", expect=1).stdout
 
 
-def test_a_wheel_without_its_local_version_fills_only_its_own_cell(project):
+def test_a_retagged_wheel_fills_only_its_own_cell(project):
     make_extension(project)
     project.recipe(INDEX + AGAINST)
     project.build("--against=torch=2.11")
@@ -131,6 +133,10 @@ def test_a_wheel_without_its_local_version_fills_only_its_own_cell(project):
     release = ["publish", "plain", "-r.", "--to=./index"]
     assert "no wheel" in command(project, *release, "--cell=cpu-torch2.12-cp312", expect=1).stdout
     command(project, *release, "--cell=cpu-torch2.11-cp312")
+    command(project, "retag", "wheelhouse", "--local=torch2.12", "-w", "other")
+    assert (
+        "no wheel" in command(project, "publish", "other", "-r.", "--to=./i", "--against=torch=2.12", expect=1).stdout
+    )
 
 
 def test_a_selection_moves_no_wheel_into_another_variants_channel(project):
