@@ -93,7 +93,7 @@ bool Subject::is_own(const wheel::Member& member) const {
 
 std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member) const {
   if (const auto image = member.elf ? policy.gpus.loose_image(*member.elf) : std::nullopt) return {{*image}};
-  return member.device_code;
+  return *member.device_code;
 }
 
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,

@@ -57,6 +57,14 @@ std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& contex
                                    context.console);
 }
 
+void ReleaseOptions::apply_to(audit::Options& options) const {
+  if (!index_.empty()) options.index = index_;
+  if (!max_size_.empty()) options.max_size = max_size(max_size_);
+  if (!expected_version_.empty())
+    options.versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
+  append(options.external, external_);
+}
+
 int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publish::Destination& destination,
                             const Context& context) const {
   pipeline::ReleaseRequest request = {.with = find_wheels(with_),
@@ -85,11 +93,7 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
     }
     if (!channels.empty()) wheel.channel = channels[i];
     if (channel_) wheel.channel = channel_;
-    if (!index_.empty()) options.index = index_;
-    if (!max_size_.empty()) options.max_size = max_size(max_size_);
-    if (!expected_version_.empty())
-      options.versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
-    append(options.external, external_);
+    apply_to(options);
   }
   const pipeline::ReleaseResult result =
       pipeline::release(request, destination, context.policy, context.console);

@@ -18,6 +18,8 @@ class ReleaseOptions {
   bool dry_run = false;
 
  private:
+  void apply_to(audit::Options& options) const;
+
   RecipeOptions recipe_;
   std::string destination_;
   std::string pypirc_;

@@ -66,7 +66,7 @@ recipe::Selection as_it_was_built(const fs::path& wheel, const pep::WheelName& n
   Strings releases;
   for (const std::string& package : packages) {
     if (const std::string version = release_of(package, wheel, name); !version.empty())
-      releases.push_back(package + "=" + version);
+      releases.push_back(fmt("{}={}", package, version));
   }
   if (releases.empty()) return selection;
   selection.against = releases;

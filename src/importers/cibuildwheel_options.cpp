@@ -65,6 +65,30 @@ bool changes_the_shell(const std::string& command) {
          split_once(command, " ").first.contains('=');
 }
 
+struct PytestArguments {
+  Strings places;
+  Strings options;  ///< Quoted for the shell, and without those that only shape the output.
+};
+
+PytestArguments pytest_arguments(const Strings& arguments) {
+  Strings places;
+  Strings options;
+  bool takes_value = false;
+  for (const std::string& word : arguments) {
+    if (!takes_value && !word.starts_with('-')) {
+      places.push_back(word);
+    } else if (takes_value ||
+               !matches_any({"-[vqsxl]", "-v[vsx]*", "-r?*", "--verbose", "--quiet", "--pyargs", "--color=*",
+                             "--durations=*", "--tb=*", "--showlocals"},
+                            word)) {
+      options.push_back(shell_quote(word));
+    }
+    takes_value =
+        !takes_value && contains(Strings{"-k", "-m", "-W", "-p", "-o", "--deselect", "--timeout"}, word);
+  }
+  return {.places = places, .options = options};
+}
+
 }  // namespace
 
 void CibuildwheelOptions::leave_out(const std::string& what, std::string_view reason) {
@@ -116,7 +140,7 @@ void CibuildwheelOptions::carry_variables(const std::string& option, const Value
     } else if (table != "env" && !is_plain) {
       leave_out(what, "the tests' variables cannot refer to others");
     } else {
-      settings_.set(table + "." + name, value);
+      settings_.set(fmt("{}.{}", table, name), value);
     }
   }
 }
@@ -170,21 +194,7 @@ bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::pat
       !settings_["test.packages"].is_null())
     return false;
   const Strings workers = take_option(*arguments, {"-n", "--numprocesses", "--dist"});
-  Strings places;
-  Strings options;
-  bool takes_value = false;
-  for (const std::string& word : *arguments) {
-    if (!takes_value && !word.starts_with('-')) {
-      places.push_back(word);
-    } else if (takes_value ||
-               !matches_any({"-[vqsxl]", "-v[vsx]*", "-r?*", "--verbose", "--quiet", "--pyargs", "--color=*",
-                             "--durations=*", "--tb=*", "--showlocals"},
-                            word)) {
-      options.push_back(shell_quote(word));
-    }
-    takes_value =
-        !takes_value && contains(Strings{"-k", "-m", "-W", "-p", "-o", "--deselect", "--timeout"}, word);
-  }
+  auto [places, options] = pytest_arguments(*arguments);
   if (with_project_as(join(options, " "), "") != join(options, " ")) return false;
   if (contains(*arguments, "--pyargs")) {
     if (places.empty() || !std::ranges::all_of(places, pep::is_dotted_identifier)) return false;

@@ -12,6 +12,6 @@ struct FirstRecipe {
 };
 
 /// A recipe for the project in a folder, from what its files show.
-FirstRecipe first_recipe(const fs::path& project, const policy::Policy& policy);
+FirstRecipe first_recipe(const fs::path& folder, const policy::Policy& policy);
 
 }  // namespace wheelsmith::importers

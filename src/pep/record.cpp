@@ -28,8 +28,8 @@ std::string quoted(const std::string& cell) {
 
 std::vector<RecordRow> parse_record(std::string_view text) {
   std::vector<RecordRow> rows;
-  rows.reserve(std::min<size_t>(std::ranges::count(text, '\n') + 1,
-                                std::min<size_t>(text.size() / 4, limits::members)));
+  const auto line_count = static_cast<size_t>(std::ranges::count(text, '\n')) + 1;
+  rows.reserve(std::min<size_t>({line_count, text.size() / 4, limits::members}));
   Scanner in(text);
   for (size_t line = 1; !in.done(); ++line) {
     Strings cells = {read_cell(in, line)};

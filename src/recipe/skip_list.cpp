@@ -122,20 +122,20 @@ bool Skip::covers(std::string_view id) const {
 }
 
 Strings Skip::unmet(const ConditionContext& here, const policy::Gpus& gpus) const {
-  Strings keys;
+  Strings unmet_keys;
   if (!versions.empty() && (here.version.empty() || !holds(condition("version", versions), here)))
-    keys.emplace_back("versions");
+    unmet_keys.emplace_back("versions");
   if (!archs.empty() && std::ranges::none_of(archs, [&](const std::string& arch) {
         return arch_fits(arch, here.variant, gpus);
       }))
-    keys.emplace_back("arch");
+    unmet_keys.emplace_back("arch");
   for (const auto& [key, value] :
        {Field{"python", Value::or_null(python)}, Field{"free_threaded", free_threaded},
         Field{"machine", Value::or_null(machine)}, Field{"toolkit", Value::or_null(toolkit)},
         Field{"against", against}}) {
-    if (!value.is_null() && !holds(condition(key, value), here)) keys.push_back(key);
+    if (!value.is_null() && !holds(condition(key, value), here)) unmet_keys.push_back(key);
   }
-  return keys;
+  return unmet_keys;
 }
 
 Skip Skip::widened(const ConditionContext& here, const policy::Gpus& gpus) const {

@@ -105,6 +105,17 @@ void run_tests(CleanRoom& room, Result& result) {
     result.problems.emplace_back("the suite ran no test");
 }
 
+void note_lack_of_required_gpu(const Candidate& wheel, Result& result) {
+  if (!wheel.has_gpu &&
+      (wheel.request.settings.require_gpu || (result.suite_awaits_gpu && !wheel.request.may_await_gpu))) {
+    const auto count = std::ranges::count_if(result.tests, &Case::needs_gpu) +
+                       std::ranges::count_if(result.checks, &Case::needs_gpu);
+    result.lacks_required_gpu = true;
+    result.problems.push_back(fmt("a GPU is required, but none here can run the wheel; {} did not run",
+                                  count_of(static_cast<size_t>(count), "test")));
+  }
+}
+
 void examine(const Candidate& wheel, sys::File& log, Result& result) {
   const recipe::TestSettings& settings = wheel.request.settings;
   CleanRoom room(wheel, log);
@@ -138,13 +149,7 @@ void examine(const Candidate& wheel, sys::File& log, Result& result) {
   if (settings.mock_gpu && !result.is_recheck) run_on_mock_gpu(room, result);
   if (result.has_suite) run_tests(room, result);
 
-  if (!wheel.has_gpu && (settings.require_gpu || (result.suite_awaits_gpu && !wheel.request.may_await_gpu))) {
-    const auto count = std::ranges::count_if(result.tests, &Case::needs_gpu) +
-                       std::ranges::count_if(result.checks, &Case::needs_gpu);
-    result.lacks_required_gpu = true;
-    result.problems.push_back(fmt("a GPU is required, but none here can run the wheel; {} did not run",
-                                  count_of(static_cast<size_t>(count), "test")));
-  }
+  note_lack_of_required_gpu(wheel, result);
   if (result.ok()) room.return_lent_files();
 }
 

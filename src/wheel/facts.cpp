@@ -150,7 +150,7 @@ auto name_at(const Facts& facts) {
 }  // namespace
 
 std::string Member::measured_hash() const {
-  if (!other_hash.empty() || sha256.empty()) return other_hash;
+  if (!other_hash.empty() || sha256.empty()) return *other_hash;
   return "sha256=" + sys::base64_url(sha256);
 }
 
