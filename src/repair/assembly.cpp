@@ -80,7 +80,10 @@ std::string launcher_for(const std::string& project, const std::string& program)
 class Assembly {
  public:
   Assembly(const RepairContext& context, const Plan& plan)
-      : context_(&context), facts_(&context.facts), plan_(&plan) {
+      : context_(&context),
+        facts_(&context.facts),
+        plan_(&plan),
+        time_(facts_->member(facts_->dist_info_path("WHEEL"))->modified) {
     pieces_.reserve(facts_->members.size() + plan.moved_programs.size() + plan.bundled.size() +
                     plan.added_files.size() + plan.aliases.size() + 2);
     for (const wheel::Member& member : facts_->members) add_member(member);
@@ -125,11 +128,11 @@ class Assembly {
         }};
     sys::parallel_for(tasks.size(), jobs > 1 ? tasks.size() : 1, [&](size_t i) { tasks.at(i)(); });
     add_sbom(packer);
-    for (Piece& piece : pieces_) piece.entry.name = renamed(piece.entry.name);
-    add_record(packer);
   }
 
-  PackedWheel finish() {
+  PackedWheel finish(Packer& packer) {
+    for (Piece& piece : pieces_) piece.entry.name = renamed(piece.entry.name);
+    add_record(packer);
     PackedWheel packed;
     packed.members.reserve(pieces_.size());
     for (Piece& piece : pieces_) {
@@ -155,10 +158,7 @@ class Assembly {
   }
 
   wheel::ZipEntry new_entry(const std::string& name, std::uint32_t mode, std::uint64_t size = 0) const {
-    return {.name = name,
-            .size = size,
-            .mode = mode,
-            .modified = facts_->member(facts_->dist_info_path("WHEEL"))->modified};
+    return {.name = name, .size = size, .mode = mode, .modified = time_};
   }
 
   Piece& add(wheel::ZipEntry entry, Pack pack) {
@@ -271,18 +271,20 @@ class Assembly {
   const RepairContext* context_;
   const wheel::Facts* facts_;
   const Plan* plan_;
+  wheel::ZipTime time_;  ///< Of the new members.
   std::vector<Piece> pieces_;
 };
 
 }  // namespace
 
 PackedWheel assemble(const RepairContext& context, const Plan& plan, const store::Cache& cache,
-                     Progress& progress) {
+                     Progress& progress, const std::function<void()>& when_done_with_members) {
   Assembly assembly(context, plan);
   Meter meter(progress, "packing", assembly.bytes_to_pack());
   Packer packer(cache, context.request.output_folder, context.request.compression, meter);
   assembly.pack(packer);
-  return assembly.finish();
+  when_done_with_members();
+  return assembly.finish(packer);
 }
 
 }  // namespace wheelsmith::repair

@@ -16,7 +16,8 @@ struct PackedWheel {
 };
 
 /// Carries a plan out. Members that do not change are left in the input, to be copied still compressed.
+/// The callback may free the facts of the input's members.
 PackedWheel assemble(const RepairContext& context, const Plan& plan, const store::Cache& cache,
-                     Progress& progress);
+                     Progress& progress, const std::function<void()>& when_done_with_members);
 
 }  // namespace wheelsmith::repair

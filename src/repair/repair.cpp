@@ -1,5 +1,7 @@
 #include "repair/repair.hpp"
 
+#include <malloc.h>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "repair/assembly.hpp"
@@ -88,9 +90,10 @@ Result Repairer::repair_wheel(const Request& request, const Installer& install) 
   }
 
   sys::File output = sys::File::scratch(request.output_folder);
-  PackedWheel packed = assemble(context, plan, cache_, *progress_);
-  keep_only_binaries(facts, context);
+  PackedWheel packed =
+      assemble(context, plan, cache_, *progress_, [&] { keep_only_binaries(facts, context); });
   wheel::write_zip(std::exchange(packed, {}).members, output);
+  malloc_trim(0);  // libzip's many small blocks are of no use to the few large ones that follow.
   store::PackedCache(cache_).trim_to(cache_.packed_limit());
   const wheel::Facts written = wheel::read_facts(output, plan.name.file_name(), request.jobs, reading);
   wheel::require_intact(written);

@@ -49,7 +49,7 @@ ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& de
       is_outermost = is_outermost && !modules_.contains(above);
     if (!member->python || is_for_developers(module)) continue;
     if (is_outermost) run(module, turns_);
-    if (!is_private(module)) run(module, public_turns_);
+    if (!is_private(module) && !member->python->imports.empty()) run(module, public_turns_);
   }
   for (const pep::Command& command : pep::commands_in(facts.entry_points)) {
     if (!command.needs_an_extra) run(command.module, turns_);
@@ -74,13 +74,13 @@ bool ImportGraph::is_unrelated(const Member& member, bool has_unseen_imports) co
   if (uses_.contains(module) || is_package(member) || turns_.contains(module)) return false;
   if (is_for_developers(module)) return true;
   const auto is_own = [&](const ImportStatement& statement) {
-    return statement.module.starts_with('.') || installed_.contains(statement.module);
+    return statement.module.starts_with('.') || is_installed(statement.module);
   };
-  const auto is_installed = [&](const std::string& name) { return binary_stems_.contains(stem_of(name)); };
+  const auto is_of_binary = [&](const std::string& name) { return binary_stems_.contains(stem_of(name)); };
   // A module that is there for nobody else is imported somehow, if only by a binary.
   return !has_unseen_imports && !module.empty() && !is_private(module) &&
          std::ranges::none_of(member.python->imports, is_own) &&
-         std::ranges::none_of(member.python->library_names, is_installed);
+         std::ranges::none_of(member.python->library_names, is_of_binary);
 }
 
 void ImportGraph::record(const std::string& importer, const ImportStatement& statement) {
@@ -100,7 +100,7 @@ void ImportGraph::index(const Facts& facts, bool is_own) {
     // Any folder can be imported, as a namespace package.
     std::string folder = replace_all(folder_of(shown_path(installed_path(member.name))), "/", ".");
     while (!folder.empty() && installed_.insert(folder).second) folder = parent_of(folder);
-    if (!module.empty()) installed_.insert(module);
+    if (!module.empty() && !is_own) installed_.insert(module);
     if (!is_own) continue;
     if (member.python) {
       for (const std::string& name : member.python->library_names) library_stems_.emplace(stem_of(name));
@@ -128,7 +128,7 @@ Strings ImportGraph::targets_of(const ImportStatement& statement, const std::str
   }
   Strings targets = {module};
   for (const std::string& name : statement.names) {
-    if (std::string submodule = fmt("{}.{}", module, name); installed_.contains(submodule))
+    if (std::string submodule = fmt("{}.{}", module, name); is_installed(submodule))
       targets.push_back(std::move(submodule));
   }
   return targets;
@@ -156,7 +156,7 @@ void ImportGraph::run(const std::string& module, Turns& turns) const {
 
 /// Only a package of this wheel, in plain Python, is known to have no modules but its files.
 bool ImportGraph::is_absent(const std::string& module) const {
-  if (installed_.contains(module)) return false;
+  if (is_installed(module)) return false;
   bool is_in_own_package = false;
   for (std::string above = parent_of(module); !above.empty(); above = parent_of(above)) {
     const auto found = modules_.find(above);
@@ -205,7 +205,7 @@ void ImportGraph::find_missing(const std::string& importer, const ImportStatemen
   }
   for (std::string module : wanted) {
     if (!is_absent(module)) continue;
-    while (!installed_.contains(parent_of(module))) module = parent_of(module);
+    while (!is_installed(parent_of(module))) module = parent_of(module);
     missing_.push_back({.importer = modules_.at(importer), .module = module, .reach = reach});
   }
 }

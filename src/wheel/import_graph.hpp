@@ -49,6 +49,9 @@ class ImportGraph {
   Strings targets_of(const ImportStatement& statement, const std::string& importer) const;
   using Turns = std::map<std::string, size_t>;
   void run(const std::string& module, Turns& turns) const;
+  bool is_installed(const std::string& module) const {
+    return modules_.contains(module) || installed_.contains(module);
+  }
   bool is_absent(const std::string& module) const;
   bool lacks_name(const std::string& package, const std::string& name) const;
   void record(const std::string& importer, const ImportStatement& statement);
@@ -56,11 +59,11 @@ class ImportGraph {
   void find_missing(const std::string& importer, const ImportStatement& statement);
 
   std::map<std::string, const Member*> modules_;
-  std::set<std::string> installed_;  ///< The modules and folders of the wheel and its dependencies.
+  std::set<std::string> installed_;  ///< The wheel's folders, and its dependencies' modules and folders.
   std::map<std::string, ImportStatement::When> uses_;
   /// The modules that importing the package always imports, each with its turn.
   Turns turns_;
-  Turns public_turns_;  ///< The same for importing every public module.
+  Turns public_turns_;  ///< The same for every public module that imports anything.
   std::set<std::string, std::less<>> library_stems_;
   std::set<std::string, std::less<>> binary_stems_;  ///< Of the wheel and its dependencies.
   std::vector<Missing> missing_;

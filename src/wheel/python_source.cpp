@@ -78,7 +78,7 @@ class Lines {
     constexpr size_t longest_path = 200;
     if (text.size() < longest_path && !text.contains(' ') &&
         (base_name(text).starts_with("lib") || text.ends_with(".so") || text.contains(".so.")))
-      source_->library_names.emplace_back(base_name(text));
+      source_->library_names.push_back(std::string(base_name(text)));
     if (text == "RTLD_GLOBAL") source_->mentions_rtld_global = true;
   }
 
@@ -188,8 +188,8 @@ class Reader {
   PythonSource read(std::string_view text) && {
     for (Lines lines(text, source_); lines.next();) read_line(lines.indent(), lines.tokens());
     for (; !blocks_.empty(); leave_block()) close(blocks_.back(), "");
-    source_.identifiers.assign(identifiers_.begin(), identifiers_.end());
-    source_.bound_names.assign(bound_names_.begin(), bound_names_.end());
+    source_.identifiers = Strings(identifiers_.begin(), identifiers_.end());
+    source_.bound_names = Strings(bound_names_.begin(), bound_names_.end());
     return std::move(source_);
   }
 

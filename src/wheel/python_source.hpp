@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/lists.hpp"
+#include "base/sparse.hpp"
 
 namespace wheelsmith::wheel {
 
@@ -26,11 +27,11 @@ struct ImportStatement {
 struct PythonSource {
   std::vector<ImportStatement> imports;
   /// The string literals that could be the name of a shared library.
-  Strings library_names;
+  Sparse<Strings> library_names;
   /// Only for a package's __init__.py: each identifier outside its imports of the form `from . import NAME`.
-  Strings identifiers;
+  Sparse<Strings> identifiers;
   /// Those of them that it may define, other than by `from MODULE import NAME`. Both lists are sorted.
-  Strings bound_names;
+  Sparse<Strings> bound_names;
   bool mentions_rtld_global = false;
   /// It calls ctypes.CDLL, or a function with a name like that of a loader of libraries.
   bool opens_libraries = false;

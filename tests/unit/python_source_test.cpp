@@ -43,8 +43,8 @@ TEST_CASE("an import is unconditional only outside functions, conditions and for
 TEST_CASE("a source file shows how it loads libraries and makes modules") {
   const PythonSource source =
       PythonSource::scan("CDLL('lib/libone.so.1', os.RTLD_GLOBAL)\nfrom . import two", true);
-  CHECK(source.library_names == Strings{"libone.so.1"});
-  CHECK(source.identifiers == Strings{"CDLL", "RTLD_GLOBAL", "os"});
+  CHECK(*source.library_names == Strings{"libone.so.1"});
+  CHECK(*source.identifiers == Strings{"CDLL", "RTLD_GLOBAL", "os"});
   CHECK(source.mentions_rtld_global);
   for (const char* text : {"CDLL(x)", "cdll[x]", "map(cdll.LoadLibrary, x)", "torch.ops.load_library(x)"})
     CHECK_MESSAGE(PythonSource::scan(text, false).opens_libraries, text);

@@ -1,4 +1,4 @@
-#include <unordered_map>
+#include <strings.h>
 
 #include "audit/validator.hpp"
 
@@ -6,11 +6,16 @@ namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  std::unordered_map<std::string, const wheel::Member*> seen;
-  for (const wheel::Member& member : wheel.facts.members) {
-    const auto [other, is_new] = seen.emplace(lower(member.name), &member);
-    if (!is_new && other->second->name != member.name)
-      found.push_back({member.name, "it differs only by case from " + other->second->name});
+  const auto ignoring_case = [](const wheel::Member* a, const wheel::Member* b) {
+    return strcasecmp(a->name.c_str(), b->name.c_str()) < 0;
+  };
+  auto members = mapped(wheel.facts.members, [](const wheel::Member& member) { return &member; });
+  std::ranges::stable_sort(members, ignoring_case);
+  const wheel::Member* first = nullptr;
+  for (const wheel::Member* member : members) {
+    if (!first || ignoring_case(first, member)) first = member;
+    if (first->name != member->name && lower(first->name) == lower(member->name))
+      found.push_back({member->name, "it differs only by case from " + first->name});
   }
 }
 

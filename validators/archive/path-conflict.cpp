@@ -1,4 +1,4 @@
-#include <map>
+#include <deque>
 
 #include "audit/validator.hpp"
 #include "wheel/integrity.hpp"
@@ -6,8 +6,16 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
+/// Within site-packages a path is mostly the member's name, and so needs no copy.
+struct Place {
+  std::string_view path;
+  const wheel::Member* member;
+};
+
 void check(const Subject& wheel, Observations& found) {
-  std::map<std::string, const wheel::Member*> installed;
+  std::deque<std::string> other_paths;
+  std::vector<Place> places;
+  places.reserve(wheel.facts.members.size());
   for (const wheel::Member& member : wheel.facts.members) {
     if (member.is_folder() || !wheel::path_hazard(member.name).empty()) continue;
     const Strings parts = split(member.name, '/');
@@ -16,16 +24,26 @@ void check(const Subject& wheel, Observations& found) {
       found.push_back(
           {member.name, "in .data, files belong under purelib, platlib, scripts, headers or data"});
     }
-    const auto [other, is_new] = installed.emplace(wheel::installed_path(member.name), &member);
-    if (!is_new && other->second->name != member.name)
-      found.push_back({member.name, "it is installed at the same path as " + other->second->name});
+    const std::string path = wheel::installed_path(member.name);
+    if (wheel::installed_path("any").starts_with(path + "/"))
+      found.push_back({member.name, "it is a file, but site-packages needs a folder of that name"});
+    const std::string shown = wheel::shown_path(path);
+    places.push_back({shown == member.name ? member.name : other_paths.emplace_back(shown), &member});
   }
-  for (const auto& [path, member] : installed) {
-    const auto inside = installed.lower_bound(path + "/");
-    if (inside != installed.end() && inside->first.starts_with(path + "/")) {
-      found.push_back(
-          {member->name, fmt("it is a file, but {} needs a folder of that name", inside->second->name)});
+  std::ranges::stable_sort(places, {}, &Place::path);
+  const Place* first = nullptr;
+  for (const Place& place : places) {
+    if (first && first->path == place.path) {
+      if (first->member->name != place.member->name)
+        found.push_back({place.member->name, "it is installed at the same path as " + first->member->name});
+      continue;
     }
+    first = &place;
+    const std::string folder = fmt("{}/", place.path);
+    const auto inside = std::ranges::lower_bound(places, folder, {}, &Place::path);
+    if (inside != places.end() && inside->path.starts_with(folder))
+      found.push_back({place.member->name,
+                       fmt("it is a file, but {} needs a folder of that name", inside->member->name)});
   }
 }
 
