@@ -65,6 +65,10 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   for (const auto& [name, value] : tools.environment) environment[name] = value;
   environment["PATH"] = sys::join_paths({tools.toolchain.folder / "bin", dirs.python_environment / "bin",
                                          tools.toolchain.folder / "guards", sys::variable("PATH")});
+  if (const fs::path runtime = tools.toolchain.folder / "runtime"; fs::is_directory(runtime)) {
+    std::string& path = environment["LD_LIBRARY_PATH"];
+    path += (path.empty() ? "" : ":") + runtime.native();
+  }
   environment["VIRTUAL_ENV"] = dirs.python_environment;
   environment["PYTHONNOUSERSITE"] = environment["PYTHONUNBUFFERED"] = "1";
   environment["WHEELSMITH_SOURCE_DIR"] = dirs.tree;

@@ -6,11 +6,10 @@
 namespace wheelsmith::toolchain {
 namespace {
 
-/// A program must find the runtime if the build runs it, and the newer libstdc++ that the stand-in's runtime
-/// takes from clang's folder. A library gets its search path from repair.
+/// A program must find the runtime if the build runs it. A library gets its search path from repair.
 constexpr std::string_view rpath_for_programs = R"(case " $* " in
   *" -shared "*) ;;
-  *) set -- -Xlinker -rpath -Xlinker "$here/sdk/lib:$here/sdk/lib/llvm/lib" "$@" ;;
+  *) set -- -Xlinker -rpath -Xlinker "$here/sdk/lib" "$@" ;;
 esac
 )";
 
