@@ -79,9 +79,9 @@ void add_sdk(const GpuToolkit& gpu, FolderContents& contents) {
   }
 }
 
-/// The stand-in's runtime needs a newer libstdc++ than the machine may have. A program that the build runs
+/// A ROCm that brings a libstdc++, as the stand-in does, may need that one. A program that the build runs
 /// would load the machine's first, since it links to libstdc++ itself.
-void add_stand_ins_cxx_runtime(const GpuToolkit& gpu, FolderContents& contents) {
+void add_toolkits_cxx_runtime(const GpuToolkit& gpu, FolderContents& contents) {
   for (const std::string name : {"libstdc++.so.6", "libgcc_s.so.1"}) {
     if (const fs::path file = gpu.root / "lib/llvm/lib" / name; sys::is_file(file))
       contents.links["runtime/" + name] = file;
@@ -187,7 +187,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   add_host_compiler(toolchain.compiler, ccache.path, linker_flags, contents);
   if (variant.family != Family::Cpu) {
     add_sdk(gpu, contents);
-    if (gpu.is_stand_in) add_stand_ins_cxx_runtime(gpu, contents);
+    add_toolkits_cxx_runtime(gpu, contents);
     toolchain.library_folders.push_back(gpu.libraries);
     append(toolchain.library_folders, gpu.more_libraries);
   }

@@ -58,6 +58,10 @@ ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& de
     if (!member->python) continue;
     for (const ImportStatement& statement : member->python->imports) record(module, statement);
   }
+  note_loading(facts);
+}
+
+void ImportGraph::note_loading(const Facts& facts) {
   const bool has_unseen_imports = std::ranges::any_of(facts.members, [](const Member& member) {
     return member.python && member.python->imports_by_name && !is_for_developers(module_name(member.name));
   });

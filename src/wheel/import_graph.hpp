@@ -55,6 +55,7 @@ class ImportGraph {
   bool is_absent(const std::string& module) const;
   bool lacks_name(const std::string& package, const std::string& name) const;
   void record(const std::string& importer, const ImportStatement& statement);
+  void note_loading(const Facts& facts);
   bool is_unrelated(const Member& member, bool has_unseen_imports) const;
   void find_missing(const std::string& importer, const ImportStatement& statement);
 
