@@ -133,7 +133,9 @@ def test_a_lock_holds_the_hashes_of_debians_packages(built):
 
 
 def test_amds_sdk_as_a_dependency_for_two_targets(hip, amd_index):
-    hip.recipe(f'{WITH_ROCRAND}rocm.index = "{amd_index}"\nrepair.runtimes.rocm = "dependency"')
+    # Unlike AMD's, this SDK has a private libstdc++, whose symbols the machine's would partly take over.
+    libraries = WITH_ROCRAND.replace("rocrand", "rocrand;-static-libstdc++")
+    hip.recipe(f'{libraries}rocm.index = "{amd_index}"\nrepair.runtimes.rocm = "dependency"')
     cell = hip.build("--arch=gfx942+gfx950")
     assert (cell["versions"]["ROCm SDK"], cell["warnings"], hip.manifest(cell)["stand_in_rocm"]) == (
         "10.1.0",
