@@ -13,6 +13,7 @@ struct Place {
 };
 
 void check(const Subject& wheel, Observations& found) {
+  const std::string in_site_packages = wheel::installed_path("any");
   std::deque<std::string> other_paths;
   std::vector<Place> places;
   places.reserve(wheel.facts.members.size());
@@ -25,7 +26,7 @@ void check(const Subject& wheel, Observations& found) {
           {member.name, "in .data, files belong under purelib, platlib, scripts, headers or data"});
     }
     const std::string path = wheel::installed_path(member.name);
-    if (wheel::installed_path("any").starts_with(path + "/"))
+    if (in_site_packages.starts_with(path + "/"))
       found.push_back({member.name, "it is a file, but site-packages needs a folder of that name"});
     const std::string shown = wheel::shown_path(path);
     places.push_back({shown == member.name ? member.name : other_paths.emplace_back(shown), &member});
