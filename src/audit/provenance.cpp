@@ -56,7 +56,7 @@ bool imports_first(const Subject& wheel, const elf::Link& link, const std::strin
 
 /// `home` is the top-level folder of the library.
 bool is_preloaded(const Subject& wheel, const elf::Link& link, std::string_view home, bool is_own) {
-  if (wheel.imports->opens_libraries() && wheel.imports->names_library(link.name)) return true;
+  if (wheel.imports->may_open(link.name)) return true;
   if (comes_with_frameworks(wheel, link.name) && framework_imported_first(wheel, link)) return true;
   if (is_own) return false;
   // Importing a GPU vendor's package loads nothing.

@@ -32,8 +32,7 @@ std::vector<SymbolGroup> unresolved_symbols(const Subject& wheel, Kind kind) {
     if (each.kind != kind || (libc != policy::LinuxTag::Libc::Any && libc != wheel.view.libc())) continue;
     hints.is_optional = wheel.optional_files.contains(each.user.path);
     hints.is_opened_by_python =
-        wheel.imports->opens_libraries() &&
-        wheel.imports->names_library(wheel.link_model->scopes().at(each.scope).root().path);
+        wheel.imports->may_open(wheel.link_model->scopes().at(each.scope).root().path);
     const Outcome outcome =
         kind == Kind::Unjudged ? Outcome::MayFail : wheel.link_model->outcome_of(each, hints);
     if (outcome != Outcome::Loads)

@@ -114,13 +114,11 @@ void check_symbols(const RepairContext& context, const Closure& closure, Plan& p
         matches_any(context.request.allow_undefined, each.symbol->name))
       continue;
     const wheel::LoadScope& scope = model.scopes()[each.scope];
-    const wheel::LoadingHints hints = {
-        .uses_rtld_global = code.imports().uses_rtld_global(),
-        .dependency_uses_rtld_global = !context.companions.empty(),
-        .has_unread_dependencies = !plan.requirements.empty(),
-        .is_optional = code.is_optional(scope, model),
-        .is_opened_by_python =
-            code.imports().opens_libraries() && code.imports().names_library(scope.root().path)};
+    const wheel::LoadingHints hints = {.uses_rtld_global = code.imports().uses_rtld_global(),
+                                       .dependency_uses_rtld_global = !context.companions.empty(),
+                                       .has_unread_dependencies = !plan.requirements.empty(),
+                                       .is_optional = code.is_optional(scope, model),
+                                       .is_opened_by_python = code.imports().may_open(scope.root().path)};
     by_outcome[model.outcome_of(each, hints)][each.user.path].push_back(name);
   }
   for (const auto& [path, symbols] : by_outcome[LinkModel::Outcome::MayFail])

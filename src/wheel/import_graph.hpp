@@ -40,6 +40,7 @@ class ImportGraph {
   bool names_library(std::string_view file) const;
   bool uses_rtld_global() const { return uses_rtld_global_; }
   bool opens_libraries() const { return opens_libraries_; }
+  bool may_open(std::string_view library) const { return opens_libraries_ && names_library(library); }
   /// Whether the Python code never asks for a binary, or goes on if it does not load.
   bool can_do_without(std::string_view member, bool is_plain_library) const;
 
