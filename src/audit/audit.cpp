@@ -5,6 +5,7 @@
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 #include "base/error.hpp"
+#include "sys/parallel.hpp"
 #include "wheel/known_members.hpp"
 
 namespace wheelsmith::audit {
@@ -88,7 +89,7 @@ class Auditor {
         };
         if (std::ranges::none_of(at_hand, is_same_project)) at_hand.push_back(other);
       }
-      Subject wheel(bare.facts, bare.options, *policy_, at_hand);
+      Subject wheel(bare.facts, bare.options, *policy_, at_hand, request_->jobs);
       wheel.replies = bare.replies;
       wheel.unresolved_requirements = environment.unresolved;
       each.push_back(observe(wheel, checks));
@@ -111,24 +112,28 @@ class Auditor {
     return all;
   }
 
-  static std::map<size_t, Observations> observe(const Subject& wheel, const Strings& checks) {
+  std::map<size_t, Observations> observe(const Subject& wheel, const Strings& checks) const {
     std::map<size_t, Observations> found;
     for (size_t position = 0; position < validators().size(); ++position) {
       const Validator& validator = validators()[position];
-      if (validator.check && contains(checks, validator.id)) validator.check(wheel, found[position]);
+      if (validator.check && contains(checks, validator.id)) found[position];
     }
+    sys::parallel_for(validators().size(), request_->jobs, [&](size_t position) {
+      if (found.contains(position)) validators()[position].check(wheel, found.at(position));
+    });
     return found;
   }
 
   void audit_wheel(const Input& input) {
-    const wheel::Facts facts = read_for_audit(input.wheel, *policy_, request_->jobs,
-                                              {.progress = request_->progress, .known = known()});
+    const wheel::Facts facts = read_for_audit(
+        input.wheel, *policy_, request_->jobs,
+        {.progress = request_->progress, .known = known(), .hash_whole_file = request_->hashes_wheels});
     const size_t index = result_.wheels.size();
     Audited& audited = result_.wheels.emplace_back(Audited{.position = index, .path = input.wheel});
     Dependencies at_hand = given_;
-    auto subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand);
+    auto subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand, request_->jobs);
     while (add_audited_dependencies(*subject, at_hand, audited))
-      subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand);
+      subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand, request_->jobs);
     Subject& wheel = *subject;
     if (request_->online) request_links(wheel, *request_->online);
     audited.summary = WheelSummary::of(wheel);
@@ -287,7 +292,7 @@ std::vector<const Finding*> Result::findings_of(const Audited& wheel) const {
 
 wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             wheel::KnownMembers* known) {
-  wheel::Facts facts = read_for_audit(wheel, policy, jobs, {.known = known});
+  wheel::Facts facts = read_for_audit(wheel, policy, jobs, {.known = known, .hash_whole_file = false});
   if (!facts.archive) fail("{}: {}", wheel, *facts.archive.problem);
   if (!facts.name) fail("{}: {}", wheel, *facts.name.problem);
   if (!facts.metadata) fail("{}: METADATA: {}", wheel, *facts.metadata.problem);

@@ -30,6 +30,8 @@ struct Request {
   Paths baseline;  ///< The previous release.
   /// If given, the READMEs' links are requested, each with this time limit.
   std::optional<std::chrono::seconds> online;
+  /// Whether the result needs each wheel's own hash, which no check does.
+  bool hashes_wheels = true;
   unsigned jobs = 1;
   Progress* progress = nullptr;
   wheel::KnownMembers* known = nullptr;
@@ -68,7 +70,8 @@ struct Result {
 /// wrong.
 Result audit(const Request& request, const policy::Policy& policy);
 
-/// The wheels of --with or --baseline. Throws Error for one that is not sound enough to go by.
+/// The wheels of --with or --baseline, without their own hashes. Throws Error for one that is not sound
+/// enough to go by.
 wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             wheel::KnownMembers* known = nullptr);
 

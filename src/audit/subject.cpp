@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pep/name.hpp"
+#include "sys/parallel.hpp"
 #include "wheel/import_graph.hpp"
 #include "wheel/link_model.hpp"
 #include "wheel/sdist_facts.hpp"
@@ -19,7 +20,7 @@ using policy::Role;
 }  // namespace
 
 Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
-                 const std::vector<const wheel::Facts*>& others)
+                 const std::vector<const wheel::Facts*>& others, unsigned jobs)
     : facts(wheel_facts),
       options(expected),
       policy(rules),
@@ -40,9 +41,14 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
     site.install(*other);
   }
   follow_requirements(*this);
-  imports = std::make_shared<wheel::ImportGraph>(facts, dependencies);
-  missing_includes = find_missing_includes(*this);
-  if (view.machine) model_loading(binaries);
+  const std::array<std::function<void()>, 3> models = {
+      [&] { imports = std::make_shared<wheel::ImportGraph>(facts, dependencies); },
+      [&] { missing_includes = find_missing_includes(*this); },
+      [&] {
+        if (view.machine) model_loading(binaries);
+      }};
+  sys::parallel_for(models.size(), jobs, [&](size_t i) { models.at(i)(); });
+  if (view.machine) optional_files = find_optional_files(*this);
 }
 
 void Subject::model_loading(const std::vector<elf::Object>& binaries) {
@@ -63,7 +69,6 @@ void Subject::model_loading(const std::vector<elf::Object>& binaries) {
                                .installed = site.objects(),
                                .pythons = wheel::LinuxView::pythons(facts)});
   std::erase_if(links, [&](const elf::Link& link) { return &site.wheel_at(link.from.path) != &facts; });
-  optional_files = find_optional_files(*this);
   std::vector<policy::HostNeed> needs = link_model->host_needs();
   for (policy::HostNeed& need : needs) need.path = site.member_at(need.path).name;
   if (view.portability) view.portability->add(needs);

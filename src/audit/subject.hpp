@@ -25,7 +25,7 @@ namespace wheelsmith::audit {
 struct Subject {
   /// `others` are the dependencies at hand. They must outlive the subject, like the rest.
   Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
-          const std::vector<const wheel::Facts*>& others);
+          const std::vector<const wheel::Facts*>& others, unsigned jobs = 1);
 
   const wheel::Facts& facts;
   const Options& options;

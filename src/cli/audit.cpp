@@ -63,6 +63,7 @@ class Audit : public Command {
     const auto versions = expected_versions();
     audit::Request request = {.with = find_wheels(with_),
                               .baseline = find_wheels(baseline_),
+                              .hashes_wheels = format_ == "json",
                               .jobs = context.jobs,
                               .progress = &context.console};
     const bool is_release = std::ranges::count_if(wheels, [](const fs::path& file) {

@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "report/inspection.hpp"
+#include "sys/hash.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -27,7 +28,8 @@ class Inspect : public Command {
     const auto read = [&](const fs::path& wheel) {
       return audit::read_reference(wheel, context.policy, context.jobs);
     };
-    const wheel::Facts facts = read(wheel_);
+    wheel::Facts facts = read(wheel_);
+    facts.sha256 = sys::sha256_of_file(wheel_);
     const std::vector<wheel::Facts> dependencies = mapped(find_wheels(with_), read);
     const audit::Options nothing_expected;
     const Value inspection = report::inspection_json(
