@@ -4,6 +4,7 @@
 #include "pipeline/base_wheels.hpp"
 #include "pipeline/build.hpp"
 #include "pipeline/memo.hpp"
+#include "repair/library_files.hpp"
 #include "wheel/known_members.hpp"
 
 namespace wheelsmith::pipeline {
@@ -22,6 +23,7 @@ struct Shared {
   Memo<compile::Sources> sources;
   /// Enough wheels for the dependencies of a few cells that use torch.
   mutable wheel::KnownMembers known_members{64};
+  mutable repair::LibraryFiles libraries;
 };
 
 /// In the cache, for a cell's tree, log and journal.

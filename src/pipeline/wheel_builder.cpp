@@ -191,6 +191,7 @@ BuiltWheel WheelBuilder::repair_and_audit(BuiltWheel wheel) {
   request.output_folder = stages_->folder() / "repaired";
   request.jobs = jobs_;
   request.known = &shared_->known_members;
+  request.libraries = &shared_->libraries;
   Strings parts = {cell.settings_text({"repair"}), join(request.library_paths, ":"),
                    cell.variant.local_version,     request.version,
                    to_json(request.timestamp),     request.toolkit,

@@ -68,8 +68,9 @@ fs::path HostLibraries::follow_links(const fs::path& path) const {
   return reached;
 }
 
-const LibraryFile& HostLibraries::open_usable(const fs::path& real_path) const {
-  const LibraryFile& file = files_->open(real_path);
+const LibraryFile& HostLibraries::open_usable(const fs::path& real_path) {
+  if (!by_path_.contains(real_path)) by_path_.emplace(real_path, &files_->open(real_path));
+  const LibraryFile& file = *by_path_.at(real_path);
   const Libc libc = context_->policy.platforms.libc_of(file.elf());
   if (libc != Libc::Any && libc != context_->libc())
     fail("it is for {}", libc == Libc::Musl ? "musl, and the wheel for glibc"

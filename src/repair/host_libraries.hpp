@@ -28,7 +28,7 @@ class HostLibraries {
   fs::path locate(const fs::path& path) const;
   fs::path follow_links(const fs::path& path) const;
   void read_loader_configuration(const fs::path& file, int depth, Strings& folders) const;
-  const LibraryFile& open_usable(const fs::path& real_path) const;
+  const LibraryFile& open_usable(const fs::path& real_path);
 
   const RepairContext* context_;
   LibraryFiles* files_;
@@ -36,6 +36,8 @@ class HostLibraries {
   Strings library_path_;
   Paths named_by_user_;
   std::map<const elf::Summary*, const LibraryFile*> opened_;
+  /// One repair sees one state of each file.
+  std::map<fs::path, const LibraryFile*> by_path_;
   Strings passed_over_;
 };
 

@@ -1,6 +1,7 @@
 #include "repair/library_files.hpp"
 
 #include "base/error.hpp"
+#include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::repair {
@@ -23,7 +24,7 @@ void LibraryFile::note_sha256(std::string hexadecimal) const {
 
 const LibraryFile& LibraryFiles::open(const fs::path& real_path) {
   const std::scoped_lock lock(mutex_);
-  return files_.try_emplace(real_path, real_path).first->second;
+  return files_.try_emplace({real_path, sys::change_mark(real_path)}, real_path).first->second;
 }
 
 }  // namespace wheelsmith::repair

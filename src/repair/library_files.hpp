@@ -30,14 +30,14 @@ class LibraryFile {
 };
 
 /// Opens each library once, so that it cannot change between planning and packing, and so that the next wheel
-/// need not read it again. For any number of threads.
+/// need not read it again. A file that has changed since is opened anew. For any number of threads.
 class LibraryFiles {
  public:
   const LibraryFile& open(const fs::path& real_path);
 
  private:
   std::mutex mutex_;
-  std::map<fs::path, LibraryFile> files_;
+  std::map<std::pair<fs::path, std::string>, LibraryFile> files_;  ///< By path and change mark.
 };
 
 }  // namespace wheelsmith::repair

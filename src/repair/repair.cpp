@@ -73,7 +73,7 @@ Result Repairer::repair_wheel(const Request& request, const Installer& install) 
       context.companions.push_back(&other);
   }
 
-  const Plan plan = make_plan(context, libraries_);
+  const Plan plan = make_plan(context, request.libraries ? *request.libraries : libraries_);
   Result result = {.wheel = request.output_folder / plan.name.file_name(),
                    .changes = plan.changes,
                    .edits = describe_edits(plan),

@@ -16,6 +16,8 @@ class KnownMembers;
 
 namespace wheelsmith::repair {
 
+class LibraryFiles;
+
 /// A new name for a wheel. What is not given stays.
 struct Retag {
   std::optional<pep::Version> version;
@@ -66,6 +68,8 @@ struct Request : recipe::RepairSettings {
   bool dry_run = false;
   unsigned jobs = 1;
   wheel::KnownMembers* known = nullptr;
+  /// Those that other repairs of this run have read; may be null.
+  LibraryFiles* libraries = nullptr;
 };
 
 struct BundledLibrary {
