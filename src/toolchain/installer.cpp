@@ -1,5 +1,6 @@
 #include "toolchain/installer.hpp"
 
+#include <mutex>
 #include <ranges>
 #include <set>
 #include <unordered_set>
@@ -60,16 +61,28 @@ class Installation {
         stored_(wheel, installer.cache) {}
 
   void perform(const Work& work, std::unordered_set<std::string>& taken) {
+    std::vector<std::pair<File*, fs::path>> placed;
     // Of two members with one name, installers keep the last.
     for (File& file : stored_.files() | std::views::reverse) {
-      const fs::path destination = destination_of(file.name);
-      if (!taken.insert(destination).second) continue;
-      if (is_shared(file)) {
-        share(file, destination, work);
-      } else if (work.copy && make_way_for(destination)) {
-        copy(file, destination);
-      }
+      fs::path destination = destination_of(file.name);
+      if (taken.insert(destination).second) placed.emplace_back(&file, std::move(destination));
     }
+    // Each thread takes a run of neighbours, since a folder admits one change at a time.
+    constexpr size_t run_length = 128;
+    sys::parallel_for(round_up(placed.size(), run_length) / run_length, sys::usable_cores(), [&](size_t run) {
+      fs::path last_folder;
+      for (const auto& [file, destination] :
+           placed | std::views::drop(run * run_length) | std::views::take(run_length)) {
+        const bool is_linked = is_shared(*file);
+        if ((is_linked ? work.link : work.copy) && destination.parent_path() != last_folder)
+          sys::make_folder(last_folder = destination.parent_path());
+        if (is_linked) {
+          share(*file, destination, work);
+        } else if (work.copy && is_free(destination)) {
+          copy(*file, destination);
+        }
+      }
+    });
     if (work.copy) finish();
     stored_.save_marks();
   }
@@ -89,16 +102,11 @@ class Installation {
            pep::WheelName::parse(name_).project() / path;
   }
 
-  /// False if something is there already.
-  bool make_way_for(const fs::path& destination) {
-    if (const fs::path folder = destination.parent_path(); folders_.insert(folder).second)
-      sys::make_folder(folder);
-    return !fs::exists(fs::symlink_status(destination));
-  }
+  static bool is_free(const fs::path& destination) { return !fs::exists(fs::symlink_status(destination)); }
 
-  void share(File& file, const fs::path& destination, const Work& work) {
+  static void share(File& file, const fs::path& destination, const Work& work) {
     if (work.unlink) StoredFiles::unlink(file, destination);
-    if (work.link && (make_way_for(destination) || (work.relink && !fs::equivalent(file.path, destination))))
+    if (work.link && (is_free(destination) || (work.relink && !fs::equivalent(file.path, destination))))
       StoredFiles::link(file, destination);
   }
 
@@ -113,6 +121,7 @@ class Installation {
   void write_script(const fs::path& destination, std::string_view code) {
     sys::write_file(destination, first_lines_for(installer_->interpreter) + std::string(code));
     fs::permissions(destination, static_cast<fs::perms>(0755));
+    const std::scoped_lock lock(mutex_);
     scripts_.insert(destination.lexically_relative(site_));
   }
 
@@ -121,7 +130,7 @@ class Installation {
       if (command.name.contains('/') || command.function.empty())
         fail("cannot install {}: its command '{}' has a path for a name, or no function", name_,
              command.name);
-      if (const fs::path script = installer_->environment / "bin" / command.name; make_way_for(script))
+      if (const fs::path script = installer_->environment / "bin" / command.name; is_free(script))
         write_script(script,
                      fmt("import sys\nfrom {} import {}\nif __name__ == '__main__':\n    sys.exit({}())\n",
                          command.module, split_once(command.function, ".").first, command.function));
@@ -152,7 +161,7 @@ class Installation {
   std::string name_;
   fs::path site_;
   StoredFiles stored_;
-  std::unordered_set<std::string> folders_;
+  std::mutex mutex_;
   std::set<std::string> scripts_;
 };
 
