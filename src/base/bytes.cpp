@@ -1,6 +1,7 @@
 #include "base/bytes.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.hpp"
 
@@ -59,6 +60,10 @@ std::string_view ByteReader::take(std::uint64_t count) {
 std::uint64_t ByteReader::number(size_t width) {
   const std::string_view field = take(width);
   std::uint64_t value = 0;
+  if (width == sizeof value && order_ == std::endian::native) {
+    std::memcpy(&value, field.data(), sizeof value);
+    return value;
+  }
   for (size_t i = 0; i < width; ++i) {
     value = value << 8U | static_cast<unsigned char>(field[order_ == std::endian::big ? i : width - 1 - i]);
   }

@@ -29,6 +29,7 @@ class Sparse {
   const Content* operator->() const { return &**this; }
   operator const Content&() const { return **this; }  // NOLINT(*-explicit-*)
   bool empty() const { return !content_; }
+  friend bool operator==(const Sparse& one, const Sparse& other) { return *one == *other; }
   auto begin() const { return (**this).begin(); }
   auto end() const { return (**this).end(); }
 

@@ -15,7 +15,10 @@ LoadedImage::LoadedImage(const ByteSource& file, const Summary& summary) : file_
                          .target = symbol.address + relocation.addend,
                          .import = symbol.defined ? nullptr : &symbol});
   });
-  std::ranges::sort(pointers_, {}, &Pointer::place);
+  // Linkers sort the relative relocations, which come first and are nearly all.
+  const auto unsorted = std::ranges::is_sorted_until(pointers_, {}, &Pointer::place);
+  std::ranges::sort(unsorted, pointers_.end(), {}, &Pointer::place);
+  std::ranges::inplace_merge(pointers_, unsorted, {}, &Pointer::place);
 }
 
 std::string LoadedImage::bytes_at(std::uint64_t address, std::uint64_t count) const {

@@ -22,8 +22,8 @@ class PythonCode {
 
   const wheel::ImportGraph& imports() {
     if (!imports_) {
-      facts_ = wheel::read_facts(context_->input, context_->facts.file_name, context_->request.jobs,
-                                 {.hash_whole_file = false, .scripts = true});
+      facts_ = context_->facts;
+      wheel::add_python_sources(context_->input, context_->request.jobs, facts_);
       imports_ = std::make_unique<wheel::ImportGraph>(facts_, std::vector<const wheel::Facts*>());
     }
     return *imports_;

@@ -83,11 +83,16 @@ void examine_binary(const ByteSource& content, const gpu::DeviceCodeReader& devi
   }
 }
 
+void read_python(const ByteSource& content, Member& member) {
+  // Files that import and load nothing share one record.
+  static const auto plain = std::make_shared<const PythonSource>();
+  PythonSource source =
+      PythonSource::scan(content.bytes(0, member.size), base_name(member.name) == "__init__.py");
+  member.python = source == *plain ? plain : std::make_shared<const PythonSource>(std::move(source));
+}
+
 void read_script(const ByteSource& content, Member& member) {
-  if (member.name.ends_with(".py")) {
-    member.python = std::make_shared<PythonSource>(
-        PythonSource::scan(content.bytes(0, member.size), base_name(member.name) == "__init__.py"));
-  }
+  if (member.name.ends_with(".py")) read_python(content, member);
   if (is_build_description(member.name)) {
     member.absolute_paths = exported_paths_in(content.bytes(0, member.size), member.name);
   } else if (content.starts_with("#!")) {
@@ -222,8 +227,8 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
   const auto algorithms = other_algorithms(facts);
   Progress silent;
   Meter meter(extras.progress ? *extras.progress : silent, "reading", facts.unpacked_size());
-  const auto known = extras.known ? extras.known->reader_for(file) : KnownMembers::Reader();
-  const std::string settings = settings_of(extras);
+  const auto known =
+      extras.known ? extras.known->reader_for(file, settings_of(extras)) : KnownMembers::Reader();
   sys::parallel_for(order.size() + 1, jobs, [&](size_t task) {
     if (task == 0) {
       if (extras.hash_whole_file) facts.sha256 = sys::sha256_of(file);
@@ -231,11 +236,19 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
       Member& member = facts.members[order[task - 1]];
       const std::string algorithm = algorithms.contains(&member) ? algorithms.at(&member) : "sha256";
       const auto examine_it = [&] { examine(file, algorithm, extras, jobs, meter, member); };
-      if (!known.examine_once(member, algorithm + settings, examine_it)) meter.add(member.size);
+      if (!known.examine_once(member, algorithm, examine_it)) meter.add(member.size);
     }
   });
   if (extras.kernel_packs) add_code_of_kernel_packs(file, facts);
   return facts;
+}
+
+void add_python_sources(const sys::File& file, unsigned jobs, Facts& facts) {
+  sys::parallel_for(facts.members.size(), jobs, [&](size_t i) {
+    Member& member = facts.members[i];
+    if (member.name.ends_with(".py") && !member.elf && member.size <= largest_text)
+      read_python(*open_entry(file, member), member);
+  });
 }
 
 Facts read_facts(const fs::path& path, unsigned jobs, const Extras& extras) {

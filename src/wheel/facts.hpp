@@ -113,6 +113,8 @@ struct Extras {
 Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs,
                  const Extras& extras = {});
 Facts read_facts(const fs::path& path, unsigned jobs, const Extras& extras = {});
+/// For an intact wheel that was read without `Extras::scripts`.
+void add_python_sources(const sys::File& file, unsigned jobs, Facts& facts);
 /// The content of "METADATA", say. Throws Error if it is missing, damaged or absurdly large.
 std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name);
 

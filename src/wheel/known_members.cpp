@@ -26,9 +26,10 @@ bool have_same_bytes(const sys::File& archive, const ZipEntry& entry, const sys:
 
 }  // namespace
 
-KnownMembers::Reader KnownMembers::reader_for(const sys::File& archive) {
+KnownMembers::Reader KnownMembers::reader_for(const sys::File& archive, std::string settings) {
   Reader reader;
   reader.known_ = this;
+  reader.settings_ = std::move(settings);
   reader.archive_ = std::make_shared<const sys::File>(archive.duplicate());
   const std::scoped_lock lock(mutex_);
   ++wheels_read_;
@@ -45,15 +46,15 @@ std::shared_ptr<KnownMembers::Entry> KnownMembers::entry_for(const std::string& 
   return entry;
 }
 
-bool KnownMembers::Reader::examine_once(Member& member, const std::string& settings,
+bool KnownMembers::Reader::examine_once(Member& member, const std::string& hash_algorithm,
                                         const std::function<void()>& examine) const {
   if (!known_ || member.size < mebibyte) {
     examine();
     return true;
   }
   const auto entry =
-      known_->entry_for(fmt("{} {} {} {} {} {} {}", member.method, member.encrypted, member.size,
-                            member.compressed_size, member.crc32, settings, member.name));
+      known_->entry_for(fmt("{} {} {} {} {} {} {} {}", member.method, member.encrypted, member.size,
+                            member.compressed_size, member.crc32, hash_algorithm, settings_, member.name));
   std::unique_lock lock(entry->mutex);
   if (!entry->archive) {
     // Whoever has the same member waits for this, which is quicker than doing it too.

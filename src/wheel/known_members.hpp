@@ -20,18 +20,20 @@ class KnownMembers {
   /// Takes one wheel's members past the known ones.
   class Reader {
    public:
-    /// Calls `examine`, unless a member with the same name and bytes was examined with the same `settings`.
+    /// Calls `examine`, unless a member with the same name and bytes was examined in the same way.
     /// Returns whether it did.
-    bool examine_once(Member& member, const std::string& settings,
+    bool examine_once(Member& member, const std::string& hash_algorithm,
                       const std::function<void()>& examine) const;
 
    private:
     friend KnownMembers;
     KnownMembers* known_ = nullptr;
     std::shared_ptr<const sys::File> archive_;
+    std::string settings_;
   };
 
-  Reader reader_for(const sys::File& archive);
+  /// `settings` are those that decide what is learnt of a member.
+  Reader reader_for(const sys::File& archive, std::string settings);
 
  private:
   struct Entry {

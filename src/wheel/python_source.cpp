@@ -12,9 +12,14 @@ namespace {
 using When = ImportStatement::When;
 using Tokens = std::span<const std::string_view>;
 
-constexpr bool is_name_character(char c) {
-  return is_word_character(c) || static_cast<unsigned char>(c) >= 0x80;
-}
+constexpr auto name_characters = [] {
+  std::array<bool, 256> table = {};
+  for (size_t i = 0; i < table.size(); ++i)
+    table.at(i) = i >= 0x80 || is_word_character(static_cast<char>(i));
+  return table;
+}();
+
+constexpr bool is_name_character(char c) { return name_characters.at(static_cast<unsigned char>(c)); }
 
 bool is_name(std::string_view token) { return is_name_character(token[0]) && !is_digit(token[0]); }
 
@@ -47,6 +52,8 @@ class Lines {
         in_.take_until("\n");
       } else if (next == '\\') {
         if (!in_.accept("\\\r\n")) in_.take(2);
+      } else if (next == ' ') {
+        in_.take_while([](char c) { return c == ' '; });
       } else if (is_space(next)) {
         in_.take(1);
         if (next == '\n' && depth == 0) return;
@@ -104,8 +111,9 @@ Strings names_in(Tokens tokens) {
 std::string_view token_at(Tokens tokens, size_t index) { return index < tokens.size() ? tokens[index] : ""; }
 
 int change_of_depth(std::string_view token) {
-  return static_cast<int>(std::string_view("([{").contains(token)) -
-         static_cast<int>(std::string_view(")]}").contains(token));
+  const char mark = token[0];
+  return static_cast<int>(mark == '(' || mark == '[' || mark == '{') -
+         static_cast<int>(mark == ')' || mark == ']' || mark == '}');
 }
 
 /// The position of the last `=` outside brackets; the end if there is none.
@@ -167,6 +175,11 @@ bool makes_names(Tokens tokens, size_t index) {
 }
 
 bool is_library_opener(std::string_view name, bool is_called) {
+  // Each of the words below has one of these pairs, and few other names do.
+  const auto is_telling = [](char one, char next) {
+    return (one == 'd' && next == 'l') || (one == 'D' && next == 'L') || (one == 'o' && next == 'a');
+  };
+  if (std::ranges::adjacent_find(name, is_telling) == name.end()) return false;
   const auto has = [&](std::string_view lower, std::string_view title) {
     return name.contains(lower) || name.contains(title);
   };

@@ -21,6 +21,8 @@ struct ImportStatement {
   std::string module;  ///< As written, with the leading dots of a relative import.
   Strings names;       ///< After `from MODULE import`.
   When when = When::Always;
+
+  bool operator==(const ImportStatement&) const = default;
 };
 
 /// What a Python file shows of its imports and libraries, without being run.
@@ -44,6 +46,7 @@ struct PythonSource {
 
   /// Never fails: text that is not Python gives whatever looks like an import.
   static PythonSource scan(std::string_view text, bool is_package);
+  bool operator==(const PythonSource&) const = default;
 };
 
 }  // namespace wheelsmith::wheel

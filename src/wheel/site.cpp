@@ -23,7 +23,7 @@ bool is_data_folder(std::string_view name) { return name.ends_with(".data") && n
 
 std::string installed_path(std::string_view member) {
   const auto [top, rest] = split_once(member, "/");
-  if (!is_data_folder(top)) return tidy(fmt("{}{}", site_packages, member));
+  if (!is_data_folder(top)) return tidy(std::string(site_packages).append(member));
   const auto [scheme, path] = split_once(rest, "/");
   if (scheme == "scripts") return tidy(fmt("{}bin/{}", prefix, path));
   if (scheme == "headers")
@@ -38,12 +38,14 @@ bool stays_installed(std::string_view entry, std::string_view file) {
 bool is_installed_path(std::string_view path) { return path.starts_with(prefix); }
 
 bool lands_in_site_packages(std::string_view member) {
+  if (!member.contains("..") && !is_data_folder(split_once(member, "/").first) && member.size() > 2)
+    return true;
   return installed_path(member).starts_with(site_packages);
 }
 
 std::string shown_path(std::string_view path) {
   const std::string result = tidy(path);
-  if (result + "/" == site_packages) return ".";
+  if (result == site_packages.substr(0, site_packages.size() - 1)) return ".";
   return result.starts_with(site_packages) ? result.substr(site_packages.size()) : result;
 }
 
