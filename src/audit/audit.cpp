@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "sys/parallel.hpp"
 #include "wheel/known_members.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -49,6 +50,29 @@ class Auditor {
     if (!dependencies_.contains(wheel))
       dependencies_.emplace(wheel, read_reference(wheel, *policy_, request_->jobs, known()));
     return &dependencies_.at(wheel);
+  }
+
+  /// A release has a wheel of shared libraries for each variant, and a wheel is judged against its own.
+  Dependencies given_for(const Input& input, const wheel::Facts& facts) {
+    const auto pin = wheel::pinned_libraries(facts);
+    Dependencies given = given_;
+    if (!pin) return given;
+    const auto is_its_own = [&](const wheel::Facts* other) {
+      return wheel::holds_libraries_of(*facts.name, *pin, *other->name, policy_->platforms);
+    };
+    for (const fs::path& path : std::ranges::any_of(given, is_its_own)
+                                    ? Paths()
+                                    : wheel::libraries_beside(input.wheel, policy_->platforms)) {
+      try {
+        given.push_back(dependency_at(path));
+      } catch (const Error&) {
+        continue;  // Its own audit says what is wrong with it.
+      }
+    }
+    std::erase_if(given, [&](const wheel::Facts* other) {
+      return other->name->project() == facts.name->libraries_project() && !is_its_own(other);
+    });
+    return given;
   }
 
   /// Adds the audited wheels that a wheel requires, and returns whether there were any.
@@ -130,13 +154,14 @@ class Auditor {
         {.progress = request_->progress, .known = known(), .hash_whole_file = request_->hashes_wheels});
     const size_t index = result_.wheels.size();
     Audited& audited = result_.wheels.emplace_back(Audited{.position = index, .path = input.wheel});
-    Dependencies at_hand = given_;
+    Dependencies at_hand = given_for(input, facts);
     auto subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand, request_->jobs);
     while (add_audited_dependencies(*subject, at_hand, audited))
       subject = std::make_unique<Subject>(facts, input.options, *policy_, at_hand, request_->jobs);
     Subject& wheel = *subject;
     if (request_->online) request_links(wheel, *request_->online);
     audited.summary = WheelSummary::of(wheel);
+    if (request_->measures_savings) audited.sizes = SizeReport::of(wheel);
     audited.promised = promised_targets(wheel);
 
     const std::vector<Part> readable = readable_parts(facts);
@@ -184,11 +209,13 @@ class Auditor {
   }
 
   void audit_releases() {
-    std::map<std::string, std::map<pep::Version, std::vector<size_t>>> projects;
+    // Each label is a release of its own, as each local version is.
+    std::map<std::string, std::map<std::pair<pep::Version, std::string>, std::vector<size_t>>> projects;
     std::map<std::string, std::vector<pep::WheelName>> names;
     for (const Audited& wheel : result_.wheels) {
       if (!wheel.summary.name || wheel.summary.name->is_sdist()) continue;
-      projects[wheel.summary.name->project()][wheel.summary.name->version].push_back(wheel.position);
+      projects[wheel.summary.name->project()][{wheel.summary.name->version, wheel.summary.name->label}]
+          .push_back(wheel.position);
       names[wheel.summary.name->project()].push_back(*wheel.summary.name);
     }
     const auto has_past = [&](const auto& project) {

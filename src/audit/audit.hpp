@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "audit/finding.hpp"
+#include "audit/size_report.hpp"
 #include "audit/wheel_summary.hpp"
 
 namespace wheelsmith::audit {
@@ -32,6 +33,7 @@ struct Request {
   std::optional<std::chrono::seconds> online;
   /// Whether the result needs each wheel's own hash, which no check does.
   bool hashes_wheels = true;
+  bool measures_savings = false;  ///< For Audited::sizes.
   unsigned jobs = 1;
   Progress* progress = nullptr;
   wheel::KnownMembers* known = nullptr;
@@ -41,6 +43,7 @@ struct Audited {
   size_t position = 0;  ///< In Result::wheels.
   fs::path path;
   WheelSummary summary;
+  SizeReport sizes;
   gpu::Targets promised;
   /// The file names of the other audited wheels that it requires.
   Strings requires_audited;

@@ -17,9 +17,9 @@ bool runs_on(const Subject& wheel, const gpu::Image& image, const gpu::Target& t
 Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, const Subject& wheel) {
   Coverage coverage = {.library = &library};
   for (const gpu::Container& container : library.device_code) {
-    if (container.front().target.family != target.family) continue;
+    if (container.family() != target.family) continue;
     const auto serves_as = [&](bool ptx) {
-      return std::ranges::any_of(container, [&](const gpu::Image& image) {
+      return std::ranges::any_of(container.images, [&](const gpu::Image& image) {
         return image.is_ptx == ptx && runs_on(wheel, image, target);
       });
     };
@@ -29,7 +29,7 @@ Coverage coverage_of(const wheel::Member& library, const gpu::Target& target, co
     if (by_machine_code || by_ptx) ++coverage.serving;
     if (by_machine_code) ++coverage.serving_with_machine_code;
     if (by_ptx) ++coverage.serving_with_ptx;
-    for (const gpu::Image& image : container) add_unique(coverage.labels, image.label());
+    for (const gpu::Image& image : container.images) add_unique(coverage.labels, image.label());
   }
   return coverage;
 }
@@ -58,7 +58,7 @@ gpu::Targets intended_targets(const Subject& wheel) {
   for (const wheel::Member& member : wheel.facts.members) {
     if (member.device_code.empty() || wheel.is_vendors(member)) continue;
     for (const gpu::Container& container : member.device_code) {
-      for (const gpu::Image& image : container) add_unique(own, image.target.name);
+      for (const gpu::Image& image : container.images) add_unique(own, image.target.name);
     }
   }
   const Strings local = wheel.facts.name ? wheel.facts.name->version.local : Strings();

@@ -5,7 +5,9 @@ namespace wheelsmith::audit {
 const WheelSummary* Release::predecessor_of(const WheelSummary& wheel) const {
   const WheelSummary* found = nullptr;
   for (const WheelSummary* old : baseline) {
-    if (old->system == wheel.system && (!found || old->name->abis == wheel.name->abis)) found = old;
+    if (old->system == wheel.system && old->name->label == wheel.name->label &&
+        (!found || old->name->abis == wheel.name->abis))
+      found = old;
   }
   return found;
 }

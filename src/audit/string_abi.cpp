@@ -1,6 +1,7 @@
 #include "audit/string_abi.hpp"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "audit/demangle.hpp"
@@ -40,10 +41,16 @@ Strings only_for_other_abi(const elf::Link& link) {
       wanted.emplace(without_string_abi(symbol.name), symbol.name);
   }
   if (wanted.empty()) return {};
+  // Demangling is slow, and of two twins one has the new ABI's mark.
+  const auto is_marked = [](std::string_view name) { return name.contains("cxx11"); };
+  const bool wants_marked = std::ranges::any_of(std::views::values(wanted), is_marked);
+  std::set<std::string_view> spelt;
+  for (const auto& [plain, mangled] : wanted) spelt.insert(mangled);
   std::set<std::string> other;
   std::set<std::string> exact;
   for (const elf::Symbol& symbol : library.symbols) {
     if (!symbol.is_exported() || !symbol.name.starts_with("_Z")) continue;
+    if (!wants_marked && !is_marked(symbol.name) && !spelt.contains(symbol.name)) continue;
     const auto twin = wanted.find(without_string_abi(symbol.name));
     if (twin != wanted.end()) (twin->second == symbol.name ? exact : other).insert(twin->first);
   }

@@ -97,7 +97,8 @@ bool Subject::is_own(const wheel::Member& member) const {
 }
 
 std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member) const {
-  if (const auto image = member.elf ? policy.gpus.loose_image(*member.elf) : std::nullopt) return {{*image}};
+  if (const auto image = member.elf ? policy.gpus.loose_image(*member.elf) : std::nullopt)
+    return {{.images = {*image}}};
   return *member.device_code;
 }
 

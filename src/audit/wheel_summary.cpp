@@ -28,7 +28,7 @@ void add_gpu_code(const Subject& wheel, WheelSummary& summary) {
         .path = member.name, .is_own = !wheel.is_vendors(member), .containers = containers.size()};
     for (const gpu::Container& container : containers) {
       Strings here;
-      for (const gpu::Image& image : container) {
+      for (const gpu::Image& image : container.images) {
         add_unique(here, image.label());
         if (library.is_own) add_unique(summary.own_images, image);
       }
@@ -97,7 +97,8 @@ WheelSummary WheelSummary::of(const Subject& wheel) {
                           .sha256 = facts.sha256,
                           .size = facts.size,
                           .unpacked_size = facts.unpacked_size(),
-                          .name = facts.name};
+                          .name = facts.name,
+                          .variant = facts.variant.content};
   if (facts.name) summary.system = system_of(*facts.name, wheel.policy.platforms);
   if (facts.name && !facts.is_sdist())
     summary.oldest_system = std::ranges::min(mapped(facts.name->platforms, [&](const std::string& platform) {

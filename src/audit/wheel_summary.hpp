@@ -32,6 +32,7 @@ struct WheelSummary {
   std::uint64_t size = 0;
   std::uint64_t unpacked_size = 0;
   wheel::Reading<pep::WheelName> name;
+  std::shared_ptr<const pep::VariantFile> variant;
   /// Wheels of one system and machine stand in for each other: "manylinux x86_64", "macosx arm64", "any".
   std::string system;
   std::vector<std::uint64_t> oldest_system;  ///< The version of glibc, musl or macOS in its tags.

@@ -64,6 +64,7 @@ class Audit : public Command {
     audit::Request request = {.with = find_wheels(with_),
                               .baseline = find_wheels(baseline_),
                               .hashes_wheels = format_ == "json",
+                              .measures_savings = format_ == "html",
                               .jobs = context.jobs,
                               .progress = &context.console};
     const bool is_release = std::ranges::count_if(wheels, [](const fs::path& file) {

@@ -66,6 +66,8 @@ std::unique_ptr<Command> test_command();
 std::unique_ptr<Command> import_skips_command();
 std::unique_ptr<Command> lock_command();
 std::unique_ptr<Command> shell_command();
+std::unique_ptr<Command> slim_command();
+std::unique_ptr<Command> split_command();
 std::unique_ptr<Command> retag_command();
 std::unique_ptr<Command> publish_command();
 std::unique_ptr<Command> promote_command();

@@ -30,7 +30,8 @@ class Inspect : public Command {
     };
     wheel::Facts facts = read(wheel_);
     facts.sha256 = sys::sha256_of_file(wheel_);
-    const std::vector<wheel::Facts> dependencies = mapped(find_wheels(with_), read);
+    const std::vector<wheel::Facts> dependencies =
+        mapped(with_shared_libraries(find_wheels(with_), wheel_, context), read);
     const audit::Options nothing_expected;
     const Value inspection = report::inspection_json(
         audit::Subject(facts, nothing_expected, context.policy,

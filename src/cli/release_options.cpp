@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "pipeline/release_report.hpp"
+#include "recipe/slimmed.hpp"
 #include "store/manifest.hpp"
 #include "store/wheel_ledger.hpp"
 
@@ -76,7 +77,8 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
                                       .jobs = context.jobs};
   if (recipe_.name.empty()) request.rules.pythons = pep::parse_pythons(recipe_.selection.pythons);
   if (!recipe_.name.empty())
-    request.rules.cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
+    request.rules.cells = recipe::with_slimmed_cells(
+        recipe::plan(recipe_.load(context), recipe_.selection, context.policy), context.policy.gpus);
   for (size_t i = 0; i < wheels.size(); ++i) {
     pipeline::ReleaseRequest::Wheel& wheel = request.wheels.emplace_back();
     audit::Options& options = wheel.audit.options;
@@ -89,7 +91,8 @@ int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publis
       const recipe::Cell cell = cell_for_release(wheels[i], recipe_, context);
       options = audit_options_for(wheels[i], cell, context);
       wheel.demands = cell.demands;
-      if (!pep::is_sdist_file(wheels[i].native())) wheel.channel = cell.variant.channel;
+      const auto name = pep::WheelName::try_parse(wheels[i].filename().native());
+      if (name && name->label.empty()) wheel.channel = cell.variant.channel;
     }
     if (!channels.empty()) wheel.channel = channels[i];
     if (channel_) wheel.channel = channel_;

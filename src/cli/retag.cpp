@@ -1,12 +1,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cli/command.hpp"
-#include "cli/wheel_arguments.hpp"
+#include "cli/derived_wheels.hpp"
 #include "pep/name.hpp"
-#include "repair/repair.hpp"
-#include "store/manifest.hpp"
-#include "store/wheel_ledger.hpp"
-#include "sys/hash.hpp"
+#include "sys/folder.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -17,20 +14,14 @@ pep::Version version_in(const std::string& text, std::string_view option) {
   return *version;
 }
 
-void install_with_manifest(const fs::path& parent, const store::Cache& cache, const sys::File& output,
-                           const repair::Result& result) {
-  const bool only_metadata = std::ranges::all_of(
-      result.changes, [](const repair::Change& change) { return change.path == "METADATA"; });
-  const store::Manifest::Wheel old_wheel = {.file = parent.filename(), .sha256 = sys::sha256_of_file(parent)};
-  const store::Manifest::Wheel new_wheel = {.file = result.wheel.filename(),
-                                            .sha256 = sys::sha256_of(output)};
-  const auto describe = [&](store::Manifest& manifest) {
-    manifest.describe_retag(new_wheel, store::read_manifest(parent), old_wheel, only_metadata);
-  };
-  store::update_manifest(result.wheel, describe, &output);
-  if (const auto ledger = store::WheelLedger::find(store::place_of(parent), old_wheel.sha256, cache))
-    store::WheelLedger(ledger->parent_path() / (new_wheel.sha256 + ".json"))
-        .add_copy(result.wheel, new_wheel.sha256, cache);
+/// Shared libraries keep their name, and go along with the variants that require them.
+void copy_with_manifest(const fs::path& wheel, const fs::path& folder) {
+  const fs::path copy = folder / wheel.filename();
+  if (sys::is_file(copy) && fs::equivalent(copy, wheel)) return;
+  sys::File file = sys::File::scratch(folder);
+  sys::File::open(wheel).stream([&](std::string_view block) { file.append(block); });
+  store::update_manifest(
+      copy, [&](store::Manifest& manifest) { manifest = store::read_manifest(wheel); }, &file);
 }
 
 class Retag : public Command {
@@ -44,8 +35,7 @@ class Retag : public Command {
   }
 
   void declare(Options& options) override {
-    options.list("WHEEL", "", wheels_, "Wheels, or folders of them. Their exact pins on one another follow");
-    options.text("-w,--wheel-dir", "DIR", output_folder_, "Where the new wheels go (default: wheelhouse)");
+    wheels_.declare(options, "Wheels, or folders of them. Their exact pins on one another follow");
     options.text("--version", "VERSION", version_,
                  "The new version. Each wheel keeps its local part, unless this has one");
     options.any_text("--local", "PART", local_, "The new local part; '' for none");
@@ -53,29 +43,39 @@ class Retag : public Command {
     options.list("--pin", "NAME==VERSION", pins_, "Make the requirement on that project this one");
     options.list("--edit-version-in", "GLOB", edit_version_in_,
                  "Also replace the version in these text files. Test results then do not carry over");
+    options.flag(
+        "--as-variants", as_variants_,
+        "Experimental: make wheel variants (PEP 825), labelled by their GPU targets and the oldest driver");
   }
 
   int run(const Context& context) override {
-    const Paths wheels = find_inputs(wheels_, Takes::Wheels, context);
-    repair::Request request = {
-        .output_folder = output_folder_, .keep_tags = true, .retag = settings(wheels), .jobs = context.jobs};
-    repair::Repairer repairer(context.policy, context.cache, context.console);
-    for (const fs::path& wheel : wheels)
-      store::read_manifest(wheel);  // A damaged one must stop it before any is written.
+    const Paths wheels = wheels_.inputs(context);
+    const repair::Retag retag = settings(wheels);
+    repair::Deriver deriver = wheels_.deriver(context);
     for (const fs::path& wheel : wheels) {
-      request.wheel = wheel;
-      const repair::Result result =
-          repairer.repair(request, std::bind_front(install_with_manifest, wheel, context.cache));
-      for (const std::string& note : result.notes)
-        context.console.say(fmt("{}: {}", result.wheel.filename(), note));
-      context.console.print(result.wheel.string() + "\n");
+      const auto name = pep::WheelName::try_parse(wheel.filename().native());
+      if (as_variants_ && name && name->is_of_shared_libraries() &&
+          retag.applied_to(*name).file_name() == wheel.filename()) {
+        copy_with_manifest(wheel, wheels_.output_folder());
+        context.console.print(fmt("{}\n", fs::path(wheels_.output_folder()) / wheel.filename()));
+        continue;
+      }
+      const Paths beside = as_variants_ ? wheel::libraries_beside(wheel, context.policy.platforms) : Paths();
+      const auto libraries = mapped(beside, [&](const fs::path& path) { return deriver.read(path); });
+      deriver.retag(deriver.read(wheel), retag, libraries.empty() ? nullptr : &libraries.front().facts);
     }
+    if (as_variants_)
+      context.console.say(
+          "note: wheel variants are experimental. pip ignores them, so publish a plain wheel of the same "
+          "version too; "
+          "`wheelsmith retag --local ''` makes one");
     return exit_passed;
   }
 
  private:
   repair::Retag settings(const Paths& wheels) const {
-    repair::Retag retag = {.build = build_, .edit_version_in = edit_version_in_};
+    repair::Retag retag = {.build = build_, .edit_version_in = edit_version_in_, .as_variant = as_variants_};
+    if (as_variants_ && local_) fail("--as-variants drops the local version, so it does not go with --local");
     if (!version_.empty()) retag.version = version_in(version_, "--version");
     if (local_) retag.local = local_->empty() ? Strings() : version_in("0+" + *local_, "--local").local;
     if (build_ && !build_->empty() &&
@@ -100,8 +100,8 @@ class Retag : public Command {
     return retag;
   }
 
-  Strings wheels_;
-  std::string output_folder_ = "wheelhouse";
+  DerivedWheels wheels_;
+  bool as_variants_ = false;
   std::string version_;
   std::optional<std::string> local_;
   std::optional<std::string> build_;

@@ -38,12 +38,21 @@ testing::Request request_from_manifest(const fs::path& wheel, const Context& con
   return request;
 }
 
-/// A damaged manifest does not keep a wheel from being tested by a recipe.
-store::Manifest manifest_if_sound(const fs::path& wheel) {
-  try {
-    return store::read_manifest(wheel);
-  } catch (const Error&) {
-    return {};
+bool is_shared_libraries(const fs::path& wheel) {
+  const auto name = pep::WheelName::try_parse(wheel.filename().native());
+  return name && name->is_of_shared_libraries() && !manifest_if_sound(wheel).shared_libraries().empty();
+}
+
+/// The result is recorded for this wheel alone, so it must be tested with the libraries that it goes out
+/// with.
+void require_own_libraries(const fs::path& wheel, const Paths& with) {
+  const std::string own = manifest_if_sound(wheel).shared_libraries();
+  const auto name = pep::WheelName::try_parse(wheel.filename().native());
+  for (const fs::path& other : name && !own.empty() ? with : Paths()) {
+    if (is_shared_libraries(other) &&
+        pep::WheelName::parse(other.filename().native()).project() == name->libraries_project() &&
+        manifest_if_sound(other).shared_libraries() != own)
+      fail("{} does not hold the libraries that were split from {}", other, wheel.filename());
   }
 }
 
@@ -93,6 +102,10 @@ class Test : public Command {
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     report::TestResults results;
     for (const fs::path& wheel : wheels) {
+      if (is_shared_libraries(wheel)) {
+        context.console.say(fmt("note: {} is tested through the wheels that require it", wheel.filename()));
+        continue;
+      }
       const auto options =
           options_.within(manifest_if_sound(wheel).recipe()["repair"]["requires"].texts(), wheel, context);
       if (!options) continue;
@@ -105,7 +118,9 @@ class Test : public Command {
         results.push_back(
             test(wheel, pipeline::test_request_for(cell, provisioner), &cell, provisioner, context));
     }
-    if (results.empty()) fail("--against leaves no wheel to test");
+    if (results.empty())
+      fail("{} leaves no wheel to test",
+           std::ranges::all_of(wheels, is_shared_libraries) ? "that" : "--against");
     reports_.write(results, context.cache);
     if (format_ == "text") context.console.print(report::test_text(results, context.console.style()));
     if (format_ == "json") context.console.print(to_json(report::test_json(results)));
@@ -152,6 +167,8 @@ class Test : public Command {
   testing::Result test(const fs::path& wheel, testing::Request request, const recipe::Cell* cell,
                        const toolchain::Provisioner& provisioner, const Context& context) const {
     options_.apply(request, context);
+    request.with = with_shared_libraries(request.with, wheel, context);
+    require_own_libraries(wheel, request.with);
     const bool takes_recipes_suite = cell && !request.settings.suite.empty();
     const bool has_suite = takes_recipes_suite || options_.gives_a_suite() ||
                            !request.settings.driver.empty() || !request.settings.packages.empty();

@@ -6,8 +6,10 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "pep/wheel_name.hpp"
+#include "recipe/slimmed.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::cli {
 
@@ -78,6 +80,14 @@ recipe::Selection as_it_was_built(const fs::path& wheel, const pep::WheelName& n
 
 }  // namespace
 
+store::Manifest manifest_if_sound(const fs::path& wheel) {
+  try {
+    return store::read_manifest(wheel);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 Paths find_wheels(const Strings& arguments) {
   Strings skipped;
   return find_files(arguments, Takes::Wheels, skipped);
@@ -90,6 +100,25 @@ Paths find_inputs(const Strings& arguments, Takes takes, const Context& context)
     context.console.say(fmt("note: {} is skipped, since it is not a wheel{}", entry,
                             takes == Takes::Wheels ? "" : " or a source distribution (.tar.gz)"));
   return files;
+}
+
+Paths with_shared_libraries(Paths given, const fs::path& wheel, const Context& context) {
+  const auto name_of = [](const fs::path& file) {
+    return pep::WheelName::try_parse(file.filename().native());
+  };
+  const auto name = name_of(wheel);
+  if (!name) return given;
+  const auto is_of_libraries = [&](const fs::path& file) {
+    return name_of(file).transform(&pep::WheelName::project) == name->libraries_project();
+  };
+  if (std::ranges::none_of(given, is_of_libraries)) {
+    append(given, wheel::libraries_beside(wheel, context.policy.platforms));
+  } else if (const auto pin =
+                 wheel::pinned_libraries(wheel::read_outline(sys::File::open(wheel), wheel.filename()))) {
+    std::erase_if(
+        given, [&](const fs::path& file) { return is_of_libraries(file) && name_of(file)->version != *pin; });
+  }
+  return given;
 }
 
 audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell, const Context& context) {
@@ -105,7 +134,29 @@ audit::Options audit_options_for(const fs::path& wheel, const recipe::Cell& cell
 
 namespace {
 
+bool is_built_against(const store::Manifest& manifest, const recipe::Cell& cell) {
+  return std::ranges::all_of(cell.against, [&](const recipe::Against& against) {
+    return against.is_stable() || manifest.cell().against[against.package].text() == against.version;
+  });
+}
+
 enum class Unselected : std::uint8_t { IsHeldToSelection, KeepsItsVariant };
+
+/// Adds the cells that stand for a wheel that was slimmed, by the recipe or by the command.
+std::vector<recipe::Cell> with_slimmed(const std::vector<recipe::Cell>& cells,
+                                       const store::Manifest& manifest, const policy::Gpus& gpus) {
+  std::vector<recipe::Cell> all = recipe::with_slimmed_cells(cells, gpus);
+  const store::Manifest::Cell slimmed = manifest.cell();
+  if (!manifest.is_slimmed() || slimmed.targets.empty() ||
+      std::ranges::any_of(all,
+                          [&](const recipe::Cell& cell) { return cell.variant.name == slimmed.variant; }))
+    return all;
+  const policy::Arch arch = gpus.parse_archs({join(manifest.slimmed_for(), "+")}).front();
+  for (const recipe::Cell& cell : cells) {
+    if (cell.variant.name == manifest.compiled_as().variant) all.push_back(recipe::slimmed_cell(cell, arch));
+  }
+  return all;
+}
 
 std::vector<recipe::Cell> find_cells(const fs::path& wheel, const RecipeOptions& recipe,
                                      const Context& context, const pipeline::Lock* lock,
@@ -117,23 +168,30 @@ std::vector<recipe::Cell> find_cells(const fs::path& wheel, const RecipeOptions&
   };
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
   if (!name) return {plan(recipe.selection).front()};  // The stage itself reports the name.
+  const store::Manifest manifest = manifest_if_sound(wheel);
+  // A variant's name has no local version, so only its manifest tells its cell.
+  const auto is_exact = [&](const recipe::Cell& cell) {
+    return name->label.empty()
+               ? cell.output().matches(*name).local_version
+               : cell.variant.name == manifest.cell().variant && is_built_against(manifest, cell);
+  };
   const auto candidates = [&](recipe::Selection selection) {
     if (!lock && selection.cells.empty() && pep::Python::parse(name->abis.front()))
       selection.pythons = {name->abis.front()};
     if (const auto own = pep::Version::parse(loaded.version);
         own && *own != name->version.without_local() && !name->version.nightly_date().empty())
       selection.night = {.date = name->version.nightly_date()};
-    std::vector<recipe::Cell> cells = plan(selection);
-    std::erase_if(cells,
-                  [&](const recipe::Cell& cell) { return !cell.output().matches(*name).python_and_machine; });
+    std::vector<recipe::Cell> cells = with_slimmed(plan(selection), manifest, context.policy.gpus);
+    std::erase_if(cells, [&](const recipe::Cell& cell) {
+      return !cell.output().matches(*name).python_and_machine || (cell.is_slimmed && !is_exact(cell));
+    });
     return cells;
   };
-  const auto is_exact = [&](const recipe::Cell& cell) { return cell.output().matches(*name).local_version; };
   std::vector<recipe::Cell> cells = candidates(recipe.selection);
   // A wheel for a release that is not selected, or not in the recipe, must not get another one's channel.
   if (std::ranges::none_of(cells, is_exact))
     cells = candidates(as_it_was_built(wheel, *name, cells, recipe.selection));
-  if (unselected == Unselected::KeepsItsVariant && !name->version.local.empty() &&
+  if (unselected == Unselected::KeepsItsVariant && (!name->version.local.empty() || !name->label.empty()) &&
       std::ranges::none_of(cells, is_exact)) {
     recipe::Selection all = as_it_was_built(wheel, *name, cells, recipe.selection);
     for (Strings* list : {&all.archs, &all.variants, &all.cells}) list->clear();

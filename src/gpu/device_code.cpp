@@ -13,9 +13,12 @@ constexpr std::uint64_t alignment = 8;
 
 /// The offset of the next byte that is not zero, or the size.
 std::uint64_t skip_padding(const ByteSource& file, std::uint64_t offset) {
-  while (offset < file.size()) {
-    const std::string block = file.bytes(offset, std::min<std::uint64_t>(512, file.size() - offset));
-    if (const size_t found = block.find_first_not_of('\0'); found != std::string::npos) return offset + found;
+  static const std::string zeros(mebibyte / 16, '\0');
+  // Padding is short, unless the container has been pruned.
+  for (std::uint64_t step = 64; offset < file.size();
+       step = std::min<std::uint64_t>(2 * step, zeros.size())) {
+    const std::string block = file.bytes(offset, std::min(step, file.size() - offset));
+    if (!zeros.starts_with(block)) return offset + block.find_first_not_of('\0');
     offset += block.size();
   }
   return file.size();
@@ -54,10 +57,11 @@ std::string Image::label() const { return is_ptx ? "compute_" + target.name.subs
 DeviceCodeReader::Found DeviceCodeReader::read_at(const ByteSource& file, std::uint64_t offset,
                                                   Family family) {
   const Slice rest(file, offset, file.size() - offset);
-  FatBinary binary = family == Family::Cuda ? read_cuda_fat_binary(rest) : read_hip_bundle(rest);
-  if (binary.size > rest.size()) fail("it reaches past the end");
-  const std::uint64_t end = offset + binary.size;
-  return {.family = family, .images = std::move(binary.images), .end = end, .next = skip_padding(file, end)};
+  Container container = family == Family::Cuda ? read_cuda_fat_binary(rest) : read_hip_bundle(rest);
+  if (container.size > rest.size()) fail("it reaches past the end");
+  container.offset = offset;
+  const std::uint64_t next = skip_padding(file, offset + container.size);
+  return {.family = family, .container = std::move(container), .next = next};
 }
 
 void DeviceCodeReader::scout(const ByteSource& file) {
@@ -82,22 +86,21 @@ void DeviceCodeReader::scout(const ByteSource& file) {
   }
 }
 
-std::vector<PlacedContainer> DeviceCodeReader::read_section(const ByteSource& file,
-                                                            const elf::Section& section,
-                                                            Family family) const {
+std::vector<Container> DeviceCodeReader::read_section(const ByteSource& file, const elf::Section& section,
+                                                      Family family) const {
   if (!file.holds(section.offset, section.size))
     fail("section {} reaches past the end of the file", section.name);
   const Slice up_to_its_end(file, 0, section.offset + section.size);
-  std::vector<PlacedContainer> containers;
+  std::vector<Container> containers;
   std::uint64_t offset =
       scouted_.contains(section.offset) ? section.offset : skip_padding(up_to_its_end, section.offset);
   try {
     while (offset < up_to_its_end.size()) {
       const auto known = scouted_.find(offset);
       const bool fits = known != scouted_.end() && known->second.family == family &&
-                        known->second.end <= up_to_its_end.size();
+                        offset + known->second.container.size <= up_to_its_end.size();
       Found found = fits ? known->second : read_at(up_to_its_end, offset, family);
-      if (!found.images.empty()) containers.push_back({.offset = offset, .images = std::move(found.images)});
+      if (!found.container.images.empty()) containers.push_back(std::move(found.container));
       offset = found.next;
     }
   } catch (const Error& error) {
@@ -107,12 +110,7 @@ std::vector<PlacedContainer> DeviceCodeReader::read_section(const ByteSource& fi
 }
 
 std::vector<Container> DeviceCodeReader::read(const ByteSource& file, const elf::Layout& layout) const {
-  return mapped(locate(file, layout), &PlacedContainer::images);
-}
-
-std::vector<PlacedContainer> DeviceCodeReader::locate(const ByteSource& file,
-                                                      const elf::Layout& layout) const {
-  std::vector<PlacedContainer> containers;
+  std::vector<Container> containers;
   for (const elf::Section& section : layout.sections) {
     if (section.type == SHT_NOBITS) continue;
     if (section.name == ".nv_fatbin") append(containers, read_section(file, section, Family::Cuda));

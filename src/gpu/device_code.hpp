@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -10,23 +11,35 @@
 
 namespace wheelsmith::gpu {
 
+enum class Compression : std::uint8_t { None, Quick, Zstd };
+
 /// Code for one target.
 struct Image {
   Target target;
   bool is_ptx = false;
+  /// NVIDIA only: {9, 0} for PTX 9.0, or the version of a cubin's format.
+  std::array<std::uint16_t, 2> version = {};
+  Compression compression = Compression::None;
+  /// Where its entry starts, from the start of its container. In a compressed bundle, it means nothing.
+  std::uint64_t offset = 0;
+  /// As stored, with its header. In a compressed bundle, its share of the whole.
+  std::uint64_t size = 0;
 
   /// "gfx950", "sm_90", or "compute_90" for PTX.
   std::string label() const;
-  bool operator==(const Image&) const = default;
+  /// By what it runs on, wherever it is stored.
+  bool operator==(const Image& other) const { return target == other.target && is_ptx == other.is_ptx; }
 };
 
-/// The images that one source file was compiled to.
-using Container = std::vector<Image>;
+/// The images that one source file was compiled to: a CUDA fat binary or a HIP offload bundle.
+struct Container {
+  std::vector<Image> images;
+  std::uint64_t offset = 0;  ///< In the file.
+  std::uint64_t size = 0;
+  /// Whether it is in the file, and all of its entries are of known kinds.
+  bool can_be_pruned = false;
 
-/// A container, and where its fat binary starts in the file.
-struct PlacedContainer {
-  std::uint64_t offset = 0;
-  Container images;
+  Family family() const { return images.front().target.family; }
 };
 
 /// Finds the CUDA and HIP fat binaries in a host library or program.
@@ -39,19 +52,17 @@ class DeviceCodeReader {
   void scout(const ByteSource& file);
   /// Throws Error if a fat binary is malformed.
   std::vector<Container> read(const ByteSource& file, const elf::Layout& layout) const;
-  std::vector<PlacedContainer> locate(const ByteSource& file, const elf::Layout& layout) const;
 
  private:
   struct Found {
     Family family;
-    Container images;
-    std::uint64_t end = 0;
+    Container container;
     std::uint64_t next = 0;  ///< The first byte after it that is not zero.
   };
 
   static Found read_at(const ByteSource& file, std::uint64_t offset, Family family);
-  std::vector<PlacedContainer> read_section(const ByteSource& file, const elf::Section& section,
-                                            Family family) const;
+  std::vector<Container> read_section(const ByteSource& file, const elf::Section& section,
+                                      Family family) const;
 
   std::map<std::uint64_t, Found> scouted_;
 };

@@ -1,14 +1,13 @@
+#include "gpu/hip_bundle.hpp"
+
 // .hip_fatbin holds one clang offload bundle for each source file, with zeros between them. A bundle starts
 // with a table of its entries. A compressed bundle wraps all of that, the table too, so its start must be
 // unpacked.
 
-#include <zstd.h>
-
-#include <memory>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "gpu/fat_binary.hpp"
+#include "gpu/zstd.hpp"
 #include "sys/inflate.hpp"
 
 namespace wheelsmith::gpu {
@@ -22,94 +21,112 @@ std::string start_of(const ByteSource& source) {
   return source.bytes(0, std::min(largest_table, source.size()));
 }
 
-/// An id looks like "hipv4-amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-".
-std::optional<Target> target_of(std::string_view id) {
+Container container_of(const BundleTable& table) {
+  Container container = {.size = table.bundle_size(), .can_be_pruned = true};
+  for (const BundleTable::Entry& entry : table.entries) {
+    if (const auto target = entry.target())
+      container.images.push_back({.target = *target, .offset = entry.offset, .size = entry.size});
+  }
+  return container;
+}
+
+}  // namespace
+
+std::optional<Target> BundleTable::Entry::target() const {
   std::string_view processor = split_once(id, "-amd-amdhsa-").second;
   if (processor.starts_with("unknown-")) processor.remove_prefix(7);
   if (processor.starts_with('-')) processor.remove_prefix(1);
-  if (processor.empty()) return std::nullopt;
+  if (processor.empty() || size == 0) return std::nullopt;
   const auto [name, features] = split_once(processor, ":");
   return Target{.family = Family::Rocm, .name = std::string(name), .features = std::string(features)};
 }
 
-FatBinary read_table(std::string_view start) {
+BundleTable BundleTable::read(const ByteSource& bundle) {
+  const std::string start = start_of(bundle);
   ByteReader in(start);
   if (in.take(hip_magic.size()) != hip_magic) fail("it holds something that is no offload bundle");
-  FatBinary bundle;
+  BundleTable table;
   for (std::uint64_t remaining = in.u64(); remaining > 0; --remaining) {
-    const std::uint64_t offset = in.u64();
-    const std::uint64_t size = in.u64();
-    const auto target = target_of(in.take(in.u64()));
-    if (offset + size < offset) fail("a bundle entry has an impossible size");
-    if (target && size > 0) bundle.images.push_back({.target = *target});
-    bundle.size = std::max(bundle.size, offset + size);
+    const Entry& entry = table.entries.emplace_back(
+        Entry{.offset = in.u64(), .size = in.u64(), .id = std::string(in.take(in.u64()))});
+    if (entry.offset + entry.size < entry.offset) fail("a bundle entry has an impossible size");
   }
-  bundle.size = std::max<std::uint64_t>(bundle.size, start.size() - in.remaining());
-  return bundle;
+  return table;
 }
 
-std::string start_of_zstd(const ByteSource& frame) {
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, 30);
-  std::string start(largest_table, '\0');
-  ZSTD_outBuffer output = {.dst = start.data(), .size = start.size()};
-  std::uint64_t offset = 0;
-  for (size_t wanted = 1; wanted != 0 && output.pos < output.size;) {
-    const std::string block = frame.bytes(offset, std::min(largest_table, frame.size() - offset));
-    ZSTD_inBuffer input = {.src = block.data(), .size = block.size()};
-    const size_t before = output.pos;
-    wanted = ZSTD_decompressStream(context.get(), &output, &input);
-    if (ZSTD_isError(wanted) != 0) fail("a compressed bundle is damaged: {}", ZSTD_getErrorName(wanted));
-    if (wanted != 0 && input.pos == 0 && output.pos == before) fail("a compressed bundle is cut short");
-    offset += input.pos;
+std::string BundleTable::bytes() const {
+  std::string table = std::string(hip_magic) + encode_number(entries.size(), 8);
+  for (const Entry& entry : entries) {
+    for (const std::uint64_t number : {entry.offset, entry.size, std::uint64_t{entry.id.size()}})
+      table += encode_number(number, 8);
+    table += entry.id;
   }
-  return start.substr(0, output.pos);
+  return table;
 }
 
-/// By the headers of its blocks (RFC 8878), since unpacking a hostile frame could take hours.
-std::uint64_t size_of_zstd(const ByteSource& frame) {
-  const unsigned flags = ByteReader(frame.bytes(4, 1)).u8();
-  const unsigned single_segment = flags >> 5U & 1U;
-  std::uint64_t offset = 6 - single_segment + std::array{0U, 1U, 2U, 4U}.at(flags & 3U) +
-                         std::array{single_segment, 2U, 4U, 8U}.at(flags >> 6U);
-  for (bool is_last = false; !is_last;) {
-    const std::uint64_t header = ByteReader(frame.bytes(offset, 3)).number(3);
-    const bool repeats_one_byte = (header >> 1U & 3U) == 1;
-    is_last = (header & 1U) != 0;
-    offset += 3 + (repeats_one_byte ? 1 : header >> 3U);
-  }
-  return offset + (flags & 4U);  // That bit stands for a checksum of four bytes.
+std::uint64_t BundleTable::bundle_size() const {
+  std::uint64_t size = bytes().size();
+  for (const Entry& entry : entries) size = std::max(size, entry.offset + entry.size);
+  return size;
 }
 
-FatBinary read_compressed(const ByteSource& source) {
+CompressedBundle CompressedBundle::read(const ByteSource& source) {
   const std::string start = start_of(source);
   ByteReader in(start);
   in.skip(compressed_hip_magic.size());
   const std::uint16_t version = in.u16();
   const std::uint16_t method = in.u16();
   if (version < 1 || version > 3) fail("a compressed bundle has the unknown version {}", version);
-  const size_t width = version == 3 ? 8 : 4;
-  const std::uint64_t total_size = version == 1 ? source.size() : in.number(width);
-  const std::uint64_t plain_size = in.number(width);
-  in.skip(8);  // A hash.
-  const std::uint64_t header_size = start.size() - in.remaining();
-  const Slice stream(source, header_size, total_size - header_size);
-
-  if (method == method_zstd)
-    return {.images = read_table(start_of_zstd(stream)).images,
-            .size = version == 1 ? header_size + size_of_zstd(stream) : total_size};
-  if (method != method_zlib || version == 1)
+  if (method != method_zstd && (method != method_zlib || version == 1))
     fail("a version {} bundle uses compression method {}", version, method);
-  constexpr size_t zlib_header_size = 2;
-  const sys::InflatedSource plain(Slice(stream, zlib_header_size, stream.size() - zlib_header_size),
-                                  plain_size);
-  return {.images = read_table(start_of(plain)).images, .size = total_size};
+  const size_t width = version == 3 ? 8 : 4;
+  CompressedBundle header = {.version = version,
+                             .is_zstd = method == method_zstd,
+                             .size = version == 1 ? 0 : in.number(width),
+                             .plain_size = in.number(width),
+                             .hash = std::string(in.take(8))};
+  if (version == 1) {
+    const std::uint64_t end = header.end_of_code(source);
+    header.size = end + size_of_skippable_frame(Slice(source, end, source.size() - end));
+  }
+  return header;
 }
 
-}  // namespace
+std::uint64_t CompressedBundle::end_of_code(const ByteSource& source) const {
+  const std::uint64_t start = bytes().size();
+  return is_zstd ? start + size_of_zstd_frame(Slice(source, start, source.size() - start)) : size;
+}
 
-FatBinary read_hip_bundle(const ByteSource& source) {
-  return source.starts_with(compressed_hip_magic) ? read_compressed(source) : read_table(start_of(source));
+std::string CompressedBundle::bytes() const {
+  const size_t width = version == 3 ? 8 : 4;
+  return std::string(compressed_hip_magic) + encode_number(version, 2) +
+         encode_number(is_zstd ? method_zstd : method_zlib, 2) +
+         (version == 1 ? "" : encode_number(size, width)) + encode_number(plain_size, width) + hash;
+}
+
+std::unique_ptr<ByteSource> CompressedBundle::open(const ByteSource& source, int window_bits) const {
+  constexpr size_t zlib_header_size = 2;
+  const std::uint64_t start = bytes().size() + (is_zstd ? 0 : zlib_header_size);
+  const Slice stream(source, start, size - start);
+  if (is_zstd) return std::make_unique<ZstdSource>(stream, plain_size, window_bits);
+  return std::make_unique<sys::InflatedSource>(stream, plain_size);
+}
+
+Container read_hip_bundle(const ByteSource& source) {
+  if (!source.starts_with(compressed_hip_magic)) return container_of(BundleTable::read(source));
+  // Only the pages of the window that the table fills are ever touched.
+  constexpr int any_window = 30;
+  const CompressedBundle header = CompressedBundle::read(source);
+  Container container = container_of(BundleTable::read(*header.open(source, any_window)));
+  const auto stored = static_cast<double>(std::min(header.size, header.end_of_code(source)));
+  double total = 0;
+  for (const Image& image : container.images) total += static_cast<double>(image.size);
+  for (Image& image : container.images) {
+    image.compression = header.is_zstd ? Compression::Zstd : Compression::Quick;
+    image.size = static_cast<std::uint64_t>(static_cast<double>(image.size) / total * stored);
+  }
+  container.size = header.size;
+  return container;
 }
 
 }  // namespace wheelsmith::gpu

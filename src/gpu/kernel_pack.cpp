@@ -69,7 +69,8 @@ void KernelPackReference::add_code(const KernelPack& pack, const std::filesystem
         return with(target) == path || with(split_once(target, ":").first) == path;
       };
       if (std::ranges::any_of(search_paths, leads_to_it))
-        add_unique(code[unit], {.target = {.name = std::string(name), .features = std::string(features)}});
+        add_unique(code[unit].images,
+                   {.target = {.name = std::string(name), .features = std::string(features)}});
     }
   }
 }

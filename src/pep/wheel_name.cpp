@@ -1,5 +1,7 @@
 #include "pep/wheel_name.hpp"
 
+#include <array>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
@@ -20,6 +22,23 @@ Strings parse_tag_set(std::string_view text) {
   return tags;
 }
 
+/// Of six parts, the last is a label if the third is a Python tag. Otherwise the third is meant as a build
+/// tag.
+std::string take_label(Strings& parts) {
+  const auto is_python_tag = [](std::string_view tag) {
+    return tag.size() > 2 && contains(std::array{"py", "cp", "pp", "ip", "jy"}, tag.substr(0, 2)) &&
+           is_digit(tag[2]);
+  };
+  if (parts.size() == 5 ||
+      (parts.size() == 6 && !is_python_tag(parts[2]) && !parts[2].starts_with("graalpy")))
+    return "";
+  std::string label = std::move(parts.back());
+  parts.pop_back();
+  if (label.empty() || label.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz_.") != std::string::npos)
+    fail("the variant label '{}' is not made of lower-case letters, digits, '_' and '.'", label);
+  return label;
+}
+
 /// "py3" and "py310" serve that version and every later one.
 bool generic_tag_serves(std::string_view interpreter, Python python) {
   return interpreter == "py3" ||
@@ -38,11 +57,12 @@ WheelName WheelName::parse(std::string_view file_name) {
     fail("a wheel's name cannot have '{}'{}", printable({odd, 1}),
          *odd == ' ' || *odd == '(' ? "; a browser or a file manager may have renamed it" : "");
   if (!file_name.ends_with(".whl")) fail("the name does not end in .whl");
-  const Strings parts = split(file_name.substr(0, file_name.size() - 4), '-');
-  if (parts.size() != 5 && parts.size() != 6)
-    fail("the name is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl");
+  Strings parts = split(file_name.substr(0, file_name.size() - 4), '-');
+  if (parts.size() < 5 || parts.size() > 7)
+    fail("the name is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM[-LABEL].whl");
   if (parse_number(parts.back()))
     fail("the name ends in -{}; a browser or a file manager may have renamed it", parts.back());
+  const std::string label = take_label(parts);
   if (!is_valid_name(parts[0])) fail("'{}' is not a valid project name", parts[0]);
   const auto version = Version::parse(parts[1]);
   if (!version) fail("'{}' is not a valid version", parts[1]);
@@ -56,7 +76,8 @@ WheelName WheelName::parse(std::string_view file_name) {
           .build = build,
           .interpreters = parse_tag_set(parts[parts.size() - 3]),
           .abis = parse_tag_set(parts[parts.size() - 2]),
-          .platforms = parse_tag_set(parts.back())};
+          .platforms = parse_tag_set(parts.back()),
+          .label = label};
 }
 
 std::optional<WheelName> WheelName::try_parse(std::string_view file_name) {
@@ -91,8 +112,9 @@ std::optional<WheelName> WheelName::try_parse_distribution(std::string_view file
 
 std::string WheelName::file_name() const {
   if (is_sdist()) return fmt("{}-{}.tar.gz", distribution, version_text);
-  return fmt("{}-{}{}-{}-{}-{}.whl", distribution, version_text, build.empty() ? "" : "-" + build,
-             join(interpreters, "."), join(abis, "."), join(platforms, "."));
+  return fmt("{}-{}{}-{}-{}-{}{}.whl", distribution, version_text, build.empty() ? "" : "-" + build,
+             join(interpreters, "."), join(abis, "."), join(platforms, "."),
+             label.empty() ? "" : "-" + label);
 }
 
 Strings WheelName::tags() const {
@@ -130,6 +152,11 @@ bool WheelName::serves(Python python) const {
 }
 
 std::string WheelName::project() const { return canonical_name(distribution); }
+
+bool WheelName::is_of_shared_libraries() const {
+  return project().ends_with("-libs") && interpreters == Strings{"py3"} && abis == Strings{"none"} &&
+         platforms != Strings{"any"};
+}
 
 std::vector<Python> WheelName::pythons() const {
   constexpr unsigned last_minor = 40;

@@ -18,6 +18,7 @@ struct WheelName {
   Strings interpreters;
   Strings abis;
   Strings platforms;
+  std::string label;  ///< Of a wheel variant (PEP 825); empty for a plain wheel.
 
   /// Throws an Error that says which part is wrong.
   static WheelName parse(std::string_view file_name);
@@ -31,6 +32,10 @@ struct WheelName {
   std::string file_name() const;
   /// The canonical name.
   std::string project() const;
+  /// The name that `split` gives the project of its shared libraries.
+  std::string libraries_project() const { return project() + "-libs"; }
+  /// Whether the name is of the form that `split` gives a wheel of shared libraries.
+  bool is_of_shared_libraries() const;
   /// Every combination, as in WHEEL: "cp312-cp312-manylinux_2_28_x86_64".
   Strings tags() const;
   /// Whether an installer running on this Python would take the wheel, its platform aside.

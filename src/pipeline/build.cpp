@@ -8,6 +8,7 @@
 #include "compile/compile.hpp"
 #include "pipeline/cell_run.hpp"
 #include "pipeline/test_stage.hpp"
+#include "recipe/slimmed.hpp"
 #include "sys/parallel.hpp"
 
 namespace wheelsmith::pipeline {
@@ -54,6 +55,11 @@ Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& 
     const auto here = recipe::ConditionContext::of(cell);
     for (const std::string& warning : lists.at(cell.test.skips).lapsing(here, policy.gpus))
       add_unique(warnings, warning);
+    for (const policy::Arch& arch : cell.outputs.slim) {
+      if (arch.family == cell.variant.family && !recipe::has_code_for(cell.variant, arch, policy.gpus))
+        add_unique(warnings,
+                   fmt("{} is not slimmed for {}, which it has no code for", cell.variant.name, arch.label));
+    }
     for (const std::string& warning : doubts_about_axes(cell, policy)) add_unique(warnings, warning);
   }
   return warnings;

@@ -38,7 +38,8 @@ struct CellResult {
   std::string stage;  ///< The last one begun; "setup" before the first.
   std::string error;
   Cause cause = Cause::None;
-  fs::path wheel;  ///< In the output folder if it passed the audit; else where it was left.
+  fs::path wheel;        ///< In the output folder if it passed the audit; else where it was left.
+  Paths further_wheels;  ///< Those that [output] asks for, once they are in the output folder.
   fs::path log;
   fs::path tree;  ///< If it was kept.
   std::vector<toolchain::Tool> tools;

@@ -37,6 +37,12 @@ Strings test_commands(const recipe::TestSettings& test) {
   return commands;
 }
 
+std::vector<store::TestRun> passes_in(const Value& entry) {
+  std::vector<store::TestRun> passes = {store::TestRun::from_json(entry["run"])};
+  append(passes, mapped(entry["further_runs"].items(), store::TestRun::from_json));
+  return passes;
+}
+
 std::string tests_column(const testing::Result& tested) {
   const bool passed_on_mock = std::ranges::any_of(tested.checks, [](const testing::Case& check) {
     return check.is_on_mock_gpu() && check.outcome == testing::Outcome::Passed;
@@ -107,8 +113,8 @@ void CellRun::make_and_test(unsigned jobs) {
 bool CellRun::can_use_wheel_of(const CellRun& elder) const {
   if (elder.cell_->build_name() == cell_->build_name()) return true;
   // Without a promise, only the first is waited for, so that the others can compile side by side.
-  const Strings tables = {"source", "extra_source", "patch",  "dependency", "env",
-                          "build",  "rocm",         "repair", "audit",      "indexes"};
+  const Strings tables = {"source", "extra_source", "patch", "dependency", "env",   "build",
+                          "rocm",   "repair",       "audit", "indexes",    "output"};
   return &elder == elders_.front() && elder.compiled_name_ && elder.compiled_name_->serves(cell_->python) &&
          elder.cell_->settings_text(tables) == cell_->settings_text(tables);
 }
@@ -120,7 +126,7 @@ void CellRun::make_wheel(unsigned jobs) {
     if (shared_->request.jobs > 1) prefetcher_ = prefetch(waiting_, requirements, *shared_);
   });
   compiled_name_ =
-      std::make_unique<const pep::WheelName>(pep::WheelName::parse(raw.file.filename().native()));
+      std::make_unique<const pep::WheelName>(pep::WheelName::parse(raw.main().file.filename().native()));
   announce_compiled();
   for (const CellRun* elder :
        serves_several_pythons(*compiled_name_) ? elders_ : std::vector<const CellRun*>()) {
@@ -172,48 +178,60 @@ void CellRun::test(unsigned jobs) {
   append(parts, mapped(cell.against, &recipe::Against::test_pin));
   parts.push_back(cell.indexes.fingerprint());
   for (const testing::Gpu& gpu : testing::find_gpus()) parts.push_back(gpu.target.name);
-  const StageRunner::Inputs inputs = stages_->own_inputs(*setup_, wheel_->sha256, parts);
+  const StageRunner::Inputs inputs = stages_->own_inputs(*setup_, wheel_->fingerprint(), parts);
   if (shared_->request.until < Stage::Test) {
     if (stages_->journal().is_current(Stage::Test, inputs.fingerprint))
-      passes_ = {store::TestRun::from_json(stages_->journal().entry(Stage::Test)["run"])};
+      passes_ = passes_in(stages_->journal().entry(Stage::Test));
     return;
   }
   const Value entry = stages_->run(Stage::Test, inputs, [&] { return run_tests(jobs); });
   if (!result_.tested) {
     const fs::path report = stages_->folder() / "test.json";
     result_.tested = testing::Result::from_json(parse_json(sys::read_file(report), report));
-    passes_ = {store::TestRun::from_json(entry["run"])};
   }
+  passes_ = passes_in(entry);
   result_.tests = tests_column(*result_.tested);
 }
 
-Value CellRun::run_tests(unsigned jobs) {
-  const recipe::Cell& cell = setup_->cell;
+store::TestRun CellRun::test_output(const OutputFile& output, unsigned jobs) {
+  const recipe::Cell cell = cell_for(output, setup_->cell, shared_->provisioner.policy().gpus);
   testing::Request request = test_request_for(cell, shared_->provisioner);
-  request.wheel = wheel_->file;
+  request.wheel = output.file;
   request.suite = suite_in(wheel_->tree, cell);
   request.with = setup_->base.files;
+  if (!output.libraries.empty()) request.with.push_back(output.libraries);
   request.built_with = wheel_->record.made_from["build_packages"].texts();
   request.toolchain = [this](const recipe::Variant& /*variant*/) { return setup_->tools.toolchain; };
   request.folder = stages_->folder() / "test";
   request.jobs = jobs;
   request.known = &shared_->known_members;
   request.may_await_gpu = true;
-  const NamedFiles named(test_commands(cell.test));
-  const testing::Result& tested =
-      result_.tested.emplace(testing::test(request, shared_->provisioner, stages_->log()));
-  const store::TestRun run = test_run_of(request, tested);
-  record_test_run(run, *wheel_, *cell_, *shared_);
+  const testing::Result tested = testing::test(request, shared_->provisioner, stages_->log());
+  if (!result_.tested || !tested.ok()) result_.tested = tested;
+  store::TestRun run = test_run_of(request, tested);
+  record_test_run(run, output.file, *cell_, *shared_);
   stages_->log().append(report::test_text({tested}, {}));
-  if (!tested.ok()) fail<Rejected>("{}", report::test_failures_text(tested));
-  passes_ = {run};
+  if (tested.ok()) return run;
+  result_.wheel = output.file;
+  fail<Rejected>("{}", report::test_failures_text(tested));
+}
+
+Value CellRun::run_tests(unsigned jobs) {
+  const NamedFiles named(test_commands(setup_->cell.test));
+  Value::List runs;
+  for (const OutputFile& output : wheel_->outputs) {
+    // Shared libraries are tested through the wheels that require them.
+    if (!output.holds_libraries) runs.push_back(test_output(output, jobs).json());
+  }
+  const testing::Result tested = result_.tested.value_or(testing::Result());
   const fs::path report = stages_->folder() / "test.json";
   sys::write_file(report, to_json(tested.json()));
   Strings files = named.inputs();
   files.push_back(report);
   return Value::table({{"depends_on", files},
                        {"unrepeatable", named.were_edited()},
-                       {"run", run.json()},
+                       {"run", runs.front()},
+                       {"further_runs", Value::List(runs.begin() + 1, runs.end())},
                        {"warnings", report::test_warnings(tested)}});
 }
 
@@ -234,8 +252,14 @@ void CellRun::deliver_for(const std::vector<CellRun*>& users) {
     for (const std::string& warning : user->result_.warnings) add_unique(wheel.record.warnings, warning);
     append(passes, user->passes_);
   }
-  append(result_.warnings, deliver(wheel, passes, *cell_, *shared_));
-  for (CellRun* user : users) user->result_.wheel = shared_->request.output_folder / wheel.file.filename();
+  append(result_.warnings, deliver(wheel, passes, setup_->cell, *shared_));
+  const Paths files = mapped(wheel.outputs, [&](const OutputFile& output) {
+    return shared_->request.output_folder / output.file.filename();
+  });
+  for (CellRun* user : users) {
+    user->result_.wheel = files.front();
+    user->result_.further_wheels = {files.begin() + 1, files.end()};
+  }
 }
 
 void CellRun::deliver_shared_wheel(const std::vector<CellRun*>& all) {
@@ -249,8 +273,8 @@ void CellRun::deliver_shared_wheel(const std::vector<CellRun*>& all) {
   });
   if (failed != all.end()) {
     if (*failed != this)
-      result_.warnings.push_back(
-          fmt("{} is not delivered, because {} failed", wheel_->file.filename(), (*failed)->cell_->id));
+      result_.warnings.push_back(fmt("{} is not delivered, because {} failed", wheel_->main().file.filename(),
+                                     (*failed)->cell_->id));
     return;
   }
   try {
@@ -273,7 +297,7 @@ void CellRun::note_failure(const std::runtime_error& error) {
                         .compile_inputs = maker_->compile_inputs_};
   if (sources_ && !setup_) failed.sources = store::SourceState::read(sources_->identity(), "");
   if (maker_->compiled_name_) failed.version = maker_->compiled_name_->version;
-  if (wheel_) failed.tested_sha256 = wheel_->sha256;
+  if (wheel_ && wheel_->outputs.size() == 1) failed.tested_sha256 = wheel_->main().sha256;
   append(result_.warnings, outdate_earlier_wheels(failed, *shared_));
   shared_->provisioner.fetcher().progress->say(fmt("{}: {} failed", cell_->id, result_.stage));
   try {

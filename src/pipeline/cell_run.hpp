@@ -34,6 +34,8 @@ class CellRun {
   void take_wheel_of(const CellRun& maker);
   void test(unsigned jobs);
   Value run_tests(unsigned jobs);
+  /// Throws Rejected if it fails.
+  store::TestRun test_output(const OutputFile& output, unsigned jobs);
   void deliver_for(const std::vector<CellRun*>& users);
   void note_failure(const std::runtime_error& error);
   void announce_compiled();

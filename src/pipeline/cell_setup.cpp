@@ -23,6 +23,16 @@ toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
 
 }  // namespace
 
+void Shared::claim(const std::string& file, const std::string& sha256, const recipe::Cell& cell) const {
+  const std::scoped_lock lock(claims_mutex);
+  const auto& [their_sha256, maker] = claims.try_emplace(file, sha256, cell.id).first->second;
+  if (their_sha256 != sha256)
+    fail<Rejected>(
+        "{} and {} give different bytes for {}; cells that share an output must bundle the same libraries, "
+        "and variants need different labels",
+        maker, cell.id, file);
+}
+
 fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
   // A shipped recipe's folder changes with every release, but its builds should carry on.
   const store::Cache& cache = shared.provisioner.fetcher().cache;

@@ -24,6 +24,12 @@ struct Shared {
   /// Enough wheels for the dependencies of a few cells that use torch.
   mutable wheel::KnownMembers known_members{64};
   mutable repair::LibraryFiles libraries;
+  /// By the name of an output, its hash and the cell that made it first.
+  mutable std::map<std::string, std::pair<std::string, std::string>> claims;
+  mutable std::mutex claims_mutex;
+
+  /// Throws Rejected if another cell has made other bytes under that name.
+  void claim(const std::string& file, const std::string& sha256, const recipe::Cell& cell) const;
 };
 
 /// In the cache, for a cell's tree, log and journal.

@@ -1,8 +1,11 @@
 #include "pipeline/delivery.hpp"
 
+#include <ranges>
+
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pipeline/test_stage.hpp"
+#include "report/plan_report.hpp"
 #include "store/wheel_ledger.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -18,7 +21,7 @@ store::WheelLedger ledger_for(const std::string& sha256, const recipe::Cell& cel
 bool is_of_cell(const fs::path& wheel, const store::Manifest& manifest, const FailedBuild& failed,
                 const Shared& shared) {
   const recipe::Cell& cell = *failed.cell;
-  const store::Manifest::Cell maker = manifest.cell();
+  const store::Manifest::Cell maker = manifest.compiled_as();
   if (manifest.is_retagged() || maker.variant != cell.variant.name) return false;
   const bool is_for_another_release = std::ranges::any_of(cell.against, [&](const recipe::Against& against) {
     return !against.is_stable() && maker.against[against.package].text() != against.version;
@@ -35,7 +38,8 @@ bool is_of_cell(const fs::path& wheel, const store::Manifest& manifest, const Fa
 bool is_outdated(const store::Manifest& manifest, const FailedBuild& failed) {
   const auto name = pep::WheelName::try_parse(manifest.wheel.file);
   const auto planned = pep::Version::parse(failed.cell->full_version());
-  if (planned && pep::Version::parse(manifest.cell().version).value_or(*planned) != *planned) return false;
+  if (planned && pep::Version::parse(manifest.compiled_as().version).value_or(*planned) != *planned)
+    return false;
   if (!planned && name && failed.version && name->version.without_local() != failed.version->without_local())
     return false;
   // These very bytes failed a test, which their manifest says by itself.
@@ -43,13 +47,12 @@ bool is_outdated(const store::Manifest& manifest, const FailedBuild& failed) {
   const bool is_wheel_at_fault = failed.result->status == CellResult::Status::Failed && failed.version;
   if (is_wheel_at_fault || !failed.sources.difference_from(manifest.sources()).empty()) return true;
   if (!failed.compile_inputs.empty() && failed.compile_inputs != manifest.build_inputs()) return true;
-  return manifest.cell().id == failed.cell->id && !manifest.has_recipe(failed.cell->resolved);
+  return manifest.compiled_as().id == failed.cell->id && !manifest.has_recipe(failed.cell->resolved);
 }
 
-}  // namespace
-
-Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& passes, const recipe::Cell& cell,
-                const Shared& shared) {
+Strings deliver_file(const OutputFile& wheel, const store::Manifest::BuildRecord& record,
+                     std::vector<store::TestRun> passes, const recipe::Cell& cell, const Shared& shared) {
+  std::erase_if(passes, [&](const store::TestRun& run) { return run.sha256 != wheel.sha256; });
   const fs::path destination = shared.request.output_folder / wheel.file.filename();
   store::WheelLedger ledger = ledger_for(wheel.sha256, cell, shared);
   ledger.add_copy(destination, wheel.sha256, shared.provisioner.fetcher().cache);
@@ -60,7 +63,7 @@ Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& pass
   }
   Strings warnings;
   const auto describe = [&](store::Manifest& manifest) {
-    manifest.describe_build({.file = wheel.file.filename(), .sha256 = wheel.sha256}, wheel.record);
+    manifest.describe_build({.file = wheel.file.filename(), .sha256 = wheel.sha256}, record);
     manifest.tests.merge(ledger.tests().runs());
     manifest.tests.merge(passes);
     for (const store::TestRun& run : manifest.tests.failures(wheel.sha256))
@@ -73,12 +76,29 @@ Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& pass
   return warnings;
 }
 
-void record_test_run(const store::TestRun& run, const BuiltWheel& wheel, const recipe::Cell& cell,
+}  // namespace
+
+Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& passes, const recipe::Cell& cell,
+                const Shared& shared) {
+  Strings warnings;
+  // The cell's own wheel goes last, so that whoever finds it finds the others too.
+  for (const OutputFile& output : wheel.outputs | std::views::reverse) {
+    store::Manifest::BuildRecord record = wheel.record;
+    record.parent = output.parent;
+    if (!output.slimmed_for.empty())
+      record.compiled_as = std::exchange(
+          record.cell, report::cell_json(cell_for(output, cell, shared.provisioner.policy().gpus)));
+    append(warnings, deliver_file(output, record, passes, cell, shared));
+  }
+  return warnings;
+}
+
+void record_test_run(const store::TestRun& run, const fs::path& wheel, const recipe::Cell& cell,
                      const Shared& shared) {
   store::WheelLedger ledger = ledger_for(run.sha256, cell, shared);
   // The output folder may have a copy that was built with another cache.
   if (!run.ok())
-    ledger.add_copy(shared.request.output_folder / wheel.file.filename(), run.sha256,
+    ledger.add_copy(shared.request.output_folder / wheel.filename(), run.sha256,
                     shared.provisioner.fetcher().cache);
   ledger.record(run);
 }

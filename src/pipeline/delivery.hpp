@@ -6,13 +6,13 @@
 // failed.
 namespace wheelsmith::pipeline {
 
-/// Copies a wheel that has passed to the output folder, with its manifest. Returns warnings.
+/// Copies the outputs, which have all passed, to the output folder, each with its manifest. Returns warnings.
 Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& passes, const recipe::Cell& cell,
                 const Shared& shared);
 
 /// Keeps a failure for whenever these bytes are delivered, and adds it to the copies that have been.
 /// A pass is kept only to clear such a failure.
-void record_test_run(const store::TestRun& run, const BuiltWheel& wheel, const recipe::Cell& cell,
+void record_test_run(const store::TestRun& run, const fs::path& wheel, const recipe::Cell& cell,
                      const Shared& shared);
 
 /// What is known of a build that failed. A field is empty if it did not get that far.

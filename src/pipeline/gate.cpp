@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pipeline/test_stage.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -76,11 +77,15 @@ class Gate {
     for (const GateWheel& wheel : wheels) {
       require_sound_build(wheel);
       if (!wheel.name.is_sdist()) require_tests(wheel);
+      require_shared_libraries(wheel, wheels, published);
+      if (wheel.demands.needs_attestation && !wheel.has_attestation)
+        add_unique(verdict_.refusals,
+                   fmt("{} has no attestation beside it, and the recipe demands one", wheel.file));
     }
     std::map<ReleaseId, Wheels> there = by_release(published);
     for (const auto& [release, here] : by_release(wheels)) {
       require_one_state(here, there[release]);
-      require_complete(here, there[release]);
+      if (!is_shared_libraries(*here.front())) require_complete(here, there[release]);
     }
     return std::move(verdict_);
   }
@@ -105,6 +110,39 @@ class Gate {
                     fmt("{} is outdated: {}", wheel.file, manifest.outdated_by));
     if (manifest.was_edited_in_a_shell())
       verdict_.notes.push_back(wheel.file + " was built from a tree that was open to edits");
+  }
+
+  /// Such a wheel is tested through those that require it, and fills no cell.
+  bool is_shared_libraries(const GateWheel& wheel) const {
+    return wheel.name.is_of_shared_libraries() &&
+           (!wheel.manifest.shared_libraries().empty() ||
+            std::ranges::any_of(rules_->cells, [&](const recipe::Cell& cell) {
+              return pep::canonical_name(cell.project + "-libs") == wheel.name.project();
+            }));
+  }
+
+  void require_shared_libraries(const GateWheel& wheel, const std::vector<GateWheel>& wheels,
+                                const std::vector<GateWheel>& published) {
+    const auto pin = wheel::pinned_libraries(wheel.name, wheel.requirements);
+    if (!pin) return;
+    const std::string contents = wheel.manifest.shared_libraries();
+    bool is_found = false;
+    for (const auto* group : {&wheels, &published}) {
+      for (const GateWheel& other : *group) {
+        if (group == &published && other.channel != wheel.channel && rules_->has_channels) continue;
+        if (!wheel::holds_libraries_of(wheel.name, *pin, other.name, *platforms_)) continue;
+        is_found = true;
+        const std::string theirs = other.manifest.shared_libraries();
+        if (!contents.empty() && !theirs.empty() && theirs != contents)
+          add_unique(verdict_.refusals,
+                     fmt("{} does not hold the libraries that were split from {}", other.file, wheel.file));
+      }
+      if (is_found) return;
+    }
+    // Without a manifest, it may have been split by other means, and its libraries may be on another index.
+    add_unique(contents.empty() ? verdict_.notes : verdict_.refusals,
+               fmt("{} requires {} {}, which is neither here nor at the destination", wheel.file,
+                   wheel.name.libraries_project(), pin->text()));
   }
 
   std::vector<TestEnvironment> environments_to_test(const GateWheel& wheel) const {
@@ -139,7 +177,7 @@ class Gate {
         add_unique(verdict_.notes,
                    fmt("{}: a failure was dismissed ({}): {}", wheel.file, run.where(), run.dismissal));
     }
-    if (!wheel.demands.needs_pass || !failures.empty()) return;
+    if (!wheel.demands.needs_pass || !failures.empty() || is_shared_libraries(wheel)) return;
     for (const TestEnvironment& environment : environments_to_test(wheel)) {
       if (const std::string fault = unmet_demand(wheel, environment); !fault.empty())
         add_unique(verdict_.refusals, fmt("{}: {}", wheel.file, fault));
@@ -152,7 +190,8 @@ class Gate {
       // A rebuild with a build tag takes the place of the earlier wheel.
       const auto replaces_it = [&](const GateWheel* ours) {
         return (ours->channel == theirs->channel || ours->sha256 == theirs->sha256) &&
-               ours->name.version == theirs->name.version && ours->name.tags() == theirs->name.tags();
+               ours->name.version == theirs->name.version && ours->name.tags() == theirs->name.tags() &&
+               ours->name.label == theirs->name.label;
       };
       const auto has_replaced_it = [&](const GateWheel* other) {
         return replaces_it(other) && dotted_numbers(other->name.build) > dotted_numbers(theirs->name.build);
@@ -176,12 +215,16 @@ class Gate {
   bool fills(const GateWheel& wheel, const recipe::Cell& cell) const {
     const pep::WheelName& name = wheel.name;
     if (name.is_sdist() || !may_be_compiled_for(wheel, cell)) return false;
+    // A variant's name has no local version, so only its manifest tells its cell.
+    if (!name.label.empty())
+      return cell.output().matches(name).installs() && wheel.manifest.cell().variant == cell.variant.name;
     // For PyPI, one variant goes out without its local version. Then it must be the only one that is
     // selected.
     const auto installs_it = [&](const recipe::Cell& any) {
       // The cells of a stable ABI share one wheel.
       const bool shares_it = &any != &cell && any.pinned_variant() == cell.pinned_variant();
-      return any.python == cell.python && !shares_it && any.output().matches(name).installs();
+      return any.python == cell.python && !shares_it && !any.is_slimmed &&
+             any.output().matches(name).installs();
     };
     return cell.output().matches(name).is_exact() || (name.version.local.empty() && installs_it(cell) &&
                                                       std::ranges::count_if(rules_->cells, installs_it) == 1);
@@ -194,11 +237,13 @@ class Gate {
       const std::string system = audit::system_of(wheel->name, *platforms_);
       for (const pep::Python python : rules_->pythons) {
         const auto serves = [&](const GateWheel* other) {
-          return other->name.version == wheel->name.version && other->name.serves(python) &&
+          return other->name.version == wheel->name.version && other->name.label == wheel->name.label &&
+                 other->name.serves(python) &&
                  contains(Strings{system, "any"}, audit::system_of(other->name, *platforms_));
         };
         if (std::ranges::none_of(all, serves))
-          add_unique(missing, fmt("Python {} for {} on {}", python.text(), wheel->name.version_text, system));
+          add_unique(missing, fmt("Python {} for {}{} on {}", python.text(), wheel->name.version_text,
+                                  wheel->name.label.empty() ? "" : " " + wheel->name.label, system));
       }
     }
     return missing;

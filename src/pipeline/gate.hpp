@@ -21,12 +21,14 @@ struct GateWheel {
   bool fills_cells = true;
   std::string channel;
   Strings requirements;  ///< Not known of a wheel at the destination.
+  bool has_attestation = false;
 };
 
 struct GateRules {
   /// The matrix that the release must fill, by a recipe's cells or by Pythons alone.
   std::vector<recipe::Cell> cells;
   std::vector<pep::Python> pythons;
+  bool has_channels = true;  ///< False for a server that keeps all files together.
   bool allow_partial = false;
   bool allow_stand_in = false;
   bool allow_mixed_sources = false;

@@ -7,6 +7,7 @@
 #include "pep/name.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -63,8 +64,11 @@ class Release {
           are_sdists ? admit_sdist(request_->wheels[i], summary) : admit(request_->wheels[i], summary);
       }
     }
+    add_companions_of_variants();
     result_.uploads = in_order_of_need(std::move(result_.uploads));
-    const Verdict verdict = judge(wheels_, published(), request_->rules, policy_->platforms);
+    GateRules rules = request_->rules;
+    rules.has_channels = has_channels();
+    const Verdict verdict = judge(wheels_, published(), rules, policy_->platforms);
     append(result_.refusals, verdict.refusals);
     result_.notes = verdict.notes;
     if (result_.ok()) compare_with_destination();
@@ -72,6 +76,35 @@ class Release {
   }
 
  private:
+  bool has_channels() const { return !destination_->index_url("").empty(); }
+
+  /// Variants are all in one channel, where installers also need the plain wheel and the shared libraries.
+  void add_companions_of_variants() {
+    const std::vector<publish::Upload> given = result_.uploads;
+    for (const publish::Upload& variant : given) {
+      if (variant.name.label.empty()) continue;
+      if (!has_channels())
+        add_unique(result_.refusals,
+                   fmt("{} is a wheel variant, and only a static index keeps the list that installers need",
+                       variant.file_name()));
+      const auto pin =
+          wheel::pinned_libraries(variant.name, pep::Headers(variant.metadata).all("Requires-Dist"));
+      for (publish::Upload other : given) {
+        const bool is_plain_twin = other.name.label.empty() &&
+                                   other.name.project() == variant.name.project() &&
+                                   other.name.version == variant.name.version;
+        other.channel = variant.channel;
+        const auto is_the_same = [&](const publish::Upload& it) {
+          return it.channel == other.channel && it.file_name() == other.file_name();
+        };
+        if ((is_plain_twin ||
+             (pin && wheel::holds_libraries_of(variant.name, *pin, other.name, policy_->platforms))) &&
+            std::ranges::none_of(result_.uploads, is_the_same))
+          result_.uploads.push_back(std::move(other));
+      }
+    }
+  }
+
   void audit() {
     audit::Request request = {.inputs = mapped(request_->wheels, &ReleaseRequest::Wheel::audit),
                               .with = request_->with,
@@ -83,6 +116,10 @@ class Release {
       if (!destination_->rules().empty()) input.options.index = destination_->rules();
       input.options.pythons.clear();  // The wheels at the destination count too, which the audit cannot know.
       if (pep::is_sdist_file(input.wheel.native())) continue;
+      // The audit finds a wheel's shared libraries by itself.
+      if (const auto name = pep::WheelName::try_parse(input.wheel.filename().native());
+          name && name->is_of_shared_libraries())
+        continue;
       wheels.push_back(input.wheel);
       add_unique(projects, pep::canonical_name(split_once(input.wheel.filename().native(), "-").first));
     }
@@ -95,13 +132,20 @@ class Release {
     const fs::path& path = wheel.audit.wheel;
     const store::Manifest manifest = store::read_manifest(path);
     const auto file = std::make_shared<const sys::File>(sys::File::open(path));
+    const std::string own_channel =
+        summary.name->label.empty()
+            ? manifest.cell().channel.value_or(channel_by_version(summary.name->version))
+            : "";
+    if (!summary.name->label.empty() && !summary.variant)
+      result_.refusals.push_back(
+          fmt("{} has no sound variant.json, so the index cannot list it", summary.file));
     publish::Upload upload = {.file = file,
                               .name = *summary.name,
                               .sha256 = summary.sha256,
                               .metadata = summary.metadata,
                               .manifest = manifest.original_text(),
-                              .channel = wheel.channel.value_or(manifest.cell().channel.value_or(
-                                  channel_by_version(summary.name->version)))};
+                              .variant = summary.variant,
+                              .channel = wheel.channel.value_or(own_channel)};
     if (!upload.channel.empty() &&
         (!pep::is_valid_name(upload.channel) || upload.channel.starts_with("index.")))
       fail("'{}' cannot be the name of a channel", upload.channel);
@@ -136,7 +180,7 @@ class Release {
       const auto name = pep::WheelName::try_parse(file);
       if (name && release_of(*name) == release_of(*summary.name)) add_unique(channels, channel);
     };
-    if (!sdist.channel && !destination_->index_url("").empty()) {
+    if (!sdist.channel && has_channels()) {
       for (const GateWheel& wheel : wheels_) add_if_of_release(wheel.file, wheel.channel);
       for (const publish::Listed& file : destination_->list(summary.name->project()))
         add_if_of_release(file.file_name, file.channel);
@@ -153,8 +197,7 @@ class Release {
       return std::ranges::any_of(request_->rules.cells,
                                  [&](const recipe::Cell& cell) { return cell.variant.channel == name; });
     };
-    const bool has_channels = !destination_->index_url("").empty();
-    return !has_channels || std::ranges::any_of(result_.uploads, [&](const publish::Upload& upload) {
+    return !has_channels() || std::ranges::any_of(result_.uploads, [&](const publish::Upload& upload) {
       return upload.channel == channel || (has_cell_in(upload.channel) && has_cell_in(channel));
     });
   }
@@ -167,6 +210,10 @@ class Release {
     for (const GateWheel& wheel : wheels_) {
       projects.insert(wheel.name.project());
       releases.insert(release_of(wheel.name));
+      if (const auto pin = wheel::pinned_libraries(wheel.name, wheel.requirements)) {
+        projects.insert(wheel.name.libraries_project());
+        releases.emplace(wheel.name.libraries_project(), pin->without_local(), pin->nightly_date());
+      }
     }
     for (const std::string& project : projects) {
       for (const publish::Listed& file : destination_->list(project)) {

@@ -99,6 +99,7 @@ class Cluster {
     const std::vector<CellResult> results = reported(task);
     const auto is_there = [](const CellResult& result) {
       return result.ok() && sys::is_file(result.wheel) &&
+             std::ranges::all_of(result.further_wheels, sys::is_file) &&
              store::read_manifest(result.wheel).outdated_by.empty();
     };
     const fs::path inputs = file_of(task, "inputs");

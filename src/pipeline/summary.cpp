@@ -126,10 +126,14 @@ std::string wheels_text(const std::vector<CellResult>& results, const report::St
   std::map<fs::path, Strings> by_folder;
   std::string paths;
   for (const CellResult& result : results) {
-    Strings& names = by_folder[result.wheel.parent_path()];
-    if (!result.ok() || result.wheel.empty() || contains(names, result.wheel.filename().native())) continue;
-    names.push_back(result.wheel.filename());
-    paths += indented(result.wheel.native(), "  ");
+    Paths wheels = {result.wheel};
+    append(wheels, result.further_wheels);
+    for (const fs::path& wheel : wheels) {
+      Strings& names = by_folder[wheel.parent_path()];
+      if (!result.ok() || wheel.empty() || contains(names, wheel.filename().native())) continue;
+      names.push_back(wheel.filename());
+      paths += indented(wheel.native(), "  ");
+    }
   }
   if (paths.empty()) return "";
   if (report::width_of(paths) <= report::line_width) return style.bold("Wheels") + "\n" + paths + "\n";
@@ -142,23 +146,25 @@ std::string wheels_text(const std::vector<CellResult>& results, const report::St
 Value cell_json(const CellResult& result) {
   Value stage_seconds = Value::table({});
   for (const auto& [stage, seconds] : result.stage_seconds) stage_seconds.set(stage, in_tenths(seconds));
-  return Value::table({{"id", result.id},
-                       {"ok", result.ok()},
-                       {"status", status_name(result)},
-                       {"stage", result.stage},
-                       {"error", Value::or_null(result.error)},
-                       {"cause", Value::or_null(std::string(wheelsmith::name_of(result.cause)))},
-                       {"retry_can_help", can_retry_help(result.cause)},
-                       {"wheel", Value::or_null(result.wheel)},
-                       {"log", Value::or_null(result.log)},
-                       {"tree", Value::or_null(result.tree)},
-                       {"tests", Value::or_null(result.tests)},
-                       {"warnings", result.warnings},
-                       {"tools", mapped(result.tools, &toolchain::Tool::json)},
-                       {"seconds", in_tenths(result.seconds)},
-                       {"stage_seconds", stage_seconds},
-                       {"compile_cache", Value::table({{"hits", result.cache_use.hits},
-                                                       {"misses", result.cache_use.misses}})}});
+  return Value::table(
+      {{"id", result.id},
+       {"ok", result.ok()},
+       {"status", status_name(result)},
+       {"stage", result.stage},
+       {"error", Value::or_null(result.error)},
+       {"cause", Value::or_null(std::string(wheelsmith::name_of(result.cause)))},
+       {"retry_can_help", can_retry_help(result.cause)},
+       {"wheel", Value::or_null(result.wheel)},
+       {"further_wheels", Strings(result.further_wheels.begin(), result.further_wheels.end())},
+       {"log", Value::or_null(result.log)},
+       {"tree", Value::or_null(result.tree)},
+       {"tests", Value::or_null(result.tests)},
+       {"warnings", result.warnings},
+       {"tools", mapped(result.tools, &toolchain::Tool::json)},
+       {"seconds", in_tenths(result.seconds)},
+       {"stage_seconds", stage_seconds},
+       {"compile_cache",
+        Value::table({{"hits", result.cache_use.hits}, {"misses", result.cache_use.misses}})}});
 }
 
 CellResult cell_result_from(const Value& json) {
@@ -185,6 +191,7 @@ CellResult cell_result_from(const Value& json) {
                        .seconds = json["seconds"].real(),
                        .cache_use = {.hits = json["compile_cache"]["hits"].integer(),
                                      .misses = json["compile_cache"]["misses"].integer()}};
+  append(result.further_wheels, json["further_wheels"].texts());
   for (const auto& [stage, seconds] : json["stage_seconds"].fields())
     result.stage_seconds[stage] = seconds.real();
   return result;

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "pipeline/audit_environments.hpp"
 #include "pipeline/named_files.hpp"
+#include "recipe/slimmed.hpp"
 #include "repair/repair.hpp"
 #include "report/audit_report.hpp"
 #include "report/plan_report.hpp"
@@ -40,7 +41,7 @@ repair::Request repair_request(const CellSetup& setup, const BuiltWheel& raw,
                                std::optional<std::int64_t> timestamp) {
   const recipe::Cell& cell = setup.cell;
   repair::Request request = {{cell.repair}};
-  request.wheel = raw.file;
+  request.wheel = raw.main().file;
   request.start_paths_from(raw.tree);
   request.targets = cell.variant.targets;
   request.toolkit = cell.variant.toolkit;
@@ -79,13 +80,29 @@ Value run_repair(const repair::Request& request, const CellSetup& setup,
     watched.emplace_back(library.source.native());
   }
   for (const fs::path& file : repaired.copied) watched.emplace_back(file.native());
-  return Value::table({{"wheel", repaired.wheel.native()},
-                       {"sha256", sys::sha256_of_file(repaired.wheel)},
+  Strings warnings;
+  const std::vector<OutputFile> outputs =
+      make_outputs(repaired.wheel, setup.cell, request, provisioner, warnings);
+  for (const OutputFile& further : std::span(outputs).subspan(1)) watched.emplace_back(further.file.native());
+  return Value::table({{"wheel", outputs.front().file.native()},
+                       {"sha256", outputs.front().sha256},
+                       {"outputs", mapped(outputs, &OutputFile::json)},
+                       {"warnings", warnings},
                        {"bundled", bundled},
                        {"depends_on", watched}});
 }
 
 }  // namespace
+
+std::string BuiltWheel::fingerprint() const {
+  return outputs.size() == 1 ? main().sha256 : sys::fingerprint(mapped(outputs, &OutputFile::sha256));
+}
+
+recipe::Cell cell_for(const OutputFile& output, const recipe::Cell& cell, const policy::Gpus& gpus) {
+  return output.slimmed_for.empty()
+             ? cell
+             : recipe::slimmed_cell(cell, gpus.parse_archs({output.slimmed_for}).front());
+}
 
 WheelBuilder::WheelBuilder(const CellSetup& setup, const Shared& shared, StageRunner& stages, unsigned jobs)
     : setup_(&setup),
@@ -145,8 +162,7 @@ BuiltWheel WheelBuilder::compile(const compile::WhenReady& when_ready) {
   // With --from, the compile may be of other sources than the recipe now gives.
   if (stages_->journal().is_current(Stage::Compile, compile_inputs_))
     made_from.set("source_rules", setup_->cell.source_rules);
-  return {.file = entry["wheel"].text(),
-          .sha256 = entry["sha256"].text(),
+  return {.outputs = {{.file = entry["wheel"].text(), .sha256 = entry["sha256"].text()}},
           .tree = compile_request().tree,
           .record = {.cell = report::cell_json(setup_->cell),
                      .recipe = setup_->cell.resolved,
@@ -160,21 +176,33 @@ Value WheelBuilder::run_audit(const BuiltWheel& wheel) {
     return built_and_tested_with(subject, *setup_, wheel.record.made_from["build_packages"].texts(),
                                  shared_->provisioner, stages_->log());
   };
-  const audit::Result result = audit::audit(
-      {.inputs = {{.wheel = wheel.file,
-                   .options = audit::Options::for_cell(setup_->cell, shared_->provisioner.policy())}},
-       .with = setup_->base.files,
-       .resolve = resolve,
-       .jobs = jobs_,
-       .known = &shared_->known_members},
-      shared_->provisioner.policy());
+  const policy::Policy& policy = shared_->provisioner.policy();
+  Paths with = setup_->base.files;
+  for (const OutputFile& output : wheel.outputs) {
+    if (output.holds_libraries) with.push_back(output.file);
+  }
+  const auto input_for = [&](const OutputFile& output) {
+    audit::Input input = {
+        .wheel = output.file,
+        .options = audit::Options::for_cell(cell_for(output, setup_->cell, policy.gpus), policy)};
+    // Only the cell's own wheel can be meant for an index such as PyPI.
+    if (!output.slimmed_for.empty() || !pep::WheelName::parse(output.file.filename().native()).label.empty())
+      input.options.index.clear();
+    return input;
+  };
+  const audit::Result result = audit::audit({.inputs = mapped(wheel.outputs, input_for),
+                                             .with = with,
+                                             .resolve = resolve,
+                                             .jobs = jobs_,
+                                             .known = &shared_->known_members},
+                                            policy);
   const std::string text = report::audit_text(result, {});
   stages_->log().append(text);
   if (!result.ok()) fail<Rejected>("{}", trim(text));
   Strings warnings;
   for (const audit::Finding& finding : result.findings) {
     if (finding.severity == audit::Severity::Warning)
-      warnings.push_back(fmt("{}: {}: {}", finding.check, finding.path, finding.message));
+      add_unique(warnings, fmt("{}: {}: {}", finding.check, finding.path, finding.message));
   }
   for (const auto& [finding, reason] : result.waived)
     add_unique(warnings, fmt("{} is waived: {}", finding.check, reason));
@@ -192,21 +220,31 @@ BuiltWheel WheelBuilder::repair_and_audit(BuiltWheel wheel) {
   request.jobs = jobs_;
   request.known = &shared_->known_members;
   request.libraries = &shared_->libraries;
-  Strings parts = {cell.settings_text({"repair"}), join(request.library_paths, ":"),
-                   cell.variant.local_version,     request.version,
-                   to_json(request.timestamp),     request.toolkit,
-                   request.rocm_release,           targets};
+  Strings parts = {cell.settings_text({"repair", "output"}),
+                   join(request.library_paths, ":"),
+                   cell.variant.local_version,
+                   request.version,
+                   to_json(request.timestamp),
+                   request.toolkit,
+                   request.rocm_release,
+                   targets};
   // The journal watches what was copied, but not what has since been added to a folder.
   for (const recipe::ExtraData& data : request.data) append(parts, sys::files_under(data.from));
-  const Value repaired = stages_->run(Stage::Repair, stages_->own_inputs(*setup_, wheel.sha256, parts), [&] {
-    return run_repair(request, *setup_, shared_->provisioner, stages_->log());
-  });
-  wheel.file = repaired["wheel"].text();
-  wheel.sha256 = repaired["sha256"].text();
+  const Value repaired =
+      stages_->run(Stage::Repair, stages_->own_inputs(*setup_, wheel.fingerprint(), parts),
+                   [&] { return run_repair(request, *setup_, shared_->provisioner, stages_->log()); });
+  wheel.outputs = mapped(repaired["outputs"].items(), OutputFile::from_json);
+  // An earlier release's journal names only the one wheel.
+  if (wheel.outputs.empty())
+    wheel.outputs = {{.file = repaired["wheel"].text(), .sha256 = repaired["sha256"].text()}};
+  if (wheel.outputs.size() > 1) {
+    for (const OutputFile& output : wheel.outputs)
+      shared_->claim(output.file.filename(), output.sha256, cell);
+  }
   wheel.record.bundled = repaired["bundled"];
   if (shared_->request.until < Stage::Audit) return wheel;
   const StageRunner::Inputs inputs =
-      stages_->own_inputs(*setup_, wheel.sha256,
+      stages_->own_inputs(*setup_, wheel.fingerprint(),
                           {cell.settings_text({"audit", "repair"}), targets, cell.indexes.fingerprint(),
                            join(mapped(cell.against, &recipe::Against::test_pin), " ")});
   wheel.record.audit = stages_->run(Stage::Audit, inputs, [&] { return run_audit(wheel); })["result"];

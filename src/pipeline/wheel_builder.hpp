@@ -1,17 +1,24 @@
 #pragma once
 
+#include "pipeline/further_outputs.hpp"
 #include "pipeline/stage_runner.hpp"
 #include "store/manifest.hpp"
 
 namespace wheelsmith::pipeline {
 
-/// The file that one compile gave, as far as it has come. Any number of cells may test it.
+/// What one compile gave, as far as it has come. Any number of cells may test it.
 struct BuiltWheel {
-  fs::path file;  ///< In the cache.
-  std::string sha256;
+  std::vector<OutputFile> outputs;  ///< In the cache. The cell's own wheel comes first.
   fs::path tree;
   store::Manifest::BuildRecord record;
+
+  const OutputFile& main() const { return outputs.front(); }
+  /// Changes whenever one of the files does.
+  std::string fingerprint() const;
 };
+
+/// The cell as it is for one of its outputs, which for a slimmed one has other targets and another version.
+recipe::Cell cell_for(const OutputFile& output, const recipe::Cell& cell, const policy::Gpus& gpus);
 
 /// The stages that make a wheel. Each throws Rejected if the project fails it.
 class WheelBuilder {

@@ -36,7 +36,7 @@ unsigned sm_number(const std::string& name, const Value& where) {
 
 Gpus::Gpus(const Value& document) {
   document.allow_only({"amd", "nvidia"});
-  document["amd"].allow_only({"targets", "families", "generic", "legacy_wheels"});
+  document["amd"].allow_only({"targets", "families", "generic", "legacy_wheels", "data_files"});
   document["nvidia"].allow_only({"targets", "machines", "jetson", "renamed"});
   for (const auto& [name, number] : document["amd"]["targets"].fields())
     amd_targets_[name] = number.integer();
@@ -45,6 +45,7 @@ Gpus::Gpus(const Value& document) {
   for (const auto& [name, members] : document["amd"]["generic"].fields())
     amd_generic_[name] = members.texts();
   amd_legacy_wheels_ = document["amd"]["legacy_wheels"].texts();
+  amd_data_files_ = document["amd"]["data_files"].texts();
   nvidia_targets_ = document["nvidia"]["targets"].texts();
   for (const auto& [name, toolkit] : document["nvidia"]["jetson"].fields())
     jetson_targets_[sm_number(name, toolkit)] = dotted_numbers(toolkit.text());
@@ -130,6 +131,15 @@ std::vector<Arch> Gpus::parse_archs(const Strings& values) const {
   return mapped(split_commas(values), [&](const std::string& value) { return parse_arch(value); });
 }
 
+std::vector<Arch> Gpus::parse_archs_with_targets(const Strings& values) const {
+  std::vector<Arch> archs;
+  for (const Arch& arch : parse_archs(values)) {
+    if (arch.targets.empty()) fail("'{}' is no GPU; name targets such as sm_90 or gfx950", arch.label);
+    if (!find_by(archs, &Arch::label, arch.label)) archs.push_back(arch);
+  }
+  return archs;
+}
+
 bool Gpus::amd_code_runs_on(const gpu::Target& code, const gpu::Target& target) const {
   const auto generic = amd_generic_.find(code.name);
   if (generic == amd_generic_.end() ? code.name != target.name : !matches_any(generic->second, target.name))
@@ -163,6 +173,44 @@ bool Gpus::runs_on(const gpu::Image& image, const gpu::Target& target, std::stri
   if (image.target.family != target.family) return false;
   return target.family == Family::Cuda ? nvidia_code_runs_on(image, target, toolkit)
                                        : amd_code_runs_on(image.target, target);
+}
+
+bool Gpus::may_be_chosen(const gpu::Image& image, const std::vector<gpu::Image>& all,
+                         const gpu::Target& gpu) const {
+  if (image.target.family != gpu.family) return false;
+  const auto any_that_runs = [&](const auto& is_wanted) {
+    return std::ranges::any_of(
+        all, [&](const gpu::Image& other) { return is_wanted(other) && runs_on(other, gpu); });
+  };
+  if (gpu.family == Family::Rocm) {
+    // Code for one setting of a feature leaves the other setting to generic code.
+    return runs_on(image, gpu) &&
+           (image.target.name == gpu.name || !any_that_runs([&](const gpu::Image& other) {
+              return other.target.name == gpu.name && other.target.features.empty();
+            }));
+  }
+  const unsigned sm = image.target.sm();
+  // Whether a driver takes another minor's code on a Jetson, or a Jetson's elsewhere, is not settled.
+  const bool may_run =
+      runs_on(image, gpu) || (image.target.suffix() != "a" && sm / 10 == gpu.sm() / 10 && sm <= gpu.sm());
+  return may_run && !any_that_runs([&](const gpu::Image& other) {
+           return other.is_ptx == image.is_ptx ? other.target.sm() > sm : image.is_ptx && !gpu.with_ptx;
+         });
+}
+
+std::vector<gpu::Image> Gpus::images_for(const std::vector<gpu::Image>& images,
+                                         const gpu::Targets& gpus) const {
+  std::vector<gpu::Image> distinct;
+  for (const gpu::Image& image : images) add_unique(distinct, image);
+  std::vector<gpu::Image> kept = images;
+  std::erase_if(kept, [&](const gpu::Image& image) {
+    return std::ranges::none_of(gpus, [&](gpu::Target gpu) {
+      // sm_90a names a kind of code. The GPU that runs it runs sm_90's too.
+      if (gpu.family == Family::Cuda) gpu.name = fmt("sm_{}", gpu.sm());
+      return may_be_chosen(image, distinct, gpu);
+    });
+  });
+  return kept;
 }
 
 std::optional<gpu::Image> Gpus::loose_image(const elf::Layout& file) const {

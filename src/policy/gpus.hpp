@@ -24,6 +24,8 @@ class Gpus {
 
   /// Each value may be a comma-separated list. Throws an Error that suggests the nearest name.
   std::vector<Arch> parse_archs(const Strings& values) const;
+  /// The same without repeats, and it refuses a kind such as cpu.
+  std::vector<Arch> parse_archs_with_targets(const Strings& values) const;
   /// Targets and AMD families, of one vendor. Throws likewise.
   gpu::Targets parse_targets(const Strings& names) const;
 
@@ -32,6 +34,14 @@ class Gpus {
 
   /// `toolkit` is the one that compiled the image, such as "13.2". Without it, the rules of the oldest apply.
   bool runs_on(const gpu::Image& image, const gpu::Target& target, std::string_view toolkit = {}) const;
+  /// The images, in their order, that a driver could choose from a container for any of these GPUs, and the
+  /// PTX of those that ask for it. It errs towards keeping.
+  std::vector<gpu::Image> images_for(const std::vector<gpu::Image>& images, const gpu::Targets& gpus) const;
+  /// The NVIDIA GPUs that are known, without suffixes.
+  gpu::Targets nvidia_gpus() const { return parse_targets(nvidia_targets_); }
+  bool is_jetson(const gpu::Target& target) const { return jetson_targets_.contains(target.sm()); }
+  /// Globs of the files that are read only for the AMD target in their path, whatever library reads them.
+  const Strings& amd_data_files() const { return amd_data_files_; }
   /// The AMD targets in a file's name, where a count of compute units may follow one, as in "gfx90a68.db".
   Strings amd_targets_named_by(std::string_view file) const;
   /// The family or target whose wheel, in AMD's layout before ROCm 7.13, has all the targets; or empty.
@@ -46,12 +56,15 @@ class Gpus {
   Arch parse_arch(std::string_view value) const;
   bool nvidia_code_runs_on(const gpu::Image& image, const gpu::Target& target,
                            std::string_view toolkit) const;
+  bool may_be_chosen(const gpu::Image& image, const std::vector<gpu::Image>& all,
+                     const gpu::Target& gpu) const;
   bool amd_code_runs_on(const gpu::Target& code, const gpu::Target& target) const;
 
   std::map<std::string, std::int64_t> amd_targets_;  ///< With each one's number in ELF headers.
   std::map<std::string, Strings> amd_families_;
   std::map<std::string, Strings> amd_generic_;
   Strings amd_legacy_wheels_;
+  Strings amd_data_files_;
   Strings nvidia_targets_;
   /// Each with the toolkit from which other GPUs' code serves it, or with nothing.
   std::map<unsigned, std::vector<std::uint64_t>> jetson_targets_;

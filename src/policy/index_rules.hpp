@@ -16,7 +16,10 @@ struct IndexRules {
   std::uint64_t expansion_counts_from = 0;
   std::uint64_t longest_summary = 0;
   std::uint64_t longest_url_label = 0;
+  /// For how many days after its first file a release takes more.
+  std::uint64_t open_days = 0;
   bool takes_local_versions = false;
+  bool takes_variants = false;
   bool takes_url_requirements = false;
   bool takes_any_classifier = false;
   Strings metadata_versions;  ///< Empty for any.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/progress.hpp"
-#include "pep/wheel_name.hpp"
+#include "pep/variant_file.hpp"
 #include "sys/file.hpp"
 
 namespace wheelsmith::publish {
@@ -17,8 +17,9 @@ struct Upload {
   pep::WheelName name;
   std::string sha256;
   std::string metadata;
-  std::string manifest;  ///< Empty if it has none.
-  std::string channel;   ///< Empty for the top of the index.
+  std::string manifest;                             ///< Empty if it has none.
+  std::shared_ptr<const pep::VariantFile> variant;  ///< Null for a plain wheel.
+  std::string channel;                              ///< Empty for the top of the index.
 
   std::string file_name() const { return file->path().filename(); }
 };

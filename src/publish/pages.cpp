@@ -15,10 +15,14 @@ namespace wheelsmith::publish {
 namespace {
 
 constexpr int index_schema = 1;
+/// A wheel's entry keeps its variant.json under this key, so that the page alone says what the list of
+/// variants holds.
+constexpr std::string_view variant_key = "_variant";
 
 std::string link_to_file(const Value& file) {
-  std::string link = fmt("<a href=\"{}#sha256={}\"", markup_escaped(file["url"].text()),
-                         markup_escaped(file["hashes"]["sha256"].text()));
+  const std::string sha256 = file["hashes"]["sha256"].text();
+  std::string link =
+      fmt("<a href=\"{}\"", markup_escaped(file["url"].text() + (sha256.empty() ? "" : "#sha256=" + sha256)));
   if (!file["requires-python"].is_null())
     link += fmt(" data-requires-python=\"{}\"", markup_escaped(file["requires-python"].text()));
   // The first is PEP 714's name, and the second the one that older installers know.
@@ -58,7 +62,29 @@ Value file_entry(const Upload& upload, std::int64_t time) {
   if (upload.name.is_sdist()) entry.erase("core-metadata");
   if (const auto python = pep::Headers(upload.metadata).first("Requires-Python"))
     entry.set("requires-python", *python);
+  if (upload.variant) entry.set(variant_key, upload.variant->json());
   return entry;
+}
+
+Value::List distributions_in(const Value& page) {
+  Value::List files = page["files"].items();
+  std::erase_if(files, [](const Value& file) { return pep::is_variants_file(file["filename"].text()); });
+  return files;
+}
+
+std::map<std::string, pep::VariantFile> variants_of(const Value::List& distributions) {
+  std::map<std::string, pep::VariantFile> lists;
+  for (const Value& file : distributions) {
+    if (file[variant_key].is_null()) continue;
+    const std::string name = file["filename"].text();
+    const pep::VariantFile own = pep::VariantFile::read(file[variant_key]);
+    try {
+      lists.try_emplace(pep::variants_file_for(pep::WheelName::parse(name)), own).first->second.merge(own);
+    } catch (const Rejected& error) {
+      fail<Rejected>("{} cannot be listed with the other variants of its version: {}", name, error.what());
+    }
+  }
+  return lists;
 }
 
 Value with_files(Value page, const std::string& project, Value::List files) {
@@ -69,6 +95,13 @@ Value with_files(Value page, const std::string& project, Value::List files) {
   std::ranges::sort(files, {}, order);
   Strings versions = mapped(files, [&](const Value& file) { return order(file).first.text(); });
   versions.erase(std::ranges::unique(versions).begin(), versions.end());
+  // Such a list changes with its version's wheels, so it is listed without a hash.
+  for (const auto& [name, list] : variants_of(files)) {
+    files.push_back(Value::table({{"filename", name},
+                                  {"url", sys::percent_encoded(name)},
+                                  {"hashes", Value::table({})},
+                                  {"size", to_json(list.json()).size()}}));
+  }
   page.set("name", project);
   page.set("versions", versions);
   page.set("files", std::move(files));

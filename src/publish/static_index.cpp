@@ -30,7 +30,7 @@ std::string folder_for(const Upload& upload) { return folder_for(upload.channel,
 std::string identity_of(const pep::WheelName& name) {
   pep::Version version = name.version;
   while (version.release.size() > 1 && version.release.back() == 0) version.release.pop_back();
-  return fmt("{} {} {}", version.text(), name.build, join(name.tags(), " "));
+  return fmt("{} {} {} {}", version.text(), name.build, join(name.tags(), " "), name.label);
 }
 
 /// The key of a page that names the files which it no longer lists, until they are gone.
@@ -82,8 +82,7 @@ Strings StaticIndex::projects() {
 std::vector<Listed> StaticIndex::list(const std::string& project) {
   std::vector<Listed> files;
   for (const std::string& channel : channels()) {
-    const Value its = page(folder_for(channel, project));
-    for (const Value& file : its["files"].items()) {
+    for (const Value& file : distributions_in(page(folder_for(channel, project)))) {
       const std::string name = file["filename"].text();
       if (name.contains('/')) file.refuse("a file's name has a slash");
       files.push_back({.file_name = name,
@@ -101,25 +100,33 @@ std::string StaticIndex::manifest_of(const Listed& file) {
       .content;
 }
 
-const StaticIndex::Listing& StaticIndex::listing_for(const Upload& upload) {
+StaticIndex::Listing& StaticIndex::listing_for(const Upload& upload) {
   if (const auto known = listings_.find(folder_for(upload)); known != listings_.end()) return known->second;
   const Value top = page("");
   if (const std::string name = upload.channel.empty() ? upload.name.project() : upload.channel;
       contains(names_in(top, upload.channel.empty() ? "_channels" : "projects"), name))
     fail("{} cannot have both a project and a channel called {}", this->name(), name);
   page(folder_for(upload.channel));
-  const Value its = page(folder_for(upload));
   Listing listing;
-  for (const Value& file : its["files"].items()) {
+  for (const Value& file : distributions_in(page(folder_for(upload)))) {
     const std::string name = file["filename"].text();
     listing.hashes[name] = file["hashes"]["sha256"].text();
-    listing.names[identity_of(pep::WheelName::parse_distribution(name))] = name;
+    const pep::WheelName parsed = pep::WheelName::parse_distribution(name);
+    listing.names[identity_of(parsed)] = name;
+    if (!parsed.label.empty()) listing.variants.push_back(file);
   }
   return listings_[folder_for(upload)] = std::move(listing);
 }
 
 StaticIndex::Presence StaticIndex::presence_of(const Upload& upload) {
-  const Listing& listing = listing_for(upload);
+  Listing& listing = listing_for(upload);
+  if (upload.variant) {
+    // It stays in the listing, so that the wheels of one command are held to each other too.
+    Value::List variants = listing.variants;
+    variants.push_back(file_entry(upload, 0));
+    variants_of(variants);
+    listing.variants = std::move(variants);
+  }
   if (const auto twin = listing.names.find(identity_of(upload.name));
       twin != listing.names.end() && twin->second != upload.file_name())
     fail<Rejected>("{} has {}, which installers cannot tell from {}", name(), twin->second,
@@ -144,14 +151,39 @@ void StaticIndex::overwrite(const std::string& key, const std::string& content) 
   });
 }
 
+/// Before a page links to a list of variants, the list must be there.
+void StaticIndex::announce_variants(const std::string& folder, const Value& page) {
+  for (const auto& [name, list] : variants_of(distributions_in(page))) {
+    if (!storage_->read(folder + name)) storage_->replace(folder + name, "", to_json(list.json()));
+  }
+}
+
+/// Like the HTML, a list is read before the page that it is made from, so only a later one can replace it.
+void StaticIndex::settle_variants(const std::string& folder, const Value& edited_page) {
+  for (const auto& [name, wanted] : variants_of(distributions_in(edited_page))) {
+    const std::string key = folder + name;
+    until_it_holds(storage_->address(key), [&, &file = name] {
+      const auto old = storage_->read(key);
+      const auto lists = variants_of(distributions_in(page(folder)));
+      if (!lists.contains(file)) return true;
+      const std::string text = to_json(lists.at(file).json());
+      return (old && old->content == text) || storage_->replace(key, old ? old->revision : "", text);
+    });
+  }
+}
+
 void StaticIndex::edit_page(const std::string& folder, const std::function<Value(Value)>& edit) {
   storage_->remove_leftovers(folder);
   const std::string key = folder + "index.json";
+  Value edited;
   until_it_holds(storage_->address(key), [&] {
     const auto old = storage_->read(key);
-    const std::string text = to_json(edit(page_in(old, storage_->address(key))));
+    edited = edit(page_in(old, storage_->address(key)));
+    announce_variants(folder, edited);
+    const std::string text = to_json(edited);
     return (old && old->content == text) || storage_->replace(key, old ? old->revision : "", text);
   });
+  settle_variants(folder, edited);
   // The HTML is read first, so that it can only ever be replaced by that of a later record.
   until_it_holds(storage_->address(key), [&] {
     const auto old = storage_->read(folder + "index.html");
@@ -172,7 +204,7 @@ void StaticIndex::store(const Upload& upload) {
 void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::string& folder) {
   const Upload& any = *find_by(uploads, [](const Upload& upload) { return folder_for(upload); }, folder);
   edit_page(folder, [&](const Value& page) {
-    Value::List files = page["files"].items();
+    Value::List files = distributions_in(page);
     std::map<std::string, std::string> hashes;
     for (const Value& file : files) hashes[file["filename"].text()] = file["hashes"]["sha256"].text();
     for (const Upload& upload : uploads) {
@@ -240,10 +272,13 @@ void StaticIndex::edit_files(const std::vector<Listed>& files,
     edit_page(folder, [&, &names = listed](const Value& page) {
       Value::List kept;
       Strings removing = page[removing_key].texts();
-      for (const Value& entry : page["files"].items()) {
+      for (const Value& entry : distributions_in(page)) {
         const std::string name = entry["filename"].text();
         const auto edited = names.contains(name) ? edit(entry) : std::optional(entry);
         edited ? kept.push_back(*edited) : removing.push_back(name);
+      }
+      for (const auto& [name, list] : variants_of(distributions_in(page))) {
+        if (!variants_of(kept).contains(name)) removing.push_back(name);
       }
       Value result = with_files(page, page["name"].text(), kept);
       if (!removing.empty()) result.set(removing_key, removing);
@@ -270,7 +305,7 @@ void StaticIndex::finish_removal(const std::string& folder) {
   std::set<std::string> listed;
   for (const Value& file : record["files"].items()) listed.insert(file["filename"].text());
   for (const std::string& name : removing) {
-    if (name.contains('/') || !pep::is_distribution_file(name))
+    if (name.contains('/') || (!pep::is_distribution_file(name) && !pep::is_variants_file(name)))
       record[removing_key].refuse("this is not the name of a wheel or a source distribution");
     for (const std::string_view suffix :
          {std::string_view(), std::string_view(".metadata"), manifest_suffix}) {

@@ -40,16 +40,19 @@ class StaticIndex : public Destination {
   struct Listing {
     std::map<std::string, std::string> hashes;  ///< By file name.
     std::map<std::string, std::string> names;   ///< By what installers go by.
+    Value::List variants;                       ///< The entries of the wheel variants.
   };
   enum class Presence : std::uint8_t { Absent, Stored, Abandoned };
 
-  const Listing& listing_for(const Upload& upload);
+  Listing& listing_for(const Upload& upload);
   Presence presence_of(const Upload& upload);
   void add_to_pages(const std::vector<Upload>& uploads, const std::string& folder);
   void finish_removal(const std::string& folder);
   Value page(const std::string& folder);
   Strings channels();
   void edit_page(const std::string& folder, const std::function<Value(Value)>& edit);
+  void announce_variants(const std::string& folder, const Value& page);
+  void settle_variants(const std::string& folder, const Value& edited_page);
   void edit_files(const std::vector<Listed>& files, const std::function<std::optional<Value>(Value)>& edit);
   void overwrite(const std::string& key, const std::string& content);
   void store(const Upload& upload);

@@ -139,6 +139,16 @@ Strings read_sbatch_options(const Value& resources) {
   return options;
 }
 
+OutputSettings read_outputs(const Value& table, const policy::Gpus& gpus) {
+  try {
+    return {.slim = gpus.parse_archs_with_targets(table["slim"].texts()),
+            .split = table["split"].flag(),
+            .variants = table["variants"].flag()};
+  } catch (const Error& error) {
+    table["slim"].refuse(error.what());
+  }
+}
+
 Value::List checks_named_in(const Value& audit) {
   Value::List checks = mapped(audit["waiver"].items(), [](const Value& waiver) { return waiver["check"]; });
   append(checks, Value::List{audit["select"], audit["ignore"]});
@@ -168,7 +178,8 @@ TestDemands TestDemands::read(const Value& recipe) {
   const Value& test = recipe["test"];
   return {.needs_pass = recipe["publish"]["require_tests"].flag(),
           .needs_suite = !test["suite"].is_null() || !test["packages"].is_null() || !test["driver"].is_null(),
-          .needs_gpu = test["require_gpu"].flag()};
+          .needs_gpu = test["require_gpu"].flag(),
+          .needs_attestation = recipe["publish"]["require_attestations"].flag()};
 }
 
 void Cell::read_settings(const policy::Policy& policy) {
@@ -193,6 +204,7 @@ void Cell::read_settings(const policy::Policy& policy) {
   repair = RepairSettings::read(resolved["repair"], policy.vendors);
   platform = read_platform(resolved["repair"]["platform"], variant.machine, policy.platforms);
   repair.platform += "_" + variant.machine;
+  outputs = read_outputs(resolved["output"], policy.gpus);
   audit = AuditSettings::read(resolved["audit"]);
   test = TestSettings::read(resolved["test"]);
   demands = TestDemands::read(resolved);

@@ -89,11 +89,19 @@ struct BuildSettings {
   Strings recipe_references;
 };
 
-/// What the release gate demands of a wheel's test results.
+/// The further wheels that a build makes from its repaired one.
+struct OutputSettings {
+  std::vector<policy::Arch> slim;  ///< For any vendor; see `slimmed_cells`.
+  bool split = false;
+  bool variants = false;
+};
+
+/// What the release gate demands of a wheel's test results and attestations.
 struct TestDemands {
   bool needs_pass = false;
   bool needs_suite = false;
   bool needs_gpu = false;
+  bool needs_attestation = false;
 
   /// From a resolved recipe, which may be a manifest's.
   static TestDemands read(const Value& recipe);
@@ -170,11 +178,14 @@ struct Cell {
 
   BuildSettings build;
   RepairSettings repair;
+  OutputSettings outputs;
   AuditSettings audit;
   TestSettings test;
   TestDemands demands;
   Strings sbatch_options;
   bool is_optional = false;
+  /// Whether it stands for a wheel that is slimmed from another cell's, and not compiled.
+  bool is_slimmed = false;
   /// source.version_file and project.version_file, with their lines; null if not set.
   Value source_version_file;
   Value project_version_file;

@@ -10,6 +10,7 @@
 #include "policy/pythons.hpp"
 #include "recipe/merge.hpp"
 #include "recipe/schema.hpp"
+#include "recipe/slimmed.hpp"
 #include "recipe/slots.hpp"
 #include "recipe/variables.hpp"
 #include "sys/hash.hpp"
@@ -163,6 +164,9 @@ void refuse_clashes(const std::vector<Cell>& cells) {
   for (const Cell& cell : cells) {
     const auto [other, is_new] = writers.emplace(
         Strings{cell.variant.local_version, cell.python.abi_tag(), cell.variant.machine}, &cell);
+    if (!is_new && cell.is_slimmed && !other->second->is_slimmed)
+      fail("output.slim would write the same file name as the cell {}; leave one of them out",
+           other->second->id);
     if (!is_new && other->second->pinned_variant() != cell.pinned_variant()) {
       fail(
           "the cells {} and {} would write the same file name; give their variants different local_version "
@@ -199,7 +203,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
     fail("{}: the selection leaves no cell to build{}{}", recipe.file, reasons.empty() ? "" : ": ",
          join(reasons, "; "));
   }
-  refuse_clashes(cells);
+  refuse_clashes(with_slimmed_cells(cells, policy.gpus));
   return cells;
 }
 

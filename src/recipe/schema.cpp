@@ -32,6 +32,7 @@ constexpr auto keys = std::to_array<Key>({
     {"settings", "build", Type::Table},
     {"settings", "rocm", Type::Table},
     {"settings", "repair", Type::Table},
+    {"settings", "output", Type::Table},
     {"settings", "audit", Type::Table},
     {"settings", "test", Type::Table},
     {"settings", "nightly", Type::Table},
@@ -66,6 +67,7 @@ constexpr auto keys = std::to_array<Key>({
     {"nightly", "local_version", Type::Text},
     {"nightly", "follow_source", Type::Flag},
     {"publish", "require_tests", Type::Flag},
+    {"publish", "require_attestations", Type::Flag},
     {"slurm", "partition", Type::Text},
     {"slurm", "account", Type::Text},
     {"slurm", "time", Type::Text},
@@ -146,6 +148,10 @@ constexpr auto keys = std::to_array<Key>({
     {"repair.data", "into", Type::InnerPath},
     {"repair.data", "by_target", Type::Flag},
     {"repair.data", "when", Type::Condition},
+
+    {"output", "slim", Type::Selection},
+    {"output", "split", Type::Flag},
+    {"output", "variants", Type::Flag},
 
     {"audit", "external", Type::Texts},
     {"audit", "select", Type::Texts},

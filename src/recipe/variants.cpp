@@ -19,16 +19,6 @@ std::string normal_local(std::string_view text) {
   return version ? join(version->local, ".") : "";
 }
 
-/// A label such as "sm_80+sm_90" or "gfx90a:xnack+" as part of a local version.
-std::string local_part(const std::string& label) {
-  std::string text = replace_all(replace_all(lower(label), "sm_", "sm"), "+ptx", "ptx");
-  for (const char* feature : {"xnack", "sramecc"}) {
-    text = replace_all(text, fmt(":{}+", feature), fmt(".{}", feature));
-    text = replace_all(text, fmt(":{}-", feature), fmt(".no{}", feature));
-  }
-  return normal_local(replace_all(text, "+", "."));
-}
-
 gpu::Targets read_targets(const Value& table, const policy::Gpus& gpus) {
   try {
     return gpus.parse_targets(table["targets"].texts());
@@ -78,6 +68,15 @@ void prefer(std::vector<Variant>& variants, Predicate wanted) {
 }
 
 }  // namespace
+
+std::string local_part(const std::string& label) {
+  std::string text = replace_all(replace_all(lower(label), "sm_", "sm"), "+ptx", "ptx");
+  for (const char* feature : {"xnack", "sramecc"}) {
+    text = replace_all(text, fmt(":{}+", feature), fmt(".{}", feature));
+    text = replace_all(text, fmt(":{}-", feature), fmt(".no{}", feature));
+  }
+  return normal_local(replace_all(text, "+", "."));
+}
 
 Variants::Variants(const Recipe& recipe, const policy::Policy& policy)
     : policy_(&policy), file_(recipe.file) {

@@ -33,4 +33,7 @@ class Variants {
   bool listed_ = true;
 };
 
+/// A label such as "sm_80+sm_90" or "gfx90a:xnack+" as part of a local version.
+std::string local_part(const std::string& label);
+
 }  // namespace wheelsmith::recipe

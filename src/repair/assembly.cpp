@@ -79,9 +79,10 @@ std::string launcher_for(const std::string& project, const std::string& program)
 
 class Assembly {
  public:
-  Assembly(const RepairContext& context, const Plan& plan)
-      : context_(&context),
-        facts_(&context.facts),
+  Assembly(const Original& original, const Plan& plan, const OutputSettings& settings)
+      : settings_(&settings),
+        input_(&original.file),
+        facts_(&original.facts),
         plan_(&plan),
         time_(facts_->member(facts_->dist_info_path("WHEEL"))->modified) {
     pieces_.reserve(facts_->members.size() + plan.moved_programs.size() + plan.bundled.size() +
@@ -94,6 +95,9 @@ class Assembly {
     for (const auto& [member, file] : plan.added_files) add_file(member, file);
     for (const auto& [member, content] : plan.aliases)
       add(new_entry(member, program_mode, content.size()), text(content));
+    for (const auto& [member, content] : plan.rewritten) {
+      if (!facts_->member(member)) add(new_entry(member, plain_mode, content.size()), text(content));
+    }
     // The wheel format asks for .dist-info to come last.
     const std::string dist_info = facts_->dist_info_path("");
     const auto is_payload = [&](const Piece& piece) { return !piece.entry.name.starts_with(dist_info); };
@@ -109,7 +113,7 @@ class Assembly {
   /// A large piece keeps all cores busy by itself, and the others get a thread each. Both kinds go on at
   /// once, to fill each other's pauses, and beside them the originals of edited libraries are hashed.
   void pack(Packer& packer) {
-    const unsigned jobs = context_->request.jobs;
+    const unsigned jobs = settings_->jobs;
     std::vector<Piece*> wide;
     std::vector<Piece*> narrow;
     for (Piece& piece : pieces_) {
@@ -133,15 +137,14 @@ class Assembly {
   PackedWheel finish(Packer& packer) {
     for (Piece& piece : pieces_) piece.entry.name = renamed(piece.entry.name);
     add_record(packer);
-    PackedWheel packed;
+    PackedWheel packed = {.notes = {notes_.begin(), notes_.end()}};
     packed.members.reserve(pieces_.size());
     for (Piece& piece : pieces_) {
       if (piece.file) packed.files.insert(piece.file);
       wheel::ZipEntry& entry = piece.entry;
-      if (const auto time = context_->request.timestamp) entry.modified = wheel::ZipTime::from_unix(*time);
+      if (const auto time = settings_->timestamp) entry.modified = wheel::ZipTime::from_unix(*time);
       if (entry.mode == 0) entry.mode = entry.is_folder() ? S_IFDIR | 0755 : plain_mode;
-      packed.members.push_back(
-          {.entry = std::move(entry), .data = piece.file ? piece.file.get() : &context_->input});
+      packed.members.push_back({.entry = std::move(entry), .data = piece.file ? piece.file.get() : input_});
     }
     return packed;
   }
@@ -149,12 +152,13 @@ class Assembly {
  private:
   bool version_changes() const { return plan_->name.version_text != facts_->name->version_text; }
 
-  /// The .dist-info and .data folders carry the version in their names.
+  /// The .dist-info and .data folders carry the project and its version in their names.
   std::string renamed(const std::string& path) const {
-    if (!version_changes()) return path;
+    if (!version_changes() && !plan_->metadata) return path;
     const std::string stem = fs::path(facts_->dist_info).stem();
     if (!path.starts_with(stem + ".dist-info/") && !path.starts_with(stem + ".data/")) return path;
-    return fmt("{}-{}{}", split_once(stem, "-").first, plan_->name.version_text, path.substr(stem.size()));
+    return fmt("{}-{}{}", plan_->metadata ? plan_->name.distribution : split_once(stem, "-").first,
+               plan_->name.version_text, path.substr(stem.size()));
   }
 
   wheel::ZipEntry new_entry(const std::string& name, std::uint32_t mode, std::uint64_t size = 0) const {
@@ -170,11 +174,11 @@ class Assembly {
     std::optional<pep::Headers> headers;
     if (member == facts_->dist_info_path("WHEEL")) {
       headers = *facts_->wheel_file;
-      if (!context_->request.keep_tags) headers->set("Tag", plan_->name.tags());
+      if (!plan_->keeps_tags_in_wheel_file) headers->set("Tag", plan_->name.tags());
       if (const std::string& build = plan_->name.build; build != facts_->name->build)
         headers->set("Build", build.empty() ? Strings() : Strings{build});
     } else if (member == facts_->dist_info_path("METADATA")) {
-      headers = *facts_->metadata;
+      headers = plan_->metadata.value_or(*facts_->metadata);
       if (version_changes()) headers->set("Version", {plan_->name.version_text});
       if (headers->all("Requires-Dist") != plan_->requirements)
         headers->set("Requires-Dist", plan_->requirements);
@@ -183,7 +187,7 @@ class Assembly {
   }
 
   bool is_compressed_as_wanted(const wheel::Member& member) const {
-    const int level = context_->request.compression;
+    const int level = settings_->compression;
     return member.size == 0 ||
            (member.method == wheel::method_stored ? level == 0 : level == sys::adaptive_compression);
   }
@@ -201,24 +205,40 @@ class Assembly {
       piece.pack = text(headers->text());
     } else if (plan_->rewritten.contains(member.name)) {
       piece.pack = text(plan_->rewritten.at(member.name));
+    } else if (plan_->pruned.contains(member.name)) {
+      piece.pack = [this, &member](Packer& packer, unsigned jobs) {
+        return pack_pruned(member, packer, jobs);
+      };
     } else if (const auto edits = plan_->edits.find(member.name); edits != plan_->edits.end()) {
       const bool can_splice =
           member.method == wheel::method_deflated && is_compressed_as_wanted(member) && !edits->second.strip;
       piece.is_for_one_thread = can_splice;
       piece.pack = [this, &member, edits, can_splice](Packer& packer, unsigned jobs) {
-        const auto original = wheel::open_entry(context_->input, member);
+        const auto original = wheel::open_entry(*input_, member);
         const elf::EditedFile edited(*original, *member.elf, edits->second);
         confirm(*member.elf, edits->second, edited);
         if (!can_splice) return packer.pack(edited, jobs);
-        return packer.splice(Slice(context_->input, member.data_offset, member.compressed_size), member.size,
+        return packer.splice(Slice(*input_, member.data_offset, member.compressed_size), member.size,
                              edited.overwrites());
       };
     } else if (!is_compressed_as_wanted(member) || piece.entry.name != member.name) {
       piece.pack = [this, &member](Packer& packer, unsigned jobs) {
-        return packer.pack(*wheel::open_entry(context_->input, member), jobs);
+        return packer.pack(*wheel::open_entry(*input_, member), jobs);
       };
     }
     pieces_.push_back(std::move(piece));
+  }
+
+  Packed pack_pruned(const wheel::Member& member, Packer& packer, unsigned jobs) {
+    const auto original = wheel::open_entry(*input_, member);
+    const gpu::PrunedFile pruned(*original, plan_->pruned.at(member.name), settings_->output_folder);
+    for (const std::string& reason : pruned.refusals()) {
+      const std::scoped_lock lock(mutex_);
+      notes_.insert(fmt("{}: some code for other GPUs stays, because {}", member.name, reason));
+    }
+    // Kernels are compressed already, and zlib's level 6 takes twice as long over them for a fiftieth less.
+    constexpr int level = 4;
+    return packer.pack(pruned, jobs, level);
   }
 
   void add_library(const Bundled& library) {
@@ -246,12 +266,13 @@ class Assembly {
     const wheel::Member* own = facts_->member(name);
     if (!own && plan_->bundled.empty()) return;
     const Value earlier =
-        own ? parse_json(wheel::read_dist_info_file(context_->input, *facts_, sbom_file), name) : Value();
+        own ? parse_json(wheel::read_dist_info_file(*input_, *facts_, sbom_file), name) : Value();
     std::map<std::string_view, std::string_view> hashes;
     for (const Piece& piece : pieces_) hashes[piece.entry.name] = piece.sha256;
     const Value sbom = make_sbom(*plan_, earlier, [&](const std::string& member) {
       return hashes.contains(member) ? hex(hashes.at(member)) : "";
     });
+    if (sbom["components"].items().empty()) return;
     add(new_entry(name, plain_mode), text(to_json(sbom))).make(packer, 1);
   }
 
@@ -265,23 +286,27 @@ class Assembly {
     }
     const std::string name = renamed(facts_->dist_info_path("RECORD"));
     record += pep::format_record({{.path = name}});
-    add(new_entry(name, plain_mode), text(std::move(record))).make(packer, context_->request.jobs);
+    add(new_entry(name, plain_mode), text(std::move(record))).make(packer, settings_->jobs);
   }
 
-  const RepairContext* context_;
+  const OutputSettings* settings_;
+  const sys::File* input_;
   const wheel::Facts* facts_;
   const Plan* plan_;
   wheel::ZipTime time_;  ///< Of the new members.
   std::vector<Piece> pieces_;
+  std::mutex mutex_;
+  std::set<std::string> notes_;
 };
 
 }  // namespace
 
-PackedWheel assemble(const RepairContext& context, const Plan& plan, const store::Cache& cache,
-                     Progress& progress, const std::function<void()>& when_done_with_members) {
-  Assembly assembly(context, plan);
+PackedWheel assemble(const Original& original, const Plan& plan, const OutputSettings& settings,
+                     const store::Cache& cache, Progress& progress,
+                     const std::function<void()>& when_done_with_members) {
+  Assembly assembly(original, plan, settings);
   Meter meter(progress, "packing", assembly.bytes_to_pack());
-  Packer packer(cache, context.request.output_folder, context.request.compression, meter);
+  Packer packer(cache, settings.output_folder, settings.compression, meter);
   assembly.pack(packer);
   when_done_with_members();
   return assembly.finish(packer);

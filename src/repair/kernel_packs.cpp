@@ -37,7 +37,7 @@ std::vector<FoundPack> packs_of(const gpu::KernelPackReference& reference, const
 
 bool serves(const FoundPack& pack, const gpu::Target& target, const policy::Gpus& gpus) {
   return std::ranges::any_of(pack.code, [&](const auto& unit) {
-    return std::ranges::any_of(unit.second,
+    return std::ranges::any_of(unit.second.images,
                                [&](const gpu::Image& image) { return gpus.runs_on(image, target); });
   });
 }

@@ -53,9 +53,9 @@ store::Packed Packer::keep(std::uint64_t size, const Producer& produce) {
           .sums = sums};
 }
 
-store::Packed Packer::pack(const ByteSource& content, unsigned jobs) {
+store::Packed Packer::pack(const ByteSource& content, unsigned jobs, int level) {
   return keep(content.size(),
-              [&](const sys::DeflateSink& sink) { return sys::deflate(content, sink, jobs, level_); });
+              [&](const sys::DeflateSink& sink) { return sys::deflate(content, sink, jobs, level); });
 }
 
 store::Packed Packer::splice(const ByteSource& deflated, std::uint64_t original_size,

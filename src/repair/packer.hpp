@@ -21,7 +21,8 @@ class Packer {
   /// Content up to this size is not worth more than one thread.
   static constexpr std::uint64_t largest_small = 4 * mebibyte;
 
-  store::Packed pack(const ByteSource& content, unsigned jobs);
+  store::Packed pack(const ByteSource& content, unsigned jobs) { return pack(content, jobs, level_); }
+  store::Packed pack(const ByteSource& content, unsigned jobs, int level);
 
   /// A file that `identity` determines wholly, such as a vendor library that every Python's wheel bundles.
   struct Reusable {

@@ -1,11 +1,13 @@
 #pragma once
 
-// All that a repair will do. Making it writes nothing.
+// All that becomes of a wheel's members in a repair, a retag, a slim or a split. Making it writes nothing.
 
 #include <map>
 #include <set>
 
 #include "elf/editor.hpp"
+#include "gpu/pruned_file.hpp"
+#include "pep/headers.hpp"
 #include "pep/wheel_name.hpp"
 #include "policy/platforms.hpp"
 #include "repair/library_files.hpp"
@@ -25,12 +27,16 @@ struct Bundled {
 
 struct Plan {
   pep::WheelName name;
-  Strings requirements;  ///< Every Requires-Dist of the repaired wheel.
+  Strings requirements;  ///< Every Requires-Dist of the new wheel.
+  bool keeps_tags_in_wheel_file = true;
+  /// In place of the wheel's own, for a wheel of another project.
+  std::optional<pep::Headers> metadata;
 
   // Of the wheel's own members, by name.
   std::map<std::string, elf::Edits> edits;
   std::set<std::string> removed;
-  std::map<std::string, std::string> rewritten;
+  std::map<std::string, std::vector<gpu::Pruning>> pruned;
+  std::map<std::string, std::string> rewritten;  ///< Or added, if the wheel has no such member.
   /// Each leaves a launcher behind.
   std::map<std::string, std::string> moved_programs;
 

@@ -9,7 +9,6 @@
 #include "repair/licenses.hpp"
 #include "repair/newer_copies.hpp"
 #include "repair/relinking.hpp"
-#include "repair/retagging.hpp"
 #include "repair/sbom.hpp"
 #include "repair/symbols.hpp"
 #include "repair/tagging.hpp"
@@ -60,8 +59,9 @@ void require_one_machine(const wheel::LinuxView& view) {
 }  // namespace
 
 Plan make_plan(RepairContext& context, LibraryFiles& files) {
-  if (context.request.retag) return plan_retag(context);
-  Plan plan = {.name = *context.facts.name, .requirements = context.facts.metadata->all("Requires-Dist")};
+  Plan plan = {.name = *context.facts.name,
+               .requirements = context.facts.metadata->all("Requires-Dist"),
+               .keeps_tags_in_wheel_file = context.request.keep_tags};
   plan_version(context, plan);
   plan_requirements(context, plan);
   if (!context.view.machine) {

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "gpu/target.hpp"
-#include "pep/version.hpp"
 #include "recipe/repair_settings.hpp"
 #include "sys/deflate.hpp"
 
@@ -18,25 +17,22 @@ namespace wheelsmith::repair {
 
 class LibraryFiles;
 
-/// A new name for a wheel. What is not given stays.
-struct Retag {
-  std::optional<pep::Version> version;
-  std::optional<Strings> local;
-  std::optional<std::string> build;
-  std::map<std::string, std::string> pins;
-  /// The other projects that get the new version too, with their old ones.
-  std::map<std::string, pep::Version> siblings;
-  Strings edit_version_in;
-
-  pep::Version applied_to(const pep::Version& old) const;
+/// How a new wheel is written.
+struct OutputSettings {
+  fs::path output_folder;
+  /// SOURCE_DATE_EPOCH. Without it, members keep their times.
+  std::optional<std::int64_t> timestamp;
+  /// Any of zlib's levels applies to the unchanged members too.
+  int compression = sys::adaptive_compression;
+  unsigned jobs = 1;
+  wheel::KnownMembers* known = nullptr;
 };
 
-struct Request : recipe::RepairSettings {
+struct Request : recipe::RepairSettings, OutputSettings {
   /// Which tags the wheel gets when its contents allow an older one than `platform`.
   enum class Tagging : std::uint8_t { MostPortable, AlsoPlatform, OnlyPlatform };
 
   fs::path wheel;
-  fs::path output_folder;
   Tagging tagging = Tagging::MostPortable;
   bool keep_tags = false;
   /// Without a `folder`, libraries go into one of the project's name and this.
@@ -45,8 +41,6 @@ struct Request : recipe::RepairSettings {
   std::optional<std::string> local_version;
   /// Likewise, for the public part; may be empty.
   std::string version;
-  /// If given, this is all that is done.
-  std::optional<Retag> retag;
   gpu::Targets targets;
   /// "12.8"; empty if the libraries' names must tell.
   std::string toolkit;
@@ -59,15 +53,9 @@ struct Request : recipe::RepairSettings {
   /// Those of $ROCM_PATH, which are searched before the system's, and its clang's, which come last.
   Paths toolkit_folders;
   Paths compiler_folders;
-  /// SOURCE_DATE_EPOCH. Without it, members keep their times.
-  std::optional<std::int64_t> timestamp;
-  /// Any of zlib's levels applies to the unchanged members too.
-  int compression = sys::adaptive_compression;
   bool allow_pure = false;
   bool check_cpu_level = true;
   bool dry_run = false;
-  unsigned jobs = 1;
-  wheel::KnownMembers* known = nullptr;
   /// Those that other repairs of this run have read; may be null.
   LibraryFiles* libraries = nullptr;
 };

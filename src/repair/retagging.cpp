@@ -2,8 +2,11 @@
 
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "wheel/shared_libraries.hpp"
+#include "wheel/variant_needs.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -29,7 +32,8 @@ void plan_pins(const Retag& retag, Plan& plan) {
         // A pin that named the variant goes on naming it.
         pep::Version version =
             retag.applied_to(pep::Version::parse(versions.substr(2)).value_or(sibling->second));
-        if (!versions.contains('+')) version.local.clear();
+        const bool becomes_variant = retag.as_variant && requirement.name != plan.name.libraries_project();
+        if (!versions.contains('+') || becomes_variant) version.local.clear();
         wanted = version.text();
       }
       if (pin != retag.pins.end()) wanted = pin->second;
@@ -56,18 +60,18 @@ std::string with_version(std::string_view text, const std::string& from, const s
   return result.append(text);
 }
 
-void plan_version_in_code(const RepairContext& context, const Retag& retag, Plan& plan) {
-  const pep::Version& old = context.facts.name->version;
+void plan_version_in_code(const Original& original, const Retag& retag, Plan& plan) {
+  const pep::Version& old = original.facts.name->version;
   Strings unedited;
-  for (const wheel::Member& member : context.facts.members) {
+  for (const wheel::Member& member : original.facts.members) {
     const bool is_named = matches_any(retag.edit_version_in, member.name);
     const bool is_usual =
         matches_any({"*version*.py", "*/__about__.py"}, member.name) ||
         (member.name.ends_with("/__init__.py") && std::ranges::count(member.name, '/') == 1);
     if ((!is_named && !is_usual) || member.size > largest_text || member.elf ||
-        member.name.starts_with(context.facts.dist_info))
+        member.name.starts_with(original.facts.dist_info))
       continue;
-    const std::string text = wheel::open_entry(context.input, member)->bytes(0, member.size);
+    const std::string text = wheel::open_entry(original.file, member)->bytes(0, member.size);
     std::string edited = with_version(text, old.text(), plan.name.version.text());
     if (edited == text)
       edited = with_version(text, old.without_local().text(), plan.name.version.without_local().text());
@@ -85,7 +89,46 @@ void plan_version_in_code(const RepairContext& context, const Retag& retag, Plan
     plan.notes.push_back(fmt("the old version is still in {}; see --edit-version-in", abridged(unedited)));
 }
 
+void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, const policy::Policy& policy,
+                  Plan& plan) {
+  std::vector parts = {&facts};
+  if (libraries) parts.push_back(libraries);
+  if (const auto pin = wheel::pinned_libraries(facts); pin && !libraries)
+    fail("{}: its label depends on {} {} too; put that wheel beside it", facts.file_name,
+         facts.name->libraries_project(), pin->text());
+  for (const wheel::Member& member : facts.members) {
+    if (!member.device_code_problem.empty())
+      fail<Rejected>("the GPU code of {} cannot be read: {}", member.name, *member.device_code_problem);
+  }
+  const wheel::VariantNeeds needs(parts, policy);
+  const pep::VariantFile file = needs.describe();
+  const auto& [label, properties] = *file.variants.begin();
+  const std::string local = join(facts.name->version.local, ".");
+  if (label == pep::null_label && matches_any({"cu[0-9]*", "rocm*", "gfx*"}, local))
+    fail<Rejected>(
+        "it shows no GPU code or library, so as a variant it would be given to machines without a GPU, "
+        "despite its +{}",
+        local);
+  plan.name.label = label;
+  plan.rewritten[facts.dist_info_path(pep::variant_file_name)] = to_json(file.json());
+  for (const auto& [space, features] : properties) {
+    for (const auto& [feature, values] : features) {
+      if (const Strings others = needs.gpus_wrongly_admitted(values); !others.empty())
+        plan.notes.push_back(
+            fmt("installers will give it to {} too, which it has no code for", join(others, " and ")));
+    }
+  }
+}
+
 }  // namespace
+
+pep::WheelName Retag::applied_to(pep::WheelName name) const {
+  name.version = applied_to(name.version);
+  if (as_variant && !name.is_of_shared_libraries()) name.version.local.clear();
+  name.version_text = name.version.text();
+  name.build = build.value_or(name.build);
+  return name;
+}
 
 pep::Version Retag::applied_to(const pep::Version& old) const {
   pep::Version result = version.value_or(old);
@@ -94,17 +137,19 @@ pep::Version Retag::applied_to(const pep::Version& old) const {
   return result;
 }
 
-Plan plan_retag(const RepairContext& context) {
-  const Retag retag = context.request.retag.value_or(Retag());
-  Plan plan = {.name = *context.facts.name, .requirements = context.facts.metadata->all("Requires-Dist")};
-  plan.name.version = retag.applied_to(plan.name.version);
-  plan.name.version_text = plan.name.version.text();
-  plan.name.build = retag.build.value_or(plan.name.build);
-  if (plan.name.file_name() == context.facts.file_name)
+Plan plan_retag(const Original& original, const Retag& retag, const wheel::Facts* libraries,
+                const policy::Policy& policy) {
+  const wheel::Facts& facts = original.facts;
+  Plan plan = {.name = retag.applied_to(*facts.name), .requirements = facts.metadata->all("Requires-Dist")};
+  if (retag.as_variant && !plan.name.is_of_shared_libraries()) plan_variant(facts, libraries, policy, plan);
+  if (!plan.name.label.empty() && !plan.name.version.local.empty())
+    fail<Rejected>("the variants of a release share one version, so it can have no local part");
+  if (plan.name.file_name() == original.facts.file_name)
     fail<Rejected>(
         "it would keep its name, and other bytes must not have that; give a new version or --build-tag");
   plan_pins(retag, plan);
-  plan_version_in_code(context, retag, plan);
+  if (plan.name.version != facts.name->version || !retag.edit_version_in.empty())
+    plan_version_in_code(original, retag, plan);
   return plan;
 }
 

@@ -20,6 +20,13 @@ Html verdict(bool ok) { return tag("span", ok ? "passed" : "failed", ok ? "passe
 Html scrolling_table(const Html& rows) { return tag("div", tag("table", rows), "scrolls"); }
 std::string anchor_of(const Audited& wheel) { return fmt("wheel-{}", wheel.position); }
 
+std::string release_name(const WheelSummary& wheel) {
+  const auto& name = wheel.name;
+  if (!name) return wheel.file;
+  return fmt("{} {}{} on {}", name->project(), name->version.text(),
+             name->label.empty() ? "" : " " + name->label, wheel.system);
+}
+
 /// A row for each version and system, and a column for each Python.
 Html release_matrix(const audit::Result& result) {
   std::set<std::string> columns;
@@ -29,8 +36,7 @@ Html release_matrix(const audit::Result& result) {
     std::string column = name ? join(name->abis, ".") : "unknown";
     if (name && !pep::Python::parse(column)) column = fmt("{}-{}", join(name->interpreters, "."), column);
     columns.insert(column);
-    rows[name ? fmt("{} {} on {}", name->project(), name->version.text(), wheel.summary.system)
-              : wheel.summary.file][column] +=
+    rows[release_name(wheel.summary)][column] +=
         Html::element("a", verdict(wheel.ok), {{"href", "#" + anchor_of(wheel)}}) + " " +
         tag("span", human_size(wheel.summary.size), "dim") + " ";
   }
@@ -109,16 +115,91 @@ Html gpu_coverage(const Audited& wheel) {
              "dim");
 }
 
-Html wheel_section(const audit::Result& result, const Audited& wheel) {
+Html gpu_sizes(const audit::SizeReport& sizes) {
+  if (sizes.targets.empty()) return {};
+  const auto largest = std::max<std::uint64_t>(
+      1, std::ranges::max(sizes.targets, {}, &audit::SizeReport::Target::packed).packed);
+  const auto bar = [&](std::uint64_t bytes, const char* kind) {
+    return Html::element(
+        "span", "",
+        {{"class", kind},
+         {"style", fmt("width:{:.1f}%", 100.0 * static_cast<double>(bytes) / static_cast<double>(largest))}});
+  };
+  Html table =
+      tag("tr", tag("th", "target") + tag("th", "in the wheel") + tag("th", "installed") + tag("th", ""));
+  for (const audit::SizeReport::Target& target : sizes.targets) {
+    table += tag("tr", tag("td", target.label) + tag("td", human_size(target.packed)) +
+                           tag("td", human_size(target.size)) +
+                           tag("td",
+                               bar(target.packed - target.packed_in_vendors_libraries, "gpu") +
+                                   bar(target.packed_in_vendors_libraries, "other"),
+                               "bar"));
+  }
+  return tag("h3", "Megabytes by GPU target") + scrolling_table(table) +
+         tag("p",
+             "Sizes in the wheel are estimates. A grey bar is code in vendors' libraries, which slim never "
+             "edits.",
+             "dim");
+}
+
+Html savings(const audit::SizeReport& sizes, std::uint64_t wheel_size) {
+  if (sizes.savings.empty()) return {};
+  Html table = tag("tr", tag("th", "with") + tag("th", "saves about") + tag("th", "leaves about"));
+  for (const audit::SizeReport::Saving& saving : sizes.savings) {
+    table += tag("tr", tag("td", saving.how()) + tag("td", human_size(saving.bytes)) +
+                           tag("td", human_size(wheel_size - std::min(wheel_size, saving.bytes))));
+  }
+  return tag("h3", "What could be saved") + scrolling_table(table);
+}
+
+/// All that a wheel's section says, apart from its Python and its exact sizes.
+std::string likeness(const audit::Result& result, const Audited& wheel) {
+  const WheelSummary& summary = wheel.summary;
+  std::string text = fmt("{} {} {} {} {}", release_name(summary), wheel.ok, summary.platform.value_or(""),
+                         findings(result, wheel).markup(), gpu_coverage(wheel).markup());
+  const auto python = summary.name
+                          ? pep::Python::parse(summary.name->abis.empty() ? "" : summary.name->abis.front())
+                          : std::nullopt;
+  return python ? replace_all(text, ".cpython-" + python->abi_tag().substr(2), "") : text + summary.file;
+}
+
+/// The wheels of a matrix that differ only in their Python, and by at most a fiftieth in size, are shown
+/// once.
+std::vector<std::vector<const Audited*>> groups_of_alike(const audit::Result& result) {
+  constexpr std::uint64_t tolerance = 50;
+  std::vector<std::vector<const Audited*>> groups;
+  Strings likenesses;
+  for (const Audited& wheel : result.wheels) {
+    likenesses.push_back(likeness(result, wheel));
+    const auto is_alike = [&](const std::vector<const Audited*>& group) {
+      const auto [least, most] = std::minmax(group.front()->summary.size, wheel.summary.size);
+      return likenesses[group.front()->position] == likenesses.back() &&
+             most - least <= std::max(most / tolerance, mebibyte / 8);
+    };
+    auto* group = find_by(groups, is_alike, true);
+    (group ? *group : groups.emplace_back()).push_back(&wheel);
+  }
+  return groups;
+}
+
+Html wheel_section(const audit::Result& result, const std::vector<const Audited*>& alike) {
+  const Audited& wheel = *alike.front();
   const WheelSummary& summary = wheel.summary;
   std::string facts = fmt("{}, {} installed. {} ran.", human_size(summary.size),
                           human_size(summary.unpacked_size), count_of(wheel.ran.size(), "check"));
   if (summary.platform) facts += fmt(" Its contents allow {}.", *summary.platform);
+  Html others;
+  for (const Audited* other : std::span(alike).subspan(1))
+    others += Html::element("li", other->summary.file, {{"id", anchor_of(*other)}});
+  if (alike.size() > 1)
+    others = tag("p", "These have the same findings and GPU code, and about the same size:", "dim") +
+             tag("ul", others);
   const Html sizes =
       summary.parts.empty() ? Html() : tag("h3", "Where the megabytes go") + treemap(summary.parts);
   return Html::element("section",
-                       tag("h2", verdict(wheel.ok) + " " + summary.file) + tag("p", facts, "dim") +
-                           findings(result, wheel) + gpu_coverage(wheel) + sizes,
+                       tag("h2", verdict(wheel.ok) + " " + summary.file) + tag("p", facts, "dim") + others +
+                           findings(result, wheel) + gpu_coverage(wheel) + sizes + gpu_sizes(wheel.sizes) +
+                           savings(wheel.sizes, summary.size),
                        {{"id", anchor_of(wheel)}});
 }
 
@@ -128,7 +209,7 @@ std::string audit_html(const audit::Result& result) {
   Html body = tag("h1", "Audit " + verdict(result.ok())) + tag("p", totals(result)) + release_matrix(result);
   for (const recipe::Waiver& waiver : result.unused_waivers)
     body += tag("p", fmt("Unused waiver: {} for {}", waiver.check, waiver.path), "warning");
-  for (const Audited& wheel : result.wheels) body += wheel_section(result, wheel);
+  for (const auto& alike : groups_of_alike(result)) body += wheel_section(result, alike);
   return Html::page("wheelsmith audit", shipped("src/report/audit.css"), body);
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "audit/provenance.hpp"
+#include "audit/size_report.hpp"
 #include "audit/wheel_summary.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -62,6 +63,20 @@ Value gpu_library_json(const audit::WheelSummary::GpuLibrary& library) {
   return Value::table({{"path", library.path}, {"fat_binaries", library.containers}, {"targets", counts}});
 }
 
+Value target_size_json(const audit::SizeReport::Target& target) {
+  return Value::table({{"target", target.label},
+                       {"packed", target.packed},
+                       {"size", target.size},
+                       {"packed_in_vendor_libraries", target.packed_in_vendors_libraries}});
+}
+
+Value saving_json(const audit::SizeReport::Saving& saving) {
+  return Value::table({{"kind", saving.kind},
+                       {"target", Value::or_null(saving.target)},
+                       {"how", saving.how()},
+                       {"bytes", saving.bytes}});
+}
+
 /// Draws what each binary needs under it. One that has been drawn already is only named.
 class Tree {
  public:
@@ -107,10 +122,38 @@ class Tree {
 
 std::string size_text(const Value& bytes) { return human_size(static_cast<std::uint64_t>(bytes.integer())); }
 
+std::string variant_text(const Value& variant) {
+  std::string text;
+  for (const auto& [label, spaces] : variant.fields()) {
+    text += fmt("  variant: {}\n", label);
+    for (const auto& [space, features] : spaces.fields()) {
+      for (const auto& [feature, values] : features.fields())
+        text += printable(fmt("    {} {}: {}", space, feature, join(values.texts(), ", "))) + "\n";
+    }
+  }
+  return text;
+}
+
+std::string gpu_sizes_text(const Value& inspection, const Style& style) {
+  std::vector<Strings> targets = {
+      {"By GPU target", "packed, about", "installed", "packed in vendors' libraries"}};
+  for (const Value& target : inspection["gpu_sizes"].items()) {
+    const Value& vendors = target["packed_in_vendor_libraries"];
+    targets.push_back({"  " + printable(target["target"].text()), size_text(target["packed"]),
+                       size_text(target["size"]), vendors.integer() == 0 ? "-" : size_text(vendors)});
+  }
+  std::vector<Strings> savings = {{"Savings", "about"}};
+  for (const Value& saving : inspection["savings"].items())
+    savings.push_back({"  " + saving["how"].text(), size_text(saving["bytes"])});
+  return (targets.size() > 1 ? "\n" + table(targets, style) : "") +
+         (savings.size() > 1 ? "\n" + table(savings, style) : "");
+}
+
 }  // namespace
 
 Value inspection_json(const audit::Subject& wheel) {
   const audit::WheelSummary summary = audit::WheelSummary::of(wheel);
+  const audit::SizeReport sizes = audit::SizeReport::of(wheel);
   const auto part_json = [](const audit::WheelSummary::Part& part) {
     return Value::table({{"path", part.path}, {"packed", part.packed}, {"size", part.size}});
   };
@@ -127,6 +170,9 @@ Value inspection_json(const audit::Subject& wheel) {
        {"binaries", binaries_of(wheel)},
        {"gpu_targets", summary.gpu_targets},
        {"gpu_libraries", mapped(summary.gpu_libraries, gpu_library_json)},
+       {"gpu_sizes", mapped(sizes.targets, target_size_json)},
+       {"savings", mapped(sizes.savings, saving_json)},
+       {"variant", wheel.facts.variant ? wheel.facts.variant->json()["variants"] : Value()},
        {"sizes", mapped(summary.parts, part_json)}});
 }
 
@@ -141,6 +187,7 @@ std::string inspection_text(const Value& inspection, const Style& style) {
                          size_text(inspection["unpacked_size"]), inspection["members"].integer(),
                          inspection["sha256"].text());
   text += heading("Tag") + fmt("  named: {}\n", join(inspection["tags"].texts(), ", "));
+  text += variant_text(inspection["variant"]);
   if (!inspection["platform"].is_null())
     text += fmt("  the contents allow: {}\n", inspection["platform"].text());
   for (const Value& limit : first_rows("limited_by"))
@@ -161,7 +208,7 @@ std::string inspection_text(const Value& inspection, const Style& style) {
   for (const Value& part : first_rows("sizes"))
     rows.push_back(
         {"  " + printable(part["path"].text()), size_text(part["packed"]), size_text(part["size"])});
-  return text + "\n" + table(rows, style);
+  return text + "\n" + table(rows, style) + gpu_sizes_text(inspection, style);
 }
 
 }  // namespace wheelsmith::report

@@ -35,6 +35,18 @@ Value without_credentials(const Value& value) {
   }));
 }
 
+Manifest::Cell cell_from(const Value& json) {
+  return {.id = json["id"].text(),
+          .project = json["project"].text(),
+          .version = json["version"].text(),
+          .variant = json["variant"].text(),
+          .toolkit = json["toolkit"].text(),
+          .machine = json["machine"].text(),
+          .targets = json["targets"].texts(),
+          .channel = json["channel"].is_null() ? std::nullopt : std::optional(json["channel"].text()),
+          .against = json["against"]};
+}
+
 }  // namespace
 
 Manifest Manifest::parse(const std::string& text, const std::string& file) {
@@ -59,17 +71,16 @@ std::string Manifest::text() const {
   return to_json(without_credentials(all));
 }
 
-Manifest::Cell Manifest::cell() const {
-  const Value& json = document_["cell"];
-  return {.id = json["id"].text(),
-          .project = json["project"].text(),
-          .version = json["version"].text(),
-          .variant = json["variant"].text(),
-          .toolkit = json["toolkit"].text(),
-          .machine = json["machine"].text(),
-          .targets = json["targets"].texts(),
-          .channel = json["channel"].is_null() ? std::nullopt : std::optional(json["channel"].text()),
-          .against = json["against"]};
+Manifest::Cell Manifest::cell() const { return cell_from(document_["cell"]); }
+
+Manifest::Cell Manifest::compiled_as() const {
+  return cell_from(document_[is_slimmed() ? "compiled_as" : "cell"]);
+}
+
+const Value& Manifest::latest(std::string_view key) const {
+  const Value* step = &document_["parent"];
+  while (!step->is_null() && (*step)[key].is_null()) step = &(*step)["parent"];
+  return (*step)[key];
 }
 
 bool Manifest::has_recipe(const Value& resolved) const {
@@ -90,24 +101,30 @@ void Manifest::describe_build(Wheel built, const BuildRecord& record) {
                             {"bundled", record.bundled},
                             {"audit", record.audit}});
   if (!record.served_against.empty()) document_.set("served_against", record.served_against);
+  if (!record.compiled_as.is_null()) document_.set("compiled_as", record.compiled_as);
+  if (!record.parent.is_null()) document_.set("parent", record.parent);
 }
 
-void Manifest::describe_retag(Wheel retagged, const Manifest& parent, const Wheel& parent_wheel,
-                              bool only_metadata_changed) {
-  wheel = std::move(retagged);
+void Manifest::describe_derived(Wheel derived, const Manifest& parent, const Derivation& derivation,
+                                const Value& changes_to_cell) {
+  const Wheel& parent_wheel = derivation.parents.front();
+  wheel = std::move(derived);
   outdated_by = parent.outdated_by;
   if (!parent.sources().parts.empty() && !parent.wheel.sha256.empty() &&
       parent.wheel.sha256 != parent_wheel.sha256)
-    outdated_by = "it was retagged from a wheel whose manifest is for other bytes";
+    outdated_by = "it was made from a wheel whose manifest is for other bytes";
   // A pass holds only for the same code. A failure stays until the wheel is tested again.
   tests.keep_passes_only_of(wheel.sha256);
-  tests.merge(parent.tests.carried_over(parent_wheel.sha256, wheel.sha256, only_metadata_changed));
-  Value lineage = Value::table({{"file", parent_wheel.file},
-                                {"sha256", parent_wheel.sha256},
-                                {"only_metadata_changed", only_metadata_changed}});
-  if (parent.is_retagged()) lineage.set("parent", parent.document_["parent"]);
+  tests.merge(parent.tests.carried_over(parent_wheel.sha256, wheel.sha256, derivation.only_metadata_changed));
+  Value lineage = derivation.json();
+  if (!parent.document_["parent"].is_null()) lineage.set("parent", parent.document_["parent"]);
   document_ = parent.document_;
-  if (Value made_by = document_["cell"]; !made_by.is_null()) {
+  Value made_by = document_["cell"];
+  if (!changes_to_cell.is_null() && !parent.is_slimmed() && !made_by.is_null())
+    document_.set("compiled_as", made_by);
+  if (!changes_to_cell.is_null() && made_by.is_null()) made_by = Value::table({});
+  if (!made_by.is_null()) {
+    for (const auto& [key, value] : changes_to_cell.fields()) made_by.set(key, value);
     made_by.set("version", pep::WheelName::parse(wheel.file).version_text);
     document_.set("cell", made_by);
   }

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "store/derivation.hpp"
 #include "store/source_state.hpp"
 #include "store/test_history.hpp"
 #include "sys/file.hpp"
@@ -11,10 +12,7 @@ namespace wheelsmith::store {
 /// How a wheel was made and how it fared. docs/commands.md describes the format.
 class Manifest {
  public:
-  struct Wheel {
-    std::string file;
-    std::string sha256;
-  };
+  using Wheel = WheelId;
 
   /// What `build` knows of a wheel.
   struct BuildRecord {
@@ -29,6 +27,10 @@ class Manifest {
     Strings warnings;
     Value bundled;
     Value audit;
+    /// For an output that the build made from its repaired wheel: how, and for a slimmed one, the cell before
+    /// that.
+    Value parent;
+    Value compiled_as;
   };
 
   /// The cell that made the wheel. All is empty for a wheel that `build` did not make.
@@ -52,6 +54,13 @@ class Manifest {
   std::string text() const;
 
   Cell cell() const;
+  /// The same, unless the wheel has been slimmed since.
+  Cell compiled_as() const;
+  /// The targets, as --arch takes them; empty unless it has been slimmed.
+  Strings slimmed_for() const { return latest("targets").texts(); }
+  bool is_slimmed() const { return !slimmed_for().empty(); }
+  /// See Derivation::shared_libraries. Empty unless the wheel is half of a split.
+  std::string shared_libraries() const { return latest("shared_libraries").text(); }
   Strings pythons() const { return document_["pythons"].texts(); }
   const Value::List& served_against() const { return document_["served_against"].items(); }
   /// "NAME==VERSION" for each package that the compile had.
@@ -63,12 +72,16 @@ class Manifest {
   std::string build_inputs() const { return document_["build_inputs"].text(); }
   bool is_on_stand_in() const { return document_["stand_in_rocm"].flag(); }
   bool was_edited_in_a_shell() const { return document_["made_from"]["edited_in_a_shell"].flag(); }
-  bool is_retagged() const { return !document_["parent"].is_null(); }
+  /// Whether a command other than `build` made it from another wheel.
+  bool is_retagged() const {
+    return !document_["parent"].is_null() && !document_["parent"]["in_build"].flag();
+  }
 
   /// These two replace all but the test history.
   void describe_build(Wheel built, const BuildRecord& record);
-  void describe_retag(Wheel retagged, const Manifest& parent, const Wheel& parent_wheel,
-                      bool only_metadata_changed);
+  /// `changes_to_cell` are the fields in which a slimmed wheel's cell differs; otherwise null.
+  void describe_derived(Wheel derived, const Manifest& parent, const Derivation& derivation,
+                        const Value& changes_to_cell);
 
   /// Adds a run of the wheel at that path, unless it has been added already.
   void record(const fs::path& path, const TestRun& run);
@@ -79,6 +92,9 @@ class Manifest {
   std::string outdated_by;
 
  private:
+  /// From the latest step of its lineage that has the key.
+  const Value& latest(std::string_view key) const;
+
   std::string original_text_;
   Value document_;  ///< It keeps the keys that are only passed on.
 };

@@ -76,6 +76,8 @@ std::string deflate_well(std::string_view chunk, bool last, int level) {
 
 /// GPU libraries are largely compressed already, and there the slow codec gains little and is at its slowest.
 std::string deflate_chunk(std::string_view chunk, bool last, int level) {
+  const bool is_all_zeros = chunk.size() == chunk_size && chunk[0] == 0 && chunk.starts_with(chunk.substr(1));
+  if (is_all_zeros && level != 0) return deflate_quickly(chunk, last);
   if (level >= 0) return deflate_well(chunk, last, level);
   if (chunk.size() == chunk_size) {
     std::string quick = deflate_quickly(chunk, last);
@@ -117,13 +119,17 @@ class Conveyor {
   }
 
   std::optional<std::uint64_t> take(std::string& chunk) {
-    const std::scoped_lock lock(input_);
+    std::unique_lock reading(input_);
     if (taken_ == chunk_count() || !wait_for_room()) return std::nullopt;
     chunk.resize(size_of(taken_));
     content_->read(taken_ * chunk_size, chunk);
+    const std::uint64_t index = taken_++;
+    // Taken before the other lock is let go, which keeps the order while the next chunk is read.
+    const std::scoped_lock hashing(hashing_);
+    reading.unlock();
     hasher_.add(chunk);
     crc32_ = crc32(crc32_, chunk);
-    return taken_++;
+    return index;
   }
 
   bool wait_for_room() {
@@ -145,6 +151,8 @@ class Conveyor {
 
   std::mutex input_;
   std::uint64_t taken_ = 0;
+
+  std::mutex hashing_;
   Hasher hasher_;
   std::uint32_t crc32_ = 0;
 
@@ -172,6 +180,16 @@ std::string deflate_part(std::string_view content, bool last) {
   return deflate_well(content, last, usual_level);
 }
 
+void compress_with_zlib(const ByteSource& content, const std::function<void(std::string_view)>& write) {
+  write("\x78\x9C");
+  std::uint32_t checksum = 1;
+  content.stream([&](std::string_view block) {
+    checksum = zng_adler32_z(checksum, as_bytes(block), block.size());
+    write(deflate_part(block, false));
+  });
+  write(deflate_part({}, true) + encode_number(checksum, 4, std::endian::big));
+}
+
 int level_that_repays(const ByteSource& content) {
   constexpr std::uint64_t samples = 128;
   constexpr std::uint64_t sample_size = 16384;
@@ -184,7 +202,7 @@ int level_that_repays(const ByteSource& content) {
 }
 
 std::string deflate_version() {
-  constexpr int scheme = 4;  // Raise it with any change to how chunks are cut or compressed.
+  constexpr int scheme = 5;  // Raise it with any change to how chunks are cut or compressed.
   return fmt("{} {} {}", scheme, zlibng_version(), isal_get_version_str());
 }
 

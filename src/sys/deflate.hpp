@@ -31,6 +31,8 @@ ContentSums deflate(const ByteSource& content, const DeflateSink& sink, unsigned
                     int level = adaptive_compression);
 /// One piece of a stream. It refers to nothing before it, and ends on a byte boundary.
 std::string deflate_part(std::string_view content, bool last);
+/// A deflate stream with the header and checksum of RFC 1950. It reads each byte once, in order.
+void compress_with_zlib(const ByteSource& content, const std::function<void(std::string_view)>& write);
 /// Changes whenever `deflate` may give other bytes for the same content.
 std::string deflate_version();
 

@@ -5,6 +5,7 @@
 #include "pep/specifier.hpp"
 #include "policy/pythons.hpp"
 #include "wheel/integrity.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::testing {
 namespace {
@@ -65,11 +66,11 @@ recipe::Variant variant_of(const Candidate& wheel) {
   recipe::Variant variant = wheel.request.variant;
   variant.machine = wheel.platform.machine;
   const bool has_targets = !variant.targets.empty();
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (has_targets || wheel.policy().vendors.is_bundled_runtime(member.name, wheel.facts.name->project()))
+  for (const wheel::Member* member : wheel.members()) {
+    if (has_targets || wheel.policy().vendors.is_bundled_runtime(member->name, wheel.facts.name->project()))
       continue;
-    for (const gpu::Container& container : member.device_code) {
-      for (const gpu::Image& image : container) {
+    for (const gpu::Container& container : member->device_code) {
+      for (const gpu::Image& image : container.images) {
         gpu::Target* known = find_by(variant.targets, &gpu::Target::name, image.target.name);
         (known ? *known : variant.targets.emplace_back(image.target)).with_ptx |= image.is_ptx;
       }
@@ -97,7 +98,15 @@ bool can_use(const Candidate& wheel, const Gpu& gpu) {
 
 }  // namespace
 
+std::vector<const wheel::Member*> Candidate::members() const {
+  const auto address = [](const wheel::Member& member) { return &member; };
+  std::vector<const wheel::Member*> all = mapped(facts.members, address);
+  if (libraries) append(all, mapped(libraries->members, address));
+  return all;
+}
+
 bool Candidate::is_for_cpu_alone() const {
+  if (facts.name->label == pep::null_label) return true;
   const std::string local = join(facts.name->version.local, ".");
   const auto is_only_a_pin = [&](const recipe::Against& against) {
     return local.starts_with(against.label());
@@ -121,6 +130,13 @@ Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplie
       facts(wheel::read_facts(asked.wheel, asked.jobs, {.known = asked.known})),
       gpus(find_gpus()) {
   wheel::require_intact(facts);
+  if (const auto pin = wheel::pinned_libraries(facts)) {
+    for (const fs::path& other : asked.with) {
+      const auto name = pep::WheelName::try_parse(other.filename().native());
+      if (name && wheel::holds_libraries_of(*facts.name, *pin, *name, policy().platforms))
+        libraries = wheel::read_facts(other, asked.jobs, {.known = asked.known, .hash_whole_file = false});
+    }
+  }
   platform = platform_of(*facts.name, policy().platforms);
   python = python_for(*this);
   condition_context = {.variant = variant_of(*this),

@@ -14,6 +14,8 @@ struct Candidate {
   const Request& request;
   const toolchain::Provisioner& provisioner;
   wheel::Facts facts;
+  /// Of its wheel of shared libraries, if it was split and that is among `request.with`.
+  std::optional<wheel::Facts> libraries;
   /// The oldest system that its tags promise. Without a promise, its libc is Any.
   policy::LinuxTag platform;
   pep::Python python;
@@ -23,6 +25,8 @@ struct Candidate {
   /// With such a GPU, its targets are narrowed to the ones at hand.
   recipe::ConditionContext condition_context;
 
+  /// Its own members, and those of `libraries`.
+  std::vector<const wheel::Member*> members() const;
   const policy::Policy& policy() const { return provisioner.policy(); }
   /// Whether its local version says that it is for the CPU. A wheel that merely shows no GPU code may compile
   /// it at run time.

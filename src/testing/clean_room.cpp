@@ -246,8 +246,15 @@ void CleanRoom::install_with_pip(const Paths& wheels) {
   append(arguments, Strings{"--no-index", "--no-deps", "--no-compile"});
   for (const fs::path& wheel : wheels) {
     installed_.push_back(wheel);
+    fs::path file = sys::normal(wheel);
+    // pip does not know wheel variants yet, and refuses their names.
+    if (pep::WheelName name = pep::WheelName::parse(wheel.filename().native()); !name.label.empty()) {
+      name.label.clear();
+      fs::create_symlink(file, folder() / name.file_name());
+      file = sys::normal(folder() / name.file_name());
+    }
     // In a plain path, pip would take a semicolon for the start of a marker.
-    arguments.push_back("file://" + sys::percent_encoded(sys::normal(wheel).native(), "/+"));
+    arguments.push_back("file://" + sys::percent_encoded(file.native(), "/+"));
   }
   sys::Command command = toolchain::pip_command(host_, arguments);
   command.log = log_;

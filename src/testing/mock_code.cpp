@@ -10,12 +10,10 @@ namespace {
 
 void add_library(const fs::path& file, const wheel::Member& member, const gpu::Target& target,
                  const policy::Gpus& gpus, MockCode& code) {
-  std::vector<gpu::PlacedContainer> bundles =
-      gpu::DeviceCodeReader().locate(sys::File::open(file), *member.elf);
-  std::erase_if(bundles, [](const gpu::PlacedContainer& it) {
-    return it.images.front().target.family != gpu::Family::Rocm;
-  });
-  const auto serves = [&](const gpu::PlacedContainer& bundle) {
+  std::vector<gpu::Container> bundles = gpu::DeviceCodeReader().read(sys::File::open(file), *member.elf);
+  std::erase_if(
+      bundles, [](const gpu::Container& it) { return it.images.front().target.family != gpu::Family::Rocm; });
+  const auto serves = [&](const gpu::Container& bundle) {
     return std::ranges::any_of(bundle.images,
                                [&](const gpu::Image& image) { return gpus.runs_on(image, target); });
   };
@@ -25,7 +23,7 @@ void add_library(const fs::path& file, const wheel::Member& member, const gpu::T
     code.omissions.push_back(
         fmt("{} of {} for other GPUs", count_of(bundles.size() - serving, "code object"), member.name));
   size_t number = 0;
-  for (const gpu::PlacedContainer& bundle : bundles) {
+  for (const gpu::Container& bundle : bundles) {
     ++number;
     if (serving > 0 && !serves(bundle)) continue;
     code.objects.push_back({.file = file,
@@ -43,7 +41,8 @@ MockCode code_to_load(const CleanRoom& room, const gpu::Target& target) {
   MockCode code;
   Strings runtimes;
   std::vector<MockCode::Object> for_other_gpus;
-  for (const wheel::Member& member : facts.members) {
+  for (const wheel::Member* each : room.wheel().members()) {
+    const wheel::Member& member = *each;
     if (!member.elf || !wheel::lands_in_site_packages(member.name)) continue;
     const fs::path file = room.site_packages() / wheel::shown_path(wheel::installed_path(member.name));
     const auto is_hip = [](std::string_view name) {

@@ -201,7 +201,7 @@ std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::
   return open_entry(file, *member)->bytes(0, member->size);
 }
 
-Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs, const Extras& extras) {
+Facts read_outline(const sys::File& file, const std::string& file_name) {
   Facts facts = {.file_name = file_name, .size = file.size()};
   facts.name = attempt([&] { return pep::WheelName::parse(file_name); });
   facts.archive = attempt([&] {
@@ -219,7 +219,17 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
 
   if (const auto text = attempt([&] { return read_dist_info_file(file, facts, "entry_points.txt"); }))
     facts.entry_points = *text;
+  if (facts.name && !facts.name->label.empty()) {
+    facts.variant = attempt([&] {
+      return pep::VariantFile::of_wheel(read_dist_info_file(file, facts, pep::variant_file_name),
+                                        facts.name->label);
+    });
+  }
+  return facts;
+}
 
+Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs, const Extras& extras) {
+  Facts facts = read_outline(file, file_name);
   // The largest first, so that no thread is left with one at the end.
   std::vector<size_t> order(facts.members.size());
   std::ranges::iota(order, 0);

@@ -12,6 +12,7 @@
 #include "gpu/device_code.hpp"
 #include "pep/headers.hpp"
 #include "pep/record.hpp"
+#include "pep/variant_file.hpp"
 #include "pep/wheel_name.hpp"
 #include "sys/file.hpp"
 #include "wheel/includes.hpp"
@@ -78,6 +79,7 @@ struct Facts {
   Reading<pep::Headers> wheel_file;
   Reading<std::vector<pep::RecordRow>> record;
   std::string entry_points;
+  Reading<pep::VariantFile> variant;  ///< Read only if the name has a label.
 
   /// For a source distribution, `dist_info` is its top folder and `metadata` its PKG-INFO.
   bool is_sdist() const { return pep::is_sdist_file(file_name); }
@@ -113,6 +115,9 @@ struct Extras {
 Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs,
                  const Extras& extras = {});
 Facts read_facts(const fs::path& path, unsigned jobs, const Extras& extras = {});
+/// Only the name, the list of members and the files of .dist-info, which takes no time. No member is
+/// examined.
+Facts read_outline(const sys::File& file, const std::string& file_name);
 /// For an intact wheel that was read without `Extras::scripts`.
 void add_python_sources(const sys::File& file, unsigned jobs, Facts& facts);
 /// The content of "METADATA", say. Throws Error if it is missing, damaged or absurdly large.

@@ -1,18 +1,23 @@
 """GPU fat binaries with no real code in them, written from the formats' descriptions."""
 
+import random
 import struct
 
+KINDS = {"compute": 1, "sm": 2, "lto": 8}
 SUFFIX_FLAGS = {"": 0, "a": 0x100000, "f": 0x200000}
 
 
-def cuda_container(*images):
-    """Takes names such as "sm_90a" and "compute_80"."""
-    entries = b""
-    for image in images:
-        kind, _, version = image.partition("_")
-        number = version.rstrip("af")
-        flags = SUFFIX_FLAGS[version[len(number) :]]
-        entries += struct.pack("<HHIQ12xI8xQ16x", 2 if kind == "sm" else 1, 0, 64, 8, int(number), flags) + b"payload!"
+def cuda_entry(image, flags=0, version=(0, 0), size=8):
+    """Takes a name such as "sm_90a", "compute_80" or "lto_80". Each name has a payload of its own."""
+    kind, _, target = image.partition("_")
+    number = target.rstrip("af")
+    flags |= SUFFIX_FLAGS[target[len(number) :]]
+    header = (KINDS[kind], 0, 64, size, version[1], version[0], int(number), flags)
+    return struct.pack("<HHIQ8xHHI8xQ16x", *header) + random.Random(image).randbytes(size)
+
+
+def cuda_container(*images, **options):
+    entries = b"".join(cuda_entry(image, **options) for image in images)
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
 
 

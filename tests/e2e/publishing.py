@@ -38,7 +38,7 @@ def kill_again_and_again(shop, *arguments, check=lambda: None, **variables):
     for kills in range(400):
         with start(shop, *arguments, **variables) as process:
             try:
-                process.wait(0.01 * 1.12**kills)
+                process.wait(0.003 * 1.12**kills)
             except subprocess.TimeoutExpired:
                 process.kill()
         check()

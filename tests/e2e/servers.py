@@ -2,6 +2,7 @@
 
 import base64
 import email
+import fcntl
 import json
 import os
 import shutil
@@ -17,15 +18,37 @@ from workshop import CACHE
 FOLDER = CACHE / "servers"
 
 
+def conda_environment(folder, *packages):
+    conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
+    subprocess.run([conda, "create", "-qyp", folder, "--override-channels", "-c", "conda-forge", *packages], check=True)
+
+
+@contextmanager
+def installing(folder):
+    """Two runs of the tests may want one folder at once."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def install_outside_tools():
-    if not (FOLDER / "bin/devpi-server").exists():
-        conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
-        packages = ["seaweedfs", "actionlint", "sccache", "python=3.12", "pip"]
-        subprocess.run(
-            [conda, "create", "-qyp", FOLDER, "--override-channels", "-c", "conda-forge", *packages], check=True
-        )
-        subprocess.run([FOLDER / "bin/pip", "install", "--quiet", "pypiserver[passlib]", "devpi-server"], check=True)
+    with installing(FOLDER):
+        if not (FOLDER / "bin/actionlint").exists():
+            conda_environment(FOLDER, "seaweedfs", "actionlint", "sccache", "python=3.12", "pip")
+        if not (FOLDER / "bin/twine").exists():
+            # conda-forge has no uv that knows wheel variants.
+            packages = ["pypiserver[passlib]", "devpi-server", "twine==7.0.0", "uv==0.13.15"]
+            subprocess.run([FOLDER / "bin/pip", "install", "--quiet", *packages], check=True)
     return FOLDER / "bin"
+
+
+def install_cuobjdump():
+    with installing(folder := CACHE / "cuobjdump"):
+        if not (folder / "bin/nvdisasm").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            conda_environment(folder, "cuda-cuobjdump=13.0", "cuda-nvdisasm=13.0")
+    return folder / "bin"
 
 
 def free_port():

@@ -8,7 +8,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from workshop import CACHE, MACHINE, REPOSITORY, TOOLS, sha256
+from servers import install_cuobjdump
+from workshop import MACHINE, REPOSITORY, TOOLS, sha256
 
 
 def build(shop, *arguments, **variables):
@@ -85,13 +86,7 @@ def test_cuda(builder, machine):
     assert (site / f"ember/_core.cpython-312-{machine}-linux-gnu.so").is_file()
     assert (site / "ember.libs/libcudart.so.13").is_file()
 
-    oracle = CACHE / "cuobjdump"
-    if not oracle.exists():
-        conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
-        builder.run(
-            conda, "create", "-y", "-p", oracle, "--override-channels", "-c", "conda-forge", "cuda-cuobjdump=13.0"
-        )
-    listing = builder.run(oracle / "bin/cuobjdump", "--list-elf", site / "ember/lib/libember.so").stdout
+    listing = builder.run(install_cuobjdump() / "cuobjdump", "--list-elf", site / "ember/lib/libember.so").stdout
     assert set(re.findall(r"sm_\d+", listing)) == set(cell["manifest"]["cell"]["targets"])
     assert set(builder.audit(cell["wheel"])["wheels"][0]["gpu_targets"]) == {
         *re.findall(r"sm_\d+", listing),

@@ -8,11 +8,14 @@
 #include "elf/editor.hpp"
 #include "elf/strip.hpp"
 #include "gpu/fat_binary.hpp"
+#include "gpu/hip_bundle.hpp"
 #include "gpu/kernel_pack.hpp"
+#include "gpu/pruned_file.hpp"
 #include "importers/python_literal.hpp"
 #include "importers/python_settings.hpp"
 #include "pep/record.hpp"
 #include "pep/requirement.hpp"
+#include "pep/variant_file.hpp"
 #include "pep/version_file.hpp"
 #include "pep/wheel_name.hpp"
 #include "wheel/absolute_paths.hpp"
@@ -91,16 +94,60 @@ void scripts(const std::string& text) {
   }
 }
 
-void cuda(const std::string& bytes) {
-  for (const gpu::Image& image : gpu::read_cuda_fat_binary(MemorySource(bytes)).images) {
-    image.label();
-    image.target.sm();
+/// Keeps the images that the last byte chooses, and requires that they come through byte for byte.
+void prune(const MemorySource& file, const gpu::Container& container,
+           gpu::Container (*read)(const ByteSource&)) {
+  if (!container.can_be_pruned || container.images.empty() || container.size > file.size()) return;
+  const auto choice = static_cast<unsigned char>(file.bytes(file.size() - 1, 1)[0]);
+  std::vector<gpu::Image> kept = container.images;
+  std::erase_if(kept, [&](const gpu::Image& image) {
+    const auto first = std::ranges::find(container.images, image) - container.images.begin();
+    return (choice >> (static_cast<unsigned>(first) % 8) & 1U) == 0;
+  });
+  const bool is_compressed = file.starts_with(gpu::compressed_hip_magic);
+  if (kept.empty() || (is_compressed && gpu::CompressedBundle::read(file).plain_size > 16 * mebibyte)) return;
+  const gpu::PrunedFile pruned(file, {{.container = container, .kept = kept}}, fs::temp_directory_path());
+  const MemorySource after(pruned.bytes(0, file.size()));
+  if (!pruned.refusals().empty()) {
+    require(after.bytes(0, after.size()) == file.bytes(0, file.size()),
+            "what cannot be pruned stays as it is");
+    return;
+  }
+  const auto code_in = [&](const MemorySource& whole, const std::vector<gpu::Image>& images) {
+    const auto plain = is_compressed ? gpu::CompressedBundle::read(whole).open(whole, 27) : nullptr;
+    if (!plain) return mapped(images, [&](const gpu::Image& it) { return whole.bytes(it.offset, it.size); });
+    Strings code;
+    for (const gpu::BundleTable::Entry& entry : gpu::BundleTable::read(*plain).entries) {
+      if (const auto target = entry.target(); target && contains(images, gpu::Image{.target = *target}))
+        code.push_back(plain->bytes(entry.offset, entry.size));
+    }
+    return code;
+  };
+  try {
+    const gpu::Container again = read(after);
+    require(again.images == kept && code_in(after, again.images) == code_in(file, kept),
+            "the kept code is the same");
+  } catch (const Error&) {
+    require(false, "a pruned container can be read");
   }
 }
 
+void cuda(const std::string& bytes) {
+  const MemorySource file(bytes);
+  const gpu::Container container = gpu::read_cuda_fat_binary(file);
+  for (const gpu::Image& image : container.images) {
+    image.label();
+    image.target.sm();
+  }
+  prune(file, container, gpu::read_cuda_fat_binary);
+}
+
 void hip(const std::string& bytes) {
-  attempt([&] { gpu::KernelPack::read(MemorySource(bytes)); });
-  require(gpu::read_hip_bundle(MemorySource(bytes)).size > 0, "the reader of a section moves on");
+  const MemorySource file(bytes);
+  attempt([&] { gpu::KernelPack::read(file); });
+  const gpu::Container container = gpu::read_hip_bundle(file);
+  require(container.size > 0, "the reader of a section moves on");
+  prune(file, container, gpu::read_hip_bundle);
 }
 
 void metadata(const std::string& text) {
@@ -147,6 +194,7 @@ void readme(const std::string& text) {
 }
 
 void settings(const std::string& text) {
+  attempt([&] { pep::VariantFile::of_wheel(text, "a").json(); });
   attempt([&] { parse_ini(text, "input"); });
   attempt([&] { importers::read_python_literal(text, "skip_tests", "input"); });
   importers::read_python_settings(importers::python_tokens(text, "input"), Value::table({{"ARCH", "x86_64"}}),

@@ -28,7 +28,8 @@ TEST_CASE("a pack counts only for its own library, and under the name that the r
   reference.add_code(pack, "../.kpack/a_gfx90a.kpack", code);
   CHECK(code.empty());
   reference.add_code(pack, "../.kpack/a_gfx950.kpack", code);
-  CHECK(code == PackedCode{{"lib/a.so#0", {{.target = {.name = "gfx950"}}}}});
+  CHECK(code.size() == 1);
+  CHECK(code["lib/a.so#0"].images == std::vector<Image>{{.target = {.name = "gfx950"}}});
 }
 
 }  // namespace wheelsmith::gpu

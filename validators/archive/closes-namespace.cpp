@@ -1,5 +1,6 @@
 #include "audit/validator.hpp"
 #include "wheel/python_source.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
@@ -15,6 +16,7 @@ void check(const Subject& wheel, Observations& found) {
     // One that extends its own path keeps the namespace open.
     if (!member.python || base_name(member.name) != "__init__.py" || member.python->makes_modules) continue;
     for (const wheel::Facts* other : wheel.required_with_extras) {
+      if (other == wheel::libraries_among(wheel.dependencies, wheel.facts)) continue;
       if (has_part_in(*other, fmt("{}/", folder_of(member.name))))
         found.push_back(
             {member.name, fmt("it closes a namespace in which {} has modules", other->name->project())});

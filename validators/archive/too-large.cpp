@@ -1,3 +1,4 @@
+#include "audit/size_report.hpp"
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit::this_check {
@@ -5,9 +6,9 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   if (wheel.options.max_size == 0 || wheel.facts.size <= wheel.options.max_size) return;
-  found.push_back(
-      {"", fmt("it is {}, over the budget of {}; the largest members are {}", human_size(wheel.facts.size),
-               human_size(wheel.options.max_size), largest_members(wheel.facts))});
+  found.push_back({"", fmt("it is {}, over the budget of {}; the largest members are {}{}",
+                           human_size(wheel.facts.size), human_size(wheel.options.max_size),
+                           largest_members(wheel.facts), SizeReport::of(wheel).text())});
 }
 
 const Registered registered({
@@ -16,8 +17,8 @@ const Registered registered({
     .needs = {Part::Archive},
     .finds = "A wheel over the budget that --max-size or the recipe sets.",
     .why = "Size creeps up unnoticed until an index refuses the wheel on release day.",
-    .fix = "compile for fewer targets, compress or strip the binaries, or depend on a vendor's wheel instead "
-           "of bundling it",
+    .fix = "use `wheelsmith slim` or `wheelsmith split`, compress or strip the binaries, or depend on a "
+           "vendor's wheel instead of bundling it",
     .check = check,
 });
 

@@ -1,17 +1,27 @@
 #include "audit/coverage.hpp"
 #include "audit/validator.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
 
 template <class Wanted>
 bool has_image(const Subject& wheel, const Wanted& wanted) {
-  return std::ranges::any_of(wheel.facts.members, [&](const wheel::Member& member) {
+  const auto is_in = [&](const wheel::Member& member) {
     if (!member.elf || wheel.is_vendors(member)) return false;
-    return std::ranges::any_of(wheel.device_code_of(member), [&](const gpu::Container& images) {
-      return std::ranges::any_of(images, wanted);
+    return std::ranges::any_of(wheel.device_code_of(member), [&](const gpu::Container& container) {
+      return std::ranges::any_of(container.images, wanted);
     });
-  });
+  };
+  const wheel::Facts* libraries = wheel::libraries_among(wheel.dependencies, wheel.facts);
+  return std::ranges::any_of(wheel.facts.members, is_in) ||
+         (libraries && std::ranges::any_of(libraries->members, is_in));
+}
+
+/// Each half of a split may hold all of the project's code.
+bool is_half_of_a_split(const Subject& wheel) {
+  return (wheel.facts.name && wheel.facts.name->is_of_shared_libraries()) ||
+         (wheel::pinned_libraries(wheel.facts) && !wheel::libraries_among(wheel.dependencies, wheel.facts));
 }
 
 void check(const Subject& wheel, Observations& found) {
@@ -20,7 +30,8 @@ void check(const Subject& wheel, Observations& found) {
     return !it.device_code_problem.empty() || !it.damage.empty() || !it.elf.problem.empty() ||
            (keeps_code_elsewhere(it) && !wheel.is_vendors(it));
   };
-  const bool can_tell_absence = std::ranges::none_of(wheel.facts.members, is_unread);
+  const bool can_tell_absence =
+      !is_half_of_a_split(wheel) && std::ranges::none_of(wheel.facts.members, is_unread);
   for (const gpu::Target& target : promised_targets(wheel)) {
     const std::vector<Coverage> libraries = coverage_of(wheel, target);
     for (const Coverage& coverage : libraries) {

@@ -17,6 +17,8 @@ void check(const Subject& wheel, Observations& found) {
     report("the local version +" + join(name.version.local, "."),
            "build the variant for this index without a local version");
   }
+  if (!name.label.empty() && !wheel.index.takes_variants)
+    report("the variant label " + name.label, "publish variants to a static index, and the plain wheel here");
   for (const std::string& platform : name.platforms) {
     if (!matches_any(wheel.index.platforms, platform))
       report("the platform " + platform, "run `wheelsmith repair`");
@@ -28,7 +30,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Name},
     .only_with = Option::Index,
-    .finds = "A file name that the index refuses: not normalised, with a local version, or with a platform "
+    .finds = "A file name that the index refuses: not normalised, with a local version or a variant label, "
+             "or with a platform "
              "such as linux_x86_64.",
     .why = "The upload fails, perhaps halfway through a release.",
     .fix = "repair the wheel, and keep local versions for an index of your own",

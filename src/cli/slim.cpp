@@ -1,0 +1,59 @@
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/derived_wheels.hpp"
+#include "recipe/slimmed.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Slim : public Command {
+ public:
+  About about() const override {
+    return {.name = "slim",
+            .summary =
+                "Make a smaller wheel for each GPU target, with only the device code and data that serve it",
+            .example = "wheelsmith slim wheelhouse/*.whl --arch sm_80,sm_90 -w slim"};
+  }
+
+  void declare(Options& options) override {
+    wheels_.declare(options, "Wheels, or folders of them");
+    options.list("--arch", "ARCH", archs_,
+                 "A GPU target to make a wheel for; sm_80+sm_90 makes one wheel for both");
+  }
+
+  int run(const Context& context) override {
+    if (archs_.empty()) fail("name the GPU targets with --arch");
+    const std::vector<policy::Arch> archs = context.policy.gpus.parse_archs_with_targets(archs_);
+    repair::Deriver deriver = wheels_.deriver(context);
+    bool has_slimmed_cuda = false;
+    for (const fs::path& wheel : wheels_.inputs(context)) {
+      wheels_.attempt(context, [&] {
+        const repair::Original original = deriver.read(wheel);
+        const Strings packages = packages_built_against(store::read_manifest(wheel), context.policy);
+        const std::string local = join(original.facts.name->version.local, ".");
+        for (const policy::Arch& arch : archs) {
+          wheels_.attempt(context, [&] {
+            deriver.slim(original, arch.targets, recipe::slimmed_label(local, arch, packages));
+            has_slimmed_cuda = has_slimmed_cuda || arch.family == gpu::Family::Cuda;
+          });
+        }
+      });
+    }
+    if (has_slimmed_cuda)
+      context.console.say(
+          "note: slimmed CUDA code has not been run on an NVIDIA GPU by wheelsmith's developers. Test these "
+          "wheels on "
+          "one; earlier test results do not carry over");
+    return wheels_.exit_code();
+  }
+
+ private:
+  DerivedWheels wheels_;
+  Strings archs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> slim_command() { return std::make_unique<Slim>(); }
+
+}  // namespace wheelsmith::cli

@@ -1,0 +1,50 @@
+#include "audit/wheel_summary.hpp"
+#include "base/error.hpp"
+#include "cli/derived_wheels.hpp"
+
+namespace wheelsmith::cli {
+namespace {
+
+class Split : public Command {
+ public:
+  About about() const override {
+    return {.name = "split",
+            .summary =
+                "Move the libraries that a variant's wheels share into one NAME-libs wheel, which each then "
+                "requires",
+            .example = "wheelsmith split wheelhouse -w split"};
+  }
+
+  void declare(Options& options) override {
+    wheels_.declare(options, "The wheels for all Pythons, or folders of them");
+  }
+
+  int run(const Context& context) override {
+    std::map<std::string, Paths> variants;
+    for (const fs::path& wheel : wheels_.inputs(context)) {
+      const auto name = pep::WheelName::try_parse(wheel.filename().native());
+      variants[name ? fmt("{} {} {} {}", name->project(), name->version.text(), name->label,
+                          audit::system_of(*name, context.policy.platforms))
+                    : wheel.native()]
+          .push_back(wheel);
+    }
+    repair::Deriver deriver = wheels_.deriver(context);
+    for (const auto& variant : variants) {
+      wheels_.attempt(context, [&] {
+        const auto originals =
+            mapped(variant.second, [&](const fs::path& wheel) { return deriver.read(wheel); });
+        deriver.split(mapped(originals, [](const repair::Original& original) { return &original; }));
+      });
+    }
+    return wheels_.exit_code();
+  }
+
+ private:
+  DerivedWheels wheels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> split_command() { return std::make_unique<Split>(); }
+
+}  // namespace wheelsmith::cli

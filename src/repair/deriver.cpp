@@ -1,0 +1,99 @@
+#include "repair/deriver.hpp"
+
+#include "base/error.hpp"
+#include "repair/slimming.hpp"
+#include "repair/splitting.hpp"
+
+namespace wheelsmith::repair {
+namespace {
+
+template <class Work>
+auto naming(const fs::path& wheel, const Work& work) {
+  try {
+    return naming_on_exhaustion(wheel, work);
+  } catch (const Rejected& error) {
+    fail<Rejected>("{}: {}", wheel.filename(), error.what());
+  }
+}
+
+store::WheelId id_of(const Original* original) {
+  return {.file = original->facts.file_name, .sha256 = original->facts.sha256};
+}
+
+/// The editor and the reader are separate, so this catches a fault in either before the wheel has a name.
+void require_same_code(const wheel::Facts& before, const wheel::Facts& after, const Plan& plan,
+                       const gpu::Targets& gpus, const policy::Gpus& rules) {
+  const auto code_in = [&](const wheel::Member& member) {
+    return mapped(*member.device_code, [&](const gpu::Container& container) {
+      return std::pair(container.offset, rules.images_for(container.images, gpus));
+    });
+  };
+  for (const auto& [name, prunings] : plan.pruned) {
+    if (code_in(*before.member(name)) != code_in(*after.member(name)))
+      fail("{} no longer has all its code for those GPUs; this is a fault of wheelsmith's", name);
+  }
+}
+
+}  // namespace
+
+Original Deriver::read(const fs::path& wheel) const {
+  return naming(wheel, [&] { return writer_.read(wheel, settings_); });
+}
+
+void Deriver::claim(const Original& original, const Plan& plan) {
+  writer_.claim(settings_.output_folder / plan.name.file_name(), original.file.path());
+}
+
+DerivedWheel Deriver::write(const Original& original, const Plan& plan, store::Derivation derivation) {
+  const WheelWriter::Written written = writer_.write(original, plan, settings_);
+  require_same_code(original.facts, written.facts, plan, policy_->gpus.parse_targets(derivation.targets),
+                    policy_->gpus);
+  DerivedWheel derived = {.wheel = settings_.output_folder / plan.name.file_name(),
+                          .sha256 = written.facts.sha256,
+                          .parent = original.file.path(),
+                          .derivation = std::move(derivation),
+                          .notes = plan.notes};
+  append(derived.notes, written.notes);
+  install_(written.file, derived);
+  return derived;
+}
+
+DerivedWheel Deriver::retag(const Original& original, const Retag& retag, const wheel::Facts* libraries) {
+  return naming(original.file.path(), [&] {
+    const Plan plan = plan_retag(original, retag, libraries, *policy_);
+    claim(original, plan);
+    const bool only_metadata =
+        std::ranges::all_of(plan.changes, [](const Change& change) { return change.path == "METADATA"; });
+    return write(original, plan,
+                 {.how = "retag", .parents = {id_of(&original)}, .only_metadata_changed = only_metadata});
+  });
+}
+
+DerivedWheel Deriver::slim(const Original& original, const gpu::Targets& gpus,
+                           const std::string& local_version) {
+  return naming(original.file.path(), [&] {
+    const Plan plan = plan_slim(original.facts, gpus, local_version, *policy_);
+    claim(original, plan);
+    return write(original, plan,
+                 {.how = "slim", .parents = {id_of(&original)}, .targets = mapped(gpus, &gpu::Target::text)});
+  });
+}
+
+std::vector<DerivedWheel> Deriver::split(const std::vector<const Original*>& originals) {
+  const SplitPlan plan = plan_split(originals, *policy_);
+  claim(*plan.donor, plan.libraries);
+  store::Derivation derivation = {
+      .how = "split", .parents = {id_of(plan.donor)}, .shared_libraries = plan.contents};
+  for (size_t i = 0; i < originals.size(); ++i) {
+    claim(*originals[i], plan.remainders[i]);
+    if (originals[i] != plan.donor) derivation.parents.push_back(id_of(originals[i]));
+  }
+  std::vector<DerivedWheel> wheels = {write(*plan.donor, plan.libraries, derivation)};
+  for (size_t i = 0; i < originals.size(); ++i) {
+    derivation.parents = {id_of(originals[i])};
+    wheels.push_back(write(*originals[i], plan.remainders[i], derivation));
+  }
+  return wheels;
+}
+
+}  // namespace wheelsmith::repair

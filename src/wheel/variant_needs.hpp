@@ -1,0 +1,47 @@
+#pragma once
+
+#include "policy/policy.hpp"
+#include "policy/wheel_variants.hpp"
+#include "wheel/facts.hpp"
+
+namespace wheelsmith::wheel {
+
+/// What a wheel's binaries need of a machine's GPU and driver.
+class VariantNeeds {
+ public:
+  /// `parts` are the wheel, then its wheel of shared libraries if it has one.
+  VariantNeeds(const std::vector<const Facts*>& parts, const policy::Policy& policy);
+
+  const policy::WheelVariants& rules() const { return rules_; }
+  bool uses(gpu::Family family) const { return contains(families_, family); }
+  bool has_own_code() const { return !containers_.empty(); }
+  /// The share of the project's own containers that have code for a GPU; 0 if there are none.
+  double coverage_of(const gpu::Target& gpu) const;
+  /// Projects build a few files for chosen GPUs only, and a slimmed wheel keeps those.
+  bool mostly_serves(const gpu::Target& gpu) const { return coverage_of(gpu) >= 0.5; }
+  /// The oldest driver that runs the wheel on those NVIDIA GPUs.
+  policy::DriverVersion driver_for(const gpu::Targets& gpus) const;
+
+  /// The GPU that a provider's value such as "90_real" or "gfx950" stands for; empty if there is none.
+  static std::optional<gpu::Target> gpu_named_by(const std::string& value);
+  /// The GPUs that installers give a wheel with these values to, though it has no code for them.
+  Strings gpus_wrongly_admitted(const Strings& values) const;
+
+  /// Throws Rejected if no label can describe the wheel.
+  pep::VariantFile describe() const;
+
+ private:
+  void note_library(std::string_view name);
+  /// The own images of the GPUs that most containers serve, sorted.
+  std::vector<gpu::Image> main_images() const;
+  pep::VariantFile describe_cuda() const;
+  pep::VariantFile describe_rocm() const;
+
+  const policy::Policy* policy_;
+  policy::WheelVariants rules_;
+  std::vector<gpu::Family> families_;
+  std::vector<gpu::Container> containers_;
+  policy::DriverVersion driver_for_libraries_;
+};
+
+}  // namespace wheelsmith::wheel

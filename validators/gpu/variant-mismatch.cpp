@@ -1,0 +1,97 @@
+#include "audit/validator.hpp"
+#include "wheel/shared_libraries.hpp"
+#include "wheel/variant_needs.hpp"
+
+namespace wheelsmith::audit::this_check {
+namespace {
+
+using Features = std::map<std::string, Strings>;
+using Provider = policy::WheelVariants::Provider;
+
+/// Returns the GPUs that it claims and has code for.
+gpu::Targets check_targets(const wheel::VariantNeeds& needs, const Strings& values, Observations& found) {
+  gpu::Targets served;
+  for (const std::string& value : values) {
+    const auto gpu = wheel::VariantNeeds::gpu_named_by(value);
+    if (!gpu) {
+      found.push_back({.message = fmt("it claims '{}', which is no GPU target", value)});
+    } else if (needs.coverage_of(*gpu) == 0) {
+      found.push_back({.message = fmt("it claims {}, but the wheel has no code for {}", value, gpu->name)});
+    } else {
+      served.push_back(*gpu);
+    }
+  }
+  if (const Strings others = needs.gpus_wrongly_admitted(values); !others.empty() && !served.empty()) {
+    found.push_back(
+        {.message = fmt("installers will give it to {} too, which it has no code for", join(others, " and ")),
+         .hint = "compile for the plain or the family target too",
+         .severity = Severity::Warning});
+  }
+  return served;
+}
+
+void check_driver(const policy::DriverVersion& needed, const Strings& bounds, Observations& found) {
+  policy::DriverVersion claimed =
+      bounds.empty() ? policy::DriverVersion() : std::ranges::min(mapped(bounds, dotted_numbers));
+  claimed.resize(2);
+  if (claimed >= needed) return;
+  found.push_back(
+      {.message = fmt("it admits {}, but its code and libraries need a driver for CUDA {}",
+                      bounds.empty() ? "any driver" : "drivers from CUDA " + dotted(claimed), dotted(needed)),
+       .severity = warning_if(bounds.empty() && needed.at(0) < 12)});
+}
+
+void check_family(const wheel::VariantNeeds& needs, const Provider& provider, Features features,
+                  Observations& found) {
+  const Strings& values = features[provider.targets_feature];
+  if (values.empty() && needs.has_own_code())
+    found.push_back({.message = fmt("it has no {} {}, so it admits GPUs that it has no code for",
+                                    provider.name, provider.targets_feature),
+                     .severity = Severity::Warning});
+  const gpu::Targets served = needs.has_own_code() || !needs.uses(provider.family)
+                                  ? check_targets(needs, values, found)
+                                  : gpu::Targets();
+  if (provider.family == gpu::Family::Cuda && needs.uses(provider.family))
+    check_driver(needs.driver_for(served), features[provider.driver_feature], found);
+}
+
+void check(const Subject& wheel, Observations& found) {
+  if (!wheel.facts.variant) return;
+  std::vector parts = {&wheel.facts};
+  if (const wheel::Facts* libraries = wheel::libraries_among(wheel.dependencies, wheel.facts)) {
+    parts.push_back(libraries);
+  } else if (wheel::pinned_libraries(wheel.facts)) {
+    found.push_back({.message = "its properties cannot be checked without its wheel of shared libraries",
+                     .hint = "put that wheel beside it",
+                     .severity = Severity::Warning});
+    return;
+  }
+  const wheel::VariantNeeds needs(parts, wheel.policy);
+  const pep::VariantProperties& properties = wheel.facts.variant->variants.begin()->second;
+  for (const gpu::Family family : {gpu::Family::Cuda, gpu::Family::Rocm}) {
+    const Provider& provider = needs.rules().provider_for(family);
+    if (properties.contains(provider.name)) {
+      check_family(needs, provider, properties.at(provider.name), found);
+    } else if (needs.uses(family)) {
+      found.push_back(
+          {.message = fmt("it has no property of '{}', so machines without such a GPU get a {} wheel",
+                          provider.name, gpu::name_of(family))});
+    }
+  }
+  for (Observation& seen : found) seen.path = wheel.facts.dist_info_path(pep::variant_file_name);
+}
+
+const Registered registered({
+    .id = "gpu/variant-mismatch",
+    .severity = Severity::Error,
+    .needs = {Part::Archive, Part::Name},
+    .finds = "A variant.json that claims a GPU that the wheel has no code for, or admits a driver that is "
+             "too old for its code, "
+             "compression or libraries. It is a warning where the properties only leave something open.",
+    .why = "Installers choose by those properties alone, and the wheel then fails at its first kernel.",
+    .fix = "derive the properties from the binaries with `wheelsmith retag --as-variants`",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit::this_check

@@ -1,0 +1,33 @@
+#include "audit/validator.hpp"
+
+namespace wheelsmith::audit::this_check {
+namespace {
+
+void check(const Subject& wheel, Observations& found) {
+  const wheel::Facts& facts = wheel.facts;
+  const std::string path = facts.dist_info_path(pep::variant_file_name);
+  if (facts.name->label.empty()) {
+    if (facts.member(path))
+      found.push_back({path, "the wheel describes a variant, but its file name has no label"});
+  } else if (!facts.variant) {
+    found.push_back({path, *facts.variant.problem});
+  } else if (!facts.name->version.local.empty()) {
+    found.push_back(
+        {"", "it has a local version, so installers will not weigh it against the other variants"});
+  }
+}
+
+const Registered registered({
+    .id = "metadata/invalid-variant",
+    .severity = Severity::Error,
+    .needs = {Part::Archive, Part::Name},
+    .finds = "A wheel variant whose variant.json is missing, malformed or for another label, or whose "
+             "version has a local "
+             "part; or a variant.json in a wheel without a label.",
+    .why = "Installers can pass over the wheel, or give it to machines that it does not suit.",
+    .fix = "make the variant from the plain wheel with `wheelsmith retag --as-variants`",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit::this_check
