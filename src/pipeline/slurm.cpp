@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
@@ -35,9 +36,20 @@ Cause cause_for(const std::string& state) {
 struct Task {
   recipe::Build build;
   std::string inputs;
-  std::string job;  ///< "17_3"; empty if it was not submitted.
+  std::string job;      ///< "17_3"; empty if it was not submitted.
+  std::string cluster;  ///< Empty for the local one.
   std::string state;
 };
+
+/// A command of Slurm's for the jobs of one cluster. Filters in the user's environment could hide those jobs.
+sys::Command command_on(const std::string& cluster, Strings argv) {
+  if (!cluster.empty()) argv.push_back("--clusters=" + cluster);
+  sys::Command command = {.argv = std::move(argv)};
+  std::erase_if(command.environment, [](const auto& variable) {
+    return matches_any({"SQUEUE_*", "SCANCEL_*", "SLURM_CLUSTERS"}, variable.first);
+  });
+  return command;
+}
 
 class Cluster {
  public:
@@ -133,22 +145,29 @@ class Cluster {
     append(sbatch.argv, options);
     sbatch.argv.push_back(script);
     const std::string answer = sys::run_to("submit to Slurm", sbatch);
-    const std::string id(split_once(last_lines(answer, 1), ";").first);
+    const Strings parts = split(trim(last_lines(answer, 1)), ';');
+    const std::string& id = parts.front();
+    const std::string cluster = parts.size() > 1 ? parts[1] : "";
     if (!parse_number(id)) fail("sbatch gave no job id, but said: {}", answer);
-    arrays_.push_back(id);
-    for (size_t i = 0; i < tasks.size(); ++i) tasks[i]->job = fmt("{}_{}", id, i);
-    say(fmt("submitted {} as job {}", count_of(tasks.size(), "cell"), id));
+    arrays_[cluster].push_back(id);
+    for (size_t i = 0; i < tasks.size(); ++i) {
+      tasks[i]->job = fmt("{}_{}", id, i);
+      tasks[i]->cluster = cluster;
+    }
+    say(fmt("submitted {} as job {}{}", count_of(tasks.size(), "cell"), id,
+            cluster.empty() ? "" : " on " + cluster));
   }
 
   /// Slurm remembers an ended job for some minutes, so this needs no accounting database.
-  bool poll() {
-    const sys::Outcome queue = sys::run({.argv = {"squeue", "--noheader", "--array", "--states=all",
-                                                  "--format=%i %T", "--jobs=" + join(arrays_, ",")}});
+  bool poll(const std::string& cluster, const Strings& arrays) {
+    const sys::Outcome queue =
+        sys::run(command_on(cluster, {"squeue", "--noheader", "--all", "--array", "--states=all",
+                                      "--format=%i %T", "--jobs=" + join(arrays, ",")}));
     if (!queue.ok() && !queue.output.contains("Invalid job id")) return false;
     std::map<std::string, std::string> states;
     for (const std::string_view line : lines(queue.standard_output)) states.emplace(split_once(line, " "));
     for (Task& task : tasks_) {
-      if (task.job.empty() || has_ended(task.state)) continue;
+      if (task.job.empty() || task.cluster != cluster || has_ended(task.state)) continue;
       const std::string state = states.contains(task.job) ? states.at(task.job) : "GONE";
       if (std::exchange(task.state, state) != state)
         say(fmt("{}: job {} is {}", task.build.name, task.job, lower(state)));
@@ -163,23 +182,35 @@ class Cluster {
     for (auto pause = 500ms; std::ranges::any_of(tasks_, is_under_way);
          pause = std::min(pause * 11 / 10, 30'000ms)) {
       sys::wait(pause);
-      if (poll()) last_answer = std::chrono::steady_clock::now();
+      bool have_all_answered = true;
+      for (const auto& [cluster, arrays] : arrays_)
+        have_all_answered = poll(cluster, arrays) && have_all_answered;
+      if (have_all_answered) last_answer = std::chrono::steady_clock::now();
       if (std::chrono::steady_clock::now() - last_answer > longest_outage)
         fail("squeue keeps failing, so the jobs cannot be followed");
     }
   }
 
   void cancel() const {
-    if (arrays_.empty()) return;
-    sys::Command scancel = {.argv = {"scancel"}, .time_limit = 60s, .outlasts_interrupts = true};
-    append(scancel.argv, arrays_);
-    say(fmt("{} job {}", sys::run(scancel).ok() ? "cancelled" : "could not cancel", join(arrays_, ", ")));
+    for (const auto& [cluster, arrays] : arrays_) {
+      sys::Command scancel = command_on(cluster, {"scancel"});
+      scancel.time_limit = 60s;
+      scancel.outlasts_interrupts = true;
+      append(scancel.argv, arrays);
+      say(fmt("{} job {}", sys::run(scancel).ok() ? "cancelled" : "could not cancel", join(arrays, ", ")));
+    }
   }
 
   std::vector<CellResult> results_of(const Task& task) const {
     if (std::vector<CellResult> results = reported(task); !results.empty()) {
-      for (CellResult& result : results)
-        result.status = task.job.empty() ? CellResult::Status::Unchanged : result.status;
+      for (CellResult& result : results) {
+        if (task.job.empty()) result.status = CellResult::Status::Unchanged;
+        // Slurm signals all of a job's processes, so a step may die first, as if by the project's own fault.
+        if (result.ok() || cause_for(task.state) == Cause::None) continue;
+        result.status = CellResult::Status::Error;
+        result.cause = cause_for(task.state);
+        result.error = fmt("Slurm job {} ended as {}\n{}", task.job, task.state, result.error);
+      }
       return results;
     }
     std::string output;
@@ -200,7 +231,7 @@ class Cluster {
   sys::FileLock lock_;
   Shared shared_ = {.request = *request_, .provisioner = *provisioner_};
   std::vector<Task> tasks_;
-  Strings arrays_;
+  std::map<std::string, Strings> arrays_;  ///< Their ids, by cluster.
 };
 
 }  // namespace

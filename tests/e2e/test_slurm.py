@@ -66,8 +66,8 @@ def cluster():
         yield variables
 
 
-def recipe(project, steps):
-    text = '[slurm]\npartition = "builders"\ncpus = 1\nmemory = "1GB"\ntime = "10"\n'
+def recipe(project, steps, more=""):
+    text = '[slurm]\npartition = "builders"\ncpus = 1\nmemory = "1GB"\ntime = "10"\n' + more
     for name, step in steps.items():
         text += f'[[variant]]\nname = "{name}"\nlocal_version = "{name}"\n'
         text += f"[[override]]\nwhen.variant = \"{name}\"\nbuild.steps = ['{step}']\n"
@@ -75,7 +75,7 @@ def recipe(project, steps):
 
 
 def test_only_what_failed_is_submitted_again(project, shop, cluster):
-    shop.environment |= cluster
+    shop.environment |= cluster | {"SQUEUE_PARTITION": "another", "SQUEUE_USERS": "nobody"}
     mended = shop.folder / "mended"
     cancel = f"export SLURM_CONF={cluster['SLURM_CONF']}; scancel $(squeue -hro %i | grep _2$); sleep 60"
     recipe(project, {"good": "true", "bad": f"test -e {mended}", "cut": f"test -e {mended} || {{ {cancel}; }}"})
@@ -98,16 +98,41 @@ def test_only_what_failed_is_submitted_again(project, shop, cluster):
     assert "submitted" not in project.build("--executor=slurm").stderr
 
 
-def test_ctrl_c_cancels_the_jobs(project, shop, cluster):
+# --clusters needs Slurm's database. These stand for its commands on a login node that has another default cluster.
+ON_ANOTHER_CLUSTER = """#!/bin/bash
+name=${0##*/} options=()
+for word; do [[ $word == --clusters=far ]] && is_far=1 || options+=("$word"); done
+[[ $is_far ]] || { echo "slurm_load_jobs error: Invalid job id specified" >&2; exit 1; }
+[[ $name == squeue ]] && echo "CLUSTER: far"
+[[ $name == sbatch ]] && echo "$(/usr/bin/sbatch "${options[@]}");far" && exit
+exec "/usr/bin/$name" "${options[@]}"
+"""
+
+
+def on_another_cluster(project):
+    for name in ("sbatch", "squeue", "scancel"):
+        project.shop.write(f"bin/{name}", ON_ANOTHER_CLUSTER).chmod(0o755)
+    return 'options = ["--clusters=far"]\n'
+
+
+def test_jobs_on_another_cluster_are_followed(project, shop, cluster):
     shop.environment |= cluster
-    recipe(project, {"slow": f"touch {shop.folder}/started; sleep 300"})
+    recipe(project, {"late": "sleep 1"}, on_another_cluster(project))
+    assert "is completed" in project.build("--executor=slurm").stderr
+
+
+@pytest.mark.parametrize("is_far", [False, True])
+def test_ctrl_c_cancels_the_jobs(project, shop, cluster, is_far):
+    shop.environment |= cluster | {"SCANCEL_PARTITION": "another"}
+    more = on_another_cluster(project) if is_far else ""
+    recipe(project, {"slow": f"touch {shop.folder}/started; sleep 300"}, more)
     with subprocess.Popen(
         [BINARY, *project.arguments("--executor=slurm")], cwd=shop.folder, env=shop.environment
     ) as build:
         wait_until((shop.folder / "started").exists)
         build.send_signal(signal.SIGINT)
     assert build.returncode == 130
-    wait_until(lambda: shop.run("squeue", "--noheader").stdout == "", seconds=40)
+    wait_until(lambda: shop.run("/usr/bin/squeue", "--noheader").stdout == "", seconds=40)
 
 
 @pytest.mark.slow
