@@ -37,17 +37,23 @@ class Listener : public Options {
 
 }  // namespace
 
+std::vector<CommandGroup> command_groups() {
+  return {{"Write a recipe",
+           {init_command, plan_command, checksums_command, patches_command, import_easyconfig_command,
+            import_skips_command}},
+          {"Build", {build_command, sdist_command, lock_command, shell_command}},
+          {"Check wheels", {audit_command, test_command, inspect_command, explain_command}},
+          {"Change wheels", {repair_command, slim_command, split_command, retag_command}},
+          {"Release", {publish_command, promote_command, yank_command, prune_command}},
+          {"Look after this machine", {doctor_command, cache_command, completion_command}}};
+}
+
 std::vector<std::unique_ptr<Command>> all_commands() {
-  return mapped(std::array{init_command,         plan_command,    checksums_command,
-                           patches_command,      lock_command,    build_command,
-                           sdist_command,        shell_command,   repair_command,
-                           audit_command,        test_command,    slim_command,
-                           split_command,        retag_command,   publish_command,
-                           promote_command,      yank_command,    prune_command,
-                           inspect_command,      explain_command, import_easyconfig_command,
-                           import_skips_command, doctor_command,  cache_command,
-                           completion_command},
-                [](const auto& make) { return make(); });
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const CommandGroup& group : command_groups()) {
+    for (const auto make : group.commands) commands.push_back(make());
+  }
+  return commands;
 }
 
 std::vector<Declared> options_of(Command& command) {

@@ -7,6 +7,13 @@
 
 namespace wheelsmith::cli {
 
+/// The commands for one task, under one heading of the help.
+struct CommandGroup {
+  std::string title;
+  std::vector<std::unique_ptr<Command> (*)()> commands;
+};
+
+std::vector<CommandGroup> command_groups();
 /// In the order of the help.
 std::vector<std::unique_ptr<Command>> all_commands();
 

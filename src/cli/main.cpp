@@ -105,6 +105,10 @@ int run(int argc, char** argv, Console& console) {
     names.push_back(about.name);
   }
 
+  for (const CommandGroup& group : command_groups()) {
+    for (const auto make : group.commands) parser.get_subcommand(make()->about().name)->group(group.title);
+  }
+
   const Strings given(argv + 1, argv + argc);
   if (const size_t at = position_of_command(given); at < given.size() && !contains(names, given[at])) {
     append(names, Strings{"--help", "--version"});
