@@ -3,6 +3,7 @@
 #include "compile/compile.hpp"
 #include "pipeline/base_wheels.hpp"
 #include "pipeline/build.hpp"
+#include "pipeline/container_engine.hpp"
 #include "pipeline/memo.hpp"
 #include "repair/library_files.hpp"
 #include "wheel/known_members.hpp"
@@ -19,6 +20,7 @@ struct Shared {
   compile::Snapshots snapshots{provisioner.fetcher().cache, paths_to_avoid(request, provisioner)};
   /// A fingerprint of this release of wheelsmith.
   std::string program = provisioner.fetcher().cache.fingerprint_of({"/proc/self/exe"});
+  Value container = own_container();
   Memo<toolchain::Toolchain> toolchains;
   Memo<compile::Sources> sources;
   /// Enough wheels for the dependencies of a few cells that use torch.

@@ -1,7 +1,5 @@
 #include "pipeline/container.hpp"
 
-#include <unistd.h>
-
 #include <set>
 
 #include "base/error.hpp"
@@ -9,23 +7,16 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "compile/environment.hpp"
+#include "pipeline/container_engine.hpp"
 #include "pipeline/named_files.hpp"
 #include "pipeline/summary.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "sys/process.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
-
-fs::path find_engine() {
-  const std::string chosen = sys::variable("WHEELSMITH_CONTAINER_ENGINE");
-  const Strings names = chosen.empty() ? Strings{"podman", "docker"} : Strings{chosen};
-  for (const std::string& name : names) {
-    if (const auto found = sys::find_program(name)) return *found;
-  }
-  fail("--container needs {}, which is not on PATH", join(names, " or "));
-}
 
 /// The image has system libraries of its own.
 Paths files_of_this_program() {
@@ -74,7 +65,7 @@ Paths inputs_of(const recipe::Cell& cell) {
   paths.push_back(cell.variant.rocm.tarball_file);
   addresses.push_back(cell.variant.rocm.index);
   append(addresses, cell.variant.rocm.tarball.urls);
-  for (const std::string& address : addresses) paths.emplace_back(replace_all(address, "file://", ""));
+  for (const std::string& address : addresses) paths.emplace_back(sys::path_in_file_url(address));
   append(paths, Paths{cell.project_version_file.text(), users_pip_settings()});
   return paths;
 }
@@ -84,20 +75,28 @@ Strings mount(const fs::path& from, const fs::path& to, std::string_view mode) {
   return {"--volume", fmt("{}:{}:{}", from, to, mode)};
 }
 
-class Engine {
+class ContainerBuilds {
  public:
-  Engine(const Request& request, const Container& container, const store::Fetcher& fetcher)
+  ContainerBuilds(const Request& request, const Container& container, const store::Fetcher& fetcher)
       : request_(&request),
         container_(&container),
         fetcher_(&fetcher),
-        program_(find_engine()),
         output_(sys::normal(request.output_folder)),
         cache_(fetcher.cache.ensure("containers/" + sys::fingerprint({container.image}),
                                     [](const fs::path&) {})) {
     for (const fs::path& folder : {output_, cache_ / "home"}) sys::make_folder(folder);
   }
 
-  std::vector<CellResult> build(const recipe::Build& build) const {
+  std::vector<CellResult> build(const recipe::Build& build) {
+    try {
+      // It is looked up once, so that all cells get one image even if its tag moves.
+      if (image_.is_null()) image_ = engine_.describe_image(container_->image, *fetcher_->progress);
+    } catch (const Error& error) {
+      return for_each_cell(build, {.status = CellResult::Status::Error,
+                                   .stage = "container",
+                                   .error = error.what(),
+                                   .cause = cause_of(error)});
+    }
     const recipe::Cell& cell = *build.cells.front();
     const fs::path files = cache_ / "reports" / sys::fingerprint({output_, cell.id});
     const sys::FileLock lock(files.native() + ".lock");
@@ -105,7 +104,7 @@ class Engine {
     sys::File log = sys::File::open_to_append(files / "container.log");
     sys::Command command = {.argv = options_for(cell), .log = &log};
     append(command.argv,
-           Strings{container_->image, "/bin/sh", "-c", R"(exec "$@" >"$0")", files / "cells.json"});
+           Strings{image_["id"].text(), "/bin/sh", "-c", R"(exec "$@" >"$0")", files / "cells.json"});
     append(command.argv, container_->command);
     append(command.argv, Strings{"--cell", cell_ids(build), "--jobs", std::to_string(request_->jobs),
                                  "--format", "json", "--json", files / "tests.json"});
@@ -114,8 +113,8 @@ class Engine {
     if (auto results = reported_results(files / "cells.json", files / "tests.json"); !results.empty())
       return results;
     const std::string error =
-        fmt("{} ended with {}:\n{}", program_.filename(), outcome.ok() ? "no report" : outcome.status_text(),
-            last_lines(outcome.output, 12));
+        fmt("{} ended with {}:\n{}", engine_.program().filename(),
+            outcome.ok() ? "no report" : outcome.status_text(), last_lines(outcome.output, 12));
     return for_each_cell(build, {.status = CellResult::Status::Error,
                                  .stage = "container",
                                  .error = error,
@@ -125,10 +124,11 @@ class Engine {
 
  private:
   Strings options_for(const recipe::Cell& cell) const {
-    Strings argv = {program_, "run", "--rm", "--init", "--entrypoint=", "--security-opt=label=disable"};
-    // So that what it writes is the user's own.
-    argv.push_back(program_.filename().native().contains("podman") ? "--userns=keep-id"
-                                                                   : fmt("--user={}:{}", getuid(), getgid()));
+    Strings argv = {
+        engine_.program(),    "run", "--rm", "--init", "--entrypoint=", "--security-opt=label=disable",
+        engine_.user_option()};
+    if (request_->until == Stage::Test) append(argv, engine_.gpu_options(cell.variant.family));
+    append(argv, Strings{"--env", fmt("{}={}", container_variable, trim(to_json_line(image_)))});
     append(argv, mounts_for(cell));
     append(argv, Strings{"--workdir", sys::normal("."), "--env", fmt("WHEELSMITH_CACHE={}", cache_), "--env",
                          fmt("HOME={}", cache_ / "home")});
@@ -138,8 +138,8 @@ class Engine {
     const std::string settings = to_json(Value::table(cell.build.environment));
     const Strings prefixes = prefix_variables(cell);
     for (const auto& [name, value] : sys::host_environment()) {
-      const bool is_used = contains(prefixes, name) || settings.contains("${" + name + "}") ||
-                           settings.contains("${" + name + ":-");
+      const bool is_used = contains(prefixes, name) || name.ends_with("_VISIBLE_DEVICES") ||
+                           settings.contains("${" + name + "}") || settings.contains("${" + name + ":-");
       const bool is_this_machines = contains(Strings{"HOME", "PATH", "LD_LIBRARY_PATH", "CCACHE_DIR"}, name);
       if ((is_used || compile::is_inherited(name)) && !is_this_machines) append(argv, Strings{"--env", name});
     }
@@ -171,7 +171,8 @@ class Engine {
   const Request* request_;
   const Container* container_;
   const store::Fetcher* fetcher_;
-  fs::path program_;
+  ContainerEngine engine_;
+  Value image_;
   fs::path output_;
   fs::path cache_;
 };
@@ -182,9 +183,9 @@ std::vector<CellResult> build_in_containers(const Request& request, const Contai
                                             const store::Fetcher& fetcher) {
   if (container.image.starts_with('-'))
     fail("--container {}: this is not the name of an image", container.image);
-  const Engine engine(request, container, fetcher);
+  ContainerBuilds builds(request, container, fetcher);
   std::vector<CellResult> results;
-  for (const recipe::Build& build : recipe::builds_of(request.cells)) append(results, engine.build(build));
+  for (const recipe::Build& build : recipe::builds_of(request.cells)) append(results, builds.build(build));
   return results;
 }
 

@@ -42,7 +42,7 @@ Value StageRunner::run(Stage stage, const Inputs& inputs, const std::function<Va
 StageRunner::Inputs StageRunner::own_inputs(const CellSetup& setup, const std::string& wheel,
                                             Strings parts) const {
   append(parts, Strings{wheel, shared_->program, shared_->provisioner.policy().config.fingerprint(),
-                        to_json(setup.base.identities)});
+                        to_json(setup.base.identities), shared_->container["id"].text()});
   return {.fingerprint = sys::fingerprint(parts), .wheel = wheel};
 }
 

@@ -110,7 +110,8 @@ WheelBuilder::WheelBuilder(const CellSetup& setup, const Shared& shared, StageRu
       stages_(&stages),
       jobs_(jobs),
       recipe_files_(recipe_files(setup.cell.build.recipe_references, shared)),
-      compile_inputs_(sys::fingerprint({compile::fingerprint(compile_request()), to_json(recipe_files_)})) {}
+      compile_inputs_(sys::fingerprint({compile::fingerprint(compile_request()),
+                                        to_json(recipe_files_) + shared.container["id"].text()})) {}
 
 compile::Request WheelBuilder::compile_request() const {
   return {.cell = setup_->cell,
@@ -135,6 +136,7 @@ Value WheelBuilder::run_compile(const compile::WhenReady& when_ready) {
   made_from.set("recipe_files", recipe_files_);
   made_from.set("tools", mapped(setup_->tools.tools, &toolchain::Tool::json));
   made_from.set("build_packages", built.build_packages);
+  if (!shared_->container.is_null()) made_from.set("container", shared_->container);
   if (!setup_->base.files.empty()) made_from.set("with", setup_->base.identities);
   Strings warnings = mapped(built.refused_downloads, [](const std::string& address) {
     return fmt("the build asked for {}, and went on without it", address);

@@ -16,7 +16,7 @@ Strings locations_in(const Value& value) {
     if (is_address(location) && !matches_any({"https://?*", "http://?*", "file:///*"}, location))
       value.refuse(
           fmt("'{}' is neither a folder nor an https, http or file address", sys::url_for_display(location)));
-    if (location.starts_with("file://")) location = sys::percent_decoded(split_once(location, "://").second);
+    location = sys::path_in_file_url(location);
   }
   return locations;
 }

@@ -49,9 +49,12 @@ Url Url::parse(const std::string& text) {
 
 bool Url::is_loopback() const {
   in_addr address = {};
-  return host == "localhost" || host == "[::1]" ||
+  // libcurl answers for the names below localhost by itself, and asks no resolver.
+  return host == "localhost" || host.ends_with(".localhost") || host == "[::1]" ||
          (inet_pton(AF_INET, host.c_str(), &address) == 1 && host.starts_with("127."));
 }
+
+std::string with_final_slash(const std::string& url) { return url.ends_with('/') ? url : url + "/"; }
 
 std::string resolve_url(const std::string& base, const std::string& link) {
   Parsed url;
@@ -79,6 +82,12 @@ std::string percent_encoded(std::string_view text, std::string_view kept) {
     result += is_plain ? std::string(1, c) : fmt("%{:02X}", static_cast<unsigned char>(c));
   }
   return result;
+}
+
+std::string path_in_file_url(std::string_view text) {
+  if (!text.starts_with("file://")) return std::string(text);
+  return percent_decoded(
+      split_once(text, text.starts_with("file://localhost/") ? "localhost" : "://").second);
 }
 
 std::string percent_decoded(std::string_view text) {

@@ -1,7 +1,6 @@
 """Builds without the network, in containers, and as a user who may write almost nowhere."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -14,6 +13,12 @@ FETCH = "python -c 'import urllib.request as r; r.urlopen(\"{}\")'"
 # sees only what it is told to mount.
 ENGINE = """#!{python}
 import json, os, sys
+image = "sha256:" + os.environ.get("IMAGE_ID", "1")
+if sys.argv[1] in ("image", "pull") and sys.argv[-1] != "manylinux:test":
+    sys.exit(f"no image {{sys.argv[-1]}}")
+answers = {{"--version": {kind!r}, "info": {kind!r}, "image": json.dumps([{{"Id": image, "RepoDigests": ["a@b"]}}])}}
+if sys.argv[1] in answers:
+    sys.exit(print(answers[sys.argv[1]]))
 json.dump(sys.argv[1:], open({record!r}, "w"))
 words, variables = sys.argv[2:], {{"PATH": {path!r}}}
 options = ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
@@ -29,7 +34,7 @@ while words[0].startswith("-"):
     elif option == "--env":
         name, _, value = words.pop(0).partition("=")
         variables[name] = value or os.environ[name]
-if words[0] != "manylinux:test":
+if words[0] != image:
     sys.exit(f"no image {{words[0]}}")
 os.execve("/usr/bin/bwrap", ["bwrap", *options, *words[1:]], variables)
 """
@@ -66,21 +71,22 @@ def test_a_manifest_holds_no_password_or_query(project):
     assert "true https://files.invalid/simple -q" in manifest
 
 
-def engine(project, name):
+def engine(project, name, kind=None):
     shop = project.shop
     script = ENGINE.format(
-        python=sys.executable, record=str(shop.folder / "asked"), path=shop.environment["PATH"], tools=str(TOOLS.parent)
+        kind=kind or name,
+        python=sys.executable,
+        record=str(shop.folder / "asked"),
+        path=shop.environment["PATH"],
+        tools=str(TOOLS.parent),
     )
     shop.write(f"bin/{name}", script).chmod(0o755)
     return lambda: json.loads((shop.folder / "asked").read_text())
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize(
-    ("name", "as_the_user"), [("podman", "--userns=keep-id"), ("docker", f"--user={os.getuid()}:")]
-)
-def test_a_cell_in_a_container(project, tmp_path_factory, name, as_the_user):
-    asked = engine(project, name)
+def test_a_cell_in_a_container(project, tmp_path_factory):
+    asked = engine(project, "docker")
     elsewhere = tmp_path_factory.mktemp("with a space")
     (elsewhere / "note").write_text("from elsewhere")
     project.recipe(
@@ -92,21 +98,51 @@ def test_a_cell_in_a_container(project, tmp_path_factory, name, as_the_user):
     assert project.member("tiny/note") == b"from elsewhere"
     words = asked()
     assert words[:2] == ["run", "--rm"]
-    assert any(word.startswith(as_the_user) for word in words)
     assert f"{TOOLS.parent}/lib:{TOOLS.parent}/lib:ro" in words
     assert ("TOKEN" in words, "UNRELATED" in words, "secret" in " ".join(words)) == (True, False, False)
     assert project.cells("--container=manylinux:test", TOKEN="secret")[0]["status"] == "unchanged"
+
+    (cell,) = project.cells("--container=manylinux:test", TOKEN="secret", IMAGE_ID="2")
+    manifest = json.loads((project.shop.folder / f"{cell['wheel']}.manifest.json").read_text())
+    assert cell["status"] == "built"
+    assert manifest["made_from"]["container"] == {"image": "manylinux:test", "id": "sha256:2", "digests": ["a@b"]}
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("name", "kind", "expected"),
+    [
+        ("podman", "podman version 4", {"--userns=keep-id", "--device=nvidia.com/gpu=all"}),
+        ("docker", "podman version 4", {"--userns=keep-id", "--device=nvidia.com/gpu=all"}),
+        ("docker", "[name=seccomp]", {"--user=4321:4321", "--gpus=all"}),
+        ("docker", "[name=seccomp name=rootless]", {"--user=0:0", "--gpus=all"}),
+    ],
+)
+def test_each_engine_gets_the_user_and_the_gpu(project, name, kind, expected):
+    asked = engine(project, name, kind)
+    project.shop.write("bin/nvidia-smi", "#!/bin/sh\necho 'H100, 9.0, 580.1'").chmod(0o755)
+    project.recipe('[[variant]]\nname = "cu130"\ntargets = ["9.0"]')
+
+    def options(*more, **variables):
+        arguments = project.arguments("--container=manylinux:test", "--offline", "--from=audit", *more)
+        as_a_user = ["unshare", "--map-user=4321", "--map-group=4321", BINARY]
+        project.shop.run(*as_a_user, *arguments, expect=2, WHEELSMITH_CONTAINER_ENGINE=name, **variables)
+        return expected & set(asked())
+
+    assert options() == expected
+    assert len(options("--until=audit")) == len(options(CUDA_VISIBLE_DEVICES="")) == 1
 
 
 @pytest.mark.unsanitized
 def test_a_container_gets_what_the_recipe_and_pip_name(project, tmp_path_factory):
     asked = engine(project, "podman")
-    prefix, downloads = tmp_path_factory.mktemp("prefix"), tmp_path_factory.mktemp("downloads")
+    prefix, downloads = tmp_path_factory.mktemp("prefix"), tmp_path_factory.mktemp("down loads")
     (prefix / "marker").touch()
     (downloads / "note").write_text("a")
     settings = project.shop.write(".config/pip/pip.conf", "")
     project.recipe(
-        f'[[extra_source]]\nurl = "file://{downloads}/note"\nsha256 = "{sha256("a")}"\ninto = "tiny"\nunpack = false\n'
+        f'[[extra_source]]\nurl = "{downloads.as_uri()}/note"\nsha256 = "{sha256("a")}"\n'
+        'into = "tiny"\nunpack = false\n'
         '[[dependency]]\nname = "one"\nversion = "*"\nprovider = "system"\nvariable = "ONE_ROOT"\n'
         "[build]\nsteps = ['test -f $ONE_ROOT/marker']"
     )
