@@ -1,9 +1,14 @@
-# A nightly release on GitHub Actions. Copy it to .github/workflows/, and set in the repository:
+# A nightly release on GitHub Actions. `wheelsmith init --workflow` writes this file for your recipe.
 #
-#   variables  WHEELSMITH_REPOSITORY and WHEELSMITH_REF, to build the tool from; STAGING_INDEX and NIGHTLY_INDEX,
-#              as s3://BUCKET/PREFIX; GPU_RUNNERS, as in {"cuda-x86_64": "my-h100", "gfx950": "my-mi355"}
-#   secrets    AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, in the environments `staging` and `nightly`
+# Set these variables in the repository:
+#   WHEELSMITH_REPOSITORY, WHEELSMITH_REF  The repository and commit to build wheelsmith from.
+#   STAGING_INDEX, NIGHTLY_INDEX           Two static indexes, each as s3://BUCKET/PREFIX.
+#   AWS_REGION                             The region of their buckets.
+#   GPU_RUNNERS                            A runner label for each kind of wheel that needs a GPU, such as
+#                                          {"cuda-x86_64": "LABEL", "cuda-aarch64": "LABEL", "gfx950": "LABEL"}
+#   NIGHTLY_URL                            Optional: the https address at which users reach the nightly index.
 #
+# Set the secrets AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the environments `staging` and `nightly`.
 # GPU runners need micromamba on PATH.
 name: Nightly
 
@@ -18,9 +23,13 @@ permissions:
 concurrency: nightly
 
 env:
+  RECIPE: "."
+  # Signing writes the repository's name and each wheel's hash into a public log, for good.
+  SIGN: "false"
+  AWS_REGION: ${{ vars.AWS_REGION }}
   # Outside the sources, which the build copies.
   WS: ../tool/wheelsmith
-  LOCK: ../tool/nightly.lock
+  LOCK: ../lock/nightly.lock
 
 defaults:
   run:
@@ -28,27 +37,41 @@ defaults:
     working-directory: source
 
 jobs:
+  # A program for each kind of CPU, named as `runner.arch` names it.
+  tool:
+    runs-on: ${{ matrix.cpu == 'ARM64' && 'ubuntu-24.04-arm' || 'ubuntu-24.04' }}
+    strategy:
+      matrix:
+        cpu: [X64, ARM64]
+    steps:
+      - uses: actions/checkout@v4
+        with: { path: source, repository: "${{ vars.WHEELSMITH_REPOSITORY }}", ref: "${{ vars.WHEELSMITH_REF }}" }
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/pack ../tool && tar -C .. -cf ../tool.tar tool
+      - uses: actions/upload-artifact@v4
+        with: { name: "tool-${{ runner.arch }}", path: tool.tar }
+
   lock:
+    needs: tool
     runs-on: ubuntu-24.04
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
     steps:
       - uses: actions/checkout@v4
-        with: { path: source }
-      - uses: actions/checkout@v4
-        with: { path: wheelsmith, repository: "${{ vars.WHEELSMITH_REPOSITORY }}", ref: "${{ vars.WHEELSMITH_REF }}" }
+        with: { path: source, submodules: recursive, fetch-depth: 0 }
+      - uses: actions/download-artifact@v4
+        with: { name: "tool-${{ runner.arch }}" }
       - uses: mamba-org/setup-micromamba@v2
-      - name: Build the tool, to run on every runner
-        run: ../wheelsmith/scripts/pack ../tool
       - id: plan
         name: Lock and plan
         run: |
-          "$WS" lock --nightly -o "$LOCK"
-          echo "matrix=$("$WS" plan --lock "$LOCK" --format github)" >>"$GITHUB_OUTPUT"
-          "$WS" plan --lock "$LOCK" | sed 's/^/    /' >>"$GITHUB_STEP_SUMMARY"
-          tar -C .. -cf ../tool.tar tool
+          tar -C .. -xf ../tool.tar
+          "$WS" lock -r "$RECIPE" --nightly -o "$LOCK"
+          matrix=$("$WS" plan -r "$RECIPE" --lock "$LOCK" --format github)
+          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
+          "$WS" plan -r "$RECIPE" --lock "$LOCK" | sed 's/^/    /' >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
-        with: { name: tool, path: tool.tar }
+        with: { name: lock, path: lock }
 
   build:
     needs: lock
@@ -62,11 +85,13 @@ jobs:
       CELL: ${{ matrix.id }}
     steps:
       - uses: actions/checkout@v4
-        with: { path: source }
+        with: { path: source, submodules: recursive, fetch-depth: 0 }
       - uses: actions/download-artifact@v4
-        with: { name: tool }
+        with: { name: "tool-${{ runner.arch }}" }
+      - uses: actions/download-artifact@v4
+        with: { name: lock, path: lock }
       - uses: mamba-org/setup-micromamba@v2
-      - run: tar -C .. -xf ../tool.tar && "$WS" build --lock "$LOCK" --cell "$CELL" --until audit -w ../wheelhouse
+      - run: tar -C .. -xf ../tool.tar && "$WS" build -r "$RECIPE" --lock "$LOCK" --cell "$CELL" --until audit -w ../wheelhouse
       - uses: actions/upload-artifact@v4
         with: { name: "built-${{ matrix.id }}", path: wheelhouse, compression-level: 0 }
 
@@ -74,7 +99,7 @@ jobs:
     needs: [lock, build]
     if: ${{ !cancelled() && needs.lock.result == 'success' }}
     name: test ${{ matrix.id }}
-    runs-on: ${{ fromJSON(vars.GPU_RUNNERS)[matrix.arch] || 'ubuntu-24.04' }}
+    runs-on: ${{ fromJSON(vars.GPU_RUNNERS || '{}')[matrix.arch] || 'ubuntu-24.04' }}
     continue-on-error: ${{ matrix.optional }}
     strategy:
       fail-fast: false
@@ -83,9 +108,11 @@ jobs:
       NEEDS_GPU: ${{ matrix.family != 'cpu' && '--require-gpu' || '' }}
     steps:
       - uses: actions/checkout@v4
-        with: { path: source }
+        with: { path: source, submodules: recursive, fetch-depth: 0 }
       - uses: actions/download-artifact@v4
-        with: { name: tool }
+        with: { name: "tool-${{ runner.arch }}" }
+      - uses: actions/download-artifact@v4
+        with: { name: lock, path: lock }
       - uses: mamba-org/setup-micromamba@v2
         if: runner.environment == 'github-hosted'
       - run: rm -rf ../wheelhouse
@@ -93,7 +120,7 @@ jobs:
         with: { name: "built-${{ matrix.id }}", path: wheelhouse }
       - run: |
           tar -C .. -xf ../tool.tar
-          "$WS" test ../wheelhouse -r . --lock "$LOCK" ${NEEDS_GPU:+"$NEEDS_GPU"} --markdown "$GITHUB_STEP_SUMMARY"
+          "$WS" test ../wheelhouse -r "$RECIPE" --lock "$LOCK" ${NEEDS_GPU:+"$NEEDS_GPU"} --markdown "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         with: { name: "tested-${{ matrix.id }}", path: wheelhouse, compression-level: 0 }
 
@@ -103,19 +130,27 @@ jobs:
     if: ${{ !cancelled() && needs.lock.result == 'success' }}
     runs-on: ubuntu-24.04
     environment: staging
+    permissions:
+      contents: read
+      id-token: write
     steps:
       - uses: actions/checkout@v4
-        with: { path: source }
+        with: { path: source, submodules: recursive, fetch-depth: 0 }
       - uses: actions/download-artifact@v4
-        with: { name: tool }
+        with: { name: "tool-${{ runner.arch }}" }
+      - uses: actions/download-artifact@v4
+        with: { name: lock, path: lock }
       - name: Gather
         uses: actions/download-artifact@v4
         with: { pattern: "tested-*", path: wheelhouse, merge-multiple: true }
       - name: Audit the release
         run: tar -C .. -xf ../tool.tar && "$WS" audit ../wheelhouse --format github
+      - name: Sign
+        if: env.SIGN == 'true'
+        run: pipx run pypi-attestations sign ../wheelhouse/*.whl
       - name: Stage
         run: |
-          "$WS" publish ../wheelhouse -r . --to "$STAGING" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          "$WS" publish ../wheelhouse -r "$RECIPE" --to "$STAGING" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
         env:
           STAGING: ${{ vars.STAGING_INDEX }}
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
@@ -128,14 +163,17 @@ jobs:
     environment: nightly
     steps:
       - uses: actions/checkout@v4
-        with: { path: source }
+        with: { path: source, submodules: recursive, fetch-depth: 0 }
       - uses: actions/download-artifact@v4
-        with: { name: tool }
+        with: { name: "tool-${{ runner.arch }}" }
+      - uses: actions/download-artifact@v4
+        with: { name: lock, path: lock }
       - run: |
           tar -C .. -xf ../tool.tar
-          "$WS" promote --lock "$LOCK" -r . --from "$STAGING" --to "$NIGHTLY" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          "$WS" promote --lock "$LOCK" -r "$RECIPE" --from "$STAGING" --to "$NIGHTLY" ${URL:+--public-url "$URL"} --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
         env:
           STAGING: ${{ vars.STAGING_INDEX }}
           NIGHTLY: ${{ vars.NIGHTLY_INDEX }}
+          URL: ${{ vars.NIGHTLY_URL }}
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}

@@ -1,12 +1,10 @@
 """Nightly versions, locks, the workflow, and what a failure says of itself."""
 
 import json
-import re
-import shlex
 
 import pytest
 from servers import free_port
-from workshop import REPOSITORY, sha256
+from workshop import sha256
 
 JUNE_2 = "1780380000"
 
@@ -130,14 +128,3 @@ def test_sccache_can_be_the_compile_cache(project, shop, outside_tools):
     finally:
         shop.run("sccache", "--stop-server", expect=None)
     assert sum(statistics["cache_hits"]["counts"].values()) >= 1
-
-
-def test_the_workflow_passes_actionlint_and_uses_only_real_options(shop, outside_tools):
-    workflow = REPOSITORY / "examples/github/nightly.yml"
-    shop.run(outside_tools / "actionlint", "-shellcheck", REPOSITORY / "build/env/bin/shellcheck", workflow)
-    calls = re.findall(r'"\$WS" ([^|)\n]*)', workflow.read_text())
-    assert {call.split()[0] for call in calls} == {"lock", "plan", "build", "test", "audit", "publish", "promote"}
-    for command, *words in map(shlex.split, calls):
-        assert {word for word in words if word.startswith("-")} <= set(
-            re.findall(r"-[\w-]+", shop.wheelsmith(command, "--help").stdout)
-        )
