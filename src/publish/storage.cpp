@@ -80,8 +80,7 @@ std::unique_ptr<Storage> open_storage(const std::string& address, Progress& prog
   const bool is_url = address.starts_with("file:///");
   if (!is_url && address.contains("://"))
     fail("{}: a static index is a folder or s3://BUCKET/PREFIX", sys::url_for_display(address));
-  const fs::path root =
-      sys::normal(is_url ? sys::percent_decoded(split_once(address, "://").second) : address);
+  const fs::path root = sys::normal(sys::path_in_file_url(address));
   if (fs::exists(root) && !sys::is_folder(root)) fail("{} is not a folder", root);
   return std::make_unique<Folder>(fs::weakly_canonical(root), progress);
 }

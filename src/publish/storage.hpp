@@ -21,6 +21,8 @@ class Storage {
   virtual ~Storage() = default;
   /// Where a key is, for people and for pip.
   virtual std::string address(const std::string& key) const = 0;
+  /// The same, as an address that a client can fetch.
+  virtual std::string url(const std::string& key) const { return address(key); }
 
   virtual std::optional<Stored> read(const std::string& key) = 0;
   virtual void download(const std::string& key, sys::File& into) = 0;

@@ -177,7 +177,9 @@ HttpResponse exchange(const HttpRequest& request, Progress& progress) {
     if (!response.ok()) blank_secrets(request, response);
     // A server that refuses an upload may hang up before it has all been sent.
     const bool has_answer = code == CURLE_OK || response.status >= 300;
-    const bool is_retryable = has_answer ? is_retryable_status(response.status) : is_retryable_failure(code);
+    const bool is_transient = request.is_transient && request.is_transient(response);
+    const bool is_retryable =
+        has_answer ? is_transient || is_retryable_status(response.status) : is_retryable_failure(code);
     const std::string failure =
         has_answer ? response.describe()
                    : std::string(attempt.error[0] == 0 ? curl_easy_strerror(code) : attempt.error.data());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -8,6 +9,8 @@
 #include "sys/file.hpp"
 
 namespace wheelsmith::sys {
+
+struct HttpResponse;
 
 /// One HTTP request that may carry credentials.
 struct HttpRequest {
@@ -25,6 +28,8 @@ struct HttpRequest {
   fs::path client_certificate;
   File* into = nullptr;  ///< Gets the body of a success.
   std::string label;     ///< For a progress bar.
+  /// Picks the answers that are worth another try, besides those whose status says so.
+  std::function<bool(const HttpResponse&)> is_transient;
 };
 
 struct HttpResponse {

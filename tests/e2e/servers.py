@@ -5,17 +5,20 @@ import email
 import fcntl
 import json
 import os
+import select
 import shutil
 import socket
 import ssl
 import subprocess
+import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from workshop import CACHE
 
 FOLDER = CACHE / "servers"
+PASSWORD = "pa%ss: #secret"
 
 
 def conda_environment(folder, *packages):
@@ -36,9 +39,9 @@ def install_outside_tools():
     with installing(FOLDER):
         if not (FOLDER / "bin/actionlint").exists():
             conda_environment(FOLDER, "seaweedfs", "actionlint", "sccache", "python=3.12", "pip")
-        if not (FOLDER / "bin/twine").exists():
+        if not (FOLDER / "bin/pypi-attestations").exists():
             # conda-forge has no uv that knows wheel variants.
-            packages = ["pypiserver[passlib]", "devpi-server", "twine==7.0.0", "uv==0.13.15"]
+            packages = ["pypiserver[passlib]", "devpi-server", "pypi-attestations", "twine==7.0.0", "uv==0.13.15"]
             subprocess.run([FOLDER / "bin/pip", "install", "--quiet", *packages], check=True)
     return FOLDER / "bin"
 
@@ -83,9 +86,7 @@ def serving(command, port, log, **variables):
         process.wait()
 
 
-class MockIndex(BaseHTTPRequestHandler):
-    """`server.faults` are (status, headers) for the next uploads. A token that it mints serves one upload."""
-
+class Mock(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def log_message(self, *_):
@@ -97,7 +98,13 @@ class MockIndex(BaseHTTPRequestHandler):
         for name, value in ((headers or {}) | {"Content-Length": len(data)}).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(data)
+        if self.command != "HEAD":
+            self.wfile.write(data)
+
+
+class MockIndex(Mock):
+    """Answers as Warehouse does. `server.faults` are (status, headers) for the next uploads, and `server.files` the
+    entries of its project page. A token that it mints serves one upload."""
 
     def do_GET(self):
         self.server.requests.append((self.path, self.headers["Authorization"]))
@@ -105,7 +112,12 @@ class MockIndex(BaseHTTPRequestHandler):
             return self.reply(200, {"audience": "the index"})
         if self.path == "/identity?v=1&audience=the%20index" and self.headers["Authorization"] == "Bearer job-secret":
             return self.reply(200, {"value": "identity-secret"})
-        return self.reply(404)
+        if self.headers["Host"].startswith("upload.") or self.server.files is None:
+            return self.reply(404)
+        if self.path == "/simple/pkg/" and self.server.files and "simple.v1+json" in self.headers["Accept"]:
+            page = {"meta": {"api-version": "1.3"}, "name": "pkg", "files": self.server.files}
+            return self.reply(200, page, {"Content-Type": "application/vnd.pypi.simple.v1+json"})
+        return self.reply(200 if self.path == "/simple/" else 404)
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -119,7 +131,7 @@ class MockIndex(BaseHTTPRequestHandler):
             return self.reply(status, f"<p>cannot, {credentials}</p>", headers)
         if credentials != f"__token__:{self.server.password}":
             return self.reply(403)
-        if self.server.password.startswith("minted"):
+        if is_trusted := self.server.password.startswith("minted"):
             self.server.password = "expired"
         form = {}
         for part in email.message_from_bytes(
@@ -128,13 +140,48 @@ class MockIndex(BaseHTTPRequestHandler):
             form.setdefault(part.get_param("name", header="Content-Disposition"), []).append(
                 part.get_payload(decode=True)
             )
+        if "license_file" in form and form["metadata_version"][0] < b"2.4":
+            return self.reply(400, "license-file introduced in metadata version 2.4")
+        if "attestations" in form and not is_trusted:
+            return self.reply(400, "Attestations are only supported when using Trusted Publishing")
         self.server.forms.append(form)
         return self.reply(200)
 
 
-def own_authority(shop):
+class Tunnel(BaseHTTPRequestHandler):
+    """A proxy that takes every connection to loopback: to `server.port` if it is set, else to the port asked for."""
+
+    def do_CONNECT(self):
+        self.server.requests.append(self.path)
+        with socket.create_connection(("127.0.0.1", self.server.port or int(self.path.split(":")[1]))) as far:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
+
+
+@contextmanager
+def mock(handler=MockIndex, tls=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.requests, server.forms, server.faults, server.files = [], [], [], []
+        server.password, server.port = PASSWORD, None
+        server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def job_with_identity(provider):
+    """The variables of a GitHub Actions job that may ask for an identity token."""
+    url = f"{provider.url}/identity?v=1"
+    return {"ACTIONS_ID_TOKEN_REQUEST_URL": url, "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "job-secret"}
+
+
+def own_authority(shop, names="IP:127.0.0.1"):
     """TLS for a server on loopback, whose certificate is the workshop's ca.pem."""
-    options = "-newkey ed25519 -nodes -subj /CN=ours -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem"
+    options = f"-newkey ed25519 -nodes -subj /CN=ours -addext subjectAltName={names} -keyout key.pem -out ca.pem"
     shop.run("openssl", "req", "-x509", *options.split())
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(shop.folder / "ca.pem", shop.folder / "key.pem")
