@@ -27,6 +27,12 @@ std::string iso_time(std::int64_t time) {
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
+std::optional<std::int64_t> parse_iso_time(const std::string& text) {
+  std::tm parts = {};
+  if (!strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts)) return std::nullopt;
+  return timegm(&parts);
+}
+
 std::string date_in(std::string_view text) {
   for (Scanner in(text); !in.done(); in.take(1)) {
     if (const std::string_view digits = in.take_while(is_digit); matches("20??[01]?[0-3]?*", digits))

@@ -46,7 +46,9 @@ void ReleaseOptions::declare(Options& options) {
   options.list("--external", "GLOB", external_, "A library or header that the user's machine provides");
   options.text("--config-file", "FILE", pypirc_, "In place of ~/.pypirc");
   options.text("--check-url", "URL", check_url_,
-               "The simple index that lists what the server has, if it is on another host");
+               "The simple index that lists what an upload server has, if it cannot be found");
+  options.text("--public-url", "URL", public_url_,
+               "Where users reach a static index, for links to provenance");
   options.choice("--format", {"text", "json", "markdown"}, format_, "How to print the report");
 }
 
@@ -54,8 +56,9 @@ std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& contex
   if (destination_.empty()) fail("say where with --to; there is no default destination");
   if (recipe_.name.empty() && !(recipe_.selection.variants.empty() && recipe_.selection.cells.empty()))
     fail("--variant and --cell select from a recipe; name it with -r");
-  return publish::open_destination({.text = destination_, .pypirc = pypirc_, .check_url = check_url_},
-                                   context.console);
+  return publish::open_destination(
+      {.text = destination_, .pypirc = pypirc_, .check_url = check_url_, .public_url = public_url_},
+      context.console);
 }
 
 void ReleaseOptions::apply_to(audit::Options& options) const {

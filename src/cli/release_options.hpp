@@ -24,6 +24,7 @@ class ReleaseOptions {
   std::string destination_;
   std::string pypirc_;
   std::string check_url_;
+  std::string public_url_;
   std::optional<std::string> channel_;
   std::string index_;
   std::string max_size_;

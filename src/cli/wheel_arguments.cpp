@@ -20,13 +20,17 @@ Paths find_files(const Strings& arguments, Takes takes, Strings& skipped) {
     return file.extension() == ".whl" ||
            (takes == Takes::WheelsAndSdists && pep::is_sdist_file(file.native()));
   };
+  const auto is_companion = [](const fs::path& file) {
+    return matches_any({"*.manifest.json", "*.attestation"}, file.filename().native());
+  };
   Paths files;
   for (const std::string& argument : arguments) {
     if (!fs::exists(argument)) fail("{}: no such file or folder", argument);
     if (!sys::is_folder(argument)) {
       if (pep::is_sdist_file(argument) && !is_taken(argument))
         fail("{} is a source distribution, and only a wheel will do here", argument);
-      add_unique(files, fs::path(argument).lexically_normal());
+      // A shell's `dist/*` names these too. They are found through their wheels.
+      if (!is_companion(argument)) add_unique(files, fs::path(argument).lexically_normal());
       continue;
     }
     const Paths entries = sys::list_folder(argument);
@@ -34,11 +38,12 @@ Paths find_files(const Strings& arguments, Takes takes, Strings& skipped) {
     for (const fs::path& entry : entries) {
       if (is_taken(entry)) {
         add_unique(files, entry.lexically_normal());
-      } else if (!matches_any({".*", "*.manifest.json"}, entry.filename().native())) {
+      } else if (!is_companion(entry) && !entry.filename().native().starts_with('.')) {
         skipped.push_back(entry.lexically_normal());
       }
     }
   }
+  if (files.empty() && !arguments.empty()) fail("{} is not a wheel", arguments.front());
   return files;
 }
 

@@ -2,9 +2,11 @@
 
 #include <set>
 
+#include "base/calendar.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
+#include "policy/index_rules.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
 #include "wheel/shared_libraries.hpp"
@@ -72,6 +74,8 @@ class Release {
     append(result_.refusals, verdict.refusals);
     result_.notes = verdict.notes;
     if (result_.ok()) compare_with_destination();
+    append(result_.notes, destination_->notes_on(result_.uploads));
+    if (!destination_->rules().empty()) note_closing_releases();
     return std::move(result_);
   }
 
@@ -145,7 +149,12 @@ class Release {
                               .metadata = summary.metadata,
                               .manifest = manifest.original_text(),
                               .variant = summary.variant,
-                              .channel = wheel.channel.value_or(own_channel)};
+                              .channel = wheel.channel.value_or(own_channel),
+                              .attestations = publish::attestations_beside(path)};
+    for (const publish::Attestation& attestation : upload.attestations) {
+      if (const std::string fault = attestation.mismatch(upload.name, upload.sha256); !fault.empty())
+        add_unique(result_.refusals, fault);
+    }
     if (!upload.channel.empty() &&
         (!pep::is_valid_name(upload.channel) || upload.channel.starts_with("index.")))
       fail("'{}' cannot be the name of a channel", upload.channel);
@@ -163,7 +172,8 @@ class Release {
                                          (!manifest.exists() &&
                                           std::ranges::any_of(result_.audit.waived, is_sign_of_stand_in)),
                        .channel = upload.channel,
-                       .requirements = pep::Headers(upload.metadata).all("Requires-Dist")});
+                       .requirements = pep::Headers(upload.metadata).all("Requires-Dist"),
+                       .has_attestation = !upload.attestations.empty()});
     if (const publish::Upload* twin =
             find_by(result_.uploads, &publish::Upload::file_name, upload.file_name())) {
       if (twin->sha256 != upload.sha256)
@@ -245,6 +255,29 @@ class Release {
       }
     }
     if (!result_.ok()) result_.deliveries.clear();
+  }
+
+  /// An index may stop taking files for a release some days after its first one.
+  void note_closing_releases() {
+    constexpr std::int64_t day = 86'400;
+    const auto rules = policy::IndexRules::load(destination_->rules(), policy_->config);
+    const std::int64_t open_for = static_cast<std::int64_t>(rules.open_days) * day;
+    const std::int64_t now = seconds_now();
+    for (size_t i = 0; open_for > 0 && i < result_.deliveries.size(); ++i) {
+      if (result_.deliveries[i] == publish::Delivery::AlreadyThere) continue;
+      const pep::WheelName& name = result_.uploads[i].name;
+      std::int64_t opened = now;
+      for (const publish::Listed& file : destination_->list(name.project())) {
+        const auto listed = pep::WheelName::try_parse_distribution(file.file_name);
+        if (listed && listed->version == name.version)
+          opened = std::min(opened, file.upload_time.value_or(now));
+      }
+      if (now - opened < open_for / 2) continue;
+      add_unique(result_.notes, fmt("{} takes new files for a release only for {} days after its first one. "
+                                    "For {} {}, that time {} at {}",
+                                    rules.name, rules.open_days, name.project(), name.version.text(),
+                                    now - opened < open_for ? "ends" : "ended", iso_time(opened + open_for)));
+    }
   }
 
   const ReleaseRequest* request_;

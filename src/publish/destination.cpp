@@ -4,13 +4,22 @@
 #include "publish/repository.hpp"
 #include "publish/static_index.hpp"
 #include "publish/upload_server.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::publish {
 
 std::unique_ptr<Destination> open_destination(const Address& address, Progress& progress) {
-  if (auto repository = find_repository(address))
+  if (auto repository = find_repository(address)) {
+    if (!address.public_url.empty())
+      fail("--public-url is for a static index, and --to names an upload server");
     return std::make_unique<UploadServer>(std::move(*repository), progress);
-  return std::make_unique<StaticIndex>(open_storage(address.text, progress), progress);
+  }
+  if (!address.public_url.empty() && (sys::Url::parse(address.public_url).has_user ||
+                                      address.public_url.find_first_of("?# ") != std::string::npos))
+    fail(
+        "--public-url is written into the index's pages, so it must be a plain address without a login or a "
+        "query");
+  return std::make_unique<StaticIndex>(open_storage(address.text, progress), progress, address.public_url);
 }
 
 void refuse_other_bytes(const Upload& upload, const Destination& destination, std::string_view their_sha256) {

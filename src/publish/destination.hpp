@@ -7,6 +7,7 @@
 
 #include "base/progress.hpp"
 #include "pep/variant_file.hpp"
+#include "publish/attestation.hpp"
 #include "sys/file.hpp"
 
 namespace wheelsmith::publish {
@@ -20,6 +21,7 @@ struct Upload {
   std::string manifest;                             ///< Empty if it has none.
   std::shared_ptr<const pep::VariantFile> variant;  ///< Null for a plain wheel.
   std::string channel;                              ///< Empty for the top of the index.
+  std::vector<Attestation> attestations;
 
   std::string file_name() const { return file->path().filename(); }
 };
@@ -31,6 +33,7 @@ struct Listed {
   bool is_yanked = false;
   std::string channel;
   std::string url;
+  std::optional<std::int64_t> upload_time;
 };
 
 enum class Delivery : std::uint8_t { Sent, AlreadyThere };
@@ -52,6 +55,8 @@ class Destination {
   virtual bool has(const Upload& upload) = 0;
   /// Says of each what became of it. A call that is cut short can be repeated.
   virtual std::vector<Delivery> deliver(const std::vector<Upload>& uploads) = 0;
+  /// What the user should know before these are sent, such as what could not be checked.
+  virtual Strings notes_on(const std::vector<Upload>& uploads) = 0;
   /// What users give to pip; or empty.
   virtual std::string index_url(const std::string& /*channel*/) const { return ""; }
 };
@@ -61,6 +66,7 @@ struct Address {
   std::string text;
   fs::path pypirc;  ///< Empty for ~/.pypirc.
   std::string check_url;
+  std::string public_url;
 };
 
 std::unique_ptr<Destination> open_destination(const Address& address, Progress& progress);

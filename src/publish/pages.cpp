@@ -30,6 +30,8 @@ std::string link_to_file(const Value& file) {
     if (!file["core-metadata"].is_null())
       link += fmt(" data-{}=\"sha256={}\"", name, markup_escaped(file["core-metadata"]["sha256"].text()));
   }
+  if (!file["provenance"].is_null())
+    link += fmt(" data-provenance=\"{}\"", markup_escaped(file["provenance"].text()));
   if (const Value& yanked = file["yanked"]; !yanked.is_null())
     link +=
         fmt(" data-yanked=\"{}\"", yanked.kind() == Value::Kind::Text ? markup_escaped(yanked.text()) : "");
@@ -102,6 +104,11 @@ Value with_files(Value page, const std::string& project, Value::List files) {
                                   {"hashes", Value::table({})},
                                   {"size", to_json(list.json()).size()}}));
   }
+  if (std::ranges::any_of(files, [](const Value& file) { return !file["provenance"].is_null(); })) {
+    Value meta = page["meta"];
+    meta.set("api-version", "1.3");
+    page.set("meta", meta);
+  }
   page.set("name", project);
   page.set("versions", versions);
   page.set("files", std::move(files));
@@ -129,9 +136,9 @@ std::string html_of(const Value& page) {
   }
   return fmt(
       "<!DOCTYPE html>\n<html>\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"pypi:repository-version\" "
-      "content=\"1.1\">\n"
+      "content=\"{}\">\n"
       "<title>{}</title>\n</head>\n<body>\n{}</body>\n</html>\n",
-      markup_escaped(page["name"].text("Index")), links);
+      markup_escaped(page["meta"]["api-version"].text()), markup_escaped(page["name"].text("Index")), links);
 }
 
 }  // namespace wheelsmith::publish

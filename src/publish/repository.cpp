@@ -11,8 +11,6 @@
 namespace wheelsmith::publish {
 namespace {
 
-std::string with_slash(const std::string& url) { return url.ends_with('/') ? url : url + "/"; }
-
 std::string setting(const char* variable, const Value& section, std::string_view key) {
   // A secret that was pasted into a CI's settings often ends with a newline.
   const std::string value(trim(sys::variable(variable)));
@@ -27,7 +25,8 @@ fs::path existing(const std::string& file) {
 Value section_for(const std::string& text, bool is_url, const Value& sections) {
   Value section = sections[text];
   for (const auto& [name, fields] : sections.fields()) {
-    if (is_url && with_slash(fields["repository"].text()) == with_slash(text)) section = fields;
+    if (is_url && sys::with_final_slash(fields["repository"].text()) == sys::with_final_slash(text))
+      section = fields;
   }
   return section;
 }
@@ -71,13 +70,14 @@ std::optional<Repository> find_repository(const Address& address) {
         "TWINE_USERNAME and TWINE_PASSWORD",
         sys::url_for_display(url));
 
-  Repository repository = {.request = {.url = url,
-                                       .user = setting("TWINE_USERNAME", section, "username"),
-                                       .password = setting("TWINE_PASSWORD", section, "password"),
-                                       .authorities = existing(setting("TWINE_CERT", section, "ca_cert")),
-                                       .client_certificate = existing(section["client_cert"].text())},
-                           .check_url = address.check_url.empty() ? "" : with_slash(address.check_url),
-                           .has_rules_of_pypi = is_pypi || with_slash(url).ends_with("/legacy/")};
+  Repository repository = {
+      .request = {.url = url,
+                  .user = setting("TWINE_USERNAME", section, "username"),
+                  .password = setting("TWINE_PASSWORD", section, "password"),
+                  .authorities = existing(setting("TWINE_CERT", section, "ca_cert")),
+                  .client_certificate = existing(section["client_cert"].text())},
+      .check_url = address.check_url.empty() ? "" : sys::with_final_slash(address.check_url),
+      .has_rules_of_pypi = is_pypi || sys::with_final_slash(url).ends_with("/legacy/")};
   if (repository.request.user.empty()) repository.request.user = "__token__";
   return repository;
 }

@@ -10,11 +10,15 @@
 #include "base/text.hpp"
 #include "publish/pages.hpp"
 #include "sys/hash.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::publish {
 namespace {
 
 constexpr std::string_view manifest_suffix = ".manifest.json";
+constexpr std::string_view provenance_suffix = ".provenance";
+/// The top page keeps the value of --public-url under this key.
+constexpr std::string_view public_url_key = "_public_url";
 
 /// With a final slash, unless it is the top.
 std::string folder_for(const std::string& channel, const std::string& project = "") {
@@ -52,6 +56,19 @@ void until_it_holds(const std::string& what, const std::function<bool()>& attemp
 
 std::string StaticIndex::index_url(const std::string& channel) const {
   return storage_->address(folder_for(channel));
+}
+
+std::string StaticIndex::public_url() {
+  return public_url_.empty() ? page("")[public_url_key].text() : sys::with_final_slash(public_url_);
+}
+
+Strings StaticIndex::notes_on(const std::vector<Upload>& uploads) {
+  const auto is_attested = [](const Upload& upload) { return !upload.attestations.empty(); };
+  if (std::ranges::none_of(uploads, is_attested) || !public_url().empty()) return {};
+  return {
+      fmt("links to provenance must be absolute, and start with {}; if users reach the index at another "
+          "address, give it with --public-url",
+          storage_->url(""))};
 }
 
 Value StaticIndex::page(const std::string& folder) {
@@ -144,11 +161,14 @@ StaticIndex::Presence StaticIndex::presence_of(const Upload& upload) {
 
 bool StaticIndex::has(const Upload& upload) { return presence_of(upload) == Presence::Stored; }
 
+bool StaticIndex::replace_if_changed(const std::string& key, const std::optional<Storage::Stored>& old,
+                                     const std::string& content) {
+  return (old && old->content == content) || storage_->replace(key, old ? old->revision : "", content);
+}
+
 void StaticIndex::overwrite(const std::string& key, const std::string& content) {
-  until_it_holds(storage_->address(key), [&] {
-    const auto old = storage_->read(key);
-    return (old && old->content == content) || storage_->replace(key, old ? old->revision : "", content);
-  });
+  until_it_holds(storage_->address(key),
+                 [&] { return replace_if_changed(key, storage_->read(key), content); });
 }
 
 /// Before a page links to a list of variants, the list must be there.
@@ -165,9 +185,7 @@ void StaticIndex::settle_variants(const std::string& folder, const Value& edited
     until_it_holds(storage_->address(key), [&, &file = name] {
       const auto old = storage_->read(key);
       const auto lists = variants_of(distributions_in(page(folder)));
-      if (!lists.contains(file)) return true;
-      const std::string text = to_json(lists.at(file).json());
-      return (old && old->content == text) || storage_->replace(key, old ? old->revision : "", text);
+      return !lists.contains(file) || replace_if_changed(key, old, to_json(lists.at(file).json()));
     });
   }
 }
@@ -180,16 +198,13 @@ void StaticIndex::edit_page(const std::string& folder, const std::function<Value
     const auto old = storage_->read(key);
     edited = edit(page_in(old, storage_->address(key)));
     announce_variants(folder, edited);
-    const std::string text = to_json(edited);
-    return (old && old->content == text) || storage_->replace(key, old ? old->revision : "", text);
+    return replace_if_changed(key, old, to_json(edited));
   });
   settle_variants(folder, edited);
   // The HTML is read first, so that it can only ever be replaced by that of a later record.
   until_it_holds(storage_->address(key), [&] {
     const auto old = storage_->read(folder + "index.html");
-    const std::string html = html_of(page(folder));
-    return (old && old->content == html) ||
-           storage_->replace(folder + "index.html", old ? old->revision : "", html);
+    return replace_if_changed(folder + "index.html", old, html_of(page(folder)));
   });
 }
 
@@ -201,8 +216,19 @@ void StaticIndex::store(const Upload& upload) {
                  [&] { return storage_->create(key, *upload.file, upload.sha256) || has(upload); });
 }
 
+void StaticIndex::store_provenance(const Upload& upload) {
+  const std::string key = fmt("{}{}{}", folder_for(upload), upload.file_name(), provenance_suffix);
+  until_it_holds(storage_->address(key), [&] {
+    const auto old = storage_->read(key);
+    const Value provenance = old ? parse_json(old->content, storage_->address(key)) : Value();
+    return replace_if_changed(key, old, to_json(with_attestations(provenance, upload.attestations)));
+  });
+}
+
 void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::string& folder) {
   const Upload& any = *find_by(uploads, [](const Upload& upload) { return folder_for(upload); }, folder);
+  const std::string top = public_url();
+  const std::string folder_url = top.empty() ? storage_->url(folder) : top + folder;
   edit_page(folder, [&](const Value& page) {
     Value::List files = distributions_in(page);
     std::map<std::string, std::string> hashes;
@@ -212,6 +238,11 @@ void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::st
       const auto [listed, is_new] = hashes.emplace(upload.file_name(), upload.sha256);
       if (is_new) files.push_back(file_entry(upload, seconds_now()));
       if (listed->second != upload.sha256) refuse_other_bytes(upload, *this, listed->second);
+      if (upload.attestations.empty()) continue;
+      find_by(
+          files, [](const Value& file) { return file["filename"].text(); }, upload.file_name())
+          ->set("provenance",
+                fmt("{}{}{}", folder_url, sys::percent_encoded(upload.file_name()), provenance_suffix));
     }
     return with_files(page, any.name.project(), files);
   });
@@ -219,6 +250,11 @@ void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::st
             [&](const Value& page) { return with_name(page, "projects", any.name.project()); });
   if (!any.channel.empty())
     edit_page("", [&](const Value& page) { return with_name(page, "_channels", any.channel); });
+  if (public_url_.empty()) return;
+  edit_page("", [&](Value page) {
+    page.set(public_url_key, top);
+    return page;
+  });
 }
 
 std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
@@ -233,11 +269,13 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
     const std::string manifest = key + std::string(manifest_suffix);
     const Presence presence = presence_of(upload);
     if (presence == Presence::Abandoned) {
-      for (const std::string& leftover : {manifest, key}) storage_->remove(leftover);
+      for (const std::string& leftover : {manifest, key + std::string(provenance_suffix), key})
+        storage_->remove(leftover);
     }
     deliveries.push_back(presence == Presence::Stored ? Delivery::AlreadyThere : Delivery::Sent);
     if (deliveries.back() == Delivery::Sent) store(upload);
     if (!upload.name.is_sdist()) overwrite(key + ".metadata", upload.metadata);
+    if (!upload.attestations.empty()) store_provenance(upload);
     // The manifest that a wheel went out with is its record.
     if (!upload.manifest.empty() && (deliveries.back() == Delivery::Sent || !storage_->read(manifest)))
       overwrite(manifest, upload.manifest);
@@ -261,6 +299,13 @@ fs::path StaticIndex::fetch(const Listed& file, const fs::path& folder) {
   copy.publish(folder / file.file_name);
   if (const auto manifest = storage_->read(key + std::string(manifest_suffix)))
     sys::write_file(folder / (file.file_name + std::string(manifest_suffix)), manifest->content);
+  const std::string provenance_key = key + std::string(provenance_suffix);
+  if (const auto provenance = storage_->read(provenance_key)) {
+    size_t number = 0;
+    for (const Value& attestation :
+         attestations_in(parse_json(provenance->content, storage_->address(provenance_key))))
+      sys::write_file(folder / fmt("{}.{}.attestation", file.file_name, ++number), to_json(attestation));
+  }
   return folder / file.file_name;
 }
 
@@ -308,7 +353,7 @@ void StaticIndex::finish_removal(const std::string& folder) {
     if (name.contains('/') || (!pep::is_distribution_file(name) && !pep::is_variants_file(name)))
       record[removing_key].refuse("this is not the name of a wheel or a source distribution");
     for (const std::string_view suffix :
-         {std::string_view(), std::string_view(".metadata"), manifest_suffix}) {
+         {std::string_view(), std::string_view(".metadata"), manifest_suffix, provenance_suffix}) {
       if (!listed.contains(name)) storage_->remove(fmt("{}{}{}", folder, name, suffix));
     }
   }

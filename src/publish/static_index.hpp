@@ -14,19 +14,21 @@ namespace wheelsmith::publish {
 /// lock.
 class StaticIndex : public Destination {
  public:
-  StaticIndex(std::unique_ptr<Storage> storage, Progress& progress)
-      : storage_(std::move(storage)), progress_(&progress) {}
+  /// `public_url` is where users reach it. The index remembers that, so it may be left empty.
+  StaticIndex(std::unique_ptr<Storage> storage, Progress& progress, std::string public_url = "")
+      : storage_(std::move(storage)), progress_(&progress), public_url_(std::move(public_url)) {}
 
   std::string name() const override { return storage_->address(""); }
   std::vector<Listed> list(const std::string& project) override;
   std::string manifest_of(const Listed& file) override;
   bool has(const Upload& upload) override;
   std::vector<Delivery> deliver(const std::vector<Upload>& uploads) override;
+  Strings notes_on(const std::vector<Upload>& uploads) override;
   std::string index_url(const std::string& channel) const override;
 
   /// In all channels.
   Strings projects();
-  /// Copies a wheel, and its manifest if it has one, into a folder. Throws Error unless it has the listed
+  /// Copies a wheel, with its manifest and attestations, into a folder. Throws Error unless it has the listed
   /// hash.
   fs::path fetch(const Listed& file, const fs::path& folder);
   /// Without a reason, it takes the mark away.
@@ -54,11 +56,18 @@ class StaticIndex : public Destination {
   void announce_variants(const std::string& folder, const Value& page);
   void settle_variants(const std::string& folder, const Value& edited_page);
   void edit_files(const std::vector<Listed>& files, const std::function<std::optional<Value>(Value)>& edit);
+  /// False if another publisher has changed the file since `old` was read.
+  bool replace_if_changed(const std::string& key, const std::optional<Storage::Stored>& old,
+                          const std::string& content);
   void overwrite(const std::string& key, const std::string& content);
   void store(const Upload& upload);
+  void store_provenance(const Upload& upload);
+  /// Empty if it has never been given.
+  std::string public_url();
 
   std::unique_ptr<Storage> storage_;
   Progress* progress_;
+  std::string public_url_;
   std::map<std::string, Listing> listings_;
 };
 

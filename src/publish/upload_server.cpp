@@ -1,8 +1,8 @@
 #include "publish/upload_server.hpp"
 
 #include "base/error.hpp"
-#include "base/scanner.hpp"
-#include "publish/upload_form.hpp"
+#include "base/text.hpp"
+#include "publish/project_page.hpp"
 #include "sys/hash.hpp"
 #include "sys/url.hpp"
 
@@ -13,22 +13,14 @@ bool have_one_origin(const std::string& one, const std::string& other) {
   return sys::Url::parse(one).origin == sys::Url::parse(other).origin;
 }
 
-std::vector<Listed> wheels_on_page(std::string_view html, const std::string& page_url) {
-  std::vector<Listed> files;
-  Scanner in(html);
-  for (in.take_until("<a "); in.accept("<a "); in.take_until("<a ")) {
-    const std::string_view anchor = in.take_until("</a>");
-    const std::string_view quoted = split_once(anchor, "href=").second;
-    if (quoted.empty()) continue;
-    const auto [link, fragment] = split_once(split_once(quoted.substr(1), quoted.substr(0, 1)).first, "#");
-    const std::string name = sys::percent_decoded(base_name(split_once(link, "?").first));
-    if (!pep::is_distribution_file(name)) continue;
-    files.push_back({.file_name = name,
-                     .sha256 = fragment.starts_with("sha256=") ? lower(split_once(fragment, "=").second) : "",
-                     .is_yanked = anchor.contains("data-yanked"),
-                     .url = sys::resolve_url(page_url, replace_all(link, "&amp;", "&"))});
-  }
-  return files;
+/// Where Warehouse, pypiserver and devpi keep their simple indexes. PyPI's is not on its upload host.
+Strings likely_indexes(const std::string& upload_url) {
+  const std::string folder = sys::with_final_slash(upload_url);
+  if (!folder.ends_with("/legacy/")) return {folder + "simple/", folder + "+simple/"};
+  const std::string beside = sys::resolve_url(folder, "../simple/");
+  const auto [scheme, rest] = split_once(beside, "://");
+  if (!lower(rest).starts_with("upload.")) return {beside};
+  return {fmt("{}://{}", scheme, split_once(rest, ".").second), beside};
 }
 
 }  // namespace
@@ -51,7 +43,8 @@ sys::HttpResponse UploadServer::get(std::string& url, sys::File* into) const {
     sys::HttpRequest request = repository_.request;
     if (!have_one_origin(url, request.url)) request.password.clear();
     request.url = url;
-    request.headers = {"Accept: text/html"};
+    // Only the JSON form tells when a file was uploaded.
+    if (!into) request.headers = {"Accept: application/vnd.pypi.simple.v1+json, text/html;q=0.5"};
     request.into = into;
     sys::HttpResponse response = sys::exchange(request, *progress_);
     const std::string& location = response.headers["location"];
@@ -62,27 +55,45 @@ sys::HttpResponse UploadServer::get(std::string& url, sys::File* into) const {
   }
 }
 
+std::vector<Listed> UploadServer::list_in(const std::string& index, const std::string& project) const {
+  std::string url = index + project + "/";
+  const sys::HttpResponse response = get(url);
+  if (response.ok()) return files_on_page(response, url);
+  // A new project and a wrong address both give 404, but only the first has an index above it.
+  if (std::string top = index; (response.status != 404 && response.status / 100 != 3) || !get(top).ok())
+    fail("{}: {}", sys::url_for_display(url), response.describe());
+  return {};
+}
+
 std::vector<Listed> UploadServer::list(const std::string& project) {
   if (listings_.contains(project)) return listings_.at(project);
-  const std::string& upload = repository_.request.url;
-  const std::string folder = upload.ends_with('/') ? upload : upload + "/";
-  // Where pypiserver, devpi and Warehouse keep their listings.
-  Strings indexes = folder.ends_with("/legacy/") ? Strings{sys::resolve_url(folder, "../simple/")}
-                                                 : Strings{folder + "simple/", folder + "+simple/"};
-  if (!repository_.check_url.empty()) indexes = {repository_.check_url};
+  const bool is_named = !repository_.check_url.empty();
+  Strings failures;
+  const Strings indexes = is_named ? Strings{repository_.check_url} : likely_indexes(repository_.request.url);
   for (const std::string& index : indexes) {
-    std::string url = index + project + "/";
-    const sys::HttpResponse response = get(url);
-    if (std::string top = index; !response.ok() && !repository_.check_url.empty()) {
-      // A new project and a wrong address both give 404, but only the first has an index above it.
-      if (response.status / 100 != 3 && (response.status != 404 || !get(top).ok()))
-        fail("--check-url: {}: {}", sys::url_for_display(url), response.describe());
+    try {
+      if (const auto files = list_in(index, project); !files.empty()) return listings_[project] = files;
+    } catch (const Error& error) {
+      if (is_named) fail("--check-url: {}", error.what());
+      failures.emplace_back(error.what());
     }
-    if (const auto files = response.ok() ? wheels_on_page(response.body, url) : std::vector<Listed>();
-        !files.empty())
-      return listings_[project] = files;
   }
+  if (failures.size() == indexes.size())
+    add_unique(notes_,
+               fmt("could not look up which files of {} the server has already ({}), so the gate judged "
+                   "only the files given; name its simple index with --check-url",
+                   project, failures.front()));
   return listings_[project];
+}
+
+Strings UploadServer::notes_on(const std::vector<Upload>& uploads) {
+  Strings notes = notes_;
+  if (repository_.has_rules_of_pypi && !trusted_ && !repository_.request.password.empty() &&
+      std::ranges::any_of(uploads, [](const Upload& upload) { return !upload.attestations.empty(); }))
+    notes.emplace_back(
+        "PyPI takes attestations only with a token from trusted publishing, and refuses the upload "
+        "otherwise");
+  return notes;
 }
 
 bool UploadServer::has(const Upload& upload) {
@@ -102,8 +113,7 @@ bool UploadServer::has(const Upload& upload) {
   return true;
 }
 
-sys::HttpResponse UploadServer::post(const Upload& upload) {
-  const UploadForm form(upload);
+sys::HttpResponse UploadServer::post(const Upload& upload, const UploadForm& form) {
   sys::HttpRequest request = repository_.request;
   request.method = "POST";
   request.headers = {"Content-Type: " + form.content_type};
@@ -121,11 +131,12 @@ Delivery UploadServer::send(const Upload& upload) {
   if (sys::sha256_of(*upload.file) != upload.sha256)
     fail("{} changed after it was audited", upload.file->path());
   progress_->say("sending " + upload.file_name());
-  sys::HttpResponse response = post(upload);
+  const UploadForm form(upload);
+  sys::HttpResponse response = post(upload, form);
   const auto is_refused_entry = [&] { return response.status == 401 || response.status == 403; };
   if (is_refused_entry() && trusted_) {
     trusted_->forget_token();  // It may have run out while the wheel was on its way.
-    response = post(upload);
+    response = post(upload, form);
   }
   if (response.ok()) return Delivery::Sent;
   if (response.status / 100 == 3)

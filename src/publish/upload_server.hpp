@@ -4,6 +4,7 @@
 
 #include "publish/repository.hpp"
 #include "publish/trusted_publishing.hpp"
+#include "publish/upload_form.hpp"
 
 namespace wheelsmith::publish {
 
@@ -17,16 +18,20 @@ class UploadServer : public Destination {
   std::vector<Listed> list(const std::string& project) override;
   bool has(const Upload& upload) override;
   std::vector<Delivery> deliver(const std::vector<Upload>& uploads) override;
+  Strings notes_on(const std::vector<Upload>& uploads) override;
 
  private:
   sys::HttpResponse get(std::string& url, sys::File* into = nullptr) const;
-  sys::HttpResponse post(const Upload& upload);
+  /// Throws Error if there is no simple index at that address.
+  std::vector<Listed> list_in(const std::string& index, const std::string& project) const;
+  sys::HttpResponse post(const Upload& upload, const UploadForm& form);
   Delivery send(const Upload& upload);
 
   Repository repository_;
   Progress* progress_;
   std::optional<TrustedPublisher> trusted_;
   std::map<std::string, std::vector<Listed>> listings_;
+  Strings notes_;
 };
 
 }  // namespace wheelsmith::publish

@@ -3,6 +3,8 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 
+#include <array>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sys/file.hpp"
@@ -29,9 +31,10 @@ void ignore_build_machines_openssl_settings() {
   if (variable("OPENSSL_CONF").empty()) OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
 }
 
-Hasher::Hasher(std::string_view algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+Hasher::Hasher(std::string_view algorithm, size_t digest_size) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   const EVP_MD* found = find_algorithm(algorithm);
-  if (!found || EVP_DigestInit_ex(unwrap(context_), found, nullptr) != 1) {
+  const std::array size = {OSSL_PARAM_construct_size_t("size", &digest_size), OSSL_PARAM_construct_end()};
+  if (!found || EVP_DigestInit_ex2(unwrap(context_), found, digest_size == 0 ? nullptr : size.data()) != 1) {
     fail("the hash '{}' is not available", algorithm);
   }
 }
@@ -72,6 +75,17 @@ std::string base64(std::string_view bytes) {
                       reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
   text.resize(static_cast<size_t>(length));
   return text;
+}
+
+std::string base64_decoded(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const int length =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  // OpenSSL counts the padding as bytes.
+  const int padding = static_cast<int>(text.ends_with("=")) + static_cast<int>(text.ends_with("=="));
+  bytes.resize(static_cast<size_t>(std::max(length - padding, 0)));
+  return bytes;
 }
 
 std::string base64_url(std::string_view bytes) {

@@ -17,7 +17,8 @@ void ignore_build_machines_openssl_settings();
 class Hasher {
  public:
   /// Takes Python's names, such as "sha512" or "sha3_256". Throws Error for one that it does not know.
-  explicit Hasher(std::string_view algorithm = "sha256");
+  /// `digest_size`, in bytes, is for BLAKE2; 0 gives the algorithm's usual one.
+  explicit Hasher(std::string_view algorithm = "sha256", size_t digest_size = 0);
   static bool knows(std::string_view algorithm);
 
   void add(std::string_view bytes);
@@ -36,6 +37,8 @@ std::string sha256_of_file(const fs::path& path);
 std::string fingerprint(const Strings& parts);
 
 std::string base64(std::string_view bytes);
+/// Empty if the text is not base64.
+std::string base64_decoded(std::string_view text);
 /// URL-safe and unpadded, as in RECORD.
 std::string base64_url(std::string_view bytes);
 

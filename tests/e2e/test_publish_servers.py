@@ -3,38 +3,20 @@
 import base64
 import hashlib
 import json
-import select
-import socket
 import sys
-import threading
 import urllib.request
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from publishing import kill_again_and_again, publish, release, results, start
-from servers import MockIndex, free_port, own_authority, serving, wait_until
+from servers import PASSWORD, Tunnel, free_port, job_with_identity, mock, own_authority, serving, wait_until
 from workshop import sha256
-
-PASSWORD = "pa%ss: #secret"
 
 
 def fetch(url, data=None, method=None, **headers):
     request = urllib.request.Request(url, data, headers, method=method)
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         return response.read()
-
-
-@contextmanager
-def mock(handler=MockIndex, tls=None):
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.requests, server.forms, server.faults, server.password = [], [], [], PASSWORD
-        server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture(params=["pypiserver", "pypiserver with md5", "devpi"])
@@ -110,6 +92,54 @@ def test_the_form_retries_and_the_rules_of_pypi(shop):
     }.items()  # fmt: skip
 
 
+@pytest.mark.parametrize("metadata_version", ["2.1", "2.4", "2.5"])
+def test_the_form_is_the_one_that_twine_sends(shop, outside_tools, metadata_version):
+    fields = {
+        "Metadata-Version": metadata_version, "Name": "My_pkg", "Keywords": "a,b ,  c d", "Summary": "Caf\u00e9 ",
+        "License": "One\n        two\n        \n        three", "Project-URL": "Home ,https://example.org/a,b",
+        "License-File": "LICENSE", "Import-Name": "my_pkg" if metadata_version == "2.5" else None, "Platform": "linux",
+    }  # fmt: skip
+    wheel = shop.wheel(
+        {"my_pkg-1.0.dist-info/licenses/LICENSE": "x"}, name="my_pkg", fields=fields, readme="A\r\n\nb\n"
+    )
+    with mock() as index:
+        shop.environment["TWINE_PASSWORD"] = PASSWORD
+        publish(shop, wheel, "--to", f"{index.url}/legacy/")
+        shop.run(outside_tools / "twine", "upload", "--repository-url", f"{index.url}/legacy/", "-u__token__", wheel)
+    ours, twines = index.forms
+    assert ours == twines
+
+
+def listed(wheel, days_ago):
+    time = (datetime.now(UTC) - timedelta(days=days_ago)).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    hashes = {"sha256": sha256(wheel)}
+    return {"filename": wheel.name, "url": wheel.name, "hashes": hashes, "yanked": False, "upload-time": time}
+
+
+def test_the_simple_index_is_not_on_the_upload_host(shop):
+    first, second = release(shop)
+    with mock() as index:
+        options = ["--to", f"http://upload.localhost:{index.server_port}/legacy/", "--python=3.11,3.12", "--dry-run"]
+
+        def report(*wheels, expect=0):
+            return publish(shop, *wheels, *options, expect=expect, TWINE_PASSWORD=PASSWORD)
+
+        assert report(first, second)["notes"] == []
+        index.files = [listed(first, 1)]
+        assert (report(second)["notes"], results(report(first, second))) == ([], ["already_there", "would_be_sent"])
+        assert index.requests[-1] == ("/simple/pkg/", None)
+        for age, words in ((12, "ends at"), (15, "ended at")):
+            index.files = [listed(first, age)]
+            assert ["14 days" in note and words in note for note in report(second)["notes"]] == [True]
+        index.files.append(listed(second, 1))
+        assert report(second)["notes"] == []
+        index.files[1]["hashes"]["sha256"] = sha256("other")
+        assert "has other bytes" in report(second, expect=1)["refusals"][0]
+        index.files = None
+        assert "could not look up" in report(first, second)["notes"][0]
+        assert "could not look up" in report(second, expect=1)["notes"][0]
+
+
 def test_credentials_go_nowhere_else(shop):
     (wheel,) = release(shop, [12])
 
@@ -131,22 +161,8 @@ def test_credentials_go_nowhere_else(shop):
 
 def test_trusted_publishing_renews_its_token(shop):
     with mock() as index, mock() as provider:
-        job = {
-            "ACTIONS_ID_TOKEN_REQUEST_URL": f"{provider.url}/identity?v=1",
-            "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "job-secret",
-        }
-        done = shop.wheelsmith("publish", *release(shop), "--to", f"{index.url}/legacy/", **job)
+        done = shop.wheelsmith("publish", *release(shop), "--to", f"{index.url}/legacy/", **job_with_identity(provider))
     assert (len(index.forms), len(provider.requests), "secret" in done.text) == (2, 2, False)
-
-
-class Tunnel(BaseHTTPRequestHandler):
-    def do_CONNECT(self):
-        self.server.requests.append(self.path)
-        with socket.create_connection(("127.0.0.1", int(self.path.split(":")[1]))) as far:
-            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-            other = {far: self.connection, self.connection: far}
-            while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
-                other[ready].sendall(data)
 
 
 def test_a_private_authority_and_a_proxy(shop):

@@ -1,0 +1,51 @@
+#include "publish/project_page.hpp"
+
+#include "base/calendar.hpp"
+#include "base/json.hpp"
+#include "base/scanner.hpp"
+#include "sys/url.hpp"
+
+namespace wheelsmith::publish {
+namespace {
+
+std::vector<Listed> files_in_html(std::string_view html, const std::string& page_url) {
+  std::vector<Listed> files;
+  Scanner in(html);
+  for (in.take_until("<a "); in.accept("<a "); in.take_until("<a ")) {
+    const std::string_view anchor = in.take_until("</a>");
+    const std::string_view quoted = split_once(anchor, "href=").second;
+    if (quoted.empty()) continue;
+    const auto [link, fragment] = split_once(split_once(quoted.substr(1), quoted.substr(0, 1)).first, "#");
+    const std::string name = sys::percent_decoded(base_name(split_once(link, "?").first));
+    if (!pep::is_distribution_file(name)) continue;
+    files.push_back({.file_name = name,
+                     .sha256 = fragment.starts_with("sha256=") ? lower(split_once(fragment, "=").second) : "",
+                     .is_yanked = anchor.contains("data-yanked"),
+                     .url = sys::resolve_url(page_url, replace_all(link, "&amp;", "&"))});
+  }
+  return files;
+}
+
+std::vector<Listed> files_in_json(const Value& page, const std::string& page_url) {
+  std::vector<Listed> files;
+  for (const Value& file : page["files"].items()) {
+    if (!pep::is_distribution_file(file["filename"].text())) continue;
+    files.push_back({.file_name = file["filename"].text(),
+                     .sha256 = lower(file["hashes"]["sha256"].text()),
+                     .is_yanked = file["yanked"].kind() == Value::Kind::Text || file["yanked"].flag(),
+                     .url = sys::resolve_url(page_url, file["url"].text()),
+                     .upload_time = parse_iso_time(file["upload-time"].text())});
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<Listed> files_on_page(const sys::HttpResponse& page, const std::string& page_url) {
+  const auto type = page.headers.find("content-type");
+  return type != page.headers.end() && type->second.contains("json")
+             ? files_in_json(parse_json(page.body, sys::url_for_display(page_url)), page_url)
+             : files_in_html(page.body, page_url);
+}
+
+}  // namespace wheelsmith::publish
