@@ -8,10 +8,12 @@ from audits import audit_releases
 from easyconfigs import easyconfigs
 from editor import editor
 from extensions import extensions
+from forms import forms
 from loader import loader
 from projects import projects
 from pytorch import pytorch
 from runtimes import cuda, hidden, rocblas, self_contained, zip64
+from slimming import slim
 from suites import numpy_suite
 from working import broken, working
 
@@ -22,6 +24,8 @@ TRIALS = {
     "zip64": zip64,
     "hidden": hidden,
     "editor": editor,
+    "slim": slim,
+    "forms": forms,
     "suite": numpy_suite,
     "loader": loader,
     "working": working,
