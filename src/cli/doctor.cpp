@@ -59,7 +59,7 @@ class Examination {
     try {
       for (const Tool& tool : find()) {
         line("found", tool.text());
-        for (const std::string& other : tool.passed_over) line("passed over", other);
+        for (const std::string& other : tool.passed_over) line("not used", other);
       }
     } catch (const store::NotCached& absent) {
       line("will get", absent.thing());

@@ -42,8 +42,7 @@ class Slim : public Command {
     if (has_slimmed_cuda)
       context.console.say(
           "note: slimmed CUDA code has not been run on an NVIDIA GPU by wheelsmith's developers. Test these "
-          "wheels on "
-          "one; earlier test results do not carry over");
+          "wheels on one; earlier test results do not carry over");
     return wheels_.exit_code();
   }
 

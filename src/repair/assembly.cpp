@@ -236,7 +236,7 @@ class Assembly {
       const std::scoped_lock lock(mutex_);
       notes_.insert(fmt("{}: some code for other GPUs stays, because {}", member.name, reason));
     }
-    // Kernels are compressed already, and zlib's level 6 takes twice as long over them for a fiftieth less.
+    // Kernels are compressed already, so a higher level would spend its time for little gain.
     constexpr int level = 4;
     return packer.pack(pruned, jobs, level);
   }

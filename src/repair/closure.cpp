@@ -210,7 +210,8 @@ class Tracer {
       }
     }
     if (missing_.empty()) return;
-    for (const std::string& file : host_->passed_over()) missing_.push_back("(passed over " + file + ")");
+    for (const std::string& file : host_->passed_over())
+      missing_.push_back("(found but not used: " + file + ")");
     fail<Rejected>(
         "cannot find\n  {}\nAdd its folder to {} or the recipe's repair.library_paths; or, if users get it "
         "elsewhere, say so with --with, --runtime or --exclude",
