@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from fat_binaries import cuda_container, library_with
 from stand_in_torch import add_to_index, make_extension
 from workshop import BINARY, MACHINE, REPOSITORY
 
@@ -37,8 +38,8 @@ def run_on(project, script):
 @pytest.mark.skipif(MACHINE != "x86_64", reason="ROCm is for x86_64")
 def test_the_readme_and_building_on_another_project(builder):
     one_python = {"--arch gfx950": "--arch gfx950 --python 3.12"}
-    output = run(builder, blocks("README.md", "sh")[0], one_python)
-    for line in blocks("README.md", "text")[0].splitlines():
+    output = run(builder, blocks("README.md", "sh")[2], one_python)
+    for line in blocks("README.md", "text")[1].splitlines():
         # Its words, without those that the run decides.
         assert all(word in output for word in re.findall(r"(?<!\S)[a-z]+(?<!s)(?!\S)", line)), line
     run(builder, blocks("docs/recipes.md", "sh")[0], one_python | {"base": "wheelhouse"})
@@ -54,6 +55,24 @@ def test_the_readme_and_building_on_another_project(builder):
     assert ("--allow-stand-in" in gate.stdout) == is_stand_in
     for wheel in builder.folder.glob("wheelhouse/*.whl"):
         wheel.unlink()
+
+
+def test_the_readmes_first_audit(shop):
+    shop.wheel({"pkg/one.so": shop.library("one.so")})
+    output = run(shop, blocks("README.md", "sh")[1].splitlines()[-1], {"downloads": "dist"})
+    assert output.splitlines()[-1] == blocks("README.md", "text")[0].splitlines()[-1]
+
+
+def test_small_wheels(shop):
+    bundled = shop.library("libone-1a2b3c4d.so")
+    files = {
+        "pkg/kernels.so": library_with(shop, cuda_container("sm_80", "sm_90")),
+        "pkg.libs/libone-1a2b3c4d.so": bundled,
+    }
+    shop.wheel(files)
+    run(shop, blocks("docs/small-wheels.md", "sh")[0], {"wheelhouse": "dist"})
+    assert len(list(shop.folder.glob("variants/pkg-1.0-*_sm[89]0.whl"))) == 2
+    assert len(list(shop.folder.glob("variants/pkg_libs-*.whl"))) == 2
 
 
 def test_the_guide(project):
@@ -116,7 +135,7 @@ def test_the_recipe_in_the_manual_resolves(shop):
     assert '"CUDA_ARCH_LIST": "8.0;9.0;12.0+PTX"' in shop.wheelsmith("plan", "--format=json").stdout
 
 
-@pytest.mark.parametrize(("page", "first"), [("testing", 1), ("nightlies", 0), ("rocm", 0)])
+@pytest.mark.parametrize(("page", "first"), [("testing", 1), ("nightlies", 0), ("rocm", 0), ("small-wheels", 0)])
 def test_other_settings_resolve(project, page, first):
     project.recipe("".join(blocks(f"docs/{page}.md", "toml")[first:]))
     assert ("gfx950" if page == "rocm" else "cpu") + "-cp312" in project.shop.wheelsmith("plan").stdout
