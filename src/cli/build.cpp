@@ -40,7 +40,7 @@ class Build : public Command {
                  "Wheels of a project that this one builds on, or a folder of them");
     options.text("-w,--wheel-dir", "DIR", output_folder_, "Where wheels that pass go (default: wheelhouse)");
     options.choice("--from", stages, from_,
-                   "Run again from this stage, with the earlier ones as they last were");
+                   "Run again from this stage, reusing the results of earlier stages");
     options.choice("--until", stages, until_, "Stop after this stage");
     options.choice("--executor", {"local", "slurm"}, executor_, "Where the cells run");
     options.text("--container", "IMAGE", image_, "Run each cell in this image, through podman or docker");

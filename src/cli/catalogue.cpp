@@ -45,7 +45,7 @@ std::vector<CommandGroup> command_groups() {
           {"Check wheels", {audit_command, test_command, inspect_command, explain_command}},
           {"Change wheels", {repair_command, slim_command, split_command, retag_command}},
           {"Release", {publish_command, promote_command, yank_command, prune_command}},
-          {"Look after this machine", {doctor_command, cache_command, completion_command}}};
+          {"Maintenance", {doctor_command, cache_command, completion_command}}};
 }
 
 std::vector<std::unique_ptr<Command>> all_commands() {

@@ -93,7 +93,7 @@ class Doctor : public Command {
  public:
   About about() const override {
     return {.name = "doctor",
-            .summary = "Show the toolchains that are at hand, and what each GPU family still needs",
+            .summary = "Show the available toolchains, and what each GPU family still needs",
             .example = "wheelsmith doctor"};
   }
 

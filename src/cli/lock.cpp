@@ -11,7 +11,7 @@ class LockCommand : public Command {
  public:
   About about() const override {
     return {.name = "lock",
-            .summary = "Fix the commit, date, version, tools and packages of a build in one file",
+            .summary = "Record the commit, date, version, tools and packages of a build in one file",
             .example = "wheelsmith lock -r example --nightly -o nightly.lock"};
   }
 

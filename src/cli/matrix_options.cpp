@@ -8,7 +8,7 @@ void MatrixOptions::declare(Options& options) {
   recipe.declare(options);
   recipe.declare_rocm(options);
   options.flag("--nightly", nightly, "Give the wheels today's nightly version");
-  options.text("--lock", "FILE", lock_file, "Obey this file, which `wheelsmith lock` wrote");
+  options.text("--lock", "FILE", lock_file, "Use the versions in this file, which `wheelsmith lock` wrote");
 }
 
 MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,

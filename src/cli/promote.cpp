@@ -16,16 +16,16 @@ class Promote : public Command {
  public:
   About about() const override {
     return {.name = "promote",
-            .summary = "Take a version's very bytes from a staging index to another, through the gate",
+            .summary = "Copy a version from one index to another, through the gate",
             .example = "wheelsmith promote frame 2.1.0 --from s3://wheels/staging --to s3://wheels/release"};
   }
 
   void declare(Options& options) override {
     options.text("PROJECT", "", project_, "The project's name");
     options.text("VERSION", "", version_, "Without a local part, all of its variants");
-    options.text("--lock", "FILE", lock_file_, "In place of those two: what this lock built");
+    options.text("--lock", "FILE", lock_file_, "Take the project and version from this lock file");
     options.text("--from", "DIR", source_, "A static index: a folder or s3://BUCKET/PREFIX");
-    options.flag("--remove", remove_, "Afterwards, remove the wheels from there");
+    options.flag("--remove", remove_, "Then remove the wheels from the source index");
     release_.declare(options);
   }
 

@@ -28,17 +28,17 @@ void ReleaseOptions::declare(Options& options) {
                "A folder, s3://BUCKET/PREFIX, an upload address, or a section of .pypirc");
   options.flag("--dry-run", dry_run, "Go through the gate and show what would be sent");
   options.text("-r,--recipe", "RECIPE", recipe_.name,
-               "Take the matrix, the audit's settings and the demand for tests from this recipe");
+               "Take the matrix, audit settings and test requirements from this recipe");
   recipe_.declare_selection(options);
-  options.flag("--allow-partial", allow_partial_, "Go out even if the matrix is not complete");
+  options.flag("--allow-partial", allow_partial_, "Publish even if the matrix is incomplete");
   options.flag("--allow-stand-in", allow_stand_in_, "Send wheels that were built on the stand-in ROCm");
   options.flag("--allow-mixed-sources", allow_mixed_sources_,
                "Send wheels of one version that were made from different sources or patches");
-  options.flag("--allow-outdated", allow_outdated_, "Send wheels that a later, failed build has outdated");
+  options.flag("--allow-outdated", allow_outdated_, "Publish wheels even if a later build of them failed");
   options.any_text("--channel", "NAME", channel_,
-                   "The folder of a static index for all the wheels (default: each one's variant's)");
+                   "The folder of a static index for all the wheels (default: each variant's channel)");
   options.text("--index", "NAME", index_,
-               "Also apply the upload rules of this index; PyPI's are applied by themselves");
+               "Also apply the upload rules of this index; PyPI's apply automatically");
   options.text("--max-size", "SIZE", max_size_,
                "The largest that a wheel may be, in place of the index's limit");
   options.text("--expect-version", "VERSION", expected_version_, "The version that the wheels must have");

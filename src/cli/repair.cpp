@@ -29,7 +29,7 @@ class Repair : public Command {
  public:
   About about() const override {
     return {.name = "repair",
-            .summary = "Bundle a wheel's libraries and give it the manylinux tag that it earns",
+            .summary = "Bundle a wheel's libraries and set its manylinux tag",
             .example = "wheelsmith repair dist/*.whl -w wheelhouse --plat manylinux_2_28_x86_64"};
   }
 

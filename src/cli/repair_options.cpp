@@ -65,13 +65,14 @@ void RepairOptions::declare(Options& options) {
   options.list("--runtime", "NAME=MODE", runtimes_,
                "cuda, rocm or one runtime such as cudnn: bundled, dependency or host");
   options.text("--toolkit", "VERSION", toolkit_,
-               "The toolkit whose wheels to depend on, if the libraries do not tell");
+               "The toolkit whose wheels to depend on, if library names do not identify it");
   options.list("--require", "REQUIREMENT", more_.requirements,
                "Add this Requires-Dist, such as an exact pin on a vendor's wheel");
   options.text("--sysroot", "DIR", sysroot_, "Take libraries from this root, not from this machine");
   options.list("--plug-in", "GLOB", more_.plug_ins, "Also bundle this library, which is opened by name");
   options.list("--data", "FROM=INTO", data_, "Copy a file or folder to this path in the wheel");
-  options.list("--bundle-host", "GLOB", more_.bundle_host, "Bundle this library although hosts have it");
+  options.list("--bundle-host", "GLOB", more_.bundle_host,
+               "Bundle this library even though systems provide it");
   options.list("--keep-name", "GLOB", more_.keep_names, "Bundle this library without a hash in its name");
   options.list("--keep-rpath", "GLOB", more_.keep_rpath,
                "Keep this search path entry although it leads elsewhere");

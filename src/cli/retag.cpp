@@ -35,12 +35,12 @@ class Retag : public Command {
   }
 
   void declare(Options& options) override {
-    wheels_.declare(options, "Wheels, or folders of them. Their exact pins on one another follow");
+    wheels_.declare(options, "Wheels, or folders of them. Exact pins between them are updated");
     options.text("--version", "VERSION", version_,
                  "The new version. Each wheel keeps its local part, unless this has one");
     options.any_text("--local", "PART", local_, "The new local part; '' for none");
     options.any_text("--build-tag", "TAG", build_, "The new build tag, such as 1; '' for none");
-    options.list("--pin", "NAME==VERSION", pins_, "Make the requirement on that project this one");
+    options.list("--pin", "NAME==VERSION", pins_, "Replace the requirement on that project");
     options.list("--edit-version-in", "GLOB", edit_version_in_,
                  "Also replace the version in these text files. Test results then do not carry over");
     options.flag(

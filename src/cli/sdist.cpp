@@ -20,7 +20,8 @@ class Sdist : public Command {
   void declare(Options& options) override {
     matrix_.recipe.declare(options);
     matrix_.recipe.declare_rocm(options);
-    options.text("--lock", "FILE", matrix_.lock_file, "Obey this file, which `wheelsmith lock` wrote");
+    options.text("--lock", "FILE", matrix_.lock_file,
+                 "Use the versions in this file, which `wheelsmith lock` wrote");
     options.list("--with", "WHEEL", with_,
                  "Wheels of a project that this one builds on, or a folder of them");
     options.text("-w,--wheel-dir", "DIR", output_folder_, "Where it goes if it passes (default: wheelhouse)");

@@ -48,7 +48,8 @@ bool is_shared_libraries(const fs::path& wheel) {
 void require_own_libraries(const fs::path& wheel, const Paths& with) {
   const std::string own = manifest_if_sound(wheel).shared_libraries();
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
-  for (const fs::path& other : name && !own.empty() ? with : Paths()) {
+  if (!name || own.empty()) return;
+  for (const fs::path& other : with) {
     if (is_shared_libraries(other) &&
         pep::WheelName::parse(other.filename().native()).project() == name->libraries_project() &&
         manifest_if_sound(other).shared_libraries() != own)
@@ -66,7 +67,7 @@ void record(const fs::path& wheel, const store::TestRun& run, const Context& con
     if (const auto ledger = store::WheelLedger::find(store::place_of(wheel), run.sha256, context.cache))
       store::WheelLedger(*ledger).record(run);
     for (const store::TestRun& failure : standing)
-      context.console.say("warning: an earlier failure still stands: " + pipeline::failure_text(failure));
+      context.console.say("warning: an earlier failure is unresolved: " + pipeline::failure_text(failure));
   } catch (const Error& error) {
     context.console.say(fmt("warning: the result is not in the manifest: {}", error.what()));
   }

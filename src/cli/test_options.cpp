@@ -54,9 +54,9 @@ void TestOptions::declare(Options& options) {
   options.list("--pyargs", "PACKAGE", packages_, "Run the tests that the wheel itself ships in this package");
   options.list("--skips", "FILE", skips_, "A skip list, or a folder of them");
   options.list("--arch", "ARCH", recipe.selection.archs,
-               "The GPU targets that skip lists go by (default: the wheel's)");
+               "The GPU targets to match skip lists against (default: the wheel's)");
   options.text("--toolkit", "VERSION", toolkit_,
-               "The toolkit version that they go by (default: the wheel's)");
+               "The toolkit version to match skip lists against (default: the wheel's)");
   options.text("--python", "VERSION", python_, "The Python to use, where the wheel serves several");
   options.list("--against", "NAME=VERSION", recipe.selection.against,
                "Test with this release of a package that the wheel is compiled against");
@@ -73,7 +73,7 @@ void TestOptions::declare(Options& options) {
   options.text("--shard", "K/N", shard_, "Run only the Kth of N parts of the suite");
   options.flag("--recheck", recheck_, "Run only the skipped tests, and list those that now pass");
   options.flag("--require-gpu", require_gpu_, "Fail if there is no GPU that can run the wheel");
-  options.flag("--driver-stub", driver_stub_, "Without a GPU, let CUDA's stub stand in for the driver");
+  options.flag("--driver-stub", driver_stub_, "Without an NVIDIA driver, use CUDA's stub library");
   options.flag("--mock-gpu", mock_gpu_, "Let the wheel's HIP runtime load its code on a mock AMD driver");
   options.list("--launch", "CODE", launches_,
                "Python code that must launch a kernel on that mock; implies --mock-gpu");

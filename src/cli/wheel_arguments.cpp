@@ -145,6 +145,12 @@ bool is_built_against(const store::Manifest& manifest, const recipe::Cell& cell)
   });
 }
 
+/// A wheel variant's name has no local version, so only its manifest tells its cell.
+bool is_of_variant(const pep::WheelName& name, const store::Manifest& manifest, const recipe::Cell& cell) {
+  if (name.label.empty()) return cell.output().matches(name).local_version;
+  return cell.variant.name == manifest.cell().variant && is_built_against(manifest, cell);
+}
+
 enum class Unselected : std::uint8_t { IsHeldToSelection, KeepsItsVariant };
 
 /// Adds the cells that stand for a wheel that was slimmed, by the recipe or by the command.
@@ -174,12 +180,7 @@ std::vector<recipe::Cell> find_cells(const fs::path& wheel, const RecipeOptions&
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
   if (!name) return {plan(recipe.selection).front()};  // The stage itself reports the name.
   const store::Manifest manifest = manifest_if_sound(wheel);
-  // A variant's name has no local version, so only its manifest tells its cell.
-  const auto is_exact = [&](const recipe::Cell& cell) {
-    return name->label.empty()
-               ? cell.output().matches(*name).local_version
-               : cell.variant.name == manifest.cell().variant && is_built_against(manifest, cell);
-  };
+  const auto is_exact = [&](const recipe::Cell& cell) { return is_of_variant(*name, manifest, cell); };
   const auto candidates = [&](recipe::Selection selection) {
     if (!lock && selection.cells.empty() && pep::Python::parse(name->abis.front()))
       selection.pythons = {name->abis.front()};

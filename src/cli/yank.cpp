@@ -20,7 +20,7 @@ class Yank : public Command {
     options.text("PROJECT", "", project_, "The project's name");
     options.text("VERSION", "", version_, "Without a local part, all of its variants");
     options.text("--from", "DIR", index_, "A static index: a folder or s3://BUCKET/PREFIX");
-    options.text("--reason", "TEXT", reason_, "What installers tell those who pin it");
+    options.text("--reason", "TEXT", reason_, "The reason that installers show");
     options.flag("--undo", undo_, "Take the mark away");
   }
 

@@ -133,8 +133,8 @@ PrunedFile::Extents PrunedFile::prune_compressed_bundle(const Pruning& pruning) 
   const auto write = [&](std::string_view bytes) { scratch.append(bytes); };
   Md5Source hashed(pruned);
   header.is_zstd ? compress_with_zstd(hashed, write) : sys::compress_with_zlib(hashed, write);
-  const std::uint64_t header_size = header.bytes().size();
-  const std::uint64_t end = header_size + scratch.size() - start;
+  const std::uint64_t payload_offset = header.bytes().size();
+  const std::uint64_t end = payload_offset + scratch.size() - start;
   if (end + skippable_header_size > container.size)
     fail("a bundle would not fit its place once it is compressed anew");
   // clang's tools hand zstd all the bytes that they are given, so the bundle goes on filling its place.
@@ -143,7 +143,7 @@ PrunedFile::Extents PrunedFile::prune_compressed_bundle(const Pruning& pruning) 
   header.plain_size = pruned.size();
   header.hash = hashed.digest().substr(0, header.hash.size());
   return {written(container.offset, header.bytes()),
-          {.offset = container.offset + header_size,
+          {.offset = container.offset + payload_offset,
            .size = scratch.size() - start,
            .source = &scratch,
            .from = start}};

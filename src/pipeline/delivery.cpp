@@ -68,7 +68,7 @@ Strings deliver_file(const OutputFile& wheel, const store::Manifest::BuildRecord
     manifest.tests.merge(passes);
     for (const store::TestRun& run : manifest.tests.failures(wheel.sha256))
       warnings.push_back(
-          fmt("`publish` will refuse {}, since an earlier failure still stands: {}. If that no longer "
+          fmt("`publish` will refuse {}, since an earlier failure is unresolved: {}. If that no longer "
               "matters, use `wheelsmith test --dismiss REASON`",
               wheel.file.filename(), failure_text(run)));
   };

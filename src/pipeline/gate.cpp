@@ -93,7 +93,7 @@ class Gate {
  private:
   void refuse_unless(bool is_allowed, std::string_view option, const std::string& fact) {
     is_allowed ? add_unique(verdict_.notes, fact)
-               : add_unique(verdict_.refusals, fmt("{}; {} sends it all the same", fact, option));
+               : add_unique(verdict_.refusals, fmt("{}; {} publishes it anyway", fact, option));
   }
 
   void require_sound_build(const GateWheel& wheel) {
@@ -218,7 +218,7 @@ class Gate {
     // A variant's name has no local version, so only its manifest tells its cell.
     if (!name.label.empty())
       return cell.output().matches(name).installs() && wheel.manifest.cell().variant == cell.variant.name;
-    // For PyPI, one variant goes out without its local version. Then it must be the only one that is
+    // For PyPI, one variant is published without its local version. Then it must be the only one that is
     // selected.
     const auto installs_it = [&](const recipe::Cell& any) {
       // The cells of a stable ABI share one wheel.
@@ -265,13 +265,13 @@ class Gate {
     }
     const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());
     if (!optional.empty())
-      verdict_.notes.push_back(fmt("{} goes out without the optional {}", title, join(optional, ", ")));
+      verdict_.notes.push_back(fmt("{} is published without the optional {}", title, join(optional, ", ")));
     if (missing.empty()) return;
     rules_->allow_partial
-        ? verdict_.notes.push_back(fmt("{} goes out without {}", title, join(missing, ", ")))
-        : verdict_.refusals.push_back(fmt(
-              "{} has no wheel, here or at the destination, for {}; --allow-partial sends it all the same",
-              title, join(missing, ", ")));
+        ? verdict_.notes.push_back(fmt("{} is published without {}", title, join(missing, ", ")))
+        : verdict_.refusals.push_back(
+              fmt("{} has no wheel, here or at the destination, for {}; --allow-partial publishes it anyway",
+                  title, join(missing, ", ")));
   }
 
   const GateRules* rules_;

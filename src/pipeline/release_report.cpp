@@ -65,7 +65,7 @@ Value ReleaseReport::json() const {
 }
 
 std::string ReleaseReport::markdown() const {
-  const char* passed = is_dry_run ? "would go out" : "published";
+  const char* passed = is_dry_run ? "would be published" : "published";
   return fmt("## Release {}\n\n{}", result.ok() ? passed : "refused", report::indented(text({}), "    "));
 }
 

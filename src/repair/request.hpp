@@ -28,6 +28,7 @@ struct OutputSettings {
   wheel::KnownMembers* known = nullptr;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): both bases are plain settings.
 struct Request : recipe::RepairSettings, OutputSettings {
   /// Which tags the wheel gets when its contents allow an older one than `platform`.
   enum class Tagging : std::uint8_t { MostPortable, AlsoPlatform, OnlyPlatform };

@@ -39,7 +39,7 @@ void plan_pins(const Retag& retag, Plan& plan) {
       if (pin != retag.pins.end()) wanted = pin->second;
       if (wanted.empty() || versions == "==" + wanted) continue;
       plan.record("METADATA", fmt("pin {} to {}", requirement.name, wanted),
-                  "it goes out under that version");
+                  "it is published under that version");
       text = with_pin(text, wanted);
     }
   }

@@ -155,8 +155,9 @@ Html savings(const audit::SizeReport& sizes, std::uint64_t wheel_size) {
 /// All that a wheel's section says, apart from its Python and its exact sizes.
 std::string likeness(const audit::Result& result, const Audited& wheel) {
   const WheelSummary& summary = wheel.summary;
-  std::string text = fmt("{} {} {} {} {}", release_name(summary), wheel.ok, summary.platform.value_or(""),
-                         findings(result, wheel).markup(), gpu_coverage(wheel).markup());
+  const std::string text =
+      fmt("{} {} {} {} {}", release_name(summary), wheel.ok, summary.platform.value_or(""),
+          findings(result, wheel).markup(), gpu_coverage(wheel).markup());
   const auto python = summary.name
                           ? pep::Python::parse(summary.name->abis.empty() ? "" : summary.name->abis.front())
                           : std::nullopt;

@@ -86,9 +86,9 @@ void examine_binary(const ByteSource& content, const gpu::DeviceCodeReader& devi
 void read_python(const ByteSource& content, Member& member) {
   // Files that import and load nothing share one record.
   static const auto plain = std::make_shared<const PythonSource>();
-  PythonSource source =
+  const PythonSource source =
       PythonSource::scan(content.bytes(0, member.size), base_name(member.name) == "__init__.py");
-  member.python = source == *plain ? plain : std::make_shared<const PythonSource>(std::move(source));
+  member.python = source == *plain ? plain : std::make_shared<const PythonSource>(source);
 }
 
 void read_script(const ByteSource& content, Member& member) {

@@ -41,6 +41,11 @@ class Lines {
   Tokens tokens() const { return tokens_; }
 
  private:
+  static size_t depth_after(char sign, size_t depth) {
+    if (sign == '(' || sign == '[' || sign == '{') return depth + 1;
+    return (sign == ')' || sign == ']' || sign == '}') && depth > 0 ? depth - 1 : depth;
+  }
+
   void read_line() {
     for (size_t depth = 0; !in_.done();) {
       const char next = in_.peek();
@@ -59,8 +64,7 @@ class Lines {
         if (next == '\n' && depth == 0) return;
       } else {
         tokens_.push_back(in_.take(1));
-        if (next == '(' || next == '[' || next == '{') ++depth;
-        if ((next == ')' || next == ']' || next == '}') && depth > 0) --depth;
+        depth = depth_after(next, depth);
       }
     }
   }

@@ -27,9 +27,9 @@ def test_a_failure_outlives_builds_other_suites_and_other_bytes(gate):
     for stamp in (1, 0):
         gate.edit(stamp)
         summary = gate.project.build("--variant=a").stdout
-    assert "an earlier failure still stands" in summary
+    assert "an earlier failure is unresolved" in summary
     assert "test_it (the suite gpu, on Python 3.12 without a GPU)" in gate.refusals()
-    assert "still stands: import" in gate.test("a", "gpu", True).stderr
+    assert "is unresolved: import" in gate.test("a", "gpu", True).stderr
     gate.shop.wheelsmith("test", "wheelhouse", "--dismiss", "a typing mistake")
     gate.project.build()
     assert gate.refusals() == ""

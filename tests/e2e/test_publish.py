@@ -96,7 +96,7 @@ def test_the_matrix_counts_what_is_at_the_destination(shop):
     options = ["--to=index", "-r", shop.write("wheelsmith.toml", RECIPE)]
     assert "for cpu-cp313;" in publish(shop, *early, *options, expect=1)["refusals"][0]
     assert "Python 3.13" in publish(shop, *early, "--to=index", "--python=3.11-3.13", expect=1)["refusals"][0]
-    assert publish(shop, *early, *options, "--allow-partial")["notes"] == ["pkg 1.0 goes out without cpu-cp313"]
+    assert publish(shop, *early, *options, "--allow-partial")["notes"] == ["pkg 1.0 is published without cpu-cp313"]
     assert publish(shop, *late, *options)["notes"] == []
     shop.write("wheelsmith.toml", RECIPE + '[[override]]\nwhen.python = "3.13"\nmatrix.optional = true')
     assert "without the optional cpu-cp313" in publish(shop, *early, *options[1:], "--to=other")["notes"][0]

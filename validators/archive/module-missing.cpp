@@ -27,10 +27,11 @@ const Registered registered({
     .id = "archive/module-missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A module of the wheel's own packages that is imported unconditionally, and that is neither in "
-             "the wheel nor in a dependency at hand. It is a warning if neither importing the package nor "
-             "one of its commands gets there, or if a dependency of a similar name was not inspected. It is "
-             "a note if only a private module or a backend gets there.",
+    .finds =
+        "A module of the wheel's own packages that is imported unconditionally, and that is neither in "
+        "the wheel nor in a dependency that was given. It is a warning if neither importing the package nor "
+        "one of its commands gets there, or if a dependency of a similar name was not inspected. It is "
+        "a note if only a private module or a backend gets there.",
     .why = "The import fails with ModuleNotFoundError. Usually the list of packages forgot a folder, or an "
            "extension was not built.",
     .fix = "include the module, or guard the import",

@@ -13,8 +13,7 @@ const Registered registered({
     .id = "elf/cpu-level",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds =
-        "A binary that is marked as needing x86-64-v2, v3 or v4. An unmarked one may need them all the same.",
+    .finds = "A binary that is marked as needing x86-64-v2, v3 or v4. An unmarked one may still need them.",
     .why = "The tag promises every x86-64 CPU, and on older ones the loader refuses the file.",
     .fix = "build with -march=x86-64, and choose faster code at run time",
     .check = check,

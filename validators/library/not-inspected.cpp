@@ -17,7 +17,7 @@ const Registered registered({
     .id = "library/not-inspected",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A needed library that is not in the wheel, and that a dependency whose wheel was not at hand "
+    .finds = "A needed library that is not in the wheel, and that a dependency whose wheel was not available "
              "may provide.",
     .why =
         "If that dependency does not have it in every version that the requirement allows, the import fails.",

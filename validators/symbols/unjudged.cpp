@@ -19,7 +19,7 @@ const Registered registered({
     .id = "symbols/unjudged",
     .severity = Severity::Note,
     .needs = {Part::Name, Part::Archive},
-    .finds = "Symbols that could not be resolved because a library that may have them was not at hand: the "
+    .finds = "Symbols that could not be resolved because a library that may have them was not available: the "
              "GPU driver, one that is left to the host, or a dependency's.",
     .why = "The audit cannot tell whether these files load.",
     .fix = "pass --resolve, or --with for the wheel that has the library",
