@@ -20,22 +20,33 @@ std::string first_set(std::initializer_list<const char*> variables, const std::s
 }
 
 Value aws_file(const char* variable, std::string_view name) {
-  const fs::path file = first_set({variable}, fmt("{}/.aws/{}", sys::variable("HOME"), name));
+  std::string file = first_set({variable}, fmt("~/.aws/{}", name));
+  if (file.starts_with("~/")) file.replace(0, 1, sys::variable("HOME"));
   return sys::is_file(file) ? parse_ini(sys::read_file(file), file) : Value();
+}
+
+/// A section such as [profile NAME], where the name may be quoted.
+Value config_section(const Value& config, const std::string& kind, const std::string& name) {
+  for (const auto& [title, section] : config.fields()) {
+    if (join(words(replace_all(replace_all(title, "\"", ""), "'", "")), " ") == fmt("{} {}", kind, name))
+      return section;
+  }
+  return name == "default" && kind == "profile" ? config[name] : Value();
 }
 
 /// The user's profile in AWS's config file, and over it the same one in the credentials file.
 Value aws_profile() {
   const std::string name = first_set({"AWS_PROFILE", "AWS_DEFAULT_PROFILE"}, "default");
   const Value config = aws_file("AWS_CONFIG_FILE", "config");
-  const Value credentials = aws_file("AWS_SHARED_CREDENTIALS_FILE", "credentials");
-  Value profile = Value::table({});
-  for (const Value& section :
-       {name == "default" ? config[name] : Value(), config["profile " + name], credentials[name]}) {
-    for (const auto& [key, value] : section.fields()) profile.set(key, value);
-  }
+  Value profile = config_section(config, "profile", name);
+  const Value keys = aws_file("AWS_SHARED_CREDENTIALS_FILE", "credentials")[name];
+  // It may have named another server than Amazon's.
+  if (name != "default" && profile.is_null() && keys.is_null())
+    fail("AWS_PROFILE is '{}', but AWS's config and credentials files have no such profile", name);
+  if (profile.is_null()) profile = Value::table({});
+  for (const auto& [key, value] : keys.fields()) profile.set(key, value);
   // A profile may keep the endpoint of each service in a section of its own.
-  const std::string service = config["services " + profile["services"].text()]["s3"].text();
+  const std::string service = config_section(config, "services", profile["services"].text())["s3"].text();
   for (const std::string_view line : lines(service)) {
     if (trim(split_once(line, "=").first) == "endpoint_url")
       profile.set("endpoint_url", trim(split_once(line, "=").second));
@@ -50,10 +61,12 @@ bool is_region(std::string_view text) {
 
 sys::HttpRequest signed_request(const Value& profile) {
   // A token belongs to its key, so all three come from one place.
-  const Value keys = sys::variable("AWS_ACCESS_KEY_ID").empty() ? profile : Value();
+  const auto key = [&](const char* name) {
+    return first_set({"AWS_ACCESS_KEY_ID"}).empty() ? profile[lower(name)].text() : first_set({name});
+  };
   sys::HttpRequest request = {
-      .user = first_set({"AWS_ACCESS_KEY_ID"}, keys["aws_access_key_id"].text()),
-      .password = first_set({"AWS_SECRET_ACCESS_KEY"}, keys["aws_secret_access_key"].text()),
+      .user = key("AWS_ACCESS_KEY_ID"),
+      .password = key("AWS_SECRET_ACCESS_KEY"),
       .s3_region = first_set({"AWS_REGION", "AWS_DEFAULT_REGION"}, profile["region"].text("us-east-1")),
       .authorities = first_set({"AWS_CA_BUNDLE"}, profile["ca_bundle"].text())};
   if (request.user.empty() || request.password.empty())
@@ -63,8 +76,7 @@ sys::HttpRequest signed_request(const Value& profile) {
         "prints them");
   if (!is_region(request.s3_region))
     fail("'{}' is not an AWS region; check AWS_REGION and `region` in AWS's config file", request.s3_region);
-  if (const std::string token = first_set({"AWS_SESSION_TOKEN"}, keys["aws_session_token"].text());
-      !token.empty()) {
+  if (const std::string token = key("AWS_SESSION_TOKEN"); !token.empty()) {
     request.headers = {"x-amz-security-token: " + token};
     request.secrets = {token};
   }
@@ -136,29 +148,37 @@ sys::HttpResponse S3Client::exchange(sys::HttpRequest request) {
   }
 }
 
-std::string S3Client::missing_permission(const sys::HttpRequest& request) {
-  std::string action = "s3:PutObject";
-  if (request.method == "DELETE")
-    action = request.url.contains('?') ? "s3:AbortMultipartUpload" : "s3:DeleteObject";
-  if (request.method == "GET" || request.method == "HEAD") {
-    action = "s3:GetObject";
-    sys::HttpRequest listing = this->request("GET", "");
-    listing.url = "?list-type=2&max-keys=1";
-    if (exchange(listing).status == 403)
-      return fmt("s3:ListBucket on arn:aws:s3:::{}, without which S3 refuses to say that a file is missing",
-                 bucket_);
-  }
-  return fmt("{} on arn:aws:s3:::{}/{}*", action, bucket_, prefix_);
+bool S3Client::may_list(const std::string& prefix) {
+  sys::HttpRequest listing = request("GET", "");
+  listing.url =
+      fmt("?list-type=2&max-keys=1{}", prefix.empty() ? "" : "&prefix=" + sys::percent_encoded(prefix));
+  return exchange(listing).status != 403;
 }
 
-void S3Client::fail_on(const sys::HttpRequest& request, sys::HttpResponse response) {
-  if (request.method == "HEAD" && response.status / 100 == 4) {
-    // The answer to HEAD has no body, and so no reason.
-    sys::HttpRequest get = request;
-    get.method = "GET";
-    get.headers.emplace_back("Range: bytes=0-0");
-    if (const sys::HttpResponse told = exchange(get); told.status == response.status) response = told;
-  }
+std::string S3Client::missing_permission(const sys::HttpRequest& request) {
+  const auto on_files = [&](std::string_view action) {
+    return fmt("s3:{} on arn:aws:s3:::{}/{}*", action, bucket_, prefix_);
+  };
+  if (request.method == "DELETE")
+    return on_files(request.url.contains('?') ? "AbortMultipartUpload" : "DeleteObject");
+  if (request.method != "GET" && request.method != "HEAD") return on_files("PutObject");
+  if (may_list("")) return on_files("GetObject");
+  const std::string listing = fmt(
+      "s3:ListBucket on arn:aws:s3:::{}, without which S3 refuses to say that a file is missing", bucket_);
+  return may_list(prefix_) ? fmt("{}, or else an unconditional {}", on_files("GetObject"), listing) : listing;
+}
+
+sys::HttpResponse S3Client::with_reason(const sys::HttpRequest& head, sys::HttpResponse response) {
+  sys::HttpRequest get = head;
+  get.method = "GET";
+  get.headers.emplace_back("Range: bytes=0-0");
+  const std::string region = base_.s3_region;
+  const sys::HttpResponse told = exchange(get);
+  if (base_.s3_region != region) response = exchange(head);
+  return told.status == response.status && !told.ok() ? told : response;
+}
+
+void S3Client::fail_on(const sys::HttpRequest& request, const sys::HttpResponse& response) {
   const std::string_view code = error_field(response, "Code");
   std::string advice;
   if (contains(Strings{"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken"},
@@ -174,6 +194,8 @@ void S3Client::fail_on(const sys::HttpRequest& request, sys::HttpResponse respon
 
 sys::HttpResponse S3Client::send(const sys::HttpRequest& request, const std::vector<long>& also_expected) {
   sys::HttpResponse response = exchange(request);
+  if (request.method == "HEAD" && !response.ok() && response.status != 404)
+    response = with_reason(request, response);
   if (response.ok()) return response;
   if (error_field(response, "Code") == "NoSuchBucket") fail("{}: there is no such bucket", address_);
   if (!contains(also_expected, response.status)) fail_on(request, response);

@@ -22,8 +22,11 @@ class S3Client {
  private:
   std::string bucket_url() const;
   sys::HttpResponse exchange(sys::HttpRequest request);
+  /// The answer to HEAD has no body, so this asks again with GET, for the reason or the right region.
+  sys::HttpResponse with_reason(const sys::HttpRequest& head, sys::HttpResponse response);
+  bool may_list(const std::string& prefix);
   std::string missing_permission(const sys::HttpRequest& request);
-  [[noreturn]] void fail_on(const sys::HttpRequest& request, sys::HttpResponse response);
+  [[noreturn]] void fail_on(const sys::HttpRequest& request, const sys::HttpResponse& response);
 
   std::string address_;
   std::string bucket_;

@@ -72,18 +72,19 @@ def test_the_region_comes_from_the_reply_or_the_config_file(shop, amazon):
     assert amazon.hosts.count("s3.us-east-1.amazonaws.com:443") == 1
 
     keys = "aws_access_key_id = key\naws_secret_access_key = secret"
-    shop.write(".aws/config", f"[default]\nregion={REGION}\n[profile ci]\ns3 =\n  a = b\nregion = {REGION}\n{keys}")
+    shop.write(".aws/config", f"[default]\nregion={REGION}\n[profile  'ci']\ns3 =\n  a = b\nregion = {REGION}\n{keys}")
     for profile in ("default", "ci"):
         amazon.hosts.clear()
         publish(shop, wheel, TO, AWS_PROFILE=profile)
         assert set(amazon.hosts) == {f"s3.{REGION}.amazonaws.com:443"}
+    assert "no such profile" in shop.wheelsmith("publish", wheel, TO, expect=2, AWS_PROFILE="other").stderr
     assert "not an AWS region" in shop.wheelsmith("publish", wheel, TO, expect=2, AWS_REGION="a.b/").stderr
 
 
 def test_an_endpoint_in_the_config_file_is_not_bypassed(shop, amazon):
     settings = f"[default]\nservices = own\n[services own]\ns3 =\n  endpoint_url = https://s3.{REGION}.amazonaws.com"
-    shop.write(".aws/config", settings)
-    publish(shop, *release(shop, [12]), TO)
+    shop.write("elsewhere", settings)
+    publish(shop, *release(shop, [12]), TO, AWS_CONFIG_FILE="~/elsewhere")
     assert set(amazon.hosts) == {f"s3.{REGION}.amazonaws.com:443"}
 
 
