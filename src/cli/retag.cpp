@@ -49,7 +49,11 @@ class Retag : public Command {
   }
 
   int run(const Context& context) override {
-    const Paths wheels = wheels_.inputs(context);
+    Paths wheels = wheels_.inputs(context);
+    // If a later wheel is refused, the variants before it still have their libraries.
+    if (as_variants_)
+      std::ranges::stable_partition(
+          wheels, [](const fs::path& wheel) { return wheel.filename().native().contains("_libs-"); });
     const repair::Retag retag = settings(wheels);
     repair::Deriver deriver = wheels_.deriver(context);
     for (const fs::path& wheel : wheels) {

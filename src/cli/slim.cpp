@@ -2,9 +2,25 @@
 #include "base/text.hpp"
 #include "cli/derived_wheels.hpp"
 #include "recipe/slimmed.hpp"
+#include "wheel/slimming.hpp"
 
 namespace wheelsmith::cli {
 namespace {
+
+/// What is left for other GPUs in a slimmed wheel may look like code for them, but parts of it are gone.
+void require_complete_for(const policy::Arch& arch, const wheel::Facts& facts, const policy::Gpus& gpus) {
+  const pep::Version& version = facts.name->version;
+  recipe::Variant named = {.targets = wheel::gpus_named_by(version, gpus)};
+  if (named.targets.empty() || named.targets.front().family != arch.family) return;
+  for (gpu::Target& target : named.targets) target.with_ptx = join(version.local, ".").contains("ptx");
+  policy::Arch plain = arch;
+  for (gpu::Target& target : plain.targets) {
+    if (target.family == gpu::Family::Cuda) target.name = fmt("sm_{}", target.sm());
+  }
+  if (!recipe::has_code_for(named, plain, gpus))
+    fail<Rejected>("{}: its name says that it is for {}; make the wheel for {} from the one with all targets",
+                   facts.file_name, join(mapped(named.targets, &gpu::Target::name), " and "), arch.label);
+}
 
 class Slim : public Command {
  public:
@@ -33,6 +49,7 @@ class Slim : public Command {
         const std::string local = join(original.facts.name->version.local, ".");
         for (const policy::Arch& arch : archs) {
           wheels_.attempt(context, [&] {
+            require_complete_for(arch, original.facts, context.policy.gpus);
             deriver.slim(original, arch.targets, recipe::slimmed_label(local, arch, packages));
             has_slimmed_cuda = has_slimmed_cuda || arch.family == gpu::Family::Cuda;
           });

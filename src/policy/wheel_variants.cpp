@@ -10,7 +10,8 @@ WheelVariants::WheelVariants(const Config& config) {
   document.allow_only({"json_schema", "provider", "driver"});
   schema_ = document.at("json_schema").text();
   driver_ = document.at("driver");
-  driver_.allow_only({"oldest", "zstd", "first_for", "ptx_majors", "ptx_exceptions", "new_cubins"});
+  driver_.allow_only(
+      {"oldest", "zstd", "family_code", "first_for", "ptx_majors", "ptx_exceptions", "new_cubins"});
   for (const Value& table : document["provider"].items()) {
     table.allow_only({"family", "namespace", "requires", "plugin_api", "targets_feature", "driver_feature"});
     const auto family = gpu::parse_family(table.at("family").text());
@@ -53,6 +54,7 @@ DriverVersion WheelVariants::driver_for(const gpu::Image& image) const {
   const auto raise_to = [&](const std::string& version) {
     oldest = std::max(oldest, dotted_numbers(version));
   };
+  if (image.target.suffix() == "f") raise_to(driver_["family_code"].text());
   const auto [major, minor] = image.version;
   const std::string version = fmt("{}.{}", major, minor);
   if (image.compression == gpu::Compression::Zstd) raise_to(driver_["zstd"].text());

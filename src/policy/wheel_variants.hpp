@@ -31,6 +31,10 @@ class WheelVariants {
   DriverVersion driver_for(const gpu::Image& image) const;
   /// The oldest that knows a GPU.
   DriverVersion first_driver_for(unsigned sm) const;
+  /// From this GPU on, the format of a cubin does not tell which toolkit compiled it.
+  unsigned first_sm_of_one_format() const {
+    return static_cast<unsigned>(driver_["new_cubins"]["before_sm"].integer());
+  }
 
  private:
   std::string schema_;

@@ -110,6 +110,7 @@ void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, cons
         "despite its +{}",
         local);
   plan.name.label = label;
+  append(plan.notes, needs.caveats());
   plan.rewritten[facts.dist_info_path(pep::variant_file_name)] = to_json(file.json());
   for (const auto& [space, features] : properties) {
     for (const auto& [feature, values] : features) {

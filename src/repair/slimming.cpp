@@ -31,14 +31,23 @@ void note_what_stays(const wheel::Facts& facts, const wheel::Slimming& slimming,
   if (!slimming.spared.empty())
     plan.notes.push_back(fmt("vendors' libraries are never edited, and keep their code for other GPUs: {}",
                              abridged(mapped(slimming.spared, &wheel::Member::name), 3)));
+  if (!slimming.left_without_code.empty())
+    plan.notes.push_back(
+        fmt("these had no code for the GPU to begin with, which `audit` reports as gpu/code-missing; waive "
+            "that if they are meant for other GPUs: {}",
+            abridged(mapped(slimming.left_without_code, &wheel::Member::name), 3)));
   if (slimming.containers_not_understood > 0)
     plan.notes.push_back(fmt("entries of an unknown kind leave {} whole",
                              count_of(slimming.containers_not_understood, "container")));
+  Strings loose;
   for (const wheel::Member& member : facts.members) {
+    if (member.name.ends_with(".fatbin") || member.name.ends_with(".ptx")) loose.push_back(member.name);
     if (!member.device_code_problem.empty())
       plan.notes.push_back(fmt("{} stays whole, since its GPU code cannot be read: {}", member.name,
                                *member.device_code_problem));
   }
+  if (!loose.empty())
+    plan.notes.push_back("loose fat binaries and PTX files stay whole: " + abridged(loose, 3));
   if (slimming.pruned.empty() && slimming.dropped.empty())
     plan.notes.emplace_back("there was nothing to take out");
 }

@@ -2,6 +2,8 @@
 
 #include "base/format.hpp"
 #include "base/glob.hpp"
+#include "base/scanner.hpp"
+#include "base/text.hpp"
 
 namespace wheelsmith::wheel {
 namespace {
@@ -19,12 +21,24 @@ class Slimmer {
         result_.dropped.push_back(&member);
       }
       for (const gpu::Container& container : member.device_code) consider(member, container);
+      if (is_left_without_code(member)) result_.left_without_code.push_back(&member);
     }
     return std::move(result_);
   }
 
  private:
   bool is_of_our_vendor(const gpu::Target& target) const { return target.family == gpus_->front().family; }
+
+  bool is_left_without_code(const Member& member) const {
+    if (member.device_code.empty() || member.device_code.begin()->family() != gpus_->front().family ||
+        is_vendors_library(member, *facts_, *policy_))
+      return false;
+    return std::ranges::any_of(*gpus_, [&](const gpu::Target& gpu) {
+      return std::ranges::all_of(member.device_code, [&](const gpu::Container& container) {
+        return policy_->gpus.images_for(container.images, {gpu}).empty();
+      });
+    });
+  }
 
   void note_served(const std::vector<gpu::Image>& images) {
     std::erase_if(result_.unserved,
@@ -84,6 +98,18 @@ std::uint64_t Slimming::saving() const {
     }
   }
   return total;
+}
+
+gpu::Targets gpus_named_by(const pep::Version& version, const policy::Gpus& gpus) {
+  gpu::Targets named;
+  for (const std::string& part : version.local) {
+    for (const std::string& name : gpus.amd_targets_named_by(part)) add_unique(named, {.name = name});
+    Scanner in(part);
+    if (!in.accept("sm")) continue;
+    if (const auto target = gpu::Target::parse(fmt("sm_{}", in.take_while(is_digit))))
+      add_unique(named, *target);
+  }
+  return named;
 }
 
 bool is_vendors_library(const Member& member, const Facts& facts, const policy::Policy& policy) {

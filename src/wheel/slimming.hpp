@@ -12,6 +12,8 @@ struct Slimming {
   std::vector<const Member*> dropped;  ///< Kernels and data for other GPUs.
   /// Of the GPUs, those that no code of the project's own serves.
   gpu::Targets unserved;
+  /// Own libraries with GPU code, but none for one of the GPUs.
+  std::vector<const Member*> left_without_code;
   size_t containers_not_understood = 0;
   /// Vendors' libraries that have code for other GPUs.
   std::vector<const Member*> spared;
@@ -21,6 +23,9 @@ struct Slimming {
   std::uint64_t saving() const;
 };
 
+/// The GPUs that a local version such as "cu130.sm90" names, without suffixes. A slimmed wheel keeps some
+/// code for other GPUs, so only this tells which ones it is complete for.
+gpu::Targets gpus_named_by(const pep::Version& version, const policy::Gpus& gpus);
 /// Whether it is a vendor's library, even in that vendor's own wheel.
 bool is_vendors_library(const Member& member, const Facts& facts, const policy::Policy& policy);
 /// Whether a path is where a known runtime keeps its kernels or data.

@@ -1,8 +1,10 @@
 #include "wheel/variant_needs.hpp"
 
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "sys/hash.hpp"
+#include "wheel/slimming.hpp"
 
 namespace wheelsmith::wheel {
 namespace {
@@ -12,7 +14,14 @@ gpu::Target nvidia_gpu(unsigned sm) { return {.family = gpu::Family::Cuda, .name
 }  // namespace
 
 VariantNeeds::VariantNeeds(const std::vector<const Facts*>& parts, const policy::Policy& policy)
-    : policy_(&policy), rules_(policy.config) {
+    : policy_(&policy),
+      rules_(policy.config),
+      local_version_(join(parts.front()->name->version.local, ".")),
+      named_(gpus_named_by(parts.front()->name->version, policy.gpus)) {
+  // nvcc links the runtime statically unless it is told otherwise, and then no library's name shows its
+  // version.
+  if (matches("cu1[0-9][0-9]*", local_version_))
+    driver_for_libraries_ = {parse_number(local_version_.substr(2, 2)).value_or(0), 0};
   for (const Facts* part : parts) {
     for (const Member& member : part->members) {
       if (!member.elf) continue;
@@ -87,8 +96,47 @@ Strings VariantNeeds::gpus_wrongly_admitted(const Strings& values) const {
   return names;
 }
 
+bool VariantNeeds::is_made_for(const gpu::Target& gpu) const {
+  return named_.empty() ? mostly_serves(gpu) : contains(named_, gpu) && coverage_of(gpu) > 0;
+}
+
+bool VariantNeeds::claims_ptx(const gpu::Image& ptx) const {
+  const auto count = std::ranges::count_if(containers_, [&](const gpu::Container& container) {
+    return std::ranges::any_of(container.images, [&](const gpu::Image& image) {
+      return image.is_ptx && image.target.suffix().empty() && image.target.sm() <= ptx.target.sm();
+    });
+  });
+  const bool may_be_left_over = !named_.empty() && !local_version_.contains("ptx");
+  return static_cast<size_t>(count) * (may_be_left_over ? 1 : 2) >= containers_.size();
+}
+
+Strings VariantNeeds::caveats() const {
+  if (!uses(gpu::Family::Cuda)) return {};
+  const std::vector<gpu::Image> claimed = main_images();
+  Strings left_out;
+  for (const gpu::Container& container :
+       named_.empty() ? std::span(containers_) : std::span<const gpu::Container>()) {
+    for (const gpu::Image& image : container.images) {
+      const gpu::Target gpu = nvidia_gpu(image.target.sm());
+      if (!is_made_for(gpu)) add_unique(left_out, gpu.name);
+    }
+  }
+  Strings notes;
+  if (!left_out.empty())
+    notes.push_back(
+        fmt("it does not claim {}, which fewer than half of its fat binaries serve; a wheel that is slimmed "
+            "for such a GPU does",
+            join(left_out, ", ")));
+  if (driver_for_libraries_.empty() && !claimed.empty() &&
+      claimed.front().target.sm() >= rules_.first_sm_of_one_format())
+    notes.emplace_back(
+        "neither its code nor its libraries show which CUDA compiled it, so its driver bound may be too "
+        "low; a local version such as +cu130 would tell");
+  return notes;
+}
+
 std::vector<gpu::Image> VariantNeeds::main_images() const {
-  std::vector<gpu::Image> images;
+  auto images = mapped(named_, [](const gpu::Target& gpu) { return gpu::Image{.target = gpu}; });
   for (const gpu::Container& container : containers_) {
     for (const gpu::Image& image : container.images) {
       const bool is_cuda = image.target.family == gpu::Family::Cuda;
@@ -97,7 +145,9 @@ std::vector<gpu::Image> VariantNeeds::main_images() const {
                   .is_ptx = image.is_ptx});
     }
   }
-  std::erase_if(images, [&](const gpu::Image& image) { return !mostly_serves(image.target); });
+  std::erase_if(images, [&](const gpu::Image& image) {
+    return image.is_ptx ? !claims_ptx(image) : !is_made_for(image.target);
+  });
   std::ranges::sort(images, {}, [](const gpu::Image& image) {
     return std::tuple(image.is_ptx, image.target.name.size(), image.target.name);
   });
@@ -106,7 +156,8 @@ std::vector<gpu::Image> VariantNeeds::main_images() const {
 
 pep::VariantFile VariantNeeds::describe_cuda() const {
   const std::vector<gpu::Image> images = main_images();
-  if (images.empty() && !containers_.empty()) fail<Rejected>("no GPU has code in most of its fat binaries");
+  if (images.empty() && !containers_.empty())
+    fail<Rejected>("no GPU has code in most of its fat binaries; slim it for each GPU first");
   const policy::DriverVersion driver = driver_for(mapped(images, &gpu::Image::target));
   std::string label = "cu" + replace_all(dotted(driver), ".", "");
   Strings values;
@@ -126,7 +177,7 @@ pep::VariantFile VariantNeeds::describe_cuda() const {
 
 pep::VariantFile VariantNeeds::describe_rocm() const {
   Strings values = policy_->gpus.amd_targets();
-  std::erase_if(values, [&](const std::string& name) { return !mostly_serves({.name = name}); });
+  std::erase_if(values, [&](const std::string& name) { return !is_made_for({.name = name}); });
   if (values.empty()) fail<Rejected>("it uses ROCm, but its own code does not tell which GPUs it serves");
   const policy::WheelVariants::Provider& provider = rules_.provider_for(gpu::Family::Rocm);
   // A file name has room for only so many targets.

@@ -17,7 +17,7 @@ class VariantNeeds {
   bool has_own_code() const { return !containers_.empty(); }
   /// The share of the project's own containers that have code for a GPU; 0 if there are none.
   double coverage_of(const gpu::Target& gpu) const;
-  /// Projects build a few files for chosen GPUs only, and a slimmed wheel keeps those.
+  /// Projects build a few files for chosen GPUs only.
   bool mostly_serves(const gpu::Target& gpu) const { return coverage_of(gpu) >= 0.5; }
   /// The oldest driver that runs the wheel on those NVIDIA GPUs.
   policy::DriverVersion driver_for(const gpu::Targets& gpus) const;
@@ -27,12 +27,17 @@ class VariantNeeds {
   /// The GPUs that installers give a wheel with these values to, though it has no code for them.
   Strings gpus_wrongly_admitted(const Strings& values) const;
 
+  /// What the user should know of the description.
+  Strings caveats() const;
   /// Throws Rejected if no label can describe the wheel.
   pep::VariantFile describe() const;
 
  private:
   void note_library(std::string_view name);
-  /// The own images of the GPUs that most containers serve, sorted.
+  /// Whether a variant may claim the GPU.
+  bool is_made_for(const gpu::Target& gpu) const;
+  bool claims_ptx(const gpu::Image& ptx) const;
+  /// What a variant claims, sorted.
   std::vector<gpu::Image> main_images() const;
   pep::VariantFile describe_cuda() const;
   pep::VariantFile describe_rocm() const;
@@ -42,6 +47,8 @@ class VariantNeeds {
   std::vector<gpu::Family> families_;
   std::vector<gpu::Container> containers_;
   policy::DriverVersion driver_for_libraries_;
+  std::string local_version_;
+  gpu::Targets named_;  ///< By the local version.
 };
 
 }  // namespace wheelsmith::wheel

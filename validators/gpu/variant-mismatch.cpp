@@ -19,6 +19,10 @@ gpu::Targets check_targets(const wheel::VariantNeeds& needs, const Strings& valu
       found.push_back({.message = fmt("it claims {}, but the wheel has no code for {}", value, gpu->name)});
     } else {
       served.push_back(*gpu);
+      if (!needs.mostly_serves(*gpu))
+        found.push_back(
+            {.message = fmt("it claims {}, which fewer than half of its fat binaries serve", value),
+             .severity = Severity::Warning});
     }
   }
   if (const Strings others = needs.gpus_wrongly_admitted(values); !others.empty() && !served.empty()) {
