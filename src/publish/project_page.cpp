@@ -1,6 +1,7 @@
 #include "publish/project_page.hpp"
 
 #include "base/calendar.hpp"
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/scanner.hpp"
 #include "sys/url.hpp"
@@ -11,9 +12,12 @@ namespace {
 std::vector<Listed> files_in_html(std::string_view html, const std::string& page_url) {
   std::vector<Listed> files;
   Scanner in(html);
-  for (in.take_until("<a "); in.accept("<a "); in.take_until("<a ")) {
-    const std::string_view anchor = in.take_until("</a>");
-    const std::string_view quoted = split_once(anchor, "href=").second;
+  for (in.take_until("<"); in.accept("<"); in.take_until("<")) {
+    if (lower(in.take_while(is_letter)) != "a") continue;
+    // Some servers leave the > of data-requires-python as it is, so the tag's end cannot be trusted.
+    const std::string_view anchor = in.take_until("</");
+    const size_t href = lower(anchor).find("href=");
+    const std::string_view quoted = href == std::string::npos ? "" : anchor.substr(href + 5);
     if (quoted.empty()) continue;
     const auto [link, fragment] = split_once(split_once(quoted.substr(1), quoted.substr(0, 1)).first, "#");
     const std::string name = sys::percent_decoded(base_name(split_once(link, "?").first));
@@ -43,9 +47,17 @@ std::vector<Listed> files_in_json(const Value& page, const std::string& page_url
 
 std::vector<Listed> files_on_page(const sys::HttpResponse& page, const std::string& page_url) {
   const auto type = page.headers.find("content-type");
-  return type != page.headers.end() && type->second.contains("json")
-             ? files_in_json(parse_json(page.body, sys::url_for_display(page_url)), page_url)
-             : files_in_html(page.body, page_url);
+  const std::string shown = sys::url_for_display(page_url);
+  if (type != page.headers.end() && type->second.contains("json")) {
+    if (const Value json = parse_json(page.body, shown); !json["files"].is_null())
+      return files_in_json(json, page_url);
+  } else if (auto files = files_in_html(page.body, page_url); !files.empty() ||
+                                                              lower(page.body).contains("links for") ||
+                                                              page.body.contains("pypi:repository-version")) {
+    return files;
+  }
+  // A login page, for one, must not pass for a project without files.
+  fail("{}: this is not a project's page in a simple index", shown);
 }
 
 }  // namespace wheelsmith::publish

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from publishing import kill_again_and_again, publish, release, results, start
-from servers import PASSWORD, Tunnel, free_port, job_with_identity, mock, own_authority, serving, wait_until
+from servers import PASSWORD, Mock, Tunnel, free_port, job_with_identity, mock, own_authority, serving, wait_until
 from workshop import sha256
 
 
@@ -138,6 +138,27 @@ def test_the_simple_index_is_not_on_the_upload_host(shop):
         index.files = None
         assert "could not look up" in report(first, second)["notes"][0]
         assert "could not look up" in report(second, expect=1)["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "page", "notes", "result"),
+    [
+        ("text/html", "<h1>Sign in</h1><a href='/help'>Help</a>", 1, "would_be_sent"),
+        ("application/json", '{"error": "x"}', 1, "would_be_sent"),
+        ("text/html", "<h1>Links for pkg</h1>", 0, "would_be_sent"),
+        ("text/html", '<A\nHREF="../NAME#sha256=HASH">NAME</A>', 0, "already_there"),
+    ],
+)
+def test_only_a_projects_page_counts_as_a_look(shop, kind, page, notes, result):
+    (wheel,) = release(shop, [12])
+
+    class OnePage(Mock):
+        def do_GET(self):
+            self.reply(200, page.replace("NAME", wheel.name).replace("HASH", sha256(wheel)), {"Content-Type": kind})
+
+    with mock(OnePage) as server:
+        report = publish(shop, wheel, "--to", server.url, "--dry-run")
+    assert (len(report["notes"]), results(report)) == (notes, [result])
 
 
 def test_credentials_go_nowhere_else(shop):
