@@ -147,7 +147,8 @@ jobs:
         run: tar -C .. -xf ../tool.tar && "$WS" audit ../wheelhouse --format github
       - name: Sign
         if: env.SIGN == 'true'
-        run: pipx run pypi-attestations sign ../wheelhouse/*.whl
+        # It cannot read the names of wheel variants, which end in a label and not in a platform.
+        run: find ../wheelhouse -regex '.*-\([^-]*linux[^-]*\|any\)\.whl' -exec pipx run pypi-attestations sign {} +
       - name: Stage
         run: |
           "$WS" publish ../wheelhouse -r "$RECIPE" --to "$STAGING" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"

@@ -40,6 +40,11 @@ class Init : public Command {
   void write_workflow(const Context& context) const {
     const fs::path file = ".github/workflows/nightly.yml";
     if (fs::exists(file)) fail("{} is there already", file);
+    for (fs::path above = sys::normal("."); !fs::exists(".git") && above != above.root_path();) {
+      above = above.parent_path();
+      if (fs::exists(above / ".git"))
+        fail("GitHub reads workflows only in the repository's root; run this in {}, with -r", above);
+    }
     std::string name = recipe_.name.empty() ? "." : recipe_.name;
     if (fs::exists(name)) {
       if (!sys::is_inside(name, "."))

@@ -46,4 +46,7 @@ variant = [{ name = "mi300", targets = ["gfx942"] }]""",
 def test_a_recipe_that_the_runners_would_not_have(shop):
     assert "outside" in shop.wheelsmith("init", "--workflow", "-r", REPOSITORY / "examples/ember", expect=2).stderr
     shop.wheelsmith("init", "--workflow", expect=2)
+    shop.write(".git/HEAD", "")
+    inside = shop.write("part/setup.py", "").parent
+    assert "repository's root" in shop.wheelsmith("init", "--workflow", expect=2, cwd=inside).stderr
     assert not (shop.folder / ".github").exists()
