@@ -1,16 +1,53 @@
+#include <set>
+
 #include "base/error.hpp"
 #include "cli/release_options.hpp"
 #include "pep/name.hpp"
 #include "pipeline/lockfile.hpp"
+#include "pipeline/related_files.hpp"
 #include "publish/selection.hpp"
 #include "publish/static_index.hpp"
 #include "store/manifest.hpp"
 #include "store/wheel_ledger.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::cli {
 namespace {
+
+/// The copy's manifest also gets the test results that were found after staging.
+fs::path fetch(const publish::Listed& file, publish::StaticIndex& staging, const fs::path& folder,
+               const Context& context) {
+  fs::path wheel = staging.fetch(file, folder / "wheels" / sys::fingerprint({file.channel}));
+  if (const auto known = store::WheelLedger::find(staging.name(), file.sha256, context.cache)) {
+    const store::WheelLedger ledger(*known);
+    ledger.link(store::place_of(wheel), file.sha256, context.cache);
+    if (!ledger.tests().runs().empty())
+      store::update_manifest(wheel,
+                             [&](store::Manifest& manifest) { manifest.tests.merge(ledger.tests().runs()); });
+  }
+  return wheel;
+}
+
+/// Those of the staged shared libraries that the wheels require. `channels` is in step with the wheels.
+std::vector<publish::Listed> libraries_of(const Paths& wheels, const Strings& channels,
+                                          std::vector<publish::Listed> staged, const Context& context) {
+  if (staged.empty()) return staged;
+  std::set<const publish::Listed*> required;
+  for (size_t i = 0; i < wheels.size(); ++i) {
+    if (wheels[i].extension() != ".whl") continue;
+    const wheel::Facts facts = wheel::read_outline(sys::File::open(wheels[i]), wheels[i].filename());
+    const auto pin = wheel::pinned_libraries(facts);
+    for (const publish::Listed& file : staged) {
+      if (pin && !file.is_yanked && file.channel == channels[i] &&
+          wheel::holds_libraries_of(*facts.name, *pin, pep::WheelName::parse_distribution(file.file_name),
+                                    context.policy.platforms))
+        required.insert(&file);
+    }
+  }
+  return mapped(required, [](const publish::Listed* file) { return *file; });
+}
 
 class Promote : public Command {
  public:
@@ -52,7 +89,8 @@ class Promote : public Command {
                               destination->name(), staging.name()));
       return release_.release({}, {}, *destination, context);
     }
-    auto files = files_of_versions(staged, versions, staging.name());
+    auto files =
+        pipeline::with_derived_wheels(files_of_versions(staged, versions, staging.name()), staged, staging);
     for (const publish::Listed& file : files) {
       if (file.is_yanked) context.console.say(fmt("{} is yanked, and stays behind", file.file_name));
     }
@@ -64,21 +102,23 @@ class Promote : public Command {
         context.cache.root() / "work" / ("promote-" + sys::fingerprint({staging.name(), project_}));
     const sys::FileLock lock(folder / "lock");
     sys::reset_folder(folder / "wheels");
-    const Paths wheels = mapped(files, [&](const publish::Listed& file) {
-      fs::path wheel = staging.fetch(file, folder / "wheels" / sys::fingerprint({file.channel}));
-      if (const auto known = store::WheelLedger::find(staging.name(), file.sha256, context.cache)) {
-        const store::WheelLedger ledger(*known);
-        ledger.link(store::place_of(wheel), file.sha256, context.cache);
-        if (!ledger.tests().runs().empty())
-          store::update_manifest(
-              wheel, [&](store::Manifest& manifest) { manifest.tests.merge(ledger.tests().runs()); });
-      }
-      return wheel;
-    });
-    const int exit_code =
-        release_.release(wheels, mapped(files, &publish::Listed::channel), *destination, context);
+    Paths wheels =
+        mapped(files, [&](const publish::Listed& file) { return fetch(file, staging, folder, context); });
+    Strings channels = mapped(files, &publish::Listed::channel);
+    std::vector<publish::Listed> libraries =
+        libraries_of(wheels, channels, staging.list(project + "-libs"), context);
+    for (const publish::Listed& file : libraries) {
+      wheels.push_back(fetch(file, staging, folder, context));
+      channels.push_back(file.channel);
+    }
+    const int exit_code = release_.release(wheels, channels, *destination, context);
     sys::remove_tree(folder / "wheels");
-    if (remove_ && exit_code == exit_passed && !release_.dry_run) staging.remove(files);
+    if (!remove_ || exit_code != exit_passed || release_.dry_run) return exit_code;
+    staging.remove(files);
+    std::erase_if(libraries, [left = staging.list(project)](const publish::Listed& file) {
+      return !pipeline::users_of_libraries(file, left).empty();
+    });
+    staging.remove(libraries);
     return exit_code;
   }
 

@@ -4,6 +4,7 @@
 #include "base/wording.hpp"
 #include "cli/command.hpp"
 #include "pep/name.hpp"
+#include "pipeline/related_files.hpp"
 #include "publish/selection.hpp"
 #include "publish/static_index.hpp"
 
@@ -41,11 +42,24 @@ class Prune : public Command {
     publish::StaticIndex index(publish::open_storage(index_, context.console), context.console);
     const Strings known = index.projects();
     if (known.empty()) fail("there is no index at {}", index.name());
-    for (const std::string& project : projects_.empty() ? known : mapped(projects_, pep::canonical_name)) {
+    Strings projects = projects_.empty() ? known : mapped(projects_, pep::canonical_name);
+    // Shared libraries come last, when it is known which wheels stay.
+    std::ranges::stable_partition(
+        projects, [](const std::string& it) { return pipeline::project_split_into(it).empty(); });
+    for (const std::string& project : projects) {
       if (!contains(known, project))
         fail("{} has no project '{}'; {}", index.name(), project, suggest(project, known));
       if (!dry_run_) index.finish_removals(project);
-      const auto old = old_nightlies(index.list(project), retention, seconds_now());
+      auto old = old_nightlies(index.list(project), retention, seconds_now());
+      if (const std::string dependent = pipeline::project_split_into(project); contains(known, dependent)) {
+        const auto dependents = index.list(dependent);
+        const auto going = contains(projects, dependent) ? old_nightlies(dependents, retention, seconds_now())
+                                                         : std::vector<publish::Listed>();
+        std::erase_if(old, [&](const publish::Listed& file) {
+          return pipeline::users_of_libraries(file, dependents).size() >
+                 pipeline::users_of_libraries(file, going).size();
+        });
+      }
       if (!dry_run_) index.remove(old);
       for (const publish::Listed& file : old)
         context.console.print(

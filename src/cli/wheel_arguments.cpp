@@ -145,10 +145,13 @@ bool is_built_against(const store::Manifest& manifest, const recipe::Cell& cell)
   });
 }
 
+bool is_built_as(const store::Manifest& manifest, const recipe::Cell& cell) {
+  return cell.variant.name == manifest.cell().variant && is_built_against(manifest, cell);
+}
+
 /// A wheel variant's name has no local version, so only its manifest tells its cell.
 bool is_of_variant(const pep::WheelName& name, const store::Manifest& manifest, const recipe::Cell& cell) {
-  if (name.label.empty()) return cell.output().matches(name).local_version;
-  return cell.variant.name == manifest.cell().variant && is_built_against(manifest, cell);
+  return name.label.empty() ? cell.output().matches(name).local_version : is_built_as(manifest, cell);
 }
 
 enum class Unselected : std::uint8_t { IsHeldToSelection, KeepsItsVariant };
@@ -203,7 +206,11 @@ std::vector<recipe::Cell> find_cells(const fs::path& wheel, const RecipeOptions&
     for (Strings* list : {&all.archs, &all.variants, &all.cells}) list->clear();
     if (auto others = candidates(all); std::ranges::any_of(others, is_exact)) cells = std::move(others);
   }
-  if (const recipe::Cell* exact = find_by(cells, is_exact, true)) {
+  const recipe::Cell* exact = find_by(cells, is_exact, true);
+  // A wheel that has lost its local version still has its manifest.
+  if (!exact && name->version.local.empty())
+    exact = find_by(cells, [&](const recipe::Cell& cell) { return is_built_as(manifest, cell); }, true);
+  if (exact) {
     std::erase_if(cells, [variant = exact->pinned_variant()](const recipe::Cell& cell) {
       return cell.pinned_variant() != variant;
     });

@@ -2,6 +2,7 @@
 #include "base/wording.hpp"
 #include "cli/command.hpp"
 #include "pep/name.hpp"
+#include "pipeline/related_files.hpp"
 #include "publish/selection.hpp"
 #include "publish/static_index.hpp"
 
@@ -21,17 +22,27 @@ class Yank : public Command {
     options.text("VERSION", "", version_, "Without a local part, all of its variants");
     options.text("--from", "DIR", index_, "A static index: a folder or s3://BUCKET/PREFIX");
     options.text("--reason", "TEXT", reason_, "The reason that installers show");
-    options.flag("--undo", undo_, "Take the mark away");
+    options.flag("--undo", undo_, "Undo the yank");
   }
 
   int run(const Context& context) override {
     if (version_.empty() || index_.empty())
       fail("name the project, the version, and the index to yank it --from");
     publish::StaticIndex index(publish::open_storage(index_, context.console), context.console);
-    const auto files = files_of_versions(index.list(pep::canonical_name(project_)), {version_}, index.name());
+    const std::string project = pep::canonical_name(project_);
+    const auto all = index.list(project);
+    const auto files =
+        pipeline::with_derived_wheels(files_of_versions(all, {version_}, index.name()), all, index);
     index.yank(files, undo_ ? std::nullopt : std::optional(reason_));
     for (const publish::Listed& file : files)
       context.console.print(fmt("{} {}\n", undo_ ? "restored" : "yanked", printable(file.file_name)));
+    if (const std::string dependent = pipeline::project_split_into(project); !dependent.empty() && !undo_) {
+      const auto is_required = [dependents = index.list(dependent)](const publish::Listed& file) {
+        return !pipeline::users_of_libraries(file, dependents).empty();
+      };
+      if (std::ranges::any_of(files, is_required))
+        context.console.say(fmt("warning: wheels of {} require these libraries; yank them too", dependent));
+    }
     return exit_passed;
   }
 

@@ -21,7 +21,11 @@ class OutputMaker {
     outputs_ = {{.file = repaired, .sha256 = sys::sha256_of_file(repaired)}};
     if (!archs.empty()) slim(archs);
     const size_t count = outputs_.size();
-    for (size_t i = 0; cell_->outputs.split && i < count; ++i) split(i);
+    // A pin without a local version would also match the slimmed variants' libraries, which are in the same
+    // index.
+    const bool stays_whole =
+        cell_->outputs.variants && !archs.empty() && cell_->variant.local_version.empty();
+    for (size_t i = stays_whole ? 1 : 0; cell_->outputs.split && i < count; ++i) split(i);
     // Beside slimmed variants, installers could choose the whole wheel in their place.
     for (size_t i = archs.empty() ? 0 : 1; cell_->outputs.variants && i < count; ++i)
       add_variant(outputs_[i]);

@@ -78,9 +78,7 @@ class Gate {
       require_sound_build(wheel);
       if (!wheel.name.is_sdist()) require_tests(wheel);
       require_shared_libraries(wheel, wheels, published);
-      if (wheel.demands.needs_attestation && !wheel.has_attestation)
-        add_unique(verdict_.refusals,
-                   fmt("{} has no attestation beside it, and the recipe demands one", wheel.file));
+      if (wheel.demands.needs_attestation && !wheel.has_attestation) note_missing_attestation(wheel);
     }
     std::map<ReleaseId, Wheels> there = by_release(published);
     for (const auto& [release, here] : by_release(wheels)) {
@@ -94,6 +92,15 @@ class Gate {
   void refuse_unless(bool is_allowed, std::string_view option, const std::string& fact) {
     is_allowed ? add_unique(verdict_.notes, fact)
                : add_unique(verdict_.refusals, fmt("{}; {} publishes it anyway", fact, option));
+  }
+
+  void note_missing_attestation(const GateWheel& wheel) {
+    wheel.name.label.empty()
+        ? add_unique(verdict_.refusals,
+                     fmt("{} has no attestation beside it, and the recipe demands one", wheel.file))
+        : add_unique(
+              verdict_.notes,
+              "wheel variants are published without attestations, since pypi-attestations cannot sign them");
   }
 
   void require_sound_build(const GateWheel& wheel) {
@@ -249,6 +256,18 @@ class Gate {
     return missing;
   }
 
+  Strings missing_outputs(const recipe::Cell& cell, const Wheels& all) const {
+    bool has_plain = false;
+    bool has_variant = false;
+    for (const GateWheel* wheel : all)
+      (wheel->name.label.empty() ? has_plain : has_variant) |= fills(*wheel, cell);
+    if (!cell.outputs.variants || !rules_->has_channels)
+      return has_plain || has_variant ? Strings() : Strings{cell.id};
+    Strings missing = has_plain ? Strings() : Strings{cell.id};
+    if (!has_variant) missing.push_back(cell.id + " as a wheel variant");
+    return missing;
+  }
+
   void require_complete(const Wheels& here, const Wheels& there) {
     const pep::WheelName& release = here.front()->name;
     Wheels all = here;
@@ -259,8 +278,8 @@ class Gate {
       if (!cell.project.empty() && pep::canonical_name(cell.project) != release.project()) {
         add_unique(verdict_.refusals,
                    fmt("the recipe is for {}, not for {}", cell.project, release.project()));
-      } else if (std::ranges::none_of(all, [&](const GateWheel* wheel) { return fills(*wheel, cell); })) {
-        (cell.is_optional ? optional : missing).push_back(cell.id);
+      } else {
+        append(cell.is_optional ? optional : missing, missing_outputs(cell, all));
       }
     }
     const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());

@@ -4,8 +4,10 @@
 
 #include "base/calendar.hpp"
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
+#include "pipeline/companions.hpp"
 #include "policy/index_rules.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
@@ -66,13 +68,15 @@ class Release {
           are_sdists ? admit_sdist(request_->wheels[i], summary) : admit(request_->wheels[i], summary);
       }
     }
-    add_companions_of_variants();
+    if (has_channels())
+      result_.notes = add_companions_of_variants(result_.uploads, *destination_, policy_->platforms);
+    append(result_.refusals, ambiguous_libraries(result_.uploads, *destination_, policy_->platforms));
     result_.uploads = in_order_of_need(std::move(result_.uploads));
     GateRules rules = request_->rules;
     rules.has_channels = has_channels();
     const Verdict verdict = judge(wheels_, published(), rules, policy_->platforms);
     append(result_.refusals, verdict.refusals);
-    result_.notes = verdict.notes;
+    append(result_.notes, verdict.notes);
     if (result_.ok()) compare_with_destination();
     append(result_.notes, destination_->notes_on(result_.uploads));
     if (!destination_->rules().empty()) note_closing_releases();
@@ -81,33 +85,6 @@ class Release {
 
  private:
   bool has_channels() const { return !destination_->index_url("").empty(); }
-
-  /// Variants are all in one channel, where installers also need the plain wheel and the shared libraries.
-  void add_companions_of_variants() {
-    const std::vector<publish::Upload> given = result_.uploads;
-    for (const publish::Upload& variant : given) {
-      if (variant.name.label.empty()) continue;
-      if (!has_channels())
-        add_unique(result_.refusals,
-                   fmt("{} is a wheel variant, and only a static index keeps the list that installers need",
-                       variant.file_name()));
-      const auto pin =
-          wheel::pinned_libraries(variant.name, pep::Headers(variant.metadata).all("Requires-Dist"));
-      for (publish::Upload other : given) {
-        const bool is_plain_twin = other.name.label.empty() &&
-                                   other.name.project() == variant.name.project() &&
-                                   other.name.version == variant.name.version;
-        other.channel = variant.channel;
-        const auto is_the_same = [&](const publish::Upload& it) {
-          return it.channel == other.channel && it.file_name() == other.file_name();
-        };
-        if ((is_plain_twin ||
-             (pin && wheel::holds_libraries_of(variant.name, *pin, other.name, policy_->platforms))) &&
-            std::ranges::none_of(result_.uploads, is_the_same))
-          result_.uploads.push_back(std::move(other));
-      }
-    }
-  }
 
   void audit() {
     audit::Request request = {.inputs = mapped(request_->wheels, &ReleaseRequest::Wheel::audit),
@@ -132,6 +109,24 @@ class Release {
     result_.audit = audit::audit(request, *policy_);
   }
 
+  void check_attestations(const publish::Upload& upload) {
+    const policy::IndexRules rules = destination_->rules().empty()
+                                         ? policy::IndexRules()
+                                         : policy::IndexRules::load(destination_->rules(), policy_->config);
+    std::set<std::string> types;
+    for (const publish::Attestation& attestation : upload.attestations) {
+      if (const std::string fault = attestation.mismatch(upload.name, upload.sha256); !fault.empty())
+        add_unique(result_.refusals, fault);
+      if (rules.attestation_types.empty()) continue;
+      if (!matches_any(rules.attestation_types, attestation.predicate_type))
+        add_unique(result_.refusals, fmt("{}: {} takes no attestation of the type {}", attestation.file,
+                                         rules.name, attestation.predicate_type));
+      if (!types.insert(attestation.predicate_type).second)
+        add_unique(result_.refusals, fmt("{}: {} takes only one attestation of each type for a file",
+                                         attestation.file, rules.name));
+    }
+  }
+
   void admit(const ReleaseRequest::Wheel& wheel, const audit::WheelSummary& summary) {
     const fs::path& path = wheel.audit.wheel;
     const store::Manifest manifest = store::read_manifest(path);
@@ -140,6 +135,10 @@ class Release {
         summary.name->label.empty()
             ? manifest.cell().channel.value_or(channel_by_version(summary.name->version))
             : "";
+    if (!summary.name->label.empty() && !has_channels())
+      result_.refusals.push_back(
+          fmt("{} is a wheel variant, and only a static index keeps the list that installers need",
+              summary.file));
     if (!summary.name->label.empty() && !summary.variant)
       result_.refusals.push_back(
           fmt("{} has no sound variant.json, so the index cannot list it", summary.file));
@@ -151,10 +150,7 @@ class Release {
                               .variant = summary.variant,
                               .channel = wheel.channel.value_or(own_channel),
                               .attestations = publish::attestations_beside(path)};
-    for (const publish::Attestation& attestation : upload.attestations) {
-      if (const std::string fault = attestation.mismatch(upload.name, upload.sha256); !fault.empty())
-        add_unique(result_.refusals, fault);
-    }
+    check_attestations(upload);
     if (!upload.channel.empty() &&
         (!pep::is_valid_name(upload.channel) || upload.channel.starts_with("index.")))
       fail("'{}' cannot be the name of a channel", upload.channel);

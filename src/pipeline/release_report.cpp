@@ -33,7 +33,10 @@ std::string ReleaseReport::text(const report::Style& style) const {
   Strings urls;
   for (size_t i = 0; i < result.uploads.size(); ++i) {
     const publish::Upload& upload = result.uploads[i];
-    rows.push_back({printable(upload.file_name()), human_size(upload.file->size()),
+    const bool is_in_several =
+        std::ranges::count(result.uploads, upload.file_name(), &publish::Upload::file_name) > 1;
+    const std::string folder = is_in_several && !upload.channel.empty() ? upload.channel + "/" : "";
+    rows.push_back({printable(folder + upload.file_name()), human_size(upload.file->size()),
                     word_for(result.deliveries[i], is_dry_run)});
     if (const std::string url = destination.index_url(upload.channel); !url.empty())
       add_unique(urls, "index: " + printable(url) + "\n");

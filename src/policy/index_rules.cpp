@@ -14,7 +14,7 @@ IndexRules IndexRules::load(const std::string& name, const Config& config) {
   rules.allow_only({"name", "largest_file", "largest_project", "most_expansion", "expansion_counts_from",
                     "longest_summary", "longest_url_label", "takes_local_versions", "takes_variants",
                     "open_days", "takes_url_requirements", "takes_any_classifier", "metadata_versions",
-                    "refused_mail_domains", "platforms"});
+                    "refused_mail_domains", "attestation_types", "platforms"});
   const auto count = [&](std::string_view key) { return static_cast<std::uint64_t>(rules[key].integer()); };
   return {.name = rules["name"].text(name),
           .largest_file = rules["largest_file"].byte_size(),
@@ -30,6 +30,7 @@ IndexRules IndexRules::load(const std::string& name, const Config& config) {
           .takes_any_classifier = rules["takes_any_classifier"].flag(),
           .metadata_versions = rules["metadata_versions"].texts(),
           .refused_mail_domains = rules["refused_mail_domains"].texts(),
+          .attestation_types = rules["attestation_types"].texts(),
           .platforms = rules.at("platforms").texts()};
 }
 

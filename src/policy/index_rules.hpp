@@ -24,7 +24,8 @@ struct IndexRules {
   bool takes_any_classifier = false;
   Strings metadata_versions;  ///< Empty for any.
   Strings refused_mail_domains;
-  Strings platforms;  ///< Globs.
+  Strings attestation_types;  ///< Globs of predicate types, of which a file may have one each. Empty for any.
+  Strings platforms;          ///< Globs.
 
   /// Throws an Error that lists the known indexes.
   static IndexRules load(const std::string& name, const Config& config);

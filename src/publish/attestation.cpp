@@ -31,6 +31,14 @@ Value publisher_in(sys::Certificate certificate) {
                          {"workflow_filepath", split_once(workflow, "//").second}});
   if (issuer == "https://accounts.google.com")
     return Value::table({{"kind", "Google"}, {"email", certificate.email}});
+  if (issuer == "https://oidc.circleci.com") {
+    const std::string signer = claim(9);
+    return Value::table({{"kind", "CircleCI"},
+                         {"project_id", split_once(split_once(signer, "/projects/").second, "/").first},
+                         {"pipeline_definition_id", base_name(signer)},
+                         {"vcs_origin", Value::or_null(repository_url)},
+                         {"vcs_ref", Value::or_null(claim(14))}});
+  }
   return Value::table({{"kind", "OIDC"}, {"issuer", issuer}});
 }
 
@@ -57,13 +65,17 @@ Attestation Attestation::read(const Value& json, const std::string& file) {
   if (!certificate) fail("{}: the attestation's certificate cannot be read", file);
   const std::string statement = sys::base64_decoded(json["envelope"]["statement"].text());
   require(!statement.empty(), "its statement is not base64");
-  const Value subjects = parse_json(statement, file + ": the statement")["subject"];
+  require(!json["verification_material"]["transparency_entries"].items().empty(),
+          "it has no entry of a transparency log");
+  const Value said = parse_json(statement, file + ": the statement");
+  const Value& subjects = said["subject"];
   require(subjects.items().size() == 1, "its statement must be about exactly one file");
   const Value& subject = subjects.items().front();
   return {.file = file,
           .json = json,
           .subject_name = subject["name"].text(),
           .subject_sha256 = lower(subject["digest"]["sha256"].text()),
+          .predicate_type = said["predicateType"].text(),
           .publisher = publisher_in(*certificate)};
 }
 
@@ -94,7 +106,11 @@ Value with_attestations(const Value& provenance, const std::vector<Attestation>&
     Value* bundle = find_by(bundles, publisher_of, to_json(attestation.publisher));
     if (!bundle) bundle = &bundles.emplace_back(Value::table({{"publisher", attestation.publisher}}));
     Value::List signed_by_it = (*bundle)["attestations"].items();
-    if (!find_by(signed_by_it, to_json, to_json(attestation.json))) signed_by_it.push_back(attestation.json);
+    const auto type_of = [&](const Value& json) {
+      return Attestation::read(json, "the provenance of " + attestation.subject_name).predicate_type;
+    };
+    Value* earlier = find_by(signed_by_it, type_of, attestation.predicate_type);
+    (earlier ? *earlier : signed_by_it.emplace_back()) = attestation.json;
     bundle->set("attestations", signed_by_it);
   }
   return Value::table({{"version", 1}, {"attestation_bundles", bundles}});

@@ -14,10 +14,13 @@ struct Attestation {
   Value json;
   std::string subject_name;
   std::string subject_sha256;
+  std::string predicate_type;
   Value publisher;  ///< Who signed it, according to its certificate.
 
   /// Throws an Error that names the file if it is not an attestation.
   static Attestation read(const Value& json, const std::string& file);
+  /// Whether its signer is a kind of Trusted Publisher that verifiers know.
+  bool has_known_publisher() const { return publisher["issuer"].is_null(); }
   /// Why it is not about that file; empty if it is.
   std::string mismatch(const pep::WheelName& name, const std::string& sha256) const;
 };
@@ -25,7 +28,8 @@ struct Attestation {
 /// Those in the files WHEEL.TYPE.attestation. Throws as Attestation::read does.
 std::vector<Attestation> attestations_beside(const fs::path& wheel);
 
-/// Adds those that a provenance object lacks. Null gives a new one.
+/// Adds them to a provenance object, each in place of its publisher's earlier one of that type. Null gives a
+/// new object.
 Value with_attestations(const Value& provenance, const std::vector<Attestation>& attestations);
 Value::List attestations_in(const Value& provenance);
 

@@ -14,11 +14,14 @@ std::unique_ptr<Destination> open_destination(const Address& address, Progress& 
       fail("--public-url is for a static index, and --to names an upload server");
     return std::make_unique<UploadServer>(std::move(*repository), progress);
   }
-  if (!address.public_url.empty() && (sys::Url::parse(address.public_url).has_user ||
-                                      address.public_url.find_first_of("?# ") != std::string::npos))
-    fail(
-        "--public-url is written into the index's pages, so it must be a plain address without a login or a "
-        "query");
+  if (!address.public_url.empty()) {
+    const sys::Url url = sys::Url::parse(address.public_url);
+    if (url.has_user || address.public_url.find_first_of("?# ") != std::string::npos ||
+        (!url.is_secure && !url.is_loopback()))
+      fail(
+          "--public-url is written into the index's pages, so it must be an https address without a login or "
+          "a query");
+  }
   return std::make_unique<StaticIndex>(open_storage(address.text, progress), progress, address.public_url);
 }
 

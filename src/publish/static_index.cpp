@@ -63,12 +63,24 @@ std::string StaticIndex::public_url() {
 }
 
 Strings StaticIndex::notes_on(const std::vector<Upload>& uploads) {
-  const auto is_attested = [](const Upload& upload) { return !upload.attestations.empty(); };
-  if (std::ranges::none_of(uploads, is_attested) || !public_url().empty()) return {};
-  return {
-      fmt("links to provenance must be absolute, and start with {}; if users reach the index at another "
-          "address, give it with --public-url",
-          storage_->url(""))};
+  Strings notes;
+  bool has_provenance = false;
+  for (const Upload& upload : uploads) {
+    for (const Attestation& attestation : upload.attestations) {
+      has_provenance = true;
+      if (!attestation.has_known_publisher())
+        add_unique(
+            notes,
+            fmt("{} was not signed by a kind of Trusted Publisher, so verifiers may refuse the provenance",
+                attestation.file));
+    }
+  }
+  if (has_provenance && public_url().empty())
+    notes.push_back(
+        fmt("links to provenance must be absolute, and start with {}; if users reach the index at another "
+            "address, give it with --public-url",
+            storage_->url("")));
+  return notes;
 }
 
 Value StaticIndex::page(const std::string& folder) {

@@ -88,6 +88,12 @@ std::vector<Listed> UploadServer::list(const std::string& project) {
 
 Strings UploadServer::notes_on(const std::vector<Upload>& uploads) {
   Strings notes = notes_;
+  for (const Upload& upload : uploads) {
+    if (!upload.attestations.empty() &&
+        find_by(listings_[upload.name.project()], &Listed::file_name, upload.file_name()))
+      notes.push_back(fmt("the server has {} already, and attestations can be sent only with the file",
+                          upload.file_name()));
+  }
   if (repository_.has_rules_of_pypi && !trusted_ && !repository_.request.password.empty() &&
       std::ranges::any_of(uploads, [](const Upload& upload) { return !upload.attestations.empty(); }))
     notes.emplace_back(

@@ -65,9 +65,10 @@ std::vector<policy::Arch> archs_to_slim_for(const Cell& cell, const policy::Gpus
 
 std::vector<Cell> with_slimmed_cells(std::vector<Cell> cells, const policy::Gpus& gpus) {
   std::vector<Cell> slimmed;
-  for (const Cell& cell : cells) {
-    for (const policy::Arch& arch : archs_to_slim_for(cell, gpus))
-      slimmed.push_back(slimmed_cell(cell, arch));
+  for (Cell& cell : cells) {
+    const std::vector<policy::Arch> archs = archs_to_slim_for(cell, gpus);
+    for (const policy::Arch& arch : archs) slimmed.push_back(slimmed_cell(cell, arch));
+    if (!archs.empty()) cell.outputs.variants = false;
   }
   append(cells, slimmed);
   return cells;

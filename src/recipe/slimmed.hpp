@@ -15,7 +15,8 @@ Cell slimmed_cell(Cell cell, const policy::Arch& arch);
 bool has_code_for(const Variant& variant, const policy::Arch& arch, const policy::Gpus& gpus);
 /// Those of `output.slim` that give the cell a further wheel.
 std::vector<policy::Arch> archs_to_slim_for(const Cell& cell, const policy::Gpus& gpus);
-/// The cells, and then one for each wheel that is slimmed from theirs.
+/// The cells, and then one for each wheel that is slimmed from theirs. `outputs.variants` stays set only in
+/// those whose wheel has a variant.
 std::vector<Cell> with_slimmed_cells(std::vector<Cell> cells, const policy::Gpus& gpus);
 
 }  // namespace wheelsmith::recipe

@@ -83,6 +83,13 @@ const Value& Manifest::latest(std::string_view key) const {
   return (*step)[key];
 }
 
+Strings Manifest::ancestors() const {
+  Strings files;
+  for (const Value* step = &document_["parent"]; !step->is_null(); step = &(*step)["parent"])
+    files.push_back((*step)["file"].text());
+  return files;
+}
+
 bool Manifest::has_recipe(const Value& resolved) const {
   return to_json(recipe()) == to_json(without_credentials(resolved));
 }

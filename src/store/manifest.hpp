@@ -61,6 +61,8 @@ class Manifest {
   bool is_slimmed() const { return !slimmed_for().empty(); }
   /// See Derivation::shared_libraries. Empty unless the wheel is half of a split.
   std::string shared_libraries() const { return latest("shared_libraries").text(); }
+  /// The names of the wheels that it was made from, the nearest first.
+  Strings ancestors() const;
   Strings pythons() const { return document_["pythons"].texts(); }
   const Value::List& served_against() const { return document_["served_against"].items(); }
   /// "NAME==VERSION" for each package that the compile had.

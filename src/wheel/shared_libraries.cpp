@@ -74,9 +74,13 @@ std::set<std::string> shared_members(const std::vector<const Facts*>& wheels, co
 std::optional<pep::Version> pinned_libraries(const pep::WheelName& name, const Strings& requirements) {
   for (const pep::Requirement& requirement : pep::valid_requirements(requirements)) {
     const std::string versions = requirement.versions.text();
-    if (requirement.name == name.libraries_project() && requirement.marker.empty() &&
-        versions.starts_with("=="))
-      return pep::Version::parse(versions.substr(2));
+    if (requirement.name != name.libraries_project() || !requirement.marker.empty() ||
+        !versions.starts_with("=="))
+      continue;
+    auto pin = pep::Version::parse(versions.substr(2));
+    // The specifier's text has lost its trailing zeros, and messages should not.
+    if (pin && pin->without_local() == name.version.without_local()) pin->release = name.version.release;
+    return pin;
   }
   return std::nullopt;
 }

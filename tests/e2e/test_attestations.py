@@ -16,6 +16,8 @@ GITHUB = {
     18: "https://github.com/org/pkg/.github/workflows/nightly.yml@refs/heads/main",
 }
 GITLAB = {8: "https://gitlab.com", 12: "https://gitlab.com/a/b/pkg", 18: "https://gitlab.com/a/b/pkg//ci/x.yml@main"}
+CIRCLE = {8: "https://oidc.circleci.com", 9: "https://circleci.com/api/v2/projects/p1/pipeline-definitions/d2"}
+TYPES = dict.fromkeys(["publish", "again"], "https://docs.example.org/attestations/publish/v1")
 READ_PROVENANCE = """import sys, pypi_attestations
 for bundle in pypi_attestations.Provenance.model_validate_json(open(sys.argv[1]).read()).attestation_bundles:
     print(*filter(None, bundle.publisher.model_dump().values()), len(bundle.attestations))"""
@@ -25,7 +27,10 @@ def attest(shop, wheel, kind="publish", claims=GITHUB, name=None):
     extensions = [f"-addext=1.3.6.1.4.1.57264.1.{it}=ASN1:UTF8String:{value}" for it, value in claims.items()]
     options = "-newkey ed25519 -nodes -subj /CN=ours -keyout key.pem -outform der -out certificate"
     shop.run("openssl", "req", "-x509", *options.split(), "-addext=subjectAltName=email:ci@example.org", *extensions)
-    statement = {"subject": [{"name": name or wheel.name, "digest": {"sha256": sha256(wheel)}}], "predicateType": kind}
+    statement = {
+        "subject": [{"name": name or wheel.name, "digest": {"sha256": sha256(wheel)}}],
+        "predicateType": TYPES.get(kind, kind),
+    }
     certificate = base64.b64encode((shop.folder / "certificate").read_bytes()).decode()
     attestation = {
         "version": 1,
@@ -57,7 +62,9 @@ def test_provenance_through_an_indexs_life(shop, outside_tools):
     attest(shop, signed, "slsa")
     attest(shop, signed, "lab", GITLAB)
     attest(shop, signed, "cloud", {8: "https://accounts.google.com"})
+    attest(shop, signed, "circle", CIRCLE)
     for _ in range(2):
+        attest(shop, signed)
         publish(shop, "dist", "--to=./staging")
 
     promote = ["promote", "pkg", "1.0", "--from=./staging", "--to=./release", "--remove"]
@@ -66,7 +73,7 @@ def test_provenance_through_an_indexs_life(shop, outside_tools):
     assert sorted(it.name for it in shop.folder.glob("staging/pkg/*")) == ["index.html", "index.json"]
     read = shop.run(outside_tools / "python", "-c", READ_PROVENANCE, f"release/pkg/{signed.name}.provenance")
     assert sorted(read.stdout.splitlines()) == [
-        "GitHub org/pkg nightly.yml 2", "GitLab a/b/pkg ci/x.yml 1", "Google ci@example.org 1",
+        "CircleCI p1 d2 1", "GitHub org/pkg nightly.yml 2", "GitLab a/b/pkg ci/x.yml 1", "Google ci@example.org 1",
     ]  # fmt: skip
     attest(shop, plain)
     assert publish(shop, plain, "--to=./release")["notes"] == []
@@ -103,6 +110,12 @@ def test_a_recipe_can_demand_them_and_pypi_gets_them(shop):
         options = [wheel, "-r.", "--python=3.12", "--to", f"{index.url}/legacy/"]
         assert "no attestation" in publish(shop, *options, expect=1)["refusals"][0]
         attestation = attest(shop, wheel)
+        for kind, refusal in (("again", "only one attestation of each type"), ("other", "no attestation of the type")):
+            attest(shop, wheel, kind)
+            assert refusal in publish(shop, *options, expect=1)["refusals"][0]
+            wheel.with_name(f"{wheel.name}.{kind}.attestation").unlink()
         assert "trusted publishing" in publish(shop, *options, "--dry-run", TWINE_PASSWORD=PASSWORD)["notes"][0]
         assert publish(shop, *options, **job_with_identity(index))["notes"] == []
+        index.files = [{"filename": wheel.name, "url": wheel.name, "hashes": {"sha256": sha256(wheel)}}]
+        assert "only with the file" in publish(shop, *options)["notes"][0]
     assert json.loads(index.forms[0]["attestations"][0]) == [attestation]

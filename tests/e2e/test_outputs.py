@@ -71,11 +71,36 @@ def test_no_output_goes_out_unless_all_pass(project):
     assert [wheel.name.split("-")[0] for wheel in project.wheels()] == ["tiny", "tiny", "tiny_libs"]
     options = ["wheelhouse", "-r.", "--config-dir=configs"]
     project.shop.wheelsmith("test", *options)
+    variant, plain, libraries = project.wheels()
+    for part, missing in ((plain, "cpu-cp312 as a wheel variant;"), (variant, "cpu-cp312;")):
+        assert missing in publish(project.shop, part, libraries, *options[1:], "--to=./index", expect=1)["refusals"][0]
     publish(project.shop, *options, "--to=./index")
 
     project.write("answer.c", "broken")
     project.build(expect=1)
     assert all(manifest_of(wheel)["outdated_by"] for wheel in project.wheels())
+
+
+def test_a_lock_promotes_all_outputs(project):
+    with_a_bundled_library(
+        project, '[[variant]]\nname = "a"\nlocal_version = "a"\n[[variant]]\nname = "b"\nlocal_version = "b"'
+    )
+    options = ["-r.", "--config-dir=configs", "--variant=a"]
+    project.shop.wheelsmith("lock", "--nightly", *options)
+    project.build("--lock=wheelsmith.lock")
+    publish(project.shop, "wheelhouse", *options, "--to=./staging")
+    project.shop.wheelsmith("promote", "--lock=wheelsmith.lock", *options, "--from=./staging", "--to=./nightly")
+
+    def files(index):
+        return {
+            str(it.relative_to(project.shop.folder / index)) for it in project.shop.folder.glob(f"{index}/**/*.whl")
+        }
+
+    assert (files("nightly"), len(files("nightly"))) == (files("staging"), 4)
+    # A plain wheel for pip goes where the variants are, even if it comes later.
+    project.shop.wheelsmith("retag", *project.shop.folder.glob("wheelhouse/tiny-*+a-*.whl"), "--local=", "-w", "plain")
+    publish(project.shop, "plain", *options[:2], "--to=./nightly", "--allow-partial")
+    assert len(list(project.shop.folder.glob("nightly/tiny/*.whl"))) == 2
 
 
 def test_settings_that_make_no_sense(project):

@@ -125,10 +125,34 @@ def test_the_gate_and_the_test_want_the_right_libraries(bench):
 
     shop.wheelsmith("retag", "wheelhouse", "--as-variants", "-w", "variants")
     files = [wheel["file"] for wheel in publish(shop, "variants", "--to=./index")["wheels"]]
-    assert (files[-1].endswith("-cu118_sm90.whl"), (shop.folder / "index/pkg-libs" / libraries.name).exists()) == (
+    assert (files[-1].endswith("-cu130_sm90.whl"), (shop.folder / "index/pkg-libs" / libraries.name).exists()) == (
         True,
         True,
     )
+
+
+def test_libraries_follow_their_wheels_through_an_index(shop):
+    repaired(shop)
+    for night in (1, 2):
+        shop.wheelsmith("retag", "whole", f"--version=2.0.dev2026010{night}", "-w", f"night{night}")
+        shop.wheelsmith("publish", *split(shop, f"night{night}"), "--to=./staging")
+    assert shop.wheelsmith("prune", "./staging", "--keep=1", "--project=pkg-libs").stdout == ""
+    would = shop.wheelsmith("prune", "./staging", "--keep=1", "--dry-run").stdout.replace("would remove", "removed")
+    assert (would.count("pkg_libs-"), shop.wheelsmith("prune", "./staging", "--keep=1").stdout) == (1, would)
+
+    shop.wheelsmith("promote", "pkg", "2.0.dev20260102", "--from=./staging", "--to=./release", "--remove")
+    assert [len(list(shop.folder.glob(f"{index}/cu130/*/*.whl"))) for index in ("staging", "release")] == [0, 3]
+    assert "yank them too" in shop.wheelsmith("yank", "pkg-libs", "2.0.dev20260102", "--from=./release").stderr
+
+
+def test_a_pin_that_would_match_other_libraries_is_refused(shop):
+    repaired(shop)
+    shop.wheelsmith("retag", "whole", "--local=", "-w", "plain")
+    plain, local = split(shop, "plain"), split(shop, "whole")
+    publish(shop, *plain, *local, "--to=./channels")
+    publish(shop, *plain, "--to=./index")
+    assert "in place of pkg_libs-1.0-" in publish(shop, *local, "--to=./index", "--channel=", expect=1)["refusals"][0]
+    assert "pkg-libs 1.0+cu130" in publish(shop, local[1], "--to=./other", expect=1)["refusals"][0]
 
 
 def test_wheels_without_a_library_in_common(shop):

@@ -48,6 +48,7 @@ def nvidia(driver, *targets):
         ([cuda_container("sm_100", version=(1, 8))], [], "cu128_sm100", nvidia("12.8", "100_real")),
         ([cuda_container("compute_90", version=(8, 8))], [], "cu129_ptx90", nvidia("12.9", "90_virtual")),
         ([cuda_container("sm_80")] * 2 + [cuda_container("sm_90a")], [], "cu110_sm80", nvidia("11.0", "80_real")),
+        ([cuda_container("sm_100f")], [], "cu129_sm100", nvidia("12.9", "100_real")),
         ([], ["libcudart.so.13"], "cu130", nvidia("13.0")),
         ([hip_bundle("gfx942:xnack+", "gfx950")], [], "gfx942_gfx950", {"amd": {"gfx_arch": ["gfx942", "gfx950"]}}),
     ],
@@ -57,6 +58,34 @@ def test_labels_come_from_the_binaries(shop, containers, needs, label, propertie
     assert (wheel.name, description(wheel)["variants"]) == (f"pkg-1.0-{PORTABLE}-{label}.whl", {label: properties})
     assert shop.checks(wheel, "--select=gpu/variant-mismatch,metadata,tag,record") == set()
     assert json.loads(shop.wheelsmith("inspect", wheel, "--format=json").stdout)["variant"] == {label: properties}
+
+
+def test_a_slimmed_wheel_claims_only_the_gpus_that_it_was_slimmed_for(shop):
+    common, special = cuda_container("sm_80", "sm_90"), cuda_container("sm_90a", "compute_90")
+    whole = gpu_wheel(shop, "cu130", common, common, cuda_container("sm_80", "sm_86", "sm_90"), *[special] * 4)
+    assert "does not claim sm_80, sm_86" in shop.wheelsmith("retag", whole, "--as-variants").stderr
+    for_86, for_120 = shop.wheelsmith("slim", whole, "--arch=sm_86,sm_120", "-w", "slim").stdout.split()
+    assert description(variant := as_variant(shop, for_86))["variants"] == {"cu130_sm86": nvidia("13.0", "86_real")}
+    assert shop.only_finding("gpu/variant-mismatch", variant, "--select=gpu/variant-mismatch")["severity"] == "warning"
+    assert as_variant(shop, for_120).name.endswith("-cu130_sm120.whl")
+    assert "from the one with all targets" in shop.wheelsmith("slim", for_86, "--arch=sm_80", expect=1).stderr
+    shop.wheelsmith("slim", for_86, "--arch=sm_89")
+
+
+def test_a_static_runtime_hides_the_toolkit(shop):
+    assert as_variant(shop, gpu_wheel(shop, "cu130", cuda_container("sm_120"))).name.endswith("-cu130_sm120.whl")
+    unnamed = gpu_wheel(shop, "x", cuda_container("sm_120"))
+    assert "may be too low" in shop.wheelsmith("retag", unnamed, "--as-variants").stderr
+
+
+def test_what_was_made_from_a_wheel_is_promoted_and_yanked_with_it(shop):
+    whole = gpu_wheel(shop, "cu130", cuda_container("sm_80", "sm_90"))
+    shop.wheelsmith("slim", whole, "--arch=sm_80,sm_90", "-w", "slim")
+    shop.wheelsmith("retag", "slim", "--as-variants", "-w", "variants")
+    assert "no plain wheel" in publish(shop, whole, "slim", "variants", "--to=./staging")["notes"][0]
+    assert shop.wheelsmith("yank", "pkg", "1.0+cu130.sm90", "--from=./staging").stdout.count("sm90") == 2
+    shop.wheelsmith("promote", "pkg", "1.0+cu130", "--from=./staging", "--to=./release")
+    assert (labels(shop, index="release"), len(list(shop.folder.glob("release/**/*.whl")))) == (["cu130_sm80"], 3)
 
 
 def test_what_cannot_be_a_variant(shop):

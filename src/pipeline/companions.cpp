@@ -1,0 +1,94 @@
+#include "pipeline/companions.hpp"
+
+#include "audit/wheel_summary.hpp"
+#include "base/format.hpp"
+#include "wheel/shared_libraries.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+struct Placed {
+  pep::WheelName name;
+  std::string channel;
+};
+
+/// The project's wheels that the destination will have.
+std::vector<Placed> wheels_after(const std::vector<publish::Upload>& uploads, const std::string& project,
+                                 publish::Destination& destination) {
+  std::vector<Placed> all;
+  for (const publish::Upload& upload : uploads) {
+    if (upload.name.project() == project && !upload.name.is_sdist())
+      all.push_back({upload.name, upload.channel});
+  }
+  for (const publish::Listed& file : destination.list(project)) {
+    if (const auto name = pep::WheelName::try_parse(file.file_name); name && !file.is_yanked)
+      all.push_back({*name, file.channel});
+  }
+  return all;
+}
+
+void send_also_to(const std::string& channel, publish::Upload upload, std::vector<publish::Upload>& uploads) {
+  upload.channel = channel;
+  const auto is_the_same = [&](const publish::Upload& it) {
+    return it.channel == channel && it.file_name() == upload.file_name();
+  };
+  if (std::ranges::none_of(uploads, is_the_same)) uploads.push_back(std::move(upload));
+}
+
+}  // namespace
+
+Strings add_companions_of_variants(std::vector<publish::Upload>& uploads, publish::Destination& destination,
+                                   const policy::Platforms& platforms) {
+  const std::vector<publish::Upload> given = uploads;
+  std::map<std::string, std::vector<Placed>> by_project;
+  Strings notes;
+  for (const publish::Upload& wheel : given) {
+    if (!wheel.name.version.local.empty() || wheel.name.is_of_shared_libraries()) continue;
+    const auto [entry, is_new] = by_project.try_emplace(wheel.name.project());
+    if (is_new) entry->second = wheels_after(given, wheel.name.project(), destination);
+    std::vector<Placed> same_version = entry->second;
+    std::erase_if(same_version, [&](const Placed& it) { return it.name.version != wheel.name.version; });
+    const auto is_variant = [](const Placed& it) { return !it.name.label.empty(); };
+    const Placed* variant = find_by(same_version, is_variant, true);
+    if (!variant) continue;
+    const std::string channel = wheel.name.label.empty() ? variant->channel : wheel.channel;
+    send_also_to(channel, wheel, uploads);
+    const auto pin = wheel::pinned_libraries(wheel.name, pep::Headers(wheel.metadata).all("Requires-Dist"));
+    for (const publish::Upload& other : given) {
+      if (pin && wheel::holds_libraries_of(wheel.name, *pin, other.name, platforms))
+        send_also_to(channel, other, uploads);
+    }
+    if (std::ranges::all_of(same_version, is_variant))
+      add_unique(
+          notes,
+          fmt("{} {} has wheel variants but no plain wheel, so pip cannot install it from their index; "
+              "`wheelsmith retag --local ''` makes one",
+              wheel.name.project(), wheel.name.version.text()));
+  }
+  return notes;
+}
+
+Strings ambiguous_libraries(const std::vector<publish::Upload>& uploads, publish::Destination& destination,
+                            const policy::Platforms& platforms) {
+  const bool has_channels = !destination.index_url("").empty();
+  Strings refusals;
+  for (const publish::Upload& upload : uploads) {
+    if (!upload.name.is_of_shared_libraries()) continue;
+    for (const Placed& other : wheels_after(uploads, upload.name.project(), destination)) {
+      const auto& [plain, local] = upload.name.version.local.empty() ? std::tie(upload.name, other.name)
+                                                                     : std::tie(other.name, upload.name);
+      if ((has_channels && other.channel != upload.channel) || local.version.local.empty() ||
+          plain.version != local.version.without_local() ||
+          audit::system_of(plain, platforms) != audit::system_of(local, platforms))
+        continue;
+      add_unique(
+          refusals,
+          fmt("installers would take {} in place of {}, since a pin ignores local versions unless it has "
+              "one. Leave the wheels without a local version unsplit",
+              local.file_name(), plain.file_name()));
+    }
+  }
+  return refusals;
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,24 @@
+#pragma once
+
+// A build can give wheels of several versions, and of a second project. What happens to one of them in an
+// index must reach the others.
+
+#include "publish/destination.hpp"
+
+namespace wheelsmith::pipeline {
+
+/// Adds the slimmed wheels and wheel variants among `all` that were made from a wheel with the version of a
+/// chosen one.
+std::vector<publish::Listed> with_derived_wheels(std::vector<publish::Listed> chosen,
+                                                 const std::vector<publish::Listed>& all,
+                                                 publish::Destination& index);
+
+/// The files of a release that are in the same channel as a wheel of its shared libraries, and are not
+/// yanked. Empty for any other wheel. `dependents` are all the files of the project that was split.
+std::vector<publish::Listed> users_of_libraries(const publish::Listed& libraries,
+                                                std::vector<publish::Listed> dependents);
+
+/// "frame" for "frame-libs"; empty for a name without that ending.
+std::string project_split_into(const std::string& project);
+
+}  // namespace wheelsmith::pipeline
