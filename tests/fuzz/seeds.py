@@ -1,6 +1,7 @@
 """Usage: seeds.py FOLDER. Writes sound inputs for each fuzz target to start from, into FOLDER/TARGET/corpus."""
 
 import io
+import json
 import struct
 import sys
 import tempfile
@@ -9,6 +10,7 @@ import zlib
 from pathlib import Path
 
 from fat_binaries import cuda_container, hip_bundle, kernel_pack, library_with, zstd_frame
+from test_attestations import attest
 from workshop import INFO, Workshop, calls, sha256
 
 MARKDOWN = """Project-URL: Source, https://github.com/a/b.git
@@ -123,7 +125,16 @@ def main(folder, shop):
             b"a[b,c] (>=1,<2); python_version < '3.13' and (extra == \"x\" or 'a' not in os.name)", b"a @ file:///a ;",
         ],
         "readme": [MARKDOWN.encode(), RESTRUCTURED.encode()],
-        "settings": [SETTINGS.encode(), b"[a]\nb = c\n  d\n; e\n"],
+        "settings": [
+            SETTINGS.encode(), b"[a]\nb = c\n  d\n; e\n",
+            b'{"default-priorities": {"namespace": ["n"]}, "providers": {"n": {}},'
+            b'"variants": {"a": {"n": {"f": ["1"]}}}}',
+        ],
+        "services": [
+            json.dumps(attest(shop, shop.wheel())).encode(),
+            b'<a href="a-1-py3-none-any.whl#sha256=0" data-yanked>a</a>',
+            b'{"files": [{"filename": "a-1.tar.gz", "url": "a", "upload-time": "2026-01-02T03:04:05Z"}]}',
+        ],
     }  # fmt: skip
     for target, inputs in seeds.items():
         for content in inputs:

@@ -5,6 +5,7 @@
 #include "audit/description.hpp"
 #include "base/error.hpp"
 #include "base/ini.hpp"
+#include "base/json.hpp"
 #include "elf/editor.hpp"
 #include "elf/strip.hpp"
 #include "gpu/fat_binary.hpp"
@@ -18,6 +19,7 @@
 #include "pep/variant_file.hpp"
 #include "pep/version_file.hpp"
 #include "pep/wheel_name.hpp"
+#include "publish/project_page.hpp"
 #include "wheel/absolute_paths.hpp"
 #include "wheel/code_traits.hpp"
 #include "wheel/includes.hpp"
@@ -201,14 +203,29 @@ void settings(const std::string& text) {
                                   "input");
 }
 
+void services(const std::string& text) {
+  for (const char* type : {"text/html", "application/json"}) {
+    attempt([&] {
+      for (const publish::Listed& file :
+           publish::files_on_page({.headers = {{"content-type", type}}, .body = text}, "http://localhost/a/"))
+        require(pep::is_distribution_file(file.file_name), "only distributions are listed");
+    });
+  }
+  const auto attestation = publish::Attestation::read(parse_json(text, "input"), "input");
+  attestation.mismatch(pep::WheelName::parse("a-1-py3-none-any.whl"), "");
+  const Value twice =
+      publish::with_attestations(publish::with_attestations({}, {attestation}), {attestation});
+  require(publish::attestations_in(twice).size() == 1, "an attestation is served once");
+}
+
 }  // namespace
 
 const std::map<std::string, void (*)(const std::string&)>& targets() {
   static const std::map<std::string, void (*)(const std::string&)> all = {
-      {"zip", zip},        {"elf", elf},           {"cuda", cuda},
-      {"hip", hip},        {"metadata", metadata}, {"requirement", requirement},
-      {"readme", readme},  {"settings", settings}, {"code", code},
-      {"scripts", scripts}};
+      {"zip", zip},         {"elf", elf},           {"cuda", cuda},
+      {"hip", hip},         {"metadata", metadata}, {"requirement", requirement},
+      {"readme", readme},   {"settings", settings}, {"code", code},
+      {"scripts", scripts}, {"services", services}};
   return all;
 }
 
