@@ -11,8 +11,12 @@ namespace wheelsmith::toolchain {
 
 void FolderContents::add_compiler(const Strings& names, const std::string& script) {
   // ccache would know a compiler only by the size and time of its driver. The folder's name covers the rest.
-  const std::string start = fmt("{}export CCACHE_COMPILERCHECK=\"string:${{here##*/}} {}\"\n",
-                                shipped("src/toolchain/cached_compile.sh"), compilers);
+  // Compilers take more options from these variables, and ccache looks only at the command line.
+  constexpr std::string_view hidden_options =
+      "${NVCC_PREPEND_FLAGS-}|${NVCC_APPEND_FLAGS-}|${NVCC_CCBIN-}|${CUDAFE_FLAGS-}|${PTXAS_FLAGS-}|"
+      "${HIPCC_COMPILE_FLAGS_APPEND-}|${HCC_AMDGPU_TARGET-}|${CCC_OVERRIDE_OPTIONS-}";
+  const std::string start = fmt("{}export CCACHE_COMPILERCHECK=\"string:${{here##*/}} {} {}\"\n",
+                                shipped("src/toolchain/cached_compile.sh"), compilers, hidden_options);
   for (const std::string& name : names) scripts["bin/" + name] = start + script;
 }
 

@@ -76,6 +76,13 @@ def test_kernels_are_shared_between_pythons_and_never_stale(shop, family):
         assert (changed in seen, misses) == (False, [1])
         seen.add(changed)
 
+    options = {
+        "nvcc": 'NVCC_APPEND_FLAGS = "-Xptxas -O0"',
+        "hipcc": 'CCC_OVERRIDE_OPTIONS = "+-fno-omit-frame-pointer"',
+    }[family]
+    project.recipe(f'{variant}[indexes]\nmain = "packages"\n[env]\nCOMPILER = "{compiler}"\n{options}')
+    assert build("3.12")[0] != [changed]
+
 
 def test_a_new_header_that_is_found_first_is_noticed(project):
     project.write("second/answer.h", "#define ANSWER 1")
