@@ -1,7 +1,6 @@
 #include "publish/project_page.hpp"
 
 #include "base/calendar.hpp"
-#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/scanner.hpp"
 #include "sys/url.hpp"
@@ -43,21 +42,33 @@ std::vector<Listed> files_in_json(const Value& page, const std::string& page_url
   return files;
 }
 
+bool is_json(const sys::HttpResponse& page) {
+  const auto type = page.headers.find("content-type");
+  return type != page.headers.end() && type->second.contains("json");
+}
+
+/// By PEP 629's mark, or by the words that servers have in the title of such a page.
+bool declares_itself(const std::string& html, std::string_view words_in_title) {
+  const std::string start = lower(html.substr(0, 4096));
+  return start.contains("pypi:repository-version") ||
+         split_once(split_once(start, "<title>").second, "<").first.contains(words_in_title);
+}
+
 }  // namespace
 
-std::vector<Listed> files_on_page(const sys::HttpResponse& page, const std::string& page_url) {
-  const auto type = page.headers.find("content-type");
-  const std::string shown = sys::url_for_display(page_url);
-  if (type != page.headers.end() && type->second.contains("json")) {
-    if (const Value json = parse_json(page.body, shown); !json["files"].is_null())
-      return files_in_json(json, page_url);
-  } else if (auto files = files_in_html(page.body, page_url); !files.empty() ||
-                                                              lower(page.body).contains("links for") ||
-                                                              page.body.contains("pypi:repository-version")) {
-    return files;
+std::optional<std::vector<Listed>> files_on_page(const sys::HttpResponse& page, const std::string& page_url) {
+  if (is_json(page)) {
+    const Value json = parse_json(page.body, sys::url_for_display(page_url));
+    return json["files"].is_null() ? std::nullopt : std::optional(files_in_json(json, page_url));
   }
-  // A login page, for one, must not pass for a project without files.
-  fail("{}: this is not a project's page in a simple index", shown);
+  std::vector<Listed> files = files_in_html(page.body, page_url);
+  if (files.empty() && !declares_itself(page.body, "links for")) return std::nullopt;
+  return files;
+}
+
+bool is_top_of_index(const sys::HttpResponse& page) {
+  // It is not parsed, since PyPI's list has hundreds of thousands of entries.
+  return is_json(page) ? page.body.contains("\"api-version\"") : declares_itself(page.body, "simple");
 }
 
 }  // namespace wheelsmith::publish

@@ -5,8 +5,11 @@
 
 namespace wheelsmith::publish {
 
-/// The files on a project's page of a simple index, in HTML (PEP 503) or JSON (PEP 691). Throws Error for any
-/// other page.
-std::vector<Listed> files_on_page(const sys::HttpResponse& page, const std::string& page_url);
+/// The files on a project's page of a simple index, in HTML (PEP 503) or JSON (PEP 691). Empty for any other
+/// page, such as a login form, which must not pass for a project without files. Throws Error for JSON that
+/// cannot be read.
+std::optional<std::vector<Listed>> files_on_page(const sys::HttpResponse& page, const std::string& page_url);
+/// Whether it is recognisably a simple index's list of projects.
+bool is_top_of_index(const sys::HttpResponse& page);
 
 }  // namespace wheelsmith::publish

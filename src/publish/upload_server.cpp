@@ -55,14 +55,17 @@ sys::HttpResponse UploadServer::get(std::string& url, sys::File* into) const {
   }
 }
 
-std::vector<Listed> UploadServer::list_in(const std::string& index, const std::string& project) const {
+std::optional<std::vector<Listed>> UploadServer::list_in(const std::string& index,
+                                                         const std::string& project) const {
   std::string url = index + project + "/";
   const sys::HttpResponse response = get(url);
   if (response.ok()) return files_on_page(response, url);
   // A new project and a wrong address both give 404, but only the first has an index above it.
-  if (std::string top = index; (response.status != 404 && response.status / 100 != 3) || !get(top).ok())
-    fail("{}: {}", sys::url_for_display(url), response.describe());
-  return {};
+  std::string top_url = index;
+  const bool is_redirect = response.status / 100 == 3;
+  const sys::HttpResponse top = is_redirect || response.status == 404 ? get(top_url) : response;
+  if (!top.ok() && !is_redirect) fail("{}: {}", sys::url_for_display(url), response.describe());
+  return top.ok() && is_top_of_index(top) ? std::optional(std::vector<Listed>()) : std::nullopt;
 }
 
 std::vector<Listed> UploadServer::list(const std::string& project) {
@@ -72,7 +75,9 @@ std::vector<Listed> UploadServer::list(const std::string& project) {
   const Strings indexes = is_named ? Strings{repository_.check_url} : likely_indexes(repository_.request.url);
   for (const std::string& index : indexes) {
     try {
-      if (const auto files = list_in(index, project); !files.empty()) return listings_[project] = files;
+      const auto files = list_in(index, project);
+      if (!files) failures.push_back(sys::url_for_display(index) + " does not look like a simple index");
+      if (files && !files->empty()) return listings_[project] = *files;
     } catch (const Error& error) {
       if (is_named) fail("--check-url: {}", error.what());
       failures.emplace_back(error.what());

@@ -22,8 +22,8 @@ class UploadServer : public Destination {
 
  private:
   sys::HttpResponse get(std::string& url, sys::File* into = nullptr) const;
-  /// Throws Error if there is no simple index at that address.
-  std::vector<Listed> list_in(const std::string& index, const std::string& project) const;
+  /// Throws Error if nothing is at that address. Empty if what is there may not be a simple index.
+  std::optional<std::vector<Listed>> list_in(const std::string& index, const std::string& project) const;
   sys::HttpResponse post(const Upload& upload, const UploadForm& form);
   Delivery send(const Upload& upload);
 

@@ -117,7 +117,7 @@ class MockIndex(Mock):
         if self.path == "/simple/pkg/" and self.server.files and "simple.v1+json" in self.headers["Accept"]:
             page = {"meta": {"api-version": "1.3"}, "name": "pkg", "files": self.server.files}
             return self.reply(200, page, {"Content-Type": "application/vnd.pypi.simple.v1+json"})
-        return self.reply(200 if self.path == "/simple/" else 404)
+        return self.reply(200 if self.path == "/simple/" else 404, "<title>Simple index</title>")
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))

@@ -68,6 +68,9 @@ def test_uploading_to_a_real_server(shop, repository):
     *early, late = release(shop, range(10, 15), "1.0+cu130", size=1_000_000)
     assert "did not let" in shop.wheelsmith("publish", late, "--to=ours", expect=2, TWINE_PASSWORD="wrong").stderr
     assert "--check-url" in shop.wheelsmith("publish", late, "--to=ours", f"--check-url={simple}x", expect=2).stderr
+    assert publish(shop, late, "--to=ours", "--dry-run")["notes"] == []
+    front_page = publish(shop, late, "--to=ours", "--dry-run", f"--check-url={url}", expect=None)
+    assert "could not look up" in front_page["notes"][0]
     kill_again_and_again(shop, *early, "--to=ours", f"--check-url={simple}")
     assert results(publish(shop, early[0], late, "--to", url, "--python=3.10-3.14")) == ["already_there", "sent"]
     shop.run(sys.executable, "-m", "pip", "--isolated", "download", "--index-url", simple, "--dest=back", "pkg")
@@ -143,9 +146,9 @@ def test_the_simple_index_is_not_on_the_upload_host(shop):
 @pytest.mark.parametrize(
     ("kind", "page", "notes", "result"),
     [
-        ("text/html", "<h1>Sign in</h1><a href='/help'>Help</a>", 1, "would_be_sent"),
+        ("text/html", "<h1>Sign in</h1>Quick links for staff: <a href='/help'>Help</a>", 1, "would_be_sent"),
         ("application/json", '{"error": "x"}', 1, "would_be_sent"),
-        ("text/html", "<h1>Links for pkg</h1>", 0, "would_be_sent"),
+        ("text/html", "<title>Links for pkg</title>", 0, "would_be_sent"),
         ("text/html", '<A\nHREF="../NAME#sha256=HASH">NAME</A>', 0, "already_there"),
     ],
 )

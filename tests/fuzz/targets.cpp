@@ -206,8 +206,9 @@ void settings(const std::string& text) {
 void services(const std::string& text) {
   for (const char* type : {"text/html", "application/json"}) {
     attempt([&] {
-      for (const publish::Listed& file :
-           publish::files_on_page({.headers = {{"content-type", type}}, .body = text}, "http://localhost/a/"))
+      const auto files =
+          publish::files_on_page({.headers = {{"content-type", type}}, .body = text}, "http://localhost/a/");
+      for (const publish::Listed& file : files.value_or(std::vector<publish::Listed>()))
         require(pep::is_distribution_file(file.file_name), "only distributions are listed");
     });
   }
