@@ -54,7 +54,7 @@ class Retag : public Command {
     if (as_variants_)
       std::ranges::stable_partition(
           wheels, [](const fs::path& wheel) { return wheel.filename().native().contains("_libs-"); });
-    const repair::Retag retag = settings(wheels);
+    repair::Retag retag = settings(wheels);
     repair::Deriver deriver = wheels_.deriver(context);
     for (const fs::path& wheel : wheels) {
       const auto name = pep::WheelName::try_parse(wheel.filename().native());
@@ -66,6 +66,9 @@ class Retag : public Command {
       }
       const Paths beside = as_variants_ ? wheel::libraries_beside(wheel, context.policy.platforms) : Paths();
       const auto libraries = mapped(beside, [&](const fs::path& path) { return deriver.read(path); });
+      const store::Manifest manifest = store::read_manifest(wheel);
+      retag.origin = {.slimmed_for = manifest.slimmed_for(),
+                      .cuda_version = manifest.tool_version_of("nvcc")};
       deriver.retag(deriver.read(wheel), retag, libraries.empty() ? nullptr : &libraries.front().facts);
     }
     if (as_variants_)

@@ -2,24 +2,27 @@
 #include "base/text.hpp"
 #include "cli/derived_wheels.hpp"
 #include "recipe/slimmed.hpp"
-#include "wheel/slimming.hpp"
+#include "wheel/variant_needs.hpp"
 
 namespace wheelsmith::cli {
 namespace {
 
 /// What is left for other GPUs in a slimmed wheel may look like code for them, but parts of it are gone.
-void require_complete_for(const policy::Arch& arch, const wheel::Facts& facts, const policy::Gpus& gpus) {
-  const pep::Version& version = facts.name->version;
-  recipe::Variant named = {.targets = wheel::gpus_named_by(version, gpus)};
-  if (named.targets.empty() || named.targets.front().family != arch.family) return;
-  for (gpu::Target& target : named.targets) target.with_ptx = join(version.local, ".").contains("ptx");
-  policy::Arch plain = arch;
-  for (gpu::Target& target : plain.targets) {
-    if (target.family == gpu::Family::Cuda) target.name = fmt("sm_{}", target.sm());
-  }
-  if (!recipe::has_code_for(named, plain, gpus))
-    fail<Rejected>("{}: its name says that it is for {}; make the wheel for {} from the one with all targets",
-                   facts.file_name, join(mapped(named.targets, &gpu::Target::name), " and "), arch.label);
+void require_complete_for(const policy::Arch& arch, const wheel::Facts& facts,
+                          const store::Manifest& manifest, const policy::Gpus& gpus) {
+  const gpu::Targets meant =
+      wheel::gpus_meant_for(facts.name->version, {.slimmed_for = manifest.slimmed_for()}, gpus);
+  if (meant.empty() || meant.front().family != arch.family) return;
+  const policy::Arch wanted = {
+      .targets = wheel::gpus_meant_for({}, {.slimmed_for = mapped(arch.targets, &gpu::Target::name)}, gpus)};
+  const auto is_meant = [&](const gpu::Target& gpu) {
+    return find_by(meant, &gpu::Target::name, gpu.name) != nullptr;
+  };
+  // A wheel that was compiled for one GPU is as good for the newer ones that run its code.
+  if (manifest.is_slimmed() ? !std::ranges::all_of(wanted.targets, is_meant)
+                            : !recipe::has_code_for({.targets = meant}, wanted, gpus))
+    fail<Rejected>("{}: it is for {} alone; make the wheel for {} from the one with all targets",
+                   facts.file_name, join(mapped(meant, &gpu::Target::name), " and "), arch.label);
 }
 
 class Slim : public Command {
@@ -45,11 +48,12 @@ class Slim : public Command {
     for (const fs::path& wheel : wheels_.inputs(context)) {
       wheels_.attempt(context, [&] {
         const repair::Original original = deriver.read(wheel);
-        const Strings packages = packages_built_against(store::read_manifest(wheel), context.policy);
+        const store::Manifest manifest = store::read_manifest(wheel);
+        const Strings packages = packages_built_against(manifest, context.policy);
         const std::string local = join(original.facts.name->version.local, ".");
         for (const policy::Arch& arch : archs) {
           wheels_.attempt(context, [&] {
-            require_complete_for(arch, original.facts, context.policy.gpus);
+            require_complete_for(arch, original.facts, manifest, context.policy.gpus);
             deriver.slim(original, arch.targets, recipe::slimmed_label(local, arch, packages));
             has_slimmed_cuda = has_slimmed_cuda || arch.family == gpu::Family::Cuda;
           });

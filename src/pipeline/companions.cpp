@@ -35,13 +35,31 @@ void send_also_to(const std::string& channel, publish::Upload upload, std::vecto
   if (std::ranges::none_of(uploads, is_the_same)) uploads.push_back(std::move(upload));
 }
 
+/// Sends the libraries that a wheel requires to a channel too. False if that channel will not have them.
+bool provide_libraries(const publish::Upload& wheel, const std::string& channel,
+                       std::vector<publish::Upload>& uploads, publish::Destination& destination,
+                       const policy::Platforms& platforms) {
+  const auto pin = wheel::pinned_libraries(wheel.name, pep::Headers(wheel.metadata).all("Requires-Dist"));
+  if (!pin) return true;
+  const auto holds_them = [&](const auto& other) {
+    return wheel::holds_libraries_of(wheel.name, *pin, other.name, platforms);
+  };
+  if (const auto given = std::ranges::find_if(uploads, holds_them); given != uploads.end()) {
+    send_also_to(channel, *given, uploads);
+    return true;
+  }
+  return std::ranges::any_of(
+      wheels_after({}, wheel.name.libraries_project(), destination),
+      [&](const Placed& other) { return other.channel == channel && holds_them(other); });
+}
+
 }  // namespace
 
-Strings add_companions_of_variants(std::vector<publish::Upload>& uploads, publish::Destination& destination,
+Verdict add_companions_of_variants(std::vector<publish::Upload>& uploads, publish::Destination& destination,
                                    const policy::Platforms& platforms) {
   const std::vector<publish::Upload> given = uploads;
   std::map<std::string, std::vector<Placed>> by_project;
-  Strings notes;
+  Verdict verdict;
   for (const publish::Upload& wheel : given) {
     if (!wheel.name.version.local.empty() || wheel.name.is_of_shared_libraries()) continue;
     const auto [entry, is_new] = by_project.try_emplace(wheel.name.project());
@@ -53,19 +71,25 @@ Strings add_companions_of_variants(std::vector<publish::Upload>& uploads, publis
     if (!variant) continue;
     const std::string channel = wheel.name.label.empty() ? variant->channel : wheel.channel;
     send_also_to(channel, wheel, uploads);
-    const auto pin = wheel::pinned_libraries(wheel.name, pep::Headers(wheel.metadata).all("Requires-Dist"));
-    for (const publish::Upload& other : given) {
-      if (pin && wheel::holds_libraries_of(wheel.name, *pin, other.name, platforms))
-        send_also_to(channel, other, uploads);
-    }
-    if (std::ranges::all_of(same_version, is_variant))
+    // For the wheel's own channel, the gate says so.
+    if (!provide_libraries(wheel, channel, uploads, destination, platforms) && channel != wheel.channel)
       add_unique(
-          notes,
-          fmt("{} {} has wheel variants but no plain wheel, so pip cannot install it from their index; "
-              "`wheelsmith retag --local ''` makes one",
-              wheel.name.project(), wheel.name.version.text()));
+          verdict.refusals,
+          fmt("{} goes beside its wheel variants, and needs its shared libraries there; give their wheel too",
+              wheel.file_name()));
+    const auto is_for_pip = [&](const Placed& it) {
+      const auto is_given = [&](const publish::Upload& upload) {
+        return upload.file_name() == it.name.file_name();
+      };
+      return !is_variant(it) && (it.channel == channel || std::ranges::any_of(given, is_given));
+    };
+    if (std::ranges::none_of(same_version, is_for_pip))
+      add_unique(verdict.notes,
+                 fmt("{} {} has wheel variants but no plain wheel beside them, so pip cannot install "
+                     "it there; publish one, which `wheelsmith retag --local ''` makes",
+                     wheel.name.project(), wheel.name.version.text()));
   }
-  return notes;
+  return verdict;
 }
 
 Strings ambiguous_libraries(const std::vector<publish::Upload>& uploads, publish::Destination& destination,

@@ -12,9 +12,13 @@ namespace {
 
 class OutputMaker {
  public:
-  OutputMaker(const recipe::Cell& cell, repair::OutputSettings settings,
+  OutputMaker(const recipe::Cell& cell, std::string toolkit, repair::OutputSettings settings,
               const toolchain::Provisioner& provisioner, Strings& notes)
-      : cell_(&cell), provisioner_(&provisioner), settings_(std::move(settings)), notes_(&notes) {}
+      : cell_(&cell),
+        toolkit_(std::move(toolkit)),
+        provisioner_(&provisioner),
+        settings_(std::move(settings)),
+        notes_(&notes) {}
 
   std::vector<OutputFile> run(const fs::path& repaired) && {
     const auto archs = recipe::archs_to_slim_for(*cell_, provisioner_->policy().gpus);
@@ -29,6 +33,7 @@ class OutputMaker {
     // Beside slimmed variants, installers could choose the whole wheel in their place.
     for (size_t i = archs.empty() ? 0 : 1; cell_->outputs.variants && i < count; ++i)
       add_variant(outputs_[i]);
+    if (cell_->outputs.variants && !archs.empty()) note_gpus_without_variant(archs);
     return std::move(outputs_);
   }
 
@@ -62,6 +67,17 @@ class OutputMaker {
     }
   }
 
+  void note_gpus_without_variant(const std::vector<policy::Arch>& archs) {
+    recipe::Variant slimmed;
+    for (const policy::Arch& arch : archs) append(slimmed.targets, arch.targets);
+    for (const gpu::Target& target : cell_->variant.targets) {
+      if (!recipe::has_code_for(slimmed, {.targets = {{.family = target.family, .name = target.name}}},
+                                provisioner_->policy().gpus))
+        notes_->push_back(
+            fmt("no wheel variant serves {}, though it is compiled for; add it to output.slim", target.name));
+    }
+  }
+
   void split(size_t index) {
     repair::Deriver deriver = deriver_for("split");
     const OutputFile whole = outputs_[index];
@@ -80,8 +96,11 @@ class OutputMaker {
     repair::Deriver deriver = deriver_for("variants");
     const auto libraries =
         plain.libraries.empty() ? std::nullopt : std::optional(deriver.read(plain.libraries));
-    const repair::DerivedWheel variant = deriver.retag(deriver.read(plain.file), {.as_variant = true},
-                                                       libraries ? &libraries->facts : nullptr);
+    const repair::DerivedWheel variant = deriver.retag(
+        deriver.read(plain.file),
+        {.as_variant = true,
+         .origin = {.cuda_version = cell_->variant.family == gpu::Family::Cuda ? toolkit_ : ""}},
+        libraries ? &libraries->facts : nullptr);
     if (find_by(outputs_, &OutputFile::file, variant.wheel))
       fail("two values of output.slim keep the same code, and so give one variant, {}",
            variant.wheel.filename());
@@ -89,6 +108,7 @@ class OutputMaker {
   }
 
   const recipe::Cell* cell_;
+  std::string toolkit_;
   const toolchain::Provisioner* provisioner_;
   repair::OutputSettings settings_;
   Strings* notes_;
@@ -116,9 +136,9 @@ OutputFile OutputFile::from_json(const Value& json) {
 }
 
 std::vector<OutputFile> make_outputs(const fs::path& repaired, const recipe::Cell& cell,
-                                     const repair::OutputSettings& settings,
+                                     const std::string& toolkit, const repair::OutputSettings& settings,
                                      const toolchain::Provisioner& provisioner, Strings& notes) {
-  return OutputMaker(cell, settings, provisioner, notes).run(repaired);
+  return OutputMaker(cell, toolkit, settings, provisioner, notes).run(repaired);
 }
 
 }  // namespace wheelsmith::pipeline

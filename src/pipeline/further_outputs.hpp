@@ -20,9 +20,9 @@ struct OutputFile {
 };
 
 /// Applies a cell's [output] settings to its repaired wheel: slim, then split, then variants. The cell's own
-/// wheel comes first. Files that only lead to others are deleted.
+/// wheel comes first. Files that only lead to others are deleted. `toolkit` is the version that compiled it.
 std::vector<OutputFile> make_outputs(const fs::path& repaired, const recipe::Cell& cell,
-                                     const repair::OutputSettings& settings,
+                                     const std::string& toolkit, const repair::OutputSettings& settings,
                                      const toolchain::Provisioner& provisioner, Strings& notes);
 
 }  // namespace wheelsmith::pipeline

@@ -148,8 +148,8 @@ class Gate {
     }
     // Without a manifest, it may have been split by other means, and its libraries may be on another index.
     add_unique(contents.empty() ? verdict_.notes : verdict_.refusals,
-               fmt("{} requires {} {}, which is neither here nor at the destination", wheel.file,
-                   wheel.name.libraries_project(), pin->text()));
+               fmt("{} requires {} {}, which is neither here nor at the destination, in its channel",
+                   wheel.file, wheel.name.libraries_project(), pin->text()));
   }
 
   std::vector<TestEnvironment> environments_to_test(const GateWheel& wheel) const {

@@ -22,6 +22,13 @@ std::vector<Listed> with_derived_wheels(std::vector<Listed> chosen, const std::v
     const auto name = pep::WheelName::try_parse_distribution(file);
     return name && versions.contains(name->version);
   };
+  // The plain wheel beside the variants is theirs too. Any other retagged wheel is a release of its own.
+  const auto has_variants = [&](const pep::Version& version) {
+    return std::ranges::any_of(all, [&](const Listed& file) {
+      const pep::WheelName name = pep::WheelName::parse_distribution(file.file_name);
+      return !name.label.empty() && name.version == version;
+    });
+  };
   for (const Listed& file : all) {
     const pep::WheelName name = pep::WheelName::parse_distribution(file.file_name);
     if (versions.contains(name.version) || !releases.contains(release_of(name))) continue;
@@ -29,7 +36,7 @@ std::vector<Listed> with_derived_wheels(std::vector<Listed> chosen, const std::v
     if (text.empty()) continue;
     const auto manifest =
         store::Manifest::parse(text, fmt("the manifest of {} in {}", file.file_name, index.name()));
-    if ((manifest.is_slimmed() || !name.label.empty()) &&
+    if ((manifest.is_slimmed() || has_variants(name.version)) &&
         std::ranges::any_of(manifest.ancestors(), is_of_chosen_version))
       chosen.push_back(file);
   }

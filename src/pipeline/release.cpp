@@ -68,8 +68,11 @@ class Release {
           are_sdists ? admit_sdist(request_->wheels[i], summary) : admit(request_->wheels[i], summary);
       }
     }
-    if (has_channels())
-      result_.notes = add_companions_of_variants(result_.uploads, *destination_, policy_->platforms);
+    if (has_channels()) {
+      const Verdict placed = add_companions_of_variants(result_.uploads, *destination_, policy_->platforms);
+      result_.notes = placed.notes;
+      append(result_.refusals, placed.refusals);
+    }
     append(result_.refusals, ambiguous_libraries(result_.uploads, *destination_, policy_->platforms));
     result_.uploads = in_order_of_need(std::move(result_.uploads));
     GateRules rules = request_->rules;
@@ -200,8 +203,9 @@ class Release {
 
   bool is_channel_of_release(const std::string& channel) const {
     const auto has_cell_in = [&](const std::string& name) {
-      return std::ranges::any_of(request_->rules.cells,
-                                 [&](const recipe::Cell& cell) { return cell.variant.channel == name; });
+      return std::ranges::any_of(request_->rules.cells, [&](const recipe::Cell& cell) {
+        return cell.variant.channel == name || (cell.outputs.variants && name.empty());
+      });
     };
     return !has_channels() || std::ranges::any_of(result_.uploads, [&](const publish::Upload& upload) {
       return upload.channel == channel || (has_cell_in(upload.channel) && has_cell_in(channel));

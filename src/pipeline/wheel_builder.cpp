@@ -81,8 +81,8 @@ Value run_repair(const repair::Request& request, const CellSetup& setup,
   }
   for (const fs::path& file : repaired.copied) watched.emplace_back(file.native());
   Strings warnings;
-  const std::vector<OutputFile> outputs =
-      make_outputs(repaired.wheel, setup.cell, request, provisioner, warnings);
+  const std::vector<OutputFile> outputs = make_outputs(
+      repaired.wheel, setup.cell, setup.tools.toolchain.gpu.version, request, provisioner, warnings);
   for (const OutputFile& further : std::span(outputs).subspan(1)) watched.emplace_back(further.file.native());
   return Value::table({{"wheel", outputs.front().file.native()},
                        {"sha256", outputs.front().sha256},

@@ -89,8 +89,8 @@ void plan_version_in_code(const Original& original, const Retag& retag, Plan& pl
     plan.notes.push_back(fmt("the old version is still in {}; see --edit-version-in", abridged(unedited)));
 }
 
-void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, const policy::Policy& policy,
-                  Plan& plan) {
+void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, const wheel::Origin& origin,
+                  const policy::Policy& policy, Plan& plan) {
   std::vector parts = {&facts};
   if (libraries) parts.push_back(libraries);
   if (const auto pin = wheel::pinned_libraries(facts); pin && !libraries)
@@ -100,7 +100,7 @@ void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, cons
     if (!member.device_code_problem.empty())
       fail<Rejected>("the GPU code of {} cannot be read: {}", member.name, *member.device_code_problem);
   }
-  const wheel::VariantNeeds needs(parts, policy);
+  const wheel::VariantNeeds needs(parts, policy, origin);
   const pep::VariantFile file = needs.describe();
   const auto& [label, properties] = *file.variants.begin();
   const std::string local = join(facts.name->version.local, ".");
@@ -142,7 +142,8 @@ Plan plan_retag(const Original& original, const Retag& retag, const wheel::Facts
                 const policy::Policy& policy) {
   const wheel::Facts& facts = original.facts;
   Plan plan = {.name = retag.applied_to(*facts.name), .requirements = facts.metadata->all("Requires-Dist")};
-  if (retag.as_variant && !plan.name.is_of_shared_libraries()) plan_variant(facts, libraries, policy, plan);
+  if (retag.as_variant && !plan.name.is_of_shared_libraries())
+    plan_variant(facts, libraries, retag.origin, policy, plan);
   if (!plan.name.label.empty() && !plan.name.version.local.empty())
     fail<Rejected>("the variants of a release share one version, so it can have no local part");
   if (plan.name.file_name() == original.facts.file_name)

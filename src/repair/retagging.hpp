@@ -4,6 +4,7 @@
 
 #include "policy/policy.hpp"
 #include "repair/assembly.hpp"
+#include "wheel/variant_needs.hpp"
 
 namespace wheelsmith::repair {
 
@@ -18,6 +19,7 @@ struct Retag {
   Strings edit_version_in;
   /// A label takes the place of the local version. Shared libraries stay plain wheels.
   bool as_variant = false;
+  wheel::Origin origin;
 
   pep::WheelName applied_to(pep::WheelName name) const;
   pep::Version applied_to(const pep::Version& old) const;

@@ -83,6 +83,13 @@ const Value& Manifest::latest(std::string_view key) const {
   return (*step)[key];
 }
 
+std::string Manifest::tool_version_of(std::string_view name) const {
+  for (const Value& tool : document_["made_from"]["tools"].items()) {
+    if (tool["name"].text() == name) return tool["version"].text();
+  }
+  return "";
+}
+
 Strings Manifest::ancestors() const {
   Strings files;
   for (const Value* step = &document_["parent"]; !step->is_null(); step = &(*step)["parent"])

@@ -63,6 +63,8 @@ class Manifest {
   std::string shared_libraries() const { return latest("shared_libraries").text(); }
   /// The names of the wheels that it was made from, the nearest first.
   Strings ancestors() const;
+  /// Of a tool that built it, such as "nvcc"; empty if there was none.
+  std::string tool_version_of(std::string_view name) const;
   Strings pythons() const { return document_["pythons"].texts(); }
   const Value::List& served_against() const { return document_["served_against"].items(); }
   /// "NAME==VERSION" for each package that the compile had.

@@ -2,8 +2,6 @@
 
 #include "base/format.hpp"
 #include "base/glob.hpp"
-#include "base/scanner.hpp"
-#include "base/text.hpp"
 
 namespace wheelsmith::wheel {
 namespace {
@@ -35,7 +33,8 @@ class Slimmer {
       return false;
     return std::ranges::any_of(*gpus_, [&](const gpu::Target& gpu) {
       return std::ranges::all_of(member.device_code, [&](const gpu::Container& container) {
-        return policy_->gpus.images_for(container.images, {gpu}).empty();
+        return std::ranges::none_of(
+            container.images, [&](const gpu::Image& image) { return policy_->gpus.runs_on(image, gpu); });
       });
     });
   }
@@ -98,18 +97,6 @@ std::uint64_t Slimming::saving() const {
     }
   }
   return total;
-}
-
-gpu::Targets gpus_named_by(const pep::Version& version, const policy::Gpus& gpus) {
-  gpu::Targets named;
-  for (const std::string& part : version.local) {
-    for (const std::string& name : gpus.amd_targets_named_by(part)) add_unique(named, {.name = name});
-    Scanner in(part);
-    if (!in.accept("sm")) continue;
-    if (const auto target = gpu::Target::parse(fmt("sm_{}", in.take_while(is_digit))))
-      add_unique(named, *target);
-  }
-  return named;
 }
 
 bool is_vendors_library(const Member& member, const Facts& facts, const policy::Policy& policy) {

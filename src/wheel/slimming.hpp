@@ -23,9 +23,6 @@ struct Slimming {
   std::uint64_t saving() const;
 };
 
-/// The GPUs that a local version such as "cu130.sm90" names, without suffixes. A slimmed wheel keeps some
-/// code for other GPUs, so only this tells which ones it is complete for.
-gpu::Targets gpus_named_by(const pep::Version& version, const policy::Gpus& gpus);
 /// Whether it is a vendor's library, even in that vendor's own wheel.
 bool is_vendors_library(const Member& member, const Facts& facts, const policy::Policy& policy);
 /// Whether a path is where a known runtime keeps its kernels or data.

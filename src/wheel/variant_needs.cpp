@@ -1,10 +1,12 @@
 #include "wheel/variant_needs.hpp"
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "base/glob.hpp"
+#include "base/scanner.hpp"
 #include "base/text.hpp"
 #include "sys/hash.hpp"
-#include "wheel/slimming.hpp"
 
 namespace wheelsmith::wheel {
 namespace {
@@ -13,15 +15,33 @@ gpu::Target nvidia_gpu(unsigned sm) { return {.family = gpu::Family::Cuda, .name
 
 }  // namespace
 
-VariantNeeds::VariantNeeds(const std::vector<const Facts*>& parts, const policy::Policy& policy)
+// A slimmed wheel keeps some code for other GPUs, so its binaries cannot tell this.
+gpu::Targets gpus_meant_for(const pep::Version& version, const Origin& origin, const policy::Gpus& gpus) {
+  gpu::Targets named;
+  for (const std::string& part : origin.slimmed_for.empty() ? version.local : origin.slimmed_for) {
+    for (const std::string& name : gpus.amd_targets_named_by(part)) add_unique(named, {.name = name});
+    Scanner in(part);
+    if (!in.accept("sm_") && !in.accept("sm")) continue;
+    if (auto target = gpu::Target::parse(fmt("sm_{}", in.take_while(is_digit)))) {
+      target->with_ptx = lower(part).contains("ptx");
+      add_unique(named, *target);
+    }
+  }
+  return named;
+}
+
+VariantNeeds::VariantNeeds(const std::vector<const Facts*>& parts, const policy::Policy& policy,
+                           const Origin& origin)
     : policy_(&policy),
       rules_(policy.config),
-      local_version_(join(parts.front()->name->version.local, ".")),
-      named_(gpus_named_by(parts.front()->name->version, policy.gpus)) {
+      named_(gpus_meant_for(parts.front()->name->version, origin, policy.gpus)) {
+  for (gpu::Target& gpu : named_) has_asked_for_ptx_ |= std::exchange(gpu.with_ptx, false);
   // nvcc links the runtime statically unless it is told otherwise, and then no library's name shows its
   // version.
-  if (matches("cu1[0-9][0-9]*", local_version_))
-    driver_for_libraries_ = {parse_number(local_version_.substr(2, 2)).value_or(0), 0};
+  const std::string local = join(parts.front()->name->version.local, ".");
+  const auto toolkit =
+      dotted_numbers(matches("cu1[0-9][0-9]*", local) ? local.substr(2, 2) : origin.cuda_version);
+  if (!toolkit.empty()) driver_for_libraries_ = {toolkit.front(), 0};
   for (const Facts* part : parts) {
     for (const Member& member : part->members) {
       if (!member.elf) continue;
@@ -106,7 +126,7 @@ bool VariantNeeds::claims_ptx(const gpu::Image& ptx) const {
       return image.is_ptx && image.target.suffix().empty() && image.target.sm() <= ptx.target.sm();
     });
   });
-  const bool may_be_left_over = !named_.empty() && !local_version_.contains("ptx");
+  const bool may_be_left_over = !named_.empty() && !has_asked_for_ptx_;
   return static_cast<size_t>(count) * (may_be_left_over ? 1 : 2) >= containers_.size();
 }
 

@@ -6,11 +6,22 @@
 
 namespace wheelsmith::wheel {
 
+/// What a wheel's manifest tells, and its binaries may not. Either part may be empty.
+struct Origin {
+  Strings slimmed_for;
+  std::string cuda_version;
+};
+
+/// The GPUs that a wheel is complete for, by its origin or else its local version; empty if neither names
+/// any.
+gpu::Targets gpus_meant_for(const pep::Version& version, const Origin& origin, const policy::Gpus& gpus);
+
 /// What a wheel's binaries need of a machine's GPU and driver.
 class VariantNeeds {
  public:
   /// `parts` are the wheel, then its wheel of shared libraries if it has one.
-  VariantNeeds(const std::vector<const Facts*>& parts, const policy::Policy& policy);
+  VariantNeeds(const std::vector<const Facts*>& parts, const policy::Policy& policy,
+               const Origin& origin = {});
 
   const policy::WheelVariants& rules() const { return rules_; }
   bool uses(gpu::Family family) const { return contains(families_, family); }
@@ -47,8 +58,8 @@ class VariantNeeds {
   std::vector<gpu::Family> families_;
   std::vector<gpu::Container> containers_;
   policy::DriverVersion driver_for_libraries_;
-  std::string local_version_;
-  gpu::Targets named_;  ///< By the local version.
+  gpu::Targets named_;
+  bool has_asked_for_ptx_ = false;
 };
 
 }  // namespace wheelsmith::wheel

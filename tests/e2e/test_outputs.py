@@ -101,6 +101,10 @@ def test_a_lock_promotes_all_outputs(project):
     project.shop.wheelsmith("retag", *project.shop.folder.glob("wheelhouse/tiny-*+a-*.whl"), "--local=", "-w", "plain")
     publish(project.shop, "plain", *options[:2], "--to=./nightly", "--allow-partial")
     assert len(list(project.shop.folder.glob("nightly/tiny/*.whl"))) == 2
+    for wheel in project.shop.folder.glob("wheelhouse/tiny-*.whl"):
+        publish(project.shop, wheel, *options, "--to=./nightly", "--dry-run")
+    version = project.wheels()[0].name.split("-")[1]
+    assert project.shop.wheelsmith("yank", "tiny", version, "--from=./nightly").stdout.count("yanked") == 4
 
 
 def test_settings_that_make_no_sense(project):

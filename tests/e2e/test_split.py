@@ -145,6 +145,19 @@ def test_libraries_follow_their_wheels_through_an_index(shop):
     assert "yank them too" in shop.wheelsmith("yank", "pkg-libs", "2.0.dev20260102", "--from=./release").stderr
 
 
+def test_a_plain_wheel_beside_variants_needs_its_libraries_there(shop):
+    repaired(shop)
+    libraries, *rest = split(shop, "whole")
+    publish(shop, libraries, "--to=./index")
+    shop.wheelsmith("retag", "whole", "--as-variants", "-w", "variants")
+    publish(shop, "variants", "--to=./index")
+    shop.wheelsmith("retag", *rest, "--local=", "-w", "plain")
+    options = ["plain", "--channel=cu130", "--to=./index"]
+    assert "give their wheel too" in publish(shop, *options, expect=1)["refusals"][0]
+    publish(shop, libraries, *options)
+    assert (shop.folder / "index/pkg-libs" / libraries.name).exists()
+
+
 def test_a_pin_that_would_match_other_libraries_is_refused(shop):
     repaired(shop)
     shop.wheelsmith("retag", "whole", "--local=", "-w", "plain")

@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from fat_binaries import cuda_container, hip_bundle, library_with
-from publishing import kill_again_and_again, publish, start
+from publishing import kill_again_and_again, publish, start, write_manifest
 from workshop import INFO, PORTABLE, sha256
 
 ZSTD = 0x8000
@@ -68,14 +68,20 @@ def test_a_slimmed_wheel_claims_only_the_gpus_that_it_was_slimmed_for(shop):
     assert description(variant := as_variant(shop, for_86))["variants"] == {"cu130_sm86": nvidia("13.0", "86_real")}
     assert shop.only_finding("gpu/variant-mismatch", variant, "--select=gpu/variant-mismatch")["severity"] == "warning"
     assert as_variant(shop, for_120).name.endswith("-cu130_sm120.whl")
-    assert "from the one with all targets" in shop.wheelsmith("slim", for_86, "--arch=sm_80", expect=1).stderr
-    shop.wheelsmith("slim", for_86, "--arch=sm_89")
+    unnamed = shop.wheelsmith("retag", for_86, "--local=", "-w", "unnamed").stdout.strip()
+    assert as_variant(shop, unnamed).name.endswith("_sm86.whl")
+    assert "sm80" not in as_variant(shop, unnamed).name
+    for wheel, arch in ((for_86, "sm_80"), (for_86, "sm_89"), (unnamed, "sm_80")):
+        assert "from the one with all targets" in shop.wheelsmith("slim", wheel, "--arch", arch, expect=1).stderr
+    shop.wheelsmith("slim", gpu_wheel(shop, "sm80", cuda_container("sm_80")), "--arch=sm_86")
 
 
 def test_a_static_runtime_hides_the_toolkit(shop):
     assert as_variant(shop, gpu_wheel(shop, "cu130", cuda_container("sm_120"))).name.endswith("-cu130_sm120.whl")
     unnamed = gpu_wheel(shop, "x", cuda_container("sm_120"))
     assert "may be too low" in shop.wheelsmith("retag", unnamed, "--as-variants").stderr
+    write_manifest(shop, unnamed, made_from={"tools": [{"name": "nvcc", "version": "13.0.88"}]})
+    assert as_variant(shop, unnamed).name.endswith("-cu130_sm120.whl")
 
 
 def test_what_was_made_from_a_wheel_is_promoted_and_yanked_with_it(shop):

@@ -22,6 +22,7 @@ gpu::Targets check_targets(const wheel::VariantNeeds& needs, const Strings& valu
       if (!needs.mostly_serves(*gpu))
         found.push_back(
             {.message = fmt("it claims {}, which fewer than half of its fat binaries serve", value),
+             .hint = "if the others are meant for other GPUs, waive this",
              .severity = Severity::Warning});
     }
   }
