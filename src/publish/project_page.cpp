@@ -1,6 +1,7 @@
 #include "publish/project_page.hpp"
 
 #include "base/calendar.hpp"
+#include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/scanner.hpp"
 #include "sys/url.hpp"
@@ -66,9 +67,10 @@ std::optional<std::vector<Listed>> files_on_page(const sys::HttpResponse& page, 
   return files;
 }
 
-bool is_top_of_index(const sys::HttpResponse& page) {
+bool is_index_without(const sys::HttpResponse& top, const std::string& project) {
   // It is not parsed, since PyPI's list has hundreds of thousands of entries.
-  return is_json(page) ? page.body.contains("\"api-version\"") : declares_itself(page.body, "simple");
+  if (is_json(top)) return top.body.contains("\"api-version\"") && !top.body.contains(fmt("\"{}\"", project));
+  return declares_itself(top.body, "simple") && !top.body.contains(fmt(">{}<", project));
 }
 
 }  // namespace wheelsmith::publish

@@ -9,7 +9,7 @@ namespace wheelsmith::publish {
 /// page, such as a login form, which must not pass for a project without files. Throws Error for JSON that
 /// cannot be read.
 std::optional<std::vector<Listed>> files_on_page(const sys::HttpResponse& page, const std::string& page_url);
-/// Whether it is recognisably a simple index's list of projects.
-bool is_top_of_index(const sys::HttpResponse& page);
+/// Whether it is recognisably a simple index's list of projects, and lacks that one.
+bool is_index_without(const sys::HttpResponse& top, const std::string& project);
 
 }  // namespace wheelsmith::publish

@@ -65,7 +65,7 @@ std::optional<std::vector<Listed>> UploadServer::list_in(const std::string& inde
   const bool is_redirect = response.status / 100 == 3;
   const sys::HttpResponse top = is_redirect || response.status == 404 ? get(top_url) : response;
   if (!top.ok() && !is_redirect) fail("{}: {}", sys::url_for_display(url), response.describe());
-  return top.ok() && is_top_of_index(top) ? std::optional(std::vector<Listed>()) : std::nullopt;
+  return top.ok() && is_index_without(top, project) ? std::optional(std::vector<Listed>()) : std::nullopt;
 }
 
 std::vector<Listed> UploadServer::list(const std::string& project) {
