@@ -81,6 +81,8 @@ def engine(project, name, kind=None):
         tools=str(TOOLS.parent),
     )
     shop.write(f"bin/{name}", script).chmod(0o755)
+    # A real engine on this machine would ask a registry for the image.
+    shop.environment["WHEELSMITH_CONTAINER_ENGINE"] = str(shop.folder / "bin" / name)
     return lambda: json.loads((shop.folder / "asked").read_text())
 
 
@@ -126,7 +128,7 @@ def test_each_engine_gets_the_user_and_the_gpu(project, name, kind, expected):
     def options(*more, **variables):
         arguments = project.arguments("--container=manylinux:test", "--offline", "--from=audit", *more)
         as_a_user = ["unshare", "--map-user=4321", "--map-group=4321", BINARY]
-        project.shop.run(*as_a_user, *arguments, expect=2, WHEELSMITH_CONTAINER_ENGINE=name, **variables)
+        project.shop.run(*as_a_user, *arguments, expect=2, **variables)
         return expected & set(asked())
 
     assert options() == expected
@@ -151,10 +153,10 @@ def test_a_container_gets_what_the_recipe_and_pip_name(project, tmp_path_factory
 
 
 def test_a_container_that_cannot_start(project):
-    options = {"expect": 2, "WHEELSMITH_CONTAINER_ENGINE": "podman"}
-    assert "needs podman" in project.build("--container=other", **options).stderr
+    done = project.build("--container=other", expect=2, WHEELSMITH_CONTAINER_ENGINE="absent-engine")
+    assert "needs absent-engine" in done.stderr
     engine(project, "podman")
-    assert "no image other" in project.cells("--container=other", **options)[0]["error"]
+    assert "no image other" in project.cells("--container=other", expect=2)[0]["error"]
 
 
 def test_two_runs_at_once_by_a_user_with_a_read_only_home(project):
