@@ -70,9 +70,9 @@ Strings uninspected_providers(const Subject& wheel, const elf::Link& link, bool 
   Strings possible;
   for (const pep::Requirement* requirement : uninspected_requirements(wheel)) {
     const std::string& project = requirement->name;
-    if (wheel::pinned_libraries(wheel.facts) && project == wheel.facts.name->libraries_project()) {
-      likely.push_back(project);
-    } else if (const policy::Runtime* known = runtime_named_by(wheel, *requirement)) {
+    if (wheel::pinned_libraries(wheel.facts) && project == wheel.facts.name->libraries_project())
+      return {project};
+    if (const policy::Runtime* known = runtime_named_by(wheel, *requirement)) {
       // A vendor's wheel can gain a library that its profile does not list yet.
       const bool is_unlisted = !runtime && core_of(link.name) == known->name;
       if (is_unlisted || (comes_with_frameworks && !known->framework_module.empty() && known != runtime))

@@ -154,6 +154,16 @@ bool is_of_variant(const pep::WheelName& name, const store::Manifest& manifest, 
   return name.label.empty() ? cell.output().matches(name).local_version : is_built_as(manifest, cell);
 }
 
+/// Null if none of them is of the wheel's variant.
+const recipe::Cell* own_cell(const std::vector<recipe::Cell>& cells, const pep::WheelName& name,
+                             const store::Manifest& manifest) {
+  const auto* named =
+      find_by(cells, [&](const recipe::Cell& cell) { return is_of_variant(name, manifest, cell); }, true);
+  if (named || !name.version.local.empty()) return named;
+  // A wheel that has lost its local version still has its manifest.
+  return find_by(cells, [&](const recipe::Cell& cell) { return is_built_as(manifest, cell); }, true);
+}
+
 enum class Unselected : std::uint8_t { IsHeldToSelection, KeepsItsVariant };
 
 /// Adds the cells that stand for a wheel that was slimmed, by the recipe or by the command.
@@ -206,11 +216,7 @@ std::vector<recipe::Cell> find_cells(const fs::path& wheel, const RecipeOptions&
     for (Strings* list : {&all.archs, &all.variants, &all.cells}) list->clear();
     if (auto others = candidates(all); std::ranges::any_of(others, is_exact)) cells = std::move(others);
   }
-  const recipe::Cell* exact = find_by(cells, is_exact, true);
-  // A wheel that has lost its local version still has its manifest.
-  if (!exact && name->version.local.empty())
-    exact = find_by(cells, [&](const recipe::Cell& cell) { return is_built_as(manifest, cell); }, true);
-  if (exact) {
+  if (const recipe::Cell* exact = own_cell(cells, *name, manifest)) {
     std::erase_if(cells, [variant = exact->pinned_variant()](const recipe::Cell& cell) {
       return cell.pinned_variant() != variant;
     });

@@ -122,7 +122,7 @@ def test_deep_nesting_and_a_compressed_bundle_that_never_ends(shop):
     assert "nested more than" in within_the_cap(shop, "audit", nested, expect=2).stderr
 
     table = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 0, 1, 31) + b"hipv4-amdgcn-amd-amdhsa--gfx950"
-    bundle = b"CCOB" + struct.pack("<HHI8x", 1, 1, 0) + zstd_frame(table, blocks_of_zeros=1_000_000)
+    bundle = b"CCOB" + struct.pack("<HHI8x", 1, 1, 2**32 - 1) + zstd_frame(table, blocks_of_zeros=1_000_000)
     wheel = shop.wheel({"pkg/kernels.so": library_with(shop, bundle, bundle)}, version="2")
     (read,) = json.loads(within_the_cap(shop, "audit", wheel, "--format=json").stdout)["wheels"]
     assert read["gpu_targets"] == ["gfx950"]
