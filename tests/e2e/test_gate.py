@@ -154,6 +154,7 @@ def test_a_killed_removal_is_finished_by_the_same_command(shop, command, call):
             shutil.rmtree(shop.folder / index, ignore_errors=True)
         shop.wheelsmith("publish", *wheels, "--to=./staging")
         strace = ["strace", "-o/dev/null", f"--inject={call}:signal=KILL:when={count}"]
+        strace.append("--env=LSAN_OPTIONS=detect_leaks=0")  # The leak checker cannot run under a tracer.
         first = shop.run(*strace, BINARY, *arguments, expect=None)
         shop.wheelsmith(*arguments)
         assert sorted(path.name for path in shop.folder.glob("staging/pkg/*")) == sorted(kept)
