@@ -94,14 +94,13 @@ Verdict add_companions_of_variants(std::vector<publish::Upload>& uploads, publis
 
 Strings ambiguous_libraries(const std::vector<publish::Upload>& uploads, publish::Destination& destination,
                             const policy::Platforms& platforms) {
-  const bool has_channels = !destination.index_url("").empty();
   Strings refusals;
   for (const publish::Upload& upload : uploads) {
     if (!upload.name.is_of_shared_libraries()) continue;
     for (const Placed& other : wheels_after(uploads, upload.name.project(), destination)) {
       const auto& [plain, local] = upload.name.version.local.empty() ? std::tie(upload.name, other.name)
                                                                      : std::tie(other.name, upload.name);
-      if ((has_channels && other.channel != upload.channel) || local.version.local.empty() ||
+      if ((destination.has_channels() && other.channel != upload.channel) || local.version.local.empty() ||
           plain.version != local.version.without_local() ||
           audit::system_of(plain, platforms) != audit::system_of(local, platforms))
         continue;

@@ -9,6 +9,12 @@ namespace wheelsmith::pipeline {
 
 using publish::Listed;
 
+store::Manifest published_manifest(const Listed& file, publish::Destination& index) {
+  const std::string text = index.manifest_of(file);
+  if (text.empty()) return {};
+  return store::Manifest::parse(text, fmt("the manifest of {} in {}", file.file_name, index.name()));
+}
+
 std::vector<Listed> with_derived_wheels(std::vector<Listed> chosen, const std::vector<Listed>& all,
                                         publish::Destination& index) {
   std::set<pep::Version> versions;
@@ -23,20 +29,16 @@ std::vector<Listed> with_derived_wheels(std::vector<Listed> chosen, const std::v
     return name && versions.contains(name->version);
   };
   // The plain wheel beside the variants is theirs too. Any other retagged wheel is a release of its own.
-  const auto has_variants = [&](const pep::Version& version) {
-    return std::ranges::any_of(all, [&](const Listed& file) {
-      const pep::WheelName name = pep::WheelName::parse_distribution(file.file_name);
-      return !name.label.empty() && name.version == version;
-    });
-  };
+  std::set<pep::Version> with_variants;
+  for (const Listed& file : all) {
+    const pep::WheelName name = pep::WheelName::parse_distribution(file.file_name);
+    if (!name.label.empty()) with_variants.insert(name.version);
+  }
   for (const Listed& file : all) {
     const pep::WheelName name = pep::WheelName::parse_distribution(file.file_name);
     if (versions.contains(name.version) || !releases.contains(release_of(name))) continue;
-    const std::string text = index.manifest_of(file);
-    if (text.empty()) continue;
-    const auto manifest =
-        store::Manifest::parse(text, fmt("the manifest of {} in {}", file.file_name, index.name()));
-    if ((manifest.is_slimmed() || has_variants(name.version)) &&
+    const store::Manifest manifest = published_manifest(file, index);
+    if ((manifest.is_slimmed() || with_variants.contains(name.version)) &&
         std::ranges::any_of(manifest.ancestors(), is_of_chosen_version))
       chosen.push_back(file);
   }

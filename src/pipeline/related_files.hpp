@@ -4,8 +4,12 @@
 // index must reach the others.
 
 #include "publish/destination.hpp"
+#include "store/manifest.hpp"
 
 namespace wheelsmith::pipeline {
+
+/// An empty one if the index keeps none. Throws as Manifest::parse does.
+store::Manifest published_manifest(const publish::Listed& file, publish::Destination& index);
 
 /// Adds the slimmed wheels and wheel variants among `all` that were made from a wheel with the version of a
 /// chosen one.

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pipeline/companions.hpp"
+#include "pipeline/related_files.hpp"
 #include "policy/index_rules.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
@@ -60,6 +61,8 @@ class Release {
   ReleaseResult prepare() && {
     audit();
     if (!result_.audit.ok()) return std::move(result_);
+    if (!destination_->rules().empty())
+      index_rules_ = policy::IndexRules::load(destination_->rules(), policy_->config);
     // Source distributions come last, so that no installer builds one while its wheels are on their way.
     for (const bool are_sdists : {false, true}) {
       for (size_t i = 0; i < request_->wheels.size(); ++i) {
@@ -68,7 +71,7 @@ class Release {
           are_sdists ? admit_sdist(request_->wheels[i], summary) : admit(request_->wheels[i], summary);
       }
     }
-    if (has_channels()) {
+    if (destination_->has_channels()) {
       const Verdict placed = add_companions_of_variants(result_.uploads, *destination_, policy_->platforms);
       result_.notes = placed.notes;
       append(result_.refusals, placed.refusals);
@@ -76,19 +79,17 @@ class Release {
     append(result_.refusals, ambiguous_libraries(result_.uploads, *destination_, policy_->platforms));
     result_.uploads = in_order_of_need(std::move(result_.uploads));
     GateRules rules = request_->rules;
-    rules.has_channels = has_channels();
+    rules.has_channels = destination_->has_channels();
     const Verdict verdict = judge(wheels_, published(), rules, policy_->platforms);
     append(result_.refusals, verdict.refusals);
     append(result_.notes, verdict.notes);
     if (result_.ok()) compare_with_destination();
     append(result_.notes, destination_->notes_on(result_.uploads));
-    if (!destination_->rules().empty()) note_closing_releases();
+    note_closing_releases();
     return std::move(result_);
   }
 
  private:
-  bool has_channels() const { return !destination_->index_url("").empty(); }
-
   void audit() {
     audit::Request request = {.inputs = mapped(request_->wheels, &ReleaseRequest::Wheel::audit),
                               .with = request_->with,
@@ -113,20 +114,17 @@ class Release {
   }
 
   void check_attestations(const publish::Upload& upload) {
-    const policy::IndexRules rules = destination_->rules().empty()
-                                         ? policy::IndexRules()
-                                         : policy::IndexRules::load(destination_->rules(), policy_->config);
     std::set<std::string> types;
     for (const publish::Attestation& attestation : upload.attestations) {
       if (const std::string fault = attestation.mismatch(upload.name, upload.sha256); !fault.empty())
         add_unique(result_.refusals, fault);
-      if (rules.attestation_types.empty()) continue;
-      if (!matches_any(rules.attestation_types, attestation.predicate_type))
+      if (index_rules_.attestation_types.empty()) continue;
+      if (!matches_any(index_rules_.attestation_types, attestation.predicate_type))
         add_unique(result_.refusals, fmt("{}: {} takes no attestation of the type {}", attestation.file,
-                                         rules.name, attestation.predicate_type));
+                                         index_rules_.name, attestation.predicate_type));
       if (!types.insert(attestation.predicate_type).second)
         add_unique(result_.refusals, fmt("{}: {} takes only one attestation of each type for a file",
-                                         attestation.file, rules.name));
+                                         attestation.file, index_rules_.name));
     }
   }
 
@@ -138,7 +136,7 @@ class Release {
         summary.name->label.empty()
             ? manifest.cell().channel.value_or(channel_by_version(summary.name->version))
             : "";
-    if (!summary.name->label.empty() && !has_channels())
+    if (!summary.name->label.empty() && !destination_->has_channels())
       result_.refusals.push_back(
           fmt("{} is a wheel variant, and only a static index keeps the list that installers need",
               summary.file));
@@ -189,7 +187,7 @@ class Release {
       const auto name = pep::WheelName::try_parse(file);
       if (name && release_of(*name) == release_of(*summary.name)) add_unique(channels, channel);
     };
-    if (!sdist.channel && has_channels()) {
+    if (!sdist.channel && destination_->has_channels()) {
       for (const GateWheel& wheel : wheels_) add_if_of_release(wheel.file, wheel.channel);
       for (const publish::Listed& file : destination_->list(summary.name->project()))
         add_if_of_release(file.file_name, file.channel);
@@ -207,9 +205,10 @@ class Release {
         return cell.variant.channel == name || (cell.outputs.variants && name.empty());
       });
     };
-    return !has_channels() || std::ranges::any_of(result_.uploads, [&](const publish::Upload& upload) {
-      return upload.channel == channel || (has_cell_in(upload.channel) && has_cell_in(channel));
-    });
+    return !destination_->has_channels() ||
+           std::ranges::any_of(result_.uploads, [&](const publish::Upload& upload) {
+             return upload.channel == channel || (has_cell_in(upload.channel) && has_cell_in(channel));
+           });
   }
 
   /// The wheels of the same releases that the destination has.
@@ -229,17 +228,12 @@ class Release {
       for (const publish::Listed& file : destination_->list(project)) {
         const auto name = pep::WheelName::try_parse_distribution(file.file_name);
         if (!name || file.is_yanked || !releases.contains(release_of(*name))) continue;
-        const std::string manifest = destination_->manifest_of(file);
-        found.push_back(
-            {.file = file.file_name,
-             .name = *name,
-             .sha256 = file.sha256,
-             .manifest = manifest.empty()
-                             ? store::Manifest()
-                             : store::Manifest::parse(manifest, fmt("the manifest of {} in {}",
-                                                                    file.file_name, destination_->name())),
-             .fills_cells = is_channel_of_release(file.channel),
-             .channel = file.channel});
+        found.push_back({.file = file.file_name,
+                         .name = *name,
+                         .sha256 = file.sha256,
+                         .manifest = published_manifest(file, *destination_),
+                         .fills_cells = is_channel_of_release(file.channel),
+                         .channel = file.channel});
       }
     }
     return found;
@@ -260,8 +254,7 @@ class Release {
   /// An index may stop taking files for a release some days after its first one.
   void note_closing_releases() {
     constexpr std::int64_t day = 86'400;
-    const auto rules = policy::IndexRules::load(destination_->rules(), policy_->config);
-    const std::int64_t open_for = static_cast<std::int64_t>(rules.open_days) * day;
+    const std::int64_t open_for = static_cast<std::int64_t>(index_rules_.open_days) * day;
     const std::int64_t now = seconds_now();
     for (size_t i = 0; open_for > 0 && i < result_.deliveries.size(); ++i) {
       if (result_.deliveries[i] == publish::Delivery::AlreadyThere) continue;
@@ -273,10 +266,11 @@ class Release {
           opened = std::min(opened, file.upload_time.value_or(now));
       }
       if (now - opened < open_for / 2) continue;
-      add_unique(result_.notes, fmt("{} takes new files for a release only for {} days after its first one. "
-                                    "For {} {}, that time {} at {}",
-                                    rules.name, rules.open_days, name.project(), name.version.text(),
-                                    now - opened < open_for ? "ends" : "ended", iso_time(opened + open_for)));
+      add_unique(result_.notes,
+                 fmt("{} takes new files for a release only for {} days after its first one. "
+                     "For {} {}, that time {} at {}",
+                     index_rules_.name, index_rules_.open_days, name.project(), name.version.text(),
+                     now - opened < open_for ? "ends" : "ended", iso_time(opened + open_for)));
     }
   }
 
@@ -284,6 +278,7 @@ class Release {
   publish::Destination* destination_;
   const policy::Policy* policy_;
   Progress* progress_;
+  policy::IndexRules index_rules_;  ///< Without limits if the destination has no rules.
   std::vector<GateWheel> wheels_;
   ReleaseResult result_;
 };

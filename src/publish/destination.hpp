@@ -59,6 +59,8 @@ class Destination {
   virtual Strings notes_on(const std::vector<Upload>& uploads) = 0;
   /// What users give to pip; or empty.
   virtual std::string index_url(const std::string& /*channel*/) const { return ""; }
+  /// False for a server that keeps all files together.
+  bool has_channels() const { return !index_url("").empty(); }
 };
 
 /// The value of --to, and what goes with it.
