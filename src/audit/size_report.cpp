@@ -35,10 +35,7 @@ struct Weights {
     return target;
   }
 
-  void note_own(const gpu::Target& target) {
-    const std::string name = target.family == gpu::Family::Cuda ? fmt("sm_{}", target.sm()) : target.name;
-    own_gpus.insert(order_of(name));
-  }
+  void note_own(const gpu::Target& target) { own_gpus.insert(order_of(target.gpu_name())); }
 
   void add_library(const wheel::Member& member, bool is_vendors) {
     const double ratio = wheel::packing_ratio(member);

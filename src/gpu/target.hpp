@@ -29,6 +29,8 @@ struct Target {
   /// NVIDIA only: 90 and "a" for sm_90a.
   unsigned sm() const;
   std::string_view suffix() const;
+  /// The GPU itself: "sm_90" for sm_90a, and an AMD target's name as it is.
+  std::string gpu_name() const { return family == Family::Cuda ? "sm_" + std::to_string(sm()) : name; }
   /// "arch=compute_90a,code=sm_90a", for nvcc's -gencode.
   std::string gencode() const { return "arch=compute_" + name.substr(3) + ",code=" + name; }
 

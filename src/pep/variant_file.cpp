@@ -9,7 +9,7 @@ namespace wheelsmith::pep {
 namespace {
 
 std::string checked_word(const std::string& word, const Value& where) {
-  if (word.empty() || word.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz_.") != std::string::npos)
+  if (!is_variant_word(word))
     where.refuse(fmt("'{}' is not made of lower-case letters, digits, '_' and '.'", word));
   return word;
 }

@@ -34,7 +34,7 @@ std::string take_label(Strings& parts) {
     return "";
   std::string label = std::move(parts.back());
   parts.pop_back();
-  if (label.empty() || label.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz_.") != std::string::npos)
+  if (!is_variant_word(label))
     fail("the variant label '{}' is not made of lower-case letters, digits, '_' and '.'", label);
   return label;
 }
@@ -152,6 +152,11 @@ bool WheelName::serves(Python python) const {
 }
 
 std::string WheelName::project() const { return canonical_name(distribution); }
+
+bool is_variant_word(std::string_view word) {
+  return !word.empty() &&
+         word.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz_.") == std::string_view::npos;
+}
 
 bool WheelName::is_of_shared_libraries() const {
   return project().ends_with("-libs") && interpreters == Strings{"py3"} && abis == Strings{"none"} &&

@@ -52,4 +52,7 @@ constexpr bool is_distribution_file(std::string_view file_name) {
   return file_name.ends_with(".whl") || is_sdist_file(file_name);
 }
 
+/// Whether PEP 825 allows it as a label, a feature or a value.
+bool is_variant_word(std::string_view word);
+
 }  // namespace wheelsmith::pep

@@ -96,7 +96,7 @@ gpu::Targets Gpus::parse_targets(const Strings& names) const {
       const auto target = gpu::Target::parse(member);
       const bool known =
           target && (target->family == Family::Rocm ? amd_targets_.contains(target->name)
-                                                    : contains(nvidia_targets_, fmt("sm_{}", target->sm())));
+                                                    : contains(nvidia_targets_, target->gpu_name()));
       if (!known) {
         fail("'{}' is not a known GPU target; {}to add a new one, list it in gpus.toml in --config-dir",
              member, did_you_mean(member, arch_names()));
@@ -206,7 +206,7 @@ std::vector<gpu::Image> Gpus::images_for(const std::vector<gpu::Image>& images,
   std::erase_if(kept, [&](const gpu::Image& image) {
     return std::ranges::none_of(gpus, [&](gpu::Target gpu) {
       // sm_90a names a kind of code. The GPU that runs it runs sm_90's too.
-      if (gpu.family == Family::Cuda) gpu.name = fmt("sm_{}", gpu.sm());
+      gpu.name = gpu.gpu_name();
       return may_be_chosen(image, distinct, gpu);
     });
   });

@@ -81,7 +81,7 @@ class CudaFinder {
       return fmt("it is CUDA {}, not {}", nvcc.version, variant_->toolkit);
     const Strings supported = words(probe({nvcc.path, "--list-gpu-code"}).standard_output);
     for (const gpu::Target& target : variant_->targets) {
-      if (!contains(supported, fmt("sm_{}", target.sm())))
+      if (!contains(supported, target.gpu_name()))
         return fmt("CUDA {} cannot compile for {}", nvcc.version, target.name);
     }
     const fs::path root = nvcc.path.parent_path().parent_path();

@@ -10,7 +10,7 @@ void check(const Release& release, Observations& found) {
     Strings dropped;
     for (const gpu::Image& before : old->own_images) {
       gpu::Target gpu = before.target;
-      if (gpu.family == gpu::Family::Cuda) gpu.name = fmt("sm_{}", gpu.sm());
+      gpu.name = gpu.gpu_name();
       const auto serves = [&](const gpu::Image& now) {
         return now == before || release.policy.gpus.runs_on(now, gpu);
       };
