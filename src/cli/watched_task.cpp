@@ -29,8 +29,9 @@ Strings WatchedTask::read_new_lines() {
     offset_ = std::min(offset_, file.size());
     partial_line_ += file.bytes(offset_, file.size() - offset_);
     offset_ = file.size();
-  } catch (const Error&) {
-    return {};  // Watching must never fail a build.
+  } catch (const std::exception&) {
+    return {};  // Watching must never end a build, not even with Interrupted: it runs in threads and
+                // destructors.
   }
   Strings found = split(replace_all(replace_all(partial_line_, "\r\n", "\n"), "\r", "\n"), '\n');
   partial_line_ = found.back();

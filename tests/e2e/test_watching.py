@@ -3,10 +3,12 @@
 import os
 import pty
 import re
+import signal
 import subprocess
 import termios
 from contextlib import suppress
 
+import pytest
 from workshop import BINARY
 
 SLOW_STEP = """[build]\nsteps = ["printf '[3/40] Compiling \\\\033[2Jkernel.cu\\\\n'; sleep 1.5"]"""
@@ -47,3 +49,16 @@ def test_the_summary_fits_100_columns(project):
     summary = project.build("-w", "a/folder/for/the/wheels/that/is/far/from/short").stdout
     assert "tiny-1.0+cu130torch2-cp312" in summary
     assert max(map(len, summary.splitlines())) <= 100
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_a_verbose_build_in_order(project, number):
+    project.recipe('[build]\nsteps = ["trap : TERM; while :; do echo at work; sleep 0.05 || :; done"]')
+    command = [BINARY, *project.arguments("-v")]
+    with subprocess.Popen(
+        command, cwd=project.shop.folder, env=project.shop.environment, stderr=subprocess.PIPE
+    ) as build:
+        next(line for line in build.stderr if line.endswith(b"| at work\n"))
+        build.send_signal(number)
+        assert build.stderr.read().endswith(b"interrupted\n")
+    assert build.returncode == 128 + number
