@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from audits import audit_releases
+from components import components
 from easyconfigs import easyconfigs
 from editor import editor
 from extensions import extensions
@@ -20,6 +21,7 @@ from working import broken, working
 TRIALS = {
     "cuda": cuda,
     "rocblas": rocblas,
+    "components": components,
     "self-contained": self_contained,
     "zip64": zip64,
     "hidden": hidden,

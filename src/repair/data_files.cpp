@@ -109,6 +109,12 @@ class DataPlanner {
     }
   }
 
+  bool is_of_stand_in(const Bundled& bundled) const {
+    return std::ranges::any_of(bundled.file->elf().needed, [&](const std::string& name) {
+      return context_->policy.vendors.is(policy::Role::StandIn, name);
+    });
+  }
+
   void require_every_target(const policy::Runtime& runtime, const Bundled& bundled, const Strings& taken,
                             const Paths& homes) {
     const std::string where = homes.front() / runtime.data.folder;
@@ -120,6 +126,11 @@ class DataPlanner {
       if (wanted.empty() ||
           std::ranges::any_of(taken, [&](const std::string& name) { return matches_any(wanted, name); }))
         continue;
+      // No other build can be had for the stand-in, so the choice is left to the audit and its waivers.
+      if (is_of_stand_in(bundled)) {
+        plan_->notes.push_back(fmt("the stand-in's {} has no kernels for {}", runtime.name, target));
+        continue;
+      }
       fail<Rejected>(
           "{} has no kernels for {}: there is no {} in {}. Build against a {} that supports it, or use "
           "--runtime {}=host",

@@ -54,7 +54,8 @@ void compile_support_library(const Backport& job, const Provisioner& provisioner
   rewrite(job.support_library, {.rpath = Strings()}, job.glibc);
 }
 
-void require_loadable(const fs::path& library, const OldSystem& system) {
+/// Empty if the library loads.
+std::string obstacle_to_loading(const fs::path& library, const OldSystem& system) {
   const sys::Outcome trace =
       probe({"env", "-i", "LD_TRACE_LOADED_OBJECTS=1", "LD_BIND_NOW=1", "LD_WARN=1", system.loader,
              "--inhibit-cache", "--library-path",
@@ -64,8 +65,8 @@ void require_loadable(const fs::path& library, const OldSystem& system) {
     if (line.contains("undefined symbol") || line.contains("not found") || !trace.ok())
       add_unique(faults, std::string(split_once(trim(line), "\t").first));
   }
-  if (!faults.empty() || !trace.ok())
-    fail("{} does not load on glibc {}: {}", library.filename(), dotted(system.glibc), abridged(faults));
+  if (faults.empty() && trace.ok()) return "";
+  return fmt("{} does not load on glibc {}: {}", library.filename(), dotted(system.glibc), abridged(faults));
 }
 
 }  // namespace
@@ -82,7 +83,10 @@ void backport(const Backport& job, const Provisioner& provisioner) {
   }
   for (const fs::path& library : job.libraries) rewrite(library, edits, job.glibc);
   const OldSystem system = get_old_system(job.glibc, sys::host_machine(), provisioner);
-  for (const fs::path& library : job.libraries) require_loadable(library, system);
+  Strings obstacles =
+      mapped(job.libraries, [&](const fs::path& library) { return obstacle_to_loading(library, system); });
+  std::erase(obstacles, "");
+  if (!obstacles.empty()) fail("{}", join(obstacles, "\n"));
 }
 
 }  // namespace wheelsmith::toolchain

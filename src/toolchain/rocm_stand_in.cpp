@@ -8,6 +8,7 @@
 #include "toolchain/folder_contents.hpp"
 #include "toolchain/glibc_backport.hpp"
 #include "toolchain/rocm_sources.hpp"
+#include "toolchain/stand_in_cmake.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 constexpr std::string_view multiarch = "x86_64-linux-gnu";
 constexpr std::string_view support_name = "wheelsmith_stand_in";
 /// Counts up whenever the same packages would be put together in another way.
-constexpr std::string_view layout_version = "1";
+constexpr std::string_view layout_version = "2";
 
 /// What both stand-ins have: hipcc, hipconfig, and conda-forge's clang in the places that ROCm has its own.
 FolderContents compilers(const fs::path& conda) {
@@ -160,6 +161,8 @@ class StandIn {
     contents.files[".info/version"] = packages.front().upstream_version() + "\n";
     contents.files[fmt("share/licenses/{}/LICENSE", support_name)] = shipped("LICENSE");
     contents.links["amdgcn"] = filled_in(setting("device_folder").at(0), {{"llvm", llvm_version(packages)}});
+    for (const std::string& name : (*settings_)["headers_from_conda"].texts())
+      contents.links["include/" + name] = conda / "include" / name;
     Strings inputs = mapped(packages, &DebianPackage::sha256);
     append(inputs, Strings{std::string(layout_version), setting("glibc").at(0),
                            std::string(shipped("src/toolchain/stand_in_support.c"))});
@@ -170,6 +173,8 @@ class StandIn {
       const std::string support = fmt("lib{}.so", support_name);
       contents.links[fmt("lib/{}/{}", multiarch, support)] = "../" + support;
       contents.write(root);
+      for (const fs::path& file : sys::find_paths(root / "lib" / multiarch, "cmake/*/*.cmake"))
+        sys::write_file(file, relocated_cmake_file(sys::read_file(file), root));
       provisioner_->fetcher().progress->say(fmt("adapting Debian's ROCm {} to glibc {}",
                                                 packages.front().upstream_version(), setting("glibc").at(0)));
       // Each library can be reached from lib/ and from the folder below it.

@@ -5,10 +5,12 @@
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 // Old headers declare some of these names in other ways, so each is given through an assembler label.
@@ -60,6 +62,27 @@ STAT_FAMILY()
 STAT_FAMILY(64)
 
 DEFINE(pid_t, gettid, (void)) { return (pid_t)syscall(SYS_gettid); }
+
+// An old glibc can wait only for a time of day, so a deadline on another clock is converted.
+static struct timespec as_time_of_day(clockid_t clock, const struct timespec* deadline) {
+  const long second = 1000000000;
+  struct timespec now;
+  struct timespec result;
+  clock_gettime(clock, &now);
+  clock_gettime(CLOCK_REALTIME, &result);
+  const long nanoseconds = result.tv_nsec + deadline->tv_nsec - now.tv_nsec + second;
+  result.tv_sec += deadline->tv_sec - now.tv_sec + (nanoseconds / second) - 1;
+  result.tv_nsec = nanoseconds % second;
+  return result;
+}
+#define TIMED_LOCK(kind)                                                                \
+  DEFINE(int, pthread_rwlock_clock##kind,                                               \
+         (pthread_rwlock_t * lock, clockid_t clock, const struct timespec* deadline)) { \
+    const struct timespec converted = as_time_of_day(clock, deadline);                  \
+    return pthread_rwlock_timed##kind(lock, &converted);                                \
+  }
+TIMED_LOCK(rdlock)
+TIMED_LOCK(wrlock)
 
 // _FORTIFY_SOURCE passes the size of the caller's buffer, and expects an abort if that is too small.
 DEFINE(const char*, __inet_ntop_chk,
