@@ -62,7 +62,7 @@ class Editor {
         segments_(file.segments) {}
 
   void apply() {
-    hide_symbols();
+    edit_symbols();
     if (edits_->clear_executable_stack) clear_executable_stack();
     if (edits_->changes_names() || segments_.size() > file_->segments.size()) {
       append_tables();
@@ -101,15 +101,31 @@ class Editor {
     return {.offset = whole.offset + start, .address = whole.address + start, .file_size = size};
   }
 
-  /// From 2.24 on, glibc binds a hidden symbol within its file and offers it to no other.
-  void hide_symbols() {
-    if (edits_->hidden.empty()) return;
+  void edit_symbols() {
+    if (!edits_->changes_symbols()) return;
     const std::uint64_t start = file_->offset_of(file_->dynamic_value(DT_SYMTAB).value_or(0));
-    std::string table = original_->bytes(start, file_->symbols.size() * file_->symbol_size());
-    const size_t field = word() == 8 ? offsetof(Elf64_Sym, st_other) : offsetof(Elf32_Sym, st_other);
+    const size_t row_size = file_->symbol_size();
+    std::string table = original_->bytes(start, file_->symbols.size() * row_size);
+    // st_info, st_other and st_shndx follow one another in both widths.
+    const size_t info = word() == 8 ? offsetof(Elf64_Sym, st_info) : offsetof(Elf32_Sym, st_info);
+    const auto bind = [&](size_t position, unsigned binding) {
+      char& field = table.at((position * row_size) + info);
+      field = static_cast<char>(ELF64_ST_INFO(binding, ELF64_ST_TYPE(field)));
+    };
+    // From 2.24 on, glibc binds a hidden symbol within its file and offers it to no other.
     for (const size_t position : edits_->hidden) {
-      char& other = table.at((position * file_->symbol_size()) + field);
+      char& other = table.at((position * row_size) + info + 1);
       other = static_cast<char>(other - ELF64_ST_VISIBILITY(other) + STV_HIDDEN);
+    }
+    for (const size_t position : edits_->weakened) bind(position, STB_WEAK);
+    // The hash tables can stay, because the loader passes over a symbol that has no section and no address.
+    for (const size_t position : edits_->imported) {
+      bind(position, STB_GLOBAL);
+      const size_t row = position * row_size;
+      table.replace(row + 4, info - 4, info - 4, '\0');
+      table.replace(row + info + 1, row_size - info - 1, row_size - info - 1, '\0');
+      if (const auto versions = file_->dynamic_value(DT_VERSYM))
+        write(file_->offset_of(*versions) + (2 * position), encode(VER_NDX_GLOBAL, 2));
     }
     write(start, std::move(table));
   }
@@ -318,6 +334,8 @@ Strings Edits::identity() const {
   Strings parts = {
       soname.value_or("/"), rpath ? "=" + join(*rpath, ":") : "",  join(dropped, "\n"),
       strip ? "strip" : "", clear_executable_stack ? "stack" : "", dotted({hidden.begin(), hidden.end()})};
+  for (const size_t position : weakened) parts.push_back(fmt("weaken {}", position));
+  for (const size_t position : imported) parts.push_back(fmt("import {}", position));
   for (const auto& [from, to] : renamed) append(parts, Strings{from, to});
   for (const std::string& name : added) parts.push_back("+" + name);
   for (const auto& [from, to] : lowered_versions) parts.push_back(fmt("{} to {}", from, to));
@@ -330,7 +348,7 @@ EditedFile::EditedFile(const ByteSource& original, const Summary& summary, const
       result_(stripped_ ? static_cast<const ByteSource&>(*stripped_) : original) {
   const ByteSource& base = stripped_ ? *stripped_ : original;
   result_.copy(0, 0, base.size());
-  if (!edits.changes_names() && !edits.clear_executable_stack && edits.hidden.empty()) return;
+  if (!edits.changes_names() && !edits.clear_executable_stack && !edits.changes_symbols()) return;
   if (!summary.strings) fail("it has no dynamic table to edit");
   Editor(base, stripped_ ? Summary::read(base) : summary, edits, result_).apply();
 }

@@ -21,13 +21,17 @@ struct Edits {
   std::optional<Strings> rpath;                        ///< Becomes DT_RPATH, in place of it and DT_RUNPATH.
   bool strip = false;
   bool clear_executable_stack = false;
-  std::vector<size_t> hidden;  ///< Positions in the dynamic symbol table, rising.
+  // These three are positions in the dynamic symbol table.
+  std::vector<size_t> hidden;
+  std::vector<size_t> weakened;  ///< These definitions become weak.
+  std::vector<size_t> imported;  ///< These become references to whatever defines the name, in any version.
 
   bool changes_names() const {
     return soname || !renamed.empty() || !dropped.empty() || !added.empty() || !lowered_versions.empty() ||
            !renamed_imports.empty() || rpath;
   }
-  bool empty() const { return !changes_names() && !strip && !clear_executable_stack && hidden.empty(); }
+  bool changes_symbols() const { return !hidden.empty() || !weakened.empty() || !imported.empty(); }
+  bool empty() const { return !changes_names() && !strip && !clear_executable_stack && !changes_symbols(); }
   /// Equal only for equal edits.
   Strings identity() const;
 };

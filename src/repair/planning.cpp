@@ -12,6 +12,7 @@
 #include "repair/sbom.hpp"
 #include "repair/symbols.hpp"
 #include "repair/tagging.hpp"
+#include "repair/unique_symbols.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -87,6 +88,7 @@ Plan make_plan(RepairContext& context, LibraryFiles& files) {
   plan_bundling(context, closure, host, plan);
   plan_relinking(context, copies, closure, plan);
   plan_elf_fixups(context, plan);
+  plan_unique_symbols(context, closure, plan);
   plan_data_files(context, closure, plan);
   plan_licenses(context, plan);
   plan_tags(context, plan);

@@ -1,10 +1,12 @@
 """Imports modules, and writes the files that this mapped into the process to a JSON file.
 
-Usage: python -S import_probe.py REPORT SITE_PACKAGES MODULE...
+Usage: python -S import_probe.py REPORT SITE_PACKAGES ORDER MODULE...
 
-SITE_PACKAGES is empty for the environment's own Python.
+SITE_PACKAGES is empty for the environment's own Python. ORDER is "before" or "after", and says when the process uses
+the system's libstdc++, as any other package's extension module may.
 """
 
+import contextlib
 import importlib
 import json
 import os
@@ -19,8 +21,16 @@ def mapped_files() -> set[str]:
     return {row[row.index("/") :] for row in rows if "/" in row}
 
 
-def main(report: Path, site_packages: str, modules: list[str]) -> None:
+def use_system_libstdcxx() -> None:
+    # A system may lack the library, and a Python may lack ctypes.
+    with contextlib.suppress(OSError, ImportError):
+        importlib.import_module("ctypes").CDLL("libstdc++.so.6")["_ZNSt6locale7classicEv"]()
+
+
+def main(report: Path, site_packages: str, order: str, modules: list[str]) -> None:
     del sys.path[0]
+    if order == "before":
+        use_system_libstdcxx()
     opened: list[str] = []
     sys.addaudithook(lambda event, facts: opened.append(str(facts[0])) if event == "ctypes.dlopen" else None)
     before = mapped_files()  # Before any .pth file has run.
@@ -35,7 +45,9 @@ def main(report: Path, site_packages: str, modules: list[str]) -> None:
         importlib.import_module(module)
     seen = {"loaded": sorted(mapped_files() - before), "opened": opened, "stdlib": sysconfig.get_path("stdlib")}
     report.write_text(json.dumps(seen), encoding="utf-8")
+    if order == "after":
+        use_system_libstdcxx()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3], sys.argv[4:])

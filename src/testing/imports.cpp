@@ -17,13 +17,17 @@
 namespace wheelsmith::testing {
 namespace {
 
+/// When the process uses the system's libstdc++, in relation to the imports.
+enum class SystemRuntime : std::uint8_t { Before, After };
+
 /// `python` is a command that lacks only its arguments. Throws Rejected if the import fails.
-Value probe(const CleanRoom& room, sys::Command python, const fs::path& site_packages,
-            const Strings& modules) {
+Value probe(const CleanRoom& room, sys::Command python, const fs::path& site_packages, const Strings& modules,
+            SystemRuntime order = SystemRuntime::After) {
   const fs::path report = room.folder() / "loaded.json";
   sys::remove_tree(report);
   sys::write_file(room.folder() / "import_probe.py", shipped("src/testing/import_probe.py"));
-  append(python.argv, Strings{"import_probe.py", report, site_packages});
+  append(python.argv, Strings{"import_probe.py", report, site_packages,
+                              order == SystemRuntime::Before ? "before" : "after"});
   append(python.argv, modules);
   const sys::Outcome outcome = sys::run(python);
   if (!outcome.ok() || !sys::is_file(report))
@@ -119,6 +123,13 @@ Case check_import(const CleanRoom& room, const Strings& modules) {
   if (!undeclared.empty())
     fail<Rejected>("the import works only because of libraries that users will not have:\n  {}",
                    join(mapped(undeclared, &fs::path::native), "\n  "));
+  const auto is_installed = [&](const std::string& file) { return sys::is_inside(file, room.environment()); };
+  try {
+    if (std::ranges::any_of(files, is_installed))
+      probe(room, room.python({"-s", "-S"}), "", modules, SystemRuntime::Before);
+  } catch (const Rejected& error) {
+    fail<Rejected>("{}, {}", after_system_libstdcxx, error.what());
+  }
   return {.message = join(modules, ", ")};
 }
 

@@ -9,6 +9,7 @@
 #include "elf/demangle.hpp"
 #include "elf/editor.hpp"
 #include "sys/folder.hpp"
+#include "testing/imports.hpp"
 #include "testing/mock_code.hpp"
 #include "testing/mock_topology.hpp"
 #include "testing/oldest_system.hpp"
@@ -40,16 +41,20 @@ class MockGpu {
 
   Case load() const {
     const MockCode code = code_to_load(*room_, target_);
-    probe(room_->python({"-s", "-S"}), preloading(), code, "");
-    return {.message =
-                fmt("the runtime finds it and loads {}{}", count_of(code.objects.size(), "code object"),
-                    code.omissions.empty() ? "" : ", but not " + abridged(code.omissions, 3))};
+    return with_and_without_system_libstdcxx([&](const sys::Environment& more) {
+      probe(room_->python({"-s", "-S"}), more, code, "");
+      return Case{.message =
+                      fmt("the runtime finds it and loads {}{}", count_of(code.objects.size(), "code object"),
+                          code.omissions.empty() ? "" : ", but not " + abridged(code.omissions, 3))};
+    });
   }
 
   Case launch(const recipe::SmokeCheck& check) const {
-    sys::remove_tree(dispatches());
-    run_smoke_check_with(preloading(), check, *room_, modules_);
-    return judge_dispatches();
+    return with_and_without_system_libstdcxx([&](const sys::Environment& more) {
+      sys::remove_tree(dispatches());
+      run_smoke_check_with(more, check, *room_, modules_);
+      return judge_dispatches();
+    });
   }
 
   /// A check that needs a shell or a compiler cannot be repeated there.
@@ -75,6 +80,19 @@ class MockGpu {
   fs::path dispatches() const { return folder_ / "dispatches"; }
 
   fs::path started_a_program() const { return folder_ / "started-a-program"; }
+
+  /// `check` is given the variables that put a process on the mock GPU.
+  Case with_and_without_system_libstdcxx(const std::function<Case(const sys::Environment&)>& check) const {
+    sys::Environment more = preloading();
+    Case alone = check(more);
+    more["WHEELSMITH_MOCK_USES_LIBSTDCXX"] = "1";
+    try {
+      check(more);
+    } catch (const Rejected& error) {
+      fail<Rejected>("{}, {}", after_system_libstdcxx, error.what());
+    }
+    return alone;
+  }
 
   Case repeat(const recipe::SmokeCheck& check, const sys::Command& python, const MockCode& code) const {
     const fs::path script = folder_ / "check.py";

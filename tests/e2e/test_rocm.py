@@ -119,6 +119,14 @@ def test_the_mock_fails_what_it_should_and_is_no_gpu(built, hip):
     assert "--allow-stand-in" in refusals
 
 
+def test_a_launch_is_repeated_after_the_systems_libstdcxx(built, hip):
+    wheel = shutil.copy(built.folder / built.cell["wheel"], hip.folder)
+    code = "import saxpy; saxpy.library.launch(); assert '/libstdc++.so' not in open('/proc/self/maps').read()"
+    _, checks = mock_test(hip, wheel, f"--launch={code}", "--no-oldest-glibc", expect=1)
+    assert [check["outcome"] for check in checks] == ["passed", "failed"]
+    assert checks[1]["message"].startswith("in a process that has used the system's libstdc++")
+
+
 def test_a_lock_holds_the_hashes_of_debians_packages(built):
     built.wheelsmith("lock", "--arch=gfx950", "--rocm=stand-in")
     lock = json.loads((built.folder / "wheelsmith.lock").read_text())

@@ -1,0 +1,50 @@
+#include "audit/demangle.hpp"
+#include "audit/validator.hpp"
+#include "wheel/private_copies.hpp"
+
+namespace wheelsmith::audit::this_check {
+namespace {
+
+bool is_constant(const elf::Symbol& symbol, const elf::Summary& library) {
+  // The address of a thread-local symbol is its offset in that block.
+  if (const elf::Segment* block = library.segment(PT_TLS); block && symbol.address < block->memory_size)
+    return false;
+  return std::ranges::any_of(library.segments, [&](const elf::Segment& segment) {
+    const bool is_read_only =
+        segment.type == PT_GNU_RELRO || (segment.type == PT_LOAD && (segment.flags & PF_W) == 0);
+    return is_read_only && symbol.address - segment.address < segment.memory_size;
+  });
+}
+
+void check(const Subject& wheel, Observations& found) {
+  if (wheel.view.libc() == policy::LinuxTag::Libc::Musl) return;
+  for (const auto& [path, elf] : wheel.view.binaries) {
+    Strings variables;
+    for (const size_t position : wheel::symbols_merged_with_original(path, *elf, wheel.policy)) {
+      if (!is_constant(elf->symbols[position], *elf)) variables.emplace_back(elf->symbols[position].name);
+    }
+    if (variables.empty()) continue;
+    found.push_back({.path = path,
+                     .message = fmt("it shares {} with any other {} in the process: {}",
+                                    count_of(variables.size(), "variable"), policy::public_name(path),
+                                    grouped_symbols(variables)),
+                     .severity = warning_if(!wheel.policy.vendors.is(policy::Role::CxxRuntime, path))});
+  }
+}
+
+const Registered registered({
+    .id = "symbols/merged-with-original",
+    .severity = Severity::Error,
+    .needs = {Part::Name, Part::Archive},
+    .finds =
+        "A library that was bundled under a private name, and still defines variables as STB_GNU_UNIQUE. "
+        "It is an error in a C++ runtime, and otherwise a warning.",
+    .why = "The loader merges such variables with those of the original, whatever the files are called, so "
+           "each copy works on a part of the other's state. A private libstdc++ crashes once the process has "
+           "used the system's.",
+    .fix = "run `wheelsmith repair`, or compile the library with -fno-gnu-unique",
+    .check = check,
+});
+
+}  // namespace
+}  // namespace wheelsmith::audit::this_check
