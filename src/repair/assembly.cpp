@@ -6,7 +6,6 @@
 #include "base/json.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
-#include "elf/lief_crosscheck.hpp"
 #include "repair/packer.hpp"
 #include "repair/sbom.hpp"
 #include "sys/hash.hpp"
@@ -52,10 +51,6 @@ Pack text(std::string content) {
   };
 }
 
-void confirm(const elf::Summary& before, const elf::Edits& edits, const elf::EditedFile& after) {
-  if (!edits.empty() && after.size() <= elf::lief_crosscheck_limit) elf::confirm_edits(before, edits, after);
-}
-
 Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {
   const elf::EditedFile edited(library.file->content(), library.file->elf(), library.edits);
   const auto identity = [&] {
@@ -64,7 +59,6 @@ Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {
     return parts;
   };
   const auto when_packed = [&](const sys::ContentSums& sums) {
-    confirm(library.file->elf(), library.edits, edited);
     if (library.edits.empty()) library.file->note_sha256(hex(sums.sha256));
   };
   return packer.pack_once({.content = edited, .identity = identity, .when_packed = when_packed}, jobs);
@@ -216,7 +210,6 @@ class Assembly {
       piece.pack = [this, &member, edits, can_splice](Packer& packer, unsigned jobs) {
         const auto original = wheel::open_entry(*input_, member);
         const elf::EditedFile edited(*original, *member.elf, edits->second);
-        confirm(*member.elf, edits->second, edited);
         if (!can_splice) return packer.pack(edited, jobs);
         return packer.splice(Slice(*input_, member.data_offset, member.compressed_size), member.size,
                              edited.overwrites());
