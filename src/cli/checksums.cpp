@@ -14,7 +14,7 @@ namespace {
 
 std::string hash_of(recipe::Download file, const toolchain::Provisioner& provisioner) {
   file.sha256.clear();  // The cache knows a file only by the hash that is in question.
-  const bool is_local = !file.is_sdist && !file.urls.front().contains("://");
+  const bool is_local = file.client == recipe::Download::Client::Http && !file.urls.front().contains("://");
   if (is_local) store::require_sha256(file.urls.front(), "", file.urls.front());
   return sys::sha256_of_file(is_local ? fs::path(file.urls.front()) : toolchain::fetch(file, provisioner));
 }

@@ -24,19 +24,6 @@ void refuse_keys(const Value& table, const Strings& keys, std::string_view reaso
   }
 }
 
-Download read_sdist(const Value& table) {
-  const std::string text = table["sdist"].text();
-  const auto [name, version] = split_once(text, "==");
-  if (!pep::is_valid_name(name) || !pep::Version::parse(version))
-    table["sdist"].refuse(fmt("write '{}' as NAME==VERSION", text));
-  Value named = table;
-  named.set("url", fmt("{}-{}.tar.gz", pep::escaped_name(name), version));
-  Download download = Download::read(named);
-  download.urls = {text};
-  download.is_sdist = true;
-  return download;
-}
-
 /// It goes into a package client's command line.
 std::string package_name(const Value& value) {
   const std::string name = value.text();
@@ -71,7 +58,7 @@ Source read_source(const Value& table) {
   Source source = {.exclude = table["exclude"].texts(),
                    .into = table["into"].text(),
                    .unpack = table["unpack"].flag(true)};
-  const std::string origin = only_one_of(table, {"path", "git", "url", "sdist"});
+  const std::string origin = only_one_of(table, {"path", "git", "url", "sdist", "debian"});
   if (origin == "git") {
     read_git(table, source);
     return source;
@@ -79,7 +66,7 @@ Source read_source(const Value& table) {
   refuse_keys(table, {"commit", "tag", "branch"}, "applies only to a git source");
   if (origin != "path") {
     source.kind = Source::Kind::Download;
-    source.download = origin == "url" ? Download::read(table) : read_sdist(table);
+    source.download = Download::of_source(table);
   } else {
     source.path = table["path"].text();
     source.download = {.sha256 = lower(table["sha256"].text()),

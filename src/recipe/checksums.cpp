@@ -16,7 +16,7 @@ using Found = std::map<std::string, Checksum>;
 /// Gives an entry a number for its hash, by which it is known again in the resolved cells.
 Value numbered_entry(Value entry, Found& found) {
   Checksum checksum = {.stated = entry["sha256"]};
-  for (const char* key : {"url", "tarball", "sdist", "file", "path"}) {
+  for (const char* key : {"url", "tarball", "sdist", "debian", "file", "path"}) {
     if (!entry[key].is_null()) checksum.subject = {.key = key, .value = entry[key]};
   }
   if (checksum.stated.is_null() && checksum.subject.key.empty()) return entry;

@@ -67,7 +67,7 @@ Value merge(Value base, const Value& top, std::string_view table) {
   if (table == "rocm") drop_rivals(base, top, {"index", "tarball"}, {"sha256"});
   if (table == "test.smoke") drop_rivals(base, top, {"run", "python", "script"});
   if (table == "source") {
-    drop_rivals(base, top, {"path", "git", "url", "sdist"},
+    drop_rivals(base, top, {"path", "git", "url", "sdist", "debian"},
                 {"commit", "tag", "branch", "sha256", "file_name"});
     drop_rivals(base, top, {"commit", "tag", "branch"});
   }

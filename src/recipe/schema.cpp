@@ -85,6 +85,7 @@ constexpr auto keys = std::to_array<Key>({
     {"origin", "branch", Type::Text},
     {"origin", "url", Type::Selection},
     {"origin", "sdist", Type::Text},
+    {"origin", "debian", Type::Text},
     {"origin", "sha256", Type::Sha256},
     {"origin", "file_name", Type::Text},
     {"source", "version_file", Type::InnerPath},

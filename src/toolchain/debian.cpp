@@ -74,30 +74,30 @@ DebianPackage read_stanza(std::string_view text) {
 
 /// By its file name and hash, so that a locked package needs no list of its suite.
 fs::path fetch_package(const DebianPackage& package, const Provisioner& provisioner) {
-  const auto get = [&](const std::string& file, sys::File& into) {
-    const fs::path copy = into.path().native() + ".apt";
-    sys::remove_tree(copy);
-    const sys::Outcome outcome =
-        sys::run({.argv = {"/usr/lib/apt/apt-helper", "download-file", fs::path(debian_mirror()) / file, copy,
-                           "SHA256:" + package.sha256}});
-    const auto content = outcome.ok() ? std::optional(sys::File::open(copy)) : std::nullopt;
-    for (const char* suffix : {"", ".FAILED"}) sys::remove_tree(copy.native() + suffix);
-    if (!content) {
-      fail_because(
-          outcome.cause(),
-          "{}\nDebian drops a version once it is superseded. If a lock names this one, lock again, or put "
-          "the file in a folder and pass --sources",
-          last_lines(outcome.output, 3));
-    }
-    into.clear();
-    content->stream([&](std::string_view block) { into.append(block); });
-  };
   return provisioner.fetcher().fetch(
       {.urls = {package.file}, .sha256 = package.sha256, .file_name = std::string(base_name(package.file))},
-      get);
+      download_from_debian);
 }
 
 }  // namespace
+
+void download_from_debian(const std::string& path, sys::File& into) {
+  const fs::path copy = into.path().native() + ".apt";
+  sys::remove_tree(copy);
+  const sys::Outcome outcome = sys::run(
+      {.argv = {"/usr/lib/apt/apt-helper", "download-file", fs::path(debian_mirror()) / path, copy}});
+  const auto content = outcome.ok() ? std::optional(sys::File::open(copy)) : std::nullopt;
+  for (const char* suffix : {"", ".FAILED"}) sys::remove_tree(copy.native() + suffix);
+  if (!content) {
+    fail_because(
+        outcome.cause(),
+        "{}\nDebian drops a version once it is superseded. Name a newer one, or lock again, or put the "
+        "file in a folder and pass --sources",
+        last_lines(outcome.output, 3));
+  }
+  into.clear();
+  content->stream([&](std::string_view block) { into.append(block); });
+}
 
 std::string DebianPackage::upstream_version() const { return version_in(version); }
 

@@ -21,6 +21,9 @@ struct DebianPackage {
 };
 using DebianPackages = std::vector<DebianPackage>;
 
+/// Fetches a path of the mirror through apt, which knows the user's proxies and logins.
+void download_from_debian(const std::string& path, sys::File& into);
+
 /// The packages of a suite whose names match a glob. Throws Error if apt cannot list the suite.
 DebianPackages list_debian_suite(const std::string& suite, const Strings& names,
                                  const Provisioner& provisioner);

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "sys/download.hpp"
 #include "sys/folder.hpp"
+#include "toolchain/debian.hpp"
 #include "toolchain/pip.hpp"
 
 namespace wheelsmith::toolchain {
@@ -34,8 +35,13 @@ void download_sdist(const std::string& requirement, sys::File& into, const Provi
 
 fs::path fetch(const recipe::Download& download, const Provisioner& provisioner) {
   return provisioner.fetcher().fetch(download, [&](const std::string& address, sys::File& into) {
-    download.is_sdist ? download_sdist(address, into, provisioner)
-                      : sys::download(address, into, *provisioner.fetcher().progress);
+    switch (download.client) {
+      case recipe::Download::Client::Http:
+        sys::download(address, into, *provisioner.fetcher().progress);
+        break;
+      case recipe::Download::Client::Pip: download_sdist(address, into, provisioner); break;
+      case recipe::Download::Client::Apt: download_from_debian(address, into); break;
+    }
   });
 }
 

@@ -4,7 +4,7 @@
 
 namespace wheelsmith::toolchain {
 
-/// As Fetcher::fetch, over HTTP or, for a source distribution, through pip.
+/// As Fetcher::fetch, with the client that the download names.
 fs::path fetch(const recipe::Download& download, const Provisioner& provisioner);
 
 }  // namespace wheelsmith::toolchain

@@ -182,3 +182,23 @@ def test_a_worktrees_repository_is_out_of_reach(project):
     project.write(".git", "gitdir: /somewhere/else\n")
     project.recipe('[build]\nsteps = ["test ! -e .git"]')
     assert project.cells("--until=compile")[0]["ok"]
+
+
+def test_an_archive_of_a_debian_source_package_comes_through_apt_and_is_held_to_its_hash(project, server):
+    shop = project.shop
+    with tarfile.open(shop.folder / "archive", "w:xz") as archive:
+        archive.add(project.folder, "tiny-1.0")
+    content = (shop.folder / "archive").read_bytes()
+    for spelling in ("+", "%2b"):
+        server.files[f"/debian/pool/contrib/libt/libtiny/libtiny_1.0{spelling}dfsg.orig.tar.xz"] = content
+    sources = shop.write("sources.list", f"deb {server.url}/debian stable main\n")
+    settings = f'Dir::Etc::SourceList "{sources}";\nDir::Etc::SourceParts "none";\nDir::Etc::Parts "none";\n'
+    shop.environment["APT_CONFIG"] = str(shop.write("apt.conf", settings + 'APT::Sandbox::User "root";\n'))
+    source = 'debian = "libtiny_1.0+dfsg.orig.tar.xz"'
+    project.recipe(source=f'{source}\nsha256 = "{"0" * 64}"')
+    assert "wrong checksum" in project.build(expect=2).stdout
+    shop.wheelsmith("checksums", "--update")
+    project.build()
+    assert project.answer() == 41
+    project.recipe(source=f'debian = "../libtiny"\nsha256 = "{"0" * 64}"')
+    assert "not an archive of a Debian source package" in project.build(expect=2).stderr
