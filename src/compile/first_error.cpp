@@ -41,7 +41,8 @@ std::string first_error(std::string_view output) {
   std::erase_if(all, [](std::string_view line) { return trim(line).empty(); });
   for (const Strings& patterns : kinds) {
     const auto found = std::ranges::find_if(all, [&](std::string_view line) {
-      return !line.contains("warning:") && matches_any(patterns, line.substr(0, 1000));
+      const bool is_cmake_status = line.starts_with("-- ");
+      return !is_cmake_status && !line.contains("warning:") && matches_any(patterns, line.substr(0, 1000));
     });
     if (found == all.end()) continue;
     const std::string first = excerpt(all, static_cast<size_t>(found - all.begin()));

@@ -14,6 +14,7 @@ TEST_CASE("the first real error is the compiler's, not the backend's") {
   CHECK(first_error(
             "/tmp/tmpab/a.c:1:1: error: no nccl.h\n1\n2\n3\n4\n5\n6\n7\n8\nException: CUDA is not found\n")
             .ends_with("...\nException: CUDA is not found"));
+  CHECK(first_error("--   Library m: not found\nCMake Error at a.cmake:4\n") == "CMake Error at a.cmake:4");
   CHECK(first_error("one\ntwo\n") == "one\ntwo");
 }
 
