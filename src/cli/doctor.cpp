@@ -76,7 +76,8 @@ class Examination {
     for (const std::string& warning : gpu.warnings) line("warning", warning);
     ask([&] {
       return std::vector{
-          toolchain::find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provisioner_).tool};
+          toolchain::find_compiler({.platform = platform, .newest = gpu.newest_compilers}, provisioner_)
+              .tool};
     });
     if (variant.machine == sys::host_machine()) return;
     ask([&] { return std::vector{provisioner_.program("qemu-" + variant.machine)}; });

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/toml.hpp"
 #include "base/wording.hpp"
+#include "compile/checkpoint.hpp"
 #include "compile/environment.hpp"
 #include "compile/first_error.hpp"
 #include "compile/framework_check.hpp"
@@ -43,19 +44,15 @@ struct BuildSystem {
 
 sys::Command command_in(const recipe::Cell& cell, const toolchain::CellTools& tools, BuildDirs dirs,
                         const toolchain::Provisioner& provisioner) {
-  dirs.compiler_cache = provisioner.fetcher().cache.root() / "ccache";
+  dirs.cache_root = provisioner.fetcher().cache.root();
   return {.environment = build_environment(cell, tools, dirs), .folder = dirs.tree};
 }
 
-/// ccache logs a line for each counter that a call raises.
-CacheUse cache_use_in(const fs::path& log) {
-  CacheUse use;
-  const std::string text = sys::is_file(log) ? sys::read_file(log) : "";
-  for (const std::string_view counter : lines(text)) {
-    if (counter == "direct_cache_hit" || counter == "preprocessed_cache_hit") ++use.hits;
-    if (counter == "cache_miss") ++use.misses;
-  }
-  return use;
+/// A build that ends in one of these ways has done nothing wrong in its tree.
+bool was_stopped(const sys::Outcome& outcome) {
+  constexpr int first_signal = 128;
+  return outcome.timed_out_after || outcome.exit_code.value_or(first_signal) >= first_signal ||
+         outcome.cause() == Cause::OutOfMemory;
 }
 
 class Build {
@@ -71,11 +68,31 @@ class Build {
     lay_out();
     require_tag_to_agree(request_->tree, request_->cell);
     prepare();
-    return {.wheel = build("wheel"),
-            .build_packages = toolchain::installed_packages(state_.python_environment),
-            .was_opened = state_.was_opened,
-            .refused_downloads = refused_,
-            .cache_use = cache_use_in(dirs().compiler_cache_log())};
+    return result(build("wheel"));
+  }
+
+  /// Goes on with a stopped compile of the same inputs. Empty if there is none, or if the build does not
+  /// get to its end in that tree.
+  std::optional<Result> resumed_wheel() {
+    state_ = TreeState::of(request_->tree);
+    const std::string stopped = Checkpoint::inputs_of_stopped_build(request_->tree);
+    if (request_->checkpoint.empty() || state_.was_opened || !stopped.starts_with(request_->checkpoint))
+      return std::nullopt;
+    Checkpoint::outdate_last_files(request_->tree);
+    checkpoint_.emplace(request_->tree, stopped);
+    try {
+      prepare();
+      require_for("wheel");
+      if (checkpoint_inputs() != stopped) return std::nullopt;
+      say("going on in the tree of the compile that was stopped");
+      Result resumed = result(call_for_file("wheel"));
+      resumed.was_resumed = true;
+      return resumed;
+    } catch (const Rejected& error) {
+      if (checkpoint_ || error.cause() != Cause::None) throw;
+      say("that failed, perhaps on a half-written file, so the compile starts from the sources");
+      return std::nullopt;
+    }
   }
 
   fs::path sdist() {
@@ -88,7 +105,8 @@ class Build {
   pep::Version version() {
     lay_out();
     prepare();
-    const Value folder = ask_for("wheel", "prepare_metadata_for_build_wheel");
+    require_for("wheel");
+    const Value folder = call_for_output("prepare_metadata_for_build_wheel");
     // That hook is optional, and PEP 517 says to build the wheel in its place.
     if (folder.is_null()) return pep::WheelName::parse(build("wheel").filename().native()).version;
     const auto version = pep::Version::parse(split_once(fs::path(folder.text()).stem().native(), "-").second);
@@ -98,7 +116,8 @@ class Build {
 
  private:
   void lay_out() {
-    if (request_->resumes) state_ = TreeState::of(request_->tree);
+    Checkpoint::discard(request_->tree);
+    if (request_->keeps_edits) state_ = TreeState::of(request_->tree);
     if (state_.was_opened) return;
     state_ = {};
     state_.save(request_->tree);
@@ -127,24 +146,60 @@ class Build {
     }
   }
 
-  /// Calls a hook that writes into the output folder, with all that a "wheel" or an "sdist" requires.
-  Value ask_for(const std::string& product, const std::string& hook) {
+  void say(std::string_view line) const {
+    provisioner_.fetcher().progress->say(fmt("{}: {}", request_->cell.id, line));
+    log_->append(fmt("{}\n", line));
+  }
+
+  Value config_settings() const { return Value::table(request_->cell.build.config_settings); }
+
+  /// Gets all that the backend requires for a "wheel" or an "sdist".
+  void require_for(const std::string& product) {
     // Read again, since a step may have changed it.
     const BuildSystem system = BuildSystem::of(project_);
-    const Value settings = Value::table(request_->cell.build.config_settings);
     require(system.requirements);
-    require(call(system, "get_requires_for_build_" + product, {settings}).texts());
-    sys::reset_folder(request_->output_folder);
+    require(call(system, "get_requires_for_build_" + product, {config_settings()}).texts());
     if (request_->when_ready) request_->when_ready(requirements_.steps());
-    return call(system, hook, {request_->output_folder.native(), settings});
+  }
+
+  Value call_for_output(const std::string& hook) {
+    sys::reset_folder(request_->output_folder);
+    return call(BuildSystem::of(project_), hook, {request_->output_folder.native(), config_settings()});
+  }
+
+  /// The build requirements are known only now, and may have been resolved anew.
+  std::string checkpoint_inputs() const {
+    return fmt("{} {}", request_->checkpoint,
+               join(toolchain::installed_packages(state_.python_environment), " "));
   }
 
   fs::path build(const std::string& product) {
-    fs::path file = request_->output_folder / ask_for(product, "build_" + product).text();
+    require_for(product);
+    // A step that was stopped halfway cannot be run again, so only the backend's work is resumed.
+    if (!request_->checkpoint.empty()) checkpoint_.emplace(request_->tree, checkpoint_inputs());
+    return call_for_file(product);
+  }
+
+  fs::path call_for_file(const std::string& product) {
+    fs::path file = request_->output_folder / call_for_output("build_" + product).text();
+    discard_checkpoint();
     if (!sys::is_file(file))
       fail<Rejected>("the backend {} says that it wrote {}, but did not", BuildSystem::of(project_).backend,
                      file);
     return file;
+  }
+
+  void discard_checkpoint() {
+    checkpoint_.reset();
+    Checkpoint::discard(request_->tree);
+  }
+
+  Result result(const fs::path& wheel) const {
+    return {.wheel = wheel,
+            .build_packages = toolchain::installed_packages(state_.python_environment),
+            .was_opened = state_.was_opened,
+            .refused_downloads = refused_,
+            .cache_use = CacheUse::read(dirs().compiler_cache_log())};
   }
 
   void require(const Strings& more) {
@@ -171,6 +226,10 @@ class Build {
   void execute(const std::string& what, const Strings& argv, const fs::path& folder) {
     sys::Command command = this->command(argv, folder);
     command.log = log_;
+    command.keeps_going = [this] {
+      if (checkpoint_) checkpoint_->keep_alive();
+      return true;
+    };
     const std::chrono::seconds limit(request_->cell.build.timeout_seconds);
     if (limit.count() > 0)
       command.time_limit =
@@ -181,6 +240,7 @@ class Build {
                                      : run_without_network(command, request_->tools.python.tool.path,
                                                            request_->tree.parent_path(), refused);
     for (const std::string& address : refused) add_unique(refused_, address);
+    if (!outcome.ok() && !was_stopped(outcome)) discard_checkpoint();
     if (outcome.timed_out_after)
       fail_because<Rejected>(Cause::Timeout, "the compile timed out after {} s, in {}:\n{}", limit.count(),
                              what, last_lines(outcome.output, 3));
@@ -217,31 +277,35 @@ class Build {
   Requirements requirements_;
   Strings refused_;
   TreeState state_;
+  std::optional<Checkpoint> checkpoint_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
 
-std::string fingerprint(const Request& request) {
+Inputs inputs_of(const Request& request) {
   const recipe::Cell& cell = request.cell;
-  const Value settings = Value::List{cell.build.steps, Value::table(cell.build.config_settings)};
-  Strings parts = {to_json(request.sources.identity()), to_json(settings),
-                   join(cell.build.requirements, "\n"), cell.build.subdirectory,
-                   request.tools.toolchain.folder,      sys::variable("SOURCE_DATE_EPOCH"),
-                   toolchain::pip_index_settings()};
+  const Value& identity = request.sources.identity();
+  Inputs inputs = {{"the sources", to_json(identity["sources"]) + cell.build.subdirectory.native()},
+                   {"the patches", to_json(identity["patches"])},
+                   {"build.steps", to_json(cell.build.steps)},
+                   {"build.config_settings", to_json(Value::table(cell.build.config_settings))},
+                   {"build.requires", to_json(cell.build.requirements)},
+                   {"build.network", to_json(cell.build.has_network)},
+                   {"the package indexes", toolchain::pip_index_settings() + cell.indexes.fingerprint()},
+                   {"the compilers' wrappers", request.tools.toolchain.folder},
+                   {"$SOURCE_DATE_EPOCH", sys::variable("SOURCE_DATE_EPOCH")}};
   for (const toolchain::Tool& tool : request.tools.tools)
-    append(parts, Strings{tool.text(), tool.path, tool.contents});
-  if (!cell.build.has_network) parts.emplace_back("without the network");
-  if (const std::string indexes = cell.indexes.fingerprint(); !indexes.empty()) parts.push_back(indexes);
+    inputs[tool.name] += sys::fingerprint({tool.text(), tool.path, tool.contents});
   // As the build will see them, except for what merely says where and how fast it runs.
   const sys::Environment environment = build_environment(
-      cell, request.tools, {.tree = request.tree, .python_environment = "venv", .compiler_cache = "ccache"});
+      cell, request.tools, {.tree = request.tree, .python_environment = "venv", .cache_root = "cache"});
   for (const auto& [name, value] : environment) {
     if (request.tools.environment.contains(name) || find_by(cell.build.environment, &Field::key, name) ||
         contains(cell.build.passed_variables, name))
-      append(parts, Strings{name, value});
+      inputs["$" + name] = value;
   }
-  return sys::fingerprint(parts);
+  return inputs;
 }
 
 Strings backend_requirements(const fs::path& project) { return BuildSystem::of(project).requirements; }
@@ -266,6 +330,7 @@ sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& too
 }
 
 Result compile(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {
+  if (std::optional<Result> resumed = Build(request, provisioner, log).resumed_wheel()) return *resumed;
   return Build(request, provisioner, log).wheel();
 }
 

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "base/inputs.hpp"
+#include "compile/cache_use.hpp"
 #include "compile/environment.hpp"
 #include "compile/sources.hpp"
 #include "toolchain/cell_tools.hpp"
@@ -19,26 +21,24 @@ struct Request {
   fs::path output_folder;
   unsigned jobs = 1;
   /// If the tree has been opened since it was laid out, go on with it as it is.
-  bool resumes = false;
+  bool keeps_edits = false;
+  /// A fingerprint of all that the wheel depends on. If it is set, a compile that was stopped with the same
+  /// one goes on in its tree.
+  std::string checkpoint;
   WhenReady when_ready;
-};
-
-/// How many compiles ccache served, and how many it had to run.
-struct CacheUse {
-  std::int64_t hits = 0;
-  std::int64_t misses = 0;
 };
 
 struct Result {
   fs::path wheel;
   Strings build_packages;  ///< "NAME==VERSION"
   bool was_opened = false;
+  bool was_resumed = false;
   Strings refused_downloads;  ///< With the network cut; the build did without them.
   CacheUse cache_use;
 };
 
 /// The same for requests that would give the same wheel.
-std::string fingerprint(const Request& request);
+Inputs inputs_of(const Request& request);
 
 /// What the backend of the project in that folder needs.
 Strings backend_requirements(const fs::path& project);

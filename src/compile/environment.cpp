@@ -29,6 +29,10 @@ std::string expand(const Value& setting, const sys::Environment& environment) {
   return result;
 }
 
+void add_to_path(std::string& path, const fs::path& folder) {
+  path += (path.empty() ? "" : ":") + folder.native();
+}
+
 }  // namespace
 
 // Anything else, such as CFLAGS or PYTHONPATH, would make the wheel depend on the shell that it was built
@@ -65,18 +69,18 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   for (const auto& [name, value] : tools.environment) environment[name] = value;
   environment["PATH"] = sys::join_paths({tools.toolchain.folder / "bin", dirs.python_environment / "bin",
                                          tools.toolchain.folder / "guards", sys::variable("PATH")});
-  if (const fs::path runtime = tools.toolchain.folder / "runtime"; fs::is_directory(runtime)) {
-    std::string& path = environment["LD_LIBRARY_PATH"];
-    path += (path.empty() ? "" : ":") + runtime.native();
-  }
+  if (const fs::path runtime = tools.toolchain.folder / "runtime"; fs::is_directory(runtime))
+    add_to_path(environment["LD_LIBRARY_PATH"], runtime);
   environment["VIRTUAL_ENV"] = dirs.python_environment;
   environment["PYTHONNOUSERSITE"] = environment["PYTHONUNBUFFERED"] = "1";
   environment["WHEELSMITH_SOURCE_DIR"] = dirs.tree;
   environment["MAX_JOBS"] = environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(dirs.jobs);
   environment["MAKEFLAGS"] = fmt("-j{}", dirs.jobs);
-  // With paths relative to the cell, what is compiled without Python's headers is a hit for every other ABI.
-  environment.try_emplace("CCACHE_DIR", dirs.compiler_cache);
-  environment["CCACHE_BASEDIR"] = environment["WHEELSMITH_CELL_DIR"] = dirs.tree.parent_path();
+  environment["WHEELSMITH_CELL_DIR"] = dirs.tree.parent_path();
+  environment.try_emplace("CCACHE_DIR", dirs.cache_root / "ccache");
+  // With relative paths, what is compiled without Python's headers is a hit in every cell, wherever the cache
+  // is.
+  environment["CCACHE_BASEDIR"] = dirs.cache_root;
   environment["CCACHE_NOHASHDIR"] = "1";
   environment["CCACHE_STATSLOG"] = dirs.compiler_cache_log();
   // The direct mode skips the preprocessor, and so overlooks a new header that would have been found first.
@@ -88,7 +92,21 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   for (const auto& [name, value] : sys::host_environment()) {
     if (contains(cell.build.passed_variables, name)) environment[name] = value;
   }
+  // CMake does not ask the compiler where glibc is, and would take this machine's, or none.
+  if (const fs::path& sysroot = tools.toolchain.compiler.sysroot; !sysroot.empty()) {
+    add_to_path(environment["CMAKE_LIBRARY_PATH"], sysroot / "usr/lib64");
+    add_to_path(environment["CMAKE_INCLUDE_PATH"], sysroot / "usr/include");
+  }
   return environment;
+}
+
+Strings commands_of(const recipe::Cell& cell, const toolchain::CellTools& tools) {
+  const sys::Environment environment = build_environment(
+      cell, tools, {.tree = "cell/source", .python_environment = "venv", .cache_root = "cache"});
+  Strings commands = cell.build.steps;
+  for (const Field& variable : cell.build.environment) commands.push_back(environment.at(variable.key));
+  for (const Field& setting : cell.build.config_settings) append(commands, setting.value.texts());
+  return commands;
 }
 
 }  // namespace wheelsmith::compile

@@ -8,7 +8,7 @@ namespace wheelsmith::compile {
 struct BuildDirs {
   fs::path tree;
   fs::path python_environment;
-  fs::path compiler_cache;
+  fs::path cache_root;
   unsigned jobs = 1;
 
   /// Many backends build in a temporary folder, whose way to the sources must be the same in every cell.
@@ -25,5 +25,9 @@ bool is_inherited(const std::string& name);
 /// Throws Error if a value of the recipe uses a ${VARIABLE} that is not set.
 sys::Environment build_environment(const recipe::Cell& cell, const toolchain::CellTools& tools,
                                    const BuildDirs& dirs);
+
+/// The steps, variables and settings through which a recipe may name files. Paths in the cell's own folders
+/// are relative, since those files are made anew.
+Strings commands_of(const recipe::Cell& cell, const toolchain::CellTools& tools);
 
 }  // namespace wheelsmith::compile

@@ -12,7 +12,8 @@ namespace {
 
 toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
   const toolchain::Provisioner& provisioner = shared.provisioner;
-  const std::string key = fmt("{} {} {} {}", cell.variant.name, cell.platform.text(),
+  const std::string key = fmt("{} {} {} {} {}", cell.variant.name, cell.platform.text(),
+                              cell.resolved["build"]["compiler"].text(),
                               join(cell.variant.toolkit_packages, " "), cell.variant.rocm.identity());
   const toolchain::Toolchain& toolchain =
       shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provisioner); });

@@ -102,8 +102,9 @@ std::string times_text(const std::vector<CellResult>& results, const report::Sty
     for (const std::string& stage : timed_stages())
       row.push_back(result.stage_seconds.contains(stage) ? fmt("{:.1f}", result.stage_seconds.at(stage))
                                                          : "-");
-    const auto [hits, misses] = result.cache_use;
-    row.push_back(hits + misses == 0 ? "-" : fmt("{} of {}", hits, count_of(hits + misses, "object")));
+    const compile::CacheUse& use = result.cache_use;
+    const std::int64_t objects = use.hits + use.misses + use.uncached_total();
+    row.push_back(objects == 0 ? "-" : fmt("{} of {}", use.hits, count_of(objects, "object")));
   }
   if (rows.size() == 1) return "";
   if (const std::string table = report::table(rows, style); report::width_of(table) <= report::line_width)
@@ -117,6 +118,17 @@ std::string times_text(const std::vector<CellResult>& results, const report::Sty
     items.push_back(fmt("{}: {}", rows[row].front(), join(parts, ", ")));
   }
   return list_text("Seconds", items, style) + "\n";
+}
+
+std::string uncached_text(const std::vector<CellResult>& results, const report::Style& style) {
+  Strings items;
+  for (const CellResult& result : results) {
+    const Strings reasons = mapped(result.cache_use.uncached, [](const auto& entry) {
+      return fmt("{} ({})", count_of(entry.second, "compile"), replace_all(entry.first, "_", " "));
+    });
+    if (!reasons.empty()) items.push_back(fmt("{}: {}", result.id, join(reasons, ", ")));
+  }
+  return items.empty() ? "" : list_text("Could not be cached", items, style) + "\n";
 }
 
 Value in_tenths(double seconds) { return std::round(seconds * 10) / 10; }
@@ -146,6 +158,8 @@ std::string wheels_text(const std::vector<CellResult>& results, const report::St
 Value cell_json(const CellResult& result) {
   Value stage_seconds = Value::table({});
   for (const auto& [stage, seconds] : result.stage_seconds) stage_seconds.set(stage, in_tenths(seconds));
+  Value uncached = Value::table({});
+  for (const auto& [reason, count] : result.cache_use.uncached) uncached.set(reason, count);
   return Value::table(
       {{"id", result.id},
        {"ok", result.ok()},
@@ -163,8 +177,9 @@ Value cell_json(const CellResult& result) {
        {"tools", mapped(result.tools, &toolchain::Tool::json)},
        {"seconds", in_tenths(result.seconds)},
        {"stage_seconds", stage_seconds},
-       {"compile_cache",
-        Value::table({{"hits", result.cache_use.hits}, {"misses", result.cache_use.misses}})}});
+       {"compile_cache", Value::table({{"hits", result.cache_use.hits},
+                                       {"misses", result.cache_use.misses},
+                                       {"uncached", uncached}})}});
 }
 
 CellResult cell_result_from(const Value& json) {
@@ -194,6 +209,8 @@ CellResult cell_result_from(const Value& json) {
   append(result.further_wheels, json["further_wheels"].texts());
   for (const auto& [stage, seconds] : json["stage_seconds"].fields())
     result.stage_seconds[stage] = seconds.real();
+  for (const auto& [reason, count] : json["compile_cache"]["uncached"].fields())
+    result.cache_use.uncached[reason] = count.integer();
   return result;
 }
 
@@ -206,7 +223,8 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
   }
   std::string text = tools_text(results, style) + failures_text(results, style) +
                      report::failure_groups_text(test_results_of(results), style) +
-                     times_text(results, style) + cells_text(results, style) + wheels_text(results, style);
+                     times_text(results, style) + uncached_text(results, style) + cells_text(results, style) +
+                     wheels_text(results, style);
   for (const std::string& warning : warnings)
     text += report::wrapped(warning, style.yellow("warning:") + " ", "  ");
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),

@@ -28,15 +28,6 @@ void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
   }
 }
 
-Strings commands_of(const CellSetup& setup) {
-  const recipe::BuildSettings& build = setup.cell.build;
-  const sys::Environment environment = compile::build_environment(setup.cell, setup.tools, {});
-  Strings commands = build.steps;
-  for (const Field& variable : build.environment) commands.push_back(environment.at(variable.key));
-  for (const Field& setting : build.config_settings) append(commands, setting.value.texts());
-  return commands;
-}
-
 repair::Request repair_request(const CellSetup& setup, const BuiltWheel& raw,
                                std::optional<std::int64_t> timestamp) {
   const recipe::Cell& cell = setup.cell;
@@ -49,6 +40,7 @@ repair::Request repair_request(const CellSetup& setup, const BuiltWheel& raw,
     request.rocm_release = toolchain::series_of(setup.tools.toolchain.gpu.version);
   request.check_cpu_level = false;  // The audit judges that, and takes waivers.
   append(request.library_paths, setup.tools.library_folders);
+  request.stray_libraries = setup.tools.stray_libraries;
   append(request.library_paths, sys::split_paths(sys::variable("LD_LIBRARY_PATH")));
   append(request.bundle_host, setup.tools.toolchain.gpu.bundle_host);
   if (!cell.variant.local_version.empty()) request.local_version = cell.variant.local_version;
@@ -110,8 +102,10 @@ WheelBuilder::WheelBuilder(const CellSetup& setup, const Shared& shared, StageRu
       stages_(&stages),
       jobs_(jobs),
       recipe_files_(recipe_files(setup.cell.build.recipe_references, shared)),
-      compile_inputs_(sys::fingerprint({compile::fingerprint(compile_request()),
-                                        to_json(recipe_files_) + shared.container["id"].text()})) {}
+      compile_inputs_(sys::fingerprint(
+          {to_json(Value::table(mapped(compile::inputs_of(compile_request()),
+                                       [](const auto& input) { return Field{input.first, input.second}; }))),
+           to_json(recipe_files_) + shared.container["id"].text()})) {}
 
 compile::Request WheelBuilder::compile_request() const {
   return {.cell = setup_->cell,
@@ -120,7 +114,7 @@ compile::Request WheelBuilder::compile_request() const {
           .tree = stages_->folder() / "source",
           .output_folder = stages_->folder() / "raw",
           .jobs = jobs_,
-          .resumes = shared_->request.from == Stage::Compile};
+          .keeps_edits = shared_->request.from == Stage::Compile};
 }
 
 Value WheelBuilder::run_compile(const compile::WhenReady& when_ready) {
@@ -128,7 +122,10 @@ Value WheelBuilder::run_compile(const compile::WhenReady& when_ready) {
   request.when_ready = when_ready;
   for (const toolchain::Tool& tool : setup_->tools.tools)
     stages_->log().append(fmt("using {} at {}\n", tool.text(), tool.path));
-  const NamedFiles named(commands_of(*setup_));
+  const NamedFiles named(compile::commands_of(setup_->cell, setup_->tools));
+  const Strings named_files = named.inputs();
+  request.checkpoint = compile_inputs_ + shared_->provisioner.fetcher().cache.fingerprint_of(
+                                             {named_files.begin(), named_files.end()});
   const compile::Result built = compile::compile(request, shared_->provisioner, stages_->log());
   stages_->note(built.cache_use);
   require_wheel_for_cell(built.wheel, setup_->cell);

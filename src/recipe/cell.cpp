@@ -4,7 +4,6 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "pep/name.hpp"
 #include "pep/specifier.hpp"
 
 namespace wheelsmith::recipe {
@@ -186,6 +185,7 @@ void Cell::read_settings(const policy::Policy& policy) {
            .config_settings = resolved["build"]["config_settings"].fields(),
            .abi = resolved["build"]["abi"].text()};
   variant.toolkit_packages = mapped(resolved["build"]["toolkit_packages"].items(), package_name);
+  variant.compiler = CompilerChoice::read(resolved["build"]["compiler"]);
   indexes = Indexes::read(resolved["indexes"]);
   variant.rocm = RocmSettings::read(resolved["rocm"]);
   repair = RepairSettings::read(resolved["repair"], policy.vendors);

@@ -9,6 +9,7 @@
 #include "pep/wheel_name.hpp"
 #include "policy/policy.hpp"
 #include "recipe/against.hpp"
+#include "recipe/compiler_choice.hpp"
 #include "recipe/indexes.hpp"
 #include "recipe/repair_settings.hpp"
 #include "recipe/rocm_settings.hpp"
@@ -33,6 +34,7 @@ struct Variant {
   std::string listed_as;     ///< The recipe's variant that it is, or that it was made from for other targets.
   Strings toolkit_packages;  ///< More parts for a toolkit that is provisioned.
   RocmSettings rocm;
+  CompilerChoice compiler;
 
   /// "cuda-x86_64", "cpu", or the AMD targets.
   std::string arch() const;

@@ -111,6 +111,7 @@ constexpr auto keys = std::to_array<Key>({
 
     {"build", "requires", Type::Requirements},
     {"build", "abi", Type::Choice, "abi3 none"},
+    {"build", "compiler", Type::Text},
     {"build", "timeout", Type::Count},
     {"build", "memory_per_job", Type::Size},
     {"build", "steps", Type::Texts},

@@ -83,12 +83,13 @@ const LibraryFile& HostLibraries::open_usable(const fs::path& real_path) {
 std::optional<elf::Object> HostLibraries::open(const std::string& path) {
   const fs::path located = locate(path);
   const fs::path real = follow_links(located);
-  if (!sys::is_file(real)) return std::nullopt;
+  const fs::path found = follow_links(located.parent_path()) / located.filename();
+  if (!sys::is_file(real) || contains(context_->request.stray_libraries, found)) return std::nullopt;
   try {
     const LibraryFile& file = open_usable(real);
     opened_[&file.elf()] = &file;
     // $ORIGIN is the folder in which the name was found, even if that name is a link to elsewhere.
-    return elf::Object{.path = follow_links(located.parent_path()) / located.filename(), .elf = &file.elf()};
+    return elf::Object{.path = found, .elf = &file.elf()};
   } catch (const Error& error) {
     add_unique(passed_over_, fmt("{}: {}", located, error.what()));
     return std::nullopt;

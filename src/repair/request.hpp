@@ -54,6 +54,8 @@ struct Request : recipe::RepairSettings, OutputSettings {
   /// Those of $ROCM_PATH, which are searched before the system's, and its clang's, which come last.
   Paths toolkit_folders;
   Paths compiler_folders;
+  /// Libraries that the search passes over, each by its real folder and its name.
+  Paths stray_libraries;
   bool allow_pure = false;
   bool check_cpu_level = true;
   bool dry_run = false;

@@ -148,13 +148,17 @@ fs::path Cache::ensure_intact(const std::string& entry,
 
 std::string Cache::fingerprint_of(const Paths& files) const {
   if (files.empty()) return "";
-  Strings parts = mapped(files, [](const fs::path& file) { return file.native(); });
-  const fs::path memo = root_ / "hashes" / sys::fingerprint(parts);
+  return sys::fingerprint({sys::fingerprint({files.begin(), files.end()}), fingerprint_of_contents(files)});
+}
+
+std::string Cache::fingerprint_of_contents(const Paths& files) const {
+  const fs::path memo = root_ / "hashes" / ("contents-" + sys::fingerprint({files.begin(), files.end()}));
   const std::string marks = sys::fingerprint(mapped(files, sys::change_mark));
   if (const Strings known = sys::is_file(memo) ? words(sys::read_file(memo)) : Strings();
       known.size() == 2 && known[0] == marks)
     return known[1];
   const bool marks_can_tell = std::ranges::none_of(files, sys::has_just_changed);
+  Strings parts;
   for (const fs::path& file : files) {
     const bool can_run = access(file.c_str(), X_OK) == 0;
     const bool can_read = sys::is_file(file) && access(file.c_str(), R_OK) == 0;

@@ -38,6 +38,9 @@ class Cache {
   /// inode or times have changed.
   std::string fingerprint_of(const Paths& files) const;
 
+  /// The same without the names, so that it is equal for copies of the files.
+  std::string fingerprint_of_contents(const Paths& files) const;
+
   /// Remembers a report that was written, so that a build does not take it for a source.
   void note_report(const fs::path& file) const;
   /// Those that are still as they were written.

@@ -7,13 +7,17 @@ for argument do
   case $previous:$argument in
     -o:* | --output-file:*) object_file=$argument ;;
     -X*:*) ;;
-    *:-E | *:--preprocess) is_compile=no ;;
+    *:-E | *:--preprocess | *:-M | *:-MM | *:-S | *:-fsyntax-only) is_compile=no ;;
     *:-c | *:--compile | *:-dc | *:--device-c | *:-dw | *:--device-w) is_compile=${is_compile:-yes} ;;
     *:-*) ;;
     *.cu | *.hip | *.cpp | *.cc | *.cxx | *.c) sources=${sources}1 source_file=$argument ;;
   esac
   previous=$argument
 done
+# ccache counts a command that compiles and links as a mere link, and the summary should not.
+if [ -n "$sources" ] && [ -z "$is_compile${CCACHE_DISABLE-}" ] && [ -n "${CCACHE_STATSLOG-}" ]; then
+  echo compiled_and_linked >>"$CCACHE_STATSLOG"
+fi
 # Only the compile of one source can be cached.
 [ "$sources" = 1 ] || is_compile=no
 

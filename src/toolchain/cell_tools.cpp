@@ -1,5 +1,6 @@
 #include "toolchain/cell_tools.hpp"
 
+#include "base/glob.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
@@ -27,7 +28,8 @@ sys::Environment cross_variables(const ForeignPython& target, const std::string&
 }
 
 void add_dependencies(const recipe::Cell& cell, const Provisioner& provisioner, CellTools& tools) {
-  Paths prefixes;
+  // A prefix from conda has all that its package needs, so its libgomp would take the compiler's place.
+  Paths prefixes = {tools.toolchain.folder / "openmp"};
   Paths pkg_config_folders;
   for (const recipe::Dependency& dependency : cell.dependencies) {
     const Tool tool = find_dependency(dependency, tools.python, cell.platform, provisioner);
@@ -35,12 +37,20 @@ void add_dependencies(const recipe::Cell& cell, const Provisioner& provisioner, 
     if (!dependency.variable.empty()) tools.environment[dependency.variable] = tool.path;
     // Naming /usr would put the system's headers and libraries ahead of the sysroot's.
     if (tool.path == "/usr") continue;
-    prefixes.push_back(tool.path);
+    const bool is_openmp = matches_any({"*openmp*", "libgomp", "libomp"}, dependency.name);
+    prefixes.insert(is_openmp ? prefixes.begin() : prefixes.end(), tool.path);
     for (const fs::path& folder : {tool.path / "lib", tool.path / "lib64"}) {
       if (sys::is_folder(folder)) tools.library_folders.push_back(folder);
+      for (const fs::path& own : tools.toolchain.openmp) {
+        const fs::path copy = folder / own.filename();
+        if (!is_openmp && sys::is_file(copy) &&
+            !fs::equivalent(copy.parent_path(), fs::canonical(own).parent_path()))
+          tools.stray_libraries.push_back(fs::canonical(folder) / own.filename());
+      }
       if (sys::is_folder(folder / "pkgconfig")) pkg_config_folders.push_back(folder / "pkgconfig");
     }
   }
+  if (prefixes.size() == 1) prefixes.clear();
   if (tools.environment.contains("CMAKE_PREFIX_PATH"))
     prefixes.emplace_back(tools.environment["CMAKE_PREFIX_PATH"]);
   if (!prefixes.empty()) tools.environment["CMAKE_PREFIX_PATH"] = sys::join_paths(prefixes);

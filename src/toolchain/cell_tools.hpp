@@ -18,6 +18,8 @@ struct CellTools {
   /// The toolchain's variables, the dependencies' and those of a cross build.
   sys::Environment environment;
   Paths library_folders;
+  /// The copies of the compiler's OpenMP runtime that came along with dependencies, and must not be bundled.
+  Paths stray_libraries;
 };
 
 CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, const Provisioner& provisioner);

@@ -6,10 +6,16 @@
 
 namespace wheelsmith::toolchain {
 
+/// The major versions that nvcc takes as its host compiler; 0 for no limit.
+struct NewestCompilers {
+  std::uint64_t gcc = 0;
+  std::uint64_t clang = 0;
+};
+
 struct CompilerWanted {
   policy::LinuxTag platform;
-  /// A limit that nvcc sets; 0 for none.
-  std::uint64_t newest_gcc = 0;
+  NewestCompilers newest;
+  recipe::CompilerChoice choice;
 };
 
 /// A C and C++ compiler for the host code.
@@ -26,7 +32,14 @@ struct Compiler {
   std::string libstdcxx_script;
 };
 
-/// $CXX or g++ if it makes binaries for the platform; else conda-forge's gcc with an old sysroot.
+/// $CXX or g++ if it makes binaries for the platform; else conda-forge's gcc with an old sysroot. A recipe
+/// that chooses clang may get a gcc here, and `find_clang` then gives the clang that works on top of it.
 Compiler find_compiler(const CompilerWanted& wanted, const Provisioner& provisioner);
+
+/// The machine's own clang if it fits, else conda-forge's. Only the tool and the C compiler are set.
+Compiler find_clang(const CompilerWanted& wanted, const Provisioner& provisioner);
+
+/// The OpenMP runtime that the compiler links, under each of its names; empty if it has none.
+Paths openmp_libraries(const Compiler& compiler);
 
 }  // namespace wheelsmith::toolchain

@@ -22,10 +22,8 @@ class CudaFinder {
         .root = root,
         .headers = first_folder({target_folder(root, sys::host_machine()) / "include", root / "include"}),
         .libraries = libraries_of(root)};
-    for (const auto& [since, gcc] : (*settings_)["newest_gcc"].fields()) {
-      if (dotted_numbers(since) <= dotted_numbers(nvcc.version))
-        toolkit.newest_gcc = static_cast<std::uint64_t>(gcc.integer());
-    }
+    toolkit.newest_compilers = {.gcc = limit_for(nvcc, "newest_gcc"),
+                                .clang = limit_for(nvcc, "newest_clang")};
     if (variant_->machine != sys::host_machine()) aim_at_other_machine(toolkit, platform);
     if (const std::string runtime = runtime_name(nvcc.version); !sys::is_file(toolkit.libraries / runtime)) {
       fail("nvcc is {}, but {} has no {}; the major versions of the compiler and the runtime must agree",
@@ -53,6 +51,14 @@ class CudaFinder {
  private:
   std::string series() const {
     return variant_->toolkit.empty() ? (*settings_)["default"].text() : variant_->toolkit;
+  }
+
+  std::uint64_t limit_for(const Tool& nvcc, std::string_view table) const {
+    std::int64_t newest = 0;
+    for (const auto& [since, major] : (*settings_)[table].fields()) {
+      if (dotted_numbers(since) <= dotted_numbers(nvcc.version)) newest = major.integer();
+    }
+    return static_cast<std::uint64_t>(newest);
   }
 
   static fs::path first_folder(const Paths& candidates) {

@@ -44,7 +44,7 @@ static std::ios_base::Init streams __attribute__((init_priority(101)));
 bool shared_libstdcxx_fits(const Compiler& compiler, const policy::LinuxTag& platform,
                            const Provisioner& provisioner) {
   const std::string key =
-      sys::fingerprint({compiler.tool.path, sys::change_mark(compiler.tool.path), std::string(cxx_probe)});
+      sys::fingerprint({compiler.tool.path, compiler.tool.contents, std::string(cxx_probe)});
   const fs::path folder = provisioner.fetcher().cache.ensure("probes/" + key, [&](const fs::path& into) {
     sys::write_file(into / "probe.cpp", cxx_probe);
     sys::run_to("link a C++ library", {.argv = {compiler.tool.path, "-std=c++17", "-shared", "-fPIC",
@@ -155,8 +155,9 @@ std::string libstdcxx_script_for(const Compiler& compiler, const policy::LinuxTa
   const policy::Platforms& platforms = provisioner.policy().platforms;
   const auto first_to_share = platforms.first_with(*platforms.machine(platform.machine), "GLIBCXX_3.4.21");
   const bool shares = library.is_absolute() && first_to_share && *first_to_share <= platform.version;
-  const std::string key = sys::fingerprint(
-      {archive, sys::change_mark(archive), platform.text(), std::string(stream_starter), shares ? "1" : ""});
+  const std::string key =
+      sys::fingerprint({provisioner.fetcher().cache.fingerprint_of_contents({archive, library}),
+                        platform.text(), std::string(stream_starter), shares ? "1" : ""});
   const fs::path folder =
       provisioner.fetcher().cache.ensure_intact("toolchains/libstdcxx-" + key, [&](const fs::path& into) {
         sys::make_folder(into);

@@ -15,23 +15,17 @@ struct FolderContents {
   /// Whole files. Those that start with "#!" become executable.
   std::map<std::string, std::string> files;
   std::map<std::string, fs::path> links;
-  /// Changes with the programs behind the compilers' wrappers.
-  std::string compilers;
 
-  /// Adds a compiler's wrapper as bin/NAME for each name. cached_compile.sh comes before the script.
-  void add_compiler(const Strings& names, const std::string& script);
   /// Links each entry of a folder into `into`.
   void link_entries(const fs::path& folder, const fs::path& into);
   /// Makes room for a file at a path that leads through linked folders, by linking their entries instead.
   void open_up(const fs::path& path);
 
-  /// Changes when any of the contents, or of `more`, does.
-  std::string fingerprint(Strings more) const;
+  /// Changes when any of the contents, or of `more`, does. It leaves out the cache's own path, because the
+  /// folder's name reaches the compile cache's keys through the paths of headers.
+  std::string fingerprint(Strings more, const fs::path& cache_root) const;
   void write(const fs::path& folder) const;
 };
-
-/// For a compiler's wrapper. Debug information would name the folder of the cell that first made an object.
-constexpr std::string_view without_build_folder = "-fdebug-prefix-map=\"$PWD\"=.";
 
 /// The arguments as one line for a shell.
 std::string shell_line(const Strings& argv);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "recipe/cell.hpp"
-#include "toolchain/provisioner.hpp"
+#include "toolchain/compiler.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -18,7 +18,7 @@ struct GpuToolkit {
   fs::path root;
   fs::path headers;
   fs::path libraries;
-  std::uint64_t newest_gcc = 0;
+  NewestCompilers newest_compilers;
   Strings warnings;
 
   // The rest is ROCm's alone.

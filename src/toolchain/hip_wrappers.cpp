@@ -2,13 +2,14 @@
 
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "toolchain/compiler_wrapper.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
 
 /// A program must find the runtime if the build runs it. A library gets its search path from repair.
 constexpr std::string_view rpath_for_programs = R"(case " $* " in
-  *" -shared "*) ;;
+  *" -shared "* | *" -c "*) ;;
   *) set -- -Xlinker -rpath -Xlinker "$here/sdk/lib" "$@" ;;
 esac
 )";
@@ -63,26 +64,28 @@ void add_hip_wrappers(const HipWrapping& wrapping, FolderContents& contents) {
     flags.push_back("--rocm-device-lib-path=" + rocm.device_libraries.native());
   const Strings targets = mapped(wrapping.targets, &gpu::Target::text);
   // CMake asks clang where ROCm is, and must be led to these wrappers.
-  const auto command = [&](const fs::path& program) {
-    return fmt("{}{}{}exec {} --rocm-path=\"$here/sdk\" {} {} {} \"$@\"\n", native_as_targets(targets),
-               rpath_for_programs, named_unit, shell_line({wrapping.compiler_cache, program}),
-               shell_line(flags), wrapping.host_flags, without_build_folder);
+  const auto add = [&](const std::string& name, const std::string& first_lines, const fs::path& program) {
+    add_compiler_wrapper(
+        {.names = {name},
+         .start = fmt("{}{}{}{}{}", wrapper_start(), first_lines, native_as_targets(targets),
+                      rpath_for_programs, named_unit),
+         .program = program,
+         .flags = fmt("--rocm-path=\"$here/sdk\" {} {}", shell_line(flags), wrapping.host_flags)},
+        wrapping.compiler_cache, contents);
   };
 
   // AMD's hipcc finds clang through these variables, and must not be led back to a wrapper.
-  contents.add_compiler(
-      {"hipcc"},
+  add("hipcc",
       fmt("export {}\n", shell_line({"ROCM_PATH=" + rocm.root.native(), "HIP_PATH=" + rocm.root.native(),
                                      "HCC_AMDGPU_TARGET=" + join(targets, ",")})) +
           (rocm.clang_folder.empty()
                ? "unset HIP_CLANG_PATH\n"
-               : fmt("export HIP_CLANG_PATH={}\n", shell_quote(rocm.clang_folder.native()))) +
-          command(rocm.compiler.front()));
+               : fmt("export HIP_CLANG_PATH={}\n", shell_quote(rocm.clang_folder.native()))),
+      rocm.compiler.front());
 
   for (const auto& [name, driver] : wrapping.settings["clang_names"].fields()) {
     if (rocm.clang_folder.empty()) break;
-    contents.add_compiler({name},
-                          default_targets(wrapping.targets) + command(rocm.clang_folder / driver.text()));
+    add(name, default_targets(wrapping.targets), rocm.clang_folder / driver.text());
     put_in_sdk(name, wrapping, contents);
     // A build that asks PATH for plain clang does not mean ROCm's.
     if (name == driver.text()) contents.scripts.erase("bin/" + name);

@@ -10,7 +10,7 @@ struct HipWrapping {
   const GpuToolkit& rocm;
   const Value& settings;  ///< The [rocm] table of toolchains.toml.
   const gpu::Targets& targets;
-  std::string compiler_cache;
+  const Tool& compiler_cache;
   /// For the shell: those that make host code portable.
   std::string host_flags;
 };

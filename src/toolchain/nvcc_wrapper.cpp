@@ -2,6 +2,7 @@
 
 #include "base/shipped.hpp"
 #include "base/text.hpp"
+#include "toolchain/compiler_wrapper.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -21,12 +22,20 @@ for argument in "$@" $NVCC_PREPEND_FLAGS $NVCC_APPEND_FLAGS; do
 done
 )";
 
-/// ccache drops -dc when it preprocesses, and with it the macro that says so.
+/// ccache drops -dc when it preprocesses, and with it the macro that says so. It keeps the host compiler's
+/// path out of the key only if that is an argument of its own.
 constexpr std::string_view through_ccache = R"sh(if [ "$is_compile" = yes ]; then
   nvcc=$here/for-ccache/nvcc
   export WHEELSMITH_UNIT_NAME="$(unit_name "$@")"
   export CCACHE_COMPILERCHECK="$CCACHE_COMPILERCHECK $WHEELSMITH_UNIT_NAME"
   case " $* " in *" -dc "* | *" --device-c "*) set -- -rdc=true "$@" ;; esac
+  for argument do
+    shift
+    case $argument in
+      -ccbin=* | --compiler-bindir=*) set -- "$@" -ccbin "${argument#*=}" ;;
+      *) set -- "$@" "$argument" ;;
+    esac
+  done
 else
   export CCACHE_DISABLE=1
 fi
@@ -53,9 +62,9 @@ void add_nvcc_wrapper(const NvccWrapping& wrapping, FolderContents& contents) {
         fmt("{}seed_option={}\n{}", nvcc, takes_a_seed ? "-frandom-seed" : "",
             shipped("src/toolchain/nvcc_for_ccache.sh"));
   }
-  contents.add_compiler({gpu.compiler_name},
-                        script + fmt("exec {} \"$nvcc\" {} -L\"$here/sdk/lib\" $targets \"$@\"\n",
-                                     shell_quote(compiler_cache.path.native()), shell_line(flags)));
+  contents.scripts["bin/" + gpu.compiler_name] =
+      fmt("{}{}exec {} \"$nvcc\" {} -L\"$here/sdk/lib\" $targets \"$@\"\n", wrapper_start(), script,
+          shell_quote(compiler_cache.path.native()), shell_line(flags));
   // Meson reads the version from this file, and looks for the rest in the folder of the target.
   if (!contents.links.contains("sdk/version.txt"))
     contents.files["sdk/version.txt"] = fmt("CUDA Version {}\n", gpu.version);

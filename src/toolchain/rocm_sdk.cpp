@@ -13,9 +13,8 @@ namespace {
 
 GpuToolkit from_tarball(const recipe::RocmSettings& rocm, const Provisioner& provisioner) {
   const bool is_local = !rocm.tarball_file.empty();
-  const std::string key = is_local
-                              ? sys::fingerprint({rocm.tarball_file, sys::change_mark(rocm.tarball_file)})
-                              : rocm.tarball.sha256;
+  const std::string key = is_local ? provisioner.fetcher().cache.fingerprint_of_contents({rocm.tarball_file})
+                                   : rocm.tarball.sha256;
   const std::string name = is_local ? rocm.tarball_file.native() : rocm.tarball.file_name;
   const fs::path root =
       provisioner.fetcher().cache.ensure("unpacked/rocm-" + key, [&](const fs::path& folder) {

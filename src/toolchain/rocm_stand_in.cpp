@@ -184,7 +184,8 @@ class StandIn {
                 .rpath = {"$ORIGIN", "$ORIGIN/llvm/lib", "$ORIGIN/../llvm/lib"}},
                *provisioner_);
     };
-    return provisioner_->fetcher().cache.ensure("debian/rocm-" + contents.fingerprint(inputs), fill) / "usr";
+    const store::Cache& cache = provisioner_->fetcher().cache;
+    return cache.ensure_intact("debian/rocm-" + contents.fingerprint(inputs, cache.root()), fill) / "usr";
   }
 
   /// Makes what Debian has in lib/MULTIARCH appear in lib/, and returns the shared libraries. The CMake
@@ -247,10 +248,11 @@ GpuToolkit get_fallback_rocm(const Provisioner& provisioner) {
       {{"include", headers / "include"}, {"share", headers / "share"}, {"amdgcn", clang / "lib/amdgcn"}});
   for (const fs::path& library : sys::list_folder(runtime / "lib", "*.so*"))
     contents.links["lib" / library.filename()] = library;
-  GpuToolkit toolkit = describe_rocm(
-      provisioner.fetcher().cache.ensure("toolchains/" + contents.fingerprint({}),
-                                         [&](const fs::path& folder) { contents.write(folder); }),
-      provisioner.settings("rocm"));
+  const store::Cache& cache = provisioner.fetcher().cache;
+  GpuToolkit toolkit =
+      describe_rocm(cache.ensure_intact("toolchains/" + contents.fingerprint({}, cache.root()),
+                                        [&](const fs::path& folder) { contents.write(folder); }),
+                    provisioner.settings("rocm"));
   toolkit.tools = {clang_tool(clang, compiler_specs.front()),
                    {.name = std::string(stand_in_runtime_tool),
                     .version = version,

@@ -4,6 +4,7 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "toolchain/compiler_wrapper.hpp"
 #include "toolchain/cxx_runtime.hpp"
 #include "toolchain/folder_contents.hpp"
 #include "toolchain/hip_wrappers.hpp"
@@ -14,9 +15,24 @@ namespace {
 
 using gpu::Family;
 
-void add_host_compiler(const Compiler& compiler, const std::string& ccache, Strings linker_flags,
+/// Its objects are known by its contents alone, so that variants share the files that they preprocess alike.
+void add_c_and_cxx(const Compiler& compiler, const std::string& flags, const Tool& ccache,
+                   FolderContents& contents) {
+  const std::string start = wrapper_start(compiler.tool.contents);
+  const bool is_clang = compiler.tool.name == "clang";
+  const auto add = [&](Strings names, const char* gcc_name, const fs::path& program) {
+    // A clang also answers to gcc's names, unless there is a gcc beside it.
+    if (is_clang && !contents.scripts.contains(fmt("bin/{}", gcc_name))) names.emplace_back(gcc_name);
+    add_compiler_wrapper({.names = names, .start = start, .program = program, .flags = flags}, ccache,
+                         contents);
+  };
+  add({is_clang ? "clang" : "gcc", "cc"}, "gcc", compiler.c_compiler);
+  add({is_clang ? "clang++" : "g++", "c++"}, "g++", compiler.tool.path);
+}
+
+void add_host_compiler(const Compiler& compiler, const Tool& ccache, Strings linker_flags,
                        FolderContents& contents) {
-  std::string flags;
+  std::string flags = "-L\"$here/openmp/lib\"";
   std::string specs = compiler.specs;
   // Only conda's own linker knows the sysroot untold. Rust brings another. In a spec, %R is the sysroot.
   if (!compiler.sysroot.empty() && compiler.tool.name == "gcc") linker_flags.emplace_back("--sysroot=%R");
@@ -34,11 +50,7 @@ void add_host_compiler(const Compiler& compiler, const std::string& ccache, Stri
     contents.files["specs"] = replace_all(specs, "\n\n\n*link:\n+", "\n\n*link:\n+");
     flags += " -specs=\"$here/specs\"";
   }
-  const auto script = [&](const fs::path& program) {
-    return fmt("exec {}{} {} \"$@\"\n", shell_line({ccache, program}), flags, without_build_folder);
-  };
-  contents.add_compiler({"cc", "gcc"}, script(compiler.c_compiler));
-  contents.add_compiler({"c++", "g++"}, script(compiler.tool.path));
+  add_c_and_cxx(compiler, flags, ccache, contents);
   if (compiler.binutils_prefix.empty()) return;
   for (const char* name : {"ar", "as", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"}) {
     if (const std::string tool = compiler.binutils_prefix + name; sys::is_file(tool))
@@ -51,8 +63,27 @@ std::string host_flags_for_clang(const Compiler& compiler, const Strings& linker
   Strings flags = {"--gcc-install-dir=" + compiler.gcc_folder.string()};
   if (!compiler.sysroot.empty()) flags.push_back("--sysroot=" + compiler.sysroot.string());
   for (const std::string& flag : linker_flags) flags.push_back("-Wl," + flag);
-  return fmt("{}{} -L\"$here/sdk/lib\"", shell_line(flags),
-             compiler.libstdcxx_script.empty() ? "" : " -L\"$here/lib\"");
+  return fmt("{}{}", shell_line(flags), compiler.libstdcxx_script.empty() ? "" : " -L\"$here/lib\"");
+}
+
+/// Makes `cc` and `c++` a clang that works on top of the gcc. By its default settings, conda's would use a
+/// sysroot of its own.
+void add_clang(const Compiler& clang, const Compiler& gcc, const std::string& host_flags, const Tool& ccache,
+               FolderContents& contents) {
+  Strings flags = {"--no-default-config", "-Qunused-arguments",
+                   "--target=" + std::string(trim(probe({gcc.tool.path, "-dumpmachine"}).standard_output))};
+  if (!gcc.binutils_prefix.empty()) flags.push_back("-B" + gcc.binutils_prefix);
+  const std::string all_flags = fmt("{} {} -L\"$here/openmp/lib\"", shell_line(flags), host_flags);
+  Compiler for_the_target = clang;
+  for_the_target.tool.contents += gcc.tool.contents;
+  add_c_and_cxx(for_the_target, all_flags, ccache, contents);
+  // CMake scans C++20 sources for modules with this program, which parses the command and runs no wrapper.
+  if (const fs::path scanner = fs::canonical(clang.tool.path).parent_path() / "clang-scan-deps";
+      sys::is_file(scanner)) {
+    const std::string resources(trim(probe({clang.tool.path, "-print-resource-dir"}).standard_output));
+    contents.scripts["bin/clang-scan-deps"] = fmt("exec {} \"$@\" {} {}\n", shell_quote(scanner.native()),
+                                                  all_flags, shell_line({"-resource-dir", resources}));
+  }
 }
 
 /// One layout, whether the toolkit is the user's, in pieces, or partly for another machine.
@@ -133,16 +164,6 @@ Strings extension_compiler(const recipe::Variant& variant, const Value& settings
   return command;
 }
 
-/// A compiler can be replaced in place, and keep its version.
-Paths programs_of(const Toolchain& toolchain) {
-  const Compiler& compiler = toolchain.compiler;
-  Paths programs = {compiler.tool.path, compiler.c_compiler};
-  if (!toolchain.gpu.compiler_name.empty())
-    programs.push_back(toolchain.gpu.root / "bin" / toolchain.gpu.compiler_name);
-  append(programs, sys::list_folder(compiler.gcc_folder, "cc1*"));
-  return programs;
-}
-
 Tool compiler_cache(const Provisioner& provisioner) {
   const std::string name = sys::variable("WHEELSMITH_COMPILER_CACHE");
   if (name.empty() || name == "ccache") return provisioner.program("ccache");
@@ -166,15 +187,24 @@ GpuToolkit find_gpu_toolkit(const recipe::Variant& variant, const policy::LinuxT
 Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxTag& platform,
                             const Provisioner& provisioner) {
   Toolchain toolchain = {.gpu = find_gpu_toolkit(variant, platform, provisioner)};
-  const GpuToolkit& gpu = toolchain.gpu;
-  toolchain.compiler = find_compiler({.platform = platform, .newest_gcc = gpu.newest_gcc}, provisioner);
+  GpuToolkit& gpu = toolchain.gpu;
+  const store::Cache& cache = provisioner.fetcher().cache;
+  const CompilerWanted wanted = {
+      .platform = platform, .newest = gpu.newest_compilers, .choice = variant.compiler};
+  toolchain.compiler = find_compiler(wanted, provisioner);
+  std::optional<Compiler> clang;
+  if (variant.compiler.family == recipe::CompilerChoice::Family::Clang &&
+      toolchain.compiler.tool.name != "clang")
+    clang = find_clang(wanted, provisioner);
   const Tool ccache = compiler_cache(provisioner);
-  toolchain.compiler.tool.contents = provisioner.fetcher().cache.fingerprint_of(programs_of(toolchain));
-  toolchain.tools = {toolchain.compiler.tool};
+  if (!gpu.tools.empty())
+    gpu.tools.front().contents = cache.fingerprint_of_contents({gpu.root / "bin" / gpu.compiler_name});
+  if (clang) toolchain.tools.push_back(clang->tool);
+  toolchain.tools.push_back(toolchain.compiler.tool);
   append(toolchain.tools, gpu.tools);
   toolchain.tools.push_back(ccache);
 
-  FolderContents contents = {.compilers = toolchain.compiler.tool.contents};
+  FolderContents contents;
   // Without these, a step's `pip install` would change the user's own Python, and the build would not see it.
   for (const char* name : {"guards/pip", "guards/pip3"}) {
     contents.scripts[name] =
@@ -184,7 +214,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
       variant.family == Family::Cpu ? Value() : provisioner.settings(gpu::name_of(variant.family));
   Strings linker_flags = settings["linker_flags"].texts();
   if (!toolchain.compiler.libstdcxx_script.empty()) append(linker_flags, options_that_hide_libstdcxx());
-  add_host_compiler(toolchain.compiler, ccache.path, linker_flags, contents);
+  const std::string clang_flags = host_flags_for_clang(toolchain.compiler, linker_flags);
   if (variant.family != Family::Cpu) {
     add_sdk(gpu, contents);
     add_toolkits_cxx_runtime(gpu, contents);
@@ -198,23 +228,29 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
     add_hip_wrappers({.rocm = gpu,
                       .settings = settings,
                       .targets = variant.targets,
-                      .compiler_cache = ccache.path,
-                      .host_flags = host_flags_for_clang(toolchain.compiler, linker_flags)},
+                      .compiler_cache = ccache,
+                      .host_flags = clang_flags + " -L\"$here/sdk/lib\""},
                      contents);
   }
+  add_host_compiler(toolchain.compiler, ccache, linker_flags, contents);
+  if (clang) add_clang(*clang, toolchain.compiler, clang_flags, ccache, contents);
   if (variant.machine != sys::host_machine()) {
     contents.files["cross.cmake"] = shipped("src/toolchain/cross.cmake");
   }
-  // libgomp and the like, which come with the compiler.
-  const fs::path openmp =
-      trim(probe({toolchain.compiler.tool.path, "-print-file-name=libgomp.so"}).standard_output);
-  if (sys::is_file(openmp)) toolchain.library_folders.push_back(fs::canonical(openmp).parent_path());
+  // The libraries of clang are for this machine.
+  if (clang && variant.machine == sys::host_machine()) toolchain.openmp = openmp_libraries(*clang);
+  append(toolchain.openmp, openmp_libraries(toolchain.compiler));
+  for (const fs::path& library : toolchain.openmp) {
+    contents.links["openmp/lib" / library.filename()] = library;
+    // The compiler's other libraries, such as libatomic, are there too.
+    add_unique(toolchain.library_folders, fs::canonical(library).parent_path());
+  }
   // AMD's clang has a libgomp.so that is really its libomp, so its folders come after gcc's.
   append(toolchain.library_folders, gpu.clang_libraries);
 
-  toolchain.folder = provisioner.fetcher().cache.ensure_intact(
-      "toolchains/" + contents.fingerprint(mapped(toolchain.tools, &Tool::text)),
-      [&](const fs::path& folder) { contents.write(folder); });
+  const Strings tools = mapped(toolchain.tools, [](const Tool& tool) { return tool.text() + tool.contents; });
+  toolchain.folder = cache.ensure_intact("toolchains/" + contents.fingerprint(tools, cache.root()),
+                                         [&](const fs::path& folder) { contents.write(folder); });
   toolchain.environment = variables_for(variant, toolchain, settings);
   toolchain.extension_compiler = extension_compiler(variant, settings);
   return toolchain;

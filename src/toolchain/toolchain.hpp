@@ -13,6 +13,7 @@ namespace wheelsmith::toolchain {
 /// A build sees one folder of small scripts under the usual names: cc, c++, gcc, g++, ar, nvcc, hipcc. They
 /// add ccache and the flags that make the result portable, so no build system has to be taught about either.
 struct Toolchain {
+  /// It has the sysroot and the C++ runtime, even if the recipe chose a clang on top of it.
   Compiler compiler;
   GpuToolkit gpu;
   std::vector<Tool> tools;
@@ -22,6 +23,8 @@ struct Toolchain {
   sys::Environment environment;
   /// Where the runtime libraries are, for repair.
   Paths library_folders;
+  /// The compilers' OpenMP runtimes, under each of their names. The folder links to them in openmp/lib.
+  Paths openmp;
   /// What compiles a GPU source file into an extension, but for the file names; empty for a CPU variant.
   Strings extension_compiler;
 };

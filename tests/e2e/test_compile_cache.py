@@ -6,7 +6,7 @@ import shutil
 import pytest
 from project import BACKEND, FILES, PYPROJECT, Project
 from stand_in_torch import add_to_index
-from workshop import CACHE, MACHINE, sha256
+from workshop import CACHE, MACHINE, TOOLS, sha256
 
 KERNEL = """#include <scale.h>
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 900 || defined(__gfx950__)
@@ -104,5 +104,89 @@ def test_a_wheel_is_the_same_from_a_cold_and_a_warm_cache(project, shop):
     warm = sha256(project.wheels()[1])
     shutil.rmtree(shop.folder / "cache")
     (cell,) = project.cells("--until=audit", "--cell=b-cp312")
-    assert (cell["compile_cache"], sha256(project.wheels()[1])) == ({"hits": 0, "misses": 1}, warm)
+    assert (cell["compile_cache"], sha256(project.wheels()[1])) == ({"hits": 0, "misses": 1, "uncached": {}}, warm)
     assert set(cell["stage_seconds"]) == {"setup", "compile", "repair", "audit"}
+
+
+TWO_VARIANTS = "".join(f'[[variant]]\nname = "{name}"\nlocal_version = "{name}"\n' for name in "ab")
+
+
+def compile_again(project, *options, **variables):
+    cells = project.cells("--from=compile", "--until=audit", "--jobs=1", *options, **variables)
+    return [cell["compile_cache"] for cell in cells]
+
+
+def test_an_absolute_path_in_file_is_no_miss(project):
+    project.write("where.h", "const char* where(void) { return __FILE__; }")
+    step = r"""printf '#include "%s/where.h"\n' "$PWD" >> answer.c"""
+    project.recipe(f"[build]\nsteps = ['''{step}''']\n{TWO_VARIANTS}")
+    assert [use["hits"] for use in compile_again(project)] == [0, 1]
+    assert b"source/where.h" in project.member("tiny/libanswer.so")
+    assert str(project.shop.folder).encode() not in project.member("tiny/libanswer.so")
+
+
+@pytest.mark.parametrize(
+    ("compiler", "suffix", "flags"),
+    [
+        ("g++", "gch", "-Winvalid-pch -include common.h"),
+        ("g++", "gch", "-fpch-preprocess -include common.h"),
+        ("clang++", "pch", "-Xclang -include-pch -Xclang common.h.pch -Xclang -include -Xclang common.h"),
+        ("clang++", "pch", "-include-pch common.h.pch"),
+    ],
+)
+def test_what_uses_a_precompiled_header_is_cached_and_never_stale(project, compiler, suffix, flags):
+    project.write("answer.c", "int answer(void) { return ANSWER; }")
+    step = f"cc -fPIC -x c-header -c common.h -o common.h.{suffix}"
+    project.recipe(f'[build]\nsteps = ["{step}"]\n[env]\nTINY_FLAGS = "{flags}"\n{TWO_VARIANTS}')
+    for answer in (1, 2):
+        project.write("common.h", f"#ifndef COMMON\n#define COMMON\nenum {{ ANSWER = {answer} }};\n#endif\n")
+        uses = compile_again(project, CXX=compiler)
+        assert [(use["hits"], use["misses"]) for use in uses] == [(0, 1), (1, 0)]
+        assert [sum(use["uncached"].values()) for use in uses] == [1, 1]
+        assert project.answer() == answer
+
+
+def test_the_summary_counts_what_could_not_be_cached(project):
+    project.recipe('[build]\nsteps = ["cc -shared -fPIC answer.c -o unused.so"]')
+    summary = project.build("--until=compile").stdout
+    assert "0 of 2 objects" in summary
+    assert "Could not be cached\n  cpu-cp312: 1 compile (compiled and linked)" in summary
+
+
+CMAKE_PROJECT = """cmake_minimum_required(VERSION 3.24)
+project(kernel LANGUAGES CXX {language})
+add_library(kernel OBJECT kernel.cu host.cpp)
+set_source_files_properties(kernel.cu PROPERTIES LANGUAGE {language})
+"""
+
+
+@pytest.mark.toolchains
+@pytest.mark.skipif(MACHINE != "x86_64", reason="ROCm is for x86_64")
+@pytest.mark.parametrize(("arch", "language"), [("sm_90", "CUDA"), ("gfx950", "HIP")])
+def test_the_objects_are_found_in_a_copy_of_the_cache_at_another_path(shop, arch, language):
+    project = Project(shop)
+    shop.environment = os.environ | {"CCACHE_DIR": str(shop.folder / "ccache"), "PATH": f"{os.environ['PATH']}:{TOOLS}"}
+    shop.write("configs/defaults.toml", 'matrix.python = ["3.12"]')
+    project.write("CMakeLists.txt", CMAKE_PROJECT.format(language=language))
+    runtime = "#ifdef __HIP__\n#include <hip/hip_runtime.h>\n#endif\n"
+    project.write("kernel.cu", runtime + "__global__ void fill(int* x) { *x = 1; }")
+    project.write(
+        "host.cpp", "#define _GLIBCXX_ASSERTIONS\n#include <vector>\nint at(std::vector<int>& v) { return v[0]; }"
+    )
+    project.recipe('[build]\nsteps = ["cmake -S . -B objects -G Ninja && : > ../ccache.log && ninja -C objects"]')
+
+    def build(cache):
+        (cell,) = project.cells(f"--arch={arch}", "--from=compile", "--until=compile", WHEELSMITH_CACHE=str(cache))
+        return cell["compile_cache"]
+
+    assert build(CACHE)["misses"] == 3
+    # Hard links give every tool a new path and a new change time, without copying gigabytes.
+    copy = CACHE.with_name(f"copy-of-the-cache-{language}")
+    shutil.rmtree(copy, ignore_errors=True)
+    copy.mkdir()
+    try:
+        parts = [CACHE / part for part in ("conda", "debian", "downloads") if (CACHE / part).exists()]
+        shop.run("cp", "-al", *parts, copy)
+        assert build(copy) == {"hits": 3, "misses": 0, "uncached": {}}
+    finally:
+        shutil.rmtree(copy)

@@ -1,0 +1,49 @@
+#include "toolchain/compiler_wrapper.hpp"
+
+#include "base/format.hpp"
+#include "base/shipped.hpp"
+#include "base/text.hpp"
+
+namespace wheelsmith::toolchain {
+namespace {
+
+/// __FILE__ and debug information would name the cache and the cell that first made an object.
+constexpr std::string_view without_own_paths =
+    R"(-ffile-prefix-map="${here%/toolchains/*}"/= )"
+    R"(${WHEELSMITH_CELL_DIR:+"-ffile-prefix-map=$WHEELSMITH_CELL_DIR/="} -fdebug-prefix-map="$PWD"=.)";
+
+/// Compilers take more options from these variables, and ccache looks only at the command line.
+constexpr std::string_view options_in_variables =
+    "${NVCC_PREPEND_FLAGS-}|${NVCC_APPEND_FLAGS-}|${NVCC_CCBIN-}|${CUDAFE_FLAGS-}|${PTXAS_FLAGS-}|"
+    "${HIPCC_COMPILE_FLAGS_APPEND-}|${HCC_AMDGPU_TARGET-}|${CCC_OVERRIDE_OPTIONS-}";
+
+/// Gives back the options that precompiled_headers.sh took from the command line, one from each line.
+constexpr std::string_view restore_forced_includes =
+    "set -f\nIFS='\n'\nset -- ${WHEELSMITH_FORCED_INCLUDES-} \"$@\"\n"
+    "unset IFS WHEELSMITH_FORCED_INCLUDES\n";
+
+}  // namespace
+
+std::string wrapper_start(std::string_view identity) {
+  return fmt("{}export CCACHE_COMPILERCHECK=\"string:{} {}\"\n", shipped("src/toolchain/cached_compile.sh"),
+             identity, options_in_variables);
+}
+
+void add_compiler_wrapper(const CompilerWrapper& wrapper, const Tool& compiler_cache,
+                          FolderContents& contents) {
+  const std::string compile =
+      fmt("{} {} {} \"$@\"\n", shell_quote(wrapper.program.native()), wrapper.flags, without_own_paths);
+  const std::string cache = shell_quote(compiler_cache.path.native());
+  std::string script = fmt("exec {} {}", cache, compile);
+  // ccache would hash the paths in our options, so a script that it takes for the compiler adds them. That
+  // script has the compiler's name, by which ccache knows its kind.
+  if (compiler_cache.name == "ccache") {
+    const std::string inner = "for-ccache" / fs::path(wrapper.names.front()) / wrapper.program.filename();
+    contents.scripts[inner] = fmt("{}exec {}", restore_forced_includes, compile);
+    script = fmt("{}exec {} \"$here\"/{} \"$@\"\n", shipped("src/toolchain/precompiled_headers.sh"), cache,
+                 shell_quote(inner));
+  }
+  for (const std::string& name : wrapper.names) contents.scripts["bin/" + name] = wrapper.start + script;
+}
+
+}  // namespace wheelsmith::toolchain
