@@ -20,7 +20,7 @@ def test_every_cell_resolves_without_a_warning(shop, recipe):
 def test_pytorchs_matrix(shop):
     cells = cells_of(shop, "-r", "pytorch")
     variants = [f"cu{toolkit}-{machine}" for toolkit in (126, 128, 130) for machine in ("x86_64", "aarch64")]
-    assert set(cells) == {f"{name}-cp3{minor}" for name in [*variants, "gfx950"] for minor in range(10, 15)}
+    assert set(cells) == {f"{name}-cp3{minor}" for name in [*variants, "gfx950", "cpu"] for minor in range(10, 15)}
     for cell in cells.values():
         names = {dependency["name"] for dependency in cell["dependencies"]}
         is_arm = cell["machine"] == "aarch64"
