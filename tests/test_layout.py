@@ -43,8 +43,13 @@ def test_the_rule_objects_to_a_stage_including_another():
 def test_each_library_stays_in_the_source_files_of_one_folder():
     for path, folder, text in sources():
         for library in re.findall(r"^#include <([\w+-]+?)(?:/|\.h|_entry)", text, re.M):
-            if library in LIBRARY_OWNERS:
+            if library in LIBRARY_OWNERS and path.name != "json_mapping.hpp":
                 assert (folder, path.suffix) == (LIBRARY_OWNERS[library], ".cpp"), f"{path} includes {library}"
+
+
+def test_no_header_spreads_the_json_library():
+    including = [path.name for path, _, text in sources() if path.suffix == ".hpp" and '_mapping.hpp"' in text]
+    assert including == ["record_mapping.hpp"]
 
 
 def test_only_the_command_line_prints():

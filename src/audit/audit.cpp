@@ -29,9 +29,12 @@ class Auditor {
   Result run() && {
     for (const Input& input : request_->inputs) input.options.validate();
     given_ = mapped(request_->with, [&](const fs::path& wheel) { return dependency_at(wheel); });
-    baseline_ = Baseline(mapped(request_->baseline, [&](const fs::path& wheel) {
-      return WheelSummary::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
-    }));
+    for (const fs::path& wheel : request_->baseline) {
+      WheelSummary old =
+          WheelSummary::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
+      store::Identity identity = store::Identity::of(*old.name, store::read_manifest(wheel));
+      baseline_.add(std::move(old), std::move(identity));
+    }
     for (const Input& input : request_->inputs)
       naming_on_exhaustion(input.wheel, [&] { audit_wheel(input); });
     audit_releases();
@@ -42,7 +45,7 @@ class Auditor {
 
  private:
   using Dependencies = std::vector<const wheel::Facts*>;
-  using Cause = std::tuple<size_t, std::string, Severity, std::string, std::string, bool>;
+  using Cause = std::tuple<size_t, std::string, Severity, std::string, std::string, bool, bool>;
 
   wheel::KnownMembers* known() { return request_->known ? request_->known : &from_last_wheel_; }
 
@@ -208,19 +211,23 @@ class Auditor {
     wheel.replies = replies_;
   }
 
+  /// Only the baseline needs a wheel's manifest.
+  store::Identity identity_of(const Audited& wheel) const {
+    return store::Identity::of(*wheel.summary.name,
+                               baseline_.empty() ? store::Manifest() : store::read_manifest(wheel.path));
+  }
+
   void audit_releases() {
     // Each label is a release of its own, as each local version is.
     std::map<std::string, std::map<std::pair<pep::Version, std::string>, std::vector<size_t>>> projects;
-    std::map<std::string, std::vector<pep::WheelName>> names;
+    std::map<std::string, std::vector<store::Identity>> names;
     for (const Audited& wheel : result_.wheels) {
       if (!wheel.summary.name || wheel.summary.name->is_sdist()) continue;
       projects[wheel.summary.name->project()][{wheel.summary.name->version, wheel.summary.name->label}]
           .push_back(wheel.position);
-      names[wheel.summary.name->project()].push_back(*wheel.summary.name);
+      names[wheel.summary.name->project()].push_back(identity_of(wheel));
     }
-    const auto has_past = [&](const auto& project) {
-      return !baseline_.before(project.second.front()).empty();
-    };
+    const auto has_past = [&](const auto& project) { return baseline_.has(project.first); };
     if (!baseline_.empty() && !names.empty() && std::ranges::none_of(names, has_past))
       fail("the baseline has no wheel of {}", names.begin()->first);
     for (const auto& [project, releases] : projects) {
@@ -233,7 +240,7 @@ class Auditor {
     const auto wheels =
         mapped(members, [&](size_t index) -> const WheelSummary* { return &result_.wheels[index].summary; });
     const Release release = {.wheels = wheels,
-                             .baseline = baseline_.before(*wheels.front()->name),
+                             .baseline = baseline_.before(identity_of(result_.wheels[members.front()])),
                              .variants_left_behind = std::move(left_behind),
                              .options = request_->inputs[members.front()].options,
                              .policy = *policy_};
@@ -257,7 +264,8 @@ class Auditor {
                        .wheel_position = index,
                        .path = std::move(seen.path),
                        .message = std::move(seen.message),
-                       .hint = seen.hint.empty() ? std::string(validator.fix) : std::move(seen.hint)};
+                       .hint = seen.hint.empty() ? std::string(validator.fix) : std::move(seen.hint),
+                       .stops_a_release = seen.stops_a_release};
     if (const recipe::Waiver* waiver = options.waiver_for(finding.check, finding.path)) {
       add_unique(used_waivers_, *waiver);
       result_.waived.push_back({.finding = std::move(finding), .reason = waiver->reason});
@@ -265,9 +273,10 @@ class Auditor {
     }
     finding.fails = finding.severity >= (options.strict ? Severity::Warning : Severity::Error);
     wheel.ok = wheel.ok && !finding.fails;
-    const auto [first, is_new] = causes_.emplace(
-        Cause(index, finding.check, finding.severity, finding.message, finding.hint, finding.path.empty()),
-        result_.findings.size());
+    const auto [first, is_new] =
+        causes_.emplace(Cause(index, finding.check, finding.severity, finding.message, finding.hint,
+                              finding.path.empty(), finding.stops_a_release),
+                        result_.findings.size());
     if (is_new) {
       result_.findings.push_back(std::move(finding));
     } else if (Finding& same = result_.findings[first->second];

@@ -25,6 +25,8 @@ struct Finding {
   std::string message;
   std::string hint;
   bool fails = false;  ///< An error, or a warning in a strict audit.
+  /// Whether the release gate refuses it even as a warning: a secret, or a file that surely does not load.
+  bool stops_a_release = false;
 };
 
 }  // namespace wheelsmith::audit

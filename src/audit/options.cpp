@@ -33,18 +33,27 @@ Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy
   options.archs = {
       {.family = cell.variant.family, .machine = cell.variant.machine, .targets = cell.variant.targets}};
   options.demands_machine_code = !cell.variant.targets.empty();
+  options.plug_ins = cell.repair.plug_ins;
   options.toolkit = cell.variant.toolkit;
+  return options;
+}
+
+Options Options::for_output(const recipe::Output& output, const policy::Policy& policy) {
+  Options options = for_cell(output.cell(), policy);
+  options.archs.front().targets = output.variant.targets;
+  // Only the cell's own wheel can be meant for an index such as PyPI.
+  if (!output.slimmed_for.empty() || output.kind == recipe::Output::Kind::Variant) options.index.clear();
   return options;
 }
 
 Options Options::from_manifest(const store::Manifest& manifest, const policy::Policy& policy) {
   recipe::Cell cell;
-  cell.audit = read(manifest.recipe()["audit"]);
+  cell.audit = read(manifest.recipe["audit"]);
   cell.audit.named_checks.clear();  // Another release may have written them.
-  cell.repair = recipe::RepairSettings::read(manifest.recipe()["repair"], policy.vendors);
-  cell.variant.toolkit = manifest.cell().toolkit;
-  cell.variant.machine = manifest.cell().machine;
-  cell.variant.targets = policy.gpus.parse_targets(manifest.cell().targets);
+  cell.repair = recipe::RepairSettings::read(manifest.recipe["repair"], policy.vendors);
+  cell.variant.toolkit = manifest.cell.toolkit;
+  cell.variant.machine = manifest.cell.machine;
+  cell.variant.targets = policy.gpus.parse_targets(manifest.targets());
   if (!cell.variant.targets.empty()) cell.variant.family = cell.variant.targets.front().family;
   return for_cell(cell, policy);
 }

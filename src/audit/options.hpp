@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "policy/policy.hpp"
-#include "recipe/cell.hpp"
+#include "recipe/output.hpp"
 
 namespace wheelsmith::store {
-class Manifest;
+struct Manifest;
 }
 
 namespace wheelsmith::audit {
@@ -26,9 +26,11 @@ struct Options : recipe::AuditSettings {
   std::vector<ExpectedVersion> versions;
   /// Whether a build compiled it for `archs`, so that PTX alone does not serve them.
   bool demands_machine_code = false;
+  Strings plug_ins;     ///< The globs of repair.plug_ins.
   std::string toolkit;  ///< The one that built it, such as "13.0"; may be empty.
 
   static Options for_cell(const recipe::Cell& cell, const policy::Policy& policy);
+  static Options for_output(const recipe::Output& output, const policy::Policy& policy);
   /// As `build` recorded them.
   static Options from_manifest(const store::Manifest& manifest, const policy::Policy& policy);
 

@@ -78,6 +78,13 @@ bool Subject::is_vendors(const wheel::Member& member) const {
   return policy.vendors.is_bundled_runtime(member.name, facts.name ? facts.name->project() : "");
 }
 
+bool Subject::is_known_plug_in(const std::string& installed_path) const {
+  const bool is_named = matches_any(options.plug_ins, installed_path) ||
+                        matches_any(options.plug_ins, base_name(installed_path));
+  return optional_files.contains(installed_path) &&
+         (is_named || policy.vendors.is_plug_in(installed_path) || policy.vendors.runtime_of(installed_path));
+}
+
 bool Subject::is_unmodified_vendors(const std::string& member) const {
   return is_vendors(*facts.member(member)) && policy.vendors.runtime_of(member)->must_stay_unmodified &&
          policy::public_name(member) == base_name(member);

@@ -66,6 +66,8 @@ struct Subject {
   bool is_vendors(const wheel::Member& member) const;
   /// A vendor's library that may not be edited, and whose name shows no edit.
   bool is_unmodified_vendors(const std::string& member) const;
+  /// Whether it is optional because a vendor ships it so, or because the recipe says that it is a plug-in.
+  bool is_known_plug_in(const std::string& installed_path) const;
   bool is_optional(const std::string& member) const {
     return optional_files.contains(wheel::installed_path(member));
   }

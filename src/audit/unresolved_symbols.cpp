@@ -25,7 +25,7 @@ std::vector<SymbolGroup> unresolved_symbols(const Subject& wheel, Kind kind) {
       .dependency_uses_rtld_global = std::ranges::any_of(
           wheel.dependencies, [](const wheel::Facts* it) { return wheel::uses_rtld_global(*it); }),
       .has_unread_dependencies = !uninspected_requirements(wheel).empty()};
-  std::map<std::tuple<std::string, Strings, bool>, Strings> groups;
+  std::map<std::tuple<std::string, Strings, bool, bool>, Strings> groups;
   for (const wheel::UnresolvedSymbol& each : wheel.link_model->unresolved()) {
     // With another C library nothing would resolve; manylinux/wrong-libc tells the cause.
     const policy::LinuxTag::Libc libc = wheel.policy.platforms.libc_of(*each.user.elf);
@@ -35,14 +35,20 @@ std::vector<SymbolGroup> unresolved_symbols(const Subject& wheel, Kind kind) {
         wheel.imports->may_open(wheel.link_model->scopes().at(each.scope).root().path);
     const Outcome outcome =
         kind == Kind::Unjudged ? Outcome::MayFail : wheel.link_model->outcome_of(each, hints);
+    hints.is_optional = wheel.is_known_plug_in(each.user.path);
+    const bool fails_if_loaded =
+        kind != Kind::Unjudged && wheel.link_model->outcome_of(each, hints) == Outcome::Fails;
     if (outcome != Outcome::Loads)
-      groups[{wheel.member_name(each.user), each.sources, outcome == Outcome::Fails}].emplace_back(
-          each.symbol->name);
+      groups[{wheel.member_name(each.user), each.sources, outcome == Outcome::Fails, fails_if_loaded}]
+          .emplace_back(each.symbol->name);
   }
   return mapped(groups, [](const auto& group) {
-    const auto& [member, sources, is_certain] = group.first;
-    return SymbolGroup{
-        .member = member, .sources = sources, .is_certain = is_certain, .symbols = group.second};
+    const auto& [member, sources, is_certain, fails_if_loaded] = group.first;
+    return SymbolGroup{.member = member,
+                       .sources = sources,
+                       .is_certain = is_certain,
+                       .fails_if_loaded = fails_if_loaded,
+                       .symbols = group.second};
   });
 }
 

@@ -10,6 +10,7 @@ struct SymbolGroup {
   std::string member;
   Strings sources;  ///< As in wheel::UnresolvedSymbol.
   bool is_certain = false;
+  bool fails_if_loaded = false;  ///< Only its being optional leaves a doubt, and it is the project's own.
   Strings symbols;
 
   /// "f, ns::g() and 3 more", demangled.

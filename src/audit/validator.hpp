@@ -33,6 +33,7 @@ struct Observation {
   const WheelSummary* wheel = nullptr;
   /// Only where it is not the validator's own, whose manual says when that is.
   std::optional<Severity> severity;
+  bool stops_a_release = false;  ///< As in Finding.
 };
 using Observations = std::vector<Observation>;
 

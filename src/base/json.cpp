@@ -1,14 +1,12 @@
 #include "base/json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.hpp"
 #include "base/input_diagnostics.hpp"
+#include "base/json_mapping.hpp"
 
 namespace wheelsmith {
 namespace {
 
-using Json = nlohmann::ordered_json;
 constexpr int deepest_nesting = 64;
 
 Value from_library(const Json& json, const std::string& file, int depth) {
@@ -51,6 +49,19 @@ std::string dump(const Value& value, int indent) {
 }
 
 }  // namespace
+
+void to_json(Json& json, const Value& value) { json = to_library(value); }
+void from_json(const Json& json, Value& value) { value = from_library(json, "", 0); }
+
+Json without_nulls(const Value& value) {
+  if (value.kind() == Value::Kind::List) return mapped(value.items(), without_nulls);
+  if (value.kind() != Value::Kind::Table) return to_library(value);
+  Json object = Json::object();
+  for (const auto& [key, item] : value.fields()) {
+    if (!item.is_null()) object[key] = without_nulls(item);
+  }
+  return object;
+}
 
 Value parse_json(std::string_view text, const std::string& file) {
   require_plain_text(text, file);

@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "pep/version_file.hpp"
+#include "pipeline/release.hpp"
 #include "report/audit_report.hpp"
 #include "store/manifest.hpp"
 #include "sys/process.hpp"
@@ -14,12 +15,27 @@
 namespace wheelsmith::cli {
 namespace {
 
+Strings what_has_run(const audit::Result& result) {
+  return mapped(result.wheels, [](const audit::Audited& wheel) {
+    const store::Manifest manifest = store::read_manifest(wheel.path);
+    if (!wheel.summary.name || wheel.summary.name->is_sdist()) return std::string();
+    if (store::Identity::of(*wheel.summary.name, manifest).kind == recipe::Output::Kind::Libraries)
+      return std::string("It is tested through the wheels that require it.");
+    std::string text =
+        store::what_has_run(manifest.test_runs, wheel.summary.sha256, !wheel.summary.gpu_targets.empty());
+    for (const store::TestRun& run : manifest.open_failures(wheel.summary.sha256))
+      text += fmt(" Not passed: {}.", run.failure_text());
+    return text;
+  });
+}
+
 std::string render(const audit::Result& result, const std::string& format, const report::Style& style) {
   if (format == "json") return to_json(report::audit_json(result));
   if (format == "sarif") return to_json(report::audit_sarif(result));
   if (format == "junit") return report::audit_junit(result);
   if (format == "github") return report::audit_github(result);
-  return format == "html" ? report::audit_html(result) : report::audit_text(result, style);
+  return format == "html" ? report::audit_html(result, what_has_run(result))
+                          : report::audit_text(result, style);
 }
 
 class Audit : public Command {
@@ -61,9 +77,10 @@ class Audit : public Command {
   int run(const Context& context) override {
     const Paths wheels = find_inputs(wheels_, Takes::WheelsAndSdists, context);
     const auto versions = expected_versions();
+    planner_ = planner_for(recipe_, context);
     audit::Request request = {.with = find_wheels(with_),
                               .baseline = find_wheels(baseline_),
-                              .hashes_wheels = format_ == "json",
+                              .hashes_wheels = format_ == "json" || format_ == "html",
                               .measures_savings = format_ == "html",
                               .jobs = context.jobs,
                               .progress = &context.console};
@@ -72,8 +89,8 @@ class Audit : public Command {
                             }) > 1;
     for (const fs::path& wheel : wheels) {
       audit::Options options =
-          recipe_.name.empty() ? audit::Options::from_manifest(store::read_manifest(wheel), context.policy)
-                               : options_from_recipe(wheel, is_release, context);
+          !planner_ ? audit::Options::from_manifest(store::read_manifest(wheel), context.policy)
+                    : options_from_recipe(wheel, is_release, context);
       add_command_line(options, context);
       append(options.versions, versions);
       request.inputs.push_back({.wheel = wheel, .options = std::move(options)});
@@ -98,9 +115,9 @@ class Audit : public Command {
   std::vector<audit::Environment> fetch_dependencies(const audit::Subject& wheel, const Paths& wheels,
                                                      const Context& context) const {
     toolchain::Provisioner provisioner(FetchOptions().fetcher(context), context.policy);
-    if (!recipe_.name.empty()) {
+    if (planner_) {
       const fs::path* path = find_by(wheels, &fs::path::filename, wheel.facts.file_name);
-      provisioner = provisioner.with_indexes(cell_for_wheel(*path, recipe_, context).indexes);
+      provisioner = provisioner.with_indexes(output_for(*path, *planner_).cell().indexes);
     }
     return audit::lowest_and_highest(wheel, provisioner, context.jobs);
   }
@@ -121,16 +138,14 @@ class Audit : public Command {
 
   /// One wheel alone is not taken for a release, so it need not cover the recipe's Pythons.
   audit::Options options_from_recipe(const fs::path& wheel, bool is_release, const Context& context) const {
-    const recipe::Cell cell = cell_for_wheel(wheel, recipe_, context);
-    audit::Options options = audit_options_for(wheel, cell, context);
+    const recipe::Output output = output_for(wheel, *planner_);
+    const auto name = pep::WheelName::try_parse_distribution(wheel.filename().native());
+    audit::Options options =
+        pipeline::audit_options_for(name.value_or(pep::WheelName()), output, context.policy);
     if (!is_release) return options;
-    recipe::Selection selection = {.variants = {cell.variant.name}};
-    for (const recipe::Against& against : cell.against) {
-      if (!against.is_stable()) selection.against.push_back(against.package + "=" + against.version);
+    for (const recipe::Cell& peer : *output.cell().peers) {
+      if (!peer.is_optional) add_unique(options.pythons, peer.python);
     }
-    options.pythons.clear();
-    for (const recipe::Cell& sibling : recipe::plan(recipe_.load(context), selection, context.policy))
-      add_unique(options.pythons, sibling.python);
     return options;
   }
 
@@ -169,6 +184,7 @@ class Audit : public Command {
 
   Strings wheels_;
   RecipeOptions recipe_;
+  std::unique_ptr<pipeline::Planner> planner_;
   Strings pythons_;
   std::string expected_version_;
   std::string version_file_;

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "repair/deriver.hpp"
+#include "store/manifest.hpp"
 #include "wheel/known_members.hpp"
 
 namespace wheelsmith::cli {

@@ -4,6 +4,7 @@
 #include "pipeline/build.hpp"
 #include "recipe/difference.hpp"
 #include "report/plan_report.hpp"
+#include "store/manifest.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
@@ -31,7 +32,8 @@ class Plan : public Command {
     append(warnings, unmatched_overrides(matrix.recipe, matrix_.recipe.selection, context.policy));
     for (const std::string& warning : warnings) context.console.say("warning: " + warning);
     if (format_ == "json") {
-      context.console.print(to_json(report::plan_json(cells, matrix.left_out)));
+      context.console.print(
+          to_json(report::plan_json(cells, recipe::outputs_of(cells, context.policy.gpus), matrix.left_out)));
     } else if (format_ == "github") {
       for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
       context.console.print(to_json_line(report::plan_github(cells)));
@@ -51,7 +53,7 @@ class Plan : public Command {
     MatrixOptions other = matrix_;
     other.recipe.name = other_;
     const std::string text = difference(resolved(other), resolved(matrix_));
-    context.console.print(text.empty() ? "no difference\n" : text);
+    context.console.print(text.empty() ? "no difference\n" : store::without_credentials(text).text());
     return exit_passed;
   }
 

@@ -7,8 +7,6 @@
 #include "pipeline/related_files.hpp"
 #include "publish/selection.hpp"
 #include "publish/static_index.hpp"
-#include "store/manifest.hpp"
-#include "store/wheel_ledger.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "wheel/shared_libraries.hpp"
@@ -16,18 +14,19 @@
 namespace wheelsmith::cli {
 namespace {
 
-/// The copy's manifest also gets the test results that were found after staging.
-fs::path fetch(const publish::Listed& file, publish::StaticIndex& staging, const fs::path& folder,
-               const Context& context) {
-  fs::path wheel = staging.fetch(file, folder / "wheels" / sys::fingerprint({file.channel}));
-  if (const auto known = store::WheelLedger::find(staging.name(), file.sha256, context.cache)) {
-    const store::WheelLedger ledger(*known);
-    ledger.link(store::place_of(wheel), file.sha256, context.cache);
-    if (!ledger.tests().runs().empty())
-      store::update_manifest(wheel,
-                             [&](store::Manifest& manifest) { manifest.tests.merge(ledger.tests().runs()); });
-  }
-  return wheel;
+fs::path fetch(const publish::Listed& file, publish::StaticIndex& staging, const fs::path& folder) {
+  return staging.fetch(file, folder / "wheels" / sys::fingerprint({file.channel}));
+}
+
+/// Takes out the shared libraries that a wheel in the index still requires.
+void spare_libraries_in_use(std::vector<publish::Listed>& files, publish::StaticIndex& index) {
+  if (files.empty()) return;
+  const std::string project = pep::WheelName::parse_distribution(files.front().file_name).project();
+  const std::string dependent = pep::WheelName::project_split_into(project);
+  if (dependent.empty()) return;
+  std::erase_if(files, [left = index.list(dependent)](const publish::Listed& file) {
+    return !pipeline::users_of_libraries(file, left).empty();
+  });
 }
 
 /// Those of the staged shared libraries that the wheels require. `channels` is in step with the wheels.
@@ -102,23 +101,24 @@ class Promote : public Command {
         context.cache.root() / "work" / ("promote-" + sys::fingerprint({staging.name(), project_}));
     const sys::FileLock lock(folder / "lock");
     sys::reset_folder(folder / "wheels");
-    Paths wheels =
-        mapped(files, [&](const publish::Listed& file) { return fetch(file, staging, folder, context); });
+    Paths wheels = mapped(files, [&](const publish::Listed& file) { return fetch(file, staging, folder); });
     Strings channels = mapped(files, &publish::Listed::channel);
     std::vector<publish::Listed> libraries =
-        libraries_of(wheels, channels, staging.list(project + "-libs"), context);
+        libraries_of(wheels, channels, staging.list(pep::WheelName::libraries_project_of(project)), context);
     for (const publish::Listed& file : libraries) {
-      wheels.push_back(fetch(file, staging, folder, context));
+      wheels.push_back(fetch(file, staging, folder));
       channels.push_back(file.channel);
     }
     const int exit_code = release_.release(wheels, channels, *destination, context);
     sys::remove_tree(folder / "wheels");
     if (!remove_ || exit_code != exit_passed || release_.dry_run) return exit_code;
-    staging.remove(files);
-    std::erase_if(libraries, [left = staging.list(project)](const publish::Listed& file) {
-      return !pipeline::users_of_libraries(file, left).empty();
-    });
-    staging.remove(libraries);
+    for (std::vector<publish::Listed>* promoted : {&files, &libraries}) {
+      const size_t count = promoted->size();
+      spare_libraries_in_use(*promoted, staging);
+      if (promoted->size() < count)
+        context.console.say(fmt("shared libraries that other wheels require stay in {}", staging.name()));
+      staging.remove(*promoted);
+    }
     return exit_code;
   }
 

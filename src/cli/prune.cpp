@@ -45,13 +45,14 @@ class Prune : public Command {
     Strings projects = projects_.empty() ? known : mapped(projects_, pep::canonical_name);
     // Shared libraries come last, when it is known which wheels stay.
     std::ranges::stable_partition(
-        projects, [](const std::string& it) { return pipeline::project_split_into(it).empty(); });
+        projects, [](const std::string& it) { return pep::WheelName::project_split_into(it).empty(); });
     for (const std::string& project : projects) {
       if (!contains(known, project))
         fail("{} has no project '{}'; {}", index.name(), project, suggest(project, known));
       if (!dry_run_) index.finish_removals(project);
       auto old = old_nightlies(index.list(project), retention, seconds_now());
-      if (const std::string dependent = pipeline::project_split_into(project); contains(known, dependent)) {
+      if (const std::string dependent = pep::WheelName::project_split_into(project);
+          contains(known, dependent)) {
         const auto dependents = index.list(dependent);
         const auto going = contains(projects, dependent) ? old_nightlies(dependents, retention, seconds_now())
                                                          : std::vector<publish::Listed>();

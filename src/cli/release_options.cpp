@@ -4,37 +4,29 @@
 #include "base/json.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "pipeline/release_report.hpp"
-#include "recipe/slimmed.hpp"
-#include "store/manifest.hpp"
-#include "store/wheel_ledger.hpp"
 
 namespace wheelsmith::cli {
-namespace {
-
-/// So that `promote` learns of a failure that is found after staging.
-void link_ledgers(const std::vector<publish::Upload>& uploads, const publish::Destination& destination,
-                  const store::Cache& cache) {
-  for (const publish::Upload& upload : uploads) {
-    if (const auto ledger =
-            store::WheelLedger::find(store::place_of(upload.file->path()), upload.sha256, cache))
-      store::WheelLedger(*ledger).link(destination.name(), upload.sha256, cache);
-  }
-}
-
-}  // namespace
 
 void ReleaseOptions::declare(Options& options) {
-  options.text("--to", "DIR|URL|NAME", destination_,
-               "A folder, s3://BUCKET/PREFIX, an upload address, or a section of .pypirc");
+  using Kind = pipeline::Refusal::Kind;
+  options.text(
+      "--to", "DIR|URL|NAME", destination_,
+      "A folder (./NAME for a new one), s3://BUCKET/PREFIX, an upload address, or a section of .pypirc");
   options.flag("--dry-run", dry_run, "Go through the gate and show what would be sent");
   options.text("-r,--recipe", "RECIPE", recipe_.name,
                "Take the matrix, audit settings and test requirements from this recipe");
   recipe_.declare_selection(options);
-  options.flag("--allow-partial", allow_partial_, "Publish even if the matrix is incomplete");
-  options.flag("--allow-stand-in", allow_stand_in_, "Send wheels that were built on the stand-in ROCm");
-  options.flag("--allow-mixed-sources", allow_mixed_sources_,
-               "Send wheels of one version that were made from different sources or patches");
-  options.flag("--allow-outdated", allow_outdated_, "Publish wheels even if a later build of them failed");
+  const auto allow = [&](Kind kind, const std::string& help) {
+    const std::string option(pipeline::option_for(kind));
+    options.flag(option, allowed_[option], help);
+  };
+  allow(Kind::NoGpu, "Do not require the checks that need a GPU");
+  allow(Kind::Untested, "Require no test pass. A recorded failure still stops the release");
+  allow(Kind::Incomplete, "Publish even if the matrix is incomplete");
+  allow(Kind::StandIn, "Send wheels with the stand-in ROCm, or with a runtime that is too old for their GPU");
+  allow(Kind::MixedSources,
+        "Send wheels of one version that were made from different sources, patches or steps");
+  allow(Kind::Outdated, "Send files that a later build has overtaken, or that sort below an older one");
   options.any_text("--channel", "NAME", channel_,
                    "The folder of a static index for all the wheels (default: each variant's channel)");
   options.text("--index", "NAME", index_,
@@ -71,39 +63,23 @@ void ReleaseOptions::apply_to(audit::Options& options) const {
 
 int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publish::Destination& destination,
                             const Context& context) const {
-  pipeline::ReleaseRequest request = {.with = find_wheels(with_),
-                                      .rules = {.allow_partial = allow_partial_,
-                                                .allow_stand_in = allow_stand_in_,
-                                                .allow_mixed_sources = allow_mixed_sources_,
-                                                .allow_outdated = allow_outdated_},
-                                      .dry_run = dry_run,
-                                      .jobs = context.jobs};
-  if (recipe_.name.empty()) request.rules.pythons = pep::parse_pythons(recipe_.selection.pythons);
-  if (!recipe_.name.empty())
-    request.rules.cells = recipe::with_slimmed_cells(
-        recipe::plan(recipe_.load(context), recipe_.selection, context.policy), context.policy.gpus);
-  for (size_t i = 0; i < wheels.size(); ++i) {
-    pipeline::ReleaseRequest::Wheel& wheel = request.wheels.emplace_back();
-    audit::Options& options = wheel.audit.options;
-    wheel.audit.wheel = wheels[i];
-    if (recipe_.name.empty()) {
-      options = audit::Options::from_manifest(store::read_manifest(wheels[i]), context.policy);
-      if (!recipe_.selection.archs.empty())
-        options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
-    } else {
-      const recipe::Cell cell = cell_for_release(wheels[i], recipe_, context);
-      options = audit_options_for(wheels[i], cell, context);
-      wheel.demands = cell.demands;
-      const auto name = pep::WheelName::try_parse(wheels[i].filename().native());
-      if (name && name->label.empty()) wheel.channel = cell.variant.channel;
-    }
-    if (!channels.empty()) wheel.channel = channels[i];
-    if (channel_) wheel.channel = channel_;
+  const auto planner = planner_for(recipe_, context);
+  pipeline::ReleaseRequest request = {
+      .planner = planner.get(), .with = find_wheels(with_), .dry_run = dry_run, .jobs = context.jobs};
+  request.adjust_audit = [&](audit::Options& options) {
+    if (!planner && !recipe_.selection.archs.empty())
+      options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
     apply_to(options);
+  };
+  if (!planner) request.pythons = pep::parse_pythons(recipe_.selection.pythons);
+  for (const auto& [option, is_given] : allowed_) {
+    if (is_given) request.allowed.push_back(option);
   }
+  for (size_t i = 0; i < wheels.size(); ++i)
+    request.files.push_back(
+        {.path = wheels[i], .channel = channel_ || channels.empty() ? channel_ : channels[i]});
   const pipeline::ReleaseResult result =
-      pipeline::release(request, destination, context.policy, context.console);
-  if (result.ok() && !dry_run) link_ledgers(result.uploads, destination, context.cache);
+      pipeline::release(request, destination, context.cache, context.policy, context.console);
   const pipeline::ReleaseReport report = {
       .result = result, .destination = destination, .is_dry_run = dry_run};
   if (format_ == "text") context.console.print(report.text(context.console.style()));

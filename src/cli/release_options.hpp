@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "audit/options.hpp"
 #include "cli/command.hpp"
 #include "publish/destination.hpp"
 
@@ -31,10 +34,7 @@ class ReleaseOptions {
   std::string expected_version_;
   Strings with_;
   Strings external_;
-  bool allow_partial_ = false;
-  bool allow_stand_in_ = false;
-  bool allow_mixed_sources_ = false;
-  bool allow_outdated_ = false;
+  std::map<std::string, bool> allowed_;  ///< By the option's name.
   std::string format_ = "text";
 };
 

@@ -89,19 +89,21 @@ void RepairOptions::declare(Options& options) {
 repair::Request RepairOptions::recorded_settings(const fs::path& wheel, const Context& context) const {
   repair::Request request;
   if (!recipe_.name.empty()) {
-    const recipe::Cell cell = cell_for_wheel(wheel, recipe_, context);
+    const auto planner = planner_for(recipe_, context);
+    const recipe::Output output = output_for(wheel, *planner);
+    const recipe::Cell& cell = output.cell();
     request = {{cell.repair}};
     // Without a tree of the sources, the current folder stands for it.
     if (const fs::path& tree = cell.sources.front().path; sys::is_folder(tree)) {
       request.start_paths_from(tree);
       append(request.library_paths, cell.repair.library_paths);
     }
-    request.targets = cell.variant.targets;
+    request.targets = output.variant.targets;
     request.toolkit = cell.variant.toolkit;
   } else if (recipe_.selection.archs.empty()) {
-    const store::Manifest::Cell cell = store::read_manifest(wheel).cell();
-    request.targets = context.policy.gpus.parse_targets(cell.targets);
-    request.toolkit = cell.toolkit;
+    const store::Manifest manifest = store::read_manifest(wheel);
+    request.targets = context.policy.gpus.parse_targets(manifest.targets());
+    request.toolkit = manifest.cell.toolkit;
   } else {
     for (const policy::Arch& arch : context.policy.gpus.parse_archs(recipe_.selection.archs))
       append(request.targets, arch.targets);

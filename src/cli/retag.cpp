@@ -21,7 +21,7 @@ void copy_with_manifest(const fs::path& wheel, const fs::path& folder) {
   sys::File file = sys::File::scratch(folder);
   sys::File::open(wheel).stream([&](std::string_view block) { file.append(block); });
   store::update_manifest(
-      copy, [&](store::Manifest& manifest) { manifest = store::read_manifest(wheel); }, &file);
+      copy, [&](store::Manifest& manifest) { manifest.replace_with(store::read_manifest(wheel)); }, &file);
 }
 
 class Retag : public Command {
@@ -52,8 +52,10 @@ class Retag : public Command {
     Paths wheels = wheels_.inputs(context);
     // If a later wheel is refused, the variants before it still have their libraries.
     if (as_variants_)
-      std::ranges::stable_partition(
-          wheels, [](const fs::path& wheel) { return wheel.filename().native().contains("_libs-"); });
+      std::ranges::stable_partition(wheels, [](const fs::path& wheel) {
+        const auto name = pep::WheelName::try_parse(wheel.filename().native());
+        return name && name->is_of_shared_libraries();
+      });
     repair::Retag retag = settings(wheels);
     repair::Deriver deriver = wheels_.deriver(context);
     for (const fs::path& wheel : wheels) {
@@ -68,7 +70,7 @@ class Retag : public Command {
       const auto libraries = mapped(beside, [&](const fs::path& path) { return deriver.read(path); });
       const store::Manifest manifest = store::read_manifest(wheel);
       retag.origin = {.slimmed_for = manifest.slimmed_for(),
-                      .cuda_version = manifest.tool_version_of("nvcc")};
+                      .cuda_version = manifest.made_from.version_of("nvcc")};
       deriver.retag(deriver.read(wheel), retag, libraries.empty() ? nullptr : &libraries.front().facts);
     }
     if (as_variants_)

@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/derived_wheels.hpp"
-#include "recipe/slimmed.hpp"
+#include "recipe/output.hpp"
 #include "wheel/variant_needs.hpp"
 
 namespace wheelsmith::cli {
@@ -19,8 +19,8 @@ void require_complete_for(const policy::Arch& arch, const wheel::Facts& facts,
     return find_by(meant, &gpu::Target::name, gpu.name) != nullptr;
   };
   // A wheel that was compiled for one GPU is as good for the newer ones that run its code.
-  if (manifest.is_slimmed() ? !std::ranges::all_of(wanted.targets, is_meant)
-                            : !recipe::has_code_for({.targets = meant}, wanted, gpus))
+  if (!manifest.slimmed_for().empty() ? !std::ranges::all_of(wanted.targets, is_meant)
+                                      : !recipe::has_code_for({.targets = meant}, wanted, gpus))
     fail<Rejected>("{}: it is for {} alone; make the wheel for {} from the one with all targets",
                    facts.file_name, join(mapped(meant, &gpu::Target::name), " and "), arch.label);
 }
@@ -50,11 +50,11 @@ class Slim : public Command {
         const repair::Original original = deriver.read(wheel);
         const store::Manifest manifest = store::read_manifest(wheel);
         const Strings packages = packages_built_against(manifest, context.policy);
-        const std::string local = join(original.facts.name->version.local, ".");
+        const pep::LocalVersion local = original.facts.name->local();
         for (const policy::Arch& arch : archs) {
           wheels_.attempt(context, [&] {
             require_complete_for(arch, original.facts, manifest, context.policy.gpus);
-            deriver.slim(original, arch.targets, recipe::slimmed_label(local, arch, packages));
+            deriver.slim(original, arch.targets, local.with_targets(arch.label, packages).text());
             has_slimmed_cuda = has_slimmed_cuda || arch.family == gpu::Family::Cuda;
           });
         }

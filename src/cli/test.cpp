@@ -8,7 +8,6 @@
 #include "compile/sources.hpp"
 #include "pipeline/test_stage.hpp"
 #include "store/manifest.hpp"
-#include "store/wheel_ledger.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
@@ -18,19 +17,20 @@ namespace {
 /// A manifest comes with the wheel, so it may say what the wheel is, but not what to run.
 testing::Request request_from_manifest(const fs::path& wheel, const Context& context) {
   const store::Manifest manifest = store::read_manifest(wheel);
-  const store::Manifest::Cell cell = manifest.cell();
+  const store::Manifest::Cell& cell = manifest.cell;
   testing::Request request = {
       .settings = recipe::TestSettings::read(context.policy.config.toml("defaults.toml")["test"]),
       .variant = {.name = cell.variant,
                   .toolkit = cell.toolkit,
-                  .targets = context.policy.gpus.parse_targets(cell.targets)},
-      .against = recipe::against_from_json(cell.against),
+                  .targets = context.policy.gpus.parse_targets(manifest.targets())},
       .external =
           pipeline::libraries_of_the_host(audit::Options::from_manifest(manifest, context.policy).external,
-                                          manifest.recipe()["repair"]["from_dependencies"].texts())};
+                                          manifest.recipe["repair"]["from_dependencies"].texts())};
+  for (const auto& [package, series] : cell.against)
+    request.against.push_back({.package = package, .version = series});
   // Nobody has said how long this suite takes. Each test has its own limit.
   request.settings.timeout_seconds = 0;
-  if (!manifest.recipe()["indexes"].fields().empty())
+  if (!manifest.recipe["indexes"].fields().empty())
     context.console.say(
         fmt("warning: {} was built with the indexes of its recipe, but without -r its "
             "dependencies come from pip's own",
@@ -40,36 +40,21 @@ testing::Request request_from_manifest(const fs::path& wheel, const Context& con
 
 bool is_shared_libraries(const fs::path& wheel) {
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
-  return name && name->is_of_shared_libraries() && !manifest_if_sound(wheel).shared_libraries().empty();
+  return name &&
+         store::Identity::of(*name, store::read_manifest(wheel)).kind == recipe::Output::Kind::Libraries;
 }
 
 /// The result is recorded for this wheel alone, so it must be tested with the libraries that it goes out
 /// with.
 void require_own_libraries(const fs::path& wheel, const Paths& with) {
-  const std::string own = manifest_if_sound(wheel).shared_libraries();
+  const std::string own = store::read_manifest(wheel).shared_libraries();
   const auto name = pep::WheelName::try_parse(wheel.filename().native());
   if (!name || own.empty()) return;
   for (const fs::path& other : with) {
     if (is_shared_libraries(other) &&
         pep::WheelName::parse(other.filename().native()).project() == name->libraries_project() &&
-        manifest_if_sound(other).shared_libraries() != own)
+        store::read_manifest(other).shared_libraries() != own)
       fail("{} does not hold the libraries that were split from {}", other, wheel.filename());
-  }
-}
-
-void record(const fs::path& wheel, const store::TestRun& run, const Context& context) {
-  try {
-    std::vector<store::TestRun> standing;
-    store::update_manifest(wheel, [&](store::Manifest& manifest) {
-      manifest.record(wheel, run);
-      if (run.ok() && run.shard().empty()) standing = manifest.tests.failures(run.sha256);
-    });
-    if (const auto ledger = store::WheelLedger::find(store::place_of(wheel), run.sha256, context.cache))
-      store::WheelLedger(*ledger).record(run);
-    for (const store::TestRun& failure : standing)
-      context.console.say("warning: an earlier failure is unresolved: " + pipeline::failure_text(failure));
-  } catch (const Error& error) {
-    context.console.say(fmt("warning: the result is not in the manifest: {}", error.what()));
   }
 }
 
@@ -101,6 +86,9 @@ class Test : public Command {
     if (!lock_file_.empty() && options_.recipe.name.empty()) fail("--lock goes with -r");
     const sys::FileLock in_use = context.cache.hold();
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
+    const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
+    if (lock) lock->pin(provisioner);
+    std::map<Strings, std::unique_ptr<pipeline::Planner>> planners;
     report::TestResults results;
     for (const fs::path& wheel : wheels) {
       if (is_shared_libraries(wheel)) {
@@ -108,16 +96,20 @@ class Test : public Command {
         continue;
       }
       const auto options =
-          options_.within(manifest_if_sound(wheel).recipe()["repair"]["requires"].texts(), wheel, context);
+          options_.within(store::read_manifest(wheel).recipe["repair"]["requires"].texts(), wheel, context);
       if (!options) continue;
       if (options_.recipe.name.empty()) {
         for (const testing::Request& request :
              options->for_each_release(request_from_manifest(wheel, context)))
           results.push_back(test(wheel, request, nullptr, provisioner, context));
+        continue;
       }
-      for (const recipe::Cell& cell : cells_to_test(wheel, options->recipe, provisioner, context))
-        results.push_back(
-            test(wheel, pipeline::test_request_for(cell, provisioner), &cell, provisioner, context));
+      std::unique_ptr<pipeline::Planner>& planner = planners[options->recipe.selection.against];
+      if (!planner) planner = planner_for(options->recipe, context, lock);
+      const recipe::Output output = output_for(wheel, *planner);
+      for (const recipe::Cell* cell : cells_to_test(output))
+        results.push_back(test(wheel, pipeline::test_request_for(*cell, output.variant, provisioner), cell,
+                               provisioner, context));
     }
     if (results.empty())
       fail("{} leaves no wheel to test",
@@ -137,12 +129,10 @@ class Test : public Command {
     std::string report;
     for (const fs::path& wheel : wheels) {
       const std::string sha256 = sys::sha256_of_file(wheel);
-      if (const auto ledger = store::WheelLedger::find(store::place_of(wheel), sha256, context.cache))
-        store::WheelLedger(*ledger).dismiss(sha256, python, reason);
-      if (store::read_manifest(wheel).tests.failures(sha256).empty()) continue;
+      if (store::unresolved(store::read_manifest(wheel).test_runs, sha256).empty()) continue;
       store::update_manifest(wheel, [&](store::Manifest& manifest) {
-        for (const store::TestRun& run : manifest.tests.dismiss(sha256, python, reason))
-          report += printable(fmt("{}: dismissed {}", wheel.filename(), pipeline::failure_text(run))) + "\n";
+        for (const store::TestRun& run : store::dismiss(manifest.test_runs, sha256, python, reason))
+          report += printable(fmt("{}: dismissed {}", wheel.filename(), run.failure_text())) + "\n";
       });
     }
     context.console.print(report.empty() ? "there is no failure to dismiss\n" : report);
@@ -150,23 +140,19 @@ class Test : public Command {
   }
 
   /// With -r, a wheel for several Pythons is tested on each that the matrix has.
-  std::vector<recipe::Cell> cells_to_test(const fs::path& wheel, const RecipeOptions& recipe,
-                                          const toolchain::Provisioner& provisioner,
-                                          const Context& context) const {
-    if (options_.recipe.name.empty()) return {};
-    const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
-    if (lock) lock->pin(provisioner);
-    std::vector<recipe::Cell> cells = cells_for_wheel(wheel, recipe, context, lock ? &*lock : nullptr);
+  std::vector<const recipe::Cell*> cells_to_test(const recipe::Output& output) const {
+    std::vector<const recipe::Cell*> cells = output.cells;
     if (!options_.python()) return cells;
-    const recipe::Cell* chosen = find_by(cells, &recipe::Cell::python, options_.python());
-    std::erase_if(cells, [python = (chosen ? *chosen : cells.front()).python](const recipe::Cell& cell) {
-      return cell.python != python;
+    const auto* chosen = find_by(cells, &recipe::Cell::python, options_.python());
+    std::erase_if(cells, [python = (chosen ? *chosen : cells.front())->python](const recipe::Cell* cell) {
+      return cell->python != python;
     });
     return cells;
   }
 
-  testing::Result test(const fs::path& wheel, testing::Request request, const recipe::Cell* cell,
+  testing::Result test(const fs::path& wheel, const testing::Request& own, const recipe::Cell* cell,
                        const toolchain::Provisioner& provisioner, const Context& context) const {
+    testing::Request request = own;
     options_.apply(request, context);
     request.with = with_shared_libraries(request.with, wheel, context);
     require_own_libraries(wheel, request.with);
@@ -193,20 +179,18 @@ class Test : public Command {
       request.suite = pipeline::suite_in(folder / "source", *cell);
     }
     request.wheel = wheel;
-    request.built_with = manifest_if_sound(wheel).build_packages();
+    request.built_with = store::read_manifest(wheel).made_from.build_packages;
     request.folder = folder / "room";
-    testing::Result result = testing::test(request, provisioner, log);
+    pipeline::TestOccasion occasion = {
+        .cell = cell, .sha256 = sys::sha256_of_file(wheel), .recorded_beside = request.recheck ? "" : wheel};
+    options_.describe(own, request, occasion);
+    const testing::Result result = pipeline::test_on_record(request, occasion, provisioner, log).result;
     sys::remove_tree(folder / "source");
-    if (result.ok()) sys::remove_tree(request.folder);
-    if (!request.recheck) {
-      store::TestRun run = pipeline::test_run_of(request, result);
-      for (const std::string& text : options_.variables()) {
-        const std::string name(split_once(text, "=").first);
-        add_unique(run.variables,
-                   fmt("{}={}", name, sys::fingerprint({request.settings.environment.at(name)})));
-      }
-      record(wheel, run, context);
-    }
+    if (!result.ok()) return result;
+    sys::remove_tree(request.folder);
+    if (request.recheck || request.shard.count > 1) return result;
+    for (const store::TestRun& failure : store::read_manifest(wheel).open_failures(occasion.sha256))
+      context.console.say("warning: an earlier failure is unresolved: " + failure.failure_text());
     return result;
   }
 

@@ -5,8 +5,8 @@
 #include "base/wording.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "pep/name.hpp"
-#include "pipeline/test_stage.hpp"
 #include "sys/folder.hpp"
+#include "sys/hash.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -152,6 +152,22 @@ std::vector<testing::Request> TestOptions::for_each_release(testing::Request req
     }
   }
   return requests;
+}
+
+void TestOptions::describe(const testing::Request& own, const testing::Request& applied,
+                           pipeline::TestOccasion& occasion) const {
+  for (const auto& [name, value] : applied.settings.environment) {
+    const auto known = own.settings.environment.find(name);
+    if (known == own.settings.environment.end() || known->second != value)
+      occasion.changes.push_back(fmt("--env {}={}", name, sys::fingerprint({value})));
+  }
+  if (applied.settings.imports != own.settings.imports)
+    occasion.changes.push_back("--import " + join(applied.settings.imports, ","));
+  if (applied.settings.reruns > own.settings.reruns)
+    occasion.leniencies.push_back(fmt("--reruns {}", applied.settings.reruns));
+  if (!skips_.empty()) occasion.leniencies.emplace_back("--skips");
+  if (!own.variant.toolkit.empty() && applied.variant.toolkit != own.variant.toolkit)
+    occasion.leniencies.push_back("--toolkit " + applied.variant.toolkit);
 }
 
 void TestOptions::apply(testing::Request& request, const Context& context) const {

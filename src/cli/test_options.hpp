@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "testing/request.hpp"
+#include "pipeline/test_stage.hpp"
 
 namespace wheelsmith::cli {
 
@@ -22,7 +22,9 @@ class TestOptions {
 
   bool gives_a_suite() const { return !suite_.empty() || !packages_.empty(); }
 
-  const Strings& variables() const { return variables_; }
+  /// Adds the options that make a run another or an easier one than `own`, the request before `apply`.
+  void describe(const testing::Request& own, const testing::Request& applied,
+                pipeline::TestOccasion& occasion) const;
   /// The value of --python. Throws Error if it is not one Python.
   std::optional<pep::Python> python() const;
 

@@ -36,7 +36,8 @@ class Yank : public Command {
     index.yank(files, undo_ ? std::nullopt : std::optional(reason_));
     for (const publish::Listed& file : files)
       context.console.print(fmt("{} {}\n", undo_ ? "restored" : "yanked", printable(file.file_name)));
-    if (const std::string dependent = pipeline::project_split_into(project); !dependent.empty() && !undo_) {
+    if (const std::string dependent = pep::WheelName::project_split_into(project);
+        !dependent.empty() && !undo_) {
       const auto is_required = [dependents = index.list(dependent)](const publish::Listed& file) {
         return !pipeline::users_of_libraries(file, dependents).empty();
       };

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "sys/hash.hpp"
 #include "sys/process.hpp"
 
 namespace wheelsmith::compile {
@@ -37,6 +38,22 @@ GitListing GitListing::of(const fs::path& folder) {
        ask_git(folder, "ls-files -z --others --ignored --exclude-standard --directory"))
     listing.ignored.insert(path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
   return listing;
+}
+
+GitHead GitHead::of(const fs::path& folder) {
+  if (!sys::is_folder(folder) || !sys::find_program("git")) return {};
+  // The checkout may belong to another user, as in a container.
+  const auto git = [&](const std::string& line) {
+    return sys::run(
+        {.argv = words("git --no-optional-locks -c safe.directory=* -c core.fsmonitor=false " + line),
+         .folder = folder});
+  };
+  const sys::Outcome head = git("rev-parse HEAD");
+  if (!head.ok() || !git("ls-files --error-unmatch .").ok()) return {};
+  const std::string edits =
+      git("diff --no-ext-diff --no-textconv --no-color --full-index HEAD -- .").standard_output;
+  return {.commit = std::string(trim(head.standard_output)),
+          .edits = edits.empty() ? "" : sys::fingerprint({edits})};
 }
 
 Strings GitListing::files_at(const std::string& path) const {

@@ -21,6 +21,14 @@ struct GitListing {
   static GitListing of(const fs::path& folder);
 };
 
+/// The commit that a folder of a checkout is at. Both are empty for a folder that git does not track.
+struct GitHead {
+  std::string commit;
+  std::string edits;  ///< A fingerprint of the edits to the folder's tracked files, if there are any.
+
+  static GitHead of(const fs::path& folder);
+};
+
 /// Keeps git from seeing these files as edited, in a copy of a checkout.
 void assume_unchanged(const fs::path& copy, const Strings& files);
 

@@ -63,6 +63,16 @@ bool is_git_object_store(const fs::path& path, const fs::path& full) {
   return path.native().starts_with(".git/") && path.filename() == "objects" && sys::is_folder(full / "pack");
 }
 
+std::map<std::string, std::string> short_hashes(const std::map<std::string, Strings>& files) {
+  constexpr size_t most = 1000;
+  std::map<std::string, Strings> groups;
+  for (const auto& [path, parts] : files)
+    append(groups[files.size() > most ? std::string(split_once(path, "/").first) : path], parts);
+  std::map<std::string, std::string> hashes;
+  for (const auto& [path, parts] : groups) hashes[path] = sys::fingerprint(parts).substr(0, 8);
+  return hashes;
+}
+
 }  // namespace
 
 class LocalTree::Scanner {
@@ -136,8 +146,10 @@ class LocalTree::Scanner {
     const std::optional<Entry::Kind> kind = kind_of(path, full);
     if (is_link && kind != Entry::Kind::Link) append(tree_->altered_, git_.files_at(path));
     if (!kind) return;
-    tree_->entries_.push_back(
-        {.kind = *kind, .path = path, .weight = is_unwatched ? Entry::Weight::Neither : inner.weight});
+    tree_->entries_.push_back({.kind = *kind,
+                               .path = path,
+                               .weight = is_unwatched ? Entry::Weight::Neither : inner.weight,
+                               .is_committed = git_.tracked.contains(path) && !git_.modified.contains(path)});
     if (kind != Entry::Kind::Folder) return;
     const size_t count = tree_->entries_.size();
     scan(inner);
@@ -160,7 +172,8 @@ LocalTree::LocalTree(fs::path root, const Strings& exclude, const Paths& avoid)
 LocalTree::Fingerprints LocalTree::fingerprints() const {
   Strings of_build;
   Strings of_content;
-  for (const auto& [kind, path, weight] : entries_) {
+  std::map<std::string, Strings> uncommitted;
+  for (const auto& [kind, path, weight, is_committed] : entries_) {
     if (weight == Entry::Weight::Neither) continue;
     Strings parts = {path};
     if (kind == Entry::Kind::Link) parts.push_back(fs::read_symlink(root_ / path));
@@ -170,16 +183,19 @@ LocalTree::Fingerprints LocalTree::fingerprints() const {
       parts.push_back(sys::sha256_of_file(root_ / path) + (executable ? "x" : ""));
     }
     append(of_build, parts);
-    if (weight == Entry::Weight::Both && kind != Entry::Kind::Folder) append(of_content, parts);
+    if (weight != Entry::Weight::Both || kind == Entry::Kind::Folder) continue;
+    append(of_content, parts);
+    if (!is_committed) uncommitted[path] = parts;
   }
   return {.of_build = sys::fingerprint(of_build),
           .of_content = sys::fingerprint(of_content),
-          .of_git_index = tracked_fingerprint_ + join(edited_, " ")};
+          .of_git_index = tracked_fingerprint_ + join(edited_, " "),
+          .of_uncommitted = short_hashes(uncommitted)};
 }
 
 LocalTree LocalTree::copy_to(const fs::path& folder) const {
   sys::make_folder(folder);
-  for (const auto& [kind, path, weight] : entries_) {
+  for (const auto& [kind, path, weight, is_committed] : entries_) {
     sys::throw_if_interrupted();
     const fs::path copy = folder / path;
     if (kind != Entry::Kind::Folder || fs::is_symlink(copy)) sys::remove_tree(copy);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ class LocalTree {
     std::string of_content;
     /// Of which files git tracks, since backends take their file lists from that; empty outside a checkout.
     std::string of_git_index;
+    /// A short hash of each file that is not as git has it. In a large tree, each top folder stands for its
+    /// files.
+    std::map<std::string, std::string> of_uncommitted;
   };
 
   /// `exclude` has globs for paths relative to the root. `avoid` has files and folders that are no sources,
@@ -38,6 +42,7 @@ class LocalTree {
     Kind kind;
     fs::path path;  ///< Relative to the root.
     Weight weight = Weight::Both;
+    bool is_committed = false;
   };
   class Scanner;
 

@@ -35,7 +35,8 @@ const Snapshots::Folder& Snapshots::of_folder(const recipe::Source& source) {
   key.push_back(source.path);
   if (!folders_.contains(key)) {
     const LocalTree copy = LocalTree(source.path, source.exclude, avoid_).copy_to(new_place());
-    folders_.emplace(key, Folder{.tree = copy, .fingerprints = copy.fingerprints()});
+    folders_.emplace(
+        key, Folder{.tree = copy, .fingerprints = copy.fingerprints(), .head = GitHead::of(source.path)});
   }
   return folders_.at(key);
 }

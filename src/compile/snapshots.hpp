@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "compile/git_listing.hpp"
 #include "compile/local_tree.hpp"
 #include "recipe/cell.hpp"
 #include "store/cache.hpp"
@@ -17,6 +18,7 @@ class Snapshots {
   struct Folder {
     LocalTree tree;
     LocalTree::Fingerprints fingerprints;
+    GitHead head;
   };
 
   /// `avoid` has paths that are no part of a source folder even if they lie in it. The cache is one already.

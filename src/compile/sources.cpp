@@ -50,6 +50,7 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisi
         fail("{} is a folder, and sha256 applies only to a file", source.path);
       const Snapshots::Folder& snapshot = snapshots.of_folder(source);
       fetched.folder = snapshot.tree;
+      fetched.snapshot = &snapshot;
       identity.set("folder_fingerprint", snapshot.fingerprints.of_build);
       identity.set("git_index", snapshot.fingerprints.of_git_index);
       identity.set("content", snapshot.fingerprints.of_content);
@@ -74,7 +75,7 @@ std::string source_settings(const recipe::Cell& cell) {
 
 void Sources::lay_out(const fs::path& tree, sys::File& log) const {
   sys::reset_folder(tree);
-  for (const auto& [source, folder, file] : fetched_) {
+  for (const auto& [source, folder, file, snapshot] : fetched_) {
     const fs::path place = tree / source.into;
     // An archive may have put a link where the recipe expects a folder.
     if (!sys::is_inside(place, tree)) fail("{} leads out of the source tree through a link", source.into);

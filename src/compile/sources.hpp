@@ -19,6 +19,9 @@ class Sources {
   /// Commits and checksums, which change whenever the tree would.
   const Value& identity() const { return identity_; }
 
+  /// Returns null unless the cell's source of that number is a local folder.
+  const Snapshots::Folder* snapshot_of(size_t source) const { return fetched_.at(source).snapshot; }
+
   /// Makes the patched tree afresh. Throws Rejected if a patch does not apply.
   void lay_out(const fs::path& tree, sys::File& log) const;
 
@@ -27,6 +30,7 @@ class Sources {
     recipe::Source source;
     std::optional<LocalTree> folder;
     fs::path file;  ///< If there is no folder.
+    const Snapshots::Folder* snapshot = nullptr;
   };
 
   std::vector<Fetched> fetched_;

@@ -137,7 +137,6 @@ void add_suite(const fs::path& project, Value& document, Strings& advice) {
       has_tests = true;
     }
   }
-  if (has_tests) document.set("publish", Value::table({{"require_tests", true}}));
 }
 
 }  // namespace

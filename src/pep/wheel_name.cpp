@@ -10,6 +10,8 @@
 namespace wheelsmith::pep {
 namespace {
 
+constexpr std::string_view libraries_suffix = "-libs";
+
 bool may_be_in_a_name(char c) { return is_word_character(c) || std::string_view("-.+!").contains(c); }
 
 Strings parse_tag_set(std::string_view text) {
@@ -158,8 +160,21 @@ bool is_variant_word(std::string_view word) {
          word.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz_.") == std::string_view::npos;
 }
 
+std::string WheelName::version_and_label() const {
+  return version.text() + (is_variant() ? " " + label : "");
+}
+
+std::string WheelName::libraries_project_of(const std::string& project) {
+  return project + std::string(libraries_suffix);
+}
+
+std::string WheelName::project_split_into(const std::string& project) {
+  return project.ends_with(libraries_suffix) ? project.substr(0, project.size() - libraries_suffix.size())
+                                             : "";
+}
+
 bool WheelName::is_of_shared_libraries() const {
-  return project().ends_with("-libs") && interpreters == Strings{"py3"} && abis == Strings{"none"} &&
+  return project().ends_with(libraries_suffix) && interpreters == Strings{"py3"} && abis == Strings{"none"} &&
          platforms != Strings{"any"};
 }
 

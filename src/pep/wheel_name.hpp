@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "pep/local_version.hpp"
 #include "pep/python.hpp"
 #include "pep/version.hpp"
 
@@ -32,8 +33,16 @@ struct WheelName {
   std::string file_name() const;
   /// The canonical name.
   std::string project() const;
+  LocalVersion local() const { return LocalVersion(version); }
+  bool is_variant() const { return !label.empty(); }
+  /// "1.0+cu130", or "1.0 cu130_sm90" for a wheel variant. Installers choose among such builds by more than
+  /// tags.
+  std::string version_and_label() const;
   /// The name that `split` gives the project of its shared libraries.
-  std::string libraries_project() const { return project() + "-libs"; }
+  std::string libraries_project() const { return libraries_project_of(project()); }
+  static std::string libraries_project_of(const std::string& project);
+  /// "frame" for "frame-libs"; empty for a name without that ending.
+  static std::string project_split_into(const std::string& project);
   /// Whether the name is of the form that `split` gives a wheel of shared libraries.
   bool is_of_shared_libraries() const;
   /// Every combination, as in WHEEL: "cp312-cp312-manylinux_2_28_x86_64".

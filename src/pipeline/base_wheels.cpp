@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
+#include "recipe/output.hpp"
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -22,8 +23,10 @@ fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const P
   Paths plain;
   for (const fs::path& wheel : wheels) {
     const pep::WheelName name = name_of(wheel);
-    if (cell.output().matches(name).is_exact()) exact.push_back(wheel);
-    if (cell.output().matches(name).installs() && name.version.local.empty()) plain.push_back(wheel);
+    if (!recipe::installs_on(name, cell)) continue;
+    if (recipe::has_local_version(name, cell.variant.local_version, cell.nightly_local_version))
+      exact.push_back(wheel);
+    if (name.local().empty()) plain.push_back(wheel);
   }
   const Paths& fitting = exact.empty() ? plain : exact;
   if (fitting.empty()) fail("--with has no wheel of {} for {}", project, cell.id);

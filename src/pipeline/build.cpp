@@ -8,7 +8,7 @@
 #include "compile/compile.hpp"
 #include "pipeline/cell_run.hpp"
 #include "pipeline/test_stage.hpp"
-#include "recipe/slimmed.hpp"
+#include "recipe/output.hpp"
 #include "sys/parallel.hpp"
 
 namespace wheelsmith::pipeline {

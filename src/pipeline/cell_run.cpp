@@ -10,6 +10,7 @@
 #include "pipeline/prefetch.hpp"
 #include "pipeline/test_stage.hpp"
 #include "report/test_report.hpp"
+#include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
 #include "sys/interrupt.hpp"
 #include "testing/hardware.hpp"
@@ -35,12 +36,6 @@ Strings test_commands(const recipe::TestSettings& test) {
   }
   for (const auto& [name, value] : test.environment) commands.push_back(value);
   return commands;
-}
-
-std::vector<store::TestRun> passes_in(const Value& entry) {
-  std::vector<store::TestRun> passes = {store::TestRun::from_json(entry["run"])};
-  append(passes, mapped(entry["further_runs"].items(), store::TestRun::from_json));
-  return passes;
 }
 
 std::string tests_column(const testing::Result& tested) {
@@ -95,7 +90,7 @@ void CellRun::make_and_test(unsigned jobs) {
   stages_ = std::make_unique<StageRunner>(*cell_, *shared_, result_);
   {
     const Stopwatch stopwatch(result_.stage_seconds[result_.stage]);
-    sources_ = &sources_for(*cell_, *shared_);
+    outdate_other_states(*cell_, sources_for(*cell_, *shared_), *shared_);
     setup_ = std::make_unique<const CellSetup>(CellSetup::of(*cell_, *shared_));
   }
   result_.tools = setup_->tools.tools;
@@ -121,7 +116,7 @@ bool CellRun::can_use_wheel_of(const CellRun& elder) const {
 
 void CellRun::make_wheel(unsigned jobs) {
   WheelBuilder builder(*setup_, *shared_, *stages_, jobs);
-  compile_inputs_ = builder.compile_inputs();
+  outdate_other_compiles(*cell_, builder.compile_inputs(), *shared_);
   const BuiltWheel raw = builder.compile([this](const std::vector<Strings>& requirements) {
     if (shared_->request.jobs > 1) prefetcher_ = prefetch(waiting_, requirements, *shared_);
   });
@@ -181,7 +176,7 @@ void CellRun::test(unsigned jobs) {
   const StageRunner::Inputs inputs = stages_->own_inputs(*setup_, wheel_->fingerprint(), parts);
   if (shared_->request.until < Stage::Test) {
     if (stages_->journal().is_current(Stage::Test, inputs.fingerprint))
-      passes_ = passes_in(stages_->journal().entry(Stage::Test));
+      passes_ = from_value<store::TestRuns>(stages_->journal().entry(Stage::Test)["runs"]);
     return;
   }
   const Value entry = stages_->run(Stage::Test, inputs, [&] { return run_tests(jobs); });
@@ -189,27 +184,28 @@ void CellRun::test(unsigned jobs) {
     const fs::path report = stages_->folder() / "test.json";
     result_.tested = testing::Result::from_json(parse_json(sys::read_file(report), report));
   }
-  passes_ = passes_in(entry);
+  passes_ = from_value<store::TestRuns>(entry["runs"]);
   result_.tests = tests_column(*result_.tested);
 }
 
 store::TestRun CellRun::test_output(const OutputFile& output, unsigned jobs) {
-  const recipe::Cell cell = cell_for(output, setup_->cell, shared_->provisioner.policy().gpus);
-  testing::Request request = test_request_for(cell, shared_->provisioner);
+  const recipe::Cell& cell = setup_->cell;
+  testing::Request request = test_request_for(
+      cell, output.output_of(cell, shared_->provisioner.policy().gpus).variant, shared_->provisioner);
   request.wheel = output.file;
   request.suite = suite_in(wheel_->tree, cell);
   request.with = setup_->base.files;
   if (!output.libraries.empty()) request.with.push_back(output.libraries);
-  request.built_with = wheel_->record.made_from["build_packages"].texts();
+  request.built_with = wheel_->record.made_from.build_packages;
   request.toolchain = [this](const recipe::Variant& /*variant*/) { return setup_->tools.toolchain; };
   request.folder = stages_->folder() / "test";
   request.jobs = jobs;
   request.known = &shared_->known_members;
   request.may_await_gpu = true;
-  const testing::Result tested = testing::test(request, shared_->provisioner, stages_->log());
+  const auto [tested, run] = test_on_record(
+      request, {.cell = &cell, .sha256 = output.sha256, .recorded_beside = delivered_copy(output, *shared_)},
+      shared_->provisioner, stages_->log());
   if (!result_.tested || !tested.ok()) result_.tested = tested;
-  store::TestRun run = test_run_of(request, tested);
-  record_test_run(run, output.file, *cell_, *shared_);
   stages_->log().append(report::test_text({tested}, {}));
   if (tested.ok()) return run;
   result_.wheel = output.file;
@@ -218,10 +214,10 @@ store::TestRun CellRun::test_output(const OutputFile& output, unsigned jobs) {
 
 Value CellRun::run_tests(unsigned jobs) {
   const NamedFiles named(test_commands(setup_->cell.test));
-  Value::List runs;
+  store::TestRuns runs;
   for (const OutputFile& output : wheel_->outputs) {
     // Shared libraries are tested through the wheels that require them.
-    if (!output.holds_libraries) runs.push_back(test_output(output, jobs).json());
+    if (output.kind != recipe::Output::Kind::Libraries) runs.push_back(test_output(output, jobs));
   }
   const testing::Result tested = result_.tested.value_or(testing::Result());
   const fs::path report = stages_->folder() / "test.json";
@@ -230,29 +226,18 @@ Value CellRun::run_tests(unsigned jobs) {
   files.push_back(report);
   return Value::table({{"depends_on", files},
                        {"unrepeatable", named.were_edited()},
-                       {"run", runs.front()},
-                       {"further_runs", Value::List(runs.begin() + 1, runs.end())},
+                       {"runs", to_value(runs)},
                        {"warnings", report::test_warnings(tested)}});
 }
 
 void CellRun::deliver_for(const std::vector<CellRun*>& users) {
   if (shared_->request.until < Stage::Audit) return;
   BuiltWheel wheel = *wheel_;
-  std::vector<store::TestRun> passes;
   for (const CellRun* user : users) {
-    const recipe::Cell& cell = *user->cell_;
-    add_unique(wheel.record.pythons, cell.python.text());
-    for (const recipe::AgainstList& against : recipe::served_with(cell.against)) {
-      const Value served =
-          Value::table({{"python", cell.python.text()}, {"against", recipe::against_json(against)}});
-      const auto text_of = [](const Value& value) { return to_json(value); };
-      if (!against.empty() && !find_by(wheel.record.served_against, text_of, text_of(served)))
-        wheel.record.served_against.push_back(served);
-    }
     for (const std::string& warning : user->result_.warnings) add_unique(wheel.record.warnings, warning);
-    append(passes, user->passes_);
+    append(wheel.record.test_runs, user->passes_);
   }
-  append(result_.warnings, deliver(wheel, passes, setup_->cell, *shared_));
+  append(result_.warnings, deliver(wheel, setup_->cell, *shared_));
   const Paths files = mapped(wheel.outputs, [&](const OutputFile& output) {
     return shared_->request.output_folder / output.file.filename();
   });
@@ -291,14 +276,7 @@ void CellRun::note_failure(const std::runtime_error& error) {
   const fs::path tree = work_folder(*maker_->cell_, *shared_) / "source";
   if (result_.stage != "setup" && sys::is_folder(tree)) result_.tree = tree;
 
-  FailedBuild failed = {.cell = setup_ ? &setup_->cell : cell_,
-                        .result = &result_,
-                        .made_by = maker_->cell_->id,
-                        .compile_inputs = maker_->compile_inputs_};
-  if (sources_ && !setup_) failed.sources = store::SourceState::read(sources_->identity(), "");
-  if (maker_->compiled_name_) failed.version = maker_->compiled_name_->version;
-  if (wheel_ && wheel_->outputs.size() == 1) failed.tested_sha256 = wheel_->main().sha256;
-  append(result_.warnings, outdate_earlier_wheels(failed, *shared_));
+  append(result_.warnings, earlier_files_of(*cell_, *shared_));
   shared_->provisioner.fetcher().progress->say(fmt("{}: {} failed", cell_->id, result_.stage));
   try {
     if (stages_) stages_->log().append(fmt("\n{} failed: {}\n", result_.stage, error.what()));

@@ -46,9 +46,7 @@ class CellRun {
   std::vector<const CellRun*> elders_;
   CellResult result_;
   std::unique_ptr<StageRunner> stages_;
-  const compile::Sources* sources_ = nullptr;
   std::unique_ptr<const CellSetup> setup_;
-  std::string compile_inputs_;
   std::vector<store::TestRun> passes_;
   std::vector<const recipe::Cell*> waiting_;
   std::jthread prefetcher_;

@@ -4,17 +4,12 @@
 // shared libraries of both.
 
 #include "pipeline/gate.hpp"
-#include "publish/destination.hpp"
 
 namespace wheelsmith::pipeline {
 
-/// Sends plain wheels and shared libraries to the channel of their variants as well.
-Verdict add_companions_of_variants(std::vector<publish::Upload>& uploads, publish::Destination& destination,
-                                   const policy::Platforms& platforms);
-
-/// A refusal for each channel where a pin on shared libraries would also match other ones: `==1.0`
-/// matches 1.0+sm90.
-Strings ambiguous_libraries(const std::vector<publish::Upload>& uploads, publish::Destination& destination,
-                            const policy::Platforms& platforms);
+/// Adds a copy of each file for every further channel that needs it: a source distribution for those of its
+/// wheels, a plain wheel for that of its variants, and shared libraries for those of their users. A source
+/// distribution whose channel was chosen stays there. Returns notes.
+Strings add_companions(GateFacts& facts, bool were_channels_chosen, const policy::Platforms& platforms);
 
 }  // namespace wheelsmith::pipeline

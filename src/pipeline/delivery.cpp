@@ -2,125 +2,194 @@
 
 #include <ranges>
 
-#include "base/text.hpp"
+#include "base/calendar.hpp"
 #include "pep/name.hpp"
+#include "pipeline/lockfile.hpp"
 #include "pipeline/test_stage.hpp"
 #include "report/plan_report.hpp"
-#include "store/wheel_ledger.hpp"
+#include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
 
-/// All cells of a recipe share it, since several may test one wheel.
-store::WheelLedger ledger_for(const std::string& sha256, const recipe::Cell& cell, const Shared& shared) {
-  return store::WheelLedger(work_folder(cell, shared).parent_path() / ".wheels" / (sha256 + ".json"));
+using Standing = store::Manifest::Standing;
+
+/// A file in the output folder that an earlier build of the project delivered.
+struct EarlierFile {
+  fs::path path;
+  pep::WheelName name;
+  store::Manifest manifest;
+};
+
+bool is_of_version(const store::Manifest& manifest, const recipe::Cell& cell) {
+  const auto planned = pep::Version::parse(manifest.cell.id == "sdist" ? cell.version : cell.full_version());
+  const auto recorded = pep::Version::parse(manifest.cell.version);
+  // A build whose version only the backend knows is taken to be of the same one, until it has a wheel.
+  return !planned || !recorded ||
+         (planned->without_local() == recorded->without_local() &&
+          planned->nightly_date() == recorded->nightly_date());
 }
 
-bool is_of_cell(const fs::path& wheel, const store::Manifest& manifest, const FailedBuild& failed,
-                const Shared& shared) {
-  const recipe::Cell& cell = *failed.cell;
-  const store::Manifest::Cell maker = manifest.compiled_as();
-  if (manifest.is_retagged() || maker.variant != cell.variant.name) return false;
-  const bool is_for_another_release = std::ranges::any_of(cell.against, [&](const recipe::Against& against) {
-    return !against.is_stable() && maker.against[against.package].text() != against.version;
-  });
-  if (is_for_another_release) return false;
-  if (maker.id != cell.id && maker.id != failed.made_by && !contains(manifest.pythons(), cell.python.text()))
-    return false;
-  if (!cell.project.empty()) return pep::canonical_name(maker.project) == pep::canonical_name(cell.project);
+bool is_of_project(const store::Manifest& manifest, const recipe::Cell& cell) {
+  if (!cell.project.empty())
+    return pep::canonical_name(manifest.cell.project) == pep::canonical_name(cell.project);
   // Only its backend knows this project's name, and other projects may share the folder.
-  return is_hexadecimal(manifest.wheel.sha256) &&
-         ledger_for(manifest.wheel.sha256, cell, shared).has_copy(wheel);
+  return manifest.cell.project.empty() &&
+         without_nulls(manifest.recipe["source"]) ==
+             without_nulls(store::without_credentials(cell.resolved["source"]));
 }
 
-bool is_outdated(const store::Manifest& manifest, const FailedBuild& failed) {
-  const auto name = pep::WheelName::try_parse(manifest.wheel.file);
-  const auto planned = pep::Version::parse(failed.cell->full_version());
-  if (planned && pep::Version::parse(manifest.compiled_as().version).value_or(*planned) != *planned)
-    return false;
-  if (!planned && name && failed.version && name->version.without_local() != failed.version->without_local())
-    return false;
-  // These very bytes failed a test, which their manifest says by itself.
-  if (failed.tested_sha256 == manifest.wheel.sha256) return false;
-  const bool is_wheel_at_fault = failed.result->status == CellResult::Status::Failed && failed.version;
-  if (is_wheel_at_fault || !failed.sources.difference_from(manifest.sources()).empty()) return true;
-  if (!failed.compile_inputs.empty() && failed.compile_inputs != manifest.build_inputs()) return true;
-  return manifest.compiled_as().id == failed.cell->id && !manifest.has_recipe(failed.cell->resolved);
-}
-
-Strings deliver_file(const OutputFile& wheel, const store::Manifest::BuildRecord& record,
-                     std::vector<store::TestRun> passes, const recipe::Cell& cell, const Shared& shared) {
-  std::erase_if(passes, [&](const store::TestRun& run) { return run.sha256 != wheel.sha256; });
-  const fs::path destination = shared.request.output_folder / wheel.file.filename();
-  store::WheelLedger ledger = ledger_for(wheel.sha256, cell, shared);
-  ledger.add_copy(destination, wheel.sha256, shared.provisioner.fetcher().cache);
-  std::optional<sys::File> copy;
-  if (!sys::is_file(destination) || sys::sha256_of_file(destination) != wheel.sha256) {
-    copy = sys::File::scratch(shared.request.output_folder);
-    sys::File::open(wheel.file).stream([&](std::string_view block) { copy->append(block); });
+/// Returns the files of the cell's build, and the source distribution, that have the cell's version.
+std::vector<EarlierFile> earlier_files(const recipe::Cell& cell, const Shared& shared) {
+  std::vector<EarlierFile> files;
+  for (const fs::path& path : sys::list_folder(shared.request.output_folder)) {
+    const auto name = pep::WheelName::try_parse_distribution(path.filename().native());
+    if (!name || (!name->is_sdist() && !name->serves(cell.python))) continue;
+    store::Manifest manifest;
+    try {
+      manifest = store::read_manifest(path);
+    } catch (const Error&) {
+      continue;  // The gate stops at a damaged manifest in any case.
+    }
+    const bool is_own =
+        name->is_sdist() || manifest.cell.build == cell.build_name() || manifest.cell.id == cell.id;
+    if (is_own && manifest.is_built() && !manifest.is_retagged() && is_of_project(manifest, cell) &&
+        is_of_version(manifest, cell))
+      files.push_back({.path = path, .name = *name, .manifest = std::move(manifest)});
   }
-  Strings warnings;
-  const auto describe = [&](store::Manifest& manifest) {
-    manifest.describe_build({.file = wheel.file.filename(), .sha256 = wheel.sha256}, record);
-    manifest.tests.merge(ledger.tests().runs());
-    manifest.tests.merge(passes);
-    for (const store::TestRun& run : manifest.tests.failures(wheel.sha256))
-      warnings.push_back(
-          fmt("`publish` will refuse {}, since an earlier failure is unresolved: {}. If that no longer "
-              "matters, use `wheelsmith test --dismiss REASON`",
-              wheel.file.filename(), failure_text(run)));
-  };
-  store::update_manifest(destination, describe, copy ? &*copy : nullptr);
-  return warnings;
+  return files;
+}
+
+void set_standing(const EarlierFile& file, Standing standing) {
+  // That it was replaced is the surer knowledge.
+  if (file.manifest.standing == standing ||
+      (file.manifest.standing == Standing::Replaced && standing == Standing::Rebuilding))
+    return;
+  store::update_manifest(file.path, [&](store::Manifest& current) {
+    if (current.wheel == file.manifest.wheel) current.standing = standing;
+  });
+}
+
+store::Manifest manifest_of(const OutputFile& file, store::Manifest manifest, const recipe::Cell& cell,
+                            const Shared& shared) {
+  const toolchain::Provisioner& provisioner = shared.provisioner;
+  manifest.wheel = {.file = file.file.filename(), .sha256 = file.sha256};
+  manifest.cell = from_value<store::Manifest::Cell>(report::cell_json(cell));
+  manifest.channel = file.output_of(cell, provisioner.policy().gpus).variant.channel;
+  for (const recipe::Cell& peer : *cell.peers) {
+    if (!peer.is_optional) add_unique(manifest.recipe_pythons, peer.python.text());
+  }
+  if (file.kind != recipe::Output::Kind::Libraries)
+    manifest.must_pass =
+        environments_for(pep::WheelName::parse(manifest.wheel.file), cell, provisioner.fetcher().cache);
+  manifest.recipe = cell.resolved;
+  manifest.lock =
+      Lock::of_build(cell, manifest.made_from, shared.request.timestamp.value_or(start_of_1980), provisioner)
+          .document();
+  manifest.parent = file.parent;
+  std::erase_if(manifest.test_runs, [&](const store::TestRun& run) { return run.sha256 != file.sha256; });
+  return manifest;
 }
 
 }  // namespace
 
-Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& passes, const recipe::Cell& cell,
-                const Shared& shared) {
+void describe_sources(store::Provenance& made_from, const recipe::Cell& cell,
+                      const compile::Sources& sources) {
+  const auto known = from_value<store::Provenance>(sources.identity());
+  made_from.sources = known.sources;
+  made_from.patches = known.patches;
+  for (size_t i = 0; i < made_from.sources.size(); ++i) {
+    const compile::Snapshots::Folder* snapshot = sources.snapshot_of(i);
+    if (!snapshot) continue;
+    made_from.sources[i].commit = snapshot->head.commit;
+    made_from.sources[i].edits = snapshot->head.edits;
+    made_from.sources[i].uncommitted = snapshot->fingerprints.of_uncommitted;
+  }
+  made_from.steps = cell.build.steps_as_written;
+  made_from.source_rules = cell.source_rules;
+  made_from.step_rules = cell.step_rules;
+}
+
+void outdate_other_states(const recipe::Cell& cell, const compile::Sources& sources, const Shared& shared,
+                          bool only_sdist) {
+  store::Provenance now;
+  describe_sources(now, cell, sources);
+  for (const EarlierFile& file : earlier_files(cell, shared)) {
+    const bool has_other_sources = !now.difference_from(file.manifest.made_from).empty();
+    if (file.name.is_sdist()) {
+      // Building wheels never delivers it again, so only this can clear its mark.
+      set_standing(file, has_other_sources ? Standing::Rebuilding : Standing::Current);
+    } else if (!only_sdist && (has_other_sources || (file.manifest.cell.id == cell.id &&
+                                                     !file.manifest.has_recipe(cell.resolved)))) {
+      set_standing(file, Standing::Rebuilding);
+    }
+  }
+}
+
+void outdate_other_compiles(const recipe::Cell& cell, const std::string& compile_inputs,
+                            const Shared& shared) {
+  for (const EarlierFile& file : earlier_files(cell, shared)) {
+    if (file.manifest.cell.id == cell.id && file.manifest.build_inputs != compile_inputs)
+      set_standing(file, Standing::Rebuilding);
+  }
+}
+
+void outdate_all_but(const std::vector<OutputFile>& outputs, const recipe::Cell& cell, const Shared& shared) {
+  const pep::Version version = pep::WheelName::parse(outputs.front().file.filename().native()).version;
+  for (const EarlierFile& file : earlier_files(cell, shared)) {
+    if (file.name.version.without_local() != version.without_local()) {
+      if (file.manifest.standing == Standing::Rebuilding) set_standing(file, Standing::Current);
+    } else if (!file.name.is_sdist()) {
+      const bool is_given_again =
+          find_by(outputs, &OutputFile::sha256, file.manifest.wheel.sha256) != nullptr;
+      set_standing(file, is_given_again ? Standing::Current : Standing::Replaced);
+    }
+  }
+}
+
+Strings earlier_files_of(const recipe::Cell& cell, const Shared& shared) {
   Strings warnings;
-  // The cell's own wheel goes last, so that whoever finds it finds the others too.
-  for (const OutputFile& output : wheel.outputs | std::views::reverse) {
-    store::Manifest::BuildRecord record = wheel.record;
-    record.parent = output.parent;
-    if (!output.slimmed_for.empty())
-      record.compiled_as = std::exchange(
-          record.cell, report::cell_json(cell_for(output, cell, shared.provisioner.policy().gpus)));
-    append(warnings, deliver_file(output, record, passes, cell, shared));
+  for (const EarlierFile& file : earlier_files(cell, shared)) {
+    if (file.name.is_sdist()) continue;
+    warnings.push_back(
+        fmt("{} is from an earlier run{}", file.path,
+            file.manifest.standing == Standing::Current ? "" : ", and `publish` now refuses it"));
   }
   return warnings;
 }
 
-void record_test_run(const store::TestRun& run, const fs::path& wheel, const recipe::Cell& cell,
-                     const Shared& shared) {
-  store::WheelLedger ledger = ledger_for(run.sha256, cell, shared);
-  // The output folder may have a copy that was built with another cache.
-  if (!run.ok())
-    ledger.add_copy(shared.request.output_folder / wheel.filename(), run.sha256,
-                    shared.provisioner.fetcher().cache);
-  ledger.record(run);
+fs::path delivered_copy(const OutputFile& output, const Shared& shared) {
+  const fs::path copy = shared.request.output_folder / output.file.filename();
+  const bool is_same = sys::is_file(copy) && fs::file_size(copy) == fs::file_size(output.file) &&
+                       sys::sha256_of_file(copy) == output.sha256;
+  return is_same ? copy : fs::path();
 }
 
-Strings outdate_earlier_wheels(const FailedBuild& failed, const Shared& shared) {
+fs::path deliver_file(const fs::path& file, const store::Manifest& manifest, const Shared& shared) {
+  const fs::path destination = shared.request.output_folder / file.filename();
+  std::optional<sys::File> copy;
+  if (delivered_copy({.file = file, .sha256 = manifest.wheel.sha256}, shared).empty()) {
+    sys::make_folder(shared.request.output_folder);
+    copy = sys::File::scratch(shared.request.output_folder);
+    sys::File::open(file).stream([&](std::string_view block) { copy->append(block); });
+  }
+  store::update_manifest(
+      destination, [&](store::Manifest& old) { old.replace_with(manifest); }, copy ? &*copy : nullptr);
+  return destination;
+}
+
+Strings deliver(const BuiltWheel& wheel, const recipe::Cell& cell, const Shared& shared) {
   Strings warnings;
-  for (const fs::path& wheel : sys::list_folder(shared.request.output_folder, "*.whl")) {
-    try {
-      const store::Manifest manifest = store::read_manifest(wheel);
-      if (!is_of_cell(wheel, manifest, failed, shared)) continue;
-      const bool outdates = is_outdated(manifest, failed);
+  // The cell's own wheel goes last, so that whoever finds it finds the others too.
+  for (const OutputFile& output : wheel.outputs | std::views::reverse) {
+    const fs::path file = deliver_file(output.file, manifest_of(output, wheel.record, cell, shared), shared);
+    for (const store::TestRun& run : store::read_manifest(file).open_failures(output.sha256))
       warnings.push_back(
-          fmt("{} is from an earlier run{}", wheel, outdates ? ", and `publish` now refuses it" : ""));
-      if (!outdates) continue;
-      store::update_manifest(wheel, [&](store::Manifest& current) {
-        if (current.wheel.sha256 == manifest.wheel.sha256)
-          current.outdated_by =
-              fmt("a later build of {} failed at {}", failed.cell->id, failed.result->stage);
-      });
-    } catch (const Error& error) {
-      warnings.push_back(fmt("cannot tell {} of this failure: {}", wheel, error.what()));
-    }
+          fmt("`publish` will refuse {}, since an earlier failure is unresolved: {}. If that no longer "
+              "matters, use `wheelsmith test --dismiss REASON`",
+              file.filename(), run.failure_text()));
   }
   return warnings;
 }

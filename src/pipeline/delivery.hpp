@@ -2,32 +2,35 @@
 
 #include "pipeline/wheel_builder.hpp"
 
-// What a build does to the output folder: it adds wheels, and tells the manifests of earlier ones what has
-// failed.
+// What a build does to the output folder. It marks an earlier file as soon as it knows that it will not give
+// that file again, so that the gate refuses the file however the build ends. Delivering a file clears its
+// mark.
 namespace wheelsmith::pipeline {
 
-/// Copies the outputs, which have all passed, to the output folder, each with its manifest. Returns warnings.
-Strings deliver(const BuiltWheel& wheel, const std::vector<store::TestRun>& passes, const recipe::Cell& cell,
-                const Shared& shared);
+/// Fills in the sources, patches and steps, and what the recipe says of them.
+void describe_sources(store::Provenance& made_from, const recipe::Cell& cell,
+                      const compile::Sources& sources);
 
-/// Keeps a failure for whenever these bytes are delivered, and adds it to the copies that have been.
-/// A pass is kept only to clear such a failure.
-void record_test_run(const store::TestRun& run, const fs::path& wheel, const recipe::Cell& cell,
-                     const Shared& shared);
+/// Call it once the sources are known. It marks the cell's files, and the source distribution, that are from
+/// other sources or settings. With `only_sdist`, it leaves the wheels alone.
+void outdate_other_states(const recipe::Cell& cell, const compile::Sources& sources, const Shared& shared,
+                          bool only_sdist = false);
+/// Call it before the compile. It marks the cell's files whose compile had other inputs.
+void outdate_other_compiles(const recipe::Cell& cell, const std::string& compile_inputs,
+                            const Shared& shared);
+/// Call it once the outputs are made. It marks the cell's other files of their version, and clears these.
+void outdate_all_but(const std::vector<OutputFile>& outputs, const recipe::Cell& cell, const Shared& shared);
+/// Returns a warning for each file of a failed cell that is still in the output folder.
+Strings earlier_files_of(const recipe::Cell& cell, const Shared& shared);
 
-/// What is known of a build that failed. A field is empty if it did not get that far.
-struct FailedBuild {
-  const recipe::Cell* cell = nullptr;
-  const CellResult* result = nullptr;
-  std::string made_by;  ///< The cell whose compile it used.
-  store::SourceState sources;
-  std::string compile_inputs;
-  std::optional<pep::Version> version;
-  std::string tested_sha256;
-};
+/// Returns the file in the output folder that has these very bytes, or an empty path. A build's test runs go
+/// into its manifest. Those of a wheel that was never delivered are not kept.
+fs::path delivered_copy(const OutputFile& output, const Shared& shared);
 
-/// Marks the cell's earlier wheels of the same version as outdated, unless the build had the same inputs and
-/// only failed to get as far. Returns a warning for each wheel of the cell that is still there.
-Strings outdate_earlier_wheels(const FailedBuild& failed, const Shared& shared);
+/// Copies the outputs to the output folder, each with its manifest, which gets its own runs among those of
+/// the wheel's record. Returns warnings.
+Strings deliver(const BuiltWheel& wheel, const recipe::Cell& cell, const Shared& shared);
+/// Copies one file, and returns where it is.
+fs::path deliver_file(const fs::path& file, const store::Manifest& manifest, const Shared& shared);
 
 }  // namespace wheelsmith::pipeline

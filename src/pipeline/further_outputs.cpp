@@ -1,14 +1,16 @@
 #include "pipeline/further_outputs.hpp"
 
 #include "base/error.hpp"
-#include "recipe/slimmed.hpp"
 #include "repair/deriver.hpp"
+#include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
+
+using OutputKind = recipe::Output::Kind;
 
 class OutputMaker {
  public:
@@ -21,18 +23,13 @@ class OutputMaker {
         notes_(&notes) {}
 
   std::vector<OutputFile> run(const fs::path& repaired) && {
-    const auto archs = recipe::archs_to_slim_for(*cell_, provisioner_->policy().gpus);
     outputs_ = {{.file = repaired, .sha256 = sys::sha256_of_file(repaired)}};
-    if (!archs.empty()) slim(archs);
-    const size_t count = outputs_.size();
-    // A pin without a local version would also match the slimmed variants' libraries, which are in the same
-    // index.
-    const bool stays_whole =
-        cell_->outputs.variants && !archs.empty() && cell_->variant.local_version.empty();
-    for (size_t i = stays_whole ? 1 : 0; cell_->outputs.split && i < count; ++i) split(i);
-    // Beside slimmed variants, installers could choose the whole wheel in their place.
-    for (size_t i = archs.empty() ? 0 : 1; cell_->outputs.variants && i < count; ++i)
-      add_variant(outputs_[i]);
+    for (const recipe::Output& output : recipe::outputs_of(*cell_, provisioner_->policy().gpus)) {
+      if (output.kind == OutputKind::Slim) slim(output);
+      if (output.kind == OutputKind::Libraries) split(place_of_plain(output));
+      if (output.kind == OutputKind::Variant) add_variant(outputs_[place_of_plain(output)]);
+    }
+    const auto archs = recipe::archs_to_slim_for(*cell_, provisioner_->policy().gpus);
     if (cell_->outputs.variants && !archs.empty()) note_gpus_without_variant(archs);
     return std::move(outputs_);
   }
@@ -46,25 +43,29 @@ class OutputMaker {
             [](const sys::File& file, const repair::DerivedWheel& derived) { file.publish(derived.wheel); }};
   }
 
+  /// Returns where the wheel is that shared libraries or a variant are made from.
+  size_t place_of_plain(const recipe::Output& output) const {
+    return static_cast<size_t>(find_by(outputs_, &OutputFile::slimmed_for, output.slimmed_for) -
+                               outputs_.data());
+  }
+
   OutputFile child_of(OutputFile output, const repair::DerivedWheel& derived) const {
-    Value lineage = derived.derivation.json();
-    lineage.set("in_build", true);
-    if (!output.parent.is_null()) lineage.set("parent", output.parent);
+    store::Derivation derivation = derived.derivation;
+    derivation.in_build = true;
+    derivation.parent = output.parent;
     output.file = derived.wheel;
     output.sha256 = derived.sha256;
-    output.parent = lineage;
+    output.parent = std::make_shared<const store::Derivation>(derivation);
     for (const std::string& note : derived.notes)
       notes_->push_back(fmt("{}: {}", derived.wheel.filename(), note));
     return output;
   }
 
-  void slim(const std::vector<policy::Arch>& archs) {
+  void slim(const recipe::Output& output) {
     repair::Deriver deriver = deriver_for("slim");
-    const repair::Original original = deriver.read(outputs_.front().file);
-    for (const policy::Arch& arch : archs) {
-      const std::string local = recipe::slimmed_cell(*cell_, arch).variant.local_version;
-      outputs_.push_back(child_of({.slimmed_for = arch.label}, deriver.slim(original, arch.targets, local)));
-    }
+    if (!whole_) whole_.emplace(deriver.read(outputs_.front().file));
+    outputs_.push_back(child_of({.kind = OutputKind::Slim, .slimmed_for = output.slimmed_for},
+                                deriver.slim(*whole_, output.variant.targets, output.variant.local_version)));
   }
 
   void note_gpus_without_variant(const std::vector<policy::Arch>& archs) {
@@ -88,7 +89,7 @@ class OutputMaker {
     outputs_[index] = child_of(whole, halves.back());
     outputs_[index].libraries = halves.front().wheel;
     outputs_.push_back(child_of(whole, halves.front()));
-    outputs_.back().holds_libraries = true;
+    outputs_.back().kind = OutputKind::Libraries;
     sys::remove_tree(whole.file);
   }
 
@@ -105,6 +106,7 @@ class OutputMaker {
       fail("two values of output.slim keep the same code, and so give one variant, {}",
            variant.wheel.filename());
     outputs_.push_back(child_of(plain, variant));
+    outputs_.back().kind = OutputKind::Variant;
   }
 
   const recipe::Cell* cell_;
@@ -112,27 +114,26 @@ class OutputMaker {
   const toolchain::Provisioner* provisioner_;
   repair::OutputSettings settings_;
   Strings* notes_;
+  std::optional<repair::Original> whole_;
   std::vector<OutputFile> outputs_;
 };
 
 }  // namespace
 
-Value OutputFile::json() const {
-  return Value::table({{"file", file.native()},
-                       {"sha256", sha256},
-                       {"slimmed_for", slimmed_for},
-                       {"libraries", libraries.native()},
-                       {"holds_libraries", holds_libraries},
-                       {"parent", parent}});
+// The mapping would hide this function from the rest of the folder, which is compiled as one unit.
+using wheelsmith::to_json;
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutputFile, file, sha256, kind, slimmed_for, libraries,
+                                                parent)
+
+Value outputs_json(const std::vector<OutputFile>& outputs) { return to_value(outputs); }
+
+std::vector<OutputFile> outputs_from_json(const Value& json) {
+  return from_value<std::vector<OutputFile>>(json);
 }
 
-OutputFile OutputFile::from_json(const Value& json) {
-  return {.file = json["file"].text(),
-          .sha256 = json["sha256"].text(),
-          .slimmed_for = json["slimmed_for"].text(),
-          .libraries = json["libraries"].text(),
-          .holds_libraries = json["holds_libraries"].flag(),
-          .parent = json["parent"]};
+recipe::Output OutputFile::output_of(const recipe::Cell& cell, const policy::Gpus& gpus) const {
+  if (slimmed_for.empty()) return recipe::Output::of(cell, kind, std::nullopt);
+  return recipe::Output::of(cell, kind, gpus.parse_archs({slimmed_for}).front());
 }
 
 std::vector<OutputFile> make_outputs(const fs::path& repaired, const recipe::Cell& cell,

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "recipe/cell.hpp"
+#include "recipe/output.hpp"
 #include "repair/request.hpp"
+#include "store/derivation.hpp"
 #include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::pipeline {
@@ -10,17 +11,20 @@ namespace wheelsmith::pipeline {
 struct OutputFile {
   fs::path file;
   std::string sha256;
-  std::string slimmed_for;  ///< A value of --arch; empty if it has all of the cell's targets.
-  fs::path libraries;       ///< The wheel of shared libraries that it requires, if any.
-  bool holds_libraries = false;
-  Value parent;  ///< For its manifest; null for the repaired wheel itself.
+  recipe::Output::Kind kind = recipe::Output::Kind::Whole;
+  std::string slimmed_for;
+  fs::path libraries;  ///< The wheel of shared libraries that it requires, if any.
+  std::shared_ptr<const store::Derivation> parent;  ///< Null for the repaired wheel itself.
 
-  Value json() const;
-  static OutputFile from_json(const Value& json);
+  /// Returns the planned output that it is, for one of the cells that it serves.
+  recipe::Output output_of(const recipe::Cell& cell, const policy::Gpus& gpus) const;
 };
 
-/// Applies a cell's [output] settings to its repaired wheel: slim, then split, then variants. The cell's own
-/// wheel comes first. Files that only lead to others are deleted. `toolkit` is the version that compiled it.
+Value outputs_json(const std::vector<OutputFile>& outputs);
+std::vector<OutputFile> outputs_from_json(const Value& json);
+
+/// Makes a cell's planned outputs from its repaired wheel. The cell's own wheel comes first.
+/// Files that only lead to others are deleted. `toolkit` is the version that compiled it.
 std::vector<OutputFile> make_outputs(const fs::path& repaired, const recipe::Cell& cell,
                                      const std::string& toolkit, const repair::OutputSettings& settings,
                                      const toolchain::Provisioner& provisioner, Strings& notes);

@@ -1,50 +1,95 @@
 #pragma once
 
+#include <set>
 #include <tuple>
 
-#include "policy/policy.hpp"
-#include "recipe/cell.hpp"
-#include "store/manifest.hpp"
+#include "audit/audit.hpp"
+#include "policy/index_rules.hpp"
+#include "publish/attestation.hpp"
+#include "store/identity.hpp"
 
 // The release gate decides from values alone. It reads no file and asks no server.
 namespace wheelsmith::pipeline {
 
-/// A wheel of the release that has passed the audit, or one that the destination has already.
-struct GateWheel {
-  std::string file;
-  pep::WheelName name;
-  std::string sha256;
-  store::Manifest manifest;
-  recipe::TestDemands demands;
-  bool shows_stand_in = false;  ///< By its contents.
-  /// At the destination, a wheel in another channel shares the sources but fills no cell.
-  bool fills_cells = true;
-  std::string channel;
-  Strings requirements;  ///< Not known of a wheel at the destination.
-  bool has_attestation = false;
+struct Refusal {
+  enum class Kind : std::uint8_t {
+    Audit,
+    Contents,  ///< A finding that is only a warning until the wheel is published.
+    Unplanned,
+    Failed,
+    Unfinished,
+    Untested,
+    NoGpu,
+    StandIn,
+    MixedSources,
+    Outdated,
+    PassedOver,
+    Incomplete,
+    Libraries,
+    Attestation,
+    Variant,
+    Conflict
+  };
+
+  Kind kind = Kind::Audit;
+  std::string message;
+
+  bool operator==(const Refusal&) const = default;
 };
 
-struct GateRules {
-  /// The matrix that the release must fill, by a recipe's cells or by Pythons alone.
-  std::vector<recipe::Cell> cells;
+/// Returns "untested", "no_gpu" and so on.
+std::string_view name_of(Refusal::Kind kind);
+/// Returns the option that lifts such a refusal, or nothing.
+std::string_view option_for(Refusal::Kind kind);
+
+/// A file in one channel: one that is to go there, or one that the destination has already.
+struct GateFile {
+  std::string file;
+  store::Identity identity;
+  std::string sha256;
+  std::string channel;
+  /// With a recipe, it has that recipe's `must_pass` and [publish] table.
+  store::Manifest manifest;
+  std::optional<recipe::Output> output;
+
+  // The rest is known only of a file that is to go.
+  Strings requirements;
+  std::vector<publish::Attestation> attestations;
+  bool has_stand_in_runtime = false;
+  bool has_variant_file = false;
+  bool is_already_there = false;
+  std::string conflict;  ///< Why the destination cannot take it under its name.
+
+  const pep::WheelName& name() const { return identity.name; }
+  bool is(recipe::Output::Kind kind) const { return (output ? output->kind : identity.kind) == kind; }
+};
+
+/// All that the gate goes by.
+struct GateFacts {
+  std::vector<GateFile> files;
+  /// What the destination has of the same projects, and has not yanked. Files of other releases have neither
+  /// manifest nor output.
+  std::vector<GateFile> listed;
+  audit::Result audit;
+  /// The outputs that a release must have. It is empty without a recipe.
+  std::vector<recipe::Output> planned;
+  /// Without a recipe, these take the place of the Pythons in the manifests.
   std::vector<pep::Python> pythons;
   bool has_channels = true;  ///< False for a server that keeps all files together.
-  bool allow_partial = false;
-  bool allow_stand_in = false;
-  bool allow_mixed_sources = false;
-  bool allow_outdated = false;
+  policy::IndexRules index_rules;
+  Strings allowed;  ///< The --allow options that were given.
 };
 
 struct Verdict {
-  Strings refusals;
-  Strings notes;
+  std::vector<Refusal> refusals;
+  Strings notes;  ///< These include what an option has lifted.
 };
 
 /// The project, the public version and the night, which the wheels of one release share.
 using ReleaseId = std::tuple<std::string, pep::Version, std::string>;
 ReleaseId release_of(const pep::WheelName& name);
 
-Verdict judge(const std::vector<GateWheel>& wheels, const std::vector<GateWheel>& published,
-              const GateRules& rules, const policy::Platforms& platforms);
+/// The only place that refuses a release.
+Verdict judge(const GateFacts& facts, const policy::Policy& policy);
 
 }  // namespace wheelsmith::pipeline

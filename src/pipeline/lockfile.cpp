@@ -26,25 +26,23 @@ std::string key_of(const recipe::Source& source) {
              ? fmt("{} {}",
                    source.repository.starts_with('/') ? base_name(source.repository)
                                                       : sys::url_for_display(source.repository),
-                   source.reference)
+                   source.written_reference)
              : fmt("the folder for ./{}", source.into);
 }
 
-/// The commit, and a hash of any edits to tracked files. Empty for anything but a folder that git tracks.
+std::string state_text(const std::string& commit, const std::string& edits) {
+  return edits.empty() ? commit : fmt("{} with the edits {}", commit, edits);
+}
+
+/// Returns nothing for anything but a folder that git tracks.
 std::string head_of(const recipe::Source& source) {
-  if (source.kind != Kind::Local || !sys::is_folder(source.path)) return "";
-  const auto git = [&](const std::string& line) {
-    return sys::run({.argv = words("git " + line), .folder = source.path});
-  };
-  const sys::Outcome head = git("rev-parse HEAD");
-  if (!head.ok() || !git("ls-files --error-unmatch .").ok()) return "";
-  const std::string edits = git("diff --no-ext-diff --no-color --full-index HEAD -- .").standard_output;
-  return fmt("{}{}", trim(head.standard_output),
-             edits.empty() ? "" : " with the edits " + sys::fingerprint({edits}));
+  const compile::GitHead head =
+      source.kind == Kind::Local ? compile::GitHead::of(source.path) : compile::GitHead();
+  return state_text(head.commit, head.edits);
 }
 
 /// The compile cache changes nothing in a wheel.
-bool shapes_the_wheel(const toolchain::Tool& tool) { return !tool.name.ends_with("ccache"); }
+bool shapes_the_wheel(const std::string& tool) { return !tool.ends_with("ccache"); }
 
 /// Empty if no file tells, and the backend need not be asked because the recipe has a version.
 std::string version_of_sources(const recipe::Cell& cell, const toolchain::Provisioner& provisioner) {
@@ -101,6 +99,39 @@ Strings cells_against(const Value& cells, const std::vector<recipe::Axis>& axes)
 
 }  // namespace
 
+Lock::Lock(const std::string& project, std::int64_t time, bool is_nightly, const Value& commits)
+    : document_(Value::table({{"schema", lock_schema},
+                              {"wheelsmith", tool_version()},
+                              {"project", Value::or_null(project)},
+                              {"time", time},
+                              {"date", compact_date(time)},
+                              {"nightly", is_nightly},
+                              {"commits", commits}})) {}
+
+Lock Lock::of_build(const recipe::Cell& cell, const store::Provenance& made_from, std::int64_t time,
+                    const toolchain::Provisioner& provisioner) {
+  Value commits = Value::table({});
+  for (size_t i = 0; i < std::min(cell.sources.size(), made_from.sources.size()); ++i) {
+    const store::Provenance::Source& used = made_from.sources[i];
+    if (!used.commit.empty()) commits.set(key_of(cell.sources[i]), state_text(used.commit, used.edits));
+  }
+  Lock lock(cell.project, time, cell.is_nightly(), commits);
+  const auto version = pep::Version::parse(cell.full_version());
+  if (cell.is_nightly() && version) lock.document_.set("date", version->nightly_date());
+  lock.document_.set("source_version",
+                     Value::or_null(cell.is_nightly() ? cell.source_version : cell.version));
+  Value versions = Value::table({});
+  for (const store::Provenance::Tool& tool : made_from.tools) {
+    if (shapes_the_wheel(tool.name)) versions.set(tool.name, tool.version);
+  }
+  const Value entry = Value::table({{"version", Value::or_null(cell.full_version())},
+                                    {"tools", versions},
+                                    {"build_packages", made_from.build_packages}});
+  lock.document_.set("cells", Value::table({{cell.id, entry}}));
+  lock.add_pins(provisioner);
+  return lock;
+}
+
 Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
                       std::int64_t time, const toolchain::Provisioner& provisioner) {
   std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, provisioner.policy());
@@ -113,14 +144,7 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
       if (!commit.empty()) commits.set(key_of(source), commit);
     }
   }
-  Lock lock;
-  lock.document_ = Value::table({{"schema", lock_schema},
-                                 {"wheelsmith", tool_version()},
-                                 {"project", Value::or_null(recipe.project)},
-                                 {"time", time},
-                                 {"date", compact_date(time)},
-                                 {"nightly", is_nightly},
-                                 {"commits", commits}});
+  Lock lock(recipe.project, time, is_nightly, commits);
   std::string version = recipe.version;
   if (is_nightly && (version.empty() || recipe.unconditional()["nightly"]["follow_source"].flag())) {
     std::set<fs::path> checked;
@@ -133,8 +157,11 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
 }
 
 Lock Lock::read(const fs::path& file) {
-  Lock lock;
-  lock.document_ = parse_json(sys::read_file(file), file);
+  const Value document = parse_json(sys::read_file(file), file);
+  const bool is_manifest = !document["wheel"].is_null();
+  if (is_manifest && document["lock"].is_null())
+    document.refuse("this manifest holds no lock; `build` writes one, but did not up to release 0.2.0");
+  const Lock lock(is_manifest ? document["lock"] : document);
   lock.document_.require_schema(lock_schema);
   for (const char* key : {"time", "date", "nightly", "commits"}) lock.document_.at(key);
   return lock;
@@ -148,7 +175,7 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
         prepare_cell_tools(cell, prepare_toolchain(cell.variant, cell.platform, provisioner), provisioner);
     Value versions = Value::table({});
     for (const toolchain::Tool& tool : tools.tools) {
-      if (shapes_the_wheel(tool)) versions.set(tool.name, tool.version);
+      if (shapes_the_wheel(tool.name)) versions.set(tool.name, tool.version);
     }
     const auto [known, is_new] = requirements_by_sources.try_emplace(compile::source_settings(cell));
     if (is_new)
@@ -166,6 +193,10 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
     entries.set(cell.id, entry);
   }
   document_.set("cells", entries);
+  add_pins(provisioner);
+}
+
+void Lock::add_pins(const toolchain::Provisioner& provisioner) {
   document_.set("conda", Value::table(mapped(provisioner.pins().all(), [](const auto& entry) {
                   return Field{entry.first, entry.second};
                 })));

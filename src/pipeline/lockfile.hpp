@@ -5,6 +5,7 @@
 
 #include <set>
 #include "recipe/plan.hpp"
+#include "store/provenance.hpp"
 #include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::pipeline {
@@ -15,7 +16,10 @@ class Lock {
   /// version has to be asked of the backend.
   static Lock of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
                          std::int64_t time, const toolchain::Provisioner& provisioner);
-  /// Throws Error for a file that is damaged, or from a later release.
+  /// Returns the lock of a cell that has been compiled, for its manifest. It fetches nothing.
+  static Lock of_build(const recipe::Cell& cell, const store::Provenance& made_from, std::int64_t time,
+                       const toolchain::Provisioner& provisioner);
+  /// Also takes a wheel's manifest. Throws Error for a file that is damaged, or from a later release.
   static Lock read(const fs::path& file);
 
   /// Also fixes the cells' tools and packages, which it gets in order to learn their versions.
@@ -28,12 +32,16 @@ class Lock {
   void pin(const toolchain::Provisioner& provisioner) const;
 
   std::int64_t time() const { return document_.at("time").integer(); }
+  const Value& document() const { return document_; }
   std::string text() const;
   std::string project() const { return document_["project"].text(); }
   /// Each cell's, with its local part.
   Strings versions() const;
 
  private:
+  Lock(const std::string& project, std::int64_t time, bool is_nightly, const Value& commits);
+  explicit Lock(Value document) : document_(std::move(document)) {}
+  void add_pins(const toolchain::Provisioner& provisioner);
   /// `checked` gathers the local checkouts, so that git is asked once about each.
   void hold(recipe::Cell& cell, std::set<fs::path>& checked) const;
 

@@ -32,13 +32,13 @@ std::vector<Listed> with_derived_wheels(std::vector<Listed> chosen, const std::v
   std::set<pep::Version> with_variants;
   for (const Listed& file : all) {
     const pep::WheelName name = pep::WheelName::parse_distribution(file.file_name);
-    if (!name.label.empty()) with_variants.insert(name.version);
+    if (name.is_variant()) with_variants.insert(name.version);
   }
   for (const Listed& file : all) {
     const pep::WheelName name = pep::WheelName::parse_distribution(file.file_name);
     if (versions.contains(name.version) || !releases.contains(release_of(name))) continue;
     const store::Manifest manifest = published_manifest(file, index);
-    if ((manifest.is_slimmed() || with_variants.contains(name.version)) &&
+    if ((!manifest.slimmed_for().empty() || with_variants.contains(name.version)) &&
         std::ranges::any_of(manifest.ancestors(), is_of_chosen_version))
       chosen.push_back(file);
   }
@@ -54,10 +54,6 @@ std::vector<Listed> users_of_libraries(const Listed& libraries, std::vector<List
            (name.version != own.version && name.version != own.version.without_local());
   });
   return dependents;
-}
-
-std::string project_split_into(const std::string& project) {
-  return project.ends_with("-libs") ? project.substr(0, project.rfind('-')) : "";
 }
 
 }  // namespace wheelsmith::pipeline

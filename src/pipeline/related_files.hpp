@@ -22,7 +22,4 @@ std::vector<publish::Listed> with_derived_wheels(std::vector<publish::Listed> ch
 std::vector<publish::Listed> users_of_libraries(const publish::Listed& libraries,
                                                 std::vector<publish::Listed> dependents);
 
-/// "frame" for "frame-libs"; empty for a name without that ending.
-std::string project_split_into(const std::string& project);
-
 }  // namespace wheelsmith::pipeline

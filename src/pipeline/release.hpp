@@ -1,40 +1,46 @@
 #pragma once
 
-#include "audit/audit.hpp"
 #include "pipeline/gate.hpp"
+#include "pipeline/planner.hpp"
 #include "publish/destination.hpp"
 
 namespace wheelsmith::pipeline {
 
 struct ReleaseRequest {
-  struct Wheel {
-    audit::Input audit;
-    /// From -r. Without them, those of its manifest count.
-    std::optional<recipe::TestDemands> demands;
-    std::optional<std::string> channel;
+  struct File {
+    fs::path path;
+    std::optional<std::string> channel;  ///< In place of its own.
   };
 
-  std::vector<Wheel> wheels;
+  std::vector<File> files;
+  Planner* planner = nullptr;  ///< Null without a recipe.
+  /// Lays the command's options over those of the recipe or the manifest.
+  std::function<void(audit::Options&)> adjust_audit;
   Paths with;
-  GateRules rules;
+  /// These two are as in GateFacts.
+  std::vector<pep::Python> pythons;
+  Strings allowed;
   bool dry_run = false;
   unsigned jobs = 1;
 };
 
 struct ReleaseResult {
   audit::Result audit;
-  /// Why the gate is shut, besides the audit's findings.
-  Strings refusals;
-  Strings notes;
-  std::vector<publish::Upload> uploads;  ///< Those that others require come first.
-  /// In step with the uploads; after a dry run, what would have become of them. Empty if the gate is shut.
-  std::vector<publish::Delivery> deliveries;
+  Verdict verdict;
+  /// Those that others require come first. These three are in step, and empty if the gate is shut.
+  std::vector<publish::Upload> uploads;
+  std::vector<publish::Delivery> deliveries;  ///< After a dry run, what would have become of them.
+  Strings what_has_run;                       ///< Empty for a file that is not tested by itself.
 
-  bool ok() const { return audit.ok() && refusals.empty(); }
+  bool ok() const { return verdict.refusals.empty(); }
 };
 
-/// Sends all the wheels, or none if any of them fails the gate.
+/// Returns what a recipe expects of one of its outputs, the version included.
+audit::Options audit_options_for(const pep::WheelName& name, const recipe::Output& output,
+                                 const policy::Policy& policy);
+
+/// Sends all the files, or none if any of them fails the gate.
 ReleaseResult release(const ReleaseRequest& request, publish::Destination& destination,
-                      const policy::Policy& policy, Progress& progress);
+                      const store::Cache& cache, const policy::Policy& policy, Progress& progress);
 
 }  // namespace wheelsmith::pipeline

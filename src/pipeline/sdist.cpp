@@ -6,6 +6,7 @@
 #include "compile/compile.hpp"
 #include "pep/requirement.hpp"
 #include "pipeline/cell_setup.hpp"
+#include "pipeline/delivery.hpp"
 #include "report/audit_report.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
@@ -48,6 +49,9 @@ class SdistMaker {
 
   SdistResult run() {
     log_.clear();
+    describe_sources(made_from_, setup_.cell, *setup_.sources);
+    // Steps prepare the wheels of one cell, and the source distribution serves all.
+    made_from_.steps.clear();
     stage("building the source distribution", [&] {
       sdist_ =
           compile::build_sdist(request_in("made", setup_.cell, *setup_.sources), shared_->provisioner, log_);
@@ -88,11 +92,8 @@ class SdistMaker {
     const fs::path earlier = shared_->request.output_folder / sdist_.filename();
     if (!sys::is_file(earlier)) return;
     const store::Manifest manifest = store::read_manifest(earlier);
-    const auto hashes = [](const store::SourceState& state) {
-      return mapped(state.parts, &store::SourceState::Part::hash);
-    };
     if (manifest.has_recipe(setup_.cell.resolved) && manifest.wheel.sha256 == sys::sha256_of_file(earlier) &&
-        hashes(manifest.sources()) == hashes(store::SourceState::read(setup_.sources->identity(), "sdist")))
+        manifest.made_from.difference_from(made_from_).empty())
       fs::copy_file(earlier, sdist_, fs::copy_options::overwrite_existing);
   }
 
@@ -139,25 +140,15 @@ class SdistMaker {
   }
 
   void deliver() {
-    const fs::path& output_folder = shared_->request.output_folder;
-    sys::make_folder(output_folder);
-    sys::File copy = sys::File::scratch(output_folder);
-    sys::File::open(sdist_).stream([&](std::string_view block) { copy.append(block); });
-    // With its sources on record, the gate can tell whether it belongs with the wheels.
-    Value made_from = setup_.sources->identity();
-    made_from.set("source_rules", setup_.cell.source_rules);
-    made_from.set("proved_by", result_.wheel);
-    result_.sdist = output_folder / sdist_.filename();
-    store::update_manifest(
-        result_.sdist,
-        [&](store::Manifest& manifest) {
-          manifest.describe_build({.file = sdist_.filename(), .sha256 = sha256_},
-                                  {.cell = Value::table({{"id", "sdist"}}),
-                                   .recipe = setup_.cell.resolved,
-                                   .made_from = made_from,
-                                   .warnings = result_.warnings});
-        },
-        &copy);
+    made_from_.proved_by = result_.wheel;
+    const recipe::Cell& cell = setup_.cell;
+    result_.sdist = deliver_file(sdist_,
+                                 {.wheel = {.file = sdist_.filename(), .sha256 = sha256_},
+                                  .cell = {.id = "sdist", .project = cell.project, .version = cell.version},
+                                  .recipe = cell.resolved,
+                                  .made_from = made_from_,
+                                  .warnings = result_.warnings},
+                                 *shared_);
   }
 
   Shared* shared_;
@@ -167,6 +158,7 @@ class SdistMaker {
   CellSetup setup_;
   fs::path sdist_;
   std::string sha256_;
+  store::Provenance made_from_;
   SdistResult result_;
 };
 
@@ -176,7 +168,9 @@ SdistResult make_sdist(const Request& request, const toolchain::Provisioner& pro
   Shared shared = {.request = request, .provisioner = provisioner};
   const recipe::Cell* native = find_by(
       request.cells, [](const recipe::Cell& cell) { return cell.variant.machine; }, sys::host_machine());
-  return SdistMaker(native ? *native : request.cells.front(), shared).run();
+  const recipe::Cell& cell = native ? *native : request.cells.front();
+  outdate_other_states(cell, sources_for(cell, shared), shared, true);
+  return SdistMaker(cell, shared).run();
 }
 
 }  // namespace wheelsmith::pipeline

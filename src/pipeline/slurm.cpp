@@ -112,7 +112,7 @@ class Cluster {
     const auto is_there = [](const CellResult& result) {
       return result.ok() && sys::is_file(result.wheel) &&
              std::ranges::all_of(result.further_wheels, sys::is_file) &&
-             store::read_manifest(result.wheel).outdated_by.empty();
+             store::read_manifest(result.wheel).standing == store::Manifest::Standing::Current;
     };
     const fs::path inputs = file_of(task, "inputs");
     return !request_->from && !results.empty() && std::ranges::all_of(results, is_there) &&

@@ -5,11 +5,11 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "pipeline/audit_environments.hpp"
+#include "pipeline/delivery.hpp"
 #include "pipeline/named_files.hpp"
-#include "recipe/slimmed.hpp"
 #include "repair/repair.hpp"
 #include "report/audit_report.hpp"
-#include "report/plan_report.hpp"
+#include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
@@ -78,7 +78,7 @@ Value run_repair(const repair::Request& request, const CellSetup& setup,
   for (const OutputFile& further : std::span(outputs).subspan(1)) watched.emplace_back(further.file.native());
   return Value::table({{"wheel", outputs.front().file.native()},
                        {"sha256", outputs.front().sha256},
-                       {"outputs", mapped(outputs, &OutputFile::json)},
+                       {"outputs", outputs_json(outputs)},
                        {"warnings", warnings},
                        {"bundled", bundled},
                        {"depends_on", watched}});
@@ -88,12 +88,6 @@ Value run_repair(const repair::Request& request, const CellSetup& setup,
 
 std::string BuiltWheel::fingerprint() const {
   return outputs.size() == 1 ? main().sha256 : sys::fingerprint(mapped(outputs, &OutputFile::sha256));
-}
-
-recipe::Cell cell_for(const OutputFile& output, const recipe::Cell& cell, const policy::Gpus& gpus) {
-  return output.slimmed_for.empty()
-             ? cell
-             : recipe::slimmed_cell(cell, gpus.parse_archs({output.slimmed_for}).front());
 }
 
 WheelBuilder::WheelBuilder(const CellSetup& setup, const Shared& shared, StageRunner& stages, unsigned jobs)
@@ -129,19 +123,20 @@ Value WheelBuilder::run_compile(const compile::WhenReady& when_ready) {
   const compile::Result built = compile::compile(request, shared_->provisioner, stages_->log());
   stages_->note(built.cache_use);
   require_wheel_for_cell(built.wheel, setup_->cell);
-  Value made_from = setup_->sources->identity();
-  made_from.set("recipe_files", recipe_files_);
-  made_from.set("tools", mapped(setup_->tools.tools, &toolchain::Tool::json));
-  made_from.set("build_packages", built.build_packages);
-  if (!shared_->container.is_null()) made_from.set("container", shared_->container);
-  if (!setup_->base.files.empty()) made_from.set("with", setup_->base.identities);
+  store::Provenance made_from = {
+      .recipe_files = from_value<std::map<std::string, std::string>>(recipe_files_),
+      .build_packages = built.build_packages,
+      .container = shared_->container,
+      .with = setup_->base.identities,
+      .edited_in_a_shell = built.was_opened};
+  describe_sources(made_from, setup_->cell, *setup_->sources);
+  for (const toolchain::Tool& tool : setup_->tools.tools)
+    made_from.tools.push_back({.name = tool.name, .version = tool.version, .origin = tool.origin});
   Strings warnings = mapped(built.refused_downloads, [](const std::string& address) {
     return fmt("the build asked for {}, and went on without it", address);
   });
-  if (built.was_opened) {
-    made_from.set("edited_in_a_shell", true);
+  if (built.was_opened)
     warnings.emplace_back("it was built from a tree that was open to edits, not from the sources alone");
-  }
   // Steps read these where they are, so an edit during the compile may or may not have reached the wheel.
   const bool were_edited =
       to_json(recipe_files(setup_->cell.build.recipe_references, *shared_)) != to_json(recipe_files_);
@@ -150,44 +145,38 @@ Value WheelBuilder::run_compile(const compile::WhenReady& when_ready) {
                        {"depends_on", named.inputs()},
                        {"unrepeatable", built.was_opened || were_edited || named.were_edited()},
                        {"sha256", sys::sha256_of_file(built.wheel)},
-                       {"made_from", made_from},
+                       {"made_from", to_value(made_from)},
                        {"warnings", warnings}});
 }
 
 BuiltWheel WheelBuilder::compile(const compile::WhenReady& when_ready) {
   const Value entry =
       stages_->run(Stage::Compile, {.fingerprint = compile_inputs_}, [&] { return run_compile(when_ready); });
-  Value made_from = entry["made_from"];
+  auto made_from = from_value<store::Provenance>(entry["made_from"]);
   // With --from, the compile may be of other sources than the recipe now gives.
   if (stages_->journal().is_current(Stage::Compile, compile_inputs_))
-    made_from.set("source_rules", setup_->cell.source_rules);
+    describe_sources(made_from, setup_->cell, *setup_->sources);
   return {.outputs = {{.file = entry["wheel"].text(), .sha256 = entry["sha256"].text()}},
           .tree = compile_request().tree,
-          .record = {.cell = report::cell_json(setup_->cell),
-                     .recipe = setup_->cell.resolved,
-                     .made_from = made_from,
-                     .inputs = entry["inputs"].text(),
-                     .is_on_stand_in = setup_->tools.toolchain.gpu.is_stand_in}};
+          .record = {.made_from = made_from,
+                     .build_inputs = entry["inputs"].text(),
+                     .stand_in_rocm = setup_->tools.toolchain.gpu.is_stand_in}};
 }
 
 Value WheelBuilder::run_audit(const BuiltWheel& wheel) {
   const auto resolve = [&](const audit::Subject& subject) {
-    return built_and_tested_with(subject, *setup_, wheel.record.made_from["build_packages"].texts(),
+    return built_and_tested_with(subject, *setup_, wheel.record.made_from.build_packages,
                                  shared_->provisioner, stages_->log());
   };
   const policy::Policy& policy = shared_->provisioner.policy();
   Paths with = setup_->base.files;
   for (const OutputFile& output : wheel.outputs) {
-    if (output.holds_libraries) with.push_back(output.file);
+    if (output.kind == recipe::Output::Kind::Libraries) with.push_back(output.file);
   }
   const auto input_for = [&](const OutputFile& output) {
-    audit::Input input = {
+    return audit::Input{
         .wheel = output.file,
-        .options = audit::Options::for_cell(cell_for(output, setup_->cell, policy.gpus), policy)};
-    // Only the cell's own wheel can be meant for an index such as PyPI.
-    if (!output.slimmed_for.empty() || !pep::WheelName::parse(output.file.filename().native()).label.empty())
-      input.options.index.clear();
-    return input;
+        .options = audit::Options::for_output(output.output_of(setup_->cell, policy.gpus), policy)};
   };
   const audit::Result result = audit::audit({.inputs = mapped(wheel.outputs, input_for),
                                              .with = with,
@@ -232,10 +221,8 @@ BuiltWheel WheelBuilder::repair_and_audit(BuiltWheel wheel) {
   const Value repaired =
       stages_->run(Stage::Repair, stages_->own_inputs(*setup_, wheel.fingerprint(), parts),
                    [&] { return run_repair(request, *setup_, shared_->provisioner, stages_->log()); });
-  wheel.outputs = mapped(repaired["outputs"].items(), OutputFile::from_json);
-  // An earlier release's journal names only the one wheel.
-  if (wheel.outputs.empty())
-    wheel.outputs = {{.file = repaired["wheel"].text(), .sha256 = repaired["sha256"].text()}};
+  wheel.outputs = outputs_from_json(repaired["outputs"]);
+  outdate_all_but(wheel.outputs, cell, *shared_);
   if (wheel.outputs.size() > 1) {
     for (const OutputFile& output : wheel.outputs)
       shared_->claim(output.file.filename(), output.sha256, cell);

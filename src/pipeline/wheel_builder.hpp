@@ -10,15 +10,13 @@ namespace wheelsmith::pipeline {
 struct BuiltWheel {
   std::vector<OutputFile> outputs;  ///< In the cache. The cell's own wheel comes first.
   fs::path tree;
-  store::Manifest::BuildRecord record;
+  /// What the manifests of its outputs share. `deliver` adds what the recipe says.
+  store::Manifest record;
 
   const OutputFile& main() const { return outputs.front(); }
   /// Changes whenever one of the files does.
   std::string fingerprint() const;
 };
-
-/// The cell as it is for one of its outputs, which for a slimmed one has other targets and another version.
-recipe::Cell cell_for(const OutputFile& output, const recipe::Cell& cell, const policy::Gpus& gpus);
 
 /// The stages that make a wheel. Each throws Rejected if the project fails it.
 class WheelBuilder {

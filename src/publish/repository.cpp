@@ -50,10 +50,8 @@ std::optional<Repository> find_repository(const Address& address) {
       sys::is_file(file) || !address.pypirc.empty() ? parse_ini(sys::read_file(file), file) : Value();
   const bool is_pypi = text == "pypi" || text == "testpypi";
   if (!is_url && !is_pypi && sections[text].is_null()) {
-    if (sys::is_file(file) && !sys::is_folder(text))
-      fail("{} has no section [{}], and there is no such folder; for a new one, write ./{}", file, text,
-           text);
-    return std::nullopt;
+    if (sys::is_folder(text)) return std::nullopt;
+    fail("{} has no section [{}], and there is no such folder; for a new one, write ./{}", file, text, text);
   }
 
   const Value section = section_for(text, is_url, sections);

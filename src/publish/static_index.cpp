@@ -31,10 +31,10 @@ std::string folder_for(const Listed& file) {
 std::string folder_for(const Upload& upload) { return folder_for(upload.channel, upload.name.project()); }
 
 /// Installers cannot tell apart two files that agree in this.
-std::string identity_of(const pep::WheelName& name) {
-  pep::Version version = name.version;
+std::string identity_of(pep::WheelName name) {
+  pep::Version& version = name.version;
   while (version.release.size() > 1 && version.release.back() == 0) version.release.pop_back();
-  return fmt("{} {} {} {}", version.text(), name.build, join(name.tags(), " "), name.label);
+  return fmt("{} {} {}", name.version_and_label(), name.build, join(name.tags(), " "));
 }
 
 /// The key of a page that names the files which it no longer lists, until they are gone.
@@ -142,7 +142,7 @@ StaticIndex::Listing& StaticIndex::listing_for(const Upload& upload) {
     listing.hashes[name] = file["hashes"]["sha256"].text();
     const pep::WheelName parsed = pep::WheelName::parse_distribution(name);
     listing.names[identity_of(parsed)] = name;
-    if (!parsed.label.empty()) listing.variants.push_back(file);
+    if (parsed.is_variant()) listing.variants.push_back(file);
   }
   return listings_[folder_for(upload)] = std::move(listing);
 }
@@ -288,9 +288,7 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
     if (deliveries.back() == Delivery::Sent) store(upload);
     if (!upload.name.is_sdist()) overwrite(key + ".metadata", upload.metadata);
     if (!upload.attestations.empty()) store_provenance(upload);
-    // The manifest that a wheel went out with is its record.
-    if (!upload.manifest.empty() && (deliveries.back() == Delivery::Sent || !storage_->read(manifest)))
-      overwrite(manifest, upload.manifest);
+    if (!upload.manifest.empty()) overwrite(manifest, upload.manifest);
   }
   // Without a lock, another publisher may have taken a file that was sent long ago for an abandoned one.
   for (size_t i = 0; !lock && i < uploads.size(); ++i) {

@@ -82,6 +82,7 @@ std::unique_ptr<Storage> open_storage(const std::string& address, Progress& prog
     fail("{}: a static index is a folder or s3://BUCKET/PREFIX", sys::url_for_display(address));
   const fs::path root = sys::normal(sys::path_in_file_url(address));
   if (fs::exists(root) && !sys::is_folder(root)) fail("{} is not a folder", root);
+  if (!address.contains('/') && !fs::exists(root)) fail("there is no folder {}", address);
   return std::make_unique<Folder>(fs::weakly_canonical(root), progress);
 }
 

@@ -70,12 +70,6 @@ std::vector<AgainstList> combinations(const std::vector<Axis>& axes) {
   return all;
 }
 
-std::vector<AgainstList> served_with(const AgainstList& against) {
-  return combinations(mapped(against, [](const Against& each) {
-    return Axis{.package = each.package, .versions = each.is_stable() ? each.served : Strings{each.version}};
-  }));
-}
-
 std::vector<Axis> read_axes(const Value& table) {
   std::vector<Axis> axes;
   for (const auto& [package, values] : table.fields()) {

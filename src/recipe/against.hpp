@@ -40,8 +40,6 @@ struct Axis {
 };
 
 std::vector<AgainstList> combinations(const std::vector<Axis>& axes);
-/// All the combinations that a cell's wheel is for, whether or not they are selected.
-std::vector<AgainstList> served_with(const AgainstList& against);
 
 /// From [matrix.against], or a `when` or skip list's `against`. Throws an Error with file and line.
 std::vector<Axis> read_axes(const Value& table);

@@ -45,7 +45,7 @@ void read_git(const Value& table, Source& source) {
   source.kind = Source::Kind::Git;
   source.repository = table["git"].text();
   source.reference_kind = static_cast<Source::Reference>(std::ranges::find(kinds, kind) - kinds.begin());
-  source.reference = table[kind].text();
+  source.reference = source.written_reference = table[kind].text();
   source.tag = table["tag"].text();
   if (source.repository.starts_with('-') || source.reference.empty() || source.reference.starts_with('-')) {
     table[kind].refuse("this is not a git address and reference");
@@ -129,7 +129,8 @@ OutputSettings read_outputs(const Value& table, const policy::Gpus& gpus) {
   try {
     return {.slim = gpus.parse_archs_with_targets(table["slim"].texts()),
             .split = table["split"].flag(),
-            .variants = table["variants"].flag()};
+            .variants = table["variants"].flag(),
+            .sdist = table["sdist"].flag()};
   } catch (const Error& error) {
     table["slim"].refuse(error.what());
   }
@@ -160,12 +161,10 @@ AuditSettings AuditSettings::read(const Value& table) {
           .named_checks = checks_named_in(table)};
 }
 
-TestDemands TestDemands::read(const Value& recipe) {
-  const Value& test = recipe["test"];
-  return {.needs_pass = recipe["publish"]["require_tests"].flag(),
-          .needs_suite = !test["suite"].is_null() || !test["packages"].is_null() || !test["driver"].is_null(),
-          .needs_gpu = test["require_gpu"].flag(),
-          .needs_attestation = recipe["publish"]["require_attestations"].flag()};
+PublishSettings PublishSettings::read(const Value& table) {
+  return {.require_tests = table["require_tests"].flag(true),
+          .allow_no_gpu = table["allow_no_gpu"].flag(),
+          .require_attestations = table["require_attestations"].flag()};
 }
 
 void Cell::read_settings(const policy::Policy& policy) {
@@ -194,7 +193,7 @@ void Cell::read_settings(const policy::Policy& policy) {
   outputs = read_outputs(resolved["output"], policy.gpus);
   audit = AuditSettings::read(resolved["audit"]);
   test = TestSettings::read(resolved["test"]);
-  demands = TestDemands::read(resolved);
+  publish = PublishSettings::read(resolved["publish"]);
   sbatch_options = read_sbatch_options(resolved["slurm"]);
   is_optional = resolved["matrix"]["optional"].flag();
   source_version_file = resolved["source"]["version_file"];
@@ -215,30 +214,6 @@ void Cell::accept_old_runtime() {
   test_table.erase("mock_gpu");
   resolved.set("test", test_table);
   test.mock_gpu = false;
-}
-
-Output::Match Output::matches(const pep::WheelName& wheel) const {
-  const auto is_for_machine = [&](const std::string& tag) {
-    return tag == "any" || tag.ends_with("_" + machine);
-  };
-  const auto is_for_system = [&](const std::string& tag) {
-    return tag == "any" ||
-           (is_for_machine(tag) && (tag.starts_with("manylinux") || tag.starts_with("linux_")));
-  };
-  const std::string date = wheel.version.nightly_date();
-  const auto on_that_night = pep::Version::parse("0+" + replace_all(nightly_local_version, "{date}", date));
-  return {.python_and_machine = wheel.serves(python) && std::ranges::any_of(wheel.platforms, is_for_machine),
-          .system = std::ranges::any_of(wheel.platforms, is_for_system),
-          .local_version =
-              join(wheel.version.local, ".") == local_version ||
-              (!date.empty() && on_that_night.value_or(pep::Version()).local == wheel.version.local)};
-}
-
-Output Cell::output() const {
-  return {.python = python,
-          .machine = variant.machine,
-          .local_version = variant.local_version,
-          .nightly_local_version = nightly_local_version};
 }
 
 std::string Cell::build_name() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -52,7 +53,9 @@ struct Source {
   std::string repository;
   Reference reference_kind = Reference::Commit;
   std::string reference;
-  std::string tag;    ///< As the recipe has it, even after a lock has put a commit in its place.
+  /// These two are as the recipe has them, even after a lock has put a commit in their place.
+  std::string written_reference;
+  std::string tag;
   Download download;  ///< Its checksum also applies to a local file.
   fs::path into;      ///< Relative to the source tree.
   bool unpack = true;
@@ -78,6 +81,7 @@ struct BuildSettings {
   fs::path subdirectory;  ///< Of the source tree, where pyproject.toml is.
   Strings requirements;
   Strings steps;
+  std::string steps_as_written;  ///< A fingerprint that is the same on every machine.
   bool has_network = true;
   std::int64_t timeout_seconds = 0;  ///< 0 for no limit.
   std::uint64_t memory_per_job = 0;
@@ -93,39 +97,20 @@ struct BuildSettings {
 
 /// The further wheels that a build makes from its repaired one.
 struct OutputSettings {
-  std::vector<policy::Arch> slim;  ///< For any vendor; see `slimmed_cells`.
+  std::vector<policy::Arch> slim;  ///< For any vendor; see `archs_to_slim_for`.
   bool split = false;
   bool variants = false;
+  bool sdist = false;
 };
 
 /// What the release gate demands of a wheel's test results and attestations.
-struct TestDemands {
-  bool needs_pass = false;
-  bool needs_suite = false;
-  bool needs_gpu = false;
-  bool needs_attestation = false;
+struct PublishSettings {
+  bool require_tests = true;
+  bool allow_no_gpu = false;
+  bool require_attestations = false;
 
-  /// From a resolved recipe, which may be a manifest's.
-  static TestDemands read(const Value& recipe);
-};
-
-/// The wheel that a cell calls for.
-struct Output {
-  struct Match {
-    bool python_and_machine = false;
-    bool system = false;         ///< It is for Linux with glibc, or for any system.
-    bool local_version = false;  ///< That of a release, or of some night.
-
-    bool installs() const { return python_and_machine && system; }
-    bool is_exact() const { return installs() && local_version; }
-  };
-
-  pep::Python python;
-  std::string machine;
-  std::string local_version;
-  std::string nightly_local_version;
-
-  Match matches(const pep::WheelName& wheel) const;
+  /// From a [publish] table, in a recipe or a manifest.
+  static PublishSettings read(const Value& table);
 };
 
 struct Waiver {
@@ -183,16 +168,17 @@ struct Cell {
   OutputSettings outputs;
   AuditSettings audit;
   TestSettings test;
-  TestDemands demands;
+  PublishSettings publish;
   Strings sbatch_options;
   bool is_optional = false;
-  /// Whether it stands for a wheel that is slimmed from another cell's, and not compiled.
-  bool is_slimmed = false;
+  /// The recipe's cells of its pinned variant, whichever are selected. Their own `peers` are null.
+  std::shared_ptr<const std::vector<Cell>> peers;
   /// source.version_file and project.version_file, with their lines; null if not set.
   Value source_version_file;
   Value project_version_file;
-  /// A fingerprint of what the recipe says of sources and patches, for all of its cells.
+  /// Fingerprints of what the recipe says of sources and patches, and of steps, for all of its cells.
   std::string source_rules;
+  std::string step_rules;
   /// All settings as a document, only for the manifest and for fingerprints.
   Value resolved;
 
@@ -203,7 +189,6 @@ struct Cell {
   /// The version with the variant's local part.
   std::string full_version() const;
   bool is_nightly() const { return !source_version.empty(); }
-  Output output() const;
   /// The same for the cells whose wheels have one local version, such as "cu130-x86_64-torch2.12".
   std::string pinned_variant() const { return variant.name + id_part(against, true); }
   /// Whether its wheel is promised to serve other versions of a package too.

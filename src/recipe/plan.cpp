@@ -1,6 +1,7 @@
 #include "recipe/plan.hpp"
 
 #include <map>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -9,8 +10,8 @@
 #include "pep/name.hpp"
 #include "policy/pythons.hpp"
 #include "recipe/merge.hpp"
+#include "recipe/output.hpp"
 #include "recipe/schema.hpp"
-#include "recipe/slimmed.hpp"
 #include "recipe/slots.hpp"
 #include "recipe/variables.hpp"
 #include "sys/hash.hpp"
@@ -91,13 +92,36 @@ void add_framework_indexes(Cell& cell, const std::vector<Framework>& frameworks)
   }
 }
 
-struct RecipeReferences {
-  Strings build;
-  Strings test;
+/// Returns a fingerprint of settings before their variables are filled in, and of the [vars] that they name.
+/// So it does not depend on where the recipe is, or on the project's version.
+std::string fingerprint_as_written(const Value& settings, const Value& vars) {
+  std::string text = to_json(settings);
+  // A variable can name only those before it.
+  for (const auto& [name, value] : vars.fields() | std::views::reverse) {
+    if (text.contains(name)) text += to_json(value);
+  }
+  return sys::fingerprint({text});
+}
+
+std::string checks_as_written(const Value& document) {
+  Value checks = Value::table({});
+  for (const char* key : {"imports", "requires", "extras", "env", "driver_stub", "mock_gpu", "smoke",
+                          "driver", "skips", "reruns"}) {
+    if (!document["test"][key].is_null()) checks.set(key, document["test"][key]);
+  }
+  return checks.fields().empty() ? "" : fingerprint_as_written(checks, document["vars"]);
+}
+
+/// What is known only before the variables are filled in.
+struct AsWritten {
+  Strings build_references;
+  Strings test_references;
+  std::string steps;
+  std::string checks;
 };
 
 /// Gives the cell its version, and all of its settings as a document.
-RecipeReferences resolve_document(Cell& cell, const Recipe& recipe, const std::optional<Night>& night) {
+AsWritten resolve_document(Cell& cell, const Recipe& recipe, const std::optional<Night>& night) {
   Value document = recipe.under(ConditionContext::of(cell));
   if (!cell.against.empty()) document = merge(document, pins_of(cell.against));
   apply_nightly_patterns(cell, document, night);
@@ -111,10 +135,12 @@ RecipeReferences resolve_document(Cell& cell, const Recipe& recipe, const std::o
   matrix.erase("against");
   cell.resolved.set("matrix", matrix);
   const Value& build = document["build"];
-  return {.build = recipe_references(
+  return {.build_references = recipe_references(
               Value::List{document["vars"], document["env"], build["steps"], build["config_settings"]},
               variables),
-          .test = recipe_references(Value::List{document["vars"], document["test"]}, variables)};
+          .test_references = recipe_references(Value::List{document["vars"], document["test"]}, variables),
+          .steps = fingerprint_as_written(build["steps"].texts(), document["vars"]),
+          .checks = checks_as_written(document)};
 }
 
 Cell resolve(const Slots& slots, const Slot& slot, const std::optional<Night>& night,
@@ -128,51 +154,92 @@ Cell resolve(const Slots& slots, const Slot& slot, const std::optional<Night>& n
                .against = slot.against};
   add_pins_to_labels(cell);
   Cell compiled = cell;
-  RecipeReferences references = resolve_document(cell, recipe, night);
+  AsWritten written = resolve_document(cell, recipe, night);
   if (cell.is_on_stable_abi()) {
     // Whichever cell compiles the shared wheel, it must do so as the oldest would.
     for (Against& against : compiled.against) against.version = against.built_against();
-    references.build = resolve_document(compiled, recipe, night).build;
+    const AsWritten oldest = resolve_document(compiled, recipe, night);
+    written.build_references = oldest.build_references;
+    written.steps = oldest.steps;
     for (const char* own : {"matrix", "test", "indexes", "slurm"}) {
       if (!cell.resolved[own].is_null()) compiled.resolved.set(own, cell.resolved[own]);
     }
     cell.resolved = compiled.resolved;
   }
   cell.read_settings(policy);
-  cell.build.recipe_references = references.build;
-  cell.test.recipe_references = references.test;
+  cell.build.recipe_references = written.build_references;
+  cell.build.steps_as_written = written.steps;
+  cell.test.recipe_references = written.test_references;
+  cell.test.checks_as_written = written.checks;
   add_framework_indexes(cell, slots.frameworks());
   return cell;
 }
 
+/// Returns the layers and their overrides.
+Value::List tables_of(const Recipe& recipe) {
+  Value::List tables;
+  for (const Value& layer : recipe.layers) {
+    tables.push_back(layer);
+    append(tables, layer["override"].items());
+  }
+  return tables;
+}
+
 std::string source_rules_of(const Recipe& recipe) {
   Strings parts;
-  for (const Value& layer : recipe.layers) {
-    Value::List tables = {layer};
-    append(tables, layer["override"].items());
-    for (const Value& table : tables) {
-      for (const char* key : {"source", "extra_source", "patch", "vars", "replace"}) {
-        if (!table[key].is_null()) parts.push_back(to_json(Value::List{key, table[key], table["when"]}));
-      }
+  for (const Value& table : tables_of(recipe)) {
+    for (const char* key : {"source", "extra_source", "patch", "vars", "replace"}) {
+      if (!table[key].is_null()) parts.push_back(to_json(Value::List{key, table[key], table["when"]}));
     }
   }
   return sys::fingerprint(parts);
 }
 
-void refuse_clashes(const std::vector<Cell>& cells) {
-  std::map<Strings, const Cell*> writers;
-  for (const Cell& cell : cells) {
-    const auto [other, is_new] = writers.emplace(
-        Strings{cell.variant.local_version, cell.python.abi_tag(), cell.variant.machine}, &cell);
-    if (!is_new && cell.is_slimmed && !other->second->is_slimmed)
-      fail("output.slim would write the same file name as the cell {}; leave one of them out",
-           other->second->id);
-    if (!is_new && other->second->pinned_variant() != cell.pinned_variant()) {
-      fail(
-          "the cells {} and {} would write the same file name; give their variants different local_version "
-          "values",
-          other->second->id, cell.id);
+std::string step_rules_of(const Recipe& recipe) {
+  Strings parts;
+  for (Value table : tables_of(recipe)) {
+    Value::List places = table["variant"].items();
+    places.push_back(std::move(table));
+    for (const Value& place : places) {
+      if (!place["build"]["steps"].is_null() || !place["vars"].is_null())
+        parts.push_back(to_json(Value::List{place["build"]["steps"], place["vars"], place["when"]}));
     }
+  }
+  return sys::fingerprint(parts);
+}
+
+void refuse_clashes(const std::vector<Cell>& cells, const policy::Gpus& gpus) {
+  std::map<Strings, Output> writers;
+  for (const Cell& cell : cells) {
+    for (const Output& output : outputs_of(cell, gpus)) {
+      if (output.kind != Output::Kind::Whole && output.kind != Output::Kind::Slim) continue;
+      const auto [entry, is_new] = writers.emplace(
+          Strings{output.variant.local_version, cell.python.abi_tag(), cell.variant.machine}, output);
+      const Output& other = entry->second;
+      if (is_new || other.cell().pinned_variant() == cell.pinned_variant()) continue;
+      if (output.kind != other.kind)
+        fail("output.slim would write the same file name as the cell {}; leave one of them out",
+             (output.kind == Output::Kind::Whole ? cell : other.cell()).id);
+      fail("{} and {} would write the same file name; give their variants different local_version values",
+           other.slimmed_for.empty() ? "the cells " + other.cell().id : other.id(),
+           other.slimmed_for.empty() ? cell.id : output.id());
+    }
+  }
+}
+
+/// Gives each cell the others of its variant, selected or not. `slots` are in step with the cells.
+void add_peers(std::vector<Cell>& cells, const std::vector<Slot>& slots, const Slots& matrix,
+               const std::function<std::optional<Cell>(const Slot&)>& resolve_slot) {
+  std::map<std::string, std::vector<size_t>> by_variant;
+  for (size_t i = 0; i < cells.size(); ++i) by_variant[cells[i].pinned_variant()].push_back(i);
+  for (const auto& [variant, selected] : by_variant) {
+    auto peers = std::make_shared<std::vector<Cell>>(mapped(selected, [&](size_t i) { return cells[i]; }));
+    for (const Slot& slot : matrix.peers_of(slots[selected.front()])) {
+      if (find_by(*peers, &Cell::id, slot.id())) continue;
+      if (std::optional<Cell> peer = resolve_slot(slot)) peers->push_back(std::move(*peer));
+    }
+    std::ranges::sort(*peers, {}, &Cell::id);
+    for (const size_t i : selected) cells[i].peers = peers;
   }
 }
 
@@ -184,7 +251,18 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
   check_packages_in_conditions(slots, policy);
   const auto known = policy::known_pythons(policy.config);
   const std::string source_rules = source_rules_of(recipe);
+  const std::string step_rules = step_rules_of(recipe);
+  const auto resolve_slot = [&](const Slot& slot) -> std::optional<Cell> {
+    if (!slots.obstacle(slot).empty()) return std::nullopt;
+    Cell cell = resolve(slots, slot, selection.night, policy);
+    if (cell.resolved["matrix"]["skip"].flag()) return std::nullopt;
+    cell.variant.rocm.apply(selection.rocm);
+    cell.source_rules = source_rules;
+    cell.step_rules = step_rules;
+    return cell;
+  };
   std::vector<Cell> cells;
+  std::vector<Slot> filled;
   for (const Slot& slot : slots.selected()) {
     if (!contains(known, slot.python)) {
       fail(
@@ -192,18 +270,18 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
           "--config-dir",
           slot.python.text(), join(mapped(known, &pep::Python::text), ", "));
     }
-    if (!slots.obstacle(slot).empty()) continue;
-    Cell cell = resolve(slots, slot, selection.night, policy);
-    cell.variant.rocm.apply(selection.rocm);
-    cell.source_rules = source_rules;
-    if (!cell.resolved["matrix"]["skip"].flag()) cells.push_back(std::move(cell));
+    if (std::optional<Cell> cell = resolve_slot(slot)) {
+      cells.push_back(std::move(*cell));
+      filled.push_back(slot);
+    }
   }
   if (cells.empty()) {
     const Strings reasons = mapped(left_out(recipe, selection, policy), &LeftOut::reason);
     fail("{}: the selection leaves no cell to build{}{}", recipe.file, reasons.empty() ? "" : ": ",
          join(reasons, "; "));
   }
-  refuse_clashes(with_slimmed_cells(cells, policy.gpus));
+  refuse_clashes(cells, policy.gpus);
+  add_peers(cells, filled, slots, resolve_slot);
   return cells;
 }
 

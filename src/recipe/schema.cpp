@@ -67,6 +67,7 @@ constexpr auto keys = std::to_array<Key>({
     {"nightly", "local_version", Type::Text},
     {"nightly", "follow_source", Type::Flag},
     {"publish", "require_tests", Type::Flag},
+    {"publish", "allow_no_gpu", Type::Flag},
     {"publish", "require_attestations", Type::Flag},
     {"slurm", "partition", Type::Text},
     {"slurm", "account", Type::Text},
@@ -154,6 +155,7 @@ constexpr auto keys = std::to_array<Key>({
     {"output", "slim", Type::Selection},
     {"output", "split", Type::Flag},
     {"output", "variants", Type::Flag},
+    {"output", "sdist", Type::Flag},
 
     {"audit", "external", Type::Texts},
     {"audit", "select", Type::Texts},

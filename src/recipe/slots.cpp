@@ -179,6 +179,14 @@ std::vector<Slot> Slots::all() const {
   return slots;
 }
 
+std::vector<Slot> Slots::peers_of(const Slot& slot) const {
+  std::vector<Axis> axes = whole_axes_;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (!slot.against[i].is_stable()) axes[i].versions = {slot.against[i].version};
+  }
+  return slots_of(slot.variant, axes, {});
+}
+
 std::string Slots::obstacle(const Slot& slot) const {
   for (size_t i = 0; i < frameworks_.size(); ++i) {
     if (std::string lack = frameworks_[i].lack(slot.against[i].version, slot.variant, slot.python);

@@ -32,6 +32,8 @@ class Slots {
   std::vector<Slot> selected() const;
   /// Those of every variant, whatever is selected.
   std::vector<Slot> all() const;
+  /// Those of the recipe whose wheels have the same local version as this slot's, whatever is selected.
+  std::vector<Slot> peers_of(const Slot& slot) const;
   /// Why no wheel can be built for the slot; empty if one can.
   std::string obstacle(const Slot& slot) const;
 

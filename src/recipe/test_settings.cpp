@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -63,6 +64,12 @@ TestSettings TestSettings::read(const Value& table) {
   if (!settings.packages.empty() && (!settings.suite.empty() || !settings.driver.empty()))
     table["packages"].refuse("'packages' stands in place of a suite or a driver");
   return settings;
+}
+
+std::string TestSettings::suite_name() const {
+  if (!suite.empty()) return suite.lexically_normal();
+  if (!packages.empty()) return "--pyargs " + join(packages, ",");
+  return driver.empty() ? "" : "of the recipe's driver";
 }
 
 Paths TestSettings::files() const {

@@ -52,11 +52,16 @@ struct TestSettings {
   Value suite_as_written;  ///< With its line, for errors.
   /// What follows each {{recipe_dir}} in the settings, with that folder in front.
   Strings recipe_references;
+  /// A fingerprint of the settings that decide what passes, apart from the suite and the budget. It is the
+  /// same on every machine, and empty if there are none.
+  std::string checks_as_written;
 
   /// From a [test] table. Throws an Error with file and line for one that makes no sense.
   static TestSettings read(const Value& table);
   /// Those beside the recipe that a result depends on.
   Paths files() const;
+  /// Returns "tests/gpu", or words for a suite that is no folder. Returns nothing without a suite.
+  std::string suite_name() const;
 };
 
 }  // namespace wheelsmith::recipe

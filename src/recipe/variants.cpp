@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "pep/local_version.hpp"
 #include "pep/name.hpp"
-#include "pep/version.hpp"
 #include "recipe/schema.hpp"
 #include "sys/host.hpp"
 
@@ -12,12 +12,7 @@ namespace wheelsmith::recipe {
 namespace {
 
 using gpu::Family;
-
-/// The normalised form of a local version; empty if it is not valid.
-std::string normal_local(std::string_view text) {
-  const auto version = pep::Version::parse(fmt("0+{}", text));
-  return version ? join(version->local, ".") : "";
-}
+using pep::LocalVersion;
 
 gpu::Targets read_targets(const Value& table, const policy::Gpus& gpus) {
   try {
@@ -31,7 +26,7 @@ Variant read_variant(const Value& table, const policy::Gpus& gpus) {
   Variant variant = {.name = table.at("name").text(),
                      .toolkit = table["toolkit"].text(),
                      .targets = read_targets(table, gpus),
-                     .local_version = normal_local(table["local_version"].text()),
+                     .local_version = LocalVersion::parse(table["local_version"].text()).text(),
                      .is_default = table["default"].flag()};
   const Family implied = variant.targets.empty() ? Family::Cpu : variant.targets.front().family;
   variant.family = gpu::parse_family(table["family"].text()).value_or(implied);
@@ -68,15 +63,6 @@ void prefer(std::vector<Variant>& variants, Predicate wanted) {
 }
 
 }  // namespace
-
-std::string local_part(const std::string& label) {
-  std::string text = replace_all(replace_all(lower(label), "sm_", "sm"), "+ptx", "ptx");
-  for (const char* feature : {"xnack", "sramecc"}) {
-    text = replace_all(text, fmt(":{}+", feature), fmt(".{}", feature));
-    text = replace_all(text, fmt(":{}-", feature), fmt(".no{}", feature));
-  }
-  return normal_local(replace_all(text, "+", "."));
-}
 
 Variants::Variants(const Recipe& recipe, const policy::Policy& policy)
     : policy_(&policy), file_(recipe.file) {
@@ -115,11 +101,14 @@ Variant Variants::only_one(const std::vector<Variant>& candidates, const policy:
 Variant Variants::with_targets(Variant variant, const policy::Arch& arch) const {
   if (std::ranges::is_permutation(variant.targets, arch.targets)) return variant;
   // The new targets take the place of the old ones in each label, or else are added to it.
-  const std::string old = local_part(
-      policy_->gpus.parse_archs({join(mapped(variant.targets, &gpu::Target::text), "+")}).front().label);
+  const std::string old =
+      LocalVersion::of_targets(
+          policy_->gpus.parse_archs({join(mapped(variant.targets, &gpu::Target::text), "+")}).front().label)
+          .text();
+  const std::string wanted = LocalVersion::of_targets(arch.label).text();
   const auto relabel = [&](const std::string& text) {
-    if (text.contains(old)) return replace_all(text, old, local_part(arch.label));
-    return text.empty() ? local_part(arch.label) : text + "." + local_part(arch.label);
+    if (text.contains(old)) return replace_all(text, old, wanted);
+    return text.empty() ? wanted : text + "." + wanted;
   };
   variant.local_version = relabel(variant.local_version);
   variant.channel = relabel(variant.channel);

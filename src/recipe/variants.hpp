@@ -33,7 +33,4 @@ class Variants {
   bool listed_ = true;
 };
 
-/// A label such as "sm_80+sm_90" or "gfx90a:xnack+" as part of a local version.
-std::string local_part(const std::string& label);
-
 }  // namespace wheelsmith::recipe

@@ -16,10 +16,6 @@ auto naming(const fs::path& wheel, const Work& work) {
   }
 }
 
-store::WheelId id_of(const Original* original) {
-  return {.file = original->facts.file_name, .sha256 = original->facts.sha256};
-}
-
 /// The editor and the reader are separate, so this catches a fault in either before the wheel has a name.
 void require_same_code(const wheel::Facts& before, const wheel::Facts& after, const Plan& plan,
                        const gpu::Targets& gpus, const policy::Gpus& rules) {
@@ -45,6 +41,8 @@ void Deriver::claim(const Original& original, const Plan& plan) {
 }
 
 DerivedWheel Deriver::write(const Original& original, const Plan& plan, store::Derivation derivation) {
+  derivation.file = original.facts.file_name;
+  derivation.sha256 = original.facts.sha256;
   const WheelWriter::Written written = writer_.write(original, plan, settings_);
   require_same_code(original.facts, written.facts, plan, policy_->gpus.parse_targets(derivation.targets),
                     policy_->gpus);
@@ -64,8 +62,7 @@ DerivedWheel Deriver::retag(const Original& original, const Retag& retag, const 
     claim(original, plan);
     const bool only_metadata =
         std::ranges::all_of(plan.changes, [](const Change& change) { return change.path == "METADATA"; });
-    return write(original, plan,
-                 {.how = "retag", .parents = {id_of(&original)}, .only_metadata_changed = only_metadata});
+    return write(original, plan, {.how = "retag", .only_metadata_changed = only_metadata});
   });
 }
 
@@ -74,25 +71,24 @@ DerivedWheel Deriver::slim(const Original& original, const gpu::Targets& gpus,
   return naming(original.file.path(), [&] {
     const Plan plan = plan_slim(original.facts, gpus, local_version, *policy_);
     claim(original, plan);
-    return write(original, plan,
-                 {.how = "slim", .parents = {id_of(&original)}, .targets = mapped(gpus, &gpu::Target::text)});
+    return write(original, plan, {.how = "slim", .targets = mapped(gpus, &gpu::Target::text)});
   });
 }
 
 std::vector<DerivedWheel> Deriver::split(const std::vector<const Original*>& originals) {
   const SplitPlan plan = plan_split(originals, *policy_);
   claim(*plan.donor, plan.libraries);
-  store::Derivation derivation = {
-      .how = "split", .parents = {id_of(plan.donor)}, .shared_libraries = plan.contents};
+  store::Derivation derivation = {.how = "split", .shared_libraries = plan.contents};
   for (size_t i = 0; i < originals.size(); ++i) {
     claim(*originals[i], plan.remainders[i]);
-    if (originals[i] != plan.donor) derivation.parents.push_back(id_of(originals[i]));
+    if (originals[i] != plan.donor)
+      derivation.others.push_back(
+          {.file = originals[i]->facts.file_name, .sha256 = originals[i]->facts.sha256});
   }
   std::vector<DerivedWheel> wheels = {write(*plan.donor, plan.libraries, derivation)};
-  for (size_t i = 0; i < originals.size(); ++i) {
-    derivation.parents = {id_of(originals[i])};
+  derivation.others.clear();
+  for (size_t i = 0; i < originals.size(); ++i)
     wheels.push_back(write(*originals[i], plan.remainders[i], derivation));
-  }
   return wheels;
 }
 

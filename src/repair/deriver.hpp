@@ -2,7 +2,7 @@
 
 #include "repair/retagging.hpp"
 #include "repair/wheel_writer.hpp"
-#include "store/manifest.hpp"
+#include "store/derivation.hpp"
 
 namespace wheelsmith::repair {
 

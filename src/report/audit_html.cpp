@@ -23,8 +23,7 @@ std::string anchor_of(const Audited& wheel) { return fmt("wheel-{}", wheel.posit
 std::string release_name(const WheelSummary& wheel) {
   const auto& name = wheel.name;
   if (!name) return wheel.file;
-  return fmt("{} {}{} on {}", name->project(), name->version.text(),
-             name->label.empty() ? "" : " " + name->label, wheel.system);
+  return fmt("{} {} on {}", name->project(), name->version_and_label(), wheel.system);
 }
 
 /// A row for each version and system, and a column for each Python.
@@ -49,6 +48,15 @@ Html release_matrix(const audit::Result& result) {
     table += tag("tr", row);
   }
   return scrolling_table(table);
+}
+
+Html tests_table(const audit::Result& result, const Strings& what_has_run) {
+  Html rows;
+  for (const Audited& wheel : result.wheels) {
+    const std::string& text = what_has_run.at(wheel.position);
+    if (!text.empty()) rows += tag("tr", tag("td", wheel.summary.file) + tag("td", text));
+  }
+  return rows.markup().empty() ? Html() : tag("h2", "What has run") + scrolling_table(rows);
 }
 
 Html finding_item(const audit::Finding& finding, const Html& more) {
@@ -206,8 +214,9 @@ Html wheel_section(const audit::Result& result, const std::vector<const Audited*
 
 }  // namespace
 
-std::string audit_html(const audit::Result& result) {
-  Html body = tag("h1", "Audit " + verdict(result.ok())) + tag("p", totals(result)) + release_matrix(result);
+std::string audit_html(const audit::Result& result, const Strings& what_has_run) {
+  Html body = tag("h1", "Audit " + verdict(result.ok())) + tag("p", totals(result)) + release_matrix(result) +
+              tests_table(result, what_has_run);
   for (const recipe::Waiver& waiver : result.unused_waivers)
     body += tag("p", fmt("Unused waiver: {} for {}", waiver.check, waiver.path), "warning");
   for (const auto& alike : groups_of_alike(result)) body += wheel_section(result, alike);

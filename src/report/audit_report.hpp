@@ -15,8 +15,8 @@ std::string audit_junit(const audit::Result& result);
 Value audit_sarif(const audit::Result& result);
 /// Workflow commands, which GitHub Actions turns into annotations.
 std::string audit_github(const audit::Result& result);
-/// One page that loads nothing else and runs no script.
-std::string audit_html(const audit::Result& result);
+/// One page that loads nothing else and runs no script. `what_has_run` is in step with the wheels.
+std::string audit_html(const audit::Result& result, const Strings& what_has_run);
 
 /// "PATH: MESSAGE", safe to print.
 std::string located(const audit::Finding& finding);

@@ -16,7 +16,7 @@ std::string github_workflow(const std::string& recipe, const std::vector<recipe:
     if (cell.variant.family != gpu::Family::Cpu)
       add_unique(runners, fmt(R"("{}": "LABEL")", cell.variant.arch()));
     has_arm = has_arm || cell.variant.machine == "aarch64";
-    signs = signs || cell.demands.needs_attestation;
+    signs = signs || cell.publish.require_attestations;
   }
   std::string text(shipped("examples/github/nightly.yml"));
   text = replace_all(text, R"("cuda-x86_64": "LABEL", "cuda-aarch64": "LABEL", "gfx950": "LABEL")",

@@ -1,10 +1,11 @@
 #include "report/plan_report.hpp"
 
 #include "base/format.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "compile/compile.hpp"
-#include "sys/url.hpp"
+#include "store/manifest.hpp"
 
 namespace wheelsmith::report {
 namespace {
@@ -17,11 +18,33 @@ Value dependency_json(const recipe::Dependency& dependency) {
 }
 
 /// An address may hold a login.
-std::string shown(const std::string& text) {
-  const size_t scheme = text.find("://");
-  if (scheme == std::string::npos) return text;
-  const size_t start = text.find_last_of(" @", scheme) + 1;
-  return text.substr(0, start) + sys::url_for_display(text.substr(start));
+std::string shown(const std::string& text) { return store::without_credentials(text).text(); }
+
+/// A variable whose name says that it is a secret is shown only if it refers to the environment.
+Value environment_json(const Value::Table& environment) {
+  Value table = store::without_credentials(Value::table(environment));
+  for (const auto& [name, value] : environment) {
+    const bool is_secret = matches_any(
+        {"*PASSWORD*", "*PASSWD*", "*SECRET*", "*_TOKEN", "TOKEN", "*API_KEY", "*ACCESS_KEY"}, upper(name));
+    if (is_secret && value.kind() == Value::Kind::Text && !matches("${*}", value.text()))
+      table.set(name, "***");
+  }
+  return table;
+}
+
+Value output_json(const recipe::Output& output) {
+  const recipe::Cell& cell = output.cell();
+  const bool is_sdist = output.kind == recipe::Output::Kind::Sdist;
+  const bool has_libraries = output.kind == recipe::Output::Kind::Libraries && !cell.project.empty();
+  return Value::table(
+      {{"id", output.id()},
+       {"kind", name_of(output.kind)},
+       {"channel", output.channel()},
+       {"project",
+        Value::or_null(has_libraries ? pep::WheelName::libraries_project_of(cell.project) : cell.project)},
+       {"targets", is_sdist ? Strings() : output.variant.target_names()},
+       {"cells", is_sdist ? Strings() : mapped(output.cells, &recipe::Cell::id)},
+       {"needs", output.needs}});
 }
 
 std::string requirements_text(const std::vector<recipe::Cell>& cells, const Style& style) {
@@ -62,7 +85,7 @@ Value cell_json(const recipe::Cell& cell) {
                        {"version", Value::or_null(cell.full_version())},
                        {"channel", variant.channel},
                        {"optional", cell.is_optional},
-                       {"env", Value::table(cell.build.environment)},
+                       {"env", environment_json(cell.build.environment)},
                        {"build_requires", mapped(compile::known_requirements(cell), shown)},
                        {"indexes", mapped(cell.indexes.all(), shown)},
                        {"dependencies", mapped(cell.dependencies, dependency_json)},
@@ -71,12 +94,15 @@ Value cell_json(const recipe::Cell& cell) {
                         })}});
 }
 
-Value plan_json(const std::vector<recipe::Cell>& cells, const std::vector<recipe::LeftOut>& left_out) {
+Value plan_json(const std::vector<recipe::Cell>& cells, const std::vector<recipe::Output>& outputs,
+                const std::vector<recipe::LeftOut>& left_out) {
   const auto group_json = [](const recipe::LeftOut& group) {
     return Value::table({{"cells", group.cells}, {"reason", group.reason}});
   };
-  return Value::table(
-      {{"schema", 1}, {"cells", mapped(cells, cell_json)}, {"left_out", mapped(left_out, group_json)}});
+  return Value::table({{"schema", 1},
+                       {"cells", mapped(cells, cell_json)},
+                       {"outputs", mapped(outputs, output_json)},
+                       {"left_out", mapped(left_out, group_json)}});
 }
 
 Value plan_github(const std::vector<recipe::Cell>& cells) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "recipe/output.hpp"
 #include "recipe/plan.hpp"
 #include "report/style.hpp"
 
@@ -10,7 +11,8 @@ namespace wheelsmith::report {
 
 std::string plan_text(const std::vector<recipe::Cell>& cells, const std::vector<recipe::LeftOut>& left_out,
                       const Style& style);
-Value plan_json(const std::vector<recipe::Cell>& cells, const std::vector<recipe::LeftOut>& left_out);
+Value plan_json(const std::vector<recipe::Cell>& cells, const std::vector<recipe::Output>& outputs,
+                const std::vector<recipe::LeftOut>& left_out);
 /// A matrix for a GitHub workflow.
 Value plan_github(const std::vector<recipe::Cell>& cells);
 

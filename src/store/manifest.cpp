@@ -1,19 +1,18 @@
 #include "store/manifest.hpp"
 
 #include "base/about.hpp"
-#include "base/format.hpp"
 #include "base/json.hpp"
-#include "pep/wheel_name.hpp"
-#include "sys/file.hpp"
+#include "base/text.hpp"
+#include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::store {
 namespace {
 
-constexpr int manifest_schema = 1;
+constexpr int manifest_schema = 2;
 
 /// "--index https://me:secret@host/simple?token=secret -q" becomes "--index https://host/simple -q".
-std::string without_credentials(std::string text) {
+std::string text_without_credentials(std::string text) {
   for (size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
     at += 3;
     const std::string host = text.substr(at, text.find_first_of("/ \n", at) - at);
@@ -24,131 +23,134 @@ std::string without_credentials(std::string text) {
   return text;
 }
 
-/// Manifests get published, and an address anywhere in a recipe may hold a password or a signed query.
-Value without_credentials(const Value& value) {
-  if (value.kind() == Value::Kind::Text) return without_credentials(std::string(value.text()));
-  if (value.kind() == Value::Kind::List)
-    return mapped(value.items(), [](const Value& item) { return without_credentials(item); });
-  if (value.kind() != Value::Kind::Table) return value;
-  return Value::table(mapped(value.fields(), [](const Field& field) {
-    return Field{.key = field.key, .value = without_credentials(field.value)};
-  }));
+Value only(const Value& table, const Strings& keys) {
+  Value chosen = Value::table({});
+  for (const std::string& key : keys) {
+    if (!table[key].is_null()) chosen.set(key, table[key]);
+  }
+  return chosen;
 }
 
-Manifest::Cell cell_from(const Value& json) {
-  return {.id = json["id"].text(),
-          .project = json["project"].text(),
-          .version = json["version"].text(),
-          .variant = json["variant"].text(),
-          .toolkit = json["toolkit"].text(),
-          .machine = json["machine"].text(),
-          .targets = json["targets"].texts(),
-          .channel = json["channel"].is_null() ? std::nullopt : std::optional(json["channel"].text()),
-          .against = json["against"]};
+/// A test's id may hold a parameter from the environment, so only the number of failed tests stays.
+TestRun without_output(TestRun run) {
+  run.report = Value();
+  run.problems.clear();
+  std::ranges::fill(run.failed_tests, "a test");
+  for (std::string& change : run.environment.changes) change = split_once(change, "=").first;
+  return run;
 }
 
 }  // namespace
 
+Value without_credentials(const Value& value) {
+  if (value.kind() == Value::Kind::Text) return text_without_credentials(value.text());
+  if (value.kind() == Value::Kind::List) return mapped(value.items(), without_credentials);
+  if (value.kind() != Value::Kind::Table) return value;
+  return Value::table(mapped(value.fields(), [](const Field& field) {
+    return Field{.key = text_without_credentials(field.key), .value = without_credentials(field.value)};
+  }));
+}
+
 Manifest Manifest::parse(const std::string& text, const std::string& file) {
-  Manifest manifest;
-  manifest.original_text_ = text;
-  const Value& document = manifest.document_ = parse_json(text, file);
+  const Value document = parse_json(text, file);
   document.require_schema(manifest_schema);
-  manifest.wheel = {.file = document["wheel"]["file"].text(), .sha256 = document["wheel"]["sha256"].text()};
-  manifest.tests = TestHistory::read(document["test_runs"], document["tests"]);
-  manifest.outdated_by = document["outdated_by"].text();
+  Manifest manifest =
+      document["schema"].integer(1) == 1 ? from_schema_1(document) : from_value<Manifest>(document);
+  // These keep their place, so that an error in one names the file.
+  manifest.recipe = document["recipe"];
+  manifest.lock = document["lock"];
   return manifest;
 }
 
 std::string Manifest::text() const {
-  Value all = Value::table({{"schema", manifest_schema}, {"wheelsmith", tool_version()}, {"wheel", Value()}});
-  for (const auto& [key, value] : document_.fields()) all.set(key, value);
-  all.set("wheel", Value::table({{"file", wheel.file}, {"sha256", wheel.sha256}}));
-  all.erase("outdated_by");
-  if (!outdated_by.empty()) all.set("outdated_by", outdated_by);
-  all.set("tests", tests.summaries_json());
-  all.set("test_runs", tests.runs_json());
-  return to_json(without_credentials(all));
+  Value document = Value::table({{"schema", manifest_schema}, {"wheelsmith", tool_version()}});
+  const Value fields = to_value(*this);
+  for (const auto& [key, value] : fields.fields()) document.set(key, value);
+  return to_json(without_credentials(document));
 }
 
-Manifest::Cell Manifest::cell() const { return cell_from(document_["cell"]); }
-
-Manifest::Cell Manifest::compiled_as() const {
-  return cell_from(document_[is_slimmed() ? "compiled_as" : "cell"]);
+Manifest Manifest::published() const {
+  Manifest chosen = {.wheel = wheel,
+                     .cell = cell,
+                     .channel = channel,
+                     .recipe_pythons = recipe_pythons,
+                     .must_pass = must_pass,
+                     .standing = standing,
+                     .made_from = made_from,
+                     .lock = lock,
+                     .stand_in_rocm = stand_in_rocm,
+                     .parent = parent};
+  if (!recipe.is_null()) {
+    chosen.recipe = only(recipe, {"audit", "publish"});
+    chosen.recipe.set("repair", only(recipe["repair"],
+                                     {"platform", "exclude", "from_dependencies", "runtimes", "plug_ins"}));
+  }
+  for (Provenance::Source& source : chosen.made_from.sources) source.uncommitted.clear();
+  for (const TestRun& run : test_runs) {
+    if (run.sha256 == wheel.sha256) chosen.test_runs.push_back(without_output(run));
+  }
+  return chosen;
 }
 
-const Value& Manifest::latest(std::string_view key) const {
-  const Value* step = &document_["parent"];
-  while (!step->is_null() && (*step)[key].is_null()) step = &(*step)["parent"];
-  return (*step)[key];
+Strings Manifest::slimmed_for() const {
+  for (const Derivation* step = parent.get(); step; step = step->parent.get()) {
+    if (!step->targets.empty()) return step->targets;
+  }
+  return {};
 }
 
-std::string Manifest::tool_version_of(std::string_view name) const {
-  for (const Value& tool : document_["made_from"]["tools"].items()) {
-    if (tool["name"].text() == name) return tool["version"].text();
+std::string Manifest::shared_libraries() const {
+  for (const Derivation* step = parent.get(); step; step = step->parent.get()) {
+    if (!step->shared_libraries.empty()) return step->shared_libraries;
   }
   return "";
 }
 
 Strings Manifest::ancestors() const {
   Strings files;
-  for (const Value* step = &document_["parent"]; !step->is_null(); step = &(*step)["parent"])
-    files.push_back((*step)["file"].text());
+  for (const Derivation* step = parent.get(); step; step = step->parent.get()) files.push_back(step->file);
   return files;
 }
 
 bool Manifest::has_recipe(const Value& resolved) const {
-  return to_json(recipe()) == to_json(without_credentials(resolved));
+  return without_nulls(recipe) == without_nulls(without_credentials(resolved));
 }
 
-void Manifest::describe_build(Wheel built, const BuildRecord& record) {
-  wheel = std::move(built);
-  outdated_by.clear();
-  tests.keep_passes_only_of(wheel.sha256);
-  document_ = Value::table({{"cell", record.cell},
-                            {"pythons", record.pythons},
-                            {"recipe", record.recipe},
-                            {"made_from", record.made_from},
-                            {"build_inputs", record.inputs},
-                            {"stand_in_rocm", record.is_on_stand_in},
-                            {"warnings", record.warnings},
-                            {"bundled", record.bundled},
-                            {"audit", record.audit}});
-  if (!record.served_against.empty()) document_.set("served_against", record.served_against);
-  if (!record.compiled_as.is_null()) document_.set("compiled_as", record.compiled_as);
-  if (!record.parent.is_null()) document_.set("parent", record.parent);
+bool Manifest::still_wants(const TestRun& run) const {
+  // The recipe may have dropped the run's Python, which the wheel serves all the same.
+  const auto has_changed = [&](const TestEnvironment& wanted) {
+    return wanted.python == run.environment.python && wanted.against == run.environment.against &&
+           wanted.fingerprint() != run.planned;
+  };
+  return run.planned.empty() || std::ranges::none_of(must_pass, has_changed);
 }
 
-void Manifest::describe_derived(Wheel derived, const Manifest& parent, const Derivation& derivation,
-                                const Value& changes_to_cell) {
-  const Wheel& parent_wheel = derivation.parents.front();
-  wheel = std::move(derived);
-  outdated_by = parent.outdated_by;
-  if (!parent.sources().parts.empty() && !parent.wheel.sha256.empty() &&
-      parent.wheel.sha256 != parent_wheel.sha256)
-    outdated_by = "it was made from a wheel whose manifest is for other bytes";
+TestRuns Manifest::open_failures(const std::string& sha256) const {
+  TestRuns runs = unresolved(test_runs, sha256);
+  std::erase_if(runs, [&](const TestRun& run) { return run.found_no_fault() || !still_wants(run); });
+  return runs;
+}
+
+void Manifest::replace_with(Manifest other) {
+  keep_passes_only_of(test_runs, other.wheel.sha256);
+  merge(test_runs, other.test_runs);
+  other.test_runs = std::move(test_runs);
+  *this = std::move(other);
+}
+
+Manifest Manifest::derived(WheelId child, Derivation derivation) const {
+  Manifest manifest = *this;
   // A pass holds only for the same code. A failure stays until the wheel is tested again.
-  tests.keep_passes_only_of(wheel.sha256);
-  tests.merge(parent.tests.carried_over(parent_wheel.sha256, wheel.sha256, derivation.only_metadata_changed));
-  Value lineage = derivation.json();
-  if (!parent.document_["parent"].is_null()) lineage.set("parent", parent.document_["parent"]);
-  document_ = parent.document_;
-  Value made_by = document_["cell"];
-  if (!changes_to_cell.is_null() && !parent.is_slimmed() && !made_by.is_null())
-    document_.set("compiled_as", made_by);
-  if (!changes_to_cell.is_null() && made_by.is_null()) made_by = Value::table({});
-  if (!made_by.is_null()) {
-    for (const auto& [key, value] : changes_to_cell.fields()) made_by.set(key, value);
-    made_by.set("version", pep::WheelName::parse(wheel.file).version_text);
-    document_.set("cell", made_by);
-  }
-  for (const char* key : {"wheelsmith", "audit"}) document_.erase(key);
-  document_.set("parent", lineage);
-}
-
-void Manifest::record(const fs::path& path, const TestRun& run) {
-  if (wheel.file.empty()) wheel = {.file = path.filename(), .sha256 = run.sha256};
-  if (!find_by(tests.runs(), &TestRun::id, run.id)) tests.add(run);
+  manifest.test_runs =
+      carried_over(test_runs, derivation.sha256, child.sha256, derivation.only_metadata_changed);
+  // A manifest that is for other bytes shows that the wheel beside it is not the latest.
+  if (is_built() && !wheel.sha256.empty() && wheel.sha256 != derivation.sha256)
+    manifest.standing = Standing::Replaced;
+  manifest.wheel = std::move(child);
+  manifest.audit = Value();
+  derivation.parent = parent;
+  manifest.parent = std::make_shared<const Derivation>(std::move(derivation));
+  return manifest;
 }
 
 fs::path manifest_path(const fs::path& wheel) { return wheel.native() + ".manifest.json"; }

@@ -1,59 +1,91 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "base/value.hpp"
 
 namespace wheelsmith::store {
 
-/// One run of one wheel's tests: which tests they were, where they ran, and what came of them.
+/// The value of a field that a run did not record. It agrees with any other.
+constexpr std::string_view unrecorded = "*";
+
+/// Which tests are run, where and how strictly. A recipe demands a pass in each of its own.
+struct TestEnvironment {
+  std::string python;
+  std::map<std::string, std::string>
+      against;             ///< The series of each package that the wheel is compiled against.
+  bool needs_gpu = false;  ///< Even if no single test asks for one.
+  /// A fingerprint of the recipe's smoke checks, skips, variables and the like. It is empty without any.
+  std::string checks;
+  std::string suite;  ///< Such as "tests/gpu". It is empty if there is none.
+  /// A fingerprint of where the suite was, unless it is the recipe's own.
+  std::string suite_location;
+  std::int64_t max_failures = 0;
+  /// The options that change what is tested, such as "--env NAME". A fingerprint follows a secret's name.
+  Strings changes;
+  /// The options that let more pass, such as "--skips".
+  Strings leniencies;
+
+  /// Whether a run here does all that one in `wanted` does, and is no easier. The GPU is left aside.
+  bool covers(const TestEnvironment& wanted) const;
+  /// Returns what is the same for as long as a recipe's tests stay as they are.
+  std::string fingerprint() const;
+  /// Returns "Python 3.12 and torch 2.11".
+  std::string place() const;
+
+  bool operator==(const TestEnvironment&) const = default;
+};
+
+/// One run of one wheel's tests.
 struct TestRun {
-  /// What a run was of, beyond what its report says.
-  struct Suite {
-    std::string name;  ///< Such as "tests/gpu"; empty if only wheelsmith's own checks ran.
-    /// A fingerprint of where it was, since two suites may have one relative path.
-    std::string location;
+  enum class Outcome : std::uint8_t {
+    Unfinished,
+    Failed,
+    LackedGpu,  ///< A GPU was required and there was none. All else passed.
+    Passed
   };
 
   std::string id;
-  std::int64_t time = 0;  ///< In microseconds. It orders the runs of a wheel.
+  /// In microseconds: when a pass began, or when a failure ended. So a pass clears only what it could know
+  /// of.
+  std::int64_t time = 0;
   std::string sha256;
-  Suite suite;
-  Strings variables;  ///< Each --env, with a fingerprint for its value, which may be secret.
-  /// As in `test --format json`, with only the ids of the failed and flaky tests.
+  Outcome outcome = Outcome::Unfinished;
+  TestEnvironment environment;
+  /// The fingerprint of the recipe's environment that it ran, with or without options. It is empty for a run
+  /// of another suite, or without a recipe.
+  std::string planned;
+  std::uint64_t shard = 1;
+  std::uint64_t shards = 1;
+
+  std::string gpu;  ///< Empty if none could run the wheel.
+  bool emulated = false;
+  std::map<std::string, std::string> installed;  ///< The exact versions for `environment.against`.
+
+  Strings passed_checks;
+  Strings failed_checks;
+  Strings failed_tests;
+  Strings problems;  ///< What fails a wheel whatever the budget is.
+  std::uint64_t tests_run = 0;
+  std::uint64_t awaiting_gpu = 0;  ///< The checks and tests that did not run for want of one.
+  bool ran_on_gpu = false;         ///< Whether a smoke check or a test ran with a GPU at hand.
+  bool ran_on_mock_gpu = false;
+
+  std::string dismissed;          ///< Why a user set it aside.
+  std::string carried_over_from;  ///< The hash of the wheel that really ran, if that is a parent.
+  /// As `test --format json` has it, without the single tests. It is for people, and no rule reads it.
   Value report;
-  /// Why a user set its failure aside; empty if none has.
-  std::string dismissal;
-  /// From a release that kept one result for each wheel, and not which suite it was of.
-  bool is_legacy = false;
-  /// Known only to the process that ran it.
+  /// Only the process that ran it knows these.
   Strings passed_tests;
 
-  bool ok() const { return report["ok"].flag(); }
-  std::string python() const { return report["python"].text(); }
-  /// Empty if no GPU could run the wheel.
-  std::string gpu() const;
-  /// "2/4"; empty for a whole suite.
-  std::string shard() const { return report["shard"].text(); }
-  bool has_suite() const { return !report["suite"].is_null(); }
-  /// Whether none of the suite could run, since all of it needs a GPU.
-  bool suite_awaits_gpu() const { return report["suite_not_run"].flag(); }
-  /// The series of each package that the wheel was compiled against, as it was tested; may be null.
-  const Value& against() const { return report["against"]; }
-  /// The exact version of such a package; empty if the run did not get as far as installing it.
-  std::string installed(const std::string& package) const { return report["system"][package].text(); }
-
-  /// Whether this run did again all that `earlier` stands for, so that it takes its place.
+  bool found_no_fault() const { return outcome >= Outcome::LackedGpu; }
+  /// Whether this run did again all that `earlier` stands for, and so takes its place.
   bool supersedes(const TestRun& earlier) const;
-  /// "the suite tests/gpu, on Python 3.12 without a GPU"
+  /// Returns "the suite tests/gpu, on Python 3.12 without a GPU".
   std::string where() const;
-  /// The failed checks and tests, and the other problems.
-  Strings failures() const;
-
-  Value json() const;
-  static TestRun from_json(const Value& json);
-  /// The run that the shards of a suite make together. It passes only if they are all there.
-  static TestRun of_shards(const std::vector<TestRun>& shards);
+  /// Returns "test_a.py::test_kernel (the suite gpu, on Python 3.12 without a GPU)".
+  std::string failure_text() const;
 };
 
 }  // namespace wheelsmith::store

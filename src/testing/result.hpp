@@ -42,6 +42,7 @@ struct Result {
   bool suite_awaits_gpu = false;  ///< None of it ran, since all of it needs a GPU.
   bool has_tests_in_other_shards = false;
   bool had_gpu = false;
+  bool is_for_cpu_alone = false;    ///< No GPU would let it run the tests that need one.
   bool lacks_required_gpu = false;  ///< The last of the problems then says so.
   Strings imported;
   std::string emulator;  ///< Empty if the wheel ran natively.

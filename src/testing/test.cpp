@@ -24,6 +24,7 @@ void describe(const CleanRoom& room, Result& result) {
   result.variant = wheel.condition_context.variant.name;
   result.python = wheel.python.text();
   result.had_gpu = wheel.has_gpu;
+  result.is_for_cpu_alone = wheel.is_for_cpu_alone();
   result.system = describe_machine(wheel.gpus);
   result.system.set("Python", room.base().version);
   result.system.set("wheelsmith", tool_version());

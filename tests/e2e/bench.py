@@ -1,9 +1,9 @@
 """Runs `wheelsmith test` on a wheel and a suite, with no network: pytest comes from a folder of wheels."""
 
 import json
-from pathlib import Path
 
-from workshop import RAW, TOOLS
+from publishing import gate
+from workshop import RAW, TOOLS, manifest_of
 
 
 class Bench:
@@ -37,5 +37,9 @@ class Bench:
         (result,) = json.loads(self.run("--format=json", *options, **more).stdout)["wheels"]
         return result
 
-    def manifest(self):
-        return json.loads(Path(f"{self.wheel}.manifest.json").read_text())
+    def refusals(self):
+        """The kinds of refusal that the wheel's recorded runs bring it."""
+        # The wheel has not been repaired, so the audit would object to its tag.
+        recipe = {"audit": {"ignore": ["tag", "manylinux"]}}
+        self.shop.write(f"{self.wheel}.manifest.json", json.dumps(manifest_of(self.wheel) | {"recipe": recipe}))
+        return gate(self.shop, self.wheel, "--to=./index", "--dry-run", expect=None)["refusal_kinds"]

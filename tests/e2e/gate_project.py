@@ -1,13 +1,12 @@
 """The tiny project with two variants, and suites whose verdicts a test can set."""
 
 import json
+import time
 import zipfile
 
 RECIPE = """[project]
 name = "tiny"
 version = "1.0"
-[publish]
-require_tests = true
 [[variant]]
 name = "a"
 local_version = "a"
@@ -47,7 +46,8 @@ class GateProject:
             self.project.write("breaks_b", "")
 
     def set_own_suite(self, passes):
-        return self.shop.write("verdict", verdict(passes))
+        """The file is new each time, so that the next build runs the suite again."""
+        return self.shop.write("verdict", f"{verdict(passes)}<!-- {time.time_ns()} -->")
 
     def wheel(self, variant, folder="wheelhouse"):
         return next(self.shop.folder.glob(f"{folder}/*+{variant}-*.whl"), None)

@@ -2,9 +2,8 @@
 
 import json
 import os
-from pathlib import Path
 
-from workshop import CACHE, Workshop
+from workshop import CACHE, Workshop, last_run, manifest_of
 
 PYPROJECT = """[build-system]
 requires = ["scikit-build-core>=0.11,<2"]
@@ -114,8 +113,8 @@ class HipProject(Workshop):
         return cell
 
     def manifest(self, cell):
-        return json.loads(Path(f"{self.folder / cell['wheel']}.manifest.json").read_text())
+        return manifest_of(self.folder / cell["wheel"])
 
     def checks_of(self, cell):
-        (result,) = self.manifest(cell)["tests"].values()
+        result = last_run(self.folder / cell["wheel"])["report"]
         return {check["id"]: (check["outcome"], check.get("message")) for check in result["checks"]}

@@ -6,6 +6,8 @@ import subprocess
 
 from workshop import BINARY, MACHINE, sha256
 
+UNTESTED = "--allow-untested"
+
 
 def release(shop, minors=(11, 12), version="1.0", size=0, **options):
     files = {"pkg/noise.bin": os.urandom(size)} if size else {}
@@ -14,8 +16,14 @@ def release(shop, minors=(11, 12), version="1.0", size=0, **options):
     ]
 
 
-def publish(shop, *arguments, **options):
+def gate(shop, *arguments, **options):
     return json.loads(shop.wheelsmith("publish", "--format=json", *arguments, **options).stdout)
+
+
+def publish(shop, *arguments, **options):
+    """For the tests that are about something other than evidence."""
+    report = gate(shop, UNTESTED, *arguments, **options)
+    return report | {"notes": [note for note in report["notes"] if UNTESTED not in note]}
 
 
 def results(report):
@@ -23,13 +31,14 @@ def results(report):
 
 
 def write_manifest(shop, wheel, tests=None, **fields):
+    """In schema 1, which is short to write and must still be read."""
     shop.write(
         f"{wheel}.manifest.json", json.dumps({"schema": 1, "tests": {sha256(wheel): tests} if tests else {}} | fields)
     )
 
 
 def start(shop, *arguments, **variables):
-    command = [BINARY, "publish", *arguments]
+    command = [BINARY, "publish", UNTESTED, *arguments]
     return subprocess.Popen(command, cwd=shop.folder, env=shop.environment | variables, stdout=subprocess.DEVNULL)
 
 

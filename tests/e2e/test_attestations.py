@@ -6,7 +6,7 @@ import re
 import sys
 
 import pytest
-from publishing import publish, release
+from publishing import UNTESTED, publish, release
 from servers import PASSWORD, job_with_identity, mock
 from workshop import sha256
 
@@ -56,7 +56,7 @@ def test_provenance_through_an_indexs_life(shop, outside_tools):
     assert links(shop, "staging") == []
 
     attest(shop, signed)
-    done = shop.wheelsmith("publish", *shop.folder.glob("dist/*"), "--to=./staging")
+    done = shop.wheelsmith("publish", UNTESTED, *shop.folder.glob("dist/*"), "--to=./staging")
     assert ("--public-url" in done.stdout, "skipped" in done.text) == (True, False)
     assert links(shop, "staging") == [(shop.folder / f"staging/pkg/{signed.name}.provenance").as_uri()]
     attest(shop, signed, "slsa")
@@ -67,7 +67,7 @@ def test_provenance_through_an_indexs_life(shop, outside_tools):
         attest(shop, signed)
         publish(shop, "dist", "--to=./staging")
 
-    promote = ["promote", "pkg", "1.0", "--from=./staging", "--to=./release", "--remove"]
+    promote = ["promote", UNTESTED, "pkg", "1.0", "--from=./staging", "--to=./release", "--remove"]
     shop.wheelsmith(*promote, "--public-url=https://wheels.example.org/simple")
     assert links(shop, "release") == [f"https://wheels.example.org/simple/pkg/{signed.name}.provenance"]
     assert sorted(it.name for it in shop.folder.glob("staging/pkg/*")) == ["index.html", "index.json"]
@@ -99,7 +99,7 @@ def test_a_damaged_attestation_is_named(shop, damage):
     if isinstance(damage, tuple):
         attestation["envelope"][damage[0]] = damage[1]
     file = shop.write(f"{wheel}.publish.attestation", damage if isinstance(damage, str) else json.dumps(attestation))
-    assert file.name in shop.wheelsmith("publish", wheel, "--to=./index", expect=2).stderr
+    assert file.name in shop.wheelsmith("publish", UNTESTED, wheel, "--to=./index", expect=2).stderr
 
 
 def test_a_recipe_can_demand_them_and_pypi_gets_them(shop):

@@ -103,7 +103,12 @@ def test_a_git_lfs_pointer_within_a_wheel(shop):
 @pytest.mark.parametrize("save", [*HARMLESS.values(), lambda text: text.replace("\n", "\r").encode()])
 def test_a_pypirc_however_saved(shop, server, save):
     shop.write(".pypirc", save(f"[mine]\nrepository\t:  {server.url}/  \npassword=a#b\n"))
-    assert server.url in shop.wheelsmith("publish", shop.wheel(tag="py3-none-any"), "--to=mine", "--dry-run").stdout
+    assert (
+        server.url
+        in shop.wheelsmith(
+            "publish", shop.wheel(tag="py3-none-any"), "--to=mine", "--allow-untested", "--dry-run"
+        ).stdout
+    )
 
 
 def test_metadata_with_crlf_and_odd_spacing(shop):

@@ -1,11 +1,10 @@
-import json
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from workshop import BINARY, TOOLS, calls, sha256
+from workshop import BINARY, TOOLS, calls, last_run, manifest_of, sha256
 
 TWO_VARIANTS = """[[variant]]\nname = "a"\nlocal_version = "a"\n[[variant]]\nname = "b"\nlocal_version = "b"\n"""
 
@@ -31,9 +30,8 @@ def test_a_plain_project_builds_with_the_users_own_tools(project, shop):
     )
     wheel = project.folder / cell["wheel"]
     assert shop.call(shop.install(wheel) / "tiny/libanswer.so", "answer") == 41
-    manifest = json.loads(Path(f"{wheel}.manifest.json").read_text())
-    assert manifest["schema"] == 1
-    assert manifest["tests"][sha256(wheel)]["imported"] == ["tiny"]
+    assert manifest_of(wheel)["schema"] == 2
+    assert last_run(wheel)["report"]["imported"] == ["tiny"]
     # Its own output, now inside the source folder, is no change to the sources.
     assert project.cells(cwd=project.folder)[0]["status"] == "unchanged"
 

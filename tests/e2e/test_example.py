@@ -8,15 +8,16 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from publishing import gate
 from servers import install_cuobjdump
-from workshop import MACHINE, REPOSITORY, TOOLS, sha256
+from workshop import MACHINE, REPOSITORY, TOOLS, last_run, manifest_of, sha256
 
 
 def build(shop, *arguments, **variables):
     cells = json.loads(shop.wheelsmith("build", "--format=json", *arguments, **variables).stdout)["cells"]
     for cell in cells:
         cell["wheel"] = shop.folder / cell["wheel"]
-        cell["manifest"] = json.loads(Path(f"{cell['wheel']}.manifest.json").read_text())
+        cell["manifest"] = manifest_of(cell["wheel"])
         assert int(re.search(r"manylinux_2_(\d+)", cell["wheel"].name)[1]) <= 28
     return cells
 
@@ -32,7 +33,7 @@ def unpacked(shop, wheel):
 def test_gfx950(builder):
     cells = build(builder, "-r", "example", "--arch=gfx950", "--python=3.12,3.14t")
     assert [re.match(r"\d+ passed", cell["tests"]) is not None for cell in cells] == [True, True]
-    (result,) = cells[1]["manifest"]["tests"].values()
+    result = last_run(cells[1]["wheel"])["report"]
     assert [check["outcome"] for check in result["checks"] if not check.get("needs_gpu")] == ["passed"] * 10
     for check in result["checks"][-2:]:
         assert check["id"].startswith("mock GPU gfx950")
@@ -69,7 +70,7 @@ def test_a_project_that_builds_on_another(builder, machine):
     assert re.findall("Requires-Dist: (.*)", metadata) == ["ember==0.1.0+cu130"]
     (module,) = site.glob("ember_vision/*.so")
     assert builder.dynamic(module, "RPATH") + builder.dynamic(module, "RUNPATH") == ["$ORIGIN/../ember/lib"]
-    sent = json.loads(builder.wheelsmith("publish", "wheelhouse", "--to=./index", "--format=json").stdout)["wheels"]
+    sent = gate(builder, "wheelhouse", "--to=./index", "--allow-no-gpu", "--allow-partial")["wheels"]
     assert [wheel["file"].split("-")[0] for wheel in sent] == ["ember", "ember_vision"]
     other = builder.wheelsmith("build", "-r", "example-vision", "--with=wheelhouse", "--cell=cpu-cp312", expect=2)
     assert "no wheel of ember for cpu-cp312" in other.stdout
@@ -79,7 +80,7 @@ def test_a_project_that_builds_on_another(builder, machine):
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 def test_cuda(builder, machine):
     (cell,) = build(builder, "-r", "example", f"--arch=cuda-{machine}", "--python=3.12")
-    (result,) = cell["manifest"]["tests"].values()
+    result = last_run(cell["wheel"])["report"]
     assert result["imported"] == ["ember", "ember._core"]
     assert (result["emulator"] is None) == (machine == MACHINE)
     site = unpacked(builder, cell["wheel"])

@@ -3,13 +3,9 @@
 import tomllib
 
 import pytest
-from workshop import RAW, sha256
+from workshop import RAW
 
 GOOD = "def test_good(): pass"
-
-
-def recorded(bench):
-    return bench.manifest()["tests"][sha256(bench.wheel)]["ok"]
 
 
 def test_the_sources_cannot_stand_in_for_the_wheel(bench):
@@ -23,7 +19,7 @@ def test_a_run_without_the_suite_does_not_clear_a_failure(bench):
     bench.test(expect=1)
     bench.options.remove("--tests=tests")
     bench.test()
-    assert recorded(bench) is False
+    assert bench.refusals() == ["failed"]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +72,7 @@ def test_skipped_folders_and_deselected_tests(bench, shop):
 def test_a_shard_may_be_empty(bench):
     bench.suite({"test_a.py": GOOD})
     assert sorted(len(bench.test(f"--shard={index}/2")["tests"]) for index in (1, 2)) == [0, 1]
-    assert recorded(bench) is True
+    assert bench.refusals() == []
 
 
 @pytest.mark.parametrize(

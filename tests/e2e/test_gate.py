@@ -4,14 +4,17 @@ import json
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from gate_project import GateProject
 from project import BACKEND
-from workshop import BINARY, TOOLS, sha256
+from publishing import UNTESTED, publish
+from workshop import BINARY, TOOLS, last_run, manifest_of, sha256
 
 SAMPLES = Path(__file__).parent / "samples_v1"
+PUBLISH = ["publish", "wheelhouse", "--to=./index"]
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def test_a_failure_outlives_builds_other_suites_and_other_bytes(gate):
         gate.edit(stamp)
         summary = gate.project.build("--variant=a").stdout
     assert "an earlier failure is unresolved" in summary
-    assert "test_it (the suite gpu, on Python 3.12 without a GPU)" in gate.refusals()
+    assert "test_it (the suite gpu, on Python 3.12 without a GPU" in gate.refusals()
     assert "is unresolved: import" in gate.test("a", "gpu", True).stderr
     gate.shop.wheelsmith("test", "wheelhouse", "--dismiss", "a typing mistake")
     gate.project.build()
@@ -36,35 +39,107 @@ def test_a_failure_outlives_builds_other_suites_and_other_bytes(gate):
     assert "a typing mistake" in Path(f"{gate.wheel('a')}.manifest.json").read_text()
 
 
-def test_a_failure_in_a_build_reaches_every_copy_and_later_deliveries(gate):
-    gate.project.build("--variant=a", "-w", "first")
+def test_a_failure_in_a_build_stays_with_the_delivered_wheel(gate):
+    gate.project.build("--variant=a")
     gate.set_own_suite(passes=False)
     gate.project.build("--variant=a", expect=1)
     gate.project.build("--variant=a", "--until=audit")
-    for folder in ("first", "wheelhouse"):
-        assert "the suite tests" in gate.refusals(folder=folder)
+    assert "the suite tests" in gate.refusals("--allow-untested")
 
 
-def test_a_failure_after_staging_stops_the_promotion_and_a_new_delivery(gate):
+def test_a_wheel_that_was_never_delivered_leaves_no_failure(gate):
+    gate.set_own_suite(passes=False)
+    gate.project.build("--variant=a", expect=1)
+    gate.project.build("--variant=a", "--until=audit")
+    assert "no test result" in gate.refusals()
+    assert "No test has passed. No kernel has run" in gate.shop.wheelsmith(*PUBLISH, UNTESTED).stdout
+
+
+def test_a_pass_after_staging_reaches_the_index_with_the_next_publish(gate):
+    gate.project.build("--variant=a", "--until=audit")
+    gate.shop.wheelsmith("publish", "wheelhouse", "--to=./staging", UNTESTED)
+    promotion = ["promote", "tiny", "1.0", "--from=staging", "--to=./release"]
+    assert "no test result" in gate.shop.wheelsmith(*promotion, expect=1).stdout
     gate.project.build("--variant=a")
     gate.shop.wheelsmith("publish", "wheelhouse", "--to=./staging")
-    gate.test("a", "gpu", False, "--env=FAST=1")
-    gate.test("a", "gpu", True)
-    promotion = ["promote", "tiny", "1.0", "--from=staging", "--to=./release"]
-    assert "the suite gpu" in gate.shop.wheelsmith(*promotion, expect=1).stdout
-    gate.project.build("--variant=a", "-w", "again")
-    assert "the suite gpu" in gate.refusals(folder="again")
-    gate.test("a", "gpu", True, "--env=FAST=1")
     gate.shop.wheelsmith(*promotion)
 
 
-def test_a_retagged_wheel_that_fails_after_staging_is_not_promoted(gate):
+def test_a_killed_run_stays_unfinished_until_it_is_repeated(gate):
     gate.project.build("--variant=a")
-    gate.shop.wheelsmith("retag", "wheelhouse", "--version=1.1", "-w", "final")
-    gate.shop.wheelsmith("publish", "final", "--to=./staging")
-    gate.shop.wheelsmith("test", "final", "--import=nothing", expect=1)
-    promotion = ["promote", "tiny", "1.1", "--from=staging", "--to=./release"]
-    assert "has not passed its tests: import" in gate.shop.wheelsmith(*promotion, expect=1).stdout
+    arguments = gate.test_arguments("a", "gpu", True)
+    gate.shop.write("gpu/suite.sh", f"touch {gate.shop.folder}/started; sleep 60")
+    with subprocess.Popen([BINARY, *arguments], cwd=gate.shop.folder, env=gate.shop.environment) as run:
+        while run.poll() is None and not (gate.shop.folder / "started").exists():
+            time.sleep(0.05)
+        run.terminate()
+    assert "the run did not finish (the suite gpu" in gate.refusals("--allow-untested")
+    gate.test("a", "gpu", True)
+    assert gate.refusals() == ""
+
+
+def test_a_run_that_cannot_be_recorded_does_not_start(gate):
+    gate.project.build("--variant=a")
+    arguments = gate.test_arguments("a", "gpu", False)
+    gate.shop.write("gpu/suite.sh", f"touch {gate.shop.folder}/started")
+    # Unlike a permission, this also stops root from taking the manifest's lock.
+    (gate.shop.folder / f"wheelhouse/.{gate.wheel('a').name}.lock").mkdir()
+    assert "was not started" in gate.shop.wheelsmith(*arguments, expect=2).stderr
+    assert not (gate.shop.folder / "started").exists()
+
+
+def test_a_changed_check_needs_a_new_pass_and_its_old_failure_lapses(gate):
+    check = '[[test.smoke]]\nname = "flag"\nrun = "{}"\n'
+    options = ["-r.", "--config-dir=configs", "--variant=a"]
+    gate.project.build("--variant=a")
+    gate.project.recipe(gate.recipe + check.format("false"))
+    assert "other checks than the recipe now has" in gate.refusals(*options)
+    gate.shop.wheelsmith("test", "wheelhouse", *options[:2], expect=1)
+    assert "smoke: flag" in gate.refusals(*options, UNTESTED)
+    gate.project.recipe(gate.recipe + check.replace("flag", "fixed").format("true"))
+    gate.project.build("--variant=a")
+    assert gate.refusals(*options) == gate.refusals() == ""
+
+
+def test_a_check_that_needs_a_gpu_is_awaited_and_the_reports_say_so(project):
+    check = '[[test.smoke]]\nname = "kernel"\nrun = "true"\nneeds_gpu = true\n'
+    project.recipe(check)
+    project.build()
+    assert "--allow-no-gpu" in project.shop.wheelsmith(*PUBLISH, expect=1).stdout
+    for command in ([*PUBLISH, "--allow-no-gpu", "--dry-run"], ["audit", "wheelhouse", "--format=html"]):
+        assert "passed on Python 3.12. No kernel has run on a GPU." in project.shop.wheelsmith(*command).stdout
+    project.recipe(check + "[publish]\nallow_no_gpu = true")
+    assert "(publish.allow_no_gpu)" in project.shop.wheelsmith(*PUBLISH, "-r.", "--config-dir=configs").stdout
+
+
+def test_a_published_manifest_rebuilds_its_wheel_and_tells_no_secret(project):
+    def commit():
+        for command in ("init -qb main", "add .", "-c user.name=a -c user.email=a@b commit -qm x"):
+            project.shop.run("git", "-C", "project", *command.split())
+
+    commit()
+    settings = '[env]\nTOKEN = "s3cret"\nMIRROR = "https://me:s3cret@127.0.0.1/"\n[build]\nsteps = ["echo s3cret"]'
+    project.recipe(settings, source='git = "project"\nbranch = "main"')
+    assert "s3cret" not in project.shop.wheelsmith("plan", "--format=json").stdout
+    project.build()
+    project.shop.wheelsmith(*PUBLISH)
+    (published,) = project.shop.folder.glob("index/**/*.whl")
+    assert "s3cret" not in json.dumps(manifest_of(published))
+    project.write("tiny/later.py", "")
+    commit()
+    project.build("--lock", f"{published}.manifest.json", "-w", "again", WHEELSMITH_CACHE="another-cache")
+    assert sha256(project.shop.folder / "again" / published.name) == sha256(published)
+
+
+@pytest.mark.parametrize(
+    ("member", "kind"),
+    [("pkg/.netrc", "audit"), ("pkg/.env", "contents"), ("pkg/.git/config", "contents"), ("pkg/w.bin", "contents")],
+)
+def test_private_files_and_lfs_pointers_are_refused(shop, member, kind):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    wheel = shop.wheel({member: pointer if member.endswith(".bin") else "a"}, tag="py3-none-any")
+    assert publish(shop, wheel, "--to=./index", expect=1)["refusal_kinds"] == [kind]
+    assert shop.checks(wheel) == {"archive/lfs-pointer" if member.endswith(".bin") else "archive/private-file"}
 
 
 def test_one_version_is_one_state_here_and_at_the_destination(gate):
@@ -80,7 +155,7 @@ def test_one_version_is_one_state_here_and_at_the_destination(gate):
     shutil.copy(gate.wheel("a", "index/a/tiny"), gate.wheel("a"))
     assert "is for other bytes" in gate.refusals()
     gate.shop.wheelsmith("retag", "wheelhouse", "--version=1.1", "-w", "final")
-    assert "is for other bytes" in gate.refusals(folder="final")
+    assert "a later build gave other bytes" in gate.refusals(folder="final")
     assert "at the destination" in gate.refusals("--channel=other", folder=gate.wheel("a", "newer"))
 
 
@@ -99,7 +174,7 @@ def test_a_failed_build_outdates_its_wheel_until_one_passes(gate):
     gate.project.build("--variant=b")
     gate.edit(0, breaks_b=True)
     gate.project.build("--variant=b", expect=1)
-    assert "a later build of b-cp312 failed at compile" in gate.refusals()
+    assert "has not replaced it" in gate.refusals()
     assert gate.refusals("--allow-outdated") == ""
     gate.edit(0)
     gate.project.build("--variant=b")
@@ -109,7 +184,7 @@ def test_a_failed_build_outdates_its_wheel_until_one_passes(gate):
 @pytest.mark.parametrize("promise", ["", 'abi = "abi3"'])
 def test_a_stable_abi_wheel_is_compiled_once_and_must_pass_on_every_python(project, builder, promise):
     project.write("backend.py", BACKEND.replace("{python}-{python}{sys.abiflags}-", "cp311-abi3-"))
-    head = f'[matrix]\npython = ["3.11", "3.12"]\n[publish]\nrequire_tests = true\n[build]\n{promise}\n'
+    head = f'[matrix]\npython = ["3.11", "3.12"]\n[build]\n{promise}\n'
     project.recipe(head + '[[test.smoke]]\nname = "old"\npython = "import sys; assert sys.version_info < (3, 12)"')
     progress = project.build(expect=1).stderr
     assert (progress.count(": compile\n"), progress.count(": test\n"), project.wheels()) == (1, 2, [])
@@ -117,8 +192,7 @@ def test_a_stable_abi_wheel_is_compiled_once_and_must_pass_on_every_python(proje
     builder.write("other.toml", f'extends = "wheelsmith.toml"\nreplace = ["test.smoke"]\ndependency = [{missing}]')
     assert "is not delivered" in project.build("-r", "other.toml", expect=2).stdout
     project.build("--python=3.11")
-    assert "smoke: old (on Python 3.12" in builder.wheelsmith("publish", "wheelhouse", "--to=./i", expect=1).stdout
-    builder.wheelsmith("test", "wheelhouse", "--dismiss=the check is gone")
+    assert "not been tested on Python 3.12" in builder.wheelsmith(*PUBLISH, expect=1).stdout
     project.recipe(head)
     release = ["publish", "wheelhouse", "--to=./i", "-r.", "--config-dir=configs"]
     assert "not been tested on Python 3.12" in builder.wheelsmith(*release, expect=1).stdout
@@ -146,13 +220,13 @@ def test_an_ignored_sigchld_hides_no_failure(project):
 @pytest.mark.parametrize("command", ["prune staging --keep=1", "promote pkg 1.0.dev20260101 --remove"])
 @pytest.mark.parametrize("call", ["rename,renameat,renameat2", "unlink,unlinkat"])
 def test_a_killed_removal_is_finished_by_the_same_command(shop, command, call):
-    arguments = command.split() + (["--from=staging", "--to=./release"] if "promote" in command else [])
+    arguments = command.split() + (["--from=staging", "--to=./release", UNTESTED] if "promote" in command else [])
     wheels = [shop.wheel(tag="py3-none-any", version=f"1.0.dev2026010{day}") for day in "12"]
     kept = [wheels[1].name, f"{wheels[1].name}.metadata", "index.html", "index.json"]
     for count in range(1, 100):
         for index in ("staging", "release"):
             shutil.rmtree(shop.folder / index, ignore_errors=True)
-        shop.wheelsmith("publish", *wheels, "--to=./staging")
+        shop.wheelsmith("publish", *wheels, "--to=./staging", UNTESTED)
         strace = ["strace", "-o/dev/null", f"--inject={call}:signal=KILL:when={count}"]
         strace.append("--env=LSAN_OPTIONS=detect_leaks=0")  # The leak checker cannot run under a tracer.
         first = shop.run(*strace, BINARY, *arguments, expect=None)
@@ -168,7 +242,7 @@ def test_a_killed_removal_is_finished_by_the_same_command(shop, command, call):
 def test_an_unlisted_file_does_not_keep_its_name(shop):
     wheel = shop.wheel(tag="py3-none-any")
     left = shop.write(f"index/pkg/{wheel.name}", "left by a killed publisher")
-    shop.wheelsmith("publish", wheel, "--to=./index")
+    shop.wheelsmith("publish", wheel, "--to=./index", UNTESTED)
     assert left.read_bytes() == wheel.read_bytes()
 
 
@@ -180,9 +254,9 @@ def test_what_version_1_stored_still_works(shop):
     shop.wheelsmith("retag", failed, "--version=1.1", "-w", "final")
     assert "test_a.py::test_kernel" in shop.wheelsmith("publish", "final", "--to=./index", expect=1).stdout
     (retagged,) = shop.folder.glob("final/*.whl")
-    assert json.loads(Path(f"{retagged}.manifest.json").read_text())["tests"][sha256(retagged)]["ok"] is False
+    assert last_run(retagged)["outcome"] == "failed"
     shop.wheelsmith("test", "final", "--dismiss=known")
-    shop.wheelsmith("publish", "final", "--to=./index")
+    shop.wheelsmith("publish", "final", "--to=./index", UNTESTED)
     assert json.loads((shop.folder / "index/pkg/index.json").read_text())["versions"] == ["0.9", "1.1"]
     planned = shop.wheelsmith("plan", "-r", "recipe.toml", "--lock=recipe.lock", "--format=json", PATH=str(TOOLS))
     assert [cell["python"] for cell in json.loads(planned.stdout)["cells"]] == ["3.12"]

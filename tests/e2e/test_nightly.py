@@ -39,7 +39,7 @@ def test_each_family_has_its_pattern(shop):
 
 
 def test_a_lock_holds_on_another_day_and_machine(project, shop):
-    project.recipe("[publish]\nrequire_tests = true", source='git = "project"\nbranch = "main"')
+    project.recipe(source='git = "project"\nbranch = "main"')
     locked = commit(shop)
     shop.wheelsmith("lock", "--nightly", "--config-dir=configs", SOURCE_DATE_EPOCH=JUNE_2)
     project.write("answer.c", "int answer(void) { return 99; }")
@@ -53,7 +53,7 @@ def test_a_lock_holds_on_another_day_and_machine(project, shop):
     )
     project.build("--lock=wheelsmith.lock", "-w", "elsewhere", WHEELSMITH_CACHE=str(shop.folder / "another/cache"))
     assert sha256(shop.folder / "elsewhere" / wheel.name) == sha256(wheel)
-    shop.wheelsmith("publish", wheel, "-r.", "--to=staging", "--config-dir=configs")
+    shop.wheelsmith("publish", wheel, "-r.", "--to=./staging", "--config-dir=configs")
 
     lock = json.loads((shop.folder / "wheelsmith.lock").read_text())
     lock["cells"]["cpu-cp312"]["tools"]["gcc"] = "9.9.9"

@@ -85,11 +85,11 @@ def test_extras_are_installed_for_the_tests(bench, shop):
 def test_a_suite_that_needs_a_gpu_throughout_is_left_for_a_machine_with_one(project, runner_wheels, file, suite):
     shop = project.shop
     project.write(f"tests/{file}", suite)
-    project.recipe('[test]\nsuite = "tests"\n[publish]\nrequire_tests = true')
+    project.recipe('[test]\nsuite = "tests"')
     assert "all of it needs a GPU" in project.build("--offline", "--sources", runner_wheels).stdout
     options = ["wheelhouse", "-r.", "--config-dir=configs"]
     gate = shop.wheelsmith("publish", *options, "--to=./index", "--format=json", expect=1)
-    assert "its suite needs a GPU, and has not run" in json.loads(gate.stdout)["refusals"][0]
+    assert json.loads(gate.stdout)["refusal_kinds"] == ["no_gpu"]
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,15 @@
 """A recipe's [output] table: one compile, and every wheel from it audited and tested."""
 
-import json
-from pathlib import Path
-
 import pytest
 from hip_project import HipProject
-from publishing import publish
-from workshop import MACHINE, sha256
+from publishing import gate
+from workshop import MACHINE, last_run, manifest_of, sha256
 
 RECIPE = """output = { slim = ["gfx950", "sm_90"], split = true, variants = true }
-publish.require_tests = true
 project = { name = "saxpy", version = "1.0" }
 env.HIPFLAGS = "--offload-compress"
 variant = [{ name = "both", targets = ["gfx942", "gfx950"], local_version = "gfx942.gfx950" }]
 """
-
-
-def manifest_of(wheel):
-    return json.loads(Path(f"{wheel}.manifest.json").read_text())
 
 
 @pytest.mark.toolchains
@@ -36,17 +28,17 @@ def test_the_real_runtime_dispatches_a_slimmed_kernel(tmp_path):
     assert hip.audit(slimmed)["wheels"][0]["gpu_targets"] == ["gfx950"]
     assert b"CCOB" in (hip.install(slimmed) / "saxpy/libsaxpy.so").read_bytes()
     for wheel in (slimmed, variant):
-        checks = {it["id"]: it for it in manifest_of(wheel)["tests"][sha256(wheel)]["checks"]}
+        checks = {it["id"]: it for it in last_run(wheel)["report"]["checks"]}
         assert checks["mock GPU gfx950, smoke: launch"]["outcome"] == "passed"
     assert manifest_of(variant)["parent"]["sha256"] == sha256(slimmed)
     assert hip.build("--rocm=stand-in")["status"] == "unchanged"
 
-    options = ["-r.", "--to=./index", "--allow-stand-in", "--dry-run"]
+    options = ["-r.", "--to=./index", "--allow-stand-in", "--allow-no-gpu", "--dry-run"]
     places = {
-        (it["file"], it["index_url"].rpartition("index/")[2]) for it in publish(hip, "wheelhouse", *options)["wheels"]
+        (it["file"], it["index_url"].rpartition("index/")[2]) for it in gate(hip, "wheelhouse", *options)["wheels"]
     }
     assert places >= {(slimmed.name, "gfx950/"), (libraries.name, "gfx950/"), (variant.name, ""), (libraries.name, "")}
-    assert "gfx950-cp312" in publish(hip, whole, whole_libraries, *options, expect=1)["refusals"][0]
+    assert "gfx950-cp312" in gate(hip, whole, whole_libraries, *options, expect=1)["refusals"][0]
     for wheel in hip.folder.glob("wheelhouse/*.whl"):
         wheel.unlink()
 
@@ -56,7 +48,7 @@ def with_a_bundled_library(project, test=""):
     flags = f"-Wl,--no-as-needed -L{outside.parent} -lone"
     project.recipe(
         f'[output]\nsplit = true\nvariants = true\n[env]\nTINY_FLAGS = "{flags}"\n'
-        f'[repair]\nlibrary_paths = ["{outside.parent}"]\n[publish]\nrequire_tests = true\n{test}'
+        f'[repair]\nlibrary_paths = ["{outside.parent}"]\n{test}'
     )
 
 
@@ -72,13 +64,13 @@ def test_no_output_goes_out_unless_all_pass(project):
     options = ["wheelhouse", "-r.", "--config-dir=configs"]
     project.shop.wheelsmith("test", *options)
     variant, plain, libraries = project.wheels()
-    for part, missing in ((plain, "cpu-cp312 as a wheel variant;"), (variant, "cpu-cp312;")):
-        assert missing in publish(project.shop, part, libraries, *options[1:], "--to=./index", expect=1)["refusals"][0]
-    publish(project.shop, *options, "--to=./index")
+    for part, missing in ((plain, "cpu-cp312/variant;"), (variant, "cpu-cp312;")):
+        assert missing in gate(project.shop, part, libraries, *options[1:], "--to=./index", expect=1)["refusals"][0]
+    gate(project.shop, *options, "--to=./index")
 
     project.write("answer.c", "broken")
     project.build(expect=1)
-    assert all(manifest_of(wheel)["outdated_by"] for wheel in project.wheels())
+    assert all(manifest_of(wheel)["standing"] == "rebuilding" for wheel in project.wheels())
 
 
 def test_a_lock_promotes_all_outputs(project):
@@ -88,7 +80,7 @@ def test_a_lock_promotes_all_outputs(project):
     options = ["-r.", "--config-dir=configs", "--variant=a"]
     project.shop.wheelsmith("lock", "--nightly", *options)
     project.build("--lock=wheelsmith.lock")
-    publish(project.shop, "wheelhouse", *options, "--to=./staging")
+    gate(project.shop, "wheelhouse", *options, "--to=./staging")
     project.shop.wheelsmith("promote", "--lock=wheelsmith.lock", *options, "--from=./staging", "--to=./nightly")
 
     def files(index):
@@ -99,10 +91,10 @@ def test_a_lock_promotes_all_outputs(project):
     assert (files("nightly"), len(files("nightly"))) == (files("staging"), 4)
     # A plain wheel for pip goes where the variants are, even if it comes later.
     project.shop.wheelsmith("retag", *project.shop.folder.glob("wheelhouse/tiny-*+a-*.whl"), "--local=", "-w", "plain")
-    publish(project.shop, "plain", *options[:2], "--to=./nightly", "--allow-partial")
+    gate(project.shop, "plain", *options[:2], "--to=./nightly", "--allow-partial")
     assert len(list(project.shop.folder.glob("nightly/tiny/*.whl"))) == 2
     for wheel in project.shop.folder.glob("wheelhouse/tiny-*.whl"):
-        publish(project.shop, wheel, *options, "--to=./nightly", "--dry-run")
+        gate(project.shop, wheel, *options, "--to=./nightly", "--dry-run")
     version = project.wheels()[0].name.split("-")[1]
     assert project.shop.wheelsmith("yank", "tiny", version, "--from=./nightly").stdout.count("yanked") == 4
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 import pytest
-from publishing import publish, release
+from publishing import UNTESTED, publish, release
 from servers import Mock, Tunnel, mock, own_authority
 
 REGION = "eu-west-2"
@@ -67,7 +67,7 @@ def amazon(shop):
 
 def test_the_region_comes_from_the_reply_or_the_config_file(shop, amazon):
     (wheel,) = release(shop, [12])
-    assert f"is in the region {REGION}" in shop.wheelsmith("publish", wheel, TO).stderr
+    assert f"is in the region {REGION}" in shop.wheelsmith("publish", UNTESTED, wheel, TO).stderr
     assert amazon.objects[f"/wheels/nightly/pkg/{wheel.name}"] == wheel.read_bytes()
     assert amazon.hosts.count("s3.us-east-1.amazonaws.com:443") == 1
 
@@ -77,8 +77,8 @@ def test_the_region_comes_from_the_reply_or_the_config_file(shop, amazon):
         amazon.hosts.clear()
         publish(shop, wheel, TO, AWS_PROFILE=profile)
         assert set(amazon.hosts) == {f"s3.{REGION}.amazonaws.com:443"}
-    assert "no such profile" in shop.wheelsmith("publish", wheel, TO, expect=2, AWS_PROFILE="other").stderr
-    assert "not an AWS region" in shop.wheelsmith("publish", wheel, TO, expect=2, AWS_REGION="a.b/").stderr
+    assert "no such profile" in shop.wheelsmith("publish", UNTESTED, wheel, TO, expect=2, AWS_PROFILE="other").stderr
+    assert "not an AWS region" in shop.wheelsmith("publish", UNTESTED, wheel, TO, expect=2, AWS_REGION="a.b/").stderr
 
 
 def test_an_endpoint_in_the_config_file_is_not_bypassed(shop, amazon):
@@ -93,7 +93,7 @@ def test_the_missing_permission_is_named(shop, amazon):
 
     def error(action, *arguments, **variables):
         amazon.denied = {action}
-        text = shop.wheelsmith(*(arguments or ["publish", wheel, TO]), expect=2, **variables).stderr
+        text = shop.wheelsmith(*(arguments or ["publish", UNTESTED, wheel, TO]), expect=2, **variables).stderr
         amazon.denied = set()
         return text
 
@@ -108,7 +108,7 @@ def test_the_missing_permission_is_named(shop, amazon):
 def test_transient_errors_are_tried_again(shop, amazon):
     (wheel,) = release(shop, [12], size=34_000_000)
     amazon.faults = [("partNumber=2", 400, "RequestTimeout"), ("uploadId", 200, "InternalError"), ("", 503, "SlowDown")]
-    assert shop.wheelsmith("publish", wheel, TO).stderr.count("trying again") == 3
+    assert shop.wheelsmith("publish", UNTESTED, wheel, TO).stderr.count("trying again") == 3
     assert amazon.objects[f"/wheels/nightly/pkg/{wheel.name}"] == wheel.read_bytes()
     amazon.faults = [("", 400, "InvalidRequest")]
-    assert "trying again" not in shop.wheelsmith("publish", *release(shop, [11]), TO, expect=2).stderr
+    assert "trying again" not in shop.wheelsmith("publish", UNTESTED, *release(shop, [11]), TO, expect=2).stderr

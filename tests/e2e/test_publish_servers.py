@@ -8,7 +8,7 @@ import urllib.request
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from publishing import kill_again_and_again, publish, release, results, start
+from publishing import UNTESTED, kill_again_and_again, publish, release, results, start
 from servers import PASSWORD, Mock, Tunnel, free_port, job_with_identity, mock, own_authority, serving, wait_until
 from workshop import sha256
 
@@ -66,8 +66,14 @@ def test_uploading_to_a_real_server(shop, repository):
         f"repository: {url}\r\nusername = me\r\npassword = {PASSWORD}\r\n",
     )
     *early, late = release(shop, range(10, 15), "1.0+cu130", size=1_000_000)
-    assert "did not let" in shop.wheelsmith("publish", late, "--to=ours", expect=2, TWINE_PASSWORD="wrong").stderr
-    assert "--check-url" in shop.wheelsmith("publish", late, "--to=ours", f"--check-url={simple}x", expect=2).stderr
+    assert (
+        "did not let"
+        in shop.wheelsmith("publish", UNTESTED, late, "--to=ours", expect=2, TWINE_PASSWORD="wrong").stderr
+    )
+    assert (
+        "--check-url"
+        in shop.wheelsmith("publish", UNTESTED, late, "--to=ours", f"--check-url={simple}x", expect=2).stderr
+    )
     assert publish(shop, late, "--to=ours", "--dry-run")["notes"] == []
     kill_again_and_again(shop, *early, "--to=ours", f"--check-url={simple}")
     front_page = publish(shop, early[0], "--to=ours", "--dry-run", f"--check-url={url}")
@@ -85,7 +91,7 @@ def test_the_form_retries_and_the_rules_of_pypi(shop):
         options = ["--to", f"{index.url}/legacy/"]
         assert not publish(shop, *release(shop, [12], "1.0+cu130"), *options, expect=1)["audit"]["ok"]
         index.faults += [(503, {}), (429, {"Retry-After": "1"})]
-        done = shop.wheelsmith("publish", wheel, *options, TWINE_PASSWORD=PASSWORD + "\n")
+        done = shop.wheelsmith("publish", UNTESTED, wheel, *options, TWINE_PASSWORD=PASSWORD + "\n")
     assert (done.stderr.count("trying again"), "secret" in done.text) == (2, False)
     assert index.forms[0].items() >= {
         ":action": [b"file_upload"], "pyversion": [b"cp312"], "name": [b"pkg"], "requires_python": [b">=3.10"],
@@ -168,7 +174,7 @@ def test_credentials_go_nowhere_else(shop):
     (wheel,) = release(shop, [12])
 
     def error(url, **variables):
-        done = shop.wheelsmith("publish", wheel, "--to", url, expect=2, TWINE_PASSWORD=PASSWORD, **variables)
+        done = shop.wheelsmith("publish", UNTESTED, wheel, "--to", url, expect=2, TWINE_PASSWORD=PASSWORD, **variables)
         assert "secret" not in done.text
         return done.stderr
 
@@ -185,14 +191,16 @@ def test_credentials_go_nowhere_else(shop):
 
 def test_trusted_publishing_renews_its_token(shop):
     with mock() as index, mock() as provider:
-        done = shop.wheelsmith("publish", *release(shop), "--to", f"{index.url}/legacy/", **job_with_identity(provider))
+        done = shop.wheelsmith(
+            "publish", UNTESTED, *release(shop), "--to", f"{index.url}/legacy/", **job_with_identity(provider)
+        )
     assert (len(index.forms), len(provider.requests), "secret" in done.text) == (2, 2, False)
 
 
 def test_a_private_authority_and_a_proxy(shop):
     tls = own_authority(shop)
     with mock(tls=tls) as index, mock(Tunnel) as proxy:
-        arguments = ["publish", *release(shop, [12]), "--to", index.url]
+        arguments = ["publish", UNTESTED, *release(shop, [12]), "--to", index.url]
         assert "certificate" in shop.wheelsmith(*arguments, expect=2, TWINE_PASSWORD=PASSWORD).stderr
         shop.wheelsmith(*arguments, TWINE_PASSWORD=PASSWORD, TWINE_CERT="ca.pem", https_proxy=proxy.url)
     assert len(index.forms) == 1
@@ -240,7 +248,10 @@ def s3(shop, outside_tools):
 def test_a_real_s3_server(shop, s3):
     staging = "--to=s3://wheels/staging"
     large = release(shop, [12], "1.0+cu130", size=70_000_000)
-    assert "HTTP 403" in shop.wheelsmith("publish", *large, staging, expect=2, AWS_SECRET_ACCESS_KEY="wrong").stderr
+    assert (
+        "HTTP 403"
+        in shop.wheelsmith("publish", UNTESTED, *large, staging, expect=2, AWS_SECRET_ACCESS_KEY="wrong").stderr
+    )
     kill_again_and_again(shop, *large, staging)
     others = [wheel for minor in range(1, 6) for wheel in release(shop, [12], f"0.{minor}+cu130")]
     assert [run.wait() for run in [start(shop, wheel, staging) for wheel in others]] == [0] * 5
@@ -249,7 +260,9 @@ def test_a_real_s3_server(shop, s3):
         "has other bytes" in publish(shop, *release(shop, [12], "0.1+cu130", size=1), staging, expect=1)["refusals"][0]
     )
 
-    shop.wheelsmith("promote", "pkg", "1.0", "--from=s3://wheels/staging", "--to=s3://wheels/release", "--remove")
+    shop.wheelsmith(
+        "promote", UNTESTED, "pkg", "1.0", "--from=s3://wheels/staging", "--to=s3://wheels/release", "--remove"
+    )
     page = f"{s3}/wheels/release/cu130/pkg/index.html"
     shop.run(
         sys.executable, "-m", "pip", "--isolated", "download", "--no-index", "--find-links", page, "--dest=back", "pkg"

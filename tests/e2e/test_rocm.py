@@ -156,7 +156,7 @@ def test_amds_sdk_as_a_dependency_for_two_targets(hip, amd_index):
     for target in ("gfx942", "gfx950"):
         assert hip.checks_of(cell)[f"mock GPU {target}, smoke: launch"] == ("passed", "it launches saxpy")
         assert hip.checks_of(cell)[f"mock GPU {target} on the oldest glibc"][1].startswith("glibc 2.28")
-    hip.wheelsmith("publish", wheel, "--to=./index", "--dry-run")
+    hip.wheelsmith("publish", wheel, "--to=./index", "--allow-no-gpu", "--dry-run")
 
 
 def test_amds_sdk_bundled(hip, amd_index):

@@ -36,7 +36,6 @@ def sdist(shop, files):
 def test_it_is_released_with_the_wheels_and_pip_builds_it(project):
     shop = project.shop
     project.write("backend.py", BACKEND + SDIST_HOOK)
-    project.recipe("[publish]\nrequire_tests = true")
     assert command(project, "sdist").stdout == "wheelhouse/tiny-1.0.tar.gz\n"
     assert "cpu-cp312" in command(project, "publish", "wheelhouse", "-r.", "--to=./staging", expect=1).stdout
     project.build()

@@ -4,7 +4,7 @@ import json
 import tomllib
 
 import pytest
-from workshop import RAW
+from workshop import RAW, manifest_of
 
 NIGHTLY = "2.13.0a0+rocm7.14.0a20260602"
 EIGHT = [
@@ -155,7 +155,7 @@ def test_conditions(bench, shop):
     bench.suite({"test_c.py": "".join(f"def test_{n:02}(): pass\n" for n in range(len(conditions)))})
     shop.write("skips.toml", "".join(entry(f"test_c.py::test_{n:02}", text) for n, text in enumerate(conditions)))
     assert ids(bench.test("--skips=skips.toml"), "skipped") == [f"test_c.py::test_{n:02}" for n in range(len(holding))]
-    assert bench.manifest()["cell"] == {"targets": ["gfx950"]}
+    assert manifest_of(bench.wheel)["cell"]["targets"] == ["gfx950"]
 
 
 def test_recheck_runs_only_the_skipped_and_lists_those_that_pass(bench, shop):

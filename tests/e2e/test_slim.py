@@ -7,13 +7,12 @@ import shutil
 import struct
 import zipfile
 import zlib
-from pathlib import Path
 
 import pytest
 from fat_binaries import cuda_container, cuda_entry, library_with
 from publishing import write_manifest
 from servers import install_cuobjdump
-from workshop import TOOLS, sha256
+from workshop import TOOLS, manifest_of, sha256
 
 HOST = "host-x86_64-unknown-linux-gnu-"
 
@@ -90,14 +89,13 @@ def test_the_local_version_gains_the_target(shop, local, arch, new):
 def test_the_manifest_and_the_gate(shop):
     parent = shop.wheel({"pkg/kernels.so": library_with(shop, cuda_container("sm_80", "sm_90"))}, version="1.0+cu130")
     cell = {"id": "cu130-cp312", "variant": "cu130", "targets": ["sm_80", "sm_90"], "channel": "cu130"}
-    recipe = {"publish": {"require_tests": True}}
-    write_manifest(shop, parent, {"ok": True}, cell=cell, recipe=recipe)
+    write_manifest(shop, parent, {"ok": True}, cell=cell)
     shop.wheelsmith("publish", parent, "--to=./index")
     wheels = slim(shop, parent, "sm_80,sm_90")
     assert [sha256(it) for it in slim(shop, parent, "sm_80,sm_90", "-w", "again", "-j1")] == list(map(sha256, wheels))
-    manifest = json.loads(Path(f"{wheels[1]}.manifest.json").read_text())
-    assert (manifest["parent"]["sha256"], manifest["tests"]) == (sha256(parent), {})
-    assert (manifest["cell"]["targets"], manifest["cell"]["channel"]) == (["sm_90"], "cu130.sm90")
+    manifest = manifest_of(wheels[1])
+    assert (manifest["parent"]["sha256"], manifest["test_runs"]) == (sha256(parent), [])
+    assert (manifest["parent"]["targets"], manifest["channel"]) == (["sm_90"], "cu130.sm90")
     assert "no test result" in shop.wheelsmith("publish", wheels[1], "--to=./index", expect=1).stdout
     assert shop.checks(wheels[1], "--arch=sm_80") == {"gpu/code-missing"}
 

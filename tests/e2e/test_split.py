@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from fat_binaries import cuda_container, library_with
-from publishing import publish
+from publishing import UNTESTED, publish
 from workshop import MACHINE, TOOLS, calls, sha256
 
 LOAD = "import ctypes\nANSWER = ctypes.CDLL(__path__[0] + '/glue.so').three()\n"
@@ -135,12 +135,12 @@ def test_libraries_follow_their_wheels_through_an_index(shop):
     repaired(shop)
     for night in (1, 2):
         shop.wheelsmith("retag", "whole", f"--version=2.0.dev2026010{night}", "-w", f"night{night}")
-        shop.wheelsmith("publish", *split(shop, f"night{night}"), "--to=./staging")
+        shop.wheelsmith("publish", UNTESTED, *split(shop, f"night{night}"), "--to=./staging")
     assert shop.wheelsmith("prune", "./staging", "--keep=1", "--project=pkg-libs").stdout == ""
     would = shop.wheelsmith("prune", "./staging", "--keep=1", "--dry-run").stdout.replace("would remove", "removed")
     assert (would.count("pkg_libs-"), shop.wheelsmith("prune", "./staging", "--keep=1").stdout) == (1, would)
 
-    shop.wheelsmith("promote", "pkg", "2.0.dev20260102", "--from=./staging", "--to=./release", "--remove")
+    shop.wheelsmith("promote", UNTESTED, "pkg", "2.0.dev20260102", "--from=./staging", "--to=./release", "--remove")
     assert [len(list(shop.folder.glob(f"{index}/cu130/*/*.whl"))) for index in ("staging", "release")] == [0, 3]
     assert "yank them too" in shop.wheelsmith("yank", "pkg-libs", "2.0.dev20260102", "--from=./release").stderr
 

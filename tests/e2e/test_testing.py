@@ -4,7 +4,7 @@ import json
 import xml.etree.ElementTree as ET
 
 import pytest
-from workshop import HOST_LEVEL, MACHINE, RAW, calls, sha256
+from workshop import HOST_LEVEL, MACHINE, RAW, calls, last_run
 
 MIXED = """import os, pathlib, signal, time, pytest
 def test_first(): pass
@@ -57,8 +57,8 @@ def test_the_budget_tolerates_failures_and_still_lists_them(bench):
     bench.suite({"test_a.py": "def test_good(): pass\ndef test_x(): assert 0\ndef test_y(): assert 0"})
     bench.test("--max-failures=1", expect=1)
     assert "test_a.py::test_y: assert 0" in bench.run("--max-failures=2").stdout
-    recorded = bench.manifest()["tests"][sha256(bench.wheel)]
-    assert (recorded["ok"], recorded["failed"]) == (True, ["test_a.py::test_x", "test_a.py::test_y"])
+    assert last_run(bench.wheel)["failed_tests"] == ["test_a.py::test_x", "test_a.py::test_y"]
+    assert (last_run(bench.wheel)["outcome"], bench.refusals()) == ("passed", ["failed"])
 
 
 GOOD = {"test_good.py": "def test_good(): pass"}
@@ -112,11 +112,12 @@ def test_shards_cover_the_suite_once_and_share_the_budget(bench):
         ids = [
             test["id"] for test in bench.test(f"--shard={index}/2", f"--max-failures={budget}", expect=None)["tests"]
         ]
-        return ids, bench.manifest()["tests"][sha256(bench.wheel)]["ok"]
+        return ids, bench.refusals() == []
 
     (first, ok_halfway), (second, ok) = shard(1, 2), shard(2, 2)
     assert sorted(first + second) == sorted(f"test_n.py::test_n[{n}]" for n in range(12))
     assert (bool(first), bool(second), ok_halfway, ok) == (True, True, False, True)
+    shard(1, 1)
     assert shard(2, 1)[1] is False
 
 

@@ -11,9 +11,7 @@ from workshop import MACHINE, TOOLS
 INDEX = '[indexes]\nmain = "packages"\n'
 AGAINST = '[matrix.against]\ntorch = ["2.11", "2.12"]\n'
 STABLE = '[matrix]\nstable_abi = ["torch"]\n'
-REST = """[publish]
-require_tests = true
-[[test.smoke]]
+REST = """[[test.smoke]]
 name = "it calls the torch of its cell"
 python = "import tiny; assert '2.%d' % (tiny.ANSWER / 2) == '{{against.torch}}'"
 """
@@ -154,7 +152,7 @@ def test_the_stable_abi_is_built_once_and_tested_against_each(project):
     project.build("--against=torch=2.12")
     for options in (["-r."], [], ["-r.", "--against=torch=2.12"]):
         refusal = command(project, "publish", "wheelhouse", *options, "--to=./index", expect=1)
-        assert "has not been tested with torch 2.11" in refusal.stdout
+        assert "has not been tested on Python 3.12 and torch 2.11" in refusal.stdout
 
     first, second = project.cells()
     assert first["wheel"] == second["wheel"]

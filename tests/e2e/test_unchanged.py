@@ -86,7 +86,7 @@ def test_only_output_is_left_out_of_the_sources(project):
     project.write("tiny/build_tools/lib.linux-x86_64-3/data", "")
     (project.shop.folder / "link").symlink_to("project")
     project.build("--until=audit", "-w", "link/out")
-    project.shop.wheelsmith("publish", "link/out", "--to=link/index")
+    project.shop.wheelsmith("publish", "link/out", "--to=link/index", "--allow-untested")
     project.shop.wheelsmith("test", "link/out", "--no-oldest-glibc", "--junit=project/results.xml")
     project.write("stale/lib.linux-x86_64-cpython-312/old.so", "")
     with (project.folder / "build.log").open("w") as log:

@@ -9,8 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from fat_binaries import cuda_container, hip_bundle, library_with
-from publishing import kill_again_and_again, publish, start, write_manifest
-from workshop import INFO, PORTABLE, sha256
+from publishing import UNTESTED, kill_again_and_again, publish, start, write_manifest
+from workshop import INFO, PORTABLE, last_run, sha256
 
 ZSTD = 0x8000
 
@@ -90,7 +90,7 @@ def test_what_was_made_from_a_wheel_is_promoted_and_yanked_with_it(shop):
     shop.wheelsmith("retag", "slim", "--as-variants", "-w", "variants")
     assert "no plain wheel" in publish(shop, whole, "slim", "variants", "--to=./staging")["notes"][0]
     assert shop.wheelsmith("yank", "pkg", "1.0+cu130.sm90", "--from=./staging").stdout.count("sm90") == 2
-    shop.wheelsmith("promote", "pkg", "1.0+cu130", "--from=./staging", "--to=./release")
+    shop.wheelsmith("promote", UNTESTED, "pkg", "1.0+cu130", "--from=./staging", "--to=./release")
     assert (labels(shop, index="release"), len(list(shop.folder.glob("release/**/*.whl")))) == (["cu130_sm80"], 3)
 
 
@@ -142,7 +142,7 @@ def index_url(shop):
 
 def test_uv_chooses_and_pip_takes_the_plain_wheel(shop, outside_tools, index_url):
     for name in ("old", "new"):
-        shop.wheelsmith("publish", shop.wheel(name=f"runtime_{name}", tag="py3-none-any"), "--to=./index")
+        shop.wheelsmith("publish", UNTESTED, shop.wheel(name=f"runtime_{name}", tag="py3-none-any"), "--to=./index")
     old = {"needs": ["libcudart.so.12"], "fields": {"Requires-Dist": "runtime-old"}}
     new = {"needs": ["libcudart.so.13"], "fields": {"Requires-Dist": "runtime-new"}}
     wheels = [gpu_wheel(shop, "cpu"), gpu_wheel(shop, "gfx950", hip_bundle("gfx950"))]
@@ -190,7 +190,7 @@ def test_the_list_of_variants_through_an_indexs_life(shop):
     shop.wheelsmith("yank", "pkg", "1.0", "--from=./index", "--reason=bad")
     assert labels(shop) == all_four
     shop.wheelsmith("yank", "pkg", "1.0", "--from=./index", "--undo")
-    shop.wheelsmith("promote", "pkg", "1.0", "--from=./index", "--to=./release", "--remove")
+    shop.wheelsmith("promote", UNTESTED, "pkg", "1.0", "--from=./index", "--to=./release", "--remove")
     assert (labels(shop), labels(shop, index="release")) == (None, all_four)
     assert sha256(shop.folder / "release/pkg" / first.name) == sha256(first)
 
@@ -202,4 +202,4 @@ def test_the_list_of_variants_through_an_indexs_life(shop):
 def test_a_variant_is_tested_under_its_own_name(bench):
     bench.wheel = as_variant(bench.shop, gpu_wheel(bench.shop, "cu130", cuda_container("sm_90")))
     assert bench.test("--no-oldest-glibc")["wheel"] == bench.wheel.name
-    assert list(bench.manifest()["tests"]) == [sha256(bench.wheel)]
+    assert last_run(bench.wheel)["outcome"] == "passed"

@@ -34,6 +34,14 @@ def sha256(content):
     return hashlib.sha256(as_bytes(content)).hexdigest()
 
 
+def manifest_of(wheel):
+    return json.loads(Path(f"{wheel}.manifest.json").read_text())
+
+
+def last_run(wheel):
+    return [run for run in manifest_of(wheel)["test_runs"] if run["sha256"] == sha256(wheel)][-1]
+
+
 def record_hash(data, algorithm="sha256"):
     return f"{algorithm}=" + base64.urlsafe_b64encode(hashlib.new(algorithm, data).digest()).decode().rstrip("=")
 

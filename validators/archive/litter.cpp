@@ -5,9 +5,9 @@ namespace {
 
 bool is_litter(std::string_view path) {
   static const Strings folders = words(
-      "__pycache__ __MACOSX .git .hg .svn .idea .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
+      "__pycache__ __MACOSX .hg .svn .idea .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
       "CMakeFiles");
-  static const Strings files = words(".DS_Store Thumbs.db .pypirc .env .coverage CMakeCache.txt nohup.out");
+  static const Strings files = words(".DS_Store Thumbs.db .coverage CMakeCache.txt nohup.out");
   const bool by_ending = std::ranges::any_of(std::array{".pyc", ".pyo", ".orig", ".rej", ".swp", ".bak", "~"},
                                              [&](const char* end) { return path.ends_with(end); });
   return by_ending || contains(files, base_name(path)) || base_name(path).starts_with("._") ||

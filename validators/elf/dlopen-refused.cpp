@@ -10,7 +10,8 @@ void check(const Subject& wheel, Observations& found) {
     if (const std::string obstacle = wheel::dlopen_obstacle(scope, wheel.view.libc()); !obstacle.empty())
       found.push_back({.path = wheel.member_name(scope.root()),
                        .message = obstacle,
-                       .severity = warning_if(wheel.optional_files.contains(scope.root().path))});
+                       .severity = warning_if(wheel.optional_files.contains(scope.root().path)),
+                       .stops_a_release = !wheel.is_known_plug_in(scope.root().path)});
   }
 }
 
@@ -20,7 +21,8 @@ const Registered registered({
     .needs = {Part::Name, Part::Archive},
     .finds =
         "A module or library that was linked with -z nodlopen, or that needs such a library, or a program in "
-        "place of a library. It is a warning for an optional plug-in.",
+        "place of a library. It is a warning for an optional plug-in, which `publish` refuses unless it is a "
+        "vendor's or in repair.plug_ins.",
     .why = "glibc's dlopen refuses the file, so the import fails.",
     .fix = "link it with -shared, and without -z nodlopen",
     .check = check,

@@ -19,7 +19,8 @@ void check(const Subject& wheel, Observations& found) {
     found.push_back({.path = wheel.member_name(link.from),
                      .message = fmt("it needs {}, which nothing provides", link.name),
                      .hint = provider.hint,
-                     .severity = warning_if(wheel.optional_files.contains(link.from.path))});
+                     .severity = warning_if(wheel.optional_files.contains(link.from.path)),
+                     .stops_a_release = !wheel.is_known_plug_in(link.from.path)});
   }
 }
 
@@ -28,7 +29,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
     .finds = "A needed library that is neither in the wheel, nor in a declared dependency, nor on every "
-             "host. It is a warning if only an optional plug-in needs it.",
+             "host. It is a warning if only an optional plug-in needs it, which `publish` refuses unless it "
+             "is a vendor's or in repair.plug_ins.",
     .why = "The file loads only on machines that happen to have that library.",
     .fix = "bundle it with `wheelsmith repair`; or pass --resolve or --with for the dependency that has it, "
            "or --external if users provide it",

@@ -6,7 +6,7 @@ namespace {
 void check(const Release& release, Observations& found) {
   for (const std::string& variant : release.variants_left_behind) {
     found.push_back({"", fmt("the baseline has {}, and no wheel here follows it",
-                             variant.empty() ? "a variant without a local version" : "+" + variant)});
+                             variant.empty() ? "a variant without a local version" : variant)});
   }
 }
 

@@ -29,7 +29,8 @@ void check(const Subject& wheel, Observations& found) {
                                                      group.sources.front())
                                                : fmt("it needs {}, which nothing defines", group.names()),
                      .hint = is_underlinked ? "link with -l" + group.sources.front().substr(3) : "",
-                     .severity = warning_if(!group.is_certain)});
+                     .severity = warning_if(!group.is_certain),
+                     .stops_a_release = group.fails_if_loaded});
   }
 }
 

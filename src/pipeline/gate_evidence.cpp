@@ -1,0 +1,114 @@
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "pipeline/gate_rules.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+using store::TestRun;
+
+/// Says what keeps a pass on the right Python from counting.
+std::string shortfall_of(const TestRun& pass, const store::TestEnvironment& wanted) {
+  const store::TestEnvironment& given = pass.environment;
+  if (given.suite.empty() && !wanted.suite.empty()) return "it was only imported, and the recipe has a suite";
+  if (given.checks != wanted.checks && given.checks != store::unrecorded)
+    return "it passed other checks than the recipe now has";
+  return fmt("its pass ({}) is not of the recipe's own tests", pass.where());
+}
+
+void refuse_without_gpu(const GateFile& wheel, const std::string& fact, Gate& gate) {
+  const bool is_allowed_by_recipe =
+      recipe::PublishSettings::read(wheel.manifest.recipe["publish"]).allow_no_gpu;
+  if (is_allowed_by_recipe || gate.allows(Refusal::Kind::Untested)) {
+    gate.note(fmt("{}: {} ({})", wheel.file, fact,
+                  is_allowed_by_recipe ? "publish.allow_no_gpu" : "--allow-untested"));
+  } else {
+    gate.refuse(Refusal::Kind::NoGpu, fmt("{}: {}", wheel.file, fact));
+  }
+}
+
+void refuse_untested(const GateFile& wheel, const std::string& fact, Gate& gate) {
+  if (recipe::PublishSettings::read(wheel.manifest.recipe["publish"]).require_tests) {
+    gate.refuse(Refusal::Kind::Untested, fmt("{}: {}", wheel.file, fact));
+  } else {
+    gate.note(fmt("{}: {} (publish.require_tests is false)", wheel.file, fact));
+  }
+}
+
+/// Returns false if a failure stands.
+bool require_no_failure(const GateFile& wheel, Gate& gate) {
+  const store::TestRuns failures = wheel.manifest.open_failures(wheel.sha256);
+  for (const TestRun& run : store::results_for(wheel.manifest.test_runs, wheel.sha256)) {
+    if (run.outcome == TestRun::Outcome::Passed) continue;
+    if (!run.dismissed.empty()) {
+      gate.note(fmt("{}: a failure was dismissed ({}): {}", wheel.file, run.where(), run.dismissed));
+    } else if (run.outcome == TestRun::Outcome::LackedGpu) {
+      if (wheel.manifest.still_wants(run))
+        refuse_without_gpu(wheel, fmt("a run that required a GPU had none ({})", run.where()), gate);
+    } else if (!find_by(failures, &TestRun::id, run.id)) {
+      gate.note(
+          fmt("{}: it failed checks that the recipe has since changed: {}", wheel.file, run.failure_text()));
+    }
+  }
+  for (const TestRun& run : failures) {
+    gate.refuse(
+        run.outcome == TestRun::Outcome::Unfinished ? Refusal::Kind::Unfinished : Refusal::Kind::Failed,
+        fmt("{}: it has not passed its tests: {}. Pass them there, or use `wheelsmith test --dismiss REASON`",
+            wheel.file, run.failure_text()));
+  }
+  return failures.empty();
+}
+
+void require_pass_in(const store::TestEnvironment& wanted, const store::TestRuns& passes,
+                     const GateFile& wheel, Gate& gate) {
+  const TestRun* near = nullptr;
+  const TestRun* without_gpu = nullptr;
+  for (const TestRun& pass : passes) {
+    if (!pass.environment.covers(wanted)) {
+      const store::TestEnvironment place = {.python = pass.environment.python,
+                                            .against = pass.environment.against};
+      if (place.covers({.python = wanted.python, .against = wanted.against})) near = &pass;
+      continue;
+    }
+    if (pass.awaiting_gpu == 0 && (!wanted.needs_gpu || !pass.gpu.empty())) return;
+    without_gpu = &pass;
+  }
+  if (without_gpu) {
+    const std::string what =
+        without_gpu->awaiting_gpu == 0
+            ? "the recipe requires a GPU, and it was tested without one"
+            : fmt("{} that a GPU must run did not run", count_of(without_gpu->awaiting_gpu, "test"));
+    refuse_without_gpu(
+        wheel, fmt("{} on {}; run `wheelsmith test -r RECIPE` on a machine with a GPU", what, wanted.place()),
+        gate);
+    return;
+  }
+  refuse_untested(wheel,
+                  fmt("{}; run `wheelsmith test -r RECIPE` on it",
+                      near ? shortfall_of(*near, wanted) : "it has not been tested on " + wanted.place()),
+                  gate);
+}
+
+}  // namespace
+
+void require_evidence(const GateFile& wheel, Gate& gate) {
+  if (!require_no_failure(wheel, gate)) return;
+  store::TestRuns passes = store::results_for(wheel.manifest.test_runs, wheel.sha256);
+  std::erase_if(passes, std::not_fn(std::mem_fn(&TestRun::found_no_fault)));
+  if (wheel.is(recipe::Output::Kind::Libraries)) {
+    refuse_untested(wheel,
+                    "it is tested through the wheels that require it, and none is here or at the destination",
+                    gate);
+  } else if (passes.empty()) {
+    refuse_untested(wheel,
+                    fmt("there is no test result for its hash that passed; run `wheelsmith test{}` on it",
+                        wheel.manifest.must_pass.empty() ? "" : " -r RECIPE"),
+                    gate);
+  } else {
+    // A wheel without a recipe has no environments, so any pass will do.
+    for (const store::TestEnvironment& wanted : wheel.manifest.must_pass)
+      require_pass_in(wanted, passes, wheel, gate);
+  }
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,215 @@
+#include <map>
+
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "pipeline/gate_rules.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+using GateFiles = std::vector<const GateFile*>;
+using recipe::Output;
+
+/// A file takes the place of another that has the same of these and a lower build tag.
+Strings place_of(const GateFile& file) {
+  return {file.channel, file.name().version_and_label(), join(file.name().tags(), " ")};
+}
+
+/// Returns those at the destination that installers will still take.
+GateFiles not_replaced(const GateFiles& here, GateFiles there) {
+  std::map<Strings, std::vector<std::uint64_t>> highest;
+  std::set<std::string> hashes;
+  for (const GateFile* file : here) {
+    highest[place_of(*file)] = {UINT64_MAX};
+    hashes.insert(file->sha256);
+  }
+  for (const GateFile* file : there)
+    highest[place_of(*file)] = std::max(highest[place_of(*file)], dotted_numbers(file->name().build));
+  std::erase_if(there, [&](const GateFile* file) {
+    return hashes.contains(file->sha256) || highest[place_of(*file)] > dotted_numbers(file->name().build);
+  });
+  return there;
+}
+
+GateFiles one_of_each_state(const GateFiles& files) {
+  GateFiles distinct;
+  for (const GateFile* file : files) {
+    const auto is_same = [&](const GateFile* other) {
+      return other->manifest.made_from.is_same_state(file->manifest.made_from);
+    };
+    if (std::ranges::none_of(distinct, is_same)) distinct.push_back(file);
+  }
+  return distinct;
+}
+
+void require_one_state(const GateFiles& here, const GateFiles& there, Gate& gate) {
+  GateFiles all = one_of_each_state(here);
+  const size_t given = all.size();
+  append(all, one_of_each_state(not_replaced(here, there)));
+  for (size_t i = 0; i < given; ++i) {
+    for (size_t j = i + 1; j < all.size(); ++j) {
+      const std::string part = all[i]->manifest.made_from.difference_from(all[j]->manifest.made_from);
+      if (part.empty()) continue;
+      gate.refuse(Refusal::Kind::MixedSources,
+                  fmt("{} and {}{} were made from different states of {}", all[i]->file, all[j]->file,
+                      j < given ? "" : ", at the destination,", part));
+      return;
+    }
+  }
+}
+
+/// Returns the files at the destination that count towards the matrix: not those in some other channel.
+GateFiles in_channels_of_release(const GateFiles& here, GateFiles there, const Gate& gate) {
+  const auto is_in_own_channel = [](const GateFile* file) {
+    return file->output && file->channel == file->output->channel();
+  };
+  const bool keeps_channels = std::ranges::any_of(here, is_in_own_channel);
+  std::set<std::string> channels;
+  for (const GateFile* file : here) channels.insert(file->channel);
+  std::erase_if(there, [&](const GateFile* file) {
+    return gate.facts.has_channels && !channels.contains(file->channel) &&
+           !(keeps_channels && is_in_own_channel(file));
+  });
+  return there;
+}
+
+Strings missing_pythons(const GateFiles& here, const GateFiles& all, const Gate& gate) {
+  std::map<std::string, GateFiles> by_version;
+  for (const GateFile* file : all) by_version[file->name().version_and_label()].push_back(file);
+  Strings missing;
+  for (const GateFile* wheel : here) {
+    if (wheel->name().is_sdist()) continue;
+    const std::string system = audit::system_of(wheel->name(), gate.policy.platforms);
+    const std::string version = wheel->name().version_and_label();
+    const auto wanted =
+        gate.facts.pythons.empty() ? pep::parse_pythons(wheel->manifest.recipe_pythons) : gate.facts.pythons;
+    for (const pep::Python python : wanted) {
+      const auto serves = [&](const GateFile* other) {
+        return other->name().serves(python) &&
+               contains(Strings{system, "any"}, audit::system_of(other->name(), gate.policy.platforms));
+      };
+      if (std::ranges::none_of(by_version[version], serves))
+        add_unique(missing, fmt("Python {} for {} on {}", python.text(), version, system));
+    }
+  }
+  return missing;
+}
+
+struct MissingOutputs {
+  Strings required;
+  Strings optional;
+};
+
+MissingOutputs missing_outputs(const GateFiles& all, const Gate& gate) {
+  std::set<std::pair<std::string, std::string>> present;
+  for (const GateFile* file : all) {
+    if (!file->output) continue;
+    const Output& output = *file->output;
+    for (const recipe::Cell* cell : output.cells) {
+      present.emplace(output.id_in(*cell, output.kind), output.kind == Output::Kind::Sdist ? "" : cell->id);
+      // A recipe that plans no wheel variants is content with one in place of the plain wheel.
+      if (output.kind == Output::Kind::Variant && !cell->outputs.variants)
+        present.emplace(output.id_in(*cell, Output::Kind::Whole), cell->id);
+    }
+  }
+  MissingOutputs missing;
+  for (const Output& output : gate.facts.planned) {
+    // A wheel that bundles nothing has no shared libraries, and one that has them asks for them itself.
+    if (output.kind == Output::Kind::Libraries ||
+        (output.kind == Output::Kind::Variant && !gate.facts.has_channels))
+      continue;
+    const std::string id = output.id();
+    for (const recipe::Cell* cell : output.cells) {
+      if (present.contains({id, output.kind == Output::Kind::Sdist ? "" : cell->id})) continue;
+      Strings& list = cell->is_optional ? missing.optional : missing.required;
+      if (list.empty() || list.back() != id) list.push_back(id);
+    }
+  }
+  return missing;
+}
+
+void require_complete(const GateFiles& here, const GateFiles& there, Gate& gate) {
+  GateFiles all = here;
+  append(all, in_channels_of_release(here, there, gate));
+  MissingOutputs missing;
+  if (gate.facts.planned.empty()) {
+    missing.required = missing_pythons(here, all, gate);
+  } else if (std::ranges::any_of(here, [](const GateFile* file) { return file->output.has_value(); })) {
+    missing = missing_outputs(all, gate);
+  }
+  const pep::WheelName& release = here.front()->name();
+  const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());
+  if (!missing.optional.empty())
+    gate.note(fmt("{} is published without the optional {}", title, join(missing.optional, ", ")));
+  if (!missing.required.empty())
+    gate.refuse(Refusal::Kind::Incomplete,
+                fmt("{} is incomplete: it has no wheel, here or at the destination, for {}", title,
+                    join(missing.required, ", ")));
+}
+
+bool compete_for_a_machine(const pep::WheelName& one, const pep::WheelName& other,
+                           const policy::Platforms& platforms) {
+  const std::string system = audit::system_of(one, platforms);
+  const std::string other_system = audit::system_of(other, platforms);
+  return one.label == other.label && (system == other_system || system == "any" || other_system == "any") &&
+         std::ranges::any_of(one.pythons(), [&](pep::Python python) { return other.serves(python); });
+}
+
+/// Whether installers prefer `listed`, though `wheel` is a later build of the same release.
+bool outranks(const GateFile& listed, const GateFile& wheel) {
+  const pep::Version& theirs = listed.name().version;
+  const pep::Version& ours = wheel.name().version;
+  if (theirs == ours) return dotted_numbers(listed.name().build) > dotted_numbers(wheel.name().build);
+  if (theirs < ours) return false;
+  const std::string their_night = theirs.nightly_date();
+  const std::string our_night = ours.nightly_date();
+  if (!their_night.empty() && !our_night.empty() && their_night != our_night)
+    return their_night < our_night && theirs.base() == ours.base();
+  // Two outputs of one recipe share a channel by design, and so do a wheel and its copy for PyPI.
+  const bool are_siblings =
+      (listed.output && wheel.output) || contains(wheel.manifest.ancestors(), listed.file);
+  return theirs.without_local() == ours.without_local() && !are_siblings;
+}
+
+}  // namespace
+
+void require_whole_releases(Gate& gate) {
+  std::map<ReleaseId, std::pair<GateFiles, GateFiles>> releases;
+  for (const GateFile& file : gate.facts.files) releases[release_of(file.name())].first.push_back(&file);
+  for (const GateFile& file : gate.facts.listed) releases[release_of(file.name())].second.push_back(&file);
+  for (const auto& [release, files] : releases) {
+    const auto& [here, there] = files;
+    if (here.empty()) continue;
+    require_one_state(here, there, gate);
+    if (!here.front()->is(Output::Kind::Libraries)) require_complete(here, there, gate);
+  }
+}
+
+void require_precedence(Gate& gate) {
+  std::set<std::string> given;
+  for (const GateFile& file : gate.facts.files) given.insert(file.file);
+  std::map<Strings, GateFiles> earlier;
+  const auto folder_of = [&](const GateFile& file) {
+    return Strings{gate.facts.has_channels ? file.channel : "", file.name().project()};
+  };
+  for (const GateFile& file : gate.facts.listed) {
+    if (!given.contains(file.file) && !file.name().is_sdist()) earlier[folder_of(file)].push_back(&file);
+  }
+  for (const GateFile& wheel : gate.facts.files) {
+    // Shared libraries are pinned exactly.
+    if (wheel.is_already_there || wheel.name().is_sdist() || wheel.is(Output::Kind::Libraries)) continue;
+    for (const GateFile* listed : earlier[folder_of(wheel)]) {
+      if (!outranks(*listed, wheel) ||
+          !compete_for_a_machine(wheel.name(), listed->name(), gate.policy.platforms))
+        continue;
+      gate.refuse(
+          Refusal::Kind::PassedOver,
+          fmt("installers would prefer the older {} to {}, whose version or build tag sorts lower; give it a "
+              "higher one or a channel of its own, or yank the other",
+              listed->file, wheel.file));
+      break;
+    }
+  }
+}
+
+}  // namespace wheelsmith::pipeline

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "pipeline/gate.hpp"
+
+// The rules that `judge` applies.
+namespace wheelsmith::pipeline {
+
+/// What the rules read, and where they say what they find.
+class Gate {
+ public:
+  Gate(const GateFacts& known, const policy::Policy& rules) : facts(known), policy(rules) {}
+
+  /// Becomes a note if an option allows it.
+  void refuse(Refusal::Kind kind, const std::string& fact);
+  void note(const std::string& fact);
+  bool allows(Refusal::Kind kind) const { return contains(facts.allowed, option_for(kind)); }
+
+  const GateFacts& facts;
+  const policy::Policy& policy;
+  Verdict verdict;
+
+ private:
+  std::set<std::string> said_;
+};
+
+/// A wheel needs a pass in each of its recipe's environments, and no failure that stands.
+void require_evidence(const GateFile& wheel, Gate& gate);
+
+/// The files of one version come from one state of the sources, and together fill the matrix.
+void require_whole_releases(Gate& gate);
+/// Installers must prefer each wheel to what its channel has from earlier builds.
+void require_precedence(Gate& gate);
+
+}  // namespace wheelsmith::pipeline
