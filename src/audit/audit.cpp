@@ -87,8 +87,7 @@ class Auditor {
         const auto name = pep::WheelName::try_parse(other.wheel.filename().native());
         if (!name || name->project() != requirement->name || !requirement->versions.allows(name->version) ||
             !wheel::can_be_installed_together(*wheel.facts.name, *name, policy_->platforms) ||
-            cuda_version_in(join(name->version.local, ".")) !=
-                cuda_version_in(join(wheel.facts.name->version.local, ".")))
+            name->local().cuda_version() != wheel.facts.name->local().cuda_version())
           continue;
         try {
           at_hand.push_back(dependency_at(other.wheel));

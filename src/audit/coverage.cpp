@@ -61,7 +61,7 @@ gpu::Targets intended_targets(const Subject& wheel) {
       for (const gpu::Image& image : container.images) add_unique(own, image.target.name);
     }
   }
-  const Strings local = wheel.facts.name ? wheel.facts.name->version.local : Strings();
+  const Strings local = wheel.facts.name ? wheel.facts.name->local().parts() : Strings();
   gpu::Targets targets;
   for (const std::string& name : own) {
     const auto target = gpu::Target::parse(name);

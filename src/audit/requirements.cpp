@@ -116,21 +116,9 @@ std::string AdmittedReleases::text() const {
   return join(parts, " and ");
 }
 
-std::vector<std::uint64_t> cuda_version_in(std::string_view text) {
-  for (Scanner in(text); !in.done();) {
-    const std::string_view word = in.take_while(is_letter);
-    const std::string_view digits = in.take_while(is_digit);
-    if ((word == "cu" || word == "cuda") && digits.starts_with('1') &&
-        (digits.size() == 2 || digits.size() == 3))
-      return dotted_numbers(fmt("{}.{}", digits.substr(0, 2), digits.substr(2)));
-    if (word.empty() && digits.empty()) in.take(1);
-  }
-  return {};
-}
-
 std::vector<std::uint64_t> cuda_version_of(const pep::WheelName& name) {
-  const auto local = cuda_version_in(join(name.version.local, "."));
-  return local.empty() ? cuda_version_in(name.project()) : local;
+  const auto local = name.local().cuda_version();
+  return local.empty() ? pep::cuda_version_in(name.project()) : local;
 }
 
 }  // namespace wheelsmith::audit

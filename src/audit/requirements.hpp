@@ -36,8 +36,6 @@ class AdmittedReleases {
   pep::MarkerValues marker_values_;
 };
 
-/// {12, 8} for a name or local version with "cu128" in it, {12} for "cu12" or "cuda12x"; else empty.
-std::vector<std::uint64_t> cuda_version_in(std::string_view text);
 /// The same for a wheel's local version, or else for its project's name.
 std::vector<std::uint64_t> cuda_version_of(const pep::WheelName& name);
 

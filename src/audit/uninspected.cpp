@@ -47,7 +47,7 @@ Strings folders_of_others(const Subject& wheel, const elf::Link& link) {
 /// Such a package may depend on the vendor's wheels, or carry their libraries itself.
 bool is_built_on(const std::string& project, const policy::Runtime& runtime, const std::string& library) {
   const Strings toolkits = runtime.toolkits_with(library);
-  if (const auto cuda = cuda_version_in(project); !cuda.empty())
+  if (const auto cuda = pep::cuda_version_in(project); !cuda.empty())
     return contains(toolkits, std::to_string(cuda[0]));
   return contains(split(project, '-'), runtime.vendor) || contains(split(project, '-'), "gpu");
 }

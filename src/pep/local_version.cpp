@@ -20,6 +20,18 @@ bool names_targets(const std::string& part) {
 
 }  // namespace
 
+std::vector<std::uint64_t> cuda_version_in(std::string_view text) {
+  for (Scanner in(text); !in.done();) {
+    const std::string_view word = in.take_while(is_letter);
+    const std::string_view digits = in.take_while(is_digit);
+    if ((word == "cu" || word == "cuda") && digits.starts_with('1') &&
+        (digits.size() == 2 || digits.size() == 3))
+      return dotted_numbers(fmt("{}.{}", digits.substr(0, 2), digits.substr(2)));
+    if (word.empty() && digits.empty()) in.take(1);
+  }
+  return {};
+}
+
 LocalVersion::LocalVersion(const Version& version) : text_(join(version.local, ".")) {}
 
 LocalVersion LocalVersion::parse(std::string_view text) {

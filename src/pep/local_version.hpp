@@ -6,6 +6,9 @@
 
 namespace wheelsmith::pep {
 
+/// Returns {12, 8} for a project or a local version that has "cu128" or "cuda128" in it, or nothing.
+std::vector<std::uint64_t> cuda_version_in(std::string_view text);
+
 /// The part of a version after the plus sign, where GPU projects say what a wheel was built with and for:
 /// "cu130", "rocm7.14.0a20260602", "gfx942.gfx950", "cu130.sm90torch2.12". Only this type reads one.
 class LocalVersion {
@@ -31,6 +34,8 @@ class LocalVersion {
 
   /// Returns the toolkit that it starts with.
   Toolkit toolkit() const;
+  /// Returns the CUDA that it names anywhere, as in "torch2.5cu124".
+  std::vector<std::uint64_t> cuda_version() const { return cuda_version_in(text_); }
   /// Whether it starts with a toolkit or an AMD target.
   bool promises_a_gpu() const;
   /// Returns "2.12" for the package "torch" in "cu130torch2.12", or nothing.

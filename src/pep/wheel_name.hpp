@@ -45,6 +45,8 @@ struct WheelName {
   static std::string project_split_into(const std::string& project);
   /// Whether the name is of the form that `split` gives a wheel of shared libraries.
   bool is_of_shared_libraries() const;
+  /// Tells that much without parsing, for a folder of many wheels.
+  static bool may_be_of_shared_libraries(std::string_view file_name) { return file_name.contains("_libs-"); }
   /// Every combination, as in WHEEL: "cp312-cp312-manylinux_2_28_x86_64".
   Strings tags() const;
   /// Whether an installer running on this Python would take the wheel, its platform aside.

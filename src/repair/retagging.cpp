@@ -103,12 +103,11 @@ void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, cons
   const wheel::VariantNeeds needs(parts, policy, origin);
   const pep::VariantFile file = needs.describe();
   const auto& [label, properties] = *file.variants.begin();
-  const std::string local = join(facts.name->version.local, ".");
-  if (label == pep::null_label && matches_any({"cu[0-9]*", "rocm*", "gfx*"}, local))
+  if (label == pep::null_label && facts.name->local().promises_a_gpu())
     fail<Rejected>(
         "it shows no GPU code or library, so as a variant it would be given to machines without a GPU, "
         "despite its +{}",
-        local);
+        facts.name->local().text());
   plan.name.label = label;
   append(plan.notes, needs.caveats());
   plan.rewritten[facts.dist_info_path(pep::variant_file_name)] = to_json(file.json());
@@ -144,7 +143,7 @@ Plan plan_retag(const Original& original, const Retag& retag, const wheel::Facts
   Plan plan = {.name = retag.applied_to(*facts.name), .requirements = facts.metadata->all("Requires-Dist")};
   if (retag.as_variant && !plan.name.is_of_shared_libraries())
     plan_variant(facts, libraries, retag.origin, policy, plan);
-  if (!plan.name.label.empty() && !plan.name.version.local.empty())
+  if (plan.name.is_variant() && !plan.name.local().empty())
     fail<Rejected>("the variants of a release share one version, so it can have no local part");
   if (plan.name.file_name() == original.facts.file_name)
     fail<Rejected>(

@@ -12,7 +12,7 @@ namespace {
 void require_slimmable(const wheel::Facts& facts) {
   if (wheel::pinned_libraries(facts) || facts.name->is_of_shared_libraries())
     fail<Rejected>("it is part of a split release; slim the wheels first, and then split them");
-  if (!facts.name->label.empty())
+  if (facts.name->is_variant())
     fail<Rejected>("it is a wheel variant; slim the plain wheel, and then retag that with --as-variants");
 }
 

@@ -72,7 +72,7 @@ pep::Headers metadata_of_libraries(const wheel::Facts& facts) {
   const std::string name = own.first("Name").value_or(facts.name->project());
   pep::Headers metadata("");
   metadata.set("Metadata-Version", own.all("Metadata-Version"));
-  metadata.set("Name", {name + "-libs"});
+  metadata.set("Name", {pep::WheelName::libraries_project_of(name)});
   metadata.set("Version", own.all("Version"));
   metadata.set("Summary", {fmt("The shared libraries of {}", name)});
   for (const char* field :
@@ -138,7 +138,7 @@ Plan plan_remainder(const Original& wheel, const Members& shared) {
 void require_splittable(const wheel::Facts& facts) {
   if (wheel::pinned_libraries(facts) || facts.name->is_of_shared_libraries())
     fail<Rejected>("{} is part of a split release already", facts.file_name);
-  if (!facts.name->label.empty())
+  if (facts.name->is_variant())
     fail<Rejected>("{} is a wheel variant; split the plain wheels, and then retag them with --as-variants",
                    facts.file_name);
 }

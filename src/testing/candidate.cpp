@@ -1,7 +1,7 @@
 #include "testing/candidate.hpp"
 
 #include "base/error.hpp"
-#include "base/scanner.hpp"
+#include "base/text.hpp"
 #include "pep/specifier.hpp"
 #include "policy/pythons.hpp"
 #include "wheel/integrity.hpp"
@@ -46,20 +46,16 @@ pep::Python python_for(const Candidate& wheel) {
 
 /// As in "+cu128", "+rocm7.14.0a20260602" and "+gfx950".
 void fill_from_local_version(const pep::Version& version, recipe::Variant& variant) {
-  const std::string local = join(version.local, ".");
-  Scanner in(local);
-  const std::string_view word = in.take_while(is_letter);
-  std::string toolkit(in.take_while([](char c) { return is_digit(c) || c == '.'; }));
-  if (toolkit.ends_with('.')) toolkit.pop_back();
-  if (const auto target = gpu::Target::parse(split_once(local, ".").first);
-      word == "gfx" && target && variant.targets.empty())
+  using Vendor = pep::LocalVersion::Toolkit::Vendor;
+  const pep::LocalVersion local(version);
+  if (local.empty()) return;
+  if (const auto target = gpu::Target::parse(local.parts().front());
+      target && target->family == gpu::Family::Rocm && variant.targets.empty())
     variant.targets = {*target};
-  if (toolkit.size() < 2 || (word != "cu" && word != "rocm")) return;
-  if (word == "cu")
-    toolkit =
-        toolkit.substr(0, 2) + (toolkit.size() > 2 && is_digit(toolkit[2]) ? "." + toolkit.substr(2, 1) : "");
+  const auto [vendor, toolkit] = local.toolkit();
+  if (vendor == Vendor::None) return;
   if (variant.toolkit.empty()) variant.toolkit = toolkit;
-  variant.family = word == "cu" ? gpu::Family::Cuda : gpu::Family::Rocm;
+  variant.family = vendor == Vendor::Cuda ? gpu::Family::Cuda : gpu::Family::Rocm;
 }
 
 recipe::Variant variant_of(const Candidate& wheel) {
@@ -80,7 +76,7 @@ recipe::Variant variant_of(const Candidate& wheel) {
   if (!variant.targets.empty()) variant.family = variant.targets.front().family;
   if (variant.name.empty() && variant.family == gpu::Family::Rocm && !variant.targets.empty())
     variant.name = variant.arch();
-  if (const Strings& local = wheel.facts.name->version.local; variant.name.empty())
+  if (const Strings local = wheel.facts.name->local().parts(); variant.name.empty())
     variant.name = local.empty() ? variant.machine : fmt("{}-{}", local.front(), variant.machine);
   return variant;
 }
@@ -107,12 +103,8 @@ std::vector<const wheel::Member*> Candidate::members() const {
 
 bool Candidate::is_for_cpu_alone() const {
   if (facts.name->label == pep::null_label) return true;
-  const std::string local = join(facts.name->version.local, ".");
-  const auto is_only_a_pin = [&](const recipe::Against& against) {
-    return local.starts_with(against.label());
-  };
-  return condition_context.variant.family == gpu::Family::Cpu && !local.empty() &&
-         std::ranges::none_of(request.against, is_only_a_pin);
+  return condition_context.variant.family == gpu::Family::Cpu &&
+         !facts.name->local().names_only(mapped(request.against, &recipe::Against::package));
 }
 
 policy::LibcVersion oldest_glibc_of(const pep::WheelName& name, const policy::Platforms& platforms) {

@@ -248,7 +248,7 @@ void CleanRoom::install_with_pip(const Paths& wheels) {
     installed_.push_back(wheel);
     fs::path file = sys::normal(wheel);
     // pip does not know wheel variants yet, and refuses their names.
-    if (pep::WheelName name = pep::WheelName::parse(wheel.filename().native()); !name.label.empty()) {
+    if (pep::WheelName name = pep::WheelName::parse(wheel.filename().native()); name.is_variant()) {
       name.label.clear();
       fs::create_symlink(file, folder() / name.file_name());
       file = sys::normal(folder() / name.file_name());

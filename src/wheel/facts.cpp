@@ -219,7 +219,7 @@ Facts read_outline(const sys::File& file, const std::string& file_name) {
 
   if (const auto text = attempt([&] { return read_dist_info_file(file, facts, "entry_points.txt"); }))
     facts.entry_points = *text;
-  if (facts.name && !facts.name->label.empty()) {
+  if (facts.name && facts.name->is_variant()) {
     facts.variant = attempt([&] {
       return pep::VariantFile::of_wheel(read_dist_info_file(file, facts, pep::variant_file_name),
                                         facts.name->label);

@@ -105,7 +105,10 @@ const Facts* libraries_among(const std::vector<const Facts*>& others, const Fact
 }
 
 Paths libraries_beside(const fs::path& wheel, const policy::Platforms& platforms) {
-  Paths candidates = sys::list_folder(sys::normal(wheel).parent_path(), "*_libs-*.whl");
+  Paths candidates = sys::list_folder(sys::normal(wheel).parent_path(), "*.whl");
+  std::erase_if(candidates, [](const fs::path& file) {
+    return !pep::WheelName::may_be_of_shared_libraries(file.filename().native());
+  });
   if (candidates.empty() || wheel.extension() != ".whl") return {};
   const Facts facts = read_outline(sys::File::open(wheel), wheel.filename());
   const auto pin = pinned_libraries(facts);

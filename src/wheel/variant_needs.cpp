@@ -18,7 +18,8 @@ gpu::Target nvidia_gpu(unsigned sm) { return {.family = gpu::Family::Cuda, .name
 // A slimmed wheel keeps some code for other GPUs, so its binaries cannot tell this.
 gpu::Targets gpus_meant_for(const pep::Version& version, const Origin& origin, const policy::Gpus& gpus) {
   gpu::Targets named;
-  for (const std::string& part : origin.slimmed_for.empty() ? version.local : origin.slimmed_for) {
+  for (const std::string& part :
+       origin.slimmed_for.empty() ? pep::LocalVersion(version).parts() : origin.slimmed_for) {
     for (const std::string& name : gpus.amd_targets_named_by(part)) add_unique(named, {.name = name});
     Scanner in(part);
     if (!in.accept("sm_") && !in.accept("sm")) continue;
@@ -38,9 +39,8 @@ VariantNeeds::VariantNeeds(const std::vector<const Facts*>& parts, const policy:
   for (gpu::Target& gpu : named_) has_asked_for_ptx_ |= std::exchange(gpu.with_ptx, false);
   // nvcc links the runtime statically unless it is told otherwise, and then no library's name shows its
   // version.
-  const std::string local = join(parts.front()->name->version.local, ".");
-  const auto toolkit =
-      dotted_numbers(matches("cu1[0-9][0-9]*", local) ? local.substr(2, 2) : origin.cuda_version);
+  auto toolkit = parts.front()->name->local().cuda_version();
+  if (toolkit.empty()) toolkit = dotted_numbers(origin.cuda_version);
   if (!toolkit.empty()) driver_for_libraries_ = {toolkit.front(), 0};
   for (const Facts* part : parts) {
     for (const Member& member : part->members) {

@@ -4,9 +4,7 @@ namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  if (wheel.facts.archive) return;
-  const std::string& problem = wheel.facts.archive.problem;
-  found.push_back({"", problem, problem.contains("the limit of") ? "make it smaller, or split it" : ""});
+  if (!wheel.facts.archive) found.push_back({"", wheel.facts.archive.problem});
 }
 
 const Registered registered({
@@ -14,7 +12,7 @@ const Registered registered({
     .severity = Severity::Error,
     .finds = "A file that is not a whole zip archive, or that is over one of wheelsmith's limits.",
     .why = "No installer can open it, or none should.",
-    .fix = "build or download the wheel again",
+    .fix = "build or download the wheel again; if it is over a limit, make it smaller or split it",
     .check = check,
     .judges = Judges::Both,
 });

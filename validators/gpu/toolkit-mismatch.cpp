@@ -38,14 +38,13 @@ void check_requirements(const Subject& wheel, const std::string& major, Observat
   };
   for (const pep::Requirement& requirement : wheel.requirements) {
     if (needs_an_extra(requirement) || leaves_a_library_missing(wheel, requirement)) continue;
-    compare(cuda_version_in(requirement.name), requirement.name);
+    compare(pep::cuda_version_in(requirement.name), requirement.name);
     for (const pep::Version& bound : requirement.versions.bounds())
-      compare(cuda_version_in(join(bound.local, ".")), fmt("{}=={}", requirement.name, bound.text()));
+      compare(pep::LocalVersion(bound).cuda_version(), fmt("{}=={}", requirement.name, bound.text()));
   }
   for (const wheel::Facts* other : wheel.required) {
     const pep::WheelName& name = *other->name;
-    compare(cuda_version_in(join(name.version.local, ".")),
-            fmt("{}=={}", name.project(), name.version.text()));
+    compare(name.local().cuda_version(), fmt("{}=={}", name.project(), name.version.text()));
   }
 }
 

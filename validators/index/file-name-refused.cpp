@@ -13,11 +13,11 @@ void check(const Subject& wheel, Observations& found) {
     report("a name that is not normalised", fmt("update the build backend, so that it writes {}-{}",
                                                 pep::escaped_name(name.distribution), name.version.text()));
   }
-  if (!name.version.local.empty() && !wheel.index.takes_local_versions) {
-    report("the local version +" + join(name.version.local, "."),
+  if (!name.local().empty() && !wheel.index.takes_local_versions) {
+    report("the local version +" + name.local().text(),
            "build the variant for this index without a local version");
   }
-  if (!name.label.empty() && !wheel.index.takes_variants)
+  if (name.is_variant() && !wheel.index.takes_variants)
     report("the variant label " + name.label, "publish variants to a static index, and the plain wheel here");
   for (const std::string& platform : name.platforms) {
     if (!matches_any(wheel.index.platforms, platform))

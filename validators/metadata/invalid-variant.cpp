@@ -6,12 +6,12 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
   const std::string path = facts.dist_info_path(pep::variant_file_name);
-  if (facts.name->label.empty()) {
+  if (!facts.name->is_variant()) {
     if (facts.member(path))
       found.push_back({path, "the wheel describes a variant, but its file name has no label"});
   } else if (!facts.variant) {
     found.push_back({path, *facts.variant.problem});
-  } else if (!facts.name->version.local.empty()) {
+  } else if (!facts.name->local().empty()) {
     found.push_back(
         {"", "it has a local version, so installers will not weigh it against the other variants"});
   }
