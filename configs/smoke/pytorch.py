@@ -1,6 +1,7 @@
-"""Usage: pytorch.py eigh|compile|compile-without-gil DEVICE"""
+"""Usage: pytorch.py eigh|train|compile|compile-without-gil DEVICE, or pytorch.py features NAME,NAME..."""
 
 import sys
+from collections.abc import Callable
 
 import torch
 
@@ -27,4 +28,51 @@ def compile_without_gil(device: str) -> None:
     assert "is not supported" in refusal if sys.version_info < (3, 13, 3) else not refusal, refusal
 
 
-{"eigh": eigh, "compile": compile_a_function, "compile-without-gil": compile_without_gil}[sys.argv[1]](sys.argv[2])
+def train(device: str) -> None:
+    """A small network learns which half of a picture is the brighter one."""
+    torch.manual_seed(0)
+    pictures = torch.randn(128, 1, 8, 8, device=device)
+    labels = (pictures[:, 0, :4].sum((1, 2)) > pictures[:, 0, 4:].sum((1, 2))).long()
+    nn = torch.nn
+    layers = [nn.Conv2d(1, 4, 3, padding=1), nn.BatchNorm2d(4), nn.ReLU(), nn.Flatten(), nn.Linear(256, 2)]
+    network = nn.Sequential(*layers).to(device)
+    optimizer = torch.optim.Adam(network.parameters(), lr=0.01)
+    for _ in range(60):
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(network(pictures), labels).backward()
+        optimizer.step()
+    accuracy = (network(pictures).argmax(1) == labels).float().mean().item()
+    assert accuracy > 0.95, accuracy
+
+
+def features(names: str) -> None:
+    """PyTorch's build turns off, with only a warning, whatever it does not find."""
+    backends, distributed = torch.backends, torch.distributed
+    probes: dict[str, Callable[[], object]] = {
+        "cuda": lambda: torch.version.cuda and backends.cuda.is_built(),
+        "cudnn": backends.cudnn.is_available,
+        "cusparselt": lambda: backends.cusparselt.is_available(),
+        "fbgemm": lambda: "fbgemm" in backends.quantized.supported_engines,
+        "flash-attention": lambda: backends.cuda.is_flash_attention_available(),
+        "gloo": lambda: distributed.is_available() and distributed.is_gloo_available(),
+        "kineto": torch.autograd.kineto_available,
+        "lapack": lambda: torch._C.has_lapack,
+        "mkl": backends.mkl.is_available,
+        "mkldnn": backends.mkldnn.is_available,
+        "nccl": lambda: distributed.is_available() and distributed.is_nccl_available(),
+        "numpy": lambda: torch.ones(1).numpy().item(),
+        "openmp": backends.openmp.is_available,
+        "rocm": lambda: torch.version.hip and backends.cuda.is_built(),
+    }
+    missing = [name for name in names.split(",") if not probes[name]()]
+    assert not missing, f"it was built without {', '.join(missing)}"
+
+
+CHECKS = {
+    "eigh": eigh,
+    "train": train,
+    "compile": compile_a_function,
+    "compile-without-gil": compile_without_gil,
+    "features": features,
+}
+CHECKS[sys.argv[1]](sys.argv[2])

@@ -36,7 +36,8 @@ def bundled(project):
 @pytest.mark.toolchains
 def test_clang_makes_a_portable_wheel_with_its_own_openmp(shop):
     project = Project(shop)
-    shop.environment = os.environ | {"WHEELSMITH_CACHE": str(CACHE), "PATH": f"{os.environ['PATH']}:{TOOLS}"}
+    shop.environment = os.environ | {"WHEELSMITH_CACHE": str(CACHE), "PATH": f"{shop.folder}/bin:{os.environ['PATH']}"}
+    (shop.folder / "bin/cmake").symlink_to(TOOLS / "cmake")
     shop.write("configs/defaults.toml", 'matrix.python = ["3.12"]')
     project.write("answer.c", THREADS)
     project.write(
