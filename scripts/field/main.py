@@ -13,6 +13,7 @@ from forms import forms
 from loader import loader
 from projects import projects
 from pytorch import pytorch
+from pytorch_small import pytorch_cpu, pytorch_cuda, pytorch_gfx950
 from runtimes import cuda, hidden, rocblas, self_contained, zip64
 from slimming import slim
 from suites import numpy_suite
@@ -37,14 +38,16 @@ TRIALS = {
     "extensions": extensions,
     "easyconfigs": easyconfigs,
 }
+# These take hours each, so they run only when they are named.
+LONG_TRIALS = {"pytorch-cpu": pytorch_cpu, "pytorch-gfx950": pytorch_gfx950, "pytorch-cuda": pytorch_cuda}
 
 
 def main(binary: Path, folder: Path, names: list[str]) -> int:
-    for name, trial in TRIALS.items():
-        if not names or name in names:
+    for name, trial in (TRIALS | LONG_TRIALS).items():
+        if name in (names or TRIALS):
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 trial(binary, folder, Path(scratch))
-    releases = [name for name in names if name not in TRIALS]
+    releases = [name for name in names if name not in TRIALS | LONG_TRIALS]
     return audit_releases(str(binary), folder, releases) if releases or not names else 0
 
 
