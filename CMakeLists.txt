@@ -14,6 +14,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
+find_path(BoostPFR_INCLUDE_DIR boost/pfr.hpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(LibArchive REQUIRED)
@@ -39,6 +40,7 @@ add_library(core OBJECT ${sources} ${shipped_files_source})
 compile_by_folder(core ${sources})
 add_dependencies(core mock-amdgpu)
 target_include_directories(core PUBLIC src)
+target_include_directories(core SYSTEM PUBLIC ${BoostPFR_INCLUDE_DIR})
 target_link_libraries(core PUBLIC
   ${Capstone_LIBRARY} CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json OpenSSL::Crypto
   PkgConfig::Codecs PkgConfig::Markdown pugixml::pugixml Threads::Threads tomlplusplus::tomlplusplus)

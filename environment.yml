@@ -15,6 +15,7 @@ dependencies:
   - cmark-gfm=0.29.0.gfm.8
   - isa-l=2.32.1
   - libarchive=3.8.9
+  - libboost-headers=1.91.0
   - libcapstone=5.0.9
   - libcurl=8.23.0
   - liblief=0.17.6

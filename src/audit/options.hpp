@@ -20,7 +20,7 @@ struct ExpectedVersion {
 };
 
 /// What is expected of one wheel.
-struct Options : recipe::AuditSettings {
+struct Expectations {
   std::vector<policy::Arch> archs;
   std::vector<pep::Python> pythons;  ///< That its release must cover.
   std::vector<ExpectedVersion> versions;
@@ -28,7 +28,10 @@ struct Options : recipe::AuditSettings {
   bool demands_machine_code = false;
   Strings plug_ins;     ///< The globs of repair.plug_ins.
   std::string toolkit;  ///< The one that built it, such as "13.0"; may be empty.
+};
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the bases are plain settings.
+struct Options : recipe::AuditSettings, Expectations {
   static Options for_cell(const recipe::Cell& cell, const policy::Policy& policy);
   static Options for_output(const recipe::Output& output, const policy::Policy& policy);
   /// As `build` recorded them.

@@ -14,11 +14,7 @@ namespace wheelsmith::cli {
 namespace {
 
 using pipeline::CellResult;
-using pipeline::stage_names;
-
-pipeline::Stage stage_named(const std::string& name) {
-  return static_cast<pipeline::Stage>(std::ranges::find(stage_names, name) - stage_names.begin());
-}
+using pipeline::stage_named;
 
 int exit_code_for(const std::vector<CellResult>& results) {
   if (find_by(results, &CellResult::status, CellResult::Status::Error)) return exit_error;
@@ -34,7 +30,7 @@ class Build : public Command {
   }
 
   void declare(Options& options) override {
-    const Strings stages(stage_names.begin(), stage_names.end());
+    const Strings stages = {"compile", "repair", "audit", "test"};
     matrix_.declare(options);
     options.list("--with", "WHEEL", with_,
                  "Wheels of a project that this one builds on, or a folder of them");
@@ -100,7 +96,10 @@ class Build : public Command {
     Strings command = command_for_one_cell(lock_file, context);
     if (executor_ == "slurm") {
       if (!image_.empty()) command.push_back("--container=" + image_);
-      return build_on_slurm(request, command, provisioner);
+      // A container has a cache of its own, so only its job can tell what is unchanged.
+      return build_on_slurm(
+          request, image_.empty() ? deliver_unchanged(request, provisioner) : std::vector<CellResult>(),
+          command, provisioner);
     }
     Paths inputs = {lock_file, fetch_options_.sources_folder, context.policy.config.overrides()};
     append(inputs, with_);

@@ -32,8 +32,9 @@ class Plan : public Command {
     append(warnings, unmatched_overrides(matrix.recipe, matrix_.recipe.selection, context.policy));
     for (const std::string& warning : warnings) context.console.say("warning: " + warning);
     if (format_ == "json") {
-      context.console.print(
-          to_json(report::plan_json(cells, recipe::outputs_of(cells, context.policy.gpus), matrix.left_out)));
+      Value json = report::plan_json(cells, recipe::outputs_of(cells, context.policy.gpus), matrix.left_out);
+      json.set("tasks", tasks_json(pipeline::plan_tasks(cells)));
+      context.console.print(to_json(json));
     } else if (format_ == "github") {
       for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
       context.console.print(to_json_line(report::plan_github(cells)));

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/json.hpp"
+#include "base/request_inputs.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
@@ -159,7 +160,6 @@ class Build {
     const BuildSystem system = BuildSystem::of(project_);
     require(system.requirements);
     require(call(system, "get_requires_for_build_" + product, {config_settings()}).texts());
-    if (request_->when_ready) request_->when_ready(requirements_.steps());
   }
 
   Value call_for_output(const std::string& hook) {
@@ -286,15 +286,19 @@ class Build {
 Inputs inputs_of(const Request& request) {
   const recipe::Cell& cell = request.cell;
   const Value& identity = request.sources.identity();
-  Inputs inputs = {{"the sources", to_json(identity["sources"]) + cell.build.subdirectory.native()},
+  Inputs inputs = {{"the sources", to_json(identity["sources"])},
                    {"the patches", to_json(identity["patches"])},
-                   {"build.steps", to_json(cell.build.steps)},
-                   {"build.config_settings", to_json(Value::table(cell.build.config_settings))},
-                   {"build.requires", to_json(cell.build.requirements)},
-                   {"build.network", to_json(cell.build.has_network)},
                    {"the package indexes", toolchain::pip_index_settings() + cell.indexes.fingerprint()},
                    {"the compilers' wrappers", request.tools.toolchain.folder},
                    {"$SOURCE_DATE_EPOCH", sys::variable("SOURCE_DATE_EPOCH")}};
+  // These say how fast it runs and whom it serves, or are covered by the values that the build really sees.
+  recipe::BuildSettings settings = cell.build;
+  settings.timeout_seconds = 0;
+  settings.memory_per_job = 0;
+  settings.abi = settings.steps_as_written = "";
+  settings.passed_variables = settings.recipe_references = {};
+  settings.environment = {};
+  add_fields(inputs, settings);
   for (const toolchain::Tool& tool : request.tools.tools)
     inputs[tool.name] += sys::fingerprint({tool.text(), tool.path, tool.contents});
   // As the build will see them, except for what merely says where and how fast it runs.

@@ -10,9 +10,6 @@
 
 namespace wheelsmith::compile {
 
-/// Is called just before the backend compiles, with the steps of the build's Requirements.
-using WhenReady = std::function<void(const std::vector<Strings>&)>;
-
 struct Request {
   const recipe::Cell& cell;
   const toolchain::CellTools& tools;
@@ -25,7 +22,6 @@ struct Request {
   /// A fingerprint of all that the wheel depends on. If it is set, a compile that was stopped with the same
   /// one goes on in its tree.
   std::string checkpoint;
-  WhenReady when_ready;
 };
 
 struct Result {

@@ -11,8 +11,7 @@ Requirements::Requirements(const recipe::Cell& cell, toolchain::Interpreter pyth
       all_(cell.build.requirements) {}
 
 fs::path Requirements::add(const Strings& more) {
-  const Strings installed = steps_.empty() ? Strings() : toolchain::installed_packages(environment_);
-  steps_.push_back(more);
+  const Strings installed = environment_.empty() ? Strings() : toolchain::installed_packages(environment_);
   for (const std::string& requirement : more) {
     if (installed.empty() || !toolchain::is_met_by(requirement, installed)) add_unique(all_, requirement);
   }

@@ -14,14 +14,11 @@ class Requirements {
   /// The environment that also meets these. Environments are shared, so one that falls short is not added to:
   /// a larger one takes its place.
   fs::path add(const Strings& more);
-  /// What `add` has been given.
-  const std::vector<Strings>& steps() const { return steps_; }
 
  private:
   toolchain::Interpreter python_;
   toolchain::Provisioner provisioner_;
   Strings all_;
-  std::vector<Strings> steps_;
   fs::path environment_;
 };
 

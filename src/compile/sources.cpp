@@ -70,7 +70,7 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisi
 }
 
 std::string source_settings(const recipe::Cell& cell) {
-  return cell.settings_text({"source", "extra_source", "patch"});
+  return to_json(Value::List{cell.resolved["source"], cell.resolved["extra_source"], cell.resolved["patch"]});
 }
 
 void Sources::lay_out(const fs::path& tree, sys::File& log) const {

@@ -6,7 +6,7 @@
 #include "audit/options.hpp"
 #include "base/wording.hpp"
 #include "compile/compile.hpp"
-#include "pipeline/cell_run.hpp"
+#include "pipeline/task_runner.hpp"
 #include "pipeline/test_stage.hpp"
 #include "recipe/output.hpp"
 #include "sys/parallel.hpp"
@@ -74,7 +74,8 @@ std::vector<testing::Result> test_results_of(const std::vector<CellResult>& resu
 }
 
 std::vector<CellResult> build(const Request& request, const toolchain::Provisioner& provisioner) {
-  const unsigned jobs = jobs_that_fit(request, *provisioner.fetcher().progress);
+  const unsigned jobs =
+      request.only_checks ? request.jobs : jobs_that_fit(request, *provisioner.fetcher().progress);
 
   Shared shared = {.request = request, .provisioner = provisioner};
   // All at once and in one order, since cells use one another's wheels and two runs must not wait for each
@@ -83,29 +84,22 @@ std::vector<CellResult> build(const Request& request, const toolchain::Provision
   for (const recipe::Cell& cell : request.cells) folders.insert(work_folder(cell, shared));
   const auto locks = mapped(folders, [](const fs::path& folder) { return sys::FileLock(folder / "lock"); });
 
-  // A cell waits only for older Pythons of its variant, which start before it.
-  std::vector<const recipe::Cell*> by_python =
-      mapped(request.cells, [](const recipe::Cell& cell) { return &cell; });
-  std::ranges::stable_sort(by_python, {}, &recipe::Cell::python);
-  std::map<std::string, CellRun> runs;
-  std::map<std::string, std::vector<const CellRun*>> by_variant;
-  std::vector<CellRun*> queue;
-  std::vector<CellRun*> followers;
-  for (const recipe::Cell* cell : by_python) {
-    std::vector<const CellRun*>& elders = by_variant[cell->pinned_variant()];
-    CellRun& run = runs.try_emplace(cell->id, *cell, shared, elders).first->second;
-    (elders.empty() ? queue : followers).push_back(&run);
-    if (!elders.empty()) runs.at(elders.front()->result().id).lead(*cell);
-    elders.push_back(&run);
+  Scheduler scheduler(plan_tasks(request.cells, request.until), jobs);
+  TaskRunner runner(scheduler.tasks(), shared);
+  execute(scheduler, jobs, [&](const Scheduler::Start& start) { return runner.perform(start); });
+  return mapped(request.cells, [&](const recipe::Cell& cell) { return runner.result_of(cell, scheduler); });
+}
+
+std::vector<CellResult> deliver_unchanged(Request request, const toolchain::Provisioner& provisioner) {
+  request.only_checks = true;
+  const std::vector<CellResult> checked = build(request, provisioner);
+  std::vector<CellResult> unchanged;
+  for (const recipe::Build& group : recipe::builds_of(request.cells)) {
+    const std::vector<CellResult> results = mapped(
+        group.cells, [&](const recipe::Cell* cell) { return *find_by(checked, &CellResult::id, cell->id); });
+    if (std::ranges::all_of(results, &CellResult::ok)) append(unchanged, results);
   }
-  const size_t leaders = queue.size();
-  append(queue, followers);
-  sys::parallel_for(queue.size(), jobs, [&](size_t i) {
-    queue[i]->run(
-        static_cast<unsigned>(std::max<size_t>(1, jobs / (i < leaders ? leaders : followers.size()))));
-  });
-  for (CellRun* run : queue) run->deliver_shared_wheel(queue);
-  return mapped(request.cells, [&](const recipe::Cell& cell) { return runs.at(cell.id).result(); });
+  return unchanged;
 }
 
 }  // namespace wheelsmith::pipeline

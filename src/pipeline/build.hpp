@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -8,14 +7,11 @@
 
 #include "base/cause.hpp"
 #include "compile/compile.hpp"
+#include "pipeline/task_graph.hpp"
 #include "testing/result.hpp"
 #include "toolchain/provisioner.hpp"
 
 namespace wheelsmith::pipeline {
-
-enum class Stage : std::uint8_t { Compile, Repair, Audit, Test };
-constexpr std::array stage_names = {"compile", "repair", "audit", "test"};
-constexpr std::string_view name_of(Stage stage) { return stage_names.at(static_cast<size_t>(stage)); }
 
 struct Request {
   fs::path recipe_file;
@@ -28,6 +24,8 @@ struct Request {
   Stage until = Stage::Test;
   std::optional<std::int64_t> timestamp;
   unsigned jobs = 1;
+  /// No stage runs, and a cell for which one would have to counts as failed.
+  bool only_checks = false;
 };
 
 struct CellResult {
@@ -35,7 +33,7 @@ struct CellResult {
 
   std::string id;
   Status status = Status::Unchanged;
-  std::string stage;  ///< The last one begun; "setup" before the first.
+  Stage stage = Stage::Setup;  ///< The one that failed, or else the last before the delivery.
   std::string error;
   Cause cause = Cause::None;
   fs::path wheel;        ///< In the output folder if it passed the audit; else where it was left.
@@ -48,11 +46,18 @@ struct CellResult {
   std::optional<testing::Result> tested;
   double seconds = 0;
   /// Of the stages that this run performed, "setup" included.
-  std::map<std::string, double, std::less<>> stage_seconds;
-  compile::CacheUse cache_use;
+  std::map<std::string, double> stage_seconds;
+  /// Why each stage that had run before could not be reused.
+  std::map<std::string, std::string> ran_again;
+  compile::CacheUse compile_cache;
 
   bool ok() const { return status == Status::Built || status == Status::Unchanged; }
 };
+
+constexpr std::array status_names = {"built", "unchanged", "failed", "error"};
+constexpr std::string_view name_of(CellResult::Status status) {
+  return status_names.at(static_cast<size_t>(status));
+}
 
 /// Throws Error for audit settings or skip lists that make no sense, and returns warnings.
 Strings check_cells(const std::vector<recipe::Cell>& cells, const store::Cache& cache,
@@ -62,5 +67,8 @@ std::vector<testing::Result> test_results_of(const std::vector<CellResult>& resu
 
 /// Takes every cell through the stages. A cell that fails gives a result that says so, and the others go on.
 std::vector<CellResult> build(const Request& request, const toolchain::Provisioner& provisioner);
+
+/// Delivers the wheels of the builds that have nothing left to do, and returns the results of their cells.
+std::vector<CellResult> deliver_unchanged(Request request, const toolchain::Provisioner& provisioner);
 
 }  // namespace wheelsmith::pipeline

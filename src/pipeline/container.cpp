@@ -93,7 +93,7 @@ class ContainerBuilds {
       if (image_.is_null()) image_ = engine_.describe_image(container_->image, *fetcher_->progress);
     } catch (const Error& error) {
       return for_each_cell(build, {.status = CellResult::Status::Error,
-                                   .stage = "container",
+                                   .stage = Stage::Container,
                                    .error = error.what(),
                                    .cause = cause_of(error)});
     }
@@ -116,7 +116,7 @@ class ContainerBuilds {
         fmt("{} ended with {}:\n{}", engine_.program().filename(),
             outcome.ok() ? "no report" : outcome.status_text(), last_lines(outcome.output, 12));
     return for_each_cell(build, {.status = CellResult::Status::Error,
-                                 .stage = "container",
+                                 .stage = Stage::Container,
                                  .error = error,
                                  .cause = outcome.cause(),
                                  .log = log.path()});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/wheel_builder.hpp"
+#include "pipeline/tasks.hpp"
 
 // What a build does to the output folder. It marks an earlier file as soon as it knows that it will not give
 // that file again, so that the gate refuses the file however the build ends. Delivering a file clears its

@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 #include "repair/deriver.hpp"
-#include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "wheel/shared_libraries.hpp"
@@ -119,17 +118,6 @@ class OutputMaker {
 };
 
 }  // namespace
-
-// The mapping would hide this function from the rest of the folder, which is compiled as one unit.
-using wheelsmith::to_json;
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutputFile, file, sha256, kind, slimmed_for, libraries,
-                                                parent)
-
-Value outputs_json(const std::vector<OutputFile>& outputs) { return to_value(outputs); }
-
-std::vector<OutputFile> outputs_from_json(const Value& json) {
-  return from_value<std::vector<OutputFile>>(json);
-}
 
 recipe::Output OutputFile::output_of(const recipe::Cell& cell, const policy::Gpus& gpus) const {
   if (slimmed_for.empty()) return recipe::Output::of(cell, kind, std::nullopt);

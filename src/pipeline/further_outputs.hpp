@@ -20,9 +20,6 @@ struct OutputFile {
   recipe::Output output_of(const recipe::Cell& cell, const policy::Gpus& gpus) const;
 };
 
-Value outputs_json(const std::vector<OutputFile>& outputs);
-std::vector<OutputFile> outputs_from_json(const Value& json);
-
 /// Makes a cell's planned outputs from its repaired wheel. The cell's own wheel comes first.
 /// Files that only lead to others are deleted. `toolkit` is the version that compiled it.
 std::vector<OutputFile> make_outputs(const fs::path& repaired, const recipe::Cell& cell,

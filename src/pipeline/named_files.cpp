@@ -67,8 +67,8 @@ bool NamedFiles::File::has_only_grown() const {
          sys::sha256_of(MemorySource(sys::File::open(path).bytes(0, size))) == sha256;
 }
 
-Strings NamedFiles::inputs() const {
-  Strings paths;
+Paths NamedFiles::inputs() const {
+  Paths paths;
   for (const File& file : files_) {
     if (!file.has_only_grown()) paths.push_back(file.path);
   }

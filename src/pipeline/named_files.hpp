@@ -21,7 +21,7 @@ class NamedFiles {
  public:
   explicit NamedFiles(const Strings& commands);
   /// All but those that have only grown since, which are taken for logs that the commands write.
-  Strings inputs() const;
+  Paths inputs() const;
   /// Whether an input has changed since. The commands may then have read either content.
   bool were_edited() const;
 

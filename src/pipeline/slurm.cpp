@@ -3,16 +3,11 @@
 #include <thread>
 
 #include "base/glob.hpp"
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
-#include "pipeline/cell_setup.hpp"
 #include "pipeline/summary.hpp"
-#include "store/manifest.hpp"
 #include "sys/folder.hpp"
-#include "sys/hash.hpp"
 #include "sys/interrupt.hpp"
-#include "toolchain/pip_settings.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -33,10 +28,9 @@ Cause cause_for(const std::string& state) {
                                                                               : Cause::None;
 }
 
-struct Task {
+struct Job {
   recipe::Build build;
-  std::string inputs;
-  std::string job;      ///< "17_3"; empty if it was not submitted.
+  std::string id;       ///< "17_3"; empty until it is submitted.
   std::string cluster;  ///< Empty for the local one.
   std::string state;
 };
@@ -60,69 +54,37 @@ class Cluster {
         folder_(slurm_folder(request)),
         lock_(folder_ / "lock") {}
 
-  std::vector<CellResult> build() {
-    // Cells that need other resources cannot share an array.
-    std::map<Strings, std::vector<Task*>> arrays;
-    tasks_ = mapped(recipe::builds_of(request_->cells), [&](const recipe::Build& build) {
-      return Task{.build = build,
-                  .inputs = sys::fingerprint(
-                      mapped(build.cells, [&](const recipe::Cell* cell) { return inputs_of(*cell); }))};
-    });
-    for (Task& task : tasks_) {
-      if (!is_done(task)) arrays[task.build.cells.front()->sbatch_options].push_back(&task);
+  std::vector<CellResult> build(std::vector<CellResult> results) {
+    for (const recipe::Build& build : recipe::builds_of(request_->cells)) {
+      if (!find_by(results, &CellResult::id, build.cells.front()->id)) jobs_.push_back({.build = build});
     }
+    // Cells that need other resources cannot share an array.
+    std::map<Strings, std::vector<Job*>> arrays;
+    for (Job& job : jobs_) arrays[job.build.cells.front()->sbatch_options].push_back(&job);
     try {
-      for (const auto& [options, tasks] : arrays) submit(options, tasks);
+      for (const auto& [options, jobs] : arrays) submit(options, jobs);
       follow();
     } catch (...) {
       cancel();
       throw;
     }
-    std::vector<CellResult> results;
-    for (const Task& task : tasks_) append(results, results_of(task));
+    for (const Job& job : jobs_) append(results, results_of(job));
+    std::ranges::stable_sort(results, {}, [this](const CellResult& result) {
+      return find_by(request_->cells, &recipe::Cell::id, result.id);
+    });
     return results;
   }
 
  private:
-  fs::path file_of(const Task& task, std::string_view suffix) const {
-    return folder_ / fmt("{}.{}", recipe::path_safe(task.build.name), suffix);
+  fs::path file_of(const Job& job, std::string_view suffix) const {
+    return folder_ / fmt("{}.{}", recipe::path_safe(job.build.name), suffix);
   }
   void say(const std::string& line) const { provisioner_->fetcher().progress->say(line); }
 
-  std::string inputs_of(const recipe::Cell& cell) {
-    Value settings = cell.resolved;
-    settings.erase("slurm");  // More time or memory for one cell is no reason to build the others again.
-    const store::Cache& cache = provisioner_->fetcher().cache;
-    return sys::fingerprint({to_json(settings), cell.id, cache.fingerprint_of(request_->with),
-                             to_json(sources_for(cell, shared_).identity()),
-                             to_json(recipe_files(cell.build.recipe_references, shared_)),
-                             to_json(recipe_files(cell.test.recipe_references, shared_)),
-                             cache.fingerprint_of(cell.test.files()), cell.full_version(),
-                             join(*command_, " "), to_json(request_->timestamp), shared_.program,
-                             provisioner_->policy().config.fingerprint(), toolchain::pip_index_settings(),
-                             cell.indexes.fingerprint()});
-  }
-
-  std::vector<CellResult> reported(const Task& task) const {
-    return reported_results(file_of(task, "json"), file_of(task, "tests"));
-  }
-
-  bool is_done(const Task& task) const {
-    const std::vector<CellResult> results = reported(task);
-    const auto is_there = [](const CellResult& result) {
-      return result.ok() && sys::is_file(result.wheel) &&
-             std::ranges::all_of(result.further_wheels, sys::is_file) &&
-             store::read_manifest(result.wheel).standing == store::Manifest::Standing::Current;
-    };
-    const fs::path inputs = file_of(task, "inputs");
-    return !request_->from && !results.empty() && std::ranges::all_of(results, is_there) &&
-           sys::is_file(inputs) && sys::read_file(inputs) == task.inputs;
-  }
-
-  std::string script_for(const std::vector<Task*>& tasks) const {
+  std::string script_for(const std::vector<Job*>& jobs) const {
     Strings arguments;
-    for (const Task* task : tasks)
-      append(arguments, Strings{cell_ids(task->build), recipe::path_safe(task->build.name)});
+    for (const Job* job : jobs)
+      append(arguments, Strings{cell_ids(job->build), recipe::path_safe(job->build.name)});
     return fmt(
         "#!/bin/sh\nset -- {}\nshift $((2 * SLURM_ARRAY_TASK_ID))\nout={}/\"$2\"\n"
         "exec {} --cell \"$1\" --jobs \"${{SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}}\" --format json --json "
@@ -131,15 +93,14 @@ class Cluster {
         join(mapped(*command_, shell_quote), " "));
   }
 
-  void submit(const Strings& options, const std::vector<Task*>& tasks) {
-    for (const Task* task : tasks) {
-      for (const char* suffix : {"json", "log", "tests"}) sys::remove_tree(file_of(*task, suffix));
-      sys::write_file(file_of(*task, "inputs"), task->inputs);
+  void submit(const Strings& options, const std::vector<Job*>& jobs) {
+    for (const Job* job : jobs) {
+      for (const char* suffix : {"json", "log", "tests"}) sys::remove_tree(file_of(*job, suffix));
     }
-    const fs::path script = file_of(*tasks.front(), "sh");
-    sys::write_file(script, script_for(tasks));
+    const fs::path script = file_of(*jobs.front(), "sh");
+    sys::write_file(script, script_for(jobs));
     sys::Command sbatch = {
-        .argv = {"sbatch", "--parsable", "--job-name=wheelsmith", fmt("--array=0-{}", tasks.size() - 1),
+        .argv = {"sbatch", "--parsable", "--job-name=wheelsmith", fmt("--array=0-{}", jobs.size() - 1),
                  "--output=" + replace_all(folder_.native(), "%", "%%") + "/%A_%a.out"},
         .outlasts_interrupts = true};
     append(sbatch.argv, options);
@@ -150,11 +111,11 @@ class Cluster {
     const std::string cluster = parts.size() > 1 ? parts[1] : "";
     if (!parse_number(id)) fail("sbatch gave no job id, but said: {}", answer);
     arrays_[cluster].push_back(id);
-    for (size_t i = 0; i < tasks.size(); ++i) {
-      tasks[i]->job = fmt("{}_{}", id, i);
-      tasks[i]->cluster = cluster;
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      jobs[i]->id = fmt("{}_{}", id, i);
+      jobs[i]->cluster = cluster;
     }
-    say(fmt("submitted {} as job {}{}", count_of(tasks.size(), "cell"), id,
+    say(fmt("submitted {} as job {}{}", count_of(jobs.size(), "cell"), id,
             cluster.empty() ? "" : " on " + cluster));
   }
 
@@ -166,20 +127,20 @@ class Cluster {
     if (!queue.ok() && !queue.output.contains("Invalid job id")) return false;
     std::map<std::string, std::string> states;
     for (const std::string_view line : lines(queue.standard_output)) states.emplace(split_once(line, " "));
-    for (Task& task : tasks_) {
-      if (task.job.empty() || task.cluster != cluster || has_ended(task.state)) continue;
-      const std::string state = states.contains(task.job) ? states.at(task.job) : "GONE";
-      if (std::exchange(task.state, state) != state)
-        say(fmt("{}: job {} is {}", task.build.name, task.job, lower(state)));
+    for (Job& job : jobs_) {
+      if (job.cluster != cluster || has_ended(job.state)) continue;
+      const std::string state = states.contains(job.id) ? states.at(job.id) : "GONE";
+      if (std::exchange(job.state, state) != state)
+        say(fmt("{}: job {} is {}", job.build.name, job.id, lower(state)));
     }
     return true;
   }
 
   void follow() {
     constexpr auto longest_outage = 30min;
-    const auto is_under_way = [](const Task& task) { return !task.job.empty() && !has_ended(task.state); };
+    const auto is_under_way = [](const Job& job) { return !has_ended(job.state); };
     auto last_answer = std::chrono::steady_clock::now();
-    for (auto pause = 500ms; std::ranges::any_of(tasks_, is_under_way);
+    for (auto pause = 500ms; std::ranges::any_of(jobs_, is_under_way);
          pause = std::min(pause * 11 / 10, 30'000ms)) {
       sys::wait(pause);
       bool have_all_answered = true;
@@ -201,27 +162,26 @@ class Cluster {
     }
   }
 
-  std::vector<CellResult> results_of(const Task& task) const {
-    if (std::vector<CellResult> results = reported(task); !results.empty()) {
+  std::vector<CellResult> results_of(const Job& job) const {
+    if (auto results = reported_results(file_of(job, "json"), file_of(job, "tests")); !results.empty()) {
       for (CellResult& result : results) {
-        if (task.job.empty()) result.status = CellResult::Status::Unchanged;
         // Slurm signals all of a job's processes, so a step may die first, as if by the project's own fault.
-        if (result.ok() || cause_for(task.state) == Cause::None) continue;
+        if (result.ok() || cause_for(job.state) == Cause::None) continue;
         result.status = CellResult::Status::Error;
-        result.cause = cause_for(task.state);
-        result.error = fmt("Slurm job {} ended as {}\n{}", task.job, task.state, result.error);
+        result.cause = cause_for(job.state);
+        result.error = fmt("Slurm job {} ended as {}\n{}", job.id, job.state, result.error);
       }
       return results;
     }
     std::string output;
-    for (const fs::path& file : {file_of(task, "log"), folder_ / (task.job + ".out")})
+    for (const fs::path& file : {file_of(job, "log"), folder_ / (job.id + ".out")})
       output += sys::is_file(file) ? sys::read_file(file) : "";
-    return for_each_cell(task.build, {.status = CellResult::Status::Error,
-                                      .stage = "job",
-                                      .error = std::string(trim(fmt("Slurm job {} ended as {}\n{}", task.job,
-                                                                    task.state, last_lines(output, 12)))),
-                                      .cause = cause_for(task.state),
-                                      .log = sys::is_file(file_of(task, "log")) ? file_of(task, "log") : ""});
+    return for_each_cell(job.build, {.status = CellResult::Status::Error,
+                                     .stage = Stage::Job,
+                                     .error = std::string(trim(fmt("Slurm job {} ended as {}\n{}", job.id,
+                                                                   job.state, last_lines(output, 12)))),
+                                     .cause = cause_for(job.state),
+                                     .log = sys::is_file(file_of(job, "log")) ? file_of(job, "log") : ""});
   }
 
   const Request* request_;
@@ -229,8 +189,7 @@ class Cluster {
   const toolchain::Provisioner* provisioner_;
   fs::path folder_;
   sys::FileLock lock_;
-  Shared shared_ = {.request = *request_, .provisioner = *provisioner_};
-  std::vector<Task> tasks_;
+  std::vector<Job> jobs_;
   std::map<std::string, Strings> arrays_;  ///< Their ids, by cluster.
 };
 
@@ -238,10 +197,10 @@ class Cluster {
 
 fs::path slurm_folder(const Request& request) { return sys::normal(request.output_folder) / ".slurm"; }
 
-std::vector<CellResult> build_on_slurm(const Request& request, const Strings& command,
-                                       const toolchain::Provisioner& provisioner) {
+std::vector<CellResult> build_on_slurm(const Request& request, std::vector<CellResult> unchanged,
+                                       const Strings& command, const toolchain::Provisioner& provisioner) {
   if (!sys::find_program("sbatch")) fail("--executor slurm needs sbatch, which is not on PATH");
-  return Cluster(request, command, provisioner).build();
+  return Cluster(request, command, provisioner).build(std::move(unchanged));
 }
 
 }  // namespace wheelsmith::pipeline

@@ -1,56 +1,65 @@
 #pragma once
 
-#include <chrono>
-
+#include "base/inputs.hpp"
 #include "pipeline/cell_setup.hpp"
-#include "pipeline/journal.hpp"
+#include "pipeline/scheduler.hpp"
 
 namespace wheelsmith::pipeline {
 
-/// Adds the time for which it lives to a count of seconds, however the work ends.
-class Stopwatch {
- public:
-  explicit Stopwatch(double& seconds) : seconds_(&seconds) {}
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-  ~Stopwatch() {
-    *seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  double* seconds_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+/// What one task did.
+struct TaskResult {
+  CellResult::Status status = CellResult::Status::Unchanged;
+  std::string error;
+  Cause cause = Cause::None;
+  Paths wheels;  ///< Those that it made, rejected or delivered. The cell's own comes first.
+  Strings warnings;
+  std::string reason;  ///< Why it ran again; empty the first time.
+  double seconds = 0;
+  compile::CacheUse cache_use;
+  std::optional<testing::Result> tested;
 };
 
-/// Runs those stages of one cell whose inputs have changed, and keeps its journal, log and result up to date.
+/// What a stage leaves for later runs.
+struct StageOutput {
+  Value record;
+  /// The record holds only while these files keep their contents, and the folder, if any, is there.
+  Paths files_read;
+  Paths files_made;
+  fs::path folder;
+  /// It is false if an input changed while the stage ran.
+  bool is_repeatable = true;
+  Strings warnings;
+};
+
+/// The one rule for "unchanged", whatever runs the task. A stage's journal, in its cell's folder, holds the
+/// hashes of its inputs and its output. It is saved at once, so a killed run loses only the stage that it was
+/// in.
 class StageRunner {
  public:
-  struct Inputs {
-    std::string fingerprint;
-    std::string wheel;  ///< The hash of the wheel that the stage starts from; empty for the compile.
-  };
-
   /// The caller holds the lock of the cell's folder.
-  StageRunner(const recipe::Cell& cell, const Shared& shared, CellResult& result);
+  StageRunner(const Scheduler::Start& start, const CellSetup& cell_setup, const Shared& of_the_run,
+              TaskResult& task_result);
 
-  /// Returns the journal's entry, which `perform` gave now or in an earlier run. An entry with a true
-  /// "unrepeatable" never counts as current.
-  Value run(Stage stage, const Inputs& inputs, const std::function<Value()>& perform);
-  /// For a stage that wheelsmith performs itself, where a new release or new rules can change the outcome.
-  Inputs own_inputs(const CellSetup& setup, const std::string& wheel, Strings parts) const;
+  /// Returns the record that `perform` gives now, or gave for the same inputs. `wheel` stands for the wheels
+  /// that the stage starts from. An input named in `unknown` cannot be told on this machine.
+  Value run(const std::string& wheel, Inputs inputs, const std::function<StageOutput()>& perform,
+            const Strings& unknown = {});
 
-  void note(const compile::CacheUse& use) { result_->cache_use = use; }
+  static fs::path journal_of(const Task& task, const Shared& shared);
+  static fs::path log_of(const recipe::Cell& cell, const Shared& shared);
 
-  const Journal& journal() const { return journal_; }
-  const fs::path& folder() const { return folder_; }
-  sys::File& log() { return log_; }
+  const CellSetup& setup;
+  const Shared& shared;
+  TaskResult& result;
+  const unsigned jobs;
+  const fs::path folder;
+  sys::File log;
 
  private:
-  const Shared* shared_;
-  CellResult* result_;
-  fs::path folder_;
-  sys::File log_;
-  Journal journal_;
+  Task task_;
 };
+
+/// Returns one hash of them all.
+std::string fingerprint_of(const Inputs& inputs);
 
 }  // namespace wheelsmith::pipeline

@@ -1,25 +1,16 @@
 #include "pipeline/summary.hpp"
 
-#include <cmath>
 #include <map>
 
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "report/test_report.hpp"
-#include "sys/file.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
 
 using report::indented;
-
-constexpr std::array status_names = {"built", "unchanged", "failed", "error"};
-
-std::string_view status_name(const CellResult& result) {
-  return status_names.at(static_cast<size_t>(result.status));
-}
 
 std::string list_text(std::string_view heading, const Strings& items, const report::Style& style) {
   std::string text = items.empty() ? "" : style.bold(heading) + "\n";
@@ -50,8 +41,8 @@ std::string failures_text(const std::vector<CellResult>& results, const report::
     for (const CellResult& other : results) {
       if (other.error == result.error) alike.push_back(other.id);
     }
-    text +=
-        style.red(fmt("{}: {} failed", abridged(alike), result.stage)) + "\n" + indented(result.error, "  ");
+    text += style.red(fmt("{}: {} failed", abridged(alike), name_of(result.stage))) + "\n" +
+            indented(result.error, "  ");
     if (result.cause != Cause::None)
       text += style.yellow(report::wrapped(advice_for(result.cause), "  ", "  "));
     for (const auto& [label, path] :
@@ -65,10 +56,11 @@ std::string failures_text(const std::vector<CellResult>& results, const report::
 
 Strings row_of(const CellResult& result, const report::Style& style) {
   const std::string time = fmt("{:.0f} s", result.seconds);
-  if (!result.ok()) return {result.id, style.red(fmt("{} failed", result.stage)), "", time, ""};
-  const bool complete = result.stage == name_of(Stage::Test);
+  if (!result.ok()) return {result.id, style.red(fmt("{} failed", name_of(result.stage))), "", time, ""};
+  const bool complete = result.stage == Stage::Test;
   return {result.id,
-          style.green(complete ? std::string(status_name(result)) : "stopped after " + result.stage),
+          style.green(complete ? std::string(name_of(result.status))
+                               : fmt("stopped after {}", name_of(result.stage))),
           sys::is_file(result.wheel) ? human_size(fs::file_size(result.wheel)) : "", time,
           complete ? printable(result.tests) : "not run"};
 }
@@ -87,9 +79,7 @@ std::string cells_text(const std::vector<CellResult>& results, const report::Sty
 }
 
 Strings timed_stages() {
-  Strings stages = {"setup"};
-  append(stages, Strings(stage_names.begin(), stage_names.end()));
-  return stages;
+  return {stage_names.begin(), stage_names.begin() + std::to_underlying(Stage::Deliver)};
 }
 
 std::string times_text(const std::vector<CellResult>& results, const report::Style& style) {
@@ -102,7 +92,7 @@ std::string times_text(const std::vector<CellResult>& results, const report::Sty
     for (const std::string& stage : timed_stages())
       row.push_back(result.stage_seconds.contains(stage) ? fmt("{:.1f}", result.stage_seconds.at(stage))
                                                          : "-");
-    const compile::CacheUse& use = result.cache_use;
+    const compile::CacheUse& use = result.compile_cache;
     const std::int64_t objects = use.hits + use.misses + use.uncached_total();
     row.push_back(objects == 0 ? "-" : fmt("{} of {}", use.hits, count_of(objects, "object")));
   }
@@ -123,7 +113,7 @@ std::string times_text(const std::vector<CellResult>& results, const report::Sty
 std::string uncached_text(const std::vector<CellResult>& results, const report::Style& style) {
   Strings items;
   for (const CellResult& result : results) {
-    const Strings reasons = mapped(result.cache_use.uncached, [](const auto& entry) {
+    const Strings reasons = mapped(result.compile_cache.uncached, [](const auto& entry) {
       return fmt("{} ({})", count_of(entry.second, "compile"), replace_all(entry.first, "_", " "));
     });
     if (!reasons.empty()) items.push_back(fmt("{}: {}", result.id, join(reasons, ", ")));
@@ -131,7 +121,19 @@ std::string uncached_text(const std::vector<CellResult>& results, const report::
   return items.empty() ? "" : list_text("Could not be cached", items, style) + "\n";
 }
 
-Value in_tenths(double seconds) { return std::round(seconds * 10) / 10; }
+/// Cells that ran a stage again for the same reason are told of once.
+std::string reruns_text(const std::vector<CellResult>& results, const report::Style& style) {
+  Strings items;
+  for (const std::string& stage : timed_stages()) {
+    std::map<std::string, Strings> by_reason;
+    for (const CellResult& result : results) {
+      if (result.ran_again.contains(stage)) by_reason[result.ran_again.at(stage)].push_back(result.id);
+    }
+    for (const auto& [reason, cells] : by_reason)
+      items.push_back(fmt("{} of {}: {}", stage, abridged(cells), reason));
+  }
+  return items.empty() ? "" : list_text("Run again", items, style) + "\n";
+}
 
 /// A wheel's name alone may fill a line, so a folder that does not fit before it stands above it.
 std::string wheels_text(const std::vector<CellResult>& results, const report::Style& style) {
@@ -155,65 +157,6 @@ std::string wheels_text(const std::vector<CellResult>& results, const report::St
   return text + "\n";
 }
 
-Value cell_json(const CellResult& result) {
-  Value stage_seconds = Value::table({});
-  for (const auto& [stage, seconds] : result.stage_seconds) stage_seconds.set(stage, in_tenths(seconds));
-  Value uncached = Value::table({});
-  for (const auto& [reason, count] : result.cache_use.uncached) uncached.set(reason, count);
-  return Value::table(
-      {{"id", result.id},
-       {"ok", result.ok()},
-       {"status", status_name(result)},
-       {"stage", result.stage},
-       {"error", Value::or_null(result.error)},
-       {"cause", Value::or_null(std::string(wheelsmith::name_of(result.cause)))},
-       {"retry_can_help", can_retry_help(result.cause)},
-       {"wheel", Value::or_null(result.wheel)},
-       {"further_wheels", Strings(result.further_wheels.begin(), result.further_wheels.end())},
-       {"log", Value::or_null(result.log)},
-       {"tree", Value::or_null(result.tree)},
-       {"tests", Value::or_null(result.tests)},
-       {"warnings", result.warnings},
-       {"tools", mapped(result.tools, &toolchain::Tool::json)},
-       {"seconds", in_tenths(result.seconds)},
-       {"stage_seconds", stage_seconds},
-       {"compile_cache", Value::table({{"hits", result.cache_use.hits},
-                                       {"misses", result.cache_use.misses},
-                                       {"uncached", uncached}})}});
-}
-
-CellResult cell_result_from(const Value& json) {
-  const auto tool_from = [](const Value& tool) {
-    return toolchain::Tool{.name = tool["name"].text(),
-                           .version = tool["version"].text(),
-                           .origin = tool["origin"].text(),
-                           .path = tool["path"].text(),
-                           .passed_over = tool["passed_over"].texts()};
-  };
-  const auto* const status = std::ranges::find(status_names, json["status"].text());
-  if (status == status_names.end()) json.refuse("a cell has no known status");
-  CellResult result = {.id = json["id"].text(),
-                       .status = static_cast<CellResult::Status>(status - status_names.begin()),
-                       .stage = json["stage"].text(),
-                       .error = json["error"].text(),
-                       .cause = cause_named(json["cause"].text()),
-                       .wheel = json["wheel"].text(),
-                       .log = json["log"].text(),
-                       .tree = json["tree"].text(),
-                       .tools = mapped(json["tools"].items(), tool_from),
-                       .warnings = json["warnings"].texts(),
-                       .tests = json["tests"].text(),
-                       .seconds = json["seconds"].real(),
-                       .cache_use = {.hits = json["compile_cache"]["hits"].integer(),
-                                     .misses = json["compile_cache"]["misses"].integer()}};
-  append(result.further_wheels, json["further_wheels"].texts());
-  for (const auto& [stage, seconds] : json["stage_seconds"].fields())
-    result.stage_seconds[stage] = seconds.real();
-  for (const auto& [reason, count] : json["compile_cache"]["uncached"].fields())
-    result.cache_use.uncached[reason] = count.integer();
-  return result;
-}
-
 }  // namespace
 
 std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
@@ -223,49 +166,12 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
   }
   std::string text = tools_text(results, style) + failures_text(results, style) +
                      report::failure_groups_text(test_results_of(results), style) +
-                     times_text(results, style) + uncached_text(results, style) + cells_text(results, style) +
-                     wheels_text(results, style);
+                     reruns_text(results, style) + times_text(results, style) +
+                     uncached_text(results, style) + cells_text(results, style) + wheels_text(results, style);
   for (const std::string& warning : warnings)
     text += report::wrapped(warning, style.yellow("warning:") + " ", "  ");
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
                     count_of(results.size(), "cell"));
-}
-
-std::vector<CellResult> reported_results(const fs::path& summary, const fs::path& tests) {
-  try {
-    const Value document = parse_json(sys::read_file(summary), summary);
-    std::vector<CellResult> results = mapped(document["cells"].items(), cell_result_from);
-    const Value report = sys::is_file(tests) ? parse_json(sys::read_file(tests), tests) : Value();
-    for (const Value& wheel : report["wheels"].items()) {
-      const testing::Result tested = testing::Result::from_json(wheel);
-      const std::string abi = pep::Python::parse(tested.python).transform(&pep::Python::abi_tag).value_or("");
-      for (CellResult& result : results) {
-        if (result.id.ends_with(
-                fmt("{}-{}", recipe::id_part(recipe::against_from_json(tested.against)), abi)))
-          result.tested = tested;
-      }
-    }
-    return results;
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-std::vector<CellResult> for_each_cell(const recipe::Build& build, CellResult failure) {
-  return mapped(build.cells, [&](const recipe::Cell* cell) {
-    failure.id = cell->id;
-    return failure;
-  });
-}
-
-std::string cell_ids(const recipe::Build& build) {
-  return join(mapped(build.cells, [](const recipe::Cell* cell) { return cell->id; }), ",");
-}
-
-Value summary_json(const std::vector<CellResult>& results) {
-  return Value::table({{"schema", 1},
-                       {"ok", std::ranges::all_of(results, &CellResult::ok)},
-                       {"cells", mapped(results, cell_json)}});
 }
 
 }  // namespace wheelsmith::pipeline

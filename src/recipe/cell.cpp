@@ -222,10 +222,6 @@ std::string Cell::build_name() const {
   return pinned_variant() + "-" + (build.abi == "abi3" && !python.free_threaded ? "abi3" : python.abi_tag());
 }
 
-std::string Cell::settings_text(const Strings& tables) const {
-  return to_json(mapped(tables, [&](const std::string& table) { return resolved[table]; }));
-}
-
 std::string Cell::full_version() const {
   if (version.empty() || variant.local_version.empty()) return version;
   return fmt("{}+{}", split_once(version, "+").first, variant.local_version);

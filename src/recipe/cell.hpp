@@ -195,8 +195,6 @@ struct Cell {
   bool is_on_stable_abi() const { return std::ranges::any_of(against, &Against::is_stable); }
   /// The id of the compile that makes its wheel: its own, or such as "cu130-abi3" if cells share one.
   std::string build_name() const;
-  /// Those tables of `resolved` as text, to tell whether they have changed.
-  std::string settings_text(const Strings& tables) const;
 };
 
 /// One compile, and the cells that its wheel is promised to serve, the oldest Python first.

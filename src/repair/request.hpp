@@ -28,8 +28,8 @@ struct OutputSettings {
   wheel::KnownMembers* known = nullptr;
 };
 
-// NOLINTNEXTLINE(misc-multiple-inheritance): both bases are plain settings.
-struct Request : recipe::RepairSettings, OutputSettings {
+/// What a repair is given besides the settings that a recipe can hold.
+struct Job {
   /// Which tags the wheel gets when its contents allow an older one than `platform`.
   enum class Tagging : std::uint8_t { MostPortable, AlsoPlatform, OnlyPlatform };
 
@@ -62,6 +62,9 @@ struct Request : recipe::RepairSettings, OutputSettings {
   /// Those that other repairs of this run have read; may be null.
   LibraryFiles* libraries = nullptr;
 };
+
+// NOLINTNEXTLINE(misc-multiple-inheritance): the bases are plain settings.
+struct Request : recipe::RepairSettings, OutputSettings, Job {};
 
 struct BundledLibrary {
   std::string member;

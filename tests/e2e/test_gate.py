@@ -200,6 +200,13 @@ def test_a_stable_abi_wheel_is_compiled_once_and_must_pass_on_every_python(proje
     builder.wheelsmith(*release)
 
 
+def test_a_broken_promise_of_one_wheel_delivers_nothing(project):
+    project.recipe('[matrix]\npython = ["3.11", "3.12"]\n[build]\nabi = "abi3"')
+    cells = project.cells(expect=1)
+    assert [(cell["stage"], "is not for Python 3.12" in cell["error"]) for cell in cells] == [("compile", True)] * 2
+    assert project.wheels() == []
+
+
 def test_a_promised_shared_wheel_is_one_job(project):
     project.recipe('[matrix]\npython = ["3.12", "3.13", "3.13t"]\n[build]\nabi = "abi3"')
     jobs = json.loads(project.shop.wheelsmith("plan", "--format=github").stdout)["include"]

@@ -175,3 +175,13 @@ def test_every_command_has_help_with_an_example(shop):
     for command in commands:
         name = command.replace("_", "-")
         assert f"Example: wheelsmith {name}" in shop.wheelsmith(name, "--help").stdout
+
+
+def test_the_tasks_of_a_shared_wheel(shop):
+    shop.write("wheelsmith.toml", BASE + '[matrix]\npython = ["3.12", "3.13", "3.13t"]\n[build]\nabi = "abi3"')
+    tasks = json.loads(shop.wheelsmith("plan", "--format=json").stdout)["tasks"]
+    edges = {task["id"]: (task["needs"], task["after"]) for task in tasks}
+    assert edges["compile:cpu-abi3"] == (["setup:cpu-cp312"], [])
+    assert edges["compile:cpu-cp313t"] == (["setup:cpu-cp313t"], ["compile:cpu-abi3"])
+    assert edges["test:cpu-cp313"] == (["setup:cpu-cp313", "audit:cpu-abi3"], [])
+    assert edges["deliver:cpu-abi3"] == (["test:cpu-cp312", "test:cpu-cp313", "audit:cpu-abi3"], [])

@@ -98,6 +98,18 @@ def test_only_what_failed_is_submitted_again(project, shop, cluster):
     assert "submitted" not in project.build("--executor=slurm").stderr
 
 
+def test_a_changed_dependency_is_submitted_and_a_lost_wheel_is_not(project, shop, cluster):
+    shop.environment |= cluster
+    dependency = '[[dependency]]\nname = "f"\nversion = "*"\nprovider = "system"\nprefix = "prefix"\nvariable = "F"\n'
+    recipe(project, {"one": "cp $F/include/f.h tiny"}, dependency)
+    for content in ("old", "newer"):
+        shop.write("prefix/include/f.h", content)
+        project.build("--executor=slurm")
+    project.wheels()[0].unlink()
+    assert "submitted" not in project.build("--executor=slurm").stderr
+    assert project.member("tiny/f.h") == b"newer"
+
+
 # --clusters needs Slurm's database. These stand for its commands on a login node that has another default cluster.
 ON_ANOTHER_CLUSTER = """#!/bin/bash
 name=${0##*/} options=()

@@ -122,3 +122,25 @@ def test_a_character_that_build_tools_take_for_syntax(project, character):
     assert f"has a '{character}'" in project.build(expect=2, WHEELSMITH_CACHE=str(odd)).stderr
     project.build("-w", odd)
     project.shop.wheelsmith("test", odd, "--no-oldest-glibc")
+
+
+def test_the_summary_says_why_a_stage_ran_again(project):
+    def reasons(*options, **variables):
+        return project.cells(*options, **variables)[0]["ran_again"]
+
+    assert reasons() == {}
+    project.recipe('[env]\nTINY_FLAGS = "-DSECRET=${TOKEN}"\n[audit]\nstrict = true\n[test]\nreruns = 1')
+    expected = {"compile": "a change in $TINY_FLAGS", "audit": "a change in strict", "test": "a change in reruns"}
+    assert reasons(TOKEN="hunter2") == expected
+    assert not any("hunter2" in path.read_text() for path in project.shop.folder.glob("cache/work/*/*/*.journal"))
+    project.write("answer.c", "int answer(void) { return 7; }")
+    summary = project.build("--until=repair", TOKEN="hunter2").stdout
+    assert "compile of cpu-cp312: a change in the sources\n  repair of cpu-cp312: a change in the wheel" in summary
+    next(project.shop.folder.glob("cache/work/*/*/repaired/*.whl")).unlink()
+    assert reasons("--until=repair", TOKEN="hunter2") == {"repair": "its output is gone or has changed"}
+
+
+def test_settings_that_only_limit_a_compile_do_not_repeat_it(project):
+    assert compiles(project)
+    project.recipe('[build]\ntimeout = 500\nmemory_per_job = "1GB"')
+    assert not compiles(project)

@@ -1,0 +1,56 @@
+#include "audit/audit.hpp"
+#include "base/request_inputs.hpp"
+#include "pipeline/audit_environments.hpp"
+#include "pipeline/tasks.hpp"
+#include "report/audit_report.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel) {
+  const policy::Policy& policy = stage.shared.provisioner.policy();
+  audit::Request request = {
+      .with = stage.setup.base.files, .jobs = stage.jobs, .known = &stage.shared.known_members};
+  for (const OutputFile& output : wheel.outputs) {
+    request.inputs.push_back(
+        {.wheel = output.file,
+         .options = audit::Options::for_output(output.output_of(stage.setup.cell, policy.gpus), policy)});
+    if (output.kind == recipe::Output::Kind::Libraries) request.with.push_back(output.file);
+  }
+  request.resolve = [&](const audit::Subject& subject) {
+    return built_and_tested_with(subject, stage.setup, wheel.record.made_from.build_packages,
+                                 stage.shared.provisioner, stage.log);
+  };
+  return request;
+}
+
+StageOutput run_audit(StageRunner& stage, const audit::Request& request) {
+  const audit::Result result = audit::audit(request, stage.shared.provisioner.policy());
+  const std::string text = report::audit_text(result, {});
+  stage.log.append(text);
+  if (!result.ok()) fail<Rejected>("{}", trim(text));
+  StageOutput output = {.record = report::audit_json(result)};
+  for (const audit::Finding& finding : result.findings) {
+    if (finding.severity == audit::Severity::Warning)
+      add_unique(output.warnings, fmt("{}: {}: {}", finding.check, finding.path, finding.message));
+  }
+  for (const auto& [finding, reason] : result.waived)
+    add_unique(output.warnings, fmt("{} is waived: {}", finding.check, reason));
+  for (const recipe::Waiver& waiver : result.unused_waivers)
+    output.warnings.push_back(fmt("the waiver of {} is unused", waiver.check));
+  return output;
+}
+
+}  // namespace
+
+BuiltWheel audit_task(StageRunner& stage, BuiltWheel wheel) {
+  const audit::Request request = audit_request(stage, wheel);
+  Inputs inputs = {{"the package indexes", stage.setup.cell.indexes.fingerprint()},
+                   {"against", serialized(stage.setup.cell.against)}};
+  for (const audit::Input& input : request.inputs)
+    add_fields_of_bases<recipe::AuditSettings, audit::Expectations>(inputs, input.options);
+  wheel.record.audit = stage.run(wheel.fingerprint(), inputs, [&] { return run_audit(stage, request); });
+  return wheel;
+}
+
+}  // namespace wheelsmith::pipeline
