@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "recipe/secrets.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -55,13 +56,19 @@ Strings lines_of(const Cell& cell, const Paths& folders) {
   return lines;
 }
 
+std::string without_secret(const std::string& line) {
+  const auto [key, value] = split_once(line, " = \"");
+  const bool is_hidden = !value.empty() && !key.contains(' ') && is_secret(key, value.substr(0, value.size() - 1));
+  return is_hidden ? fmt("{} = {}", key, hidden_value) : line;
+}
+
 Strings changes_between(const Strings& before, const Strings& after) {
   Strings changes;
   for (const std::string& line : before) {
-    if (!contains(after, line)) changes.push_back("- " + line);
+    if (!contains(after, line)) changes.push_back("- " + without_secret(line));
   }
   for (const std::string& line : after) {
-    if (!contains(before, line)) changes.push_back("+ " + line);
+    if (!contains(before, line)) changes.push_back("+ " + without_secret(line));
   }
   Strings ordered = {"patch: ", "build.steps: "};
   if (std::ranges::any_of(

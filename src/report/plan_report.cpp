@@ -1,10 +1,10 @@
 #include "report/plan_report.hpp"
 
 #include "base/format.hpp"
-#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "compile/compile.hpp"
+#include "recipe/secrets.hpp"
 #include "store/manifest.hpp"
 
 namespace wheelsmith::report {
@@ -20,14 +20,11 @@ Value dependency_json(const recipe::Dependency& dependency) {
 /// An address may hold a login.
 std::string shown(const std::string& text) { return store::without_credentials(text).text(); }
 
-/// A variable whose name says that it is a secret is shown only if it refers to the environment.
 Value environment_json(const Value::Table& environment) {
   Value table = store::without_credentials(Value::table(environment));
   for (const auto& [name, value] : environment) {
-    const bool is_secret = matches_any(
-        {"*PASSWORD*", "*PASSWD*", "*SECRET*", "*_TOKEN", "TOKEN", "*API_KEY", "*ACCESS_KEY"}, upper(name));
-    if (is_secret && value.kind() == Value::Kind::Text && !matches("${*}", value.text()))
-      table.set(name, "***");
+    if (value.kind() == Value::Kind::Text && recipe::is_secret(name, value.text()))
+      table.set(name, recipe::hidden_value);
   }
   return table;
 }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+namespace wheelsmith::recipe {
+
+/// What is printed in place of a secret.
+constexpr std::string_view hidden_value = "***";
+
+/// Whether a setting's name has a word such as TOKEN or PASSWORD, and its value is not just "${NAME}".
+bool is_secret(std::string_view name, std::string_view value);
+
+}  // namespace wheelsmith::recipe
