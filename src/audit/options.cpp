@@ -13,7 +13,7 @@ bool selects(std::string_view selector, std::string_view check) {
 }
 
 void require_known(const Value& selectors) {
-  const Strings known = checks_and_families();
+  static const Strings known = checks_and_families();
   for (const std::string& selector : selectors.texts()) {
     if (contains(known, selector)) continue;
     const std::string close = close_to(selector, known);

@@ -119,10 +119,10 @@ Strings names_in(const Value& page, std::string_view key) {
   return mapped(page[key].items(), [](const Value& entry) { return entry["name"].text(); });
 }
 
-Value with_name(Value page, std::string_view key, const std::string& name) {
+Value with_names(Value page, std::string_view key, const Strings& more) {
   const Strings old = names_in(page, key);
   std::set<std::string> names(old.begin(), old.end());
-  names.insert(name);
+  names.insert(more.begin(), more.end());
   if (page["projects"].is_null()) page.set("projects", Value::List());
   page.set(key, mapped(names, [](const std::string& each) { return Value::table({{"name", each}}); }));
   return page;

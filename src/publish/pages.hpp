@@ -22,7 +22,7 @@ std::map<std::string, pep::VariantFile> variants_of(const Value::List& distribut
 /// It adds an entry for the list of variants of each version that has some.
 Value with_files(Value page, const std::string& project, Value::List files);
 /// `key` is "projects" or "_channels".
-Value with_name(Value page, std::string_view key, const std::string& name);
+Value with_names(Value page, std::string_view key, const Strings& more);
 Strings names_in(const Value& page, std::string_view key);
 
 std::string html_of(const Value& page);

@@ -131,9 +131,9 @@ std::string StaticIndex::manifest_of(const Listed& file) {
 
 StaticIndex::Listing& StaticIndex::listing_for(const Upload& upload) {
   if (const auto known = listings_.find(folder_for(upload)); known != listings_.end()) return known->second;
-  const Value top = page("");
+  if (listings_.empty()) top_projects_ = names_in(page(""), "projects");
   if (const std::string name = upload.channel.empty() ? upload.name.project() : upload.channel;
-      contains(names_in(top, upload.channel.empty() ? "_channels" : "projects"), name))
+      contains(upload.channel.empty() ? channels() : top_projects_, name))
     fail("{} cannot have both a project and a channel called {}", this->name(), name);
   page(folder_for(upload.channel));
   Listing listing;
@@ -238,15 +238,15 @@ void StaticIndex::store_provenance(const Upload& upload) {
 }
 
 void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::string& folder) {
-  const Upload& any = *find_by(uploads, [](const Upload& upload) { return folder_for(upload); }, folder);
-  const std::string top = public_url();
+  const Upload& any = uploads.front();
+  const auto is_attested = [](const Upload& upload) { return !upload.attestations.empty(); };
+  const std::string top = std::ranges::any_of(uploads, is_attested) ? public_url() : "";
   const std::string folder_url = top.empty() ? storage_->url(folder) : top + folder;
   edit_page(folder, [&](const Value& page) {
     Value::List files = distributions_in(page);
     std::map<std::string, std::string> hashes;
     for (const Value& file : files) hashes[file["filename"].text()] = file["hashes"]["sha256"].text();
     for (const Upload& upload : uploads) {
-      if (folder_for(upload) != folder) continue;
       const auto [listed, is_new] = hashes.emplace(upload.file_name(), upload.sha256);
       if (is_new) files.push_back(file_entry(upload, seconds_now()));
       if (listed->second != upload.sha256) refuse_other_bytes(upload, *this, listed->second);
@@ -259,12 +259,17 @@ void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::st
     return with_files(page, any.name.project(), files);
   });
   edit_page(folder_for(any.channel),
-            [&](const Value& page) { return with_name(page, "projects", any.name.project()); });
-  if (!any.channel.empty())
-    edit_page("", [&](const Value& page) { return with_name(page, "_channels", any.channel); });
-  if (public_url_.empty()) return;
+            [&](const Value& page) { return with_names(page, "projects", {any.name.project()}); });
+}
+
+void StaticIndex::add_to_top_page(const std::vector<Upload>& uploads) {
+  Strings channels = mapped(uploads, &Upload::channel);
+  std::erase(channels, "");
+  if (channels.empty() && public_url_.empty()) return;
+  const std::string top = public_url();
   edit_page("", [&](Value page) {
-    page.set(public_url_key, top);
+    if (!channels.empty()) page = with_names(page, "_channels", channels);
+    if (!public_url_.empty()) page.set(public_url_key, top);
     return page;
   });
 }
@@ -272,9 +277,15 @@ void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::st
 std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
   const auto lock = storage_->exclude_writers();
   listings_.clear();
-  Strings folders;
-  for (const Upload& upload : uploads) add_unique(folders, folder_for(upload));
-  for (const std::string& folder : folders) finish_removal(folder);
+  // In the order of the uploads, so that a project is listed after those that it requires.
+  std::vector<std::pair<std::string, std::vector<Upload>>> folders;
+  std::map<std::string, size_t> places;
+  for (const Upload& upload : uploads) {
+    const auto [place, is_new] = places.try_emplace(folder_for(upload), folders.size());
+    if (is_new) folders.push_back({place->first, {}});
+    folders[place->second].second.push_back(upload);
+  }
+  for (const auto& [folder, its_uploads] : folders) finish_removal(folder);
   std::vector<Delivery> deliveries;
   for (const Upload& upload : uploads) {
     const std::string key = folder_for(upload) + upload.file_name();
@@ -295,7 +306,9 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
     if (!has(uploads[i]))
       fail("{} has vanished from {}; run the same command again", uploads[i].file_name(), name());
   }
-  for (const std::string& folder : folders) add_to_pages(uploads, folder);
+  // A channel is named first, so that `list` finds whatever a killed publisher has added to it.
+  add_to_top_page(uploads);
+  for (const auto& [folder, its_uploads] : folders) add_to_pages(its_uploads, folder);
   listings_.clear();
   return deliveries;
 }

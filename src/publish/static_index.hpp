@@ -48,7 +48,9 @@ class StaticIndex : public Destination {
 
   Listing& listing_for(const Upload& upload);
   Presence presence_of(const Upload& upload);
+  /// The uploads are those of that folder.
   void add_to_pages(const std::vector<Upload>& uploads, const std::string& folder);
+  void add_to_top_page(const std::vector<Upload>& uploads);
   void finish_removal(const std::string& folder);
   Value page(const std::string& folder);
   Strings channels();
@@ -69,6 +71,7 @@ class StaticIndex : public Destination {
   Progress* progress_;
   std::string public_url_;
   std::map<std::string, Listing> listings_;
+  Strings top_projects_;  ///< Those outside any channel, as they were when the first listing was read.
 };
 
 }  // namespace wheelsmith::publish

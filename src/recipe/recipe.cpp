@@ -116,19 +116,21 @@ void identify_project(Recipe& recipe, const Files& files) {
   recipe.requires_python = pyproject["requires-python"].text();
 }
 
-/// Drops the entries of lists whose `when` does not hold, and the `when` of the rest.
+/// Drops the entries of lists whose `when` does not hold, and the `when` of the rest. It also drops the other
+/// variants, since merging all of them for each cell would take quadratic time.
 Value with_entries_that_hold(const Value& table, const ConditionContext& context) {
-  Value result = table;
-  result.erase("when");
+  Value result = Value::table({}).placed(table.place());
   for (const auto& [key, value] : table.fields()) {
     if (key == "when" || key == "override") continue;
-    if (value.kind() == Value::Kind::Table) result.set(key, with_entries_that_hold(value, context));
-    if (value.kind() != Value::Kind::List) continue;
+    if (value.kind() != Value::Kind::List) {
+      result.set(key, value.kind() == Value::Kind::Table ? with_entries_that_hold(value, context) : value);
+      continue;
+    }
     Value::List kept;
     for (const Value& entry : value.items()) {
       if (entry.kind() != Value::Kind::Table) {
         kept.push_back(entry);
-      } else if (holds(entry["when"], context)) {
+      } else if (holds(entry["when"], context) && (key != "variant" || entry["name"].text() == context.variant.listed_as)) {
         kept.push_back(with_entries_that_hold(entry, context));
       }
     }

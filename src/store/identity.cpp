@@ -94,9 +94,10 @@ std::optional<Output> identify(const Identity& file, const std::vector<Cell>& ce
   const bool is_pure = file.name.platforms == Strings{"any"};
   if (is_pure && file.kind == Output::Kind::Whole && !file.is_retagged) known.variant.clear();
   std::optional<Output> found;
+  const std::vector<pep::Python> pythons = file.name.pythons();
   for (const Cell& cell : cells) {
     if (!known.variant.empty() && known.variant != cell.variant.name) continue;
-    if (!file.name.serves(cell.python)) continue;
+    if (!contains(pythons, cell.python)) continue;
     std::optional<Output> output = output_in(cell, known, gpus);
     if (!output || !recipe::installs_on(file.name, cell)) continue;
     if (!join_cells(found, std::move(*output)) && found->cell().variant.machine == cell.variant.machine)
