@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from gate_project import GateProject
 from project import BACKEND
-from publishing import UNTESTED, publish
-from workshop import BINARY, TOOLS, last_run, manifest_of, sha256
+from publishing import UNTESTED, publish, write_manifest
+from workshop import BINARY, TOOLS, calls, last_run, manifest_of, sha256
 
 SAMPLES = Path(__file__).parent / "samples_v1"
 PUBLISH = ["publish", "wheelhouse", "--to=./index"]
@@ -20,6 +20,13 @@ PUBLISH = ["publish", "wheelhouse", "--to=./index"]
 @pytest.fixture
 def gate(project):
     return GateProject(project)
+
+
+def terminate_once_started(shop, arguments):
+    with subprocess.Popen([BINARY, *arguments], cwd=shop.folder, env=shop.environment) as run:
+        while run.poll() is None and not (shop.folder / "started").exists():
+            time.sleep(0.05)
+        run.terminate()
 
 
 def test_a_failure_outlives_builds_other_suites_and_other_bytes(gate):
@@ -69,10 +76,7 @@ def test_a_killed_run_stays_unfinished_until_it_is_repeated(gate):
     gate.project.build("--variant=a")
     arguments = gate.test_arguments("a", "gpu", True)
     gate.shop.write("gpu/suite.sh", f"touch {gate.shop.folder}/started; sleep 60")
-    with subprocess.Popen([BINARY, *arguments], cwd=gate.shop.folder, env=gate.shop.environment) as run:
-        while run.poll() is None and not (gate.shop.folder / "started").exists():
-            time.sleep(0.05)
-        run.terminate()
+    terminate_once_started(gate.shop, arguments)
     assert "the run did not finish (the suite gpu" in gate.refusals("--allow-untested")
     gate.test("a", "gpu", True)
     assert gate.refusals() == ""
@@ -118,9 +122,12 @@ def test_a_published_manifest_rebuilds_its_wheel_and_tells_no_secret(project):
             project.shop.run("git", "-C", "project", *command.split())
 
     commit()
-    settings = '[env]\nTOKEN = "s3cret"\nMIRROR = "https://me:s3cret@127.0.0.1/"\n[build]\nsteps = ["echo s3cret"]'
+    settings = '[env]\nDB_PASS = "s3cret"\nMIRROR = "https://me:s3cret@127.0.0.1/"\n[build]\nsteps = ["echo s3cret"]'
     project.recipe(settings, source='git = "project"\nbranch = "main"')
-    assert "s3cret" not in project.shop.wheelsmith("plan", "--format=json").stdout
+    project.shop.write("plain.toml", 'source.path = "project"')
+    for option in ("--format=json", "--diff=plain.toml"):
+        plan = project.shop.wheelsmith("plan", option).stdout
+        assert ("DB_PASS" in plan, "s3cret" in plan.replace("echo s3cret", "")) == (True, False)
     project.build()
     project.shop.wheelsmith(*PUBLISH)
     (published,) = project.shop.folder.glob("index/**/*.whl")
@@ -140,6 +147,24 @@ def test_private_files_and_lfs_pointers_are_refused(shop, member, kind):
     wheel = shop.wheel({member: pointer if member.endswith(".bin") else "a"}, tag="py3-none-any")
     assert publish(shop, wheel, "--to=./index", expect=1)["refusal_kinds"] == [kind]
     assert shop.checks(wheel) == {"archive/lfs-pointer" if member.endswith(".bin") else "archive/private-file"}
+
+
+def test_an_optional_library_that_will_not_load_is_refused_unless_it_is_a_plug_in(shop):
+    needs_gone = shop.library("libextra.so", calls("one", "two"), shop.library("gone/libgone.so"))
+    module = shop.library("native.so", "void *PyInit_native(void) { return 0; }")
+    wheel = shop.wheel({"pkg/native.so": module, "pkg/plugins/libextra.so": needs_gone})
+    assert publish(shop, wheel, "--to=./index", expect=1)["refusal_kinds"] == ["contents"]
+    write_manifest(shop, wheel, recipe={"repair": {"plug_ins": ["libextra.so"]}})
+    publish(shop, wheel, "--to=./index")
+
+
+def test_a_killed_rebuild_outdates_the_old_wheel(project):
+    started = project.shop.folder / "started"
+    project.recipe(f'[build]\nsteps = ["if [ -e slow ]; then touch {started}; sleep 60; fi"]')
+    project.build()
+    project.write("slow", "")
+    terminate_once_started(project.shop, project.arguments())
+    assert publish(project.shop, *PUBLISH[1:], expect=1)["refusal_kinds"] == ["outdated"]
 
 
 def test_one_version_is_one_state_here_and_at_the_destination(gate):
@@ -251,6 +276,17 @@ def test_an_unlisted_file_does_not_keep_its_name(shop):
     left = shop.write(f"index/pkg/{wheel.name}", "left by a killed publisher")
     shop.wheelsmith("publish", wheel, "--to=./index", UNTESTED)
     assert left.read_bytes() == wheel.read_bytes()
+
+
+def test_a_pass_that_version_1_recorded_counts(gate):
+    gate.project.recipe(gate.recipe + '[[test.smoke]]\nname = "plain"\nrun = "true"\n')
+    gate.project.build("--variant=a", "--until=audit")
+    old = (SAMPLES / "built.manifest.json").read_text()
+    wheel = gate.wheel("a")
+    gate.shop.write(f"{wheel}.manifest.json", old.replace(json.loads(old)["wheel"]["sha256"], sha256(wheel)))
+    assert gate.refusals() == gate.refusals("-r.", "--config-dir=configs", "--variant=a") == ""
+    gate.shop.wheelsmith("test", wheel)
+    assert (manifest_of(wheel)["schema"], gate.refusals()) == (2, "")
 
 
 def test_what_version_1_stored_still_works(shop):

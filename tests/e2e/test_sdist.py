@@ -88,6 +88,10 @@ def test_the_gate_refuses_one_from_other_sources(project):
     project.write("answer.c", "int answer(void) { return 42; }")
     project.build()
     assert "--allow-mixed-sources" in command(project, "publish", "wheelhouse", "--to=./index", expect=1).stdout
+    alone = ["publish", "wheelhouse/tiny-1.0.tar.gz", "--to=./index"]
+    assert "is outdated" in command(project, *alone, expect=1).stdout
+    command(project, "sdist")
+    command(project, *alone)
 
 
 def test_output_folders_in_the_project_are_not_sources(project):

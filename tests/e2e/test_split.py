@@ -140,6 +140,8 @@ def test_libraries_follow_their_wheels_through_an_index(shop):
     would = shop.wheelsmith("prune", "./staging", "--keep=1", "--dry-run").stdout.replace("would remove", "removed")
     assert (would.count("pkg_libs-"), shop.wheelsmith("prune", "./staging", "--keep=1").stdout) == (1, would)
 
+    shop.wheelsmith("promote", UNTESTED, "pkg-libs", "2.0.dev20260102", "--from=./staging", "--to=./other", "--remove")
+    assert len(list(shop.folder.glob("staging/cu130/pkg-libs/*.whl"))) == 1
     shop.wheelsmith("promote", UNTESTED, "pkg", "2.0.dev20260102", "--from=./staging", "--to=./release", "--remove")
     assert [len(list(shop.folder.glob(f"{index}/cu130/*/*.whl"))) for index in ("staging", "release")] == [0, 3]
     assert "yank them too" in shop.wheelsmith("yank", "pkg-libs", "2.0.dev20260102", "--from=./release").stderr
