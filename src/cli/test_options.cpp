@@ -165,6 +165,7 @@ void TestOptions::describe(const testing::Request& own, const testing::Request& 
     occasion.changes.push_back("--import " + join(applied.settings.imports, ","));
   if (applied.settings.reruns > own.settings.reruns)
     occasion.leniencies.push_back(fmt("--reruns {}", applied.settings.reruns));
+  if (!recipe.name.empty() && !external_.empty()) occasion.leniencies.emplace_back("--external");
   if (!skips_.empty()) occasion.leniencies.emplace_back("--skips");
   if (!own.variant.toolkit.empty() && applied.variant.toolkit != own.variant.toolkit)
     occasion.leniencies.push_back("--toolkit " + applied.variant.toolkit);

@@ -59,6 +59,22 @@ bool require_no_failure(const GateFile& wheel, Gate& gate) {
   return failures.empty();
 }
 
+/// A failure lapses when the recipe's tests change, but it still outweighs the older passes of the old tests.
+store::TestRuns passes_that_count(const GateFile& wheel) {
+  const store::TestRuns lapsed = store::unresolved(wheel.manifest.test_runs, wheel.sha256);
+  store::TestRuns passes = store::results_for(wheel.manifest.test_runs, wheel.sha256);
+  std::erase_if(passes, [&](const TestRun& pass) {
+    const auto outweighs_it = [&](const TestRun& run) {
+      const store::TestEnvironment& place = pass.environment;
+      return !run.found_no_fault() && run.time > pass.time &&
+             (place.python == run.environment.python || place.python == store::unrecorded);
+    };
+    const bool is_of_present_tests = !pass.planned.empty() && wheel.manifest.still_wants(pass);
+    return !pass.found_no_fault() || (!is_of_present_tests && std::ranges::any_of(lapsed, outweighs_it));
+  });
+  return passes;
+}
+
 void require_pass_in(const store::TestEnvironment& wanted, const store::TestRuns& passes,
                      const GateFile& wheel, Gate& gate) {
   const TestRun* near = nullptr;
@@ -93,8 +109,7 @@ void require_pass_in(const store::TestEnvironment& wanted, const store::TestRuns
 
 void require_evidence(const GateFile& wheel, Gate& gate) {
   if (!require_no_failure(wheel, gate)) return;
-  store::TestRuns passes = store::results_for(wheel.manifest.test_runs, wheel.sha256);
-  std::erase_if(passes, std::not_fn(std::mem_fn(&TestRun::found_no_fault)));
+  const store::TestRuns passes = passes_that_count(wheel);
   if (wheel.is(recipe::Output::Kind::Libraries)) {
     refuse_untested(wheel,
                     "it is tested through the wheels that require it, and none is here or at the destination",

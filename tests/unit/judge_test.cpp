@@ -130,6 +130,10 @@ TEST_CASE("a wheel needs a pass of its recipe's own tests") {
          add_own_run(it, TestRun::Outcome::Failed);
          last_run(it).planned = "old";
        }},
+      {"a failure, and then only a larger budget", "untested", [](GateFacts& it) {
+         add_own_run(it, TestRun::Outcome::Failed);
+         manifest(it).must_pass[0].max_failures = 1;
+       }},
       {"libraries whose user has passed", "", split},
       {"libraries alone", "untested", [](GateFacts& it) {
          split(it);
