@@ -38,9 +38,8 @@ def extensions(binary: Path, folder: Path, scratch: Path) -> None:
         for cell in json.loads(run(binary, "build", *options, "-w", scratch / project, "--format=json"))["cells"]:
             wheel = Path(cell["wheel"])
             print(f"{wheel.name}: {cell['status']} in {cell['seconds']:.0f} s, {wheel.stat().st_size / 1e6:.1f} MB")
-        sent = json.loads(
-            run(binary, "publish", scratch / project, *options, "--to", scratch / "index", "--format=json")
-        )
+        options += ["--allow-no-gpu", "--to", f"{scratch}/index", "--format=json"]
+        sent = json.loads(run(binary, "publish", scratch / project, *options))
         for upload in sent["wheels"]:
             for installer in ("pip", "uv"):
                 version = install_and_use(project, upload["index_url"], installer, scratch)

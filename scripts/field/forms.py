@@ -41,7 +41,8 @@ def forms(binary: Path, folder: Path, scratch: Path) -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/"
         for wheel in (it for it in wheels if it.stat().st_size <= LARGEST):
-            done = subprocess.run([binary, "publish", wheel, "--to", url], env=variables, capture_output=True)
+            command: list[str | Path] = [binary, "publish", wheel, "--allow-untested", "--to", url]
+            done = subprocess.run(command, env=variables, capture_output=True)
             if done.returncode != 0:
                 assert done.returncode == 1, done.stderr
                 continue  # The audit has refused it.

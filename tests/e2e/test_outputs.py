@@ -38,7 +38,7 @@ def test_the_real_runtime_dispatches_a_slimmed_kernel(tmp_path):
         (it["file"], it["index_url"].rpartition("index/")[2]) for it in gate(hip, "wheelhouse", *options)["wheels"]
     }
     assert places >= {(slimmed.name, "gfx950/"), (libraries.name, "gfx950/"), (variant.name, ""), (libraries.name, "")}
-    assert "gfx950-cp312" in gate(hip, whole, whole_libraries, *options, expect=1)["refusals"][0]
+    assert "both-cp312/gfx950," in gate(hip, whole, whole_libraries, *options, expect=1)["refusals"][0]
     for wheel in hip.folder.glob("wheelhouse/*.whl"):
         wheel.unlink()
 
