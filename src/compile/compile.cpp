@@ -286,11 +286,13 @@ class Build {
 Inputs inputs_of(const Request& request) {
   const recipe::Cell& cell = request.cell;
   const Value& identity = request.sources.identity();
-  Inputs inputs = {{"the sources", to_json(identity["sources"])},
-                   {"the patches", to_json(identity["patches"])},
-                   {"the package indexes", toolchain::pip_index_settings() + cell.indexes.fingerprint()},
-                   {"the compilers' wrappers", request.tools.toolchain.folder},
-                   {"$SOURCE_DATE_EPOCH", sys::variable("SOURCE_DATE_EPOCH")}};
+  Inputs inputs = {
+      {"the sources", to_json(identity["sources"])},
+      {"the patches", to_json(identity["patches"])},
+      {"the package indexes",
+       toolchain::pip_index_settings(known_requirements(cell), cell.project) + cell.indexes.fingerprint()},
+      {"the compilers' wrappers", request.tools.toolchain.folder},
+      {"$SOURCE_DATE_EPOCH", sys::variable("SOURCE_DATE_EPOCH")}};
   // These say how fast it runs and whom it serves, or are covered by the values that the build really sees.
   recipe::BuildSettings settings = cell.build;
   settings.timeout_seconds = 0;

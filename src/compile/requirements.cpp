@@ -12,9 +12,11 @@ Requirements::Requirements(const recipe::Cell& cell, toolchain::Interpreter pyth
 
 fs::path Requirements::add(const Strings& more) {
   const Strings installed = environment_.empty() ? Strings() : toolchain::installed_packages(environment_);
+  const size_t count = all_.size();
   for (const std::string& requirement : more) {
     if (installed.empty() || !toolchain::is_met_by(requirement, installed)) add_unique(all_, requirement);
   }
+  if (!environment_.empty() && all_.size() == count) return environment_;
   return environment_ = toolchain::isolated_environment(python_, all_, provisioner_);
 }
 

@@ -10,11 +10,8 @@
 namespace wheelsmith::toolchain {
 namespace {
 
-fs::path folder_for(const fs::path& wheel, const store::Cache& cache) {
-  // An earlier release left the wheels themselves where the links now are.
-  return cache.root() / "packages" /
-         (fs::is_symlink(wheel) ? fs::read_symlink(wheel).parent_path().filename().native()
-                                : sys::sha256_of_file(wheel));
+fs::path folder_for(const std::string& sha256, const store::Cache& cache) {
+  return cache.root() / "packages" / sha256;
 }
 
 fs::path lock_of(const fs::path& folder) { return folder.native() + ".lock"; }
@@ -66,8 +63,10 @@ void keeping_mark(StoredFiles::File& file, const Change& change) {
 
 }  // namespace
 
+std::string stored_sha256(const fs::path& link) { return fs::read_symlink(link).parent_path().filename(); }
+
 void move_to_store(const fs::path& wheel, const store::Cache& cache) {
-  const fs::path folder = folder_for(wheel, cache);
+  const fs::path folder = folder_for(sys::sha256_of_file(wheel), cache);
   const sys::FileLock lock(lock_of(folder));
   if (!holds_its_wheel(folder)) {
     sys::make_folder(folder);
@@ -79,11 +78,11 @@ void move_to_store(const fs::path& wheel, const store::Cache& cache) {
 }
 
 bool is_in_store(const fs::path& link, const store::Cache& cache) {
-  return !fs::is_symlink(link) || holds_its_wheel(folder_for(link, cache));
+  return fs::is_symlink(link) && holds_its_wheel(folder_for(stored_sha256(link), cache));
 }
 
 StoredFiles::StoredFiles(const fs::path& wheel, const store::Cache& cache) try
-    : folder_(folder_for(wheel, cache)), lock_(lock_of(folder_)) {
+    : folder_(folder_for(stored_sha256(wheel), cache)), lock_(lock_of(folder_)) {
   const sys::File archive = sys::File::open(wheel);
   const Strings marks =
       sys::is_file(folder_ / "marks") ? words(sys::read_file(folder_ / "marks")) : Strings();

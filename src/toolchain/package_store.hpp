@@ -8,6 +8,8 @@ namespace wheelsmith::toolchain {
 
 /// Moves a wheel that lies in the cache into the store, and leaves a symbolic link in its place.
 void move_to_store(const fs::path& wheel, const store::Cache& cache);
+/// The hash of the wheel that such a link was made for.
+std::string stored_sha256(const fs::path& link);
 /// Whether such a link still leads to the bytes that were stored.
 bool is_in_store(const fs::path& link, const store::Cache& cache);
 

@@ -15,10 +15,12 @@ struct WheelsWanted {
   std::string extra_index;  ///< Beside those of the user's settings; may be empty.
 };
 
-/// The wheels that meet the requirements. They are resolved once, and then come from the cache.
+/// The wheels that meet the requirements. pip chooses them again after a day, unless each is
+/// pinned or the run is offline, and at once if a local wheel has changed.
 Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provisioner& provisioner);
 
-/// A virtual environment in the cache that holds the requirements and nothing else.
+/// A virtual environment in the cache that holds the requirements and nothing else. It is shared, so
+/// whatever an earlier build did to it is undone.
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
                               const Provisioner& provisioner);
 /// The same for AMD's SDK, which replaces an archive in its environment with the contents on first use, and

@@ -1,8 +1,11 @@
 #include "toolchain/pip_settings.hpp"
 
 #include "base/format.hpp"
+#include "base/glob.hpp"
 #include "base/ini.hpp"
 #include "base/text.hpp"
+#include "pep/name.hpp"
+#include "pep/requirement.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -28,7 +31,35 @@ Paths configuration_files() {
   return files;
 }
 
-void add_setting(std::string_view name, std::string_view value, Strings& parts) {
+void add_marks(const Paths& files, Strings& parts) {
+  for (const fs::path& file : files) append(parts, Strings{file, sys::change_mark(file)});
+}
+
+/// A wheel can be rebuilt in such a folder, and keep its name.
+Paths packages_in(const fs::path& folder, bool is_index, const std::string& except_project) {
+  Paths files = is_index ? sys::files_under(folder) : sys::list_folder(folder);
+  std::erase_if(files, [&](const fs::path& file) {
+    const std::string name = file.filename();
+    return !matches_any({"*.whl", "*.tar.*", "*.tgz", "*.zip"}, name) ||
+           pep::canonical_name(split_once(name, "-").first) == pep::canonical_name(except_project);
+  });
+  return files;
+}
+
+/// The wheel, archive or project folder that a requirement names in place of a version, if any.
+Paths files_named_by(const std::string& requirement) {
+  const auto parsed = pep::valid_requirements({requirement});
+  const fs::path path = sys::path_in_file_url(parsed.empty() ? requirement : parsed.front().url);
+  Paths files = sys::is_file(path) || sys::is_folder(path) ? sys::files_under(path) : Paths();
+  // pip writes these when it builds a folder.
+  std::erase_if(files, [&](const fs::path& file) {
+    return matches_any({".git/*", "build/*", "*.egg-info/*", "*.pyc"},
+                       file.lexically_relative(path).native());
+  });
+  return files;
+}
+
+void add_setting(std::string_view name, std::string_view value, const std::string& project, Strings& parts) {
   const std::string option = replace_all(lower(name), "_", "-");
   const bool names_files = contains(words("constraint build-constraint"), option);
   if (!names_files &&
@@ -39,21 +70,27 @@ void add_setting(std::string_view name, std::string_view value, Strings& parts) 
   for (const std::string& word : words(value)) {
     parts.push_back(fmt("{}={}", option, sys::url_for_display(word)));
     if (names_files && sys::is_file(word)) parts.push_back(sys::sha256_of_file(word));
+    const bool is_index = option.ends_with("index-url");
+    if (const fs::path folder = sys::path_in_file_url(word);
+        (is_index || option == "find-links") && sys::is_folder(folder))
+      add_marks(packages_in(folder, is_index, project), parts);
   }
 }
 
 }  // namespace
 
-std::string pip_index_settings() {
+std::string pip_index_settings(const Strings& requirements, const std::string& project) {
   Strings parts;
+  for (const std::string& requirement : requirements) add_marks(files_named_by(requirement), parts);
   for (const fs::path& file : configuration_files()) {
     const Value sections = parse_ini(sys::read_file(file), file);
     for (const Field& section : sections.fields()) {
-      for (const auto& [name, value] : section.value.fields()) add_setting(name, value.text(), parts);
+      for (const auto& [name, value] : section.value.fields())
+        add_setting(name, value.text(), project, parts);
     }
   }
   for (const auto& [name, value] : sys::host_environment()) {
-    if (name.starts_with("PIP_")) add_setting(name.substr(4), value, parts);
+    if (name.starts_with("PIP_")) add_setting(name.substr(4), value, project, parts);
   }
   return parts.empty() ? "" : sys::fingerprint(parts);
 }

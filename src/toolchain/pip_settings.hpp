@@ -2,10 +2,13 @@
 
 #include <string>
 
+#include "base/lists.hpp"
+
 namespace wheelsmith::toolchain {
 
-/// A fingerprint of the variables and files that tell pip where to find packages and which to take; empty if
-/// there are none. Logins are left out, since a new password leads to the same packages.
-std::string pip_index_settings();
+/// Changes with the user's settings that decide where pip looks and what it takes, logins aside. It also
+/// changes with the packages in the local folders among them, and with the local files that `requirements`
+/// name. The files of `project` do not count, since a build may deliver into such a folder.
+std::string pip_index_settings(const Strings& requirements = {}, const std::string& project = "");
 
 }  // namespace wheelsmith::toolchain

@@ -1,7 +1,9 @@
 """Dependencies are kept once, and environments link to them."""
 
+import os
 import shutil
 import sys
+import time
 
 import pytest
 from project import FILES, PYPROJECT
@@ -95,3 +97,63 @@ def test_a_damaged_store_is_mended(dependent, shop, pattern):
     assert dependent.cells("--from=compile")[0]["status"] == "built"
     shop.wheelsmith("cache", "clear")
     assert list(shop.folder.glob("cache/packages/*")) == []
+
+
+def numbered(shop, number, version="1.0", folder="links"):
+    wheel = shop.wheel({"dep/__init__.py": f"N = {number}"}, name="dep", version=version, tag="py3-none-any")
+    (shop.folder / folder).mkdir(exist_ok=True)
+    return shutil.move(wheel, shop.folder / folder / wheel.name)
+
+
+RECORD_NUMBER = """steps = ["python -c 'import dep; print(dep.N)' > tiny/number"]"""
+
+
+@pytest.mark.parametrize("way", ["address", "settings", "sources", "dependency"])
+def test_a_rebuilt_local_wheel_is_used(project, shop, way):
+    shop.environment |= {"PIP_NO_INDEX": "1"} | (
+        {"PIP_FIND_LINKS": "links"} if way in ("settings", "dependency") else {}
+    )
+    options = ["--sources=links", "--offline", "--from=compile"] if way == "sources" else []
+    for number in (1, 2):
+        wheel = numbered(shop, number)
+        requirement = f"dep @ file://{wheel}" if way == "address" else "dep"
+        project.recipe(f'[build]\nrequires = ["{requirement}"]\n{RECORD_NUMBER}')
+        if way == "dependency":
+            dependency = 'dependency = [{ name = "dep", version = "1.0", provider = "wheel", variable = "PYTHONPATH" }]'
+            shop.write("wheelsmith.toml", f'{dependency}\nsource.path = "project"\n[build]\n{RECORD_NUMBER}')
+        project.build("--until=audit", *options)
+        assert int(project.member("tiny/number")) == number
+
+
+def test_delivering_into_pips_folder_is_no_change(project, shop):
+    shop.environment["PIP_FIND_LINKS"] = "wheelhouse"
+    assert project.stages_run()
+    assert project.stages_run() == []
+
+
+@pytest.mark.parametrize(
+    ("requirement", "options", "expected"), [("dep", [], 2), ("dep", ["--offline"], 1), ("dep==1.0", [], 1)]
+)
+def test_unpinned_requirements_are_resolved_again_after_a_day(project, shop, server, requirement, options, expected):
+    shop.environment |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": f"{server.url}/links.html"}
+    project.recipe(f'[build]\nrequires = ["{requirement}"]\n{RECORD_NUMBER}')
+
+    def release_and_build(number, *more):
+        wheel = numbered(shop, number, f"{number}.0")
+        server.files[f"/{wheel.name}"] = wheel.read_bytes()
+        server.files["/links.html"] = f'<a href="{wheel.name}">dep</a>'.encode()
+        project.build("--from=compile", "--until=audit", *more)
+        return int(project.member("tiny/number"))
+
+    assert [release_and_build(1), release_and_build(2)] == [1, 1]
+    for folder in shop.folder.glob("cache/wheels/*"):
+        os.utime(folder, (0, time.time() - 25 * 3600))
+    assert release_and_build(2, *options) == expected
+
+
+@pytest.mark.parametrize("left", ["left.py", "left/inner.py", "left.pth"])
+def test_what_a_step_adds_to_the_environment_reaches_no_other_build(project, left):
+    file = f"$WHEELSMITH_CELL_DIR/site-packages/{left}"
+    project.recipe(f'[build]\nsteps = ["test ! -e {file.partition("/inner")[0]}", "install -D /dev/null {file}"]')
+    for _ in range(2):
+        assert project.cells("--from=compile", "--until=audit")[0]["status"] == "built"
