@@ -3,7 +3,9 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "base/xml.hpp"
 #include "sys/folder.hpp"
 #include "testing/suite.hpp"
@@ -26,12 +28,23 @@ std::string id_of(const Element& test) {
   return join(parts, "::");
 }
 
+bool is_failure(const Element& element) { return element.name == "failure" || element.name == "error"; }
+
 Case case_of(const Element& element) {
   Case test = {.id = id_of(element)};
   const std::string time = element.attribute("time");
   std::from_chars(time.data(), time.data() + time.size(), test.seconds);
+  // googletest and CTest may say only in these attributes that a test failed or did not run.
+  for (const std::string& word : {lower(element.attribute("status")), lower(element.attribute("result"))}) {
+    const bool failed = matches_any({"fail*", "error*"}, word);
+    if (!failed && !matches_any({"not*run", "disabled", "suppressed", "skip*", "ignored"}, word)) continue;
+    test = {.id = test.id,
+            .outcome = failed ? Outcome::Failed : Outcome::Skipped,
+            .message = fmt("the driver reports it as '{}'", word)};
+    break;
+  }
   for (const Element& child : element.children) {
-    const bool failed = child.name == "failure" || child.name == "error";
+    const bool failed = is_failure(child);
     if (!failed && (child.name != "skipped" || test.outcome == Outcome::Failed)) continue;
     test.outcome = failed ? Outcome::Failed : Outcome::Skipped;
     test.message = split_once(child.attribute("message"), "\n").first;
@@ -40,9 +53,30 @@ Case case_of(const Element& element) {
   return test;
 }
 
-void add_cases(const Element& element, std::vector<Case>& cases) {
-  if (element.name == "testcase") cases.push_back(case_of(element));
-  for (const Element& child : element.children) add_cases(child, cases);
+/// Returns how many failures there are in the element. Those of no test are problems.
+std::uint64_t add_cases(const Element& element, std::vector<Case>& cases, Strings& problems) {
+  if (element.name == "testcase") {
+    const Case& test = cases.emplace_back(case_of(element));
+    // googletest reports the failure of a suite's set-up as a test without a name.
+    if (test.outcome == Outcome::Failed && element.attribute("name").empty())
+      problems.push_back(fmt("the driver reports an error outside any test: {}", test.message));
+    return std::max<std::uint64_t>(test.outcome == Outcome::Failed ? 1 : 0,
+                                   std::ranges::count_if(element.children, is_failure));
+  }
+  if (is_failure(element)) {
+    const std::string message = element.attribute("message");
+    problems.push_back(fmt("the driver reports an error outside any test: {}",
+                           split_once(trim(message.empty() ? element.text : message), "\n").first));
+    return 1;
+  }
+  std::uint64_t found = 0;
+  for (const Element& child : element.children) found += add_cases(child, cases, problems);
+  const std::uint64_t claimed = parse_number(element.attribute("failures")).value_or(0) +
+                                parse_number(element.attribute("errors")).value_or(0);
+  if (claimed > found)
+    problems.push_back(fmt("the driver counts {} in the suite '{}', but reports only {}",
+                           count_of(claimed, "failure"), element.attribute("name"), found));
+  return std::max(found, claimed);
 }
 
 std::vector<Case> read_reports(const fs::path& reports, Result& result) {
@@ -50,7 +84,7 @@ std::vector<Case> read_reports(const fs::path& reports, Result& result) {
   for (const fs::path& file : sys::files_under(reports)) {
     try {
       if (file.extension() == ".xml")
-        add_cases(parse_xml(sys::read_file(file), file.lexically_relative(reports)), cases);
+        add_cases(parse_xml(sys::read_file(file), file.lexically_relative(reports)), cases, result.problems);
     } catch (const Error& error) {
       result.problems.push_back(fmt("a report of the driver cannot be read: {}", error.what()));
     }

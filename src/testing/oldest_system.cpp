@@ -118,9 +118,10 @@ Case with_oldest_system(const CleanRoom& room, const std::function<void(const to
         .outcome = Outcome::NotRun,
         .message = fmt("{} cannot serve the host's part of it: {}", system_name, lines(error.what()).back())};
   } catch (const Error& error) {
-    return {.outcome = Outcome::NotRun,
-            .message = fmt("{} is unavailable: {}", system_name, lines(error.what()).front()),
-            .details = error.what()};
+    fail_because(
+        error.cause(),
+        "cannot test on {}: {}\nTo test without it, pass --no-oldest-glibc or set test.oldest_glibc = false",
+        system_name, error.what());
   }
   return {.message = glibc == promised
                          ? system_name

@@ -108,7 +108,7 @@ def test_repairing_and_testing(bench):
     bench.shop.write("skips.toml", blocks("docs/testing.md", "toml")[0])
     bench.shop.wheel({"pkg/one.so": bench.shop.library("one.so")}, tag=f"cp312-cp312-linux_{MACHINE}", version="2")
     run(bench.shop, blocks("docs/repair.md", "sh")[0], {"dist/*": "dist/pkg-2-*"})
-    run(bench.shop, blocks("docs/testing.md", "sh")[0], {}, " ".join(map(str, bench.options)))
+    run(bench.shop, blocks("docs/testing.md", "sh")[0], {}, " ".join(map(str, [*bench.options, "--no-oldest-glibc"])))
     assert 'name="test_a"' in (bench.shop.folder / "results.xml").read_text()
 
 

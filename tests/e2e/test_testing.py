@@ -233,3 +233,10 @@ def test_the_import_is_repeated_on_the_oldest_system_that_the_tag_promises(build
     assert "`GLIBC_2.25' not found" in verdict(random, "gcc", "2_17")
     streams = "#include <sstream>\nint one() { std::ostringstream out; out << 1; return out.str().size(); }"
     assert "`GLIBCXX_3.4.26' not found" in verdict(streams, "g++", "2_28")
+
+
+def test_an_old_glibc_that_cannot_be_had_is_no_pass(bench, shop):
+    bench.wheel = shop.wheel()
+    assert "--no-oldest-glibc" in bench.run(expect=2).stderr
+    shop.wheelsmith("publish", bench.wheel, "--to=./index", expect=1)
+    bench.run("--no-oldest-glibc")
