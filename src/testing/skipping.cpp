@@ -5,60 +5,59 @@
 #include "sys/folder.hpp"
 
 namespace wheelsmith::testing {
+namespace {
 
-Skipping::Skipping(const Candidate& wheel) : wheel_(&wheel) {
-  const fs::path& suite = wheel.request.suite;
-  if (!suite.empty()) suite_prefix_ = (sys::is_folder(suite) ? suite : suite.parent_path()).filename() / "";
-  for (const recipe::Skip& skip : wheel.request.skips) {
-    if (skip.unmet(wheel.condition_context, wheel.policy().gpus).empty()) active_.push_back(&skip);
-  }
+/// Ids start inside the suite's folder, but people copy them from runs in the folder above too.
+std::string folder_prefix(const fs::path& suite) {
+  return (sys::is_folder(suite) ? suite : suite.parent_path()).filename() / "";
 }
 
-bool Skipping::covers(const recipe::Skip& skip, const std::string& id) const {
-  return skip.covers(id) ||
-         (!suite_prefix_.empty() && skip.test.starts_with(suite_prefix_) && skip.covers(suite_prefix_ + id));
+std::string file_part(const recipe::Skip& skip) { return std::string(split_once(skip.test, "::").first); }
+
+}  // namespace
+
+Skipping::Skipping(const Candidate& wheel)
+    : wheel_(&wheel),
+      tests_(mapped(wheel.request.skips, &recipe::Skip::test), folder_prefix(wheel.request.suite)),
+      files_(mapped(wheel.request.skips, file_part), folder_prefix(wheel.request.suite)),
+      gpu_tests_(wheel.request.settings.needs_gpu, folder_prefix(wheel.request.suite)) {
+  for (size_t i = 0; i < wheel.request.skips.size(); ++i) {
+    if (wheel.request.skips[i].unmet(wheel.condition_context, wheel.policy().gpus).empty()) active_.insert(i);
+  }
 }
 
 const recipe::Skip* Skipping::entry_for(const std::string& id) {
   const recipe::Skip* first = nullptr;
-  for (const recipe::Skip* skip : active_) {
-    if (!covers(*skip, id)) continue;
-    used_.insert(skip);
-    if (!first) first = skip;
+  for (const size_t i : tests_.covering(id)) {
+    if (!active_.contains(i)) continue;
+    used_.insert(i);
+    if (!first) first = &wheel_->request.skips[i];
   }
   return first;
 }
 
-bool Skipping::reaches_into(const recipe::Skip& skip, const std::string& file) const {
-  return covers({.test = std::string(split_once(skip.test, "::").first)}, file);
-}
-
 bool Skipping::may_cover_tests_in(const std::string& file) const {
-  return std::ranges::any_of(active_, [&](const recipe::Skip* skip) { return reaches_into(*skip, file); });
+  return std::ranges::any_of(files_.covering(file), [&](size_t i) { return active_.contains(i); });
 }
 
 void Skipping::excuse_entries_in(const std::string& file) {
-  for (const recipe::Skip* skip : active_) {
-    if (reaches_into(*skip, file)) used_.insert(skip);
-  }
+  for (const size_t i : files_.covering(file)) used_.insert(i);
 }
 
 Strings Skipping::patterns() const {
-  return mapped(active_, [](const recipe::Skip* skip) { return skip->test; });
+  return mapped(active_, [&](size_t i) { return wheel_->request.skips[i].test; });
 }
 
-bool Skipping::needs_gpu(const std::string& id) const {
-  return std::ranges::any_of(wheel_->request.settings.needs_gpu,
-                             [&](const std::string& test) { return covers({.test = test}, id); });
-}
+bool Skipping::needs_gpu(const std::string& id) const { return !gpu_tests_.covering(id).empty(); }
 
 std::string Skipping::hint_for(const std::string& id) const {
   const recipe::ConditionContext& here = wheel_->condition_context;
   const policy::Gpus& gpus = wheel_->policy().gpus;
   const recipe::Skip* nearest = nullptr;
   Strings conditions;
-  for (const recipe::Skip& skip : wheel_->request.skips) {
-    if (!covers(skip, id) || contains(active_, &skip)) continue;
+  for (const size_t i : tests_.covering(id)) {
+    if (active_.contains(i)) continue;
+    const recipe::Skip& skip = wheel_->request.skips[i];
     if (!nearest || skip.unmet(here, gpus).size() < nearest->unmet(here, gpus).size()) nearest = &skip;
     const std::string entry = skip.text();
     Strings unmet;
@@ -75,9 +74,9 @@ std::string Skipping::hint_for(const std::string& id) const {
 
 Strings Skipping::unused() const {
   Strings entries;
-  for (const recipe::Skip* skip : active_) {
-    if (!used_.contains(skip))
-      entries.push_back(fmt("{}:{}: {}", skip->place.file, skip->place.line, skip->test));
+  for (const size_t i : active_) {
+    const recipe::Skip& skip = wheel_->request.skips[i];
+    if (!used_.contains(i)) entries.push_back(fmt("{}:{}: {}", skip.place.file, skip.place.line, skip.test));
   }
   return entries;
 }

@@ -4,6 +4,7 @@
 
 #include "testing/candidate.hpp"
 #include "testing/result.hpp"
+#include "testing/test_patterns.hpp"
 
 namespace wheelsmith::testing {
 
@@ -27,14 +28,12 @@ class Skipping {
   Strings unused() const;
 
  private:
-  bool covers(const recipe::Skip& skip, const std::string& id) const;
-  bool reaches_into(const recipe::Skip& skip, const std::string& file) const;
-
   const Candidate* wheel_;
-  /// Ids start inside the suite's folder, but people copy them from runs in the folder above too.
-  std::string suite_prefix_;
-  std::vector<const recipe::Skip*> active_;
-  std::set<const recipe::Skip*> used_;
+  TestPatterns tests_;
+  TestPatterns files_;  ///< The same entries, up to their first "::".
+  TestPatterns gpu_tests_;
+  std::set<size_t> active_;  ///< Positions among the entries, as in the next.
+  std::set<size_t> used_;
 };
 
 }  // namespace wheelsmith::testing
