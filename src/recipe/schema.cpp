@@ -185,6 +185,7 @@ constexpr auto keys = std::to_array<Key>({
     {"test", "needs_gpu", Type::Texts},
     {"test", "gpu_markers", Type::Texts},
     {"test", "gpu_reasons", Type::Texts},
+    {"test", "no_gpu_reasons", Type::Texts},
     {"test", "no_gpu_errors", Type::Texts},
     {"test", "require_gpu", Type::Flag},
     {"test", "oldest_glibc", Type::Flag},

@@ -52,6 +52,7 @@ TestSettings TestSettings::read(const Value& table) {
                            .needs_gpu = table["needs_gpu"].texts(),
                            .gpu_markers = table["gpu_markers"].texts(),
                            .gpu_reasons = table["gpu_reasons"].texts(),
+                           .no_gpu_reasons = table["no_gpu_reasons"].texts(),
                            .no_gpu_errors = table["no_gpu_errors"].texts(),
                            .require_gpu = table["require_gpu"].flag(),
                            .max_failures = table["max_failures"].integer(),

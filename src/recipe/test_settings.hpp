@@ -43,6 +43,7 @@ struct TestSettings {
   Strings needs_gpu;
   Strings gpu_markers;
   Strings gpu_reasons;
+  Strings no_gpu_reasons;
   Strings no_gpu_errors;
   bool require_gpu = false;
   std::int64_t max_failures = 0;

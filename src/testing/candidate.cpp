@@ -6,6 +6,7 @@
 #include "policy/pythons.hpp"
 #include "wheel/integrity.hpp"
 #include "wheel/shared_libraries.hpp"
+#include "wheel/variant_needs.hpp"
 
 namespace wheelsmith::testing {
 namespace {
@@ -81,15 +82,24 @@ recipe::Variant variant_of(const Candidate& wheel) {
   return variant;
 }
 
-bool can_use(const Candidate& wheel, const Gpu& gpu) {
+bool has_code_for(const Candidate& wheel, const Gpu& gpu) {
   const recipe::Variant& variant = wheel.condition_context.variant;
-  if (wheel.is_foreign()) return false;
   if (variant.targets.empty())
     return variant.family == gpu.target.family ||
            (variant.family == gpu::Family::Cpu && !wheel.is_for_cpu_alone());
   return std::ranges::any_of(variant.targets, [&](const gpu::Target& target) {
     return wheel.policy().gpus.runs_on({.target = target, .is_ptx = target.with_ptx}, gpu.target);
   });
+}
+
+/// The oldest driver that runs the wheel on that GPU. One of the toolkit's major version does, unless it has
+/// to compile newer PTX.
+policy::DriverVersion driver_needed(const Candidate& wheel, const Gpu& gpu) {
+  if (gpu.target.family != gpu::Family::Cuda) return {};
+  std::vector parts = {&wheel.facts};
+  if (wheel.libraries) parts.push_back(&*wheel.libraries);
+  return wheel::VariantNeeds(parts, wheel.policy(), {.cuda_version = wheel.condition_context.variant.toolkit})
+      .driver_for({gpu.target});
 }
 
 }  // namespace
@@ -119,8 +129,7 @@ policy::LibcVersion oldest_glibc_of(const pep::WheelName& name, const policy::Pl
 Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplier)
     : request(asked),
       provisioner(supplier),
-      facts(wheel::read_facts(asked.wheel, asked.jobs, {.known = asked.known})),
-      gpus(find_gpus()) {
+      facts(wheel::read_facts(asked.wheel, asked.jobs, {.known = asked.known})) {
   wheel::require_intact(facts);
   if (const auto pin = wheel::pinned_libraries(facts)) {
     for (const fs::path& other : asked.with) {
@@ -135,15 +144,28 @@ Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplie
                        .python = python,
                        .version = facts.name->version.text(),
                        .against = asked.against};
+}
+
+Strings Candidate::take_gpus(std::vector<Gpu> reachable) {
+  gpus = std::move(reachable);
+  Strings obstacles;
   gpu::Targets at_hand;
   for (const Gpu& gpu : gpus) {
-    if (can_use(*this, gpu)) add_unique(at_hand, gpu.target);
+    if (!has_code_for(*this, gpu)) {
+      add_unique(obstacles, fmt("the wheel has no code for this machine's {}", gpu.target.name));
+    } else if (const policy::DriverVersion needed = driver_needed(*this, gpu); gpu.cuda < needed) {
+      add_unique(obstacles, fmt("the driver is for CUDA {}, and on {} the wheel needs one for {}",
+                                dotted(gpu.cuda), gpu.target.name, dotted(needed)));
+    } else {
+      add_unique(at_hand, gpu.target);
+    }
   }
   has_gpu = !at_hand.empty();
   if (has_gpu) {
     condition_context.variant.targets = at_hand;
     condition_context.variant.family = at_hand.front().family;
   }
+  return obstacles;
 }
 
 }  // namespace wheelsmith::testing

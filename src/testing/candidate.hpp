@@ -19,12 +19,14 @@ struct Candidate {
   /// The oldest system that its tags promise. Without a promise, its libc is Any.
   policy::LinuxTag platform;
   pep::Python python;
-  std::vector<Gpu> gpus;
+  std::vector<Gpu> gpus;  ///< Those that the tests can reach.
   /// Whether one of those can run its code.
   bool has_gpu = false;
   /// With such a GPU, its targets are narrowed to the ones at hand.
   recipe::ConditionContext condition_context;
 
+  /// Sets `gpus` and what follows from them. Returns why any of them cannot run the wheel.
+  Strings take_gpus(std::vector<Gpu> reachable);
   /// Its own members, and those of `libraries`.
   std::vector<const wheel::Member*> members() const;
   const policy::Policy& policy() const { return provisioner.policy(); }

@@ -75,16 +75,39 @@ CleanRoom::CleanRoom(const Candidate& wheel, sys::File& log)
       fs::permissions(folder() / name, fs::perms::owner_exec, fs::perm_options::add);
     }
   }
-  if (wheel.request.settings.driver_stub && wheel.gpus.empty() &&
-      wheel.condition_context.variant.family != gpu::Family::Rocm) {
-    const fs::path stub = find_driver_stub(wheel.condition_context.variant, wheel.provisioner);
-    stub_folder_ = folder() / "driver";
-    sys::copy_whole(stub, stub_folder_ / base_name(elf::Summary::read(sys::File::open(stub)).soname));
-  }
+  if (!wheel.is_foreign()) link_driver();
 
   Strings argv = launcher_;
   append(argv, Strings{base().path, "-I", "-m", "venv", "--without-pip", environment()});
   sys::run_to("make a virtual environment", command(argv));
+}
+
+// Containers and clusters often put the driver on LD_LIBRARY_PATH. The other libraries there stay out of
+// reach.
+void CleanRoom::link_driver() const {
+  for (const fs::path& place : sys::split_paths(sys::variable("LD_LIBRARY_PATH"))) {
+    for (const fs::path& library : sys::find_paths(sys::normal(place), "lib*")) {
+      const fs::path link = driver_folder() / library.filename();
+      if (!wheel_->policy().vendors.is(policy::Role::Driver, library.filename().native()) ||
+          !sys::is_file(library) || fs::exists(link))
+        continue;
+      sys::make_folder(driver_folder());
+      fs::create_symlink(library, link);
+    }
+  }
+}
+
+std::vector<Gpu> CleanRoom::find_gpus(Strings& notes) const {
+  if (foreign_) return {};
+  const sys::Command probe = python({"-I", "-S"});
+  std::vector<Gpu> gpus = usable_nvidia_gpus(probe, notes);
+  append(gpus, usable_amd_gpus(probe.environment));
+  return gpus;
+}
+
+void CleanRoom::use_driver_stub() const {
+  const fs::path stub = find_driver_stub(wheel_->condition_context.variant, wheel_->provisioner);
+  sys::copy_whole(stub, driver_folder() / base_name(elf::Summary::read(sys::File::open(stub)).soname));
 }
 
 toolchain::Installer CleanRoom::installer() const {
@@ -115,9 +138,9 @@ sys::Command CleanRoom::command(Strings argv) const {
        {"VIRTUAL_ENV", environment()},
        {"WHEELSMITH_SITE_PACKAGES", site_packages()}});
   for (const auto& [name, value] : settings.environment) command.environment[name] = value;
-  if (!stub_folder_.empty()) {
+  if (sys::is_folder(driver_folder())) {
     std::string& path = command.environment["LD_LIBRARY_PATH"];
-    path += (path.empty() ? "" : ":") + stub_folder_.native();
+    path += (path.empty() ? "" : ":") + driver_folder().native();
   }
   return command;
 }

@@ -17,6 +17,11 @@ class CleanRoom {
  public:
   CleanRoom(const Candidate& wheel, sys::File& log);
 
+  /// Asks the drivers which GPUs a process in this room can use. If one refuses, a note says why.
+  std::vector<Gpu> find_gpus(Strings& notes) const;
+  /// Puts the toolkit's stub in the place of NVIDIA's driver.
+  void use_driver_stub() const;
+
   /// The wheel, with its dependencies and no more. Throws Rejected if pip refuses.
   void install_wheel();
   void install(Strings requirements);
@@ -40,10 +45,11 @@ class CleanRoom {
   /// Null if the wheel runs natively.
   const toolchain::Tool* emulator() const { return emulator_ ? &*emulator_ : nullptr; }
   const Paths& installed() const { return installed_; }
-  /// Where a stub stands in for the GPU's driver; or empty.
-  const fs::path& stub_folder() const { return stub_folder_; }
+  /// It has the driver's libraries if the system's loader would not find them, and otherwise does not exist.
+  fs::path driver_folder() const { return folder() / "driver"; }
 
  private:
+  void link_driver() const;
   Paths fetch(const Strings& requirements) const;
   /// For the wheels under test, which the installer of their users has to accept.
   void install_with_pip(const Paths& wheels);
@@ -61,7 +67,6 @@ class CleanRoom {
   Strings dependencies_;
   Paths installed_;
   Paths from_store_;
-  fs::path stub_folder_;
 };
 
 }  // namespace wheelsmith::testing

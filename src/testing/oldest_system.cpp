@@ -32,7 +32,7 @@ fs::path with_loader(const fs::path& python, const fs::path& loader, const Clean
 sys::Command python_on(const toolchain::OldSystem& system, const fs::path& python, const fs::path& preload,
                        const CleanRoom& room) {
   Paths folders = {system.sysroot / "lib64", system.sysroot / "usr/lib64"};
-  if (!room.stub_folder().empty()) folders.push_back(room.stub_folder());
+  folders.push_back(room.driver_folder());
   Paths preloaded = system.cxx_runtime;
   if (!preload.empty()) {
     folders.push_back(preload.parent_path());

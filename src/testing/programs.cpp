@@ -21,7 +21,7 @@ Paths link(const wheel::Member& program, const toolchain::OldSystem* system, con
   if (system) {
     Paths folders = {system->sysroot / "lib64", system->sysroot / "usr/lib64"};
     append(folders, mapped(system->cxx_runtime, &fs::path::parent_path));
-    if (!room.stub_folder().empty()) folders.push_back(room.stub_folder());
+    folders.push_back(room.driver_folder());
     append(argv, Strings{system->loader, "--inhibit-cache", "--library-path", sys::join_paths(folders)});
   }
   argv.push_back(file);

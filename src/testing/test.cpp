@@ -19,6 +19,16 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+void look_for_gpus(const CleanRoom& room, Candidate& wheel, Result& result) {
+  const Strings obstacles = wheel.take_gpus(room.find_gpus(result.notes));
+  append(result.notes, obstacles);
+  if (wheel.request.settings.driver_stub && wheel.gpus.empty() &&
+      wheel.condition_context.variant.family != gpu::Family::Rocm) {
+    room.use_driver_stub();
+    result.notes.emplace_back("CUDA's stub stood in for the driver");
+  }
+}
+
 void describe(const CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
   result.variant = wheel.condition_context.variant.name;
@@ -31,9 +41,6 @@ void describe(const CleanRoom& room, Result& result) {
   if (room.emulator()) result.emulator = room.emulator()->text();
   if (room.emulator())
     result.system.set("emulator", fmt("{} {}", room.emulator()->name, room.emulator()->version));
-  if (!room.stub_folder().empty()) result.notes.emplace_back("CUDA's stub stood in for the driver");
-  if (!wheel.gpus.empty() && !wheel.has_gpu)
-    result.notes.emplace_back("the wheel has no code for this machine's GPU");
   for (const auto& [name, value] : wheel.request.settings.environment) {
     if (name.starts_with("LD_")) result.notes.push_back(fmt("{} was set for the test", name));
   }
@@ -76,6 +83,24 @@ bool set_aside_for_a_gpu(const recipe::TestSettings& settings, Result& result) {
   return true;
 }
 
+/// On a machine with a GPU, most reasons that mention one ask for a second GPU or another kind. So only those
+/// count there which say that the test found none at all.
+bool skipped_for_want_of_gpu(const Case& test, const Candidate& wheel) {
+  const recipe::TestSettings& settings = wheel.request.settings;
+  if (test.message.starts_with("expected to fail")) return false;
+  std::string reason = " " + lower(test.message) + " ";
+  if (!wheel.has_gpu) return matches_any(settings.gpu_reasons, reason);
+  if (matches_any(settings.no_gpu_errors, reason)) return true;
+  std::ranges::replace_if(reason, [](char c) { return !is_word_character(c) && c != '-'; }, ' ');
+  Strings plain = words(reason);
+  std::erase_if(plain,
+                [](const std::string& word) { return contains(words("a an is are device devices"), word); });
+  for (std::string& word : plain) {
+    if (contains(words("gpus cuda rocm hip nvidia amd accelerator"), word)) word = "gpu";
+  }
+  return matches_any(settings.no_gpu_reasons, " " + replace_all(join(plain, " "), "gpu gpu", "gpu") + " ");
+}
+
 void run_tests(CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
   const recipe::TestSettings& settings = wheel.request.settings;
@@ -91,8 +116,7 @@ void run_tests(CleanRoom& room, Result& result) {
     if (test.outcome == Outcome::Failed && !result.is_recheck) test.hint = skipping.hint_for(test.id);
     const bool skipped_itself =
         test.outcome == Outcome::Skipped && (result.is_recheck || !skipping.entry_for(test.id));
-    if (skipped_itself && !wheel.has_gpu && !test.message.starts_with("expected to fail") &&
-        matches_any(settings.gpu_reasons, " " + lower(test.message) + " ")) {
+    if (skipped_itself && skipped_for_want_of_gpu(test, wheel)) {
       test.outcome = Outcome::NotRun;
       test.needs_gpu = true;
     }
@@ -107,19 +131,24 @@ void run_tests(CleanRoom& room, Result& result) {
 }
 
 void note_lack_of_required_gpu(const Candidate& wheel, Result& result) {
-  if (!wheel.has_gpu &&
-      (wheel.request.settings.require_gpu || (result.suite_awaits_gpu && !wheel.request.may_await_gpu))) {
-    const auto count = std::ranges::count_if(result.tests, &Case::needs_gpu) +
-                       std::ranges::count_if(result.checks, &Case::needs_gpu);
-    result.lacks_required_gpu = true;
-    result.problems.push_back(fmt("a GPU is required, but none here can run the wheel; {} did not run",
-                                  count_of(static_cast<size_t>(count), "test")));
+  if (!wheel.request.settings.require_gpu && (!result.suite_awaits_gpu || wheel.request.may_await_gpu))
+    return;
+  const auto count = static_cast<size_t>(std::ranges::count_if(result.tests, &Case::needs_gpu) +
+                                         std::ranges::count_if(result.checks, &Case::needs_gpu));
+  if (!wheel.has_gpu) {
+    result.problems.push_back(
+        fmt("a GPU is required, but none here can run the wheel; {} did not run", count_of(count, "test")));
+  } else if (const Case* test = find_by(result.tests, &Case::needs_gpu, true)) {
+    result.problems.push_back(fmt("a GPU is required, but {} skipped for want of one, such as {}: {}",
+                                  count_of(count, "test"), test->id, test->message));
   }
+  result.lacks_required_gpu = !wheel.has_gpu || count > 0;
 }
 
-void examine(const Candidate& wheel, sys::File& log, Result& result) {
+void examine(Candidate& wheel, sys::File& log, Result& result) {
   const recipe::TestSettings& settings = wheel.request.settings;
   CleanRoom room(wheel, log);
+  look_for_gpus(room, wheel, result);
   describe(room, result);
   result.imported = settings.imports.empty() ? modules_to_import(wheel) : settings.imports;
   // Such a wheel has nothing to import, so the loader is asked to link its programs.
@@ -170,7 +199,7 @@ Result test(const Request& request, const toolchain::Provisioner& provisioner, s
     if (!sys::is_file(file)) fail("the tests need {}, which is not there", file);
   }
   try {
-    const Candidate wheel(request, provisioner);
+    Candidate wheel(request, provisioner);
     result.sha256 = wheel.facts.sha256;
     examine(wheel, log, result);
   } catch (const Rejected& error) {

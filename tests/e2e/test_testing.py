@@ -94,15 +94,10 @@ def test_other(): pass
 """
 
 
-def test_tests_that_need_an_absent_gpu_are_not_run(bench, shop):
+def test_tests_that_need_an_absent_gpu_are_not_run(bench):
     bench.suite({"test_g.py": NEEDS_GPU})
     expected = {"test_cpu": "passed", "test_marked": "not_run", "test_by_reason": "not_run", "test_other": "skipped"}
     assert outcomes(bench.test()) == expected
-    shop.write("bin/nvidia-smi", "#!/bin/sh\necho 'NVIDIA H100, 9.0, 580.65'").chmod(0o755)
-    assert "2 tests did not run" in bench.test("--require-gpu", "--arch=sm_120", expect=1)["problems"][0]
-    result = bench.test("--require-gpu", "--arch=sm_90", "--env=FAKE_GPU=1")
-    assert result["counts"]["passed"] == 3
-    assert (result["system"]["GPU"], result["system"]["driver"]) == ("1 x NVIDIA H100 (sm_90)", "NVIDIA 580.65")
 
 
 def test_shards_cover_the_suite_once_and_share_the_budget(bench):
