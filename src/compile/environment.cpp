@@ -1,33 +1,10 @@
 #include "compile/environment.hpp"
 
 #include "base/glob.hpp"
-#include "base/scanner.hpp"
+#include "recipe/variables.hpp"
 
 namespace wheelsmith::compile {
 namespace {
-
-/// Fills in ${NAME} and ${NAME:-default}. A plain $ is left alone, for the sake of $ORIGIN.
-std::string expand(const Value& setting, const sys::Environment& environment) {
-  const std::string text = setting.text();
-  std::string result;
-  for (Scanner in(text); !in.done();) {
-    result += in.take_until("${");
-    if (!in.accept("${")) break;
-    const std::string_view inside = in.take_until("}");
-    in.accept("}");
-    const auto [name_view, fallback] = split_once(inside, ":-");
-    const std::string name(name_view);
-    const std::string value = environment.contains(name) ? environment.at(name) : sys::variable(name.c_str());
-    if (name == "ORIGIN") {
-      result += "${ORIGIN}";
-    } else if (value.empty() && !inside.contains(":-")) {
-      setting.refuse(fmt("${{{0}}} is not set; write ${{{0}:-}} if that is fine", name));
-    } else {
-      result += value.empty() ? fallback : value;
-    }
-  }
-  return result;
-}
 
 void add_to_path(std::string& path, const fs::path& folder) {
   path += (path.empty() ? "" : ":") + folder.native();
@@ -88,7 +65,8 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   // Another environment's link to a header changes its ctime, which ccache would take for an edit.
   environment["CCACHE_SLOPPINESS"] += " include_file_ctime";
   environment["TMPDIR"] = dirs.temporary_folder();
-  for (const auto& [name, value] : cell.build.environment) environment[name] = expand(value, environment);
+  for (const auto& [name, value] : cell.build.environment)
+    environment[name] = recipe::expand_environment(value, environment);
   for (const auto& [name, value] : sys::host_environment()) {
     if (contains(cell.build.passed_variables, name)) environment[name] = value;
   }

@@ -42,6 +42,7 @@ TestSettings TestSettings::read(const Value& table) {
   TestSettings settings = {.imports = table["imports"].texts(),
                            .requirements = table["requires"].texts(),
                            .extras = table["extras"].texts(),
+                           .environment_as_written = table["env"],
                            .oldest_glibc = table["oldest_glibc"].flag(true),
                            .driver_stub = table["driver_stub"].flag(),
                            .mock_gpu = table["mock_gpu"].flag(),

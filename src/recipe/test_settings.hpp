@@ -30,7 +30,9 @@ struct TestSettings {
   Strings imports;  ///< Empty for all that the wheel has.
   Strings requirements;
   Strings extras;  ///< Of the wheel itself.
+  /// The recipe's variables, not yet expanded, with those of the command line laid over them.
   std::map<std::string, std::string> environment;
+  Value environment_as_written;  ///< The recipe's alone, in order and with their lines.
   bool oldest_glibc = true;
   bool driver_stub = false;
   bool mock_gpu = false;

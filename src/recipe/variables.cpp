@@ -121,6 +121,28 @@ Value substitute(const Value& document, const Variables& variables) {
   return std::move(result).placed(document.place());
 }
 
+std::string expand_environment(const Value& setting, const sys::Environment& environment) {
+  const std::string text = setting.text();
+  std::string result;
+  for (Scanner in(text); !in.done();) {
+    result += in.take_until("${");
+    if (!in.accept("${")) break;
+    const std::string_view inside = in.take_until("}");
+    in.accept("}");
+    const auto [name_view, fallback] = split_once(inside, ":-");
+    const std::string name(name_view);
+    const std::string value = environment.contains(name) ? environment.at(name) : sys::variable(name.c_str());
+    if (name == "ORIGIN") {
+      result += "${ORIGIN}";
+    } else if (value.empty() && !inside.contains(":-")) {
+      setting.refuse(fmt("${{{0}}} is not set; write ${{{0}:-}} if that is fine", name));
+    } else {
+      result += value.empty() ? fallback : value;
+    }
+  }
+  return result;
+}
+
 Strings recipe_references(const Value& document, const Variables& variables) {
   Strings found;
   if (document.kind() == Value::Kind::List) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "recipe/condition.hpp"
+#include "sys/host.hpp"
 
 namespace wheelsmith::recipe {
 
@@ -17,6 +18,10 @@ Variables variables_for(const Cell& cell, const Value& vars);
 /// Fills in every string of a document. `{{recipe_dir}}` is the folder of the file that the string is in.
 /// Throws an Error with file and line for an unknown name.
 Value substitute(const Value& document, const Variables& variables);
+
+/// Fills in ${NAME} and ${NAME:-default}, from `environment` or else from this process's. A plain $ is left
+/// alone, for the sake of $ORIGIN. Throws an Error with file and line for a name that is not set.
+std::string expand_environment(const Value& setting, const sys::Environment& environment);
 
 /// For each `{{recipe_dir}}` in a document, the text from there to the end of its line, filled in. It starts
 /// with a path, but only the file system can tell where that ends.

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "recipe/framework.hpp"
+#include "recipe/variables.hpp"
 #include "sys/folder.hpp"
 #include "sys/url.hpp"
 #include "toolchain/gpu_toolkit.hpp"
@@ -137,7 +138,15 @@ sys::Command CleanRoom::command(Strings argv) const {
        {"LANG", "C.UTF-8"},
        {"VIRTUAL_ENV", environment()},
        {"WHEELSMITH_SITE_PACKAGES", site_packages()}});
-  for (const auto& [name, value] : settings.environment) command.environment[name] = value;
+  // The command line's values are literal, since the user's shell has expanded them.
+  for (const auto& [name, value] : settings.environment) {
+    if (const Value& own = settings.environment_as_written[name]; own.is_null() || own.text() != value)
+      command.environment[name] = value;
+  }
+  for (const auto& [name, value] : settings.environment_as_written.fields()) {
+    if (settings.environment.at(name) == value.text())
+      command.environment[name] = recipe::expand_environment(value, command.environment);
+  }
   if (sys::is_folder(driver_folder())) {
     std::string& path = command.environment["LD_LIBRARY_PATH"];
     path += (path.empty() ? "" : ":") + driver_folder().native();

@@ -2,6 +2,7 @@
 
 import json
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 from workshop import HOST_LEVEL, MACHINE, RAW, calls, last_run
@@ -235,3 +236,13 @@ def test_an_old_glibc_that_cannot_be_had_is_no_pass(bench, shop):
     assert "--no-oldest-glibc" in bench.run(expect=2).stderr
     shop.wheelsmith("publish", bench.wheel, "--to=./index", expect=1)
     bench.run("--no-oldest-glibc")
+
+
+def test_the_recipes_variables_are_expanded_and_the_command_lines_are_not(bench):
+    code = "import os; assert [os.environ[name] for name in 'ZAB'] == ['secret', 'secret:none', '${TOKEN}']"
+    variables = 'Z = "${TOKEN}", A = "${Z}:${ABSENT:-none}", B = "${ABSENT}"'
+    recipe = bench.recipe(f'test.env = {{ {variables} }}\ntest.smoke = [{{ name = "a", python = "{code}" }}]')
+    options = ["-r", recipe, "--python=3.12", "--env=B=${TOKEN}"]
+    bench.test(*options, TOKEN="secret")
+    assert "secret:" not in Path(f"{bench.wheel}.manifest.json").read_text().replace(code, "")
+    assert "wheelsmith.toml:3: ${TOKEN} is not set" in bench.run(*options, expect=2).stderr
