@@ -31,7 +31,7 @@ void check_variable_names(const Slots& slots) {
       for (const Field& var : override["vars"].fields()) names[var.key];
     }
   }
-  for (auto& [name, value] : names) value = "";
+  for (auto& [name, value] : names) value = name;
   for (const Value& layer : recipe.layers) substitute(layer, names);
 }
 

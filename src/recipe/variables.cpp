@@ -7,6 +7,7 @@
 #include "base/wording.hpp"
 #include "pep/name.hpp"
 #include "pep/version.hpp"
+#include "recipe/shell_text.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::recipe {
@@ -53,7 +54,7 @@ std::string look_up(const std::string& name, const Variables& variables, const V
                    name.contains("toolkit") ? "the variant's toolkit" : "project.version"));
 }
 
-std::string substitute_text(const Value& value, const Variables& variables) {
+std::string substitute_text(const Value& value, const Variables& variables, bool is_script = false) {
   const std::string text = value.text();
   std::string result;
   for (Scanner in(text); !in.done();) {
@@ -68,12 +69,32 @@ std::string substitute_text(const Value& value, const Variables& variables) {
     ahead.skip_spaces();
     // Braces around anything but a name are left for the shell or whatever else reads them.
     const bool is_variable = !name.empty() && ahead.accept("}}");
-    result += is_variable ? look_up(name, variables, value) : "{{";
+    std::optional<std::string> filling = is_variable ? look_up(name, variables, value) : "{{";
+    if (is_variable && is_script) filling = as_shell_text(*filling, result);
+    if (!filling)
+      value.refuse(
+          fmt("the value of '{}' cannot be quoted for the shell there; pass it through [env]", name));
+    result += *filling;
     if (is_variable) in = ahead;
     if (result.size() > text.size() + mebibyte)
       value.refuse("its variables make it longer than the limit of 1 MiB");
   }
   return result;
+}
+
+/// `key` is the document's own, such as ".build.steps".
+Value substitute_at(const std::string& key, const Value& document, const Variables& variables) {
+  Value result = document;
+  if (document.kind() == Value::Kind::Text) {
+    const bool is_script = key == ".build.steps" || key == ".test.driver" || key == ".test.smoke.run";
+    result = substitute_text(document, variables, is_script);
+  } else if (document.kind() == Value::Kind::List) {
+    result = mapped(document.items(), [&](const Value& item) { return substitute_at(key, item, variables); });
+  } else if (document.kind() == Value::Kind::Table) {
+    for (const auto& [name, value] : document.fields())
+      result.set(name, substitute_at(fmt("{}.{}", key, name), value, variables));
+  }
+  return std::move(result).placed(document.place());
 }
 
 }  // namespace
@@ -110,15 +131,7 @@ Variables variables_for(const Cell& cell, const Value& vars) {
 }
 
 Value substitute(const Value& document, const Variables& variables) {
-  Value result = document;
-  if (document.kind() == Value::Kind::Text) {
-    result = substitute_text(document, variables);
-  } else if (document.kind() == Value::Kind::List) {
-    result = mapped(document.items(), [&](const Value& item) { return substitute(item, variables); });
-  } else if (document.kind() == Value::Kind::Table) {
-    for (const auto& [key, value] : document.fields()) result.set(key, substitute(value, variables));
-  }
-  return std::move(result).placed(document.place());
+  return substitute_at("", document, variables);
 }
 
 std::string expand_environment(const Value& setting, const sys::Environment& environment) {

@@ -16,7 +16,7 @@ using Variables = std::map<std::string, std::optional<std::string>>;
 Variables variables_for(const Cell& cell, const Value& vars);
 
 /// Fills in every string of a document. `{{recipe_dir}}` is the folder of the file that the string is in.
-/// Throws an Error with file and line for an unknown name.
+/// In a shell command, each value is quoted. Throws an Error with file and line for an unknown name.
 Value substitute(const Value& document, const Variables& variables);
 
 /// Fills in ${NAME} and ${NAME:-default}, from `environment` or else from this process's. A plain $ is left

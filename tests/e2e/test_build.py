@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import time
@@ -279,3 +280,21 @@ def test_a_namespace_package_is_imported_and_wheels_may_go_beside_the_sources(pr
     (project.folder / "tiny/__init__.py").unlink()
     assert "import tiny.inner\n" in Path(project.cells("-w", "project")[0]["log"]).read_text()
     assert project.stages_run("-w", "project") == []
+
+
+@pytest.mark.parametrize("text", ["gfx942;gfx950", 'it\'s "$(touch ran)" `touch ran` \\ * #', ""])
+def test_a_variable_reaches_the_shell_as_text(project, text):
+    commands = [
+        "printf '%s\\n' {{v}} '{{v}}' \"{{v}}\"",
+        '# It\'s a comment, as is {{v}}.\n(printf \'%s\\n\' "$(printf %s {{v}})" "$(printf %s "{{v}}")")',
+        "cat <<END\n{{v}}\nEND\ncat <<'END' # That's all.\n{{v}}\nEND\n: $((1 << 2)) \\'\nprintf '%s\\n' {{v}}",
+    ]
+    steps = [f"exec >> tiny/said\n{command}" for command in commands]
+    project.recipe(f"[vars]\nv = {json.dumps(text)}\n[build]\nsteps = {json.dumps(steps)}")
+    project.build("--until=audit")
+    assert project.member("tiny/said").decode() == f"{text}\n" * 8
+
+
+def test_a_variable_that_cannot_be_quoted_is_refused(project):
+    project.recipe('[vars]\nv = "a b"\n[build]\nsteps = ["echo `echo {{v}}`"]')
+    assert "wheelsmith.toml:6: the value of 'v' cannot be quoted" in project.build(expect=2).stderr
