@@ -10,6 +10,29 @@
 namespace wheelsmith::publish {
 namespace {
 
+constexpr fs::perms read_by_all = fs::perms::group_read | fs::perms::others_read;
+
+// Whoever can read a folder of an index can read what is published into it, whatever the publisher's umask
+// is.
+
+void make_readable_folder(const fs::path& folder, const fs::path& root) {
+  if (sys::is_folder(folder)) return;
+  if (folder != root) make_readable_folder(folder.parent_path(), root);
+  sys::make_folder(folder);
+  const fs::perms open_to_all = read_by_all | fs::perms::group_exec | fs::perms::others_exec;
+  std::error_code has_no_modes;  // As on some network file systems.
+  if (folder != root)
+    fs::permissions(folder, fs::status(folder.parent_path()).permissions() & open_to_all,
+                    fs::perm_options::add, has_no_modes);
+}
+
+sys::File readable_scratch(const fs::path& folder, const fs::path& root) {
+  make_readable_folder(folder, root);
+  sys::File file = sys::File::scratch(folder);
+  file.add_permissions(fs::status(folder).permissions() & read_by_all);
+  return file;
+}
+
 class Folder : public Storage {
  public:
   Folder(fs::path root, Progress& progress) : root_(std::move(root)), progress_(&progress) {}
@@ -33,13 +56,13 @@ class Folder : public Storage {
   }
 
   bool replace(const std::string& key, const std::string& revision, const std::string& content) override {
-    sys::File file = sys::File::scratch((root_ / key).parent_path());
+    sys::File file = readable_scratch((root_ / key).parent_path(), root_);
     file.append(content);
     return commit(file, key, [&] { return read(key).value_or(Stored()).revision == revision; });
   }
 
   bool create(const std::string& key, const ByteSource& content, const std::string& sha256) override {
-    sys::File file = sys::File::scratch((root_ / key).parent_path());
+    sys::File file = readable_scratch((root_ / key).parent_path(), root_);
     Meter meter(*progress_, std::string(base_name(key)), content.size());
     sys::Hasher hasher;
     content.stream([&](std::string_view block) {

@@ -27,6 +27,12 @@ fs::path unused_name(const fs::path& folder) {
   return folder / fmt(".wheelsmith-{}-{}-{}.part", getpid(), now, count++);
 }
 
+fs::perms permissions_of(const File& file) {
+  struct stat status = {};
+  if (fstat(file.descriptor(), &status) != 0) fail_with_errno("examine", file.path());
+  return static_cast<fs::perms>(status.st_mode) & fs::perms::mask;
+}
+
 }  // namespace
 
 void fail_with_errno(std::string_view action, const fs::path& path) {
@@ -105,6 +111,10 @@ void File::clear() {
   size_ = 0;
 }
 
+void File::add_permissions(fs::perms more) const {
+  fchmod(descriptor(), static_cast<mode_t>(permissions_of(*this) | more));
+}
+
 void File::flush() const {
   if (fdatasync(descriptor()) != 0) fail_with_errno("write to", path_);
 }
@@ -116,6 +126,7 @@ void File::publish(const fs::path& destination) const {
     const std::string self = fmt("/proc/self/fd/{}", descriptor());
     if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, passing.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       File copy = open_to_append(passing);
+      copy.add_permissions(permissions_of(*this));
       stream([&](std::string_view block) { copy.append(block); });
     }
     if (rename(passing.c_str(), destination.c_str()) != 0) fail_with_errno("write", destination);

@@ -42,6 +42,8 @@ class File : public ByteSource {
   void append(std::string_view bytes) { write_at(size_, bytes); }
   void write_at(std::uint64_t offset, std::string_view bytes);
   void clear();
+  /// Does nothing on a file system that has no modes.
+  void add_permissions(fs::perms more) const;
   /// Waits until the content is on the disk.
   void flush() const;
   /// Makes a scratch file appear, whole, at `destination`, in place of whatever was there.

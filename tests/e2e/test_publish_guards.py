@@ -65,3 +65,12 @@ def test_a_mistyped_destination_is_not_a_new_folder(shop, to, has_pypirc):
         shop.write(".pypirc", "[internal]\nrepository = http://127.0.0.1:1/")
     assert "secret" not in shop.wheelsmith("publish", UNTESTED, shop.wheel(), "--to", to, expect=2).stderr
     assert not (shop.folder / to).exists()
+
+
+@pytest.mark.parametrize("first", [0o022, 0o027, 0o077])
+def test_a_strict_umask_hides_nothing_from_the_readers_of_an_index(shop, first):
+    for mask, name, version in [(first, "pkg", "1.0"), (0o077, "pkg", "1.1"), (0o077, "other", "1.0")]:
+        wheel = shop.wheel(name=name, version=version, tag="py3-none-any")
+        shop.run("sh", "-c", f'umask {mask:o}; exec "$@"', "sh", BINARY, "publish", wheel, "--to=./index")
+    modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in shop.folder.glob("index/**/[!.]*")}
+    assert modes == {(True, 0o777 & ~first), (False, 0o666 & ~first)}
