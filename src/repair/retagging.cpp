@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "pep/version_file.hpp"
 #include "wheel/shared_libraries.hpp"
 #include "wheel/variant_needs.hpp"
 
@@ -60,30 +61,56 @@ std::string with_version(std::string_view text, const std::string& from, const s
   return result.append(text);
 }
 
+/// Sets `__version__` and its like wherever they are the old version, with its local part or without.
+std::string with_assignments_set(std::string_view text, const pep::Version& from, const pep::Version& to) {
+  std::string result;
+  size_t done = 0;
+  for (const std::string_view found : pep::version_assignments(text)) {
+    const auto at = static_cast<size_t>(found.data() - text.data());
+    const auto version = pep::Version::parse(found);
+    // Without quotes it is a number, which the new version may not be.
+    const bool is_text = text.substr(at + found.size()).find_first_of("\"'") == 0;
+    const pep::Version wanted = version == from ? to : to.without_local();
+    if (!is_text || version == wanted || (version != from && version != from.without_local())) continue;
+    result += fmt("{}{}", text.substr(done, at - done), wanted.text());
+    done = at + found.size();
+  }
+  return result.append(text.substr(done));
+}
+
+bool may_hold_own_version(const std::string& member) {
+  const std::string path = "/" + member;
+  return (matches_any({"*version*.py", "__about__.py", "__init__.py"}, base_name(path)) ||
+          (member.ends_with(".py") && !member.contains('/'))) &&
+         !matches_any({"*vendor/*", "*/vendored/*", "*third*party/*", "*/extern/*", "*/externals/*"}, path);
+}
+
 void plan_version_in_code(const Original& original, const Retag& retag, Plan& plan) {
   const pep::Version& old = original.facts.name->version;
+  const pep::Version& version = plan.name.version;
   Strings unedited;
   for (const wheel::Member& member : original.facts.members) {
     const bool is_named = matches_any(retag.edit_version_in, member.name);
-    const bool is_usual =
-        matches_any({"*version*.py", "*/__about__.py"}, member.name) ||
-        (member.name.ends_with("/__init__.py") && std::ranges::count(member.name, '/') == 1);
-    if ((!is_named && !is_usual) || member.size > largest_text || member.elf ||
+    if ((!is_named && !may_hold_own_version(member.name)) || member.size > largest_text || member.elf ||
         member.name.starts_with(original.facts.dist_info))
       continue;
     const std::string text = wheel::open_entry(original.file, member)->bytes(0, member.size);
-    std::string edited = with_version(text, old.text(), plan.name.version.text());
-    if (edited == text)
-      edited = with_version(text, old.without_local().text(), plan.name.version.without_local().text());
+    const auto with_all_set = [&](const std::string& code) {
+      const std::string result = with_version(code, old.text(), version.text());
+      return result != code ? result
+                            : with_version(code, old.without_local().text(), version.without_local().text());
+    };
+    // If only the local part goes, as for PyPI, it still tells users truly which build they have.
+    std::string edited = version == old.without_local() ? text : with_assignments_set(text, old, version);
+    if (is_named) edited = with_all_set(text);
+    if (edited == text && with_all_set(text) != text) unedited.push_back(member.name);
     if (edited == text) continue;
-    if (!is_named) {
-      unedited.push_back(member.name);
-      continue;
-    }
     plan.rewritten[member.name] = edited;
-    plan.record(member.name, "set the version in it", "it is named as holding the version");
+    plan.record(member.name, "set the version in it",
+                is_named ? "it is named as holding the version" : "it had the old one");
   }
-  if (!retag.edit_version_in.empty() && plan.rewritten.empty())
+  const auto is_named = [&](const auto& entry) { return matches_any(retag.edit_version_in, entry.first); };
+  if (!retag.edit_version_in.empty() && std::ranges::none_of(plan.rewritten, is_named))
     fail<Rejected>("no text file that matches {} holds its version", join(retag.edit_version_in, " or "));
   if (!unedited.empty())
     plan.notes.push_back(fmt("the old version is still in {}; see --edit-version-in", abridged(unedited)));

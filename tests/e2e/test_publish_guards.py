@@ -2,7 +2,8 @@
 
 import pytest
 from publishing import UNTESTED, publish, release, write_manifest
-from workshop import last_run
+from repairing import members
+from workshop import BINARY, last_run
 
 RECIPE = "project = { name = 'pkg', version = '1.0' }\nsource.path = '.'\nmatrix.python = ['3.11', '3.12']\n"
 
@@ -71,6 +72,27 @@ def test_a_mistyped_destination_is_not_a_new_folder(shop, to, has_pypirc):
 def test_a_strict_umask_hides_nothing_from_the_readers_of_an_index(shop, first):
     for mask, name, version in [(first, "pkg", "1.0"), (0o077, "pkg", "1.1"), (0o077, "other", "1.0")]:
         wheel = shop.wheel(name=name, version=version, tag="py3-none-any")
-        shop.run("sh", "-c", f'umask {mask:o}; exec "$@"', "sh", BINARY, "publish", wheel, "--to=./index")
+        shop.run("sh", "-c", f'umask {mask:o}; exec "$@"', "sh", BINARY, "publish", wheel, UNTESTED, "--to=./index")
     modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in shop.folder.glob("index/**/[!.]*")}
     assert modes == {(True, 0o777 & ~first), (False, 0o666 & ~first)}
+
+
+@pytest.mark.parametrize(
+    ("option", "full", "public"),
+    [
+        ("--version=1.0", "1.0+cu128", "1.0"),
+        ("--local=cpu", "1.0rc1+cpu", "1.0-rc1"),
+        ("--local=", "1.0rc1+cu128", "1.0-rc1"),
+    ],
+)
+def test_retag_sets_the_projects_own_version_in_its_code(shop, option, full, public):
+    def code(full, public):
+        return {
+            "pkg/__init__.py": f'"""New in\nversion "1.0rc1"."""\n__version__: str = "{full}"\nSINCE = "1.0rc1"',
+            "pkg/inner/_version.py": f"__version__ = version = '{public}'",
+            "pkg/_vendor/six/__init__.py": "__version__ = '1.0rc1'",
+        }
+
+    wheel = shop.wheel(code("1.0rc1+cu128", "1.0-rc1"), version="1.0rc1+cu128")
+    found = members(shop.folder / shop.wheelsmith("retag", wheel, option).stdout.strip())
+    assert {name: found[name].decode() for name in code("", "")} == code(full, public)

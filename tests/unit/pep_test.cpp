@@ -5,6 +5,7 @@
 #include "pep/headers.hpp"
 #include "pep/record.hpp"
 #include "pep/requirement.hpp"
+#include "pep/version_file.hpp"
 
 namespace wheelsmith::pep {
 namespace {
@@ -58,6 +59,14 @@ TEST_CASE("RECORD quotes what needs it") {
   const std::string text = "\"a,\"\"b\"\"\",sha256=x,1\nRECORD,,\n";
   CHECK(parse_record(text).at(0).path == "a,\"b\"");
   CHECK(format_record(parse_record(text)) == text);
+}
+
+TEST_CASE("a version is read from an assignment, and not from a docstring or a comment") {
+  for (const char* start : {"", "\"\"\"Notes.\n\nVersion 0.9 added this.\n\"\"\"\n",
+                            "a = '''\nversion = '0.9'\n'''\n", "version = other  # 0.9 had \"\"\"\n"}) {
+    CAPTURE(start);
+    CHECK(version_in_file(std::string(start) + "__version__ = '1.0rc1'\n") == Version::parse("1.0rc1"));
+  }
 }
 
 }  // namespace wheelsmith::pep
