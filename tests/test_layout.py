@@ -69,3 +69,8 @@ def test_each_validator_is_named_after_its_file():
 def test_each_validator_is_named_in_a_test():
     tests = "".join(path.read_text() for path in ROOT.glob("tests/e2e/test_*.py"))
     assert [path.stem for path in ROOT.glob("validators/*/*.cpp") if f'{path.stem}"' not in tests] == []
+
+
+def test_work_folders_are_noted_as_the_caches_own():
+    """`cache clear` would pass over a folder that does not come from Cache::place."""
+    assert [path.name for path, _, text in sources() if re.search(r'root\(\) /\s+"work', text)] == []

@@ -98,7 +98,7 @@ class Promote : public Command {
 
     const sys::FileLock in_use = context.cache.hold();
     const fs::path folder =
-        context.cache.root() / "work" / ("promote-" + sys::fingerprint({staging.name(), project_}));
+        context.cache.place("work/promote-" + sys::fingerprint({staging.name(), project_}));
     const sys::FileLock lock(folder / "lock");
     sys::reset_folder(folder / "wheels");
     Paths wheels = mapped(files, [&](const publish::Listed& file) { return fetch(file, staging, folder); });

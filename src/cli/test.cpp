@@ -163,12 +163,11 @@ class Test : public Command {
       fail("skip lists, --recheck and --shard need a suite; give one with --tests, --pyargs or -r");
 
     // The same test always gets the same folder, so that what failed runs leave behind cannot pile up.
-    const fs::path folder =
-        context.cache.root() / "work" /
-        ("test-" +
-         sys::fingerprint({sys::normal(wheel), request.python.transform(&pep::Python::text).value_or(""),
-                           recipe::id_part(request.against),
-                           fmt("{}/{}", request.shard.index, request.shard.count)}));
+    const fs::path folder = context.cache.place(
+        "work/test-" +
+        sys::fingerprint({sys::normal(wheel), request.python.transform(&pep::Python::text).value_or(""),
+                          recipe::id_part(request.against),
+                          fmt("{}/{}", request.shard.index, request.shard.count)}));
     const sys::FileLock lock(folder / "lock");
     sys::File log = sys::File::open_to_append(folder / "test.log");
     log.clear();

@@ -57,7 +57,7 @@ class Repository {
 
   std::string look_up() const {
     const fs::path memo =
-        fetcher_.cache.root() / "git" / (sys::fingerprint({source_->repository, full_reference()}) + ".ref");
+        fetcher_.cache.place(fmt("git/{}.ref", sys::fingerprint({source_->repository, full_reference()})));
     if (fetcher_.offline) {
       if (!sys::is_file(memo)) throw store::NotCached(fmt("{} at {}", shown_, source_->reference));
       return sys::read_file(memo);

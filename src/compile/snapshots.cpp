@@ -5,8 +5,7 @@
 
 namespace wheelsmith::compile {
 
-Snapshots::Snapshots(const store::Cache& cache, Paths avoid)
-    : work_folder_(cache.root() / "work"), avoid_(std::move(avoid)) {
+Snapshots::Snapshots(const store::Cache& cache, Paths avoid) : cache_(cache), avoid_(std::move(avoid)) {
   // This run's output may be redirected to a file among the sources.
   append(avoid_, Paths{cache.root(), "/proc/self/fd/1", "/proc/self/fd/2"});
   append(avoid_, cache.reports());
@@ -20,7 +19,7 @@ Snapshots::~Snapshots() {
 fs::path Snapshots::new_place() {
   // The first folder that no other run holds, so that what a killed run left is used again.
   for (unsigned slot = 0; !lock_; ++slot) {
-    folder_ = work_folder_ / fmt("snapshot-{}", slot);
+    folder_ = cache_.place(fmt("work/snapshot-for-wheelsmith-{}", slot));
     lock_ = sys::FileLock::try_to_take(folder_.native() + ".lock");
     if (lock_) sys::reset_folder(folder_);
   }

@@ -34,7 +34,7 @@ class Snapshots {
  private:
   fs::path new_place();
 
-  fs::path work_folder_;
+  store::Cache cache_;
   Paths avoid_;
   std::mutex mutex_;
   fs::path folder_;

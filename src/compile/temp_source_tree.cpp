@@ -6,8 +6,7 @@
 namespace wheelsmith::compile {
 
 TempSourceTree::TempSourceTree(const recipe::Cell& cell, const toolchain::Provisioner& provisioner)
-    : path_(provisioner.fetcher().cache.root() / "work" / ("passing-" + sys::fingerprint({cell.project})) /
-            "source"),
+    : path_(provisioner.fetcher().cache.place("work/passing-" + sys::fingerprint({cell.project})) / "source"),
       lock_(path_.parent_path() / "lock") {
   sys::File log = sys::File::scratch(path_.parent_path());
   Snapshots snapshots(provisioner.fetcher().cache, {});

@@ -39,9 +39,8 @@ fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
   const store::Cache& cache = shared.provisioner.fetcher().cache;
   const fs::path recipe = sys::normal(shared.request.recipe_file);
   const fs::path identity = sys::is_inside(recipe, cache.shipped_root()) ? recipe.filename() : recipe;
-  return cache.root() / "work" /
-         fmt("{}-{}", cell.project.empty() ? "project" : cell.project,
-             sys::fingerprint({identity}).substr(0, 8)) /
+  return cache.place(fmt("work/{}-{}", cell.project.empty() ? "project" : cell.project,
+                         sys::fingerprint({identity}).substr(0, 8))) /
          recipe::path_safe(cell.id);
 }
 

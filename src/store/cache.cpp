@@ -15,6 +15,9 @@
 namespace wheelsmith::store {
 namespace {
 
+/// This folder has an empty file for each entry that wheelsmith has made.
+constexpr std::string_view notes_folder = ".wheelsmith-entries";
+
 const std::string& shipped_entry() {
   static const std::string entry = [] {
     Strings parts;
@@ -93,6 +96,10 @@ sys::FileLock Cache::hold() const {
   ensure(shipped_entry(), [](const fs::path& folder) {
     for (const ShippedFile& file : shipped_files()) sys::write_file(folder / file.name, file.content);
   });
+  // Other programs fill these, and one that is there already may be the user's own.
+  for (const char* name : {"ccache", "conda-packages"}) {
+    if (!fs::exists(root_ / name)) place(name);
+  }
   return in_use;
 }
 
@@ -104,13 +111,31 @@ sys::FileLock Cache::claim() const {
   }
 }
 
+fs::path Cache::place(const std::string& entry) const {
+  const fs::path note = root_ / notes_folder / entry;
+  if (!sys::is_file(note) && can_be_written(note.parent_path())) sys::File::open_to_append(note);
+  return root_ / entry;
+}
+
+Strings Cache::own_entries(const std::string& section) const {
+  const fs::path notes = root_ / notes_folder;
+  return mapped(sys::files_under(notes / section),
+                [&](const fs::path& note) { return note.lexically_relative(notes).native(); });
+}
+
+void Cache::remove(const std::string& entry) const {
+  // The mark goes first, so that a half-removed entry never counts as finished.
+  for (const char* suffix : {".done", "", ".lock"}) sys::remove_tree(root_ / (entry + suffix));
+  sys::remove_tree(root_ / notes_folder / entry);
+}
+
 bool Cache::has(const std::string& entry) const {
   return sys::is_file(root_ / (entry + ".done")) && sys::is_folder(root_ / entry);
 }
 
 fs::path Cache::ensure(const std::string& entry, const std::function<void(const fs::path&)>& fill) const {
   // Filled in place, not renamed there: conda prefixes and virtual environments remember their path.
-  fs::path folder = root_ / entry;
+  fs::path folder = place(entry);
   sys::mark_used(root_ / (entry + ".done"));
   if (has(entry)) return folder;
   const sys::FileLock lock(root_ / (entry + ".lock"));
@@ -152,7 +177,7 @@ std::string Cache::fingerprint_of(const Paths& files) const {
 }
 
 std::string Cache::fingerprint_of_contents(const Paths& files) const {
-  const fs::path memo = root_ / "hashes" / ("contents-" + sys::fingerprint({files.begin(), files.end()}));
+  const fs::path memo = place("hashes/contents-" + sys::fingerprint({files.begin(), files.end()}));
   const std::string marks = sys::fingerprint(mapped(files, sys::change_mark));
   if (const Strings known = sys::is_file(memo) ? words(sys::read_file(memo)) : Strings();
       known.size() == 2 && known[0] == marks)
@@ -171,7 +196,7 @@ std::string Cache::fingerprint_of_contents(const Paths& files) const {
 
 void Cache::note_report(const fs::path& file) const {
   const std::string path = sys::normal(file);
-  sys::write_file(root_ / "written" / sys::fingerprint({path}), fmt("{} {}", sys::change_mark(file), path));
+  sys::write_file(place("written/" + sys::fingerprint({path})), fmt("{} {}", sys::change_mark(file), path));
 }
 
 Paths Cache::reports() const {

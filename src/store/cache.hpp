@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "base/lists.hpp"
 #include "sys/file.hpp"
 #include "sys/path.hpp"
 
@@ -24,6 +25,14 @@ class Cache {
   sys::FileLock hold() const;
   /// The opposite: throws Error if anyone holds the cache.
   sys::FileLock claim() const;
+
+  /// The path for an entry that is about to be made, such as "work/test-1a2b". This notes the entry as
+  /// wheelsmith's own, and no others are ever deleted, since the cache may be in a folder with other uses.
+  fs::path place(const std::string& entry) const;
+  /// The entries that were noted in a section, or else in all. Some may not exist.
+  Strings own_entries(const std::string& section = "") const;
+  /// Removes an entry, with its marks and its note.
+  void remove(const std::string& entry) const;
 
   /// Whether `ensure` has finished an entry, such as "conda/python-1a2b".
   bool has(const std::string& entry) const;

@@ -6,32 +6,11 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::store {
 namespace {
-
-const Strings& sections() {
-  static const Strings names = {"packed",         "work",       "downloads", "git",          "conda",
-                                "conda-packages", "debian",     "wheels",    "environments", "unpacked",
-                                "ccache",         "toolchains", "cross",     "probes",       "shipped",
-                                "containers",     "hashes",     "copies",    "written",      "packages"};
-  return names;
-}
-
-/// Their owners, ccache and conda, keep an index across their parts.
-bool is_indivisible(const std::string& section) { return section == "ccache" || section == "conda-packages"; }
-
-/// In case the cache was pointed at a folder that has other uses: an entry has a lock or a hash in its name.
-bool is_ours(const fs::path& path, const fs::path& root) {
-  const std::string name = path.filename();
-  if (is_indivisible(name)) return sys::is_folder(root / (name == "ccache" ? "toolchains" : "conda"));
-  const std::string_view stem = matches_any({"*.part", "*.ref"}, name) ? split_once(name, ".").first : name;
-  const size_t digits = stem.size() - (stem.find_last_not_of("0123456789abcdef") + 1);
-  return digits >= 8 || sys::is_file(path.native() + ".lock");
-}
 
 class Scale {
  public:
@@ -54,23 +33,20 @@ class Scale {
   std::set<ino_t> seen_;
 };
 
-fs::path mark_of(const CacheEntry& entry) { return entry.path.native() + ".done"; }
-
 }  // namespace
 
 std::vector<CacheEntry> list_entries(const Cache& cache) {
   std::vector<CacheEntry> entries;
   Scale scale;
-  for (const std::string& section : sections()) {
-    const fs::path folder = cache.root() / section;
-    if (!sys::is_folder(folder)) continue;
-    for (const fs::path& path : is_indivisible(section) ? Paths{folder} : sys::list_folder(folder)) {
-      if (matches_any({"*.done", "*.lock"}, path.native()) || !is_ours(path, cache.root())) continue;
-      CacheEntry entry = {.section = section, .path = path, .last_used = fs::file_time_type::min()};
-      scale.weigh(path, entry);
-      scale.weigh(mark_of(entry), entry);
-      entries.push_back(std::move(entry));
-    }
+  for (const std::string& name : cache.own_entries()) {
+    const fs::path path = cache.root() / name;
+    if (!fs::exists(path)) continue;
+    CacheEntry entry = {.section = std::string(split_once(name, "/").first),
+                        .name = name,
+                        .last_used = fs::file_time_type::min()};
+    scale.weigh(path, entry);
+    scale.weigh(path.native() + ".done", entry);
+    entries.push_back(std::move(entry));
   }
   // Environments keep their licences among conda's packages, so those have to outlast them all.
   if (CacheEntry* packages = find_by(entries, &CacheEntry::section, "conda-packages")) {
@@ -84,17 +60,18 @@ std::vector<CacheEntry> list_entries(const Cache& cache) {
 }
 
 std::vector<CacheEntry> prune(const Cache& cache, std::uint64_t limit) {
-  if (!sys::is_folder(cache.root())) return {};
+  if (cache.own_entries().empty()) return {};
   const sys::FileLock sole_use = cache.claim();
   std::vector<CacheEntry> removed;
   std::uint64_t total = 0;
   for (const CacheEntry& entry : list_entries(cache)) {
     total += entry.bytes;
     if (total <= limit && limit > 0) continue;
-    // The mark goes first, so that a half-removed entry never counts as finished.
-    for (const fs::path& path : Paths{mark_of(entry), entry.path, entry.path.native() + ".lock"})
-      sys::remove_tree(path);
+    cache.remove(entry.name);
     removed.push_back(entry);
+  }
+  for (const std::string& name : cache.own_entries()) {
+    if (!fs::exists(cache.root() / name)) cache.remove(name);
   }
   return removed;
 }

@@ -9,8 +9,8 @@ namespace wheelsmith::store {
 
 /// Something in the cache that can be removed by itself.
 struct CacheEntry {
-  std::string section;  ///< The top-level folder.
-  fs::path path;
+  std::string section;      ///< The top-level folder.
+  std::string name;         ///< Its path from the cache's root.
   std::uint64_t bytes = 0;  ///< Files with several links count where they are met first.
   fs::file_time_type last_used;
 };

@@ -75,11 +75,11 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
     return given;
   }
   const std::string key = download.sha256.empty() ? sys::fingerprint(download.urls) : download.sha256;
-  fs::path kept = cache.root() / "downloads" / key;
+  fs::path kept = cache.place("downloads/" + key);
   const sys::FileLock lock(cache.root() / "locks" / key);
   if (sys::is_file(kept) && sys::sha256_of_file(kept) == download.sha256) return kept;
 
-  const fs::path partial = kept.native() + ".part";
+  const fs::path partial = cache.place(fmt("downloads/{}.part", key));
   Strings failures;
   Cause cause = Cause::None;
   for (const std::string& url : download.urls) {
@@ -87,7 +87,7 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
     try {
       progress->say("downloading " + sys::url_for_display(url));
       download_checked(url, download.sha256, partial, get);
-      if (download.sha256.empty()) kept.replace_filename(sys::sha256_of_file(partial));
+      if (download.sha256.empty()) kept = cache.place("downloads/" + sys::sha256_of_file(partial));
       fs::rename(partial, kept);
       return kept;
     } catch (const Error& error) {

@@ -41,11 +41,11 @@ std::optional<Packed> read_entry(const fs::path& path, const std::function<std::
 
 std::optional<Packed> PackedCache::get(const std::string& key, const std::function<std::string()>& identity,
                                        const std::function<sys::ContentSums(const Writer&)>& fill) const {
-  const fs::path entry = root_ / "packed" / key;
   try {
+    const fs::path entry = cache_.place("packed/" + key);
     const bool was_there = sys::is_file(entry);
     if (auto packed = read_entry(entry, identity)) return packed;
-    const sys::FileLock lock(root_ / "locks" / key);
+    const sys::FileLock lock(cache_.root() / "locks" / key);
     if (auto packed = was_there ? std::nullopt : read_entry(entry, identity)) return packed;
 
     const auto file = std::make_shared<sys::File>(sys::File::scratch(entry.parent_path()));
@@ -68,7 +68,8 @@ std::optional<Packed> PackedCache::get(const std::string& key, const std::functi
 
 void PackedCache::trim_to(std::uint64_t limit) const {
   std::error_code gone;  // Another run may be trimming too.
-  auto entries = mapped(sys::list_folder(root_ / "packed", "[!.]*"), [&](const fs::path& entry) {
+  auto entries = mapped(cache_.own_entries("packed"), [&](const std::string& name) {
+    const fs::path entry = cache_.root() / name;
     return std::pair(fs::last_write_time(entry, gone), entry);
   });
   std::ranges::sort(entries, std::greater());
@@ -79,7 +80,7 @@ void PackedCache::trim_to(std::uint64_t limit) const {
     total += size;
     if (total <= limit) continue;
     fs::remove(entry, gone);
-    fs::remove(root_ / "locks" / entry.filename(), gone);
+    fs::remove(cache_.root() / "locks" / entry.filename(), gone);
   }
 }
 

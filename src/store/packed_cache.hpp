@@ -21,7 +21,7 @@ struct Packed {
 /// The part of the cache that holds libraries, edited and compressed. Any number of processes may share it.
 class PackedCache {
  public:
-  explicit PackedCache(const Cache& cache) : root_(cache.root()) {}
+  explicit PackedCache(Cache cache) : cache_(std::move(cache)) {}
 
   using Writer = std::function<void(std::string_view)>;
 
@@ -37,7 +37,7 @@ class PackedCache {
   void trim_to(std::uint64_t limit) const;
 
  private:
-  fs::path root_;
+  Cache cache_;
 };
 
 }  // namespace wheelsmith::store

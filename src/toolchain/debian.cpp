@@ -122,7 +122,7 @@ DebianPackages list_debian_suite(const std::string& suite, const Strings& names,
                                  const Provisioner& provisioner) {
   const std::string mirror = debian_mirror();
   provisioner.fetcher().progress->say(fmt("listing Debian {}, through apt", suite));
-  const fs::path folder = provisioner.fetcher().cache.root() / "debian/apt";
+  const fs::path folder = provisioner.fetcher().cache.place("debian/apt");
   const sys::FileLock one_at_a_time(folder.native() + ".lock");
   sys::reset_folder(folder);
   update_private_apt(folder, mirror, suite);

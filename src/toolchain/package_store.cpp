@@ -11,7 +11,7 @@ namespace wheelsmith::toolchain {
 namespace {
 
 fs::path folder_for(const std::string& sha256, const store::Cache& cache) {
-  return cache.root() / "packages" / sha256;
+  return cache.place("packages/" + sha256);
 }
 
 fs::path lock_of(const fs::path& folder) { return folder.native() + ".lock"; }

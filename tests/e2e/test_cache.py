@@ -53,6 +53,7 @@ def test_pruning(shop):
     assert sections(shop) == sections(shop, "clear") == {}
     for age, name in enumerate(["conda/new-0123abcd/file", "work/a-0123abcd/file", "conda/old-0123abcd/file"]):
         os.utime(shop.write(f"cache/{name}", "x" * 1000), (0, 1_700_000_000 - age))
+        shop.write(f"cache/.wheelsmith-entries/{name.removesuffix('/file')}", "")
     os.utime(shop.write("cache/conda/old-0123abcd.done", ""), (0, 0))
     foreign = shop.write("cache/debian/control", "kept")
     assert "3.0 kB" in shop.wheelsmith("cache").stdout
@@ -63,6 +64,28 @@ def test_pruning(shop):
         assert "is in use" in shop.wheelsmith("cache", "clear", expect=2).stderr
     assert sections(shop, "clear") == {}
     assert foreign.exists()
+
+
+def test_only_what_wheelsmith_made_is_deleted(project, shop):
+    names = [
+        "work/run-20261230/results.csv",
+        f"downloads/{'a' * 64}",
+        "packed/lunch",
+        "git/x/y",
+        "git/x.lock",
+        "ccache/mine",
+    ]
+    mine = {shop.write(f"cache/{name}", "mine") for name in names}
+    project.build("--until=audit", CCACHE_DIR=str(shop.folder / "elsewhere"))
+    repair(shop, wheel_with_noise(shop, "a"), WHEELSMITH_CACHE_LIMIT="1MB")
+    shop.wheelsmith("cache", "prune", WHEELSMITH_CACHE_LIMIT="0")
+    shop.wheelsmith("cache", "clear")
+    left = {
+        path
+        for path in shop.folder.glob("cache/**/*")
+        if path.is_file() and path.parent.name not in ("locks", "copies")
+    }
+    assert left == mine
 
 
 def test_long_work_shows_a_bar_on_a_terminal(shop):
