@@ -10,7 +10,7 @@ from bench import Bench
 from file_server import FileHandler
 from project import Project
 from servers import install_outside_tools, own_authority
-from workshop import CACHE, Workshop
+from workshop import CACHE, TOOLS, Workshop
 
 
 @pytest.fixture
@@ -21,6 +21,11 @@ def shop(tmp_path):
 @pytest.fixture
 def project(shop):
     return Project(shop)
+
+
+@pytest.fixture
+def with_python(shop):
+    shop.environment["PATH"] += f":{TOOLS}"
 
 
 @contextmanager

@@ -5,6 +5,7 @@
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "sys/host.hpp"
+#include "toolchain/python.hpp"
 
 namespace wheelsmith::cli {
 
@@ -74,6 +75,10 @@ store::Fetcher FetchOptions::fetcher(const Context& context) const {
           .offline = offline,
           .sources_folder = sources_folder.empty() ? "" : sys::normal(sources_folder),
           .progress = &context.console};
+}
+
+fs::path any_python(const Context& context) {
+  return toolchain::find_any_python({FetchOptions().fetcher(context), context.policy}).tool.path;
 }
 
 std::uint64_t max_size(const std::string& text) {

@@ -122,6 +122,9 @@ struct FetchOptions {
   store::Fetcher fetcher(const Context& context) const;
 };
 
+/// A Python of the user's, or else one from conda-forge.
+fs::path any_python(const Context& context);
+
 /// The value of --max-size. Throws Error if it is no size.
 std::uint64_t max_size(const std::string& text);
 

@@ -23,8 +23,8 @@ class ImportEasyconfig : public Command {
 
   int run(const Context& context) override {
     if (file_.empty()) fail("name the easyconfig to convert");
-    const importers::ImportedRecipe imported =
-        importers::import_easyconfig(file_, fs::path(output_.file).parent_path(), context.policy.config);
+    const importers::ImportedRecipe imported = importers::import_easyconfig(
+        file_, any_python(context), fs::path(output_.file).parent_path(), context.policy.config);
     output_.write(
         "# project.name must be the wheel's. Dependencies are EasyBuild's modules: load them, or choose\n"
         "# other providers.\n" +

@@ -35,7 +35,8 @@ class ImportSkips : public Command {
   }
 
   int run(const Context& context) override {
-    const importers::ImportedSkips imported = importers::import_skips(files_in(files_), context.policy.gpus);
+    const importers::ImportedSkips imported =
+        importers::import_skips(files_in(files_), any_python(context), context.policy.gpus);
     std::string text =
         "# Names now match whole and in their own file only. `wheelsmith test` lists those that match "
         "nothing.\nschema = 1\n";

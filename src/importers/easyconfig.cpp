@@ -3,10 +3,8 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "importers/python_operations.hpp"
-#include "importers/python_settings.hpp"
+#include "importers/python_data.hpp"
 #include "pep/name.hpp"
-#include "sys/file.hpp"
 
 namespace wheelsmith::importers {
 namespace {
@@ -25,10 +23,11 @@ Value constants_for(const std::string& machine, const Value& known) {
 
 }  // namespace
 
-Easyconfig::Easyconfig(const fs::path& file, const std::string& machine, const policy::Config& config) {
+Easyconfig::Easyconfig(const fs::path& file, const fs::path& python, const std::string& machine,
+                       const policy::Config& config) {
   const Value known = config.toml("easybuild.toml");
   const Value constants = constants_for(machine, known);
-  const Value variables = read_python_settings(python_tokens(sys::read_file(file), file), constants, file);
+  const Value variables = PythonData::read(file, python, constants).variables;
   for (const auto& [key, value] : variables.fields()) {
     if (constants[key].is_null() && !matches_any({"local_*", "_*"}, key)) settings_.set(key, value);
   }

@@ -13,7 +13,8 @@ namespace wheelsmith::importers {
 class Easyconfig {
  public:
   /// Throws an Error that names the file.
-  Easyconfig(const fs::path& file, const std::string& machine, const policy::Config& config);
+  Easyconfig(const fs::path& file, const fs::path& python, const std::string& machine,
+             const policy::Config& config);
 
   /// With their templates filled in. For a bundle, the extension that it is named after is laid over them.
   const Value& settings() const { return settings_; }

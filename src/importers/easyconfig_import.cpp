@@ -5,7 +5,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "importers/easyconfig.hpp"
-#include "importers/python_operations.hpp"
+#include "importers/python_data.hpp"
 #include "pep/name.hpp"
 #include "pep/python.hpp"
 #include "pep/version.hpp"
@@ -34,9 +34,9 @@ std::string root_variable(const std::string& name) {
 /// Makes the recipe for one machine.
 class Converter {
  public:
-  Converter(const fs::path& file, const fs::path& folder, const std::string& machine,
+  Converter(const fs::path& file, const fs::path& python, const fs::path& folder, const std::string& machine,
             const policy::Config& config, Strings& left_out)
-      : easyconfig_(file, machine, config),
+      : easyconfig_(file, python, machine, config),
         settings_(easyconfig_.settings()),
         patch_folder_(sys::normal(file).parent_path().lexically_relative(sys::normal(folder))),
         machine_(machine),
@@ -199,9 +199,11 @@ class Converter {
   void add_dependency(const Value& dependency) {
     const std::string name = text_of(item_of(list_of(dependency), 0));
     Value choice = item_of(list_of(dependency), 1);
-    if (choice.kind() == Kind::Table)
-      choice =
-          call_method(choice, "get", {"arch=" + replace_all(machine_, "aarch", "AArch"), choice["arch=*"]});
+    if (choice.kind() == Kind::Table) {
+      const Field* own =
+          find_by(choice.fields(), &Field::key, "arch=" + replace_all(machine_, "aarch", "AArch"));
+      choice = Value(own ? own->value : choice["arch=*"]);
+    }
     if (choice.kind() == Kind::Flag) return;  // Not for this machine.
     const std::string version = text_of(choice);
     if (name.empty() || version.empty() || !is_digit(version[0])) {
@@ -283,10 +285,11 @@ Value::List interleaved(const Value::List& first, const Value::List& second) {
 
 }  // namespace
 
-ImportedRecipe import_easyconfig(const fs::path& file, const fs::path& folder, const policy::Config& config) {
+ImportedRecipe import_easyconfig(const fs::path& file, const fs::path& python, const fs::path& folder,
+                                 const policy::Config& config) {
   ImportedRecipe result = {.document = Value::table({{"schema", 1}})};
   const std::vector<Value> recipes = mapped(recipe::machines(), [&](const std::string& machine) {
-    return Converter(file, folder, machine, config, result.left_out).convert();
+    return Converter(file, python, folder, machine, config, result.left_out).convert();
   });
   const auto set = [&](std::string_view key, const Value::List& entries) {
     if (!entries.empty()) result.document.set(key, entries);

@@ -14,6 +14,7 @@ struct ImportedRecipe {
 
 /// Converts an easyconfig's sources, patches, checksums and dependencies, for a recipe that will be in
 /// `folder`. Throws an Error that names the file.
-ImportedRecipe import_easyconfig(const fs::path& file, const fs::path& folder, const policy::Config& config);
+ImportedRecipe import_easyconfig(const fs::path& file, const fs::path& python, const fs::path& folder,
+                                 const policy::Config& config);
 
 }  // namespace wheelsmith::importers

@@ -6,8 +6,7 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "importers/python_literal.hpp"
-#include "sys/file.hpp"
+#include "importers/python_data.hpp"
 
 namespace wheelsmith::importers {
 namespace {
@@ -36,17 +35,27 @@ std::string id_for(const std::string& module, const std::string& name) {
   return fmt("{}::{}{}", file, parts[0].starts_with("Test") ? "" : "*::", parts[0]);
 }
 
+void require_plain_data(const Value& value) {
+  if (value.is_null()) value.refuse("expected a string, list or dict; only plain data can be read");
+  if (value.kind() == Value::Kind::List) std::ranges::for_each(value.items(), require_plain_data);
+  if (value.kind() == Value::Kind::Table)
+    std::ranges::for_each(value.fields(), require_plain_data, &Field::value);
+}
+
 class Importer {
  public:
-  explicit Importer(const policy::Gpus& gpus) : gpus_(&gpus) {}
+  Importer(fs::path python, const policy::Gpus& gpus) : python_(std::move(python)), gpus_(&gpus) {}
 
   void read(const fs::path& file) {
     series_ = series_of(file);
     if (!series_.empty()) all_series_.insert(series_);
-    literal_ = read_python_literal(sys::read_file(file), "skip_tests", file);
-    if (literal_.is_used_later)
+    data_ = PythonData::read(file, python_, Value::table({}), "skip_tests");
+    const Field* skips = find_by(data_.variables.fields(), &Field::key, "skip_tests");
+    if (!skips) fail("{}: there is no 'skip_tests = ...' in it", file);
+    require_plain_data(skips->value);
+    if (data_.uses_last_again)
       result_.left_out.push_back(fmt("{}: whatever its code does to skip_tests afterwards", file));
-    for (const auto& [section, modules] : literal_.value.fields()) {
+    for (const auto& [section, modules] : skips->value.fields()) {
       const auto archs = archs_for(section);
       if (!archs && !modules.fields().empty())
         leave_out(modules, fmt("the section '{}', which names no known GPU", section));
@@ -98,10 +107,9 @@ class Importer {
     // A comment explains the names below it, up to the next one.
     std::string heading;
     for (const Value& name : names.items()) {
-      const unsigned line = name.place().line;
-      if (literal_.comments_above.contains(line)) heading = literal_.comments_above.at(line);
-      const std::string comment =
-          literal_.comments_beside.contains(line) ? literal_.comments_beside.at(line) : heading;
+      const std::string line = std::to_string(name.place().line);
+      heading = data_.comments_above[line].text(heading);
+      const std::string comment = data_.comments_beside[line].text(heading);
       const std::string text = join(name.texts(), " ");
       const std::string id = id_for(module, text);
       if (id.empty()) {
@@ -129,9 +137,10 @@ class Importer {
     return ranges;
   }
 
+  fs::path python_;
   const policy::Gpus* gpus_;
   Series series_;
-  PythonLiteral literal_;
+  PythonData data_;
   std::set<Series> all_series_;
   std::map<std::pair<std::string, Strings>, Found> found_;
   ImportedSkips result_;
@@ -139,8 +148,8 @@ class Importer {
 
 }  // namespace
 
-ImportedSkips import_skips(const Paths& files, const policy::Gpus& gpus) {
-  Importer importer(gpus);
+ImportedSkips import_skips(const Paths& files, const fs::path& python, const policy::Gpus& gpus) {
+  Importer importer(python, gpus);
   for (const fs::path& file : files) importer.read(file);
   return std::move(importer).finish();
 }

@@ -13,6 +13,6 @@ struct ImportedSkips {
 
 /// Converts TheRock's files, generic.py and NAME_X.Y.py, by reading them. A test that the newest version's
 /// file has gets an open range. Throws an Error that names the file and line.
-ImportedSkips import_skips(const Paths& files, const policy::Gpus& gpus);
+ImportedSkips import_skips(const Paths& files, const fs::path& python, const policy::Gpus& gpus);
 
 }  // namespace wheelsmith::importers

@@ -83,6 +83,7 @@ def test_dots_in_strings_are_no_nesting(shop):
     assert "cpu-cp310" in shop.wheelsmith("plan").stdout
 
 
+@pytest.mark.usefixtures("with_python")
 def test_what_an_editor_hides_is_named(shop):
     files = {f"{INFO}/entry_points.txt": "\ufeff[console_scripts]\na = pkg:main\n"}
     report = shop.wheelsmith("audit", shop.wheel(files, fields={"Requires-Python": ">=\u00a03.10"}), expect=1).stdout
@@ -91,7 +92,7 @@ def test_what_an_editor_hides_is_named(shop):
     assert "curly quotes" in shop.wheelsmith("publish", "dist", "--to=mine", expect=2).stderr
     shop.write(".pypirc", "[mine]\nrepository = http://127.0.0.1/  # ours")
     assert "or a comment" in shop.wheelsmith("publish", "dist", "--to=mine", expect=2).stderr
-    for line, cause in [("name =\u00a0'a'", "no-break space"), ("caf\u00e9 = 1", "only ASCII")]:
+    for line, cause in [("name =\u00a0'a'", "no-break space"), ("\nname = = 1", "a.eb:2: invalid syntax")]:
         assert cause in shop.wheelsmith("import-easyconfig", shop.write("a.eb", line), expect=2).stderr
 
 

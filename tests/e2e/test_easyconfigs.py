@@ -4,6 +4,8 @@ import tomllib
 import pytest
 from workshop import sha256
 
+pytestmark = pytest.mark.usefixtures("with_python")
+
 A, B, C = "a" * 64, "b" * 64, "c" * 64
 EASYCONFIG = f"""name = 'Frame'
 version = '2.1.0'

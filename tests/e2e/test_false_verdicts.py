@@ -89,6 +89,7 @@ def test_a_driver_and_a_listed_file(bench, shop, option, listed, exit_code):
     ] * exit_code
 
 
+@pytest.mark.usefixtures("with_python")
 def test_imported_skips_keep_their_own_file_and_reason(shop):
     names = '[\n# slow\n"test_a",  # broken \U0001f525\n# "test_gone",\n"test_b"]'
     shop.write("old/generic.py", f'skip_tests = {{"common": {{"inductor/test_x": {names}, "dist.c10d": ["TestC"]}}}}')

@@ -65,6 +65,7 @@ def test_past_a_limit_comes_a_quick_refusal(shop, make, refusal, command):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.usefixtures("with_python")
 def test_what_grows_without_a_large_file(shop):
     clauses = shop.wheel(fields={"Requires-Python": ">1," * 1_300_000 + ">1"})
     assert "Requires-Python" in within_the_cap(shop, "audit", clauses, expect=1).stdout

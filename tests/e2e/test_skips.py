@@ -66,6 +66,7 @@ def test_converted_lists_carry_over_to_the_nightly(bench, shop):
     assert (ids(result, "skipped"), result["counts"]["passed"]) == (sorted(EIGHT), 8)
 
 
+@pytest.mark.usefixtures("with_python")
 def test_what_the_conversion_makes_of_each_form(shop):
     shop.write("old/generic.py", """\ufeff# Notes.\r
 skip_tests: dict = {

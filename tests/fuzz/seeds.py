@@ -35,15 +35,6 @@ Title
     .. unknown:: x
 __ https://example.org
 """
-SETTINGS = """skip_tests: dict = {"a": {"b": ["c" 'd', # why
-    r'''e''']}}
-local_v = '1.2'; name = f'{local_v}' + '%s-%d' % ('a', 1) if ARCH in ['x86_64'] else "{}".format(2)
-if ARCH == 'aarch64':
-    items += [('a', {'b': 1}.get('b', 2)[0], '.'.join(local_v.split('.')))]
-elif True: items.append(name.lower().replace('a', 'b'))
-else:
-    a, b = 1, 2
-"""
 SCRIPT = """#!/usr/bin/env /a/python
 from ..a import (b as c, d); import e.f, sys
 try: sys.modules['g'] = CDLL("libh.so", RTLD_GLOBAL)
@@ -126,7 +117,7 @@ def main(folder, shop):
         ],
         "readme": [MARKDOWN.encode(), RESTRUCTURED.encode()],
         "settings": [
-            SETTINGS.encode(), b"[a]\nb = c\n  d\n; e\n",
+            b"[a]\nb = c\n  d\n; e\n",
             b'{"default-priorities": {"namespace": ["n"]}, "providers": {"n": {}},'
             b'"variants": {"a": {"n": {"f": ["1"]}}}}',
         ],

@@ -12,8 +12,6 @@
 #include "gpu/hip_bundle.hpp"
 #include "gpu/kernel_pack.hpp"
 #include "gpu/pruned_file.hpp"
-#include "importers/python_literal.hpp"
-#include "importers/python_settings.hpp"
 #include "pep/record.hpp"
 #include "pep/requirement.hpp"
 #include "pep/variant_file.hpp"
@@ -197,10 +195,7 @@ void readme(const std::string& text) {
 
 void settings(const std::string& text) {
   attempt([&] { pep::VariantFile::of_wheel(text, "a").json(); });
-  attempt([&] { parse_ini(text, "input"); });
-  attempt([&] { importers::read_python_literal(text, "skip_tests", "input"); });
-  importers::read_python_settings(importers::python_tokens(text, "input"), Value::table({{"ARCH", "x86_64"}}),
-                                  "input");
+  parse_ini(text, "input");
 }
 
 void services(const std::string& text) {
