@@ -16,7 +16,7 @@ std::string tests_column(const testing::Result& tested) {
   const bool passed_on_mock = std::ranges::any_of(tested.checks, [](const testing::Case& check) {
     return check.is_on_mock_gpu() && check.outcome == testing::Outcome::Passed;
   });
-  if (tested.suite_awaits_gpu) return "imports; suite not run";
+  if (tested.suite_not_run) return "imports; suite not run";
   return (tested.has_suite ? tested.tally() : "imports") + (passed_on_mock ? "; mock GPU" : "");
 }
 

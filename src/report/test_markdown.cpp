@@ -51,8 +51,8 @@ std::string details_of(const Result& result) {
   return fmt("\n<details{}><summary>{}</summary>\n", result.ok() ? "" : " open",
              Html(printable(title_of(result))).markup()) +
          markdown_section("Problems", mapped(result.problems, first_line)) +
-         markdown_section(result.is_recheck ? "Still failing" : "Failed", tests(Outcome::Failed)) +
-         (result.is_recheck ? markdown_section("Now passing", tests(Outcome::Passed)) : "") +
+         markdown_section(result.recheck ? "Still failing" : "Failed", tests(Outcome::Failed)) +
+         (result.recheck ? markdown_section("Now passing", tests(Outcome::Passed)) : "") +
          markdown_section("Flaky", tests(Outcome::Flaky)) +
          markdown_section("Checks", mapped(checks,
                                            [](const Case* check) {

@@ -76,7 +76,7 @@ std::string tested_wheel_text(const Result& result, const Style& style) {
       section(style.yellow("Not run"), by_reason(result.tests_that(Outcome::NotRun))) +
       section(style.yellow("Flaky: these failed, and passed when run again"),
               lines_for(result.tests_that(Outcome::Flaky)));
-  if (result.is_recheck) {
+  if (result.recheck) {
     text += section("Still failing", lines_for(failed)) +
             section(style.green("These now pass, so their skips can go"),
                     lines_for(result.tests_that(Outcome::Passed)));
@@ -108,7 +108,7 @@ Strings test_warnings(const Result& result) {
                             [](const std::string& entry) { return "a skip matches no test: " + entry; });
   for (const Case* test : result.tests_that(Outcome::Failed))
     warnings.push_back("failed, within the budget: " + test->id);
-  if (result.suite_awaits_gpu)
+  if (result.suite_not_run)
     warnings.emplace_back(
         "the suite did not run, because all of it needs a GPU; run `wheelsmith test -r RECIPE` on a machine "
         "with one");

@@ -3,44 +3,37 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cmath>
 
 #include "base/error.hpp"
+#include "base/json_mapping.hpp"
 #include "base/text.hpp"
 
 namespace wheelsmith::testing {
+
+// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-type-traits): the macros are nlohmann's.
+// An outcome that is not known reads as the first.
+NLOHMANN_JSON_SERIALIZE_ENUM(Outcome, {{Outcome::Failed, "failed"},
+                                       {Outcome::Passed, "passed"},
+                                       {Outcome::Flaky, "flaky"},
+                                       {Outcome::Skipped, "skipped"},
+                                       {Outcome::NotRun, "not_run"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Case, id, outcome, seconds, message, details, hint, needs_gpu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, wheel, sha256, variant, python, against, shard,
+                                                recheck, had_gpu, lacks_required_gpu, imported, emulator,
+                                                has_suite, suite_not_run, max_failures, problems,
+                                                unused_skips, notes, system, seconds, checks, tests)
+// NOLINTEND(modernize-avoid-c-arrays, modernize-type-traits)
+
 namespace {
 
-constexpr std::array outcome_names = {"passed", "failed", "flaky", "skipped", "not_run"};
-
-double rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
-
-Value case_json(const Case& test) {
-  Value json =
-      Value::table({{"id", test.id}, {"outcome", name_of(test.outcome)}, {"seconds", rounded(test.seconds)}});
-  for (const auto& [key, text] :
-       {std::pair("message", test.message), {"details", test.details}, {"hint", test.hint}}) {
-    if (!text.empty()) json.set(key, text);
-  }
-  if (test.needs_gpu) json.set("needs_gpu", true);
-  return json;
-}
+constexpr std::array all_outcomes = {Outcome::Passed, Outcome::Failed, Outcome::Flaky, Outcome::Skipped,
+                                     Outcome::NotRun};
 
 }  // namespace
 
-Case Case::from_json(const Value& json) {
-  const auto* const name = std::ranges::find(outcome_names, json["outcome"].text());
-  if (name == outcome_names.end()) json.refuse("a test has no known outcome");
-  return {.id = json["id"].text(),
-          .outcome = static_cast<Outcome>(name - outcome_names.begin()),
-          .message = json["message"].text(),
-          .details = json["details"].text(),
-          .hint = json["hint"].text(),
-          .seconds = json["seconds"].real(),
-          .needs_gpu = json["needs_gpu"].flag()};
-}
+Case Case::from_json(const Value& json) { return from_value<Case>(json); }
 
-std::string_view name_of(Outcome outcome) { return outcome_names.at(static_cast<size_t>(outcome)); }
+std::string name_of(Outcome outcome) { return Json(outcome); }
 
 bool Result::check(std::string id, const std::function<Case()>& perform) {
   const auto start = std::chrono::steady_clock::now();
@@ -65,7 +58,7 @@ std::vector<const Case*> Result::tests_that(Outcome outcome) const {
 }
 
 bool Result::is_over_budget() const {
-  return !is_recheck && std::cmp_greater(tests_that(Outcome::Failed).size(), max_failures);
+  return !recheck && std::cmp_greater(tests_that(Outcome::Failed).size(), max_failures);
 }
 
 bool Result::ok() const {
@@ -74,64 +67,25 @@ bool Result::ok() const {
 
 std::string Result::tally() const {
   Strings parts;
-  for (size_t i = 0; i < outcome_names.size(); ++i) {
-    if (const size_t count = tests_that(static_cast<Outcome>(i)).size(); count > 0)
-      parts.push_back(fmt("{} {}", count, replace_all(outcome_names.at(i), "_", " ")));
+  for (const Outcome outcome : all_outcomes) {
+    if (const size_t count = tests_that(outcome).size(); count > 0)
+      parts.push_back(fmt("{} {}", count, replace_all(name_of(outcome), "_", " ")));
   }
   return join(parts, ", ");
 }
 
 Value Result::json() const {
   Value counts = Value::table({});
-  for (size_t i = 0; i < outcome_names.size(); ++i)
-    counts.set(outcome_names.at(i), tests_that(static_cast<Outcome>(i)).size());
-  return Value::table({{"ok", ok()},
-                       {"wheel", wheel},
-                       {"sha256", sha256},
-                       {"variant", variant},
-                       {"python", python},
-                       {"against", against},
-                       {"shard", Value::or_null(shard)},
-                       {"recheck", is_recheck},
-                       {"had_gpu", had_gpu},
-                       {"lacks_required_gpu", lacks_required_gpu},
-                       {"imported", imported},
-                       {"emulator", Value::or_null(emulator)},
-                       {"suite", has_suite ? Value(tally()) : Value()},
-                       {"suite_not_run", suite_awaits_gpu},
-                       {"counts", counts},
-                       {"max_failures", max_failures},
-                       {"problems", problems},
-                       {"unused_skips", unused_skips},
-                       {"notes", notes},
-                       {"system", system},
-                       {"seconds", rounded(seconds)},
-                       {"checks", mapped(checks, case_json)},
-                       {"tests", mapped(tests, case_json)}});
+  for (const Outcome outcome : all_outcomes) counts.set(name_of(outcome), tests_that(outcome).size());
+  Value json = to_value(*this);
+  json.set("shard", Value::or_null(shard));
+  json.set("emulator", Value::or_null(emulator));
+  json.set("ok", ok());
+  json.set("suite", has_suite ? Value(tally()) : Value());
+  json.set("counts", counts);
+  return json;
 }
 
-Result Result::from_json(const Value& json) {
-  return {.wheel = json["wheel"].text(),
-          .sha256 = json["sha256"].text(),
-          .variant = json["variant"].text(),
-          .python = json["python"].text(),
-          .against = json["against"],
-          .shard = json["shard"].text(),
-          .is_recheck = json["recheck"].flag(),
-          .has_suite = !json["suite"].is_null(),
-          .suite_awaits_gpu = json["suite_not_run"].flag(),
-          .had_gpu = json["had_gpu"].flag(),
-          .lacks_required_gpu = json["lacks_required_gpu"].flag(),
-          .imported = json["imported"].texts(),
-          .emulator = json["emulator"].text(),
-          .checks = mapped(json["checks"].items(), Case::from_json),
-          .tests = mapped(json["tests"].items(), Case::from_json),
-          .max_failures = json["max_failures"].integer(),
-          .problems = json["problems"].texts(),
-          .unused_skips = json["unused_skips"].texts(),
-          .notes = json["notes"].texts(),
-          .system = json["system"],
-          .seconds = json["seconds"].real()};
-}
+Result Result::from_json(const Value& json) { return from_value<Result>(json); }
 
 }  // namespace wheelsmith::testing

@@ -10,7 +10,7 @@ namespace wheelsmith::testing {
 enum class Outcome : std::uint8_t { Passed, Failed, Flaky, Skipped, NotRun };
 
 /// "passed", "not_run".
-std::string_view name_of(Outcome outcome);
+std::string name_of(Outcome outcome);
 
 /// The ids of the checks on the mock GPU start with this.
 constexpr std::string_view mock_gpu_check = "mock GPU";
@@ -37,9 +37,9 @@ struct Result {
   std::string python;  ///< "3.14t"
   Value against;       ///< { "torch": "2.12" }; null if the wheel was compiled against no such package.
   std::string shard;   ///< "2/4"; empty for the whole suite.
-  bool is_recheck = false;
+  bool recheck = false;
   bool has_suite = false;
-  bool suite_awaits_gpu = false;  ///< None of it ran, since all of it needs a GPU.
+  bool suite_not_run = false;  ///< None of it ran, since all of it needs a GPU.
   bool has_tests_in_other_shards = false;
   bool had_gpu = false;
   bool is_for_cpu_alone = false;    ///< No GPU would let it run the tests that need one.

@@ -113,26 +113,25 @@ void run_tests(CleanRoom& room, Result& result) {
   bool any_ran = false;
   for (Case& test : result.tests) {
     any_ran = any_ran || (test.outcome != Outcome::Skipped && test.outcome != Outcome::NotRun);
-    if (test.outcome == Outcome::Failed && !result.is_recheck) test.hint = skipping.hint_for(test.id);
+    if (test.outcome == Outcome::Failed && !result.recheck) test.hint = skipping.hint_for(test.id);
     const bool skipped_itself =
-        test.outcome == Outcome::Skipped && (result.is_recheck || !skipping.entry_for(test.id));
+        test.outcome == Outcome::Skipped && (result.recheck || !skipping.entry_for(test.id));
     if (skipped_itself && skipped_for_want_of_gpu(test, wheel)) {
       test.outcome = Outcome::NotRun;
       test.needs_gpu = true;
     }
   }
-  if (!wheel.has_gpu && !wheel.is_for_cpu_alone() && !result.is_recheck &&
+  if (!wheel.has_gpu && !wheel.is_for_cpu_alone() && !result.recheck &&
       set_aside_for_a_gpu(settings, result)) {
-    result.suite_awaits_gpu = true;
+    result.suite_not_run = true;
     return;
   }
-  if (!any_ran && !result.has_tests_in_other_shards && !result.is_recheck && result.problems.empty())
+  if (!any_ran && !result.has_tests_in_other_shards && !result.recheck && result.problems.empty())
     result.problems.emplace_back("the suite ran no test");
 }
 
 void note_lack_of_required_gpu(const Candidate& wheel, Result& result) {
-  if (!wheel.request.settings.require_gpu && (!result.suite_awaits_gpu || wheel.request.may_await_gpu))
-    return;
+  if (!wheel.request.settings.require_gpu && (!result.suite_not_run || wheel.request.may_await_gpu)) return;
   const auto count = static_cast<size_t>(std::ranges::count_if(result.tests, &Case::needs_gpu) +
                                          std::ranges::count_if(result.checks, &Case::needs_gpu));
   if (!wheel.has_gpu) {
@@ -162,7 +161,7 @@ void examine(Candidate& wheel, sys::File& log, Result& result) {
         return holds_only_programs ? check_programs(room) : check_import(room, result.imported);
       }))
     return;
-  if (settings.oldest_glibc && !wheel.platform.version.empty() && !result.is_recheck)
+  if (settings.oldest_glibc && !wheel.platform.version.empty() && !result.recheck)
     result.check("import on the oldest glibc", [&] {
       return holds_only_programs ? check_programs_on_oldest_system(room)
                                  : check_import_on_oldest_system(room, result.imported);
@@ -173,10 +172,9 @@ void examine(Candidate& wheel, sys::File& log, Result& result) {
   append(tools, room.requirements_of_extras(settings.extras));
   if (result.has_suite && settings.driver.empty()) tools.emplace_back("pytest>=7");
   if (!tools.empty()) room.install(tools);
-  for (const recipe::SmokeCheck& smoke :
-       result.is_recheck ? std::vector<recipe::SmokeCheck>() : settings.smoke)
+  for (const recipe::SmokeCheck& smoke : result.recheck ? std::vector<recipe::SmokeCheck>() : settings.smoke)
     result.check("smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); });
-  if (settings.mock_gpu && !result.is_recheck) run_on_mock_gpu(room, result);
+  if (settings.mock_gpu && !result.recheck) run_on_mock_gpu(room, result);
   if (result.has_suite) run_tests(room, result);
 
   note_lack_of_required_gpu(wheel, result);
@@ -192,7 +190,7 @@ Result test(const Request& request, const toolchain::Provisioner& provisioner, s
       .wheel = request.wheel.filename(),
       .against = request.against.empty() ? Value() : recipe::against_json(request.against),
       .shard = request.shard.count == 1 ? "" : fmt("{}/{}", request.shard.index, request.shard.count),
-      .is_recheck = request.recheck,
+      .recheck = request.recheck,
       .has_suite = !request.suite.empty() || !settings.packages.empty() || !settings.driver.empty(),
       .max_failures = settings.max_failures};
   for (const fs::path& file : settings.files()) {
