@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "audit/audit.hpp"
 
 #include "audit/environments.hpp"
@@ -47,31 +49,33 @@ class Audit : public Command {
         .example = "wheelsmith audit wheelhouse --arch gfx950 --python 3.10-3.14 --expect-version v0.1.0"};
   }
 
-  void declare(Options& options) override {
-    options.list("WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
-    options.list("--arch", "ARCH", recipe_.selection.archs, "GPU targets that each wheel must serve");
-    options.list("--python", "VERSION", pythons_, "Pythons that the release must cover");
-    options.text("--expect-version", "VERSION", expected_version_, "The version that the wheels must have");
-    options.text("--version-file", "FILE", version_file_, "A file that must hold the same version");
-    options.text("--git", "DIR", checkout_, "A checkout whose HEAD must be tagged with the same version");
-    options.list("--baseline", "WHEEL", baseline_,
-                 "The previous release, or a folder of it, to compare with");
-    options.text("--index", "NAME", index_, "Also apply the upload rules of this index, such as pypi");
-    options.text("--max-size", "SIZE", max_size_, "The largest that a wheel may be, such as 900MB");
-    options.list("--external", "GLOB", external_, "A library or header that the user's machine provides");
-    options.list("--with", "WHEEL", with_,
-                 "One dependency, or a folder of them, to judge against; repeat --with for each");
-    options.flag("--resolve", resolve_,
-                 "Fetch the dependencies through pip, and judge against the lowest and highest allowed");
-    options.flag("--online", online_, "Also request each link and image of the README");
-    options.text("--link-timeout", "SECONDS", link_timeout_, "For each of those requests (default: 10)");
-    options.list("--select", "CHECK", select_, "Run only this check or family");
-    options.list("--ignore", "CHECK", ignore_, "Skip this check or family");
-    options.flag("--strict", strict_, "Fail on warnings too");
-    options.text("-r,--recipe", "RECIPE", recipe_.name,
-                 "Take these settings and the waivers from a recipe, not the manifest");
-    options.choice("--format", {"text", "json", "junit", "sarif", "github", "html"}, format_,
-                   "How to print the report");
+  void declare(CLI::App& parser) override {
+    add_list(parser, "WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
+    add_list(parser, "--arch", "ARCH", recipe_.selection.archs, "GPU targets that each wheel must serve");
+    add_list(parser, "--python", "VERSION", pythons_, "Pythons that the release must cover");
+    add_text(parser, "--expect-version", "VERSION", expected_version_,
+             "The version that the wheels must have");
+    add_text(parser, "--version-file", "FILE", version_file_, "A file that must hold the same version");
+    add_text(parser, "--git", "DIR", checkout_, "A checkout whose HEAD must be tagged with the same version");
+    add_list(parser, "--baseline", "WHEEL", baseline_,
+             "The previous release, or a folder of it, to compare with");
+    add_text(parser, "--index", "NAME", index_, "Also apply the upload rules of this index, such as pypi");
+    add_text(parser, "--max-size", "SIZE", max_size_, "The largest that a wheel may be, such as 900MB");
+    add_list(parser, "--external", "GLOB", external_, "A library or header that the user's machine provides");
+    add_list(parser, "--with", "WHEEL", with_,
+             "One dependency, or a folder of them, to judge against; repeat --with for each");
+    parser.add_flag("--resolve", resolve_,
+                    "Fetch the dependencies through pip, and judge against the lowest and highest allowed");
+    parser.add_flag("--online", online_, "Also request each link and image of the README");
+    add_number(parser, "--link-timeout", "SECONDS", link_timeout_, {1, 86400},
+               "For each of those requests (default: 10)");
+    add_list(parser, "--select", "CHECK", select_, "Run only this check or family");
+    add_list(parser, "--ignore", "CHECK", ignore_, "Skip this check or family");
+    parser.add_flag("--strict", strict_, "Fail on warnings too");
+    add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
+             "Take these settings and the waivers from a recipe, not the manifest");
+    add_choice(parser, "--format", {"text", "json", "junit", "sarif", "github", "html"}, format_,
+               "How to print the report");
   }
 
   int run(const Context& context) override {
@@ -95,9 +99,7 @@ class Audit : public Command {
       append(options.versions, versions);
       request.inputs.push_back({.wheel = wheel, .options = std::move(options)});
     }
-    const std::uint64_t seconds = parse_number(link_timeout_).value_or(0);
-    if (seconds == 0) fail("--link-timeout {}: this is not a number of seconds", link_timeout_);
-    if (online_) request.online = std::chrono::seconds(seconds);
+    if (online_) request.online = std::chrono::seconds(link_timeout_.value_or(10));
 
     const auto held = resolve_ ? std::optional(context.cache.hold()) : std::nullopt;
     if (resolve_)
@@ -196,7 +198,7 @@ class Audit : public Command {
   Strings with_;
   bool resolve_ = false;
   bool online_ = false;
-  std::string link_timeout_ = "10";
+  std::optional<unsigned> link_timeout_;
   Strings select_;
   Strings ignore_;
   bool strict_ = false;

@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "pipeline/build.hpp"
 
 #include <cstdlib>
@@ -29,22 +31,23 @@ class Build : public Command {
             .example = "wheelsmith build -r example --arch gfx950"};
   }
 
-  void declare(Options& options) override {
+  void declare(CLI::App& parser) override {
     const Strings stages = {"compile", "repair", "audit", "test"};
-    matrix_.declare(options);
-    options.list("--with", "WHEEL", with_,
-                 "Wheels of a project that this one builds on, or a folder of them");
-    options.text("-w,--wheel-dir", "DIR", output_folder_, "Where wheels that pass go (default: wheelhouse)");
-    options.choice("--from", stages, from_,
-                   "Run again from this stage, reusing the results of earlier stages");
-    options.choice("--until", stages, until_, "Stop after this stage");
-    options.choice("--executor", {"local", "slurm"}, executor_, "Where the cells run");
-    options.text("--container", "IMAGE", image_, "Run each cell in this image, through podman or docker");
-    options.flag("--no-network", no_network_, "Cut the network while the steps and the backend run");
-    options.flag("-v,--verbose", verbose_, "Show the output of the cells as it comes");
-    fetch_options_.declare(options);
-    reports_.declare(options);
-    options.choice("--format", {"text", "json"}, format_, "How to print the summary");
+    matrix_.declare(parser);
+    add_list(parser, "--with", "WHEEL", with_,
+             "Wheels of a project that this one builds on, or a folder of them");
+    add_text(parser, "-w,--wheel-dir", "DIR", output_folder_,
+             "Where wheels that pass go (default: wheelhouse)");
+    add_choice(parser, "--from", stages, from_,
+               "Run again from this stage, reusing the results of earlier stages");
+    add_choice(parser, "--until", stages, until_, "Stop after this stage");
+    add_choice(parser, "--executor", {"local", "slurm"}, executor_, "Where the cells run");
+    add_text(parser, "--container", "IMAGE", image_, "Run each cell in this image, through podman or docker");
+    parser.add_flag("--no-network", no_network_, "Cut the network while the steps and the backend run");
+    parser.add_flag("-v,--verbose", verbose_, "Show the output of the cells as it comes");
+    fetch_options_.declare(parser);
+    reports_.declare(parser);
+    add_choice(parser, "--format", {"text", "json"}, format_, "How to print the summary");
   }
 
   int run(const Context& context) override {

@@ -32,13 +32,12 @@ class CacheCommand : public Command {
             .example = "wheelsmith cache prune --max-size 20GB"};
   }
 
-  void declare(Options& options) override {
-    options.choice("ACTION", {"show", "prune", "clear"}, action_,
-                   "prune removes what has gone unused longest, and clear everything");
-    options.text(
-        "--max-size", "SIZE", max_size_,
-        "How much of the whole cache prune leaves. Without it, packed libraries are cut to their limit");
-    options.choice("--format", {"text", "json"}, format_, "How to print what is left");
+  void declare(CLI::App& parser) override {
+    add_choice(parser, "ACTION", {"show", "prune", "clear"}, action_,
+               "prune removes what has gone unused longest, and clear everything");
+    add_text(parser, "--max-size", "SIZE", max_size_,
+             "How much of the whole cache prune leaves. Without it, packed libraries are cut to their limit");
+    add_choice(parser, "--format", {"text", "json"}, format_, "How to print what is left");
   }
 
   int run(const Context& context) override {

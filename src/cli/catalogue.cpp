@@ -3,39 +3,6 @@
 #include "base/text.hpp"
 
 namespace wheelsmith::cli {
-namespace {
-
-class Listener : public Options {
- public:
-  void flag(const std::string& names, bool& /*value*/, const std::string& /*help*/) override {
-    heard.push_back({.names = split(names, ','), .takes_value = false});
-  }
-  void text(const std::string& names, const std::string& kind, std::string& /*value*/,
-            const std::string& /*help*/) override {
-    add(names, kind);
-  }
-  void any_text(const std::string& names, const std::string& kind, std::optional<std::string>& /*value*/,
-                const std::string& /*help*/) override {
-    add(names, kind);
-  }
-  void choice(const std::string& names, const Strings& choices, std::string& /*value*/,
-              const std::string& /*help*/) override {
-    heard.push_back({.names = split(names, ','), .choices = choices});
-  }
-  void list(const std::string& names, const std::string& kind, Strings& /*values*/,
-            const std::string& /*help*/) override {
-    add(names, kind);
-  }
-
-  std::vector<Declared> heard = {{.names = {"-h", "--help"}, .takes_value = false}};
-
- private:
-  void add(const std::string& names, const std::string& kind) {
-    heard.push_back({.names = split(names, ','), .kind = kind.empty() ? names : kind});
-  }
-};
-
-}  // namespace
 
 std::vector<CommandGroup> command_groups() {
   return {{"Write a recipe",
@@ -54,20 +21,6 @@ std::vector<std::unique_ptr<Command>> all_commands() {
     for (const auto make : group.commands) commands.push_back(make());
   }
   return commands;
-}
-
-std::vector<Declared> options_of(Command& command) {
-  Listener listener;
-  CommonOptions common;
-  command.declare(listener);
-  common.declare(listener);
-  return std::move(listener.heard);
-}
-
-Strings long_names(const std::vector<Declared>& options) {
-  Strings names = mapped(options, [](const Declared& option) { return option.names.back(); });
-  std::erase_if(names, [](const std::string& name) { return !name.starts_with("--"); });
-  return names;
 }
 
 size_t position_of_command(const Strings& arguments) {

@@ -17,19 +17,6 @@ std::vector<CommandGroup> command_groups();
 /// In the order of the help.
 std::vector<std::unique_ptr<Command>> all_commands();
 
-/// What is known of an option or a positional without parsing anything.
-struct Declared {
-  Strings names;
-  bool takes_value = true;
-  std::string kind;  ///< "ARCH"
-  Strings choices;
-};
-
-/// Its own, and those that every command has.
-std::vector<Declared> options_of(Command& command);
-/// Those of their names that start with two hyphens.
-Strings long_names(const std::vector<Declared>& options);
-
 /// The first argument that is neither an option nor its value; the count, if there is none.
 size_t position_of_command(const Strings& arguments);
 

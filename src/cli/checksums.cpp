@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "recipe/checksums.hpp"
 
 #include <ranges>
@@ -37,11 +39,11 @@ class Checksums : public Command {
             .example = "wheelsmith checksums -r wheelsmith.toml --update"};
   }
 
-  void declare(Options& options) override {
-    recipe_.declare(options);
-    options.flag("--fill", fill_, "Write the hashes that are missing into the recipe");
-    options.flag("--update", update_, "Also replace those that are wrong");
-    fetch_options_.declare(options);
+  void declare(CLI::App& parser) override {
+    recipe_.declare(parser);
+    parser.add_flag("--fill", fill_, "Write the hashes that are missing into the recipe");
+    parser.add_flag("--update", update_, "Also replace those that are wrong");
+    fetch_options_.declare(parser);
   }
 
   int run(const Context& context) override {

@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include <CLI/CLI.hpp>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sys/file.hpp"
@@ -9,22 +11,18 @@
 
 namespace wheelsmith::cli {
 
-void CommonOptions::declare(Options& options) {
-  options.text("--config-dir", "DIR", config_folder,
-               "A folder that overrides and extends the shipped configs/");
-  options.text("-j,--jobs", "N", jobs, "How many cores to use (default: all)");
+void CommonOptions::declare(CLI::App& parser) {
+  add_text(parser, "--config-dir", "DIR", config_folder,
+           "A folder that overrides and extends the shipped configs/");
+  add_number(parser, "-j,--jobs", "N", jobs, {1, 4096}, "How many cores to use (default: all)");
 }
 
 unsigned CommonOptions::job_count() const {
-  constexpr std::uint64_t most = 4096;
-  const std::uint64_t count = jobs.empty() ? std::min(sys::usable_cores(), sys::affordable_threads())
-                                           : parse_number(jobs).value_or(0);
-  if (count == 0 || count > most) fail("--jobs {}: this is not a number from 1 to {}", jobs, most);
-  return static_cast<unsigned>(count);
+  return jobs.value_or(std::min(sys::usable_cores(), sys::affordable_threads()));
 }
 
-void ConversionOutput::declare(Options& options) {
-  options.text("-o,--output", "FILE", file, "Where the result goes (default: standard output)");
+void ConversionOutput::declare(CLI::App& parser) {
+  add_text(parser, "-o,--output", "FILE", file, "Where the result goes (default: standard output)");
 }
 
 void ConversionOutput::write(const std::string& text, const Strings& left_out, const Context& context) const {
@@ -33,39 +31,38 @@ void ConversionOutput::write(const std::string& text, const Strings& left_out, c
   for (const std::string& what : left_out) context.console.say("not carried over: " + what);
 }
 
-void RecipeOptions::declare(Options& options) {
-  options.text("-r,--recipe", "RECIPE", name,
-               "A file, a folder or a shipped recipe (default: ./wheelsmith.toml, else ./pyproject.toml)");
-  declare_selection(options);
+void RecipeOptions::declare(CLI::App& parser) {
+  add_text(parser, "-r,--recipe", "RECIPE", name,
+           "A file, a folder or a shipped recipe (default: ./wheelsmith.toml, else ./pyproject.toml)");
+  declare_selection(parser);
 }
 
-void RecipeOptions::declare_selection(Options& options) {
-  options.list("--arch", "ARCH", selection.archs,
-               "gfx950, gfx94X-dcgpu, gfx942+gfx950, sm_90, cuda-x86_64, cuda-aarch64 or cpu");
-  options.list("--variant", "NAME", selection.variants, "A variant of the recipe");
-  options.list("--python", "VERSION", selection.pythons, "3.12, 3.14t, cp312 or 3.10-3.14");
-  options.list("--against", "NAME=VERSION", selection.against,
-               "Releases of a package to compile against, such as torch=2.11,2.12");
-  options.list("--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
+void RecipeOptions::declare_selection(CLI::App& parser) {
+  add_list(parser, "--arch", "ARCH", selection.archs,
+           "gfx950, gfx94X-dcgpu, gfx942+gfx950, sm_90, cuda-x86_64, cuda-aarch64 or cpu");
+  add_list(parser, "--variant", "NAME", selection.variants, "A variant of the recipe");
+  add_list(parser, "--python", "VERSION", selection.pythons, "3.12, 3.14t, cp312 or 3.10-3.14");
+  add_list(parser, "--against", "NAME=VERSION", selection.against,
+           "Releases of a package to compile against, such as torch=2.11,2.12");
+  add_list(parser, "--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
 }
 
-void RecipeOptions::declare_rocm(Options& options) {
+void RecipeOptions::declare_rocm(CLI::App& parser) {
   const auto& sources = recipe::RocmSettings::source_names;
-  options.choice(
-      "--rocm", {sources.begin(), sources.end()}, selection.rocm.source,
-      "Which ROCm to use: this machine's, AMD's SDK or the stand-in (default: the recipe's choice)");
-  options.text("--rocm-index", "URL", selection.rocm.index, "Get AMD's SDK from this pip index");
-  options.text("--rocm-tarball", "FILE", selection.rocm.tarball, "Take AMD's SDK from this tarball");
+  add_choice(parser, "--rocm", {sources.begin(), sources.end()}, selection.rocm.source,
+             "Which ROCm to use: this machine's, AMD's SDK or the stand-in (default: the recipe's choice)");
+  add_text(parser, "--rocm-index", "URL", selection.rocm.index, "Get AMD's SDK from this pip index");
+  add_text(parser, "--rocm-tarball", "FILE", selection.rocm.tarball, "Take AMD's SDK from this tarball");
 }
 
 recipe::Recipe RecipeOptions::load(const Context& context) const {
   return recipe::Recipe::load(name, context.policy.config, context.cache.shipped_root());
 }
 
-void FetchOptions::declare(Options& options) {
-  options.flag("--offline", offline, "Use only the cache and the sources folder");
-  options.text("--sources", "DIR", sources_folder,
-               "A folder of archives and wheels that are already downloaded");
+void FetchOptions::declare(CLI::App& parser) {
+  parser.add_flag("--offline", offline, "Use only the cache and the sources folder");
+  add_text(parser, "--sources", "DIR", sources_folder,
+           "A folder of archives and wheels that are already downloaded");
 }
 
 store::Fetcher FetchOptions::fetcher(const Context& context) const {

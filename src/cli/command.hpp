@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/console.hpp"
+#include "cli/options.hpp"
 #include "policy/policy.hpp"
 #include "recipe/plan.hpp"
 #include "store/cache.hpp"
@@ -16,23 +17,6 @@ namespace wheelsmith::cli {
 constexpr int exit_passed = 0;
 constexpr int exit_failed = 1;
 constexpr int exit_error = 2;
-
-/// Binds a command's options to its variables. `names` is "-w,--wheel-dir", or a bare word for a positional.
-class Options {
- public:
-  virtual ~Options() = default;
-  virtual void flag(const std::string& names, bool& value, const std::string& help) = 0;
-  virtual void text(const std::string& names, const std::string& kind, std::string& value,
-                    const std::string& help) = 0;
-  /// Unlike `text`, it takes an empty value too.
-  virtual void any_text(const std::string& names, const std::string& kind, std::optional<std::string>& value,
-                        const std::string& help) = 0;
-  virtual void choice(const std::string& names, const Strings& choices, std::string& value,
-                      const std::string& help) = 0;
-  /// An option may be repeated; a positional takes one value or more.
-  virtual void list(const std::string& names, const std::string& kind, Strings& values,
-                    const std::string& help) = 0;
-};
 
 /// What every command is given.
 struct Context {
@@ -52,7 +36,7 @@ class Command {
 
   virtual ~Command() = default;
   virtual About about() const = 0;
-  virtual void declare(Options& options) = 0;
+  virtual void declare(CLI::App& parser) = 0;
   /// Returns the exit code.
   virtual int run(const Context& context) = 0;
 };
@@ -86,9 +70,9 @@ std::unique_ptr<Command> completion_command();
 /// What every command takes.
 struct CommonOptions {
   std::string config_folder;
-  std::string jobs;
+  std::optional<unsigned> jobs;
 
-  void declare(Options& options);
+  void declare(CLI::App& parser);
   unsigned job_count() const;
 };
 
@@ -96,7 +80,7 @@ struct CommonOptions {
 struct ConversionOutput {
   std::string file;
 
-  void declare(Options& options);
+  void declare(CLI::App& parser);
   /// Also lists what was left out. Throws Error if the file is there already.
   void write(const std::string& text, const Strings& left_out, const Context& context) const;
 };
@@ -106,10 +90,10 @@ struct RecipeOptions {
   std::string name;
   recipe::Selection selection;
 
-  void declare(Options& options);
-  void declare_selection(Options& options);
+  void declare(CLI::App& parser);
+  void declare_selection(CLI::App& parser);
   /// For the commands that need a toolchain.
-  void declare_rocm(Options& options);
+  void declare_rocm(CLI::App& parser);
   recipe::Recipe load(const Context& context) const;
 };
 
@@ -118,7 +102,7 @@ struct FetchOptions {
   bool offline = false;
   std::string sources_folder;
 
-  void declare(Options& options);
+  void declare(CLI::App& parser);
   store::Fetcher fetcher(const Context& context) const;
 };
 

@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "audit/validator.hpp"
 #include "base/shipped.hpp"
 #include "cli/catalogue.hpp"
@@ -7,13 +9,13 @@
 namespace wheelsmith::cli {
 namespace {
 
-Strings values_for(const Declared& option, const policy::Policy& policy) {
-  if (option.kind == "ARCH") return policy.gpus.arch_names();
-  if (option.kind == "CHECK") return audit::checks_and_families();
-  if (option.names.back() == "--python")
-    return mapped(policy::known_pythons(policy.config), &pep::Python::text);
-  if (option.names.back() == "--index") return policy.config.names_in("indexes");
-  if (option.kind != "RECIPE") return option.choices;
+Strings values_for(const CLI::Option& option, const policy::Policy& policy) {
+  const std::string kind = option.get_type_name().empty() ? option.get_name() : option.get_type_name();
+  if (kind == "ARCH") return policy.gpus.arch_names();
+  if (kind == "CHECK") return audit::checks_and_families();
+  if (option.check_lname("python")) return mapped(policy::known_pythons(policy.config), &pep::Python::text);
+  if (option.check_lname("index")) return policy.config.names_in("indexes");
+  if (kind != "RECIPE") return kind.contains('|') && kind == lower(kind) ? split(kind, '|') : Strings();
   Strings recipes = policy.config.names_in("recipes");
   append(recipes, mapped(sys::list_folder(".", "*.toml"), &fs::path::filename));
   // bash does not quote what it is offered, but does quote the file names that it finds itself.
@@ -38,15 +40,19 @@ Strings offers_for(const std::string& line, const policy::Policy& policy) {
   if (typed.size() == 2) {
     offers = last.starts_with('-') ? Strings{"--help", "--version"} : mapped(commands, name_of);
   } else if (const auto* command = typed.size() > 2 ? find_by(commands, name_of, typed[1]) : nullptr) {
-    const std::vector<Declared> options = options_of(**command);
-    const Declared* option = find_by(
-        options,
-        [&](const Declared& it) { return it.takes_value && contains(it.names, typed[typed.size() - 2]); },
-        true);
-    if (!option)
-      option = find_by(options, [](const Declared& it) { return it.names[0].starts_with('-'); }, false);
+    CLI::App parser;
+    CommonOptions common;
+    (*command)->declare(parser);
+    common.declare(parser);
+    const std::string& before = typed[typed.size() - 2];
+    const CLI::Option* option = before.starts_with('-') ? parser.get_option_no_throw(before) : nullptr;
+    const std::vector<CLI::Option*> options = parser.get_options();
+    if (!option || option->get_expected_min() == 0) {
+      const auto* positional = find_by(options, &CLI::Option::get_positional, true);
+      option = positional ? *positional : nullptr;
+    }
     if (option) offers = values_for(*option, policy);
-    if (last.starts_with('-')) offers = long_names(options);
+    if (last.starts_with('-')) offers = long_names(parser);
   }
   for (std::string& offer : offers) offer.insert(0, last.substr(0, last.find_last_of(",+") + 1));
   std::erase_if(offers, [&](const std::string& offer) { return !offer.starts_with(last); });
@@ -61,9 +67,9 @@ class Completion : public Command {
             .example = "wheelsmith completion bash >>~/.bashrc"};
   }
 
-  void declare(Options& options) override {
-    options.choice("SHELL", {"bash", "zsh"}, shell_, "The shell (default: bash)");
-    options.text("--for", "LINE", line_, "Print what could end this command line; the scripts use it");
+  void declare(CLI::App& parser) override {
+    add_choice(parser, "SHELL", {"bash", "zsh"}, shell_, "The shell (default: bash)");
+    add_text(parser, "--for", "LINE", line_, "Print what could end this command line; the scripts use it");
   }
 
   int run(const Context& context) override {

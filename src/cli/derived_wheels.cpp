@@ -32,9 +32,9 @@ Strings packages_built_against(const store::Manifest& manifest, const policy::Po
   return packages;
 }
 
-void DerivedWheels::declare(Options& options, const std::string& help_for_wheels) {
-  options.list("WHEEL", "", wheels_, help_for_wheels);
-  options.text("-w,--wheel-dir", "DIR", output_folder_, "Where the new wheels go (default: wheelhouse)");
+void DerivedWheels::declare(CLI::App& parser, const std::string& help_for_wheels) {
+  add_list(parser, "WHEEL", "", wheels_, help_for_wheels);
+  add_text(parser, "-w,--wheel-dir", "DIR", output_folder_, "Where the new wheels go (default: wheelhouse)");
 }
 
 Paths DerivedWheels::inputs(const Context& context) const {

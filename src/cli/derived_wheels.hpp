@@ -11,7 +11,7 @@ namespace wheelsmith::cli {
 /// reported.
 class DerivedWheels {
  public:
-  void declare(Options& options, const std::string& help_for_wheels);
+  void declare(CLI::App& parser, const std::string& help_for_wheels);
 
   /// Throws Error for a damaged manifest, which must stop the command before anything is written.
   Paths inputs(const Context& context) const;

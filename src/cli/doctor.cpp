@@ -98,7 +98,7 @@ class Doctor : public Command {
             .example = "wheelsmith doctor"};
   }
 
-  void declare(Options& /*options*/) override {}
+  void declare(CLI::App& /*parser*/) override {}
 
   int run(const Context& context) override {
     context.console.print(Examination(context).run());

@@ -13,10 +13,10 @@ class Explain : public Command {
             .example = "wheelsmith explain gpu/code-missing"};
   }
 
-  void declare(Options& options) override {
-    options.text("CHECK", "", selector_, "A check or a family");
-    options.choice("--format", {"text", "markdown"}, format_,
-                   "markdown gives the manual of all checks as one page");
+  void declare(CLI::App& parser) override {
+    add_text(parser, "CHECK", "", selector_, "A check or a family");
+    add_choice(parser, "--format", {"text", "markdown"}, format_,
+               "markdown gives the manual of all checks as one page");
   }
 
   int run(const Context& context) override {

@@ -16,9 +16,9 @@ class ImportEasyconfig : public Command {
         .example = "wheelsmith import-easyconfig PyTorch-2.9.1-foss-2025b-CUDA-12.9.1.eb -o wheelsmith.toml"};
   }
 
-  void declare(Options& options) override {
-    options.text("FILE", "", file_, "An easyconfig");
-    output_.declare(options);
+  void declare(CLI::App& parser) override {
+    add_text(parser, "FILE", "", file_, "An easyconfig");
+    output_.declare(parser);
   }
 
   int run(const Context& context) override {

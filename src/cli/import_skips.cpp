@@ -29,9 +29,9 @@ class ImportSkips : public Command {
             .example = "wheelsmith import-skips skip_tests/ -o skips.toml"};
   }
 
-  void declare(Options& options) override {
-    options.list("FILE", "", files_, "generic.py and NAME_X.Y.py, or their folder");
-    output_.declare(options);
+  void declare(CLI::App& parser) override {
+    add_list(parser, "FILE", "", files_, "generic.py and NAME_X.Y.py, or their folder");
+    output_.declare(parser);
   }
 
   int run(const Context& context) override {

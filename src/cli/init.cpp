@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
@@ -17,13 +19,13 @@ class Init : public Command {
             .example = "wheelsmith init"};
   }
 
-  void declare(Options& options) override {
-    options.flag("--schema", prints_schema_,
-                 "Write nothing, and print the JSON Schema of recipes for an editor");
-    options.flag("--workflow", writes_workflow_,
-                 "Write a nightly workflow for GitHub Actions in place of a recipe");
-    options.text("-r,--recipe", "RECIPE", recipe_.name,
-                 "With --workflow: the recipe that it builds (default: this folder's)");
+  void declare(CLI::App& parser) override {
+    parser.add_flag("--schema", prints_schema_,
+                    "Write nothing, and print the JSON Schema of recipes for an editor");
+    parser.add_flag("--workflow", writes_workflow_,
+                    "Write a nightly workflow for GitHub Actions in place of a recipe");
+    add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
+             "With --workflow: the recipe that it builds (default: this folder's)");
   }
 
   int run(const Context& context) override {

@@ -17,10 +17,11 @@ class Inspect : public Command {
             .example = "wheelsmith inspect dist/frame-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"};
   }
 
-  void declare(Options& options) override {
-    options.text("WHEEL", "", wheel_, "A wheel");
-    options.list("--with", "WHEEL", with_, "A dependency, or a folder of them, to resolve libraries against");
-    options.choice("--format", {"text", "json"}, format_, "How to print the facts");
+  void declare(CLI::App& parser) override {
+    add_text(parser, "WHEEL", "", wheel_, "A wheel");
+    add_list(parser, "--with", "WHEEL", with_,
+             "A dependency, or a folder of them, to resolve libraries against");
+    add_choice(parser, "--format", {"text", "json"}, format_, "How to print the facts");
   }
 
   int run(const Context& context) override {

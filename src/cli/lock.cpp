@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "pipeline/lockfile.hpp"
 
 #include "base/calendar.hpp"
@@ -15,12 +17,12 @@ class LockCommand : public Command {
             .example = "wheelsmith lock -r example --nightly -o nightly.lock"};
   }
 
-  void declare(Options& options) override {
-    recipe_.declare(options);
-    recipe_.declare_rocm(options);
-    options.flag("--nightly", nightly_, "Lock today's nightly version");
-    options.text("-o,--output", "FILE", output_, "Where the lock goes (default: wheelsmith.lock)");
-    fetch_options_.declare(options);
+  void declare(CLI::App& parser) override {
+    recipe_.declare(parser);
+    recipe_.declare_rocm(parser);
+    parser.add_flag("--nightly", nightly_, "Lock today's nightly version");
+    add_text(parser, "-o,--output", "FILE", output_, "Where the lock goes (default: wheelsmith.lock)");
+    fetch_options_.declare(parser);
   }
 
   int run(const Context& context) override {

@@ -14,53 +14,6 @@
 namespace wheelsmith::cli {
 namespace {
 
-/// An unset variable in a script must not switch a check off.
-std::string not_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
-
-class ParserOptions : public Options {
- public:
-  explicit ParserOptions(CLI::App& parser) : parser_(&parser) {}
-
-  void flag(const std::string& names, bool& value, const std::string& help) override {
-    parser_->add_flag(names, value, help);
-  }
-
-  void text(const std::string& names, const std::string& kind, std::string& value,
-            const std::string& help) override {
-    parser_->add_option(names, value, help)->type_name(kind)->check(not_empty)->take_last();
-  }
-
-  void any_text(const std::string& names, const std::string& kind, std::optional<std::string>& value,
-                const std::string& help) override {
-    parser_
-        ->add_option_function<std::string>(
-            names, [&value](const std::string& given) { value = given; }, help)
-        ->type_name(kind);
-  }
-
-  void choice(const std::string& names, const Strings& choices, std::string& value,
-              const std::string& help) override {
-    parser_->add_option(names, value, help)
-        ->check([choices](const std::string& given) {
-          return contains(choices, given) ? "" : fmt("there is no '{}'; {}", given, suggest(given, choices));
-        })
-        ->type_name(join(choices, "|"));
-  }
-
-  void list(const std::string& names, const std::string& kind, Strings& values,
-            const std::string& help) override {
-    CLI::Option* option = parser_->add_option(names, values, help)->type_name(kind)->check(not_empty);
-    if (names.starts_with('-')) {
-      option->allow_extra_args(false);
-    } else {
-      option->required();
-    }
-  }
-
- private:
-  CLI::App* parser_;
-};
-
 /// Last first, as CLI11 wants them. After `--channel=` it would take the next word for the value.
 Strings arguments_for_parser(const Strings& given) {
   Strings arguments;
@@ -72,11 +25,9 @@ Strings arguments_for_parser(const Strings& given) {
   return arguments;
 }
 
-void refuse_unknown_option(const CLI::App& parser, const std::vector<std::unique_ptr<Command>>& commands) {
-  Strings valid = {"--help", "--version", "--config-dir", "--jobs"};
-  for (const auto& command : commands) {
-    if (parser.got_subcommand(command->about().name)) valid = long_names(options_of(*command));
-  }
+void refuse_unknown_option(const CLI::App& parser) {
+  const std::vector<CLI::App*> chosen = parser.get_subcommands();
+  const Strings valid = long_names(chosen.empty() ? parser : *chosen.front());
   for (const std::string& word : parser.remaining(true)) {
     const std::string_view name = split_once(word, "=").first;
     if (name.starts_with('-') && name != "--")
@@ -92,16 +43,14 @@ int run(int argc, char** argv, Console& console) {
   parser.footer("Example: wheelsmith build -r example --arch gfx950");
   parser.require_subcommand(0, 1);
   CommonOptions common;
-  ParserOptions top(parser);
-  common.declare(top);
+  common.declare(parser);
 
   Strings names;
   for (const auto& command : commands) {
     const Command::About about = command->about();
     CLI::App& own = *parser.add_subcommand(about.name, about.summary)->footer("Example: " + about.example);
-    ParserOptions options(own);
-    command->declare(options);
-    common.declare(options);
+    command->declare(own);
+    common.declare(own);
     names.push_back(about.name);
   }
 
@@ -117,7 +66,7 @@ int run(int argc, char** argv, Console& console) {
   try {
     parser.parse(arguments_for_parser(given));
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0) refuse_unknown_option(parser, commands);
+    if (error.get_exit_code() != 0) refuse_unknown_option(parser);
     return parser.exit(error) == 0 ? exit_passed : exit_error;
   }
   for (const auto& command : commands) {

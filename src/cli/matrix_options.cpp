@@ -1,14 +1,17 @@
 #include "cli/matrix_options.hpp"
 
+#include <CLI/CLI.hpp>
+
 #include "base/calendar.hpp"
 
 namespace wheelsmith::cli {
 
-void MatrixOptions::declare(Options& options) {
-  recipe.declare(options);
-  recipe.declare_rocm(options);
-  options.flag("--nightly", nightly, "Give the wheels today's nightly version");
-  options.text("--lock", "FILE", lock_file, "Use the versions in this file, which `wheelsmith lock` wrote");
+void MatrixOptions::declare(CLI::App& parser) {
+  recipe.declare(parser);
+  recipe.declare_rocm(parser);
+  parser.add_flag("--nightly", nightly, "Give the wheels today's nightly version");
+  add_text(parser, "--lock", "FILE", lock_file,
+           "Use the versions in this file, which `wheelsmith lock` wrote");
 }
 
 MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,

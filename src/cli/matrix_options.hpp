@@ -18,7 +18,7 @@ struct MatrixOptions {
     std::optional<pipeline::Lock> lock;
   };
 
-  void declare(Options& options);
+  void declare(CLI::App& parser);
   /// Without a provisioner, nothing is fetched. With one, a nightly is first locked to its commits.
   Matrix resolve(const Context& context, const toolchain::Provisioner* provisioner) const;
 };

@@ -38,9 +38,9 @@ class Patches : public Command {
             .example = "wheelsmith patches -r example"};
   }
 
-  void declare(Options& options) override {
-    recipe_.declare(options);
-    fetch_options_.declare(options);
+  void declare(CLI::App& parser) override {
+    recipe_.declare(parser);
+    fetch_options_.declare(parser);
   }
 
   int run(const Context& context) override {

@@ -18,10 +18,10 @@ class Plan : public Command {
             .example = "wheelsmith plan -r example --arch gfx950 --python 3.12,3.13"};
   }
 
-  void declare(Options& options) override {
-    matrix_.declare(options);
-    options.text("--diff", "OTHER", other_, "Show what changes from that recipe to this one");
-    options.choice("--format", {"text", "json", "github"}, format_, "How to print the cells");
+  void declare(CLI::App& parser) override {
+    matrix_.declare(parser);
+    add_text(parser, "--diff", "OTHER", other_, "Show what changes from that recipe to this one");
+    add_choice(parser, "--format", {"text", "json", "github"}, format_, "How to print the cells");
   }
 
   int run(const Context& context) override {

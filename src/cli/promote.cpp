@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include <set>
 
 #include "base/error.hpp"
@@ -56,13 +58,13 @@ class Promote : public Command {
             .example = "wheelsmith promote frame 2.1.0 --from s3://wheels/staging --to s3://wheels/release"};
   }
 
-  void declare(Options& options) override {
-    options.text("PROJECT", "", project_, "The project's name");
-    options.text("VERSION", "", version_, "Without a local part, all of its variants");
-    options.text("--lock", "FILE", lock_file_, "Take the project and version from this lock file");
-    options.text("--from", "DIR", source_, "A static index: a folder or s3://BUCKET/PREFIX");
-    options.flag("--remove", remove_, "Then remove the wheels from the source index");
-    release_.declare(options);
+  void declare(CLI::App& parser) override {
+    add_text(parser, "PROJECT", "", project_, "The project's name");
+    add_text(parser, "VERSION", "", version_, "Without a local part, all of its variants");
+    add_text(parser, "--lock", "FILE", lock_file_, "Take the project and version from this lock file");
+    add_text(parser, "--from", "DIR", source_, "A static index: a folder or s3://BUCKET/PREFIX");
+    parser.add_flag("--remove", remove_, "Then remove the wheels from the source index");
+    release_.declare(parser);
   }
 
   int run(const Context& context) override {

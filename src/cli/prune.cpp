@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "base/calendar.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -11,13 +13,6 @@
 namespace wheelsmith::cli {
 namespace {
 
-std::uint64_t read_limit(const std::string& text, std::string_view option) {
-  const std::uint64_t number = parse_number(text).value_or(0);
-  if (!text.empty() && (number == 0 || number > 10'000))
-    fail("{} {}: this is not a number from 1 to 10000", option, text);
-  return number;
-}
-
 class Prune : public Command {
  public:
   About about() const override {
@@ -26,17 +21,17 @@ class Prune : public Command {
             .example = "wheelsmith prune s3://wheels/nightly --keep 30"};
   }
 
-  void declare(Options& options) override {
-    options.text("INDEX", "", index_, "A folder or s3://BUCKET/PREFIX");
-    options.text("--keep", "N", newest_, "Keep the nightlies of the N newest dates, in each channel");
-    options.text("--keep-days", "DAYS", days_, "Keep those that are no older than this");
-    options.list("--project", "NAME", projects_, "Only this project (default: all)");
-    options.flag("--dry-run", dry_run_, "Show what would be removed");
+  void declare(CLI::App& parser) override {
+    add_text(parser, "INDEX", "", index_, "A folder or s3://BUCKET/PREFIX");
+    add_number(parser, "--keep", "N", newest_, {1, 10000},
+               "Keep the nightlies of the N newest dates, in each channel");
+    add_number(parser, "--keep-days", "DAYS", days_, {1, 10000}, "Keep those that are no older than this");
+    add_list(parser, "--project", "NAME", projects_, "Only this project (default: all)");
+    parser.add_flag("--dry-run", dry_run_, "Show what would be removed");
   }
 
   int run(const Context& context) override {
-    const publish::Retention retention = {.newest = read_limit(newest_, "--keep"),
-                                          .days = read_limit(days_, "--keep-days")};
+    const publish::Retention retention = {.newest = newest_.value_or(0), .days = days_.value_or(0)};
     if (index_.empty() || retention.newest + retention.days == 0)
       fail("name the index, and what to keep with --keep or --keep-days");
     publish::StaticIndex index(publish::open_storage(index_, context.console), context.console);
@@ -71,8 +66,8 @@ class Prune : public Command {
 
  private:
   std::string index_;
-  std::string newest_;
-  std::string days_;
+  std::optional<unsigned> newest_;
+  std::optional<unsigned> days_;
   Strings projects_;
   bool dry_run_ = false;
 };

@@ -12,9 +12,9 @@ class Publish : public Command {
             .example = "wheelsmith publish wheelhouse --to s3://wheels/staging -r wheelsmith.toml"};
   }
 
-  void declare(Options& options) override {
-    options.list("WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
-    release_.declare(options);
+  void declare(CLI::App& parser) override {
+    add_list(parser, "WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
+    release_.declare(parser);
   }
 
   int run(const Context& context) override {

@@ -1,5 +1,7 @@
 #include "cli/release_options.hpp"
 
+#include <CLI/CLI.hpp>
+
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/wheel_arguments.hpp"
@@ -7,18 +9,17 @@
 
 namespace wheelsmith::cli {
 
-void ReleaseOptions::declare(Options& options) {
+void ReleaseOptions::declare(CLI::App& parser) {
   using Kind = pipeline::Refusal::Kind;
-  options.text(
-      "--to", "DIR|URL|NAME", destination_,
-      "A folder (./NAME for a new one), s3://BUCKET/PREFIX, an upload address, or a section of .pypirc");
-  options.flag("--dry-run", dry_run, "Go through the gate and show what would be sent");
-  options.text("-r,--recipe", "RECIPE", recipe_.name,
-               "Take the matrix, audit settings and test requirements from this recipe");
-  recipe_.declare_selection(options);
+  add_text(parser, "--to", "DIR|URL|NAME", destination_,
+           "A folder (./NAME for a new one), s3://BUCKET/PREFIX, an upload address, or a section of .pypirc");
+  parser.add_flag("--dry-run", dry_run, "Go through the gate and show what would be sent");
+  add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
+           "Take the matrix, audit settings and test requirements from this recipe");
+  recipe_.declare_selection(parser);
   const auto allow = [&](Kind kind, const std::string& help) {
     const std::string option(pipeline::option_for(kind));
-    options.flag(option, allowed_[option], help);
+    parser.add_flag(option, allowed_[option], help);
   };
   allow(Kind::NoGpu, "Do not require the checks that need a GPU");
   allow(Kind::Untested, "Require no test pass. A recorded failure still stops the release");
@@ -27,21 +28,21 @@ void ReleaseOptions::declare(Options& options) {
   allow(Kind::MixedSources,
         "Send wheels of one version that were made from different sources, patches or steps");
   allow(Kind::Outdated, "Send files that a later build has overtaken, or that sort below an older one");
-  options.any_text("--channel", "NAME", channel_,
-                   "The folder of a static index for all the wheels (default: each variant's channel)");
-  options.text("--index", "NAME", index_,
-               "Also apply the upload rules of this index; PyPI's apply automatically");
-  options.text("--max-size", "SIZE", max_size_,
-               "The largest that a wheel may be, in place of the index's limit");
-  options.text("--expect-version", "VERSION", expected_version_, "The version that the wheels must have");
-  options.list("--with", "WHEEL", with_, "A dependency, or a folder of them, for the audit");
-  options.list("--external", "GLOB", external_, "A library or header that the user's machine provides");
-  options.text("--config-file", "FILE", pypirc_, "In place of ~/.pypirc");
-  options.text("--check-url", "URL", check_url_,
-               "The simple index that lists what an upload server has, if it cannot be found");
-  options.text("--public-url", "URL", public_url_,
-               "Where users reach a static index, for links to provenance");
-  options.choice("--format", {"text", "json", "markdown"}, format_, "How to print the report");
+  add_any_text(parser, "--channel", "NAME", channel_,
+               "The folder of a static index for all the wheels (default: each variant's channel)");
+  add_text(parser, "--index", "NAME", index_,
+           "Also apply the upload rules of this index; PyPI's apply automatically");
+  add_text(parser, "--max-size", "SIZE", max_size_,
+           "The largest that a wheel may be, in place of the index's limit");
+  add_text(parser, "--expect-version", "VERSION", expected_version_, "The version that the wheels must have");
+  add_list(parser, "--with", "WHEEL", with_, "A dependency, or a folder of them, for the audit");
+  add_list(parser, "--external", "GLOB", external_, "A library or header that the user's machine provides");
+  add_text(parser, "--config-file", "FILE", pypirc_, "In place of ~/.pypirc");
+  add_text(parser, "--check-url", "URL", check_url_,
+           "The simple index that lists what an upload server has, if it cannot be found");
+  add_text(parser, "--public-url", "URL", public_url_,
+           "Where users reach a static index, for links to provenance");
+  add_choice(parser, "--format", {"text", "json", "markdown"}, format_, "How to print the report");
 }
 
 std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& context) const {

@@ -11,7 +11,7 @@ namespace wheelsmith::cli {
 /// What `publish` and `promote` share: the gate's options, the destination, and the report.
 class ReleaseOptions {
  public:
-  void declare(Options& options);
+  void declare(CLI::App& parser);
   /// Before any long work, so that a bad address is told at once.
   std::unique_ptr<publish::Destination> open(const Context& context) const;
   /// `channels` is in step with the wheels, or empty. Prints the report, and returns the exit code.

@@ -33,11 +33,11 @@ class Repair : public Command {
             .example = "wheelsmith repair dist/*.whl -w wheelhouse --plat manylinux_2_28_x86_64"};
   }
 
-  void declare(Options& options) override {
-    options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
-    options_.declare(options);
-    options.list("--with", "WHEEL", with_,
-                 "A dependency, or a folder of them, whose libraries are reached and not bundled");
+  void declare(CLI::App& parser) override {
+    add_list(parser, "WHEEL", "", wheels_, "Wheels, or folders of them");
+    options_.declare(parser);
+    add_list(parser, "--with", "WHEEL", with_,
+             "A dependency, or a folder of them, whose libraries are reached and not bundled");
   }
 
   int run(const Context& context) override {

@@ -1,5 +1,7 @@
 #include "cli/repair_options.hpp"
 
+#include <CLI/CLI.hpp>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/wheel_arguments.hpp"
@@ -40,50 +42,51 @@ void honour_rocm_path(repair::Request& request, const policy::Config& config) {
 
 }  // namespace
 
-void RepairOptions::declare(Options& options) {
-  options.text("-w,--wheel-dir", "DIR", output_folder_, "Where repaired wheels go (default: wheelhouse)");
-  options.text("--plat", "TAG", platform_,
-               "The platform that the wheel must reach (default: $AUDITWHEEL_PLAT, else auto)");
-  options.flag("--only-plat", only_platform_, "Do not add a more portable tag than --plat");
-  options.flag("--no-update-tags", keep_tags_, "Leave the wheel's tags as they are");
-  options.list("--exclude", "GLOB", more_.exclude, "A library to leave to the user's machine");
-  options.any_text("-L,--lib-sdir", "SUFFIX", folder_suffix_,
-                   "Libraries go into the project's name plus this (default: .libs)");
-  options.flag("--strip", more_.strip, "Remove symbol tables and debug information");
-  options.text("-z,--zip-compression-level", "N", compression_,
-               "Compress every member at this level, 0 to 9 (default: $AUDITWHEEL_ZIP_COMPRESSION_LEVEL)");
-  options.any_text("--ldpaths", "DIR:DIR", default_folders_,
-                   "Search these, not LD_LIBRARY_PATH and the system's folders");
-  options.flag("--disable-isa-ext-check", skip_cpu_level_, "Accept binaries that need x86-64-v2 or later");
-  options.flag("--allow-pure-python-wheel", allow_pure_, "Copy a pure wheel as it is, instead of failing");
-  options.text("--patcher", "NAME", patcher_, "Ignored: wheelsmith edits ELF files itself");
+void RepairOptions::declare(CLI::App& parser) {
+  add_text(parser, "-w,--wheel-dir", "DIR", output_folder_, "Where repaired wheels go (default: wheelhouse)");
+  add_text(parser, "--plat", "TAG", platform_,
+           "The platform that the wheel must reach (default: $AUDITWHEEL_PLAT, else auto)");
+  parser.add_flag("--only-plat", only_platform_, "Do not add a more portable tag than --plat");
+  parser.add_flag("--no-update-tags", keep_tags_, "Leave the wheel's tags as they are");
+  add_list(parser, "--exclude", "GLOB", more_.exclude, "A library to leave to the user's machine");
+  add_any_text(parser, "-L,--lib-sdir", "SUFFIX", folder_suffix_,
+               "Libraries go into the project's name plus this (default: .libs)");
+  parser.add_flag("--strip", more_.strip, "Remove symbol tables and debug information");
+  add_text(parser, "-z,--zip-compression-level", "N", compression_,
+           "Compress every member at this level, 0 to 9 (default: $AUDITWHEEL_ZIP_COMPRESSION_LEVEL)");
+  add_any_text(parser, "--ldpaths", "DIR:DIR", default_folders_,
+               "Search these, not LD_LIBRARY_PATH and the system's folders");
+  parser.add_flag("--disable-isa-ext-check", skip_cpu_level_, "Accept binaries that need x86-64-v2 or later");
+  parser.add_flag("--allow-pure-python-wheel", allow_pure_, "Copy a pure wheel as it is, instead of failing");
+  add_text(parser, "--patcher", "NAME", patcher_, "Ignored: wheelsmith edits ELF files itself");
 
-  options.flag("--dry-run", dry_run_, "Print each change with its reason, and write nothing");
-  options.text("-r,--recipe", "RECIPE", recipe_.name,
-               "Take the targets and [repair] settings from this recipe");
-  options.list("--arch", "ARCH", recipe_.selection.archs, "GPU targets to bundle the vendors' data for");
-  options.list("--runtime", "NAME=MODE", runtimes_,
-               "cuda, rocm or one runtime such as cudnn: bundled, dependency or host");
-  options.text("--toolkit", "VERSION", toolkit_,
-               "The toolkit whose wheels to depend on, if library names do not identify it");
-  options.list("--require", "REQUIREMENT", more_.requirements,
-               "Add this Requires-Dist, such as an exact pin on a vendor's wheel");
-  options.text("--sysroot", "DIR", sysroot_, "Take libraries from this root, not from this machine");
-  options.list("--plug-in", "GLOB", more_.plug_ins, "Also bundle this library, which is opened by name");
-  options.list("--data", "FROM=INTO", data_, "Copy a file or folder to this path in the wheel");
-  options.list("--bundle-host", "GLOB", more_.bundle_host,
-               "Bundle this library even though systems provide it");
-  options.list("--keep-name", "GLOB", more_.keep_names, "Bundle this library without a hash in its name");
-  options.list("--keep-rpath", "GLOB", more_.keep_rpath,
-               "Keep this search path entry although it leads elsewhere");
-  options.flag("--clear-execstack", more_.clear_executable_stack, "Mark every stack as not executable");
-  options.flag("--hide-libstdcxx", more_.hide_libstdcxx, "Hide the symbols of a statically linked libstdc++");
-  options.flag("--fold-copies", more_.fold_copies, "Keep one file of libf.so, libf.so.1 and libf.so.1.2");
-  options.flag("--edit-vendor-libraries", more_.edit_vendor_libraries,
-               "Rename and edit NVIDIA's libraries like any others");
-  options.list("--allow-undefined", "GLOB", more_.allow_undefined,
-               "A symbol that something else will have loaded");
-  options.flag("--drop-local-version", drop_local_version_, "Turn 1.0+cu130 into 1.0, as PyPI demands");
+  parser.add_flag("--dry-run", dry_run_, "Print each change with its reason, and write nothing");
+  add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
+           "Take the targets and [repair] settings from this recipe");
+  add_list(parser, "--arch", "ARCH", recipe_.selection.archs, "GPU targets to bundle the vendors' data for");
+  add_list(parser, "--runtime", "NAME=MODE", runtimes_,
+           "cuda, rocm or one runtime such as cudnn: bundled, dependency or host");
+  add_text(parser, "--toolkit", "VERSION", toolkit_,
+           "The toolkit whose wheels to depend on, if library names do not identify it");
+  add_list(parser, "--require", "REQUIREMENT", more_.requirements,
+           "Add this Requires-Dist, such as an exact pin on a vendor's wheel");
+  add_text(parser, "--sysroot", "DIR", sysroot_, "Take libraries from this root, not from this machine");
+  add_list(parser, "--plug-in", "GLOB", more_.plug_ins, "Also bundle this library, which is opened by name");
+  add_list(parser, "--data", "FROM=INTO", data_, "Copy a file or folder to this path in the wheel");
+  add_list(parser, "--bundle-host", "GLOB", more_.bundle_host,
+           "Bundle this library even though systems provide it");
+  add_list(parser, "--keep-name", "GLOB", more_.keep_names, "Bundle this library without a hash in its name");
+  add_list(parser, "--keep-rpath", "GLOB", more_.keep_rpath,
+           "Keep this search path entry although it leads elsewhere");
+  parser.add_flag("--clear-execstack", more_.clear_executable_stack, "Mark every stack as not executable");
+  parser.add_flag("--hide-libstdcxx", more_.hide_libstdcxx,
+                  "Hide the symbols of a statically linked libstdc++");
+  parser.add_flag("--fold-copies", more_.fold_copies, "Keep one file of libf.so, libf.so.1 and libf.so.1.2");
+  parser.add_flag("--edit-vendor-libraries", more_.edit_vendor_libraries,
+                  "Rename and edit NVIDIA's libraries like any others");
+  add_list(parser, "--allow-undefined", "GLOB", more_.allow_undefined,
+           "A symbol that something else will have loaded");
+  parser.add_flag("--drop-local-version", drop_local_version_, "Turn 1.0+cu130 into 1.0, as PyPI demands");
 }
 
 repair::Request RepairOptions::recorded_settings(const fs::path& wheel, const Context& context) const {

@@ -9,7 +9,7 @@ namespace wheelsmith::cli {
 /// The options of `repair`: auditwheel's, with its variables, and then wheelsmith's own.
 class RepairOptions {
  public:
-  void declare(Options& options);
+  void declare(CLI::App& parser);
   /// What the recipe or the manifest says of the wheel, with the options laid over it.
   repair::Request request_for(const fs::path& wheel, const Context& context) const;
 

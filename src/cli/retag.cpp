@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/derived_wheels.hpp"
@@ -34,16 +36,16 @@ class Retag : public Command {
             .example = "wheelsmith retag candidates --version 2.1.0 -w wheelhouse"};
   }
 
-  void declare(Options& options) override {
-    wheels_.declare(options, "Wheels, or folders of them. Exact pins between them are updated");
-    options.text("--version", "VERSION", version_,
-                 "The new version. Each wheel keeps its local part, unless this has one");
-    options.any_text("--local", "PART", local_, "The new local part; '' for none");
-    options.any_text("--build-tag", "TAG", build_, "The new build tag, such as 1; '' for none");
-    options.list("--pin", "NAME==VERSION", pins_, "Replace the requirement on that project");
-    options.list("--edit-version-in", "GLOB", edit_version_in_,
-                 "Also replace the version in these text files. Test results then do not carry over");
-    options.flag(
+  void declare(CLI::App& parser) override {
+    wheels_.declare(parser, "Wheels, or folders of them. Exact pins between them are updated");
+    add_text(parser, "--version", "VERSION", version_,
+             "The new version. Each wheel keeps its local part, unless this has one");
+    add_any_text(parser, "--local", "PART", local_, "The new local part; '' for none");
+    add_any_text(parser, "--build-tag", "TAG", build_, "The new build tag, such as 1; '' for none");
+    add_list(parser, "--pin", "NAME==VERSION", pins_, "Replace the requirement on that project");
+    add_list(parser, "--edit-version-in", "GLOB", edit_version_in_,
+             "Also replace the version in these text files. Test results then do not carry over");
+    parser.add_flag(
         "--as-variants", as_variants_,
         "Experimental: make wheel variants (PEP 825), labelled by their GPU targets and the oldest driver");
   }

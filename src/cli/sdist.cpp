@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "pipeline/sdist.hpp"
 
 #include "base/error.hpp"
@@ -17,16 +19,17 @@ class Sdist : public Command {
             .example = "wheelsmith sdist --python 3.12"};
   }
 
-  void declare(Options& options) override {
-    matrix_.recipe.declare(options);
-    matrix_.recipe.declare_rocm(options);
-    options.text("--lock", "FILE", matrix_.lock_file,
-                 "Use the versions in this file, which `wheelsmith lock` wrote");
-    options.list("--with", "WHEEL", with_,
-                 "Wheels of a project that this one builds on, or a folder of them");
-    options.text("-w,--wheel-dir", "DIR", output_folder_, "Where it goes if it passes (default: wheelhouse)");
-    options.flag("-v,--verbose", verbose_, "Show the backend's output as it comes");
-    fetch_options_.declare(options);
+  void declare(CLI::App& parser) override {
+    matrix_.recipe.declare(parser);
+    matrix_.recipe.declare_rocm(parser);
+    add_text(parser, "--lock", "FILE", matrix_.lock_file,
+             "Use the versions in this file, which `wheelsmith lock` wrote");
+    add_list(parser, "--with", "WHEEL", with_,
+             "Wheels of a project that this one builds on, or a folder of them");
+    add_text(parser, "-w,--wheel-dir", "DIR", output_folder_,
+             "Where it goes if it passes (default: wheelhouse)");
+    parser.add_flag("-v,--verbose", verbose_, "Show the backend's output as it comes");
+    fetch_options_.declare(parser);
   }
 
   int run(const Context& context) override {

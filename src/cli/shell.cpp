@@ -14,11 +14,11 @@ class Shell : public Command {
             .example = "wheelsmith shell -r example --cell gfx950-cp312"};
   }
 
-  void declare(Options& options) override {
-    matrix_.declare(options);
-    options.list("--with", "WHEEL", with_, "As for the build");
-    options.text("-c,--command", "COMMAND", command_, "Run this there, in place of $SHELL");
-    fetch_options_.declare(options);
+  void declare(CLI::App& parser) override {
+    matrix_.declare(parser);
+    add_list(parser, "--with", "WHEEL", with_, "As for the build");
+    add_text(parser, "-c,--command", "COMMAND", command_, "Run this there, in place of $SHELL");
+    fetch_options_.declare(parser);
   }
 
   int run(const Context& context) override {

@@ -34,10 +34,10 @@ class Slim : public Command {
             .example = "wheelsmith slim wheelhouse/*.whl --arch sm_80,sm_90 -w slim"};
   }
 
-  void declare(Options& options) override {
-    wheels_.declare(options, "Wheels, or folders of them");
-    options.list("--arch", "ARCH", archs_,
-                 "A GPU target to make a wheel for; sm_80+sm_90 makes one wheel for both");
+  void declare(CLI::App& parser) override {
+    wheels_.declare(parser, "Wheels, or folders of them");
+    add_list(parser, "--arch", "ARCH", archs_,
+             "A GPU target to make a wheel for; sm_80+sm_90 makes one wheel for both");
   }
 
   int run(const Context& context) override {

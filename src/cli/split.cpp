@@ -15,8 +15,8 @@ class Split : public Command {
             .example = "wheelsmith split wheelhouse -w split"};
   }
 
-  void declare(Options& options) override {
-    wheels_.declare(options, "The wheels for all Pythons, or folders of them");
+  void declare(CLI::App& parser) override {
+    wheels_.declare(parser, "The wheels for all Pythons, or folders of them");
   }
 
   int run(const Context& context) override {

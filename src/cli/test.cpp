@@ -67,16 +67,16 @@ class Test : public Command {
         .example = "wheelsmith test wheelhouse/*.whl --tests tests --skips skips.toml --junit results.xml"};
   }
 
-  void declare(Options& options) override {
-    options.list("WHEEL", "", wheels_, "Wheels, or folders of them");
-    options_.declare(options);
-    options.text("--lock", "FILE", lock_file_,
-                 "With -r: take the suite from the commit that this lock names");
-    options.any_text("--dismiss", "REASON", dismissal_,
-                     "Run nothing, and set aside the recorded failures, or only those on --python");
-    fetch_options_.declare(options);
-    reports_.declare(options);
-    options.choice("--format", {"text", "json", "junit", "markdown"}, format_, "How to print the report");
+  void declare(CLI::App& parser) override {
+    add_list(parser, "WHEEL", "", wheels_, "Wheels, or folders of them");
+    options_.declare(parser);
+    add_text(parser, "--lock", "FILE", lock_file_,
+             "With -r: take the suite from the commit that this lock names");
+    add_any_text(parser, "--dismiss", "REASON", dismissal_,
+                 "Run nothing, and set aside the recorded failures, or only those on --python");
+    fetch_options_.declare(parser);
+    reports_.declare(parser);
+    add_choice(parser, "--format", {"text", "json", "junit", "markdown"}, format_, "How to print the report");
   }
 
   int run(const Context& context) override {

@@ -1,5 +1,7 @@
 #include "cli/test_options.hpp"
 
+#include <CLI/CLI.hpp>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
@@ -10,14 +12,6 @@
 
 namespace wheelsmith::cli {
 namespace {
-
-void read_count(const std::string& text, std::string_view option, std::int64_t& count) {
-  constexpr std::uint64_t largest = 1'000'000'000;
-  if (text.empty()) return;
-  const std::uint64_t number = parse_number(text).value_or(largest);
-  if (number >= largest) fail("{} {}: this is not a whole number below {}", option, text, largest);
-  count = static_cast<std::int64_t>(number);
-}
 
 testing::Shard read_shard(const std::string& text) {
   if (text.empty()) return {};
@@ -47,40 +41,43 @@ Paths skip_files(const Strings& arguments) {
 
 }  // namespace
 
-void TestOptions::declare(Options& options) {
-  options.text("-r,--recipe", "RECIPE", recipe.name,
-               "Take the suite, smoke checks, skips and settings from this recipe");
-  options.text("--tests", "DIR", suite_, "A folder or file of tests for pytest");
-  options.list("--pyargs", "PACKAGE", packages_, "Run the tests that the wheel itself ships in this package");
-  options.list("--skips", "FILE", skips_, "A skip list, or a folder of them");
-  options.list("--arch", "ARCH", recipe.selection.archs,
-               "The GPU targets to match skip lists against (default: the wheel's)");
-  options.text("--toolkit", "VERSION", toolkit_,
-               "The toolkit version to match skip lists against (default: the wheel's)");
-  options.text("--python", "VERSION", python_, "The Python to use, where the wheel serves several");
-  options.list("--against", "NAME=VERSION", recipe.selection.against,
-               "Test with this release of a package that the wheel is compiled against");
-  options.list("--with", "WHEEL", with_,
-               "A dependency, or a folder of them, to install in place of the index's");
-  options.list("--require", "REQUIREMENT", requirements_, "A package that the tests need");
-  options.list("--import", "MODULE", imports_,
-               "Import this, not every outermost package and extension module");
-  options.list("--external", "GLOB", external_, "A library that the user's machine provides");
-  options.list("--env", "NAME=VALUE", variables_, "A variable for the tests, which inherit almost none");
-  options.text("--max-failures", "N", max_failures_, "How many tests may fail (default: 0)");
-  options.text("--reruns", "N", reruns_, "Run a failed test again up to N times; if it passes, it is flaky");
-  options.text("--timeout", "SECONDS", timeout_, "For each test (default: 600; 0 for none)");
-  options.text("--shard", "K/N", shard_, "Run only the Kth of N parts of the suite");
-  options.flag("--recheck", recheck_, "Run only the skipped tests, and list those that now pass");
-  options.flag("--require-gpu", require_gpu_, "Fail if there is no GPU that can run the wheel");
-  options.flag("--driver-stub", driver_stub_, "Without an NVIDIA driver, use CUDA's stub library");
-  options.flag("--mock-gpu", mock_gpu_, "Let the wheel's HIP runtime load its code on a mock AMD driver");
-  options.list("--launch", "CODE", launches_,
-               "Python code that must launch a kernel on that mock; implies --mock-gpu");
-  recipe.declare_rocm(options);
-  options.flag("--no-suite", no_suite_, "Run only the imports and the recipe's smoke checks");
-  options.flag("--no-oldest-glibc", host_glibc_only_,
-               "Do not repeat the import on the oldest glibc that the tag promises");
+void TestOptions::declare(CLI::App& parser) {
+  constexpr std::pair<unsigned, unsigned> any_count = {0, 999'999'999};
+  add_text(parser, "-r,--recipe", "RECIPE", recipe.name,
+           "Take the suite, smoke checks, skips and settings from this recipe");
+  add_text(parser, "--tests", "DIR", suite_, "A folder or file of tests for pytest");
+  add_list(parser, "--pyargs", "PACKAGE", packages_,
+           "Run the tests that the wheel itself ships in this package");
+  add_list(parser, "--skips", "FILE", skips_, "A skip list, or a folder of them");
+  add_list(parser, "--arch", "ARCH", recipe.selection.archs,
+           "The GPU targets to match skip lists against (default: the wheel's)");
+  add_text(parser, "--toolkit", "VERSION", toolkit_,
+           "The toolkit version to match skip lists against (default: the wheel's)");
+  add_text(parser, "--python", "VERSION", python_, "The Python to use, where the wheel serves several");
+  add_list(parser, "--against", "NAME=VERSION", recipe.selection.against,
+           "Test with this release of a package that the wheel is compiled against");
+  add_list(parser, "--with", "WHEEL", with_,
+           "A dependency, or a folder of them, to install in place of the index's");
+  add_list(parser, "--require", "REQUIREMENT", requirements_, "A package that the tests need");
+  add_list(parser, "--import", "MODULE", imports_,
+           "Import this, not every outermost package and extension module");
+  add_list(parser, "--external", "GLOB", external_, "A library that the user's machine provides");
+  add_list(parser, "--env", "NAME=VALUE", variables_, "A variable for the tests, which inherit almost none");
+  add_number(parser, "--max-failures", "N", max_failures_, any_count, "How many tests may fail (default: 0)");
+  add_number(parser, "--reruns", "N", reruns_, any_count,
+             "Run a failed test again up to N times; if it passes, it is flaky");
+  add_number(parser, "--timeout", "SECONDS", timeout_, any_count, "For each test (default: 600; 0 for none)");
+  add_text(parser, "--shard", "K/N", shard_, "Run only the Kth of N parts of the suite");
+  parser.add_flag("--recheck", recheck_, "Run only the skipped tests, and list those that now pass");
+  parser.add_flag("--require-gpu", require_gpu_, "Fail if there is no GPU that can run the wheel");
+  parser.add_flag("--driver-stub", driver_stub_, "Without an NVIDIA driver, use CUDA's stub library");
+  parser.add_flag("--mock-gpu", mock_gpu_, "Let the wheel's HIP runtime load its code on a mock AMD driver");
+  add_list(parser, "--launch", "CODE", launches_,
+           "Python code that must launch a kernel on that mock; implies --mock-gpu");
+  recipe.declare_rocm(parser);
+  parser.add_flag("--no-suite", no_suite_, "Run only the imports and the recipe's smoke checks");
+  parser.add_flag("--no-oldest-glibc", host_glibc_only_,
+                  "Do not repeat the import on the oldest glibc that the tag promises");
 }
 
 void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
@@ -102,9 +99,9 @@ void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
     if (!text.contains('=') || text.starts_with('=')) fail("--env {}: write it as NAME=VALUE", text);
     settings.environment[std::string(split_once(text, "=").first)] = split_once(text, "=").second;
   }
-  read_count(max_failures_, "--max-failures", settings.max_failures);
-  read_count(reruns_, "--reruns", settings.reruns);
-  read_count(timeout_, "--timeout", settings.test_timeout_seconds);
+  if (max_failures_) settings.max_failures = *max_failures_;
+  if (reruns_) settings.reruns = *reruns_;
+  if (timeout_) settings.test_timeout_seconds = *timeout_;
   settings.require_gpu = settings.require_gpu || require_gpu_;
   settings.driver_stub = settings.driver_stub || driver_stub_;
   settings.mock_gpu = settings.mock_gpu || mock_gpu_ || !launches_.empty();

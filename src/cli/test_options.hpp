@@ -8,7 +8,7 @@ namespace wheelsmith::cli {
 /// The options of `test` that say what to run and how to judge it.
 class TestOptions {
  public:
-  void declare(Options& options);
+  void declare(CLI::App& parser);
   /// Lays them over what the recipe or the manifest says. Throws Error for one that makes no sense.
   void apply(testing::Request& request, const Context& context) const;
 
@@ -44,9 +44,9 @@ class TestOptions {
   Strings launches_;
   std::string python_;
   std::string toolkit_;
-  std::string max_failures_;
-  std::string reruns_;
-  std::string timeout_;
+  std::optional<unsigned> max_failures_;
+  std::optional<unsigned> reruns_;
+  std::optional<unsigned> timeout_;
   std::string shard_;
   bool recheck_ = false;
   bool require_gpu_ = false;

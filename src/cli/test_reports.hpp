@@ -11,10 +11,10 @@ namespace wheelsmith::cli {
 /// The files that `build` and `test` write their test results to, on request.
 class TestReports {
  public:
-  void declare(Options& options) {
-    options.text("--junit", "FILE", junit_, "Also write the test results as JUnit XML");
-    options.text("--json", "FILE", json_, "Also write them as JSON");
-    options.text("--markdown", "FILE", markdown_, "Also write them as Markdown, for a pull request");
+  void declare(CLI::App& parser) {
+    add_text(parser, "--junit", "FILE", junit_, "Also write the test results as JUnit XML");
+    add_text(parser, "--json", "FILE", json_, "Also write them as JSON");
+    add_text(parser, "--markdown", "FILE", markdown_, "Also write them as Markdown, for a pull request");
   }
 
   Paths files() const {

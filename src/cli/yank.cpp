@@ -1,3 +1,5 @@
+#include <CLI/CLI.hpp>
+
 #include "base/error.hpp"
 #include "base/wording.hpp"
 #include "cli/command.hpp"
@@ -17,12 +19,12 @@ class Yank : public Command {
             .example = "wheelsmith yank frame 2.1.0+cu130 --from index --reason 'wrong results on sm_90'"};
   }
 
-  void declare(Options& options) override {
-    options.text("PROJECT", "", project_, "The project's name");
-    options.text("VERSION", "", version_, "Without a local part, all of its variants");
-    options.text("--from", "DIR", index_, "A static index: a folder or s3://BUCKET/PREFIX");
-    options.text("--reason", "TEXT", reason_, "The reason that installers show");
-    options.flag("--undo", undo_, "Undo the yank");
+  void declare(CLI::App& parser) override {
+    add_text(parser, "PROJECT", "", project_, "The project's name");
+    add_text(parser, "VERSION", "", version_, "Without a local part, all of its variants");
+    add_text(parser, "--from", "DIR", index_, "A static index: a folder or s3://BUCKET/PREFIX");
+    add_text(parser, "--reason", "TEXT", reason_, "The reason that installers show");
+    parser.add_flag("--undo", undo_, "Undo the yank");
   }
 
   int run(const Context& context) override {

@@ -72,3 +72,10 @@ def test_completion(shop, shell, setup):
         "audit --strict so": "some.whl",
     }.items():
         assert completed(shop, shell, setup, typed) == expected
+
+
+@pytest.mark.parametrize(
+    "typed", ["plan -j 0", "plan --jobs=two", "test a.whl --max-failures=-1", "prune . --keep=0x10"]
+)
+def test_a_bad_number_is_refused_with_its_range(shop, typed):
+    assert re.search(r"--[a-z-]+: '.*' is not a number from [01] to", shop.wheelsmith(*typed.split(), expect=2).stderr)
