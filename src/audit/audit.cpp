@@ -142,10 +142,10 @@ class Auditor {
     std::map<size_t, Observations> found;
     for (size_t position = 0; position < validators().size(); ++position) {
       const Validator& validator = validators()[position];
-      if (validator.check && contains(checks, validator.id)) found[position];
+      if (validator.check.of_wheel && contains(checks, validator.id)) found[position];
     }
     sys::parallel_for(validators().size(), request_->jobs, [&](size_t position) {
-      if (found.contains(position)) validators()[position].check(wheel, found.at(position));
+      if (found.contains(position)) validators()[position].check.of_wheel(wheel, found.at(position));
     });
     return found;
   }
@@ -244,9 +244,10 @@ class Auditor {
                              .options = request_->inputs[members.front()].options,
                              .policy = *policy_};
     for (const Validator& validator : validators()) {
-      if (!validator.check_release || !contains(result_.wheels[members.front()].ran, validator.id)) continue;
+      if (!validator.check.of_release || !contains(result_.wheels[members.front()].ran, validator.id))
+        continue;
       Observations found;
-      validator.check_release(release, found);
+      validator.check.of_release(release, found);
       for (Observation& seen : found) {
         const auto about = std::ranges::find(wheels, seen.wheel ? seen.wheel : wheels.front());
         file(validator, members.at(static_cast<size_t>(about - wheels.begin())), std::move(seen));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,10 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+
+namespace wheelsmith::wheel {
+struct LoadScope;
+}
 
 // All that a file in validators/ needs to include.
 namespace wheelsmith::audit {
@@ -34,29 +39,81 @@ struct Observation {
   /// Only where it is not the validator's own, whose manual says when that is.
   std::optional<Severity> severity;
   bool stops_a_release = false;  ///< As in Finding.
-};
-using Observations = std::vector<Observation>;
 
-/// For Observation::severity: a warning if the condition holds, and otherwise the validator's own.
-constexpr std::optional<Severity> warning_if(bool is_in_doubt) {
-  return is_in_doubt ? std::optional(Severity::Warning) : std::nullopt;
-}
-constexpr std::optional<Severity> note_if(bool is_harmless) {
-  return is_harmless ? std::optional(Severity::Note) : std::nullopt;
-}
+  Observation& about(const WheelSummary* one) { return set(wheel, one); }
+  Observation& with_hint(const std::string& advice) { return set(hint, advice); }
+  Observation& as(Severity level) { return set(severity, level); }
+  Observation& error_if(bool is_certain) { return is_certain ? as(Severity::Error) : *this; }
+  Observation& warning_if(bool is_in_doubt) { return is_in_doubt ? as(Severity::Warning) : *this; }
+  Observation& note_if(bool is_harmless) { return is_harmless ? as(Severity::Note) : *this; }
+  Observation& stopping_a_release(bool stops = true) { return set(stops_a_release, stops); }
+
+ private:
+  Observation& set(auto& field, const auto& value) {
+    field = value;
+    return *this;
+  }
+};
+
+class Observations : public std::vector<Observation> {
+ public:
+  /// Sets the path that `add` gives its observations from now on.
+  Observations& in(std::string_view path) {
+    path_ = path;
+    return *this;
+  }
+  Observation& add(const std::string& message) { return add_at(path_, message); }
+  template <class... Args>
+  Observation& add(std::format_string<const Args&...> pattern, const Args&... args) {
+    return add(fmt(pattern, args...));
+  }
+  Observation& add_at(const std::string& path, const std::string& message) {
+    return emplace_back(path, message);
+  }
+  template <class... Args>
+  Observation& add_at(const std::string& path, std::format_string<const Args&...> pattern,
+                      const Args&... args) {
+    return add_at(path, fmt(pattern, args...));
+  }
+
+ private:
+  std::string path_;
+};
+
+/// A validator's function, whose parameters say what it judges. One that takes an item is called for each
+/// item of that kind, with that item's path for its observations, and needs the parts that the items are
+/// from.
+struct Check {
+  template <class Item>
+  using Of = void (*)(const Subject& wheel, const Item& item, Observations& found);
+
+  Check(void (*whole)(const Subject& wheel, Observations& found)) : of_wheel(whole) {}
+  Check(Of<wheel::Member> check);
+  Check(Of<elf::Object> check);  ///< For `view.binaries`.
+  Check(Of<elf::Link> check);
+  Check(Of<wheel::LoadScope> check);
+  Check(Of<pep::Headers> check);  ///< For METADATA.
+  Check(Of<Description> check);
+  Check(Of<Reference> check);  ///< For the README's links and images.
+  /// For what shows only across wheels.
+  Check(void (*across)(const Release& release, Observations& found))
+      : needs{Part::Name}, of_release(across) {}
+
+  std::vector<Part> needs;
+  std::function<void(const Subject& wheel, Observations& found)> of_wheel;
+  void (*of_release)(const Release& release, Observations& found) = nullptr;
+};
 
 struct Validator {
   std::string_view id;  ///< "FAMILY/DEFECT", as the file is named.
   Severity severity;
-  std::vector<Part> needs;
+  std::vector<Part> needs;  ///< May be left out if `check` implies them all.
   Option only_with = Option::None;
   /// These three are the check's manual: what it finds, why that matters, and what to do.
   std::string_view finds;
   std::string_view why;
   std::string_view fix;
-  void (*check)(const Subject& wheel, Observations& found) = nullptr;
-  /// In place of `check`, for what shows only across wheels.
-  void (*check_release)(const Release& release, Observations& found) = nullptr;
+  Check check;
   Judges judges = Judges::Wheels;
 };
 

@@ -4,20 +4,17 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const wheel::Member& member, Observations& found) {
+  if (!wheel.facts.name->stable_abi_floor() || (!member.elf && !member.foreign)) return;
   // Requires-Python can rule out the tag's oldest Pythons.
   const auto admitted = wheel::LinuxView::pythons(wheel.facts);
-  if (!wheel.facts.name->stable_abi_floor() || admitted.empty()) return;
+  if (admitted.empty()) return;
   const pep::Python floor = {.minor = admitted.front().minor};
-  for (const wheel::Member& member : wheel.facts.members) {
-    Strings newer;
-    for (const auto& [symbol, since] : python_imports_of(wheel, member)) {
-      if (since && *since > floor) newer.push_back(fmt("{} ({})", symbol, since->text()));
-    }
-    if (!newer.empty())
-      found.push_back(
-          {member.name, fmt("it uses {}, but the wheel installs on {}", abridged(newer), floor.text())});
+  Strings newer;
+  for (const auto& [symbol, since] : python_imports_of(wheel, member)) {
+    if (since && *since > floor) newer.push_back(fmt("{} ({})", symbol, since->text()));
   }
+  if (!newer.empty()) found.add("it uses {}, but the wheel installs on {}", abridged(newer), floor.text());
 }
 
 const Registered registered({

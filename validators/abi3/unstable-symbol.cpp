@@ -4,16 +4,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const wheel::Member& member, Observations& found) {
   if (!wheel.facts.name->stable_abi_floor()) return;
-  for (const wheel::Member& member : wheel.facts.members) {
-    Strings unstable;
-    for (const PythonImport& import : python_imports_of(wheel, member)) {
-      if (!import.stable_since) unstable.push_back(import.symbol);
-    }
-    if (!unstable.empty())
-      found.push_back({member.name, fmt("it uses {}, outside the stable ABI", abridged(unstable))});
+  Strings unstable;
+  for (const PythonImport& import : python_imports_of(wheel, member)) {
+    if (!import.stable_since) unstable.push_back(import.symbol);
   }
+  if (!unstable.empty()) found.add("it uses {}, outside the stable ABI", abridged(unstable));
 }
 
 const Registered registered({

@@ -4,26 +4,20 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (member.absolute_paths.empty() || wheel::is_build_description(member.name)) continue;
-    const auto [top, rest] = split_once(member.name, "/");
-    const bool is_command = wheel::is_data_folder(top) && rest.starts_with("scripts/");
-    const std::string& interpreter = member.absolute_paths->front();
-    const bool is_systems = contains(words("/bin /sbin /usr/bin /usr/sbin"), folder_of(interpreter));
-    const bool matters = is_command ? !is_systems || base_name(interpreter).starts_with("python")
-                                    : !is_systems && member.is_executable() && !member.python;
-    if (matters)
-      found.push_back({.path = member.name,
-                       .message = "its first line names " + interpreter,
-                       .severity = warning_if(!is_command || is_systems)});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (member.absolute_paths.empty() || wheel::is_build_description(member.name)) return;
+  const auto [top, rest] = split_once(member.name, "/");
+  const bool is_command = wheel::is_data_folder(top) && rest.starts_with("scripts/");
+  const std::string& interpreter = member.absolute_paths->front();
+  const bool is_systems = contains(words("/bin /sbin /usr/bin /usr/sbin"), folder_of(interpreter));
+  const bool matters = is_command ? !is_systems || base_name(interpreter).starts_with("python")
+                                  : !is_systems && member.is_executable() && !member.python;
+  if (matters) found.add("its first line names " + interpreter).warning_if(!is_command || is_systems);
 }
 
 const Registered registered({
     .id = "archive/build-path-in-script",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "A command whose first line names an interpreter by a path of the build machine. It is a "
              "warning for an executable file inside the package, and for the system's own Python.",
     .why = "Where that path does not exist the command fails with 'not found', and where it does, it runs "

@@ -15,7 +15,7 @@ void check(const Subject& wheel, Observations& found) {
   for (const wheel::Member* member : members) {
     if (!first || ignoring_case(first, member)) first = member;
     if (first->name != member->name && lower(first->name) == lower(member->name))
-      found.push_back({member->name, "it differs only by case from " + first->name});
+      found.add_at(member->name, "it differs only by case from " + first->name);
   }
 }
 

@@ -11,16 +11,13 @@ bool has_part_in(const wheel::Facts& other, const std::string& folder) {
                              [](std::string_view name) { return !wheel::module_name(name).empty(); });
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    // One that extends its own path keeps the namespace open.
-    if (!member.python || base_name(member.name) != "__init__.py" || member.python->makes_modules) continue;
-    for (const wheel::Facts* other : wheel.required_with_extras) {
-      if (other == wheel::libraries_among(wheel.dependencies, wheel.facts)) continue;
-      if (has_part_in(*other, fmt("{}/", folder_of(member.name))))
-        found.push_back(
-            {member.name, fmt("it closes a namespace in which {} has modules", other->name->project())});
-    }
+void check(const Subject& wheel, const wheel::Member& member, Observations& found) {
+  // One that extends its own path keeps the namespace open.
+  if (!member.python || base_name(member.name) != "__init__.py" || member.python->makes_modules) return;
+  for (const wheel::Facts* other : wheel.required_with_extras) {
+    if (other == wheel::libraries_among(wheel.dependencies, wheel.facts)) continue;
+    if (has_part_in(*other, fmt("{}/", folder_of(member.name))))
+      found.add("it closes a namespace in which {} has modules", other->name->project());
   }
 }
 

@@ -3,16 +3,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (!member.damage.empty()) found.push_back({member.name, member.damage});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (!member.damage.empty()) found.add(member.damage);
 }
 
 const Registered registered({
     .id = "archive/damaged-member",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "A member that does not unpack to the size and CRC that the archive declares, or that is "
              "encrypted or compressed with an unusual method.",
     .why = "The installation stops halfway.",

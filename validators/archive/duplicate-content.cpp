@@ -1,5 +1,3 @@
-#include <map>
-
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit::this_check {
@@ -18,10 +16,10 @@ void check(const Subject& wheel, Observations& found) {
   for (const auto& [hash, names] : copies) {
     if (names.size() < 2) continue;
     const std::uint64_t size = wheel.facts.member(names[0])->size;
-    found.push_back({.path = names[0],
-                     .message = fmt("its {} are also in {}", human_size(size),
-                                    abridged({names.begin() + 1, names.end()}, 3)),
-                     .severity = note_if(size * (names.size() - 1) < worth_a_warning)});
+    found
+        .add_at(names[0], "its {} are also in {}", human_size(size),
+                abridged({names.begin() + 1, names.end()}, 3))
+        .note_if(size * (names.size() - 1) < worth_a_warning);
   }
   std::ranges::sort(found, {}, &Observation::path);
 }

@@ -15,17 +15,13 @@ bool is_litter(std::string_view path) {
                              [](const std::string& folder) { return contains(folders, folder); });
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (!member.is_folder() && is_litter(member.name))
-      found.push_back({member.name, "it does not belong in a release"});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (!member.is_folder() && is_litter(member.name)) found.add("it does not belong in a release");
 }
 
 const Registered registered({
     .id = "archive/litter",
     .severity = Severity::Warning,
-    .needs = {Part::Archive},
     .finds = "Bytecode, editors' backups, the leavings of patches and tools, and version control data.",
     .why = "They were picked up from a working tree, so the wheel may hold other things that were not meant "
            "for it.",

@@ -15,11 +15,9 @@ void check(const Subject& wheel, Observations& found) {
     const std::string package = pep::canonical_name(split_once(module, ".").first);
     const bool may_be_installed = std::ranges::any_of(
         uninspected, [&](const pep::Requirement* it) { return it->name.starts_with(package); });
-    found.push_back({.path = importer->name,
-                     .message = fmt("it imports {}, which is not in the wheel", module),
-                     .severity = reach == Reach::Private
-                                     ? Severity::Note
-                                     : warning_if(reach == Reach::Public || may_be_installed)});
+    found.add_at(importer->name, "it imports {}, which is not in the wheel", module)
+        .warning_if(reach == Reach::Public || may_be_installed)
+        .note_if(reach == Reach::Private);
   }
 }
 

@@ -20,10 +20,10 @@ void check(const Subject& wheel, Observations& found) {
                            (theirs.python->makes_modules || theirs.python->identifiers.empty()) &&
                            theirs.size < 2048;
       const bool is_code = (theirs.elf || theirs.python) && !is_stub;
-      found.push_back({.path = ours->second->name,
-                       .message = fmt("{} {} installs another file at this path", other->name->project(),
-                                      other->name->version_text),
-                       .severity = warning_if(!is_code || !contains(wheel.required, other))});
+      found
+          .add_at(ours->second->name, "{} {} installs another file at this path", other->name->project(),
+                  other->name->version_text)
+          .warning_if(!is_code || !contains(wheel.required, other));
     }
   }
 }

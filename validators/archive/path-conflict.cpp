@@ -22,12 +22,11 @@ void check(const Subject& wheel, Observations& found) {
     const Strings parts = split(member.name, '/');
     if (wheel::is_data_folder(parts[0]) &&
         (parts.size() < 3 || !contains(words("purelib platlib scripts headers data"), parts[1]))) {
-      found.push_back(
-          {member.name, "in .data, files belong under purelib, platlib, scripts, headers or data"});
+      found.add_at(member.name, "in .data, files belong under purelib, platlib, scripts, headers or data");
     }
     const std::string path = wheel::installed_path(member.name);
     if (in_site_packages.starts_with(path + "/"))
-      found.push_back({member.name, "it is a file, but site-packages needs a folder of that name"});
+      found.add_at(member.name, "it is a file, but site-packages needs a folder of that name");
     const std::string shown = wheel::shown_path(path);
     places.push_back({shown == member.name ? member.name : other_paths.emplace_back(shown), &member});
   }
@@ -36,15 +35,15 @@ void check(const Subject& wheel, Observations& found) {
   for (const Place& place : places) {
     if (first && first->path == place.path) {
       if (first->member->name != place.member->name)
-        found.push_back({place.member->name, "it is installed at the same path as " + first->member->name});
+        found.add_at(place.member->name, "it is installed at the same path as " + first->member->name);
       continue;
     }
     first = &place;
     const std::string folder = fmt("{}/", place.path);
     const auto inside = std::ranges::lower_bound(places, folder, {}, &Place::path);
     if (inside != places.end() && inside->path.starts_with(folder))
-      found.push_back({place.member->name,
-                       fmt("it is a file, but {} needs a folder of that name", inside->member->name)});
+      found.add_at(place.member->name, "it is a file, but {} needs a folder of that name",
+                   inside->member->name);
   }
 }
 

@@ -3,29 +3,24 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
   static const Strings credentials = words(
       "*/.pypirc */.netrc */.git-credentials */.aws/credentials */.docker/config.json */.kube/config "
       "*/.ssh/id_rsa */.ssh/id_ecdsa */.ssh/id_ed25519 */.cache/huggingface/token");
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (member.is_folder() || (!member.name.starts_with('.') && !member.name.contains("/."))) continue;
-    const std::string path = "/" + member.name;
-    if (matches_any(credentials, path)) {
-      found.push_back({member.name, "such a file holds credentials"});
-    } else if (path.contains("/.git/") || path.ends_with("/.env")) {
-      found.push_back({.path = member.name,
-                       .message = path.ends_with("/.env") ? "such a file often holds credentials"
-                                                          : "it is part of a git repository",
-                       .severity = Severity::Warning,
-                       .stops_a_release = true});
-    }
+  if (member.is_folder() || (!member.name.starts_with('.') && !member.name.contains("/."))) return;
+  const std::string path = "/" + member.name;
+  if (matches_any(credentials, path)) {
+    found.add("such a file holds credentials");
+  } else if (path.ends_with("/.env")) {
+    found.add("such a file often holds credentials").as(Severity::Warning).stopping_a_release();
+  } else if (path.contains("/.git/")) {
+    found.add("it is part of a git repository").as(Severity::Warning).stopping_a_release();
   }
 }
 
 const Registered registered({
     .id = "archive/private-file",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "A file of credentials, such as .pypirc or .netrc. A .env file or a .git folder is a warning, "
              "which `publish` refuses too.",
     .why = "Whoever can install the project can read it, and a repository has the whole history and the "

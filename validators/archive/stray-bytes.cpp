@@ -8,7 +8,7 @@ void check(const Subject& wheel, Observations& found) {
   for (const auto& [count, where] : {std::pair(archive.bytes_before, "before the first member"),
                                      {archive.bytes_between, "between members"},
                                      {archive.bytes_after, "after the end of the archive"}}) {
-    if (count > 0) found.push_back({"", fmt("there are {} {}", count_of(count, "byte"), where)});
+    if (count > 0) found.add("there are {} {}", count_of(count, "byte"), where);
   }
 }
 

@@ -20,7 +20,7 @@ void check(const Subject& wheel, Observations& found) {
     if ((is_loose_file || contains(common, top)) && top != wheel.facts.name->project() &&
         !contains(reported, top)) {
       reported.push_back(top);
-      found.push_back({top, "it is installed at the top of site-packages"});
+      found.add_at(top, "it is installed at the top of site-packages");
     }
   }
 }

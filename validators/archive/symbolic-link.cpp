@@ -4,16 +4,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (S_ISLNK(member.mode)) found.push_back({member.name, "it is a symbolic link"});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (S_ISLNK(member.mode)) found.add("it is a symbolic link");
 }
 
 const Registered registered({
     .id = "archive/symbolic-link",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "A member that is a symbolic link.",
     .why = "Wheels have no links: pip installs a small text file that holds the target's name.",
     .fix = "ship the file itself, under the name that is loaded",

@@ -6,9 +6,8 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   if (wheel.options.max_size == 0 || wheel.facts.size <= wheel.options.max_size) return;
-  found.push_back({"", fmt("it is {}, over the budget of {}; the largest members are {}{}",
-                           human_size(wheel.facts.size), human_size(wheel.options.max_size),
-                           largest_members(wheel.facts), SizeReport::of(wheel).text())});
+  found.add("it is {}, over the budget of {}; the largest members are {}{}", human_size(wheel.facts.size),
+            human_size(wheel.options.max_size), largest_members(wheel.facts), SizeReport::of(wheel).text());
 }
 
 const Registered registered({

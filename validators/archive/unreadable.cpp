@@ -4,7 +4,7 @@ namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  if (!wheel.facts.archive) found.push_back({"", wheel.facts.archive.problem});
+  if (!wheel.facts.archive) found.add(wheel.facts.archive.problem);
 }
 
 const Registered registered({

@@ -4,17 +4,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (const std::string hazard = wheel::path_hazard(member.name); !hazard.empty())
-      found.push_back({member.name, hazard});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (const std::string hazard = wheel::path_hazard(member.name); !hazard.empty()) found.add(hazard);
 }
 
 const Registered registered({
     .id = "archive/unsafe-path",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds =
         "A member whose path is absolute, climbs with '..', or holds a backslash or a control character.",
     .why = "An installer must either refuse the wheel or write outside the environment.",

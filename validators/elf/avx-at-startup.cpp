@@ -23,7 +23,7 @@ void check(const Subject& wheel, Observations& found) {
         continue;
       if (const std::string& what = member.code->startup.avx_instruction;
           !what.empty() && reported.insert(member.name).second)
-        found.push_back({member.name, "it always runs " + what});
+        found.add_at(member.name, "it always runs " + what);
     }
   }
 }

@@ -40,22 +40,19 @@ std::string problem_with(const Subject& wheel, const elf::Summary& file, const e
   return "";
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    // elf/malformed reports a segment that is out of step with its own offset.
-    const bool is_malformed = std::ranges::any_of(elf->segments, [](const elf::Segment& load) {
-      return load.type == PT_LOAD && (load.address - load.offset) % page != 0;
-    });
-    if (elf->dynamic.empty() || is_malformed) continue;
-    if (const std::string problem = problem_with(wheel, *elf, *elf->segment(PT_DYNAMIC)); !problem.empty())
-      found.push_back({path, problem});
-  }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  // elf/malformed reports a segment that is out of step with its own offset.
+  const bool is_malformed = std::ranges::any_of(binary.elf->segments, [](const elf::Segment& load) {
+    return load.type == PT_LOAD && (load.address - load.offset) % page != 0;
+  });
+  if (binary.elf->dynamic.empty() || is_malformed) return;
+  const std::string problem = problem_with(wheel, *binary.elf, *binary.elf->segment(PT_DYNAMIC));
+  if (!problem.empty()) found.add(problem);
 }
 
 const Registered registered({
     .id = "elf/bad-dynamic-section",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds =
         "A dynamic section that no segment maps, that a later segment is mapped over, or that is read-only "
         "although the loader writes to it. Before 2.35, glibc writes to that of every library.",

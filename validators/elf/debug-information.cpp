@@ -28,10 +28,10 @@ void check(const Subject& wheel, Observations& found) {
   }
   if (total < worth_a_note) return;
   for (const std::string& path : paths) {
-    found.push_back({.path = path,
-                     .message = fmt("{} of the {} that the wheel installs are debug information",
-                                    human_size(total), human_size(wheel.facts.unpacked_size())),
-                     .severity = note_if(total < worth_a_warning)});
+    found
+        .add_at(path, "{} of the {} that the wheel installs are debug information", human_size(total),
+                human_size(wheel.facts.unpacked_size()))
+        .note_if(total < worth_a_warning);
   }
 }
 

@@ -4,21 +4,16 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  if (!wheel.link_model) return;
-  for (const wheel::LoadScope& scope : wheel.link_model->scopes()) {
-    if (const std::string obstacle = wheel::dlopen_obstacle(scope, wheel.view.libc()); !obstacle.empty())
-      found.push_back({.path = wheel.member_name(scope.root()),
-                       .message = obstacle,
-                       .severity = warning_if(wheel.optional_files.contains(scope.root().path)),
-                       .stops_a_release = !wheel.is_known_plug_in(scope.root().path)});
-  }
+void check(const Subject& wheel, const wheel::LoadScope& scope, Observations& found) {
+  if (const std::string obstacle = wheel::dlopen_obstacle(scope, wheel.view.libc()); !obstacle.empty())
+    found.add(obstacle)
+        .warning_if(wheel.optional_files.contains(scope.root().path))
+        .stopping_a_release(!wheel.is_known_plug_in(scope.root().path));
 }
 
 const Registered registered({
     .id = "elf/dlopen-refused",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds =
         "A module or library that was linked with -z nodlopen, or that needs such a library, or a program in "
         "place of a library. It is a warning for an optional plug-in, which `publish` refuses unless it is a "

@@ -3,19 +3,16 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    if (elf->is_program() || elf->dynamic.empty() || !elf->has_executable_stack()) continue;
-    found.push_back({path, elf->segment(PT_GNU_STACK)
-                               ? "it asks for an executable stack"
-                               : "it has no PT_GNU_STACK, which on x86 means an executable stack"});
-  }
+void check(const Subject& /*wheel*/, const elf::Object& binary, Observations& found) {
+  if (binary.elf->is_program() || binary.elf->dynamic.empty() || !binary.elf->has_executable_stack()) return;
+  found.add(binary.elf->segment(PT_GNU_STACK)
+                ? "it asks for an executable stack"
+                : "it has no PT_GNU_STACK, which on x86 means an executable stack");
 }
 
 const Registered registered({
     .id = "elf/executable-stack",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A library that asks for an executable stack, or that on x86 does not say.",
     .why = "From glibc 2.41 on, Python cannot load it; older systems give the whole process an executable "
            "stack.",

@@ -4,11 +4,9 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (member.code && member.code->startup.flushes_to_zero && !member.elf->is_program())
-      found.push_back({member.name, "loading it turns on flush-to-zero"});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (member.code && member.code->startup.flushes_to_zero && !member.elf->is_program())
+    found.add("loading it turns on flush-to-zero");
 }
 
 const Registered registered({

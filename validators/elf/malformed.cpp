@@ -13,23 +13,20 @@ std::string segment_problem(const elf::Segment& load, std::uint64_t file_size) {
   return "";
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (!member.elf.problem.empty()) found.push_back({member.name, member.elf.problem});
-    if (!member.is_host_binary()) continue;
-    for (const elf::Segment& segment : member.elf->segments) {
-      const std::string problem = segment.type == PT_LOAD ? segment_problem(segment, member.size) : "";
-      if (problem.empty()) continue;
-      found.push_back({member.name, fmt("the segment at address {:#x} {}", segment.address, problem)});
-      break;
-    }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (!member.elf.problem.empty()) found.add(member.elf.problem);
+  if (!member.is_host_binary()) return;
+  for (const elf::Segment& segment : member.elf->segments) {
+    const std::string problem = segment.type == PT_LOAD ? segment_problem(segment, member.size) : "";
+    if (problem.empty()) continue;
+    found.add("the segment at address {:#x} {}", segment.address, problem);
+    break;
   }
 }
 
 const Registered registered({
     .id = "elf/malformed",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "An ELF file whose tables cannot be read, or with a segment that reaches past the end of the "
              "file or is not aligned with its address.",
     .why = "The loader refuses the file or the process crashes. This is the usual trace of a tool that "

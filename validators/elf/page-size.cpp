@@ -3,30 +3,26 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
   constexpr std::uint64_t smallest_page = 4096;
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    const std::uint64_t page = wheel.view.machine->page_size;
-    const elf::Segment* previous = nullptr;
-    for (const elf::Segment& load : elf->segments) {
-      if (load.type != PT_LOAD || page == smallest_page) continue;
-      // A segment that starts on the last page of another would change the rights of both.
-      const bool shares_page = previous && previous->flags != load.flags &&
-                               (previous->address + previous->memory_size - 1) / page == load.address / page;
-      previous = &load;
-      if (load.alignment >= page && (load.address - load.offset) % page == 0 && !shares_page) continue;
-      found.push_back(
-          {path, fmt("the segment at address {:#x}, aligned to {} KiB, does not suit {} KiB pages",
-                     load.address, load.alignment / 1024, page / 1024)});
-      break;
-    }
+  const std::uint64_t page = wheel.view.machine->page_size;
+  const elf::Segment* previous = nullptr;
+  for (const elf::Segment& load : binary.elf->segments) {
+    if (load.type != PT_LOAD || page == smallest_page) continue;
+    // A segment that starts on the last page of another would change the rights of both.
+    const bool shares_page = previous && previous->flags != load.flags &&
+                             (previous->address + previous->memory_size - 1) / page == load.address / page;
+    previous = &load;
+    if (load.alignment >= page && (load.address - load.offset) % page == 0 && !shares_page) continue;
+    found.add("the segment at address {:#x}, aligned to {} KiB, does not suit {} KiB pages", load.address,
+              load.alignment / 1024, page / 1024);
+    break;
   }
 }
 
 const Registered registered({
     .id = "elf/page-size",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A binary whose segments suit only smaller pages than some kernels of its machine use: 64 KiB "
              "on aarch64 and ppc64le.",
     .why = "It does not load on those systems, which include Grace Hopper and RHEL on Arm.",

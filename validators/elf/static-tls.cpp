@@ -4,20 +4,14 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  if (!wheel.link_model) return;
-  for (const wheel::LoadScope& scope : wheel.link_model->scopes()) {
-    if (const std::string obstacle = wheel::static_tls_obstacle(scope, wheel.view.libc()); !obstacle.empty())
-      found.push_back({.path = wheel.member_name(scope.root()),
-                       .message = obstacle,
-                       .severity = warning_if(wheel.optional_files.contains(scope.root().path))});
-  }
+void check(const Subject& wheel, const wheel::LoadScope& scope, Observations& found) {
+  if (const std::string obstacle = wheel::static_tls_obstacle(scope, wheel.view.libc()); !obstacle.empty())
+    found.add(obstacle).warning_if(wheel.optional_files.contains(scope.root().path));
 }
 
 const Registered registered({
     .id = "elf/static-tls",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "Files that together need more initial-exec thread-local storage than the loader keeps for "
              "libraries that are opened later: about 1,700 bytes aligned to 64 with glibc, and none with "
              "musl. It is a "

@@ -3,16 +3,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    if (elf->has_text_relocations()) found.push_back({path, "it has text relocations"});
-  }
+void check(const Subject& /*wheel*/, const elf::Object& binary, Observations& found) {
+  if (binary.elf->has_text_relocations()) found.add("it has text relocations");
 }
 
 const Registered registered({
     .id = "elf/text-relocations",
     .severity = Severity::Warning,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A library whose code the loader has to write to.",
     .why = "It does not load where SELinux or systemd's MemoryDenyWriteExecute forbids that, and processes "
            "cannot share its code.",

@@ -4,11 +4,9 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (keeps_code_elsewhere(member) && !wheel.is_vendors(member) && !promised_targets(wheel).empty())
-      found.push_back({member.name, "its GPU code is in a kernel pack, so its targets were not checked"});
-  }
+void check(const Subject& wheel, const wheel::Member& member, Observations& found) {
+  if (keeps_code_elsewhere(member) && !wheel.is_vendors(member) && !promised_targets(wheel).empty())
+    found.add("its GPU code is in a kernel pack, so its targets were not checked");
 }
 
 const Registered registered({

@@ -36,22 +36,23 @@ void check(const Subject& wheel, Observations& found) {
     const std::vector<Coverage> libraries = coverage_of(wheel, target);
     for (const Coverage& coverage : libraries) {
       if (coverage.serving > 0) continue;
-      found.push_back({coverage.library->name,
-                       fmt("no code for {}; it has {}", target.name, abridged(coverage.labels, 12)),
-                       how_to_compile_for(target)});
+      found
+          .add_at(coverage.library->name, "no code for {}; it has {}", target.name,
+                  abridged(coverage.labels, 12))
+          .with_hint(how_to_compile_for(target));
     }
     if (libraries.empty() && can_tell_absence &&
         !has_image(wheel, [&](const gpu::Image& image) { return runs_on(wheel, image, target); })) {
-      found.push_back({"", fmt("no code for {} anywhere in the wheel", target.name),
-                       "check that the build found the GPU compiler, and " + how_to_compile_for(target)});
+      found.add("no code for {} anywhere in the wheel", target.name)
+          .with_hint("check that the build found the GPU compiler, and " + how_to_compile_for(target));
     }
   }
   for (const policy::Arch& arch : wheel.options.archs) {
     if (arch.family == gpu::Family::Cpu || !arch.targets.empty()) continue;
     if (can_tell_absence &&
         !has_image(wheel, [&](const gpu::Image& image) { return image.target.family == arch.family; })) {
-      found.push_back({"", fmt("no code for {} anywhere in the wheel", arch.label),
-                       "check that the build found the GPU compiler"});
+      found.add("no code for {} anywhere in the wheel", arch.label)
+          .with_hint("check that the build found the GPU compiler");
     }
   }
 }

@@ -8,9 +8,8 @@ void check(const Subject& wheel, Observations& found) {
   for (const gpu::Target& target : promised_targets(wheel)) {
     for (const Coverage& coverage : coverage_of(wheel, target)) {
       if (coverage.serving == 0 || coverage.serving == coverage.containers) continue;
-      found.push_back({coverage.library->name,
-                       fmt("{} of its {} fat binaries have no code for {}",
-                           coverage.containers - coverage.serving, coverage.containers, target.name)});
+      found.add_at(coverage.library->name, "{} of its {} fat binaries have no code for {}",
+                   coverage.containers - coverage.serving, coverage.containers, target.name);
     }
   }
 }

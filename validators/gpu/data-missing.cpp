@@ -5,28 +5,24 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const elf::Object& binary : wheel.view.binaries) {
-    const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(binary.path);
-    if (!runtime || runtime->data.folder.empty()) continue;
-    const Strings files = data_files_of(wheel, binary, *runtime);
-    for (const gpu::Target& target : promised_targets(wheel)) {
-      const Strings wanted = runtime->data.files_for(target.name);
-      if (target.family != gpu::Family::Rocm || wanted.empty()) continue;
-      if (std::ranges::any_of(files, [&](const std::string& file) { return matches_any(wanted, file); }))
-        continue;
-      const Strings others = gpu::amd_targets_in(join(files, " "));
-      found.push_back(
-          {binary.path, fmt("there is no {} beside it in {}{}", wanted.front(), runtime->data.folder,
-                            others.empty() ? "" : "; the data is for " + abridged(others))});
-    }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(binary.path);
+  if (!runtime || runtime->data.folder.empty()) return;
+  const Strings files = data_files_of(wheel, binary, *runtime);
+  for (const gpu::Target& target : promised_targets(wheel)) {
+    const Strings wanted = runtime->data.files_for(target.name);
+    if (target.family != gpu::Family::Rocm || wanted.empty()) continue;
+    if (std::ranges::any_of(files, [&](const std::string& file) { return matches_any(wanted, file); }))
+      continue;
+    const Strings others = gpu::amd_targets_in(join(files, " "));
+    found.add("there is no {} beside it in {}{}", wanted.front(), runtime->data.folder,
+              others.empty() ? "" : "; the data is for " + abridged(others));
   }
 }
 
 const Registered registered({
     .id = "gpu/data-missing",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A bundled library, such as rocBLAS, without its kernels for a promised target.",
     .why = "The wheel imports, and the library aborts the process at the first call on that GPU.",
     .fix = "ship the library's data files for the target",

@@ -4,7 +4,7 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check_scope(const Subject& wheel, const wheel::LoadScope& scope, Observations& found) {
+void check(const Subject& wheel, const wheel::LoadScope& scope, Observations& found) {
   std::map<std::string, Strings> toolkits;
   for (const elf::Object& object : scope.objects) {
     for (const std::string& name : object.elf->needed) {
@@ -17,23 +17,16 @@ void check_scope(const Subject& wheel, const wheel::LoadScope& scope, Observatio
   for (const auto& [one, its_majors] : toolkits) {
     for (const auto& [other, majors] : toolkits) {
       if (std::ranges::find_first_of(its_majors, majors) != its_majors.end()) continue;
-      found.push_back(
-          {wheel.member_name(scope.root()), fmt("it loads {} of CUDA {} and {} of CUDA {}", one,
-                                                join(its_majors, " or "), other, join(majors, " or "))});
+      found.add("it loads {} of CUDA {} and {} of CUDA {}", one, join(its_majors, " or "), other,
+                join(majors, " or "));
       return;
     }
   }
 }
 
-void check(const Subject& wheel, Observations& found) {
-  if (!wheel.link_model) return;
-  for (const wheel::LoadScope& scope : wheel.link_model->scopes()) check_scope(wheel, scope, found);
-}
-
 const Registered registered({
     .id = "gpu/mixed-toolkits",
     .severity = Severity::Warning,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A file that, with the libraries that it loads, needs parts of two CUDA major versions.",
     .why = "No single toolkit has both, so it loads only where two are installed, and handles of one runtime "
            "do not work in the other.",

@@ -10,9 +10,10 @@ void check(const Subject& wheel, Observations& found) {
     for (const Coverage& coverage : coverage_of(wheel, target)) {
       // gpu/code-missing reports a library that has nothing for the target.
       if (coverage.serving == 0 || coverage.serving_with_ptx > 0) continue;
-      found.push_back({coverage.library->name,
-                       fmt("no PTX for {}; it has {}", target.name, abridged(coverage.labels, 12)),
-                       fmt("add -gencode arch=compute_{0},code=compute_{0}", target.name.substr(3))});
+      found
+          .add_at(coverage.library->name, "no PTX for {}; it has {}", target.name,
+                  abridged(coverage.labels, 12))
+          .with_hint(fmt("add -gencode arch=compute_{0},code=compute_{0}", target.name.substr(3)));
     }
   }
 }

@@ -9,14 +9,13 @@ void check(const Subject& wheel, Observations& found) {
     for (const Coverage& coverage : coverage_of(wheel, target)) {
       if (coverage.serving == coverage.serving_with_machine_code) continue;
       const bool has_none = coverage.serving_with_machine_code == 0;
-      found.push_back(
-          {.path = coverage.library->name,
-           .message = has_none
-                          ? fmt("only PTX serves {}; it has {}", target.name, abridged(coverage.labels, 12))
-                          : fmt("only PTX serves {} in {} of its {} fat binaries", target.name,
-                                coverage.serving - coverage.serving_with_machine_code, coverage.containers),
-           .hint = how_to_compile_for(target),
-           .severity = has_none && wheel.options.demands_machine_code ? Severity::Error : Severity::Warning});
+      found
+          .add_at(coverage.library->name,
+                  has_none ? fmt("only PTX serves {}; it has {}", target.name, abridged(coverage.labels, 12))
+                           : fmt("only PTX serves {} in {} of its {} fat binaries", target.name,
+                                 coverage.serving - coverage.serving_with_machine_code, coverage.containers))
+          .with_hint(how_to_compile_for(target))
+          .error_if(has_none && wheel.options.demands_machine_code);
     }
   }
 }

@@ -24,21 +24,19 @@ bool is_excused(const Subject& wheel, const std::string& path, const policy::Run
   return false;
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(path);
-    if (!runtime) continue;
-    const auto major = dotted_numbers(split_once(elf->soname, ".so.").second);
-    for (const gpu::Target& target : intended_targets(wheel)) {
-      if (is_unknown_to(*wheel.facts.member(path), target) && !is_excused(wheel, path, *runtime, target)) {
-        found.push_back({path, fmt("it does not know {}", target.name)});
-      }
-      const auto since = runtime->first_major_for.find(fmt("sm_{}", target.sm()));
-      if (target.family == gpu::Family::Cuda && since != runtime->first_major_for.end() && !major.empty() &&
-          std::cmp_less(major[0], since->second)) {
-        found.push_back(
-            {path, fmt("it is version {}, and {} needs {}", major[0], target.name, since->second)});
-      }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(binary.path);
+  if (!runtime) return;
+  const auto major = dotted_numbers(split_once(binary.elf->soname, ".so.").second);
+  for (const gpu::Target& target : intended_targets(wheel)) {
+    if (is_unknown_to(*wheel.facts.member(binary.path), target) &&
+        !is_excused(wheel, binary.path, *runtime, target)) {
+      found.add("it does not know {}", target.name);
+    }
+    const auto since = runtime->first_major_for.find(fmt("sm_{}", target.sm()));
+    if (target.family == gpu::Family::Cuda && since != runtime->first_major_for.end() && !major.empty() &&
+        std::cmp_less(major[0], since->second)) {
+      found.add("it is version {}, and {} needs {}", major[0], target.name, since->second);
     }
   }
 }
@@ -46,7 +44,6 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "gpu/runtime-too-old",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A bundled GPU runtime from before a promised target existed. For AMD, both ROCr and HIP must "
              "know it. Without a promise, an AMD target counts if the wheel has code for it alone, or has it "
              "in its local version too.",

@@ -32,9 +32,8 @@ bool leaves_a_library_missing(const Subject& wheel, const pep::Requirement& requ
 void check_requirements(const Subject& wheel, const std::string& major, Observations& found) {
   const auto compare = [&](const std::vector<std::uint64_t>& cuda, const std::string& what) {
     if (cuda.empty() || std::to_string(cuda[0]) == major) return;
-    found.push_back({.path = wheel.metadata_path(),
-                     .message = fmt("it is for CUDA {}, but requires {}", major, what),
-                     .severity = Severity::Warning});
+    found.add_at(wheel.metadata_path(), "it is for CUDA {}, but requires {}", major, what)
+        .as(Severity::Warning);
   };
   for (const pep::Requirement& requirement : wheel.requirements) {
     if (needs_an_extra(requirement) || leaves_a_library_missing(wheel, requirement)) continue;
@@ -61,10 +60,10 @@ void check(const Subject& wheel, Observations& found) {
     const Strings toolkits = toolkits_of(wheel, link.name);
     const bool is_other_backend = linked.contains(major) && !wheel::has_init_function(*link.from.elf);
     if (toolkits.empty() || contains(toolkits, major) || is_other_backend) continue;
-    found.push_back({.path = wheel.member_name(link.from),
-                     .message = fmt("it needs {} of CUDA {}, but the wheel is named for CUDA {}", link.name,
-                                    join(toolkits, " or "), major),
-                     .severity = warning_if(wheel.optional_files.contains(link.from.path))});
+    found
+        .add_at(wheel.member_name(link.from), "it needs {} of CUDA {}, but the wheel is named for CUDA {}",
+                link.name, join(toolkits, " or "), major)
+        .warning_if(wheel.optional_files.contains(link.from.path));
   }
 }
 

@@ -3,16 +3,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (!member.device_code_problem.empty()) found.push_back({member.name, member.device_code_problem});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (!member.device_code_problem.empty()) found.add(member.device_code_problem);
 }
 
 const Registered registered({
     .id = "gpu/unreadable",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "A CUDA fat binary, HIP offload bundle or kernel pack that is malformed.",
     .why = "The GPU runtime is unlikely to read it either, and nothing can be said about the targets.",
     .fix = "rebuild the file; if it was patched or stripped, compare it with the linker's output",

@@ -14,23 +14,21 @@ gpu::Targets check_targets(const wheel::VariantNeeds& needs, const Strings& valu
   for (const std::string& value : values) {
     const auto gpu = wheel::VariantNeeds::gpu_named_by(value);
     if (!gpu) {
-      found.push_back({.message = fmt("it claims '{}', which is no GPU target", value)});
+      found.add("it claims '{}', which is no GPU target", value);
     } else if (needs.coverage_of(*gpu) == 0) {
-      found.push_back({.message = fmt("it claims {}, but the wheel has no code for {}", value, gpu->name)});
+      found.add("it claims {}, but the wheel has no code for {}", value, gpu->name);
     } else {
       served.push_back(*gpu);
       if (!needs.mostly_serves(*gpu))
-        found.push_back(
-            {.message = fmt("it claims {}, which fewer than half of its fat binaries serve", value),
-             .hint = "if the others are meant for other GPUs, waive this",
-             .severity = Severity::Warning});
+        found.add("it claims {}, which fewer than half of its fat binaries serve", value)
+            .with_hint("if the others are meant for other GPUs, waive this")
+            .as(Severity::Warning);
     }
   }
   if (const Strings others = needs.gpus_wrongly_admitted(values); !others.empty() && !served.empty()) {
-    found.push_back(
-        {.message = fmt("installers will give it to {} too, which it has no code for", join(others, " and ")),
-         .hint = "compile for the plain or the family target too",
-         .severity = Severity::Warning});
+    found.add("installers will give it to {} too, which it has no code for", join(others, " and "))
+        .with_hint("compile for the plain or the family target too")
+        .as(Severity::Warning);
   }
   return served;
 }
@@ -40,19 +38,20 @@ void check_driver(const policy::DriverVersion& needed, const Strings& bounds, Ob
       bounds.empty() ? policy::DriverVersion() : std::ranges::min(mapped(bounds, dotted_numbers));
   claimed.resize(2);
   if (claimed >= needed) return;
-  found.push_back(
-      {.message = fmt("it admits {}, but its code and libraries need a driver for CUDA {}",
-                      bounds.empty() ? "any driver" : "drivers from CUDA " + dotted(claimed), dotted(needed)),
-       .severity = warning_if(bounds.empty() && needed.at(0) < 12)});
+  found
+      .add("it admits {}, but its code and libraries need a driver for CUDA {}",
+           bounds.empty() ? "any driver" : "drivers from CUDA " + dotted(claimed), dotted(needed))
+      .warning_if(bounds.empty() && needed.at(0) < 12);
 }
 
 void check_family(const wheel::VariantNeeds& needs, const Provider& provider, Features features,
                   Observations& found) {
   const Strings& values = features[provider.targets_feature];
   if (values.empty() && needs.has_own_code())
-    found.push_back({.message = fmt("it has no {} {}, so it admits GPUs that it has no code for",
-                                    provider.name, provider.targets_feature),
-                     .severity = Severity::Warning});
+    found
+        .add("it has no {} {}, so it admits GPUs that it has no code for", provider.name,
+             provider.targets_feature)
+        .as(Severity::Warning);
   const gpu::Targets served = needs.has_own_code() || !needs.uses(provider.family)
                                   ? check_targets(needs, values, found)
                                   : gpu::Targets();
@@ -66,11 +65,12 @@ void check(const Subject& wheel, Observations& found) {
   if (const wheel::Facts* libraries = wheel::libraries_among(wheel.dependencies, wheel.facts)) {
     parts.push_back(libraries);
   } else if (wheel::pinned_libraries(wheel.facts)) {
-    found.push_back({.message = "its properties cannot be checked without its wheel of shared libraries",
-                     .hint = "put that wheel beside it",
-                     .severity = Severity::Warning});
+    found.add("its properties cannot be checked without its wheel of shared libraries")
+        .with_hint("put that wheel beside it")
+        .as(Severity::Warning);
     return;
   }
+  found.in(wheel.facts.dist_info_path(pep::variant_file_name));
   const wheel::VariantNeeds needs(parts, wheel.policy);
   const pep::VariantProperties& properties = wheel.facts.variant->variants.begin()->second;
   for (const gpu::Family family : {gpu::Family::Cuda, gpu::Family::Rocm}) {
@@ -78,12 +78,10 @@ void check(const Subject& wheel, Observations& found) {
     if (properties.contains(provider.name)) {
       check_family(needs, provider, properties.at(provider.name), found);
     } else if (needs.uses(family)) {
-      found.push_back(
-          {.message = fmt("it has no property of '{}', so machines without such a GPU get a {} wheel",
-                          provider.name, gpu::name_of(family))});
+      found.add("it has no property of '{}', so machines without such a GPU get a {} wheel", provider.name,
+                gpu::name_of(family));
     }
   }
-  for (Observation& seen : found) seen.path = wheel.facts.dist_info_path(pep::variant_file_name);
 }
 
 const Registered registered({

@@ -5,7 +5,7 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   for (const MissingInclude& include : wheel.missing_includes) {
-    if (include.is_own) found.push_back({include.includers.front(), include.describe()});
+    if (include.is_own) found.add_at(include.includers.front(), include.describe());
   }
 }
 

@@ -6,7 +6,7 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
   const auto report = [&](const std::string& path, const std::string& what) {
-    found.push_back({path, fmt("{} refuses {}", wheel.index.name, what)});
+    found.add_at(path, "{} refuses {}", wheel.index.name, what);
   };
   if (const wheel::Member* member = find_by(facts.members, &wheel::Member::has_descriptor, true)) {
     report(member->name, "data descriptors, which a zip written as a stream has");

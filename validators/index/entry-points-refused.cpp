@@ -11,8 +11,7 @@ bool is_script_name(std::string_view name) {
 
 void check(const Subject& wheel, Observations& found) {
   const auto report = [&](const std::string& what) {
-    found.push_back(
-        {wheel.facts.dist_info_path("entry_points.txt"), fmt("{} refuses {}", wheel.index.name, what)});
+    found.add_at(wheel.facts.dist_info_path("entry_points.txt"), "{} refuses {}", wheel.index.name, what);
   };
   if (!is_utf8(wheel.facts.entry_points)) report("text that is not UTF-8");
   std::set<std::string_view> groups;

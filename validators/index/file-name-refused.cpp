@@ -7,7 +7,7 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const pep::WheelName& name = *wheel.facts.name;
   const auto report = [&](const std::string& what, const std::string& hint) {
-    found.push_back({"", fmt("{} refuses {}", wheel.index.name, what), hint});
+    found.add("{} refuses {}", wheel.index.name, what).with_hint(hint);
   };
   if (name.distribution != pep::escaped_name(name.distribution) || name.version_text != name.version.text()) {
     report("a name that is not normalised", fmt("update the build backend, so that it writes {}-{}",

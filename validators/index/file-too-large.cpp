@@ -7,10 +7,9 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const std::uint64_t limit = wheel.index.largest_file;
   if (wheel.options.max_size != 0 || limit == 0 || wheel.facts.size <= limit) return;
-  found.push_back(
-      {"", fmt("it is {}, and {} takes {} unless the limit is raised; the largest members are {}{}",
-               human_size(wheel.facts.size), wheel.index.name, human_size(limit),
-               largest_members(wheel.facts), SizeReport::of(wheel).text())});
+  found.add("it is {}, and {} takes {} unless the limit is raised; the largest members are {}{}",
+            human_size(wheel.facts.size), wheel.index.name, human_size(limit), largest_members(wheel.facts),
+            SizeReport::of(wheel).text());
 }
 
 const Registered registered({

@@ -90,10 +90,9 @@ std::string objection_to(const std::string& field, const std::string& value, con
   return objection_to_form(field, value, wheel);
 }
 
-void check(const Subject& wheel, Observations& found) {
-  const pep::Headers& metadata = *wheel.facts.metadata;
+void check(const Subject& wheel, const pep::Headers& metadata, Observations& found) {
   const auto report = [&](const std::string& what) {
-    if (!what.empty()) found.push_back({wheel.metadata_path(), fmt("{} refuses {}", wheel.index.name, what)});
+    if (!what.empty()) found.add("{} refuses {}", wheel.index.name, what);
   };
   for (const pep::Headers::Entry& entry : metadata.entries())
     report(objection_to(lower(entry.name), entry.value, wheel));
@@ -127,7 +126,6 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "index/metadata-refused",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .only_with = Option::Index,
     .finds = "Metadata that is valid but that the index refuses: requirements by URL, unknown classifiers, a "
              "long summary or label, a bad or reserved address, a charset other than UTF-8, a License-File "

@@ -8,19 +8,18 @@ void check(const Release& release, Observations& found) {
   std::uint64_t total = 0;
   for (const WheelSummary* wheel : release.wheels) total += wheel->size;
   if (index.largest_project == 0 || total <= index.largest_project) return;
-  found.push_back({"", fmt("the release is {}, and {} takes {} for a project", human_size(total), index.name,
-                           human_size(index.largest_project))});
+  found.add("the release is {}, and {} takes {} for a project", human_size(total), index.name,
+            human_size(index.largest_project));
 }
 
 const Registered registered({
     .id = "index/release-too-large",
     .severity = Severity::Warning,
-    .needs = {Part::Name},
     .only_with = Option::Index,
     .finds = "A release that alone is over the index's usual limit for a whole project.",
     .why = "The upload stops halfway, unless the limit has been raised.",
     .fix = "ask the index for a higher limit before uploading",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

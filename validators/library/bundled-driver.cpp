@@ -3,19 +3,16 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    if (wheel.policy.vendors.is(policy::Role::Driver, path) ||
-        wheel.policy.vendors.is(policy::Role::Driver, elf->soname)) {
-      found.push_back({path, "it is part of the GPU driver"});
-    }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  if (wheel.policy.vendors.is(policy::Role::Driver, binary.path) ||
+      wheel.policy.vendors.is(policy::Role::Driver, binary.elf->soname)) {
+    found.add("it is part of the GPU driver");
   }
 }
 
 const Registered registered({
     .id = "library/bundled-driver",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A library of the GPU driver, or its link-time stub, in the wheel.",
     .why = "It must match the kernel module of the user's machine, so the wheel sees no GPU on nearly all of "
            "them.",

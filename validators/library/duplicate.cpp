@@ -1,5 +1,3 @@
-#include <map>
-
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit::this_check {
@@ -15,8 +13,7 @@ void check(const Subject& wheel, Observations& found) {
   }
   for (const auto& [key, paths] : copies) {
     if (paths.size() > 1)
-      found.push_back(
-          {paths[0], "the same library is also in " + abridged({paths.begin() + 1, paths.end()})});
+      found.add_at(paths[0], "the same library is also in " + abridged({paths.begin() + 1, paths.end()}));
   }
 }
 

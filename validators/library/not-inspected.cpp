@@ -4,19 +4,15 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const elf::Link& link, Observations& found) {
   if (wheel.view.claimed.empty()) return;
-  for (const elf::Link& link : wheel.links) {
-    if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Uninspected)
-      found.push_back({wheel.member_name(link.from),
-                       fmt("it needs {}, which may come with {}", link.name, provider.where)});
-  }
+  if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Uninspected)
+    found.add("it needs {}, which may come with {}", link.name, provider.where);
 }
 
 const Registered registered({
     .id = "library/not-inspected",
     .severity = Severity::Warning,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A needed library that is not in the wheel, and that a dependency whose wheel was not available "
              "may provide.",
     .why =

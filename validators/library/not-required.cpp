@@ -4,16 +4,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const elf::Link& link : wheel.links) {
-    const Provider provider = provider_of(wheel, link);
-    if (provider.kind != Provider::Kind::Extra && provider.kind != Provider::Kind::Undeclared) continue;
-    found.push_back(
-        {wheel.member_name(link.from),
-         fmt("it needs {} from {}, which is {}", link.name, provider.where,
-             provider.kind == Provider::Kind::Extra ? "installed only with an extra" : "not required"),
-         provider.hint});
-  }
+void check(const Subject& wheel, const elf::Link& link, Observations& found) {
+  const Provider provider = provider_of(wheel, link);
+  if (provider.kind != Provider::Kind::Extra && provider.kind != Provider::Kind::Undeclared) return;
+  found
+      .add("it needs {} from {}, which is {}", link.name, provider.where,
+           provider.kind == Provider::Kind::Extra ? "installed only with an extra" : "not required")
+      .with_hint(provider.hint);
 }
 
 const Registered registered({

@@ -4,41 +4,35 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
   const auto is_installed = [&](const std::string& pattern) {
     return std::ranges::any_of(wheel.site.objects(), [&](const elf::Object& object) {
       // The loader also answers to the SONAME of a library that is loaded already.
       return matches(pattern, base_name(object.path)) || matches(pattern, object.elf->soname);
     });
   };
-  for (const elf::Object& binary : wheel.view.binaries) {
-    const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(binary.path);
-    if (!runtime) continue;
-    Strings missing;
-    for (const policy::Runtime::Parts& parts : runtime->parts) {
-      if (matches(parts.of, policy::public_name(binary.path)) || matches(parts.of, binary.elf->soname))
-        append(missing, parts.required);
-    }
-    std::erase_if(missing, [&](const std::string& pattern) {
-      return is_installed(pattern) || matches_any(wheel.options.external, pattern);
-    });
-    if (!missing.empty())
-      found.push_back({binary.path, "it opens libraries that are not in the wheel: " + abridged(missing, 7)});
-    // With promised targets, gpu/data-missing says which are affected.
-    if (!runtime->data.folder.empty() && promised_targets(wheel).empty() &&
-        data_files_of(wheel, binary, *runtime).empty()) {
-      found.push_back(
-          {binary.path,
-           fmt("it reads its kernels from {} beside it, which is not in the wheel", runtime->data.folder),
-           "ship that folder"});
-    }
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(binary.path);
+  if (!runtime) return;
+  Strings missing;
+  for (const policy::Runtime::Parts& parts : runtime->parts) {
+    if (matches(parts.of, policy::public_name(binary.path)) || matches(parts.of, binary.elf->soname))
+      append(missing, parts.required);
+  }
+  std::erase_if(missing, [&](const std::string& pattern) {
+    return is_installed(pattern) || matches_any(wheel.options.external, pattern);
+  });
+  if (!missing.empty()) found.add("it opens libraries that are not in the wheel: " + abridged(missing, 7));
+  // With promised targets, gpu/data-missing says which are affected.
+  if (!runtime->data.folder.empty() && promised_targets(wheel).empty() &&
+      data_files_of(wheel, binary, *runtime).empty()) {
+    found.add("it reads its kernels from {} beside it, which is not in the wheel", runtime->data.folder)
+        .with_hint("ship that folder");
   }
 }
 
 const Registered registered({
     .id = "library/runtime-incomplete",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A vendor's library without the parts that it opens by name, or without its folder of data.",
     .why = "The import works, and the first call that needs the part fails. Tools that follow only DT_NEEDED "
            "leave them out or rename them.",

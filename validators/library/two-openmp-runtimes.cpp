@@ -16,7 +16,7 @@ void check(const Subject& wheel, Observations& found) {
   Strings paths = mapped(runtimes, [](const auto& runtime) { return runtime.second; });
   std::ranges::sort(paths);
   if (own && paths.size() > 1)
-    found.push_back({own->path, "there are several OpenMP runtimes: " + abridged(paths)});
+    found.add_at(own->path, "there are several OpenMP runtimes: " + abridged(paths));
 }
 
 const Registered registered({

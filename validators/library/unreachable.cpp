@@ -18,27 +18,20 @@ bool surely_fails(const Subject& wheel, const elf::Link& link, const Provider& p
          std::ranges::none_of(wheel.view.binaries, calls_dlopen);
 }
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const elf::Link& link, Observations& found) {
   if (wheel.view.claimed.empty()) return;
-  for (const elf::Link& link : wheel.links) {
-    if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Unreachable) {
-      const std::string& member = wheel.member_name(link.from);
-      const bool may_be_opened = wheel.imports->uses_rtld_global() && !wheel.facts.member(provider.where);
-      found.push_back(
-          {.path = member,
-           .message = fmt("it needs {}, but its search path does not lead to {}", link.name, provider.where),
-           .hint = provider.hint,
-           .severity = surely_fails(wheel, link, provider)
-                           ? Severity::Error
-                           : note_if(may_be_opened || wheel.is_unmodified_vendors(member))});
-    }
-  }
+  const Provider provider = provider_of(wheel, link);
+  if (provider.kind != Provider::Kind::Unreachable) return;
+  const bool may_be_opened = wheel.imports->uses_rtld_global() && !wheel.facts.member(provider.where);
+  found.add("it needs {}, but its search path does not lead to {}", link.name, provider.where)
+      .with_hint(provider.hint)
+      .note_if(may_be_opened || wheel.is_unmodified_vendors(wheel.member_name(link.from)))
+      .error_if(surely_fails(wheel, link, provider));
 }
 
 const Registered registered({
     .id = "library/unreachable",
     .severity = Severity::Warning,
-    .needs = {Part::Name, Part::Archive},
     .finds =
         "A needed library that is in the wheel or a dependency, but not on the search path of the file "
         "that needs it. It does not count if the package's Python code loads the library, or first imports "

@@ -9,9 +9,8 @@ void check(const Subject& wheel, Observations& found) {
   for (const elf::Link& link : wheel.link_model->links()) {
     const Strings missing = wheel::missing_versions(link);
     if (!missing.empty())
-      found.push_back(
-          {wheel.member_name(link.from),
-           fmt("it needs {}, which {} does not have", abridged(missing), wheel::shown_path(link.to.path))});
+      found.add_at(wheel.member_name(link.from), "it needs {}, which {} does not have", abridged(missing),
+                   wheel::shown_path(link.to.path));
   }
 }
 

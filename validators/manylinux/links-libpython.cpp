@@ -3,26 +3,23 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    for (const std::string& name : elf->needed) {
-      const bool embeds_own = elf->is_program() && wheel.site.find_by_name(name, {.path = path, .elf = elf});
-      if (wheel.policy.vendors.is(policy::Role::Interpreter, name) && !embeds_own)
-        found.push_back({path, "it needs " + name});
-    }
-    if (std::ranges::any_of(elf->symbols, [](const elf::Symbol& symbol) {
-          return !symbol.defined && symbol.name.starts_with("PyFPE_");
-        })) {
-      found.push_back(
-          {path, "it uses PyFPE symbols", "build with a Python that was configured without --with-fpectl"});
-    }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  for (const std::string& name : binary.elf->needed) {
+    const bool embeds_own = binary.elf->is_program() && wheel.site.find_by_name(name, binary);
+    if (wheel.policy.vendors.is(policy::Role::Interpreter, name) && !embeds_own)
+      found.add("it needs " + name);
+  }
+  if (std::ranges::any_of(binary.elf->symbols, [](const elf::Symbol& symbol) {
+        return !symbol.defined && symbol.name.starts_with("PyFPE_");
+      })) {
+    found.add("it uses PyFPE symbols")
+        .with_hint("build with a Python that was configured without --with-fpectl");
   }
 }
 
 const Registered registered({
     .id = "manylinux/links-libpython",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A library that depends on libpython, or uses the PyFPE symbols of a long-gone build option.",
     .why = "Many Pythons have no shared library, so the import fails; where there is one, the process may "
            "end up with two interpreters.",

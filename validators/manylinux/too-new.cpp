@@ -1,5 +1,3 @@
-#include <map>
-
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit::this_check {
@@ -17,10 +15,10 @@ void check(const Subject& wheel, Observations& found) {
   for (const policy::HostNeed& need : wheel.view.portability->beyond(oldest->version))
     add_unique(unmet[need.path], need.what);
   for (const auto& [path, needs] : unmet) {
-    found.push_back({.path = path,
-                     .message = fmt("it needs {}, which {} does not promise; the wheel's contents allow {}",
-                                    abridged(needs, 3), oldest->text(), wheel.view.portability->best.text()),
-                     .severity = warning_if(wheel.is_optional(path))});
+    found
+        .add_at(path, "it needs {}, which {} does not promise; the wheel's contents allow {}",
+                abridged(needs, 3), oldest->text(), wheel.view.portability->best.text())
+        .warning_if(wheel.is_optional(path));
   }
 }
 

@@ -6,7 +6,7 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   if (const policy::LinuxTag* tag =
           find_by(wheel.view.claimed, &policy::LinuxTag::libc, policy::LinuxTag::Libc::Any)) {
-    found.push_back({"", "it is tagged " + tag->text()});
+    found.add("it is tagged " + tag->text());
   }
 }
 

@@ -5,23 +5,19 @@ namespace {
 
 using Libc = policy::LinuxTag::Libc;
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    const Libc uses = wheel.policy.platforms.libc_of(*elf);
-    const auto contradicts = [&](const policy::LinuxTag& tag) {
-      return uses != Libc::Any && tag.libc != Libc::Any && tag.libc != uses;
-    };
-    if (const policy::LinuxTag* tag = find_by(wheel.view.claimed, contradicts, true)) {
-      found.push_back({path, fmt("it uses {}, but the wheel is tagged {}",
-                                 uses == Libc::Musl ? "musl" : "glibc", tag->text())});
-    }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  const Libc uses = wheel.policy.platforms.libc_of(*binary.elf);
+  const auto contradicts = [&](const policy::LinuxTag& tag) {
+    return uses != Libc::Any && tag.libc != Libc::Any && tag.libc != uses;
+  };
+  if (const policy::LinuxTag* tag = find_by(wheel.view.claimed, contradicts, true)) {
+    found.add("it uses {}, but the wheel is tagged {}", uses == Libc::Musl ? "musl" : "glibc", tag->text());
   }
 }
 
 const Registered registered({
     .id = "manylinux/wrong-libc",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A binary for glibc in a musllinux wheel, or one for musl in a manylinux wheel.",
     .why = "It does not load on the systems that the tag is for.",
     .fix = "build in an environment with the tag's C library",

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "audit/validator.hpp"
 #include "pep/name.hpp"
 
@@ -73,7 +71,7 @@ void check(const Subject& wheel, Observations& found) {
     const std::string problem =
         line.empty() || line[0] == '#' || line[0] == ';' ? "" : reader.problem_with(line);
     if (!problem.empty())
-      found.push_back({wheel.facts.dist_info_path("entry_points.txt"), fmt("'{}': {}", line, problem)});
+      found.add_at(wheel.facts.dist_info_path("entry_points.txt"), "'{}': {}", line, problem);
   }
 }
 

@@ -3,20 +3,19 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const pep::Headers& metadata, Observations& found) {
   constexpr std::string_view prefix = "Programming Language :: Python :: ";
   Strings listed;
-  for (const std::string& classifier : wheel.facts.metadata->all("Classifier")) {
+  for (const std::string& classifier : metadata.all("Classifier")) {
     if (classifier.starts_with(prefix) && pep::Python::parse(classifier.substr(prefix.size())))
       listed.push_back(classifier.substr(prefix.size()));
   }
   for (const std::string& abi : wheel.facts.name->abis) {
     const auto python = pep::Python::parse(abi);
     if (!python || listed.empty() || contains(listed, python->version())) continue;
-    found.push_back({wheel.metadata_path(),
-                     fmt("the classifiers list Python {}, but the wheel is for {}", join(listed, ", "),
-                         python->version()),
-                     fmt("add the classifier '{}{}'", prefix, python->version())});
+    found
+        .add("the classifiers list Python {}, but the wheel is for {}", join(listed, ", "), python->version())
+        .with_hint(fmt("add the classifier '{}{}'", prefix, python->version()));
   }
 }
 

@@ -37,11 +37,11 @@ void check_binary(const Subject& wheel, const elf::Object& binary, const policy:
         const policy::Runtime* its = runtime_named_by(wheel, *other);
         return its && !installs_it(*other) && !its->libraries.empty();
       });
-  found.push_back({.path = binary.path,
-                   .message = fmt("it needs {}, which came with {} {}, but the wheel requires {}", newest,
-                                  runtime.name, needed.text(), admitted.text()),
-                   .hint = fmt("require {} or later", needed.text()),
-                   .severity = warning_if(may_be_raised || wheel.is_optional(binary.path))});
+  found
+      .add_at(binary.path, "it needs {}, which came with {} {}, but the wheel requires {}", newest,
+              runtime.name, needed.text(), admitted.text())
+      .with_hint(fmt("require {} or later", needed.text()))
+      .warning_if(may_be_raised || wheel.is_optional(binary.path));
 }
 
 void check(const Subject& wheel, Observations& found) {

@@ -16,8 +16,8 @@ void check_framework(const Subject& wheel, const policy::Runtime& framework, Obs
     if (std::ranges::any_of(elf->symbols, [&](const elf::Symbol& symbol) {
           return symbol.is_required() && framework.is_unstable(symbol.name);
         }))
-      found.push_back({path, fmt("it uses {}'s C++ interface, but the wheel requires {}", framework.name,
-                                 admitted.text())});
+      found.add_at(path, "it uses {}'s C++ interface, but the wheel requires {}", framework.name,
+                   admitted.text());
   }
 }
 

@@ -8,12 +8,11 @@ void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
   const auto compare = [&](const std::string& path, std::string_view name, std::string_view version) {
     if (pep::canonical_name(name) != pep::canonical_name(facts.name->distribution)) {
-      found.push_back(
-          {path, fmt("the name is '{}', but the file name says '{}'", name, facts.name->distribution)});
+      found.add_at(path, "the name is '{}', but the file name says '{}'", name, facts.name->distribution);
     }
     if (pep::Version::parse(version) != facts.name->version) {
-      found.push_back(
-          {path, fmt("the version is '{}', but the file name says '{}'", version, facts.name->version_text)});
+      found.add_at(path, "the version is '{}', but the file name says '{}'", version,
+                   facts.name->version_text);
     }
   };
   compare(facts.dist_info_path("METADATA"), facts.metadata->first("Name").value_or(""),

@@ -45,16 +45,14 @@ bool is_valid(const std::string& field, const std::string& value) {
   return true;
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const std::string& problem : problems_of_form(*wheel.facts.metadata))
-    found.push_back({wheel.metadata_path(), problem});
+void check(const Subject& /*wheel*/, const pep::Headers& metadata, Observations& found) {
+  for (const std::string& problem : problems_of_form(metadata)) found.add(problem);
   // Before 2.4, License-File was setuptools' own, with no rules.
-  const bool has_licence_rules = wheel.facts.metadata->first("Metadata-Version") >= "2.4";
-  for (const pep::Headers::Entry& entry : wheel.facts.metadata->entries()) {
+  const bool has_licence_rules = metadata.first("Metadata-Version") >= "2.4";
+  for (const pep::Headers::Entry& entry : metadata.entries()) {
     const std::string field = lower(entry.name);
     if (!is_valid(field, entry.value) && (has_licence_rules || field != "license-file")) {
-      found.push_back(
-          {wheel.metadata_path(), fmt("'{}' is not a valid {}", entry.value.substr(0, 80), entry.name)});
+      found.add("'{}' is not a valid {}", entry.value.substr(0, 80), entry.name);
     }
   }
 }
@@ -62,7 +60,6 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "metadata/invalid-field",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .finds = "METADATA that breaks the core metadata specification, up to version 2.6: a field given twice "
              "that may be given once, or a value of the wrong form.",
     .why = "Installers and indexes refuse the wheel.",

@@ -37,18 +37,16 @@ std::string problem_with(const std::string& expression, const policy::WordList& 
   return depth > 0 ? "a bracket is never closed" : "";
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const std::string& expression : wheel.facts.metadata->all("License-Expression")) {
+void check(const Subject& wheel, const pep::Headers& metadata, Observations& found) {
+  for (const std::string& expression : metadata.all("License-Expression")) {
     const std::string problem = problem_with(expression, wheel.policy.licenses);
-    if (!problem.empty())
-      found.push_back({wheel.metadata_path(), fmt("License-Expression '{}': {}", expression, problem)});
+    if (!problem.empty()) found.add("License-Expression '{}': {}", expression, problem);
   }
 }
 
 const Registered registered({
     .id = "metadata/invalid-license-expression",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .finds = "A License-Expression that is not a valid SPDX expression.",
     .why = "PyPI and licence scanners refuse it.",
     .fix = "use SPDX identifiers, such as \"BSD-3-Clause AND Apache-2.0\", or LicenseRef-NAME for others",

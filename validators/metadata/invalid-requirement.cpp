@@ -4,12 +4,12 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const std::string& text : wheel.facts.metadata->all("Requires-Dist")) {
+void check(const Subject& /*wheel*/, const pep::Headers& metadata, Observations& found) {
+  for (const std::string& text : metadata.all("Requires-Dist")) {
     try {
       pep::Requirement::parse(text);
     } catch (const Error& error) {
-      found.push_back({wheel.metadata_path(), fmt("Requires-Dist '{}': {}", text, error.what())});
+      found.add("Requires-Dist '{}': {}", text, error.what());
     }
   }
 }
@@ -17,7 +17,6 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "metadata/invalid-requirement",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .finds = "A Requires-Dist that does not follow PEP 508.",
     .why = "pip and uv refuse the wheel.",
     .fix = "correct the requirement",

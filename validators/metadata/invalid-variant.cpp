@@ -8,12 +8,11 @@ void check(const Subject& wheel, Observations& found) {
   const std::string path = facts.dist_info_path(pep::variant_file_name);
   if (!facts.name->is_variant()) {
     if (facts.member(path))
-      found.push_back({path, "the wheel describes a variant, but its file name has no label"});
+      found.add_at(path, "the wheel describes a variant, but its file name has no label");
   } else if (!facts.variant) {
-    found.push_back({path, *facts.variant.problem});
+    found.add_at(path, *facts.variant.problem);
   } else if (!facts.name->local().empty()) {
-    found.push_back(
-        {"", "it has a local version, so installers will not weigh it against the other variants"});
+    found.add("it has a local version, so installers will not weigh it against the other variants");
   }
 }
 

@@ -5,12 +5,12 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   const pep::Headers& file = *wheel.facts.wheel_file;
-  const std::string path = wheel.facts.dist_info_path("WHEEL");
+  found.in(wheel.facts.dist_info_path("WHEEL"));
   if (const std::string version = file.first("Wheel-Version").value_or(""); !matches("1.[0-9]", version)) {
-    found.push_back({path, fmt("the Wheel-Version is '{}'", version)});
+    found.add("the Wheel-Version is '{}'", version);
   } else if (const std::string root = file.first("Root-Is-Purelib").value_or("");
              lower(root) != "true" && lower(root) != "false") {
-    found.push_back({path, fmt("Root-Is-Purelib is '{}'", root)});
+    found.add("Root-Is-Purelib is '{}'", root);
   }
 }
 

@@ -3,25 +3,23 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const pep::Headers& metadata, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
-  const bool has_fixed_place = facts.metadata->first("Metadata-Version") >= "2.4";
-  for (const std::string& file : facts.metadata->all("License-File")) {
+  const bool has_fixed_place = metadata.first("Metadata-Version") >= "2.4";
+  for (const std::string& file : metadata.all("License-File")) {
     if (has_fixed_place && file.contains("../")) continue;  // metadata/invalid-field reports it.
     const std::string place = facts.dist_info_path(facts.is_sdist() ? file : "licenses/" + file);
     const auto is_it = [&](const wheel::Member& member) { return base_name(member.name) == base_name(file); };
     if (facts.member(fs::path(place).lexically_normal().native()) ||
         (!has_fixed_place && std::ranges::any_of(facts.members, is_it)))
       continue;
-    found.push_back(
-        {wheel.metadata_path(), fmt("it names the License-File {}, but there is no {}", file, place)});
+    found.add("it names the License-File {}, but there is no {}", file, place);
   }
 }
 
 const Registered registered({
     .id = "metadata/license-file-missing",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .finds = "A License-File that is not in the wheel.",
     .why = "The wheel is distributed without a licence that it says it carries, and PyPI refuses it.",
     .fix = "include the file, or take it out of license-files",

@@ -20,12 +20,12 @@ void check(const Subject& wheel, Observations& found) {
     return;
   for (const wheel::Member& member : wheel.facts.members) {
     if (!is_old(member)) continue;
-    found.push_back(
-        {.path = member.name,
-         .message = "it was built for NumPy 1, but the wheel " +
-                    (admitted.is_named() ? "requires " + admitted.text() : "sets no limit on numpy"),
-         .severity = warning_if(!admitted.is_required() || member.code->old_numpy != OldNumpy::ByHeaders ||
-                                wheel.is_optional(member.name))});
+    found
+        .add_at(member.name,
+                "it was built for NumPy 1, but the wheel " +
+                    (admitted.is_named() ? "requires " + admitted.text() : "sets no limit on numpy"))
+        .warning_if(!admitted.is_required() || member.code->old_numpy != OldNumpy::ByHeaders ||
+                    wheel.is_optional(member.name));
   }
 }
 

@@ -1,11 +1,10 @@
 #include "audit/validator.hpp"
-#include "pep/specifier.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  const std::string text = wheel.facts.metadata->first("Requires-Python").value_or("");
+void check(const Subject& wheel, const pep::Headers& metadata, Observations& found) {
+  const std::string text = metadata.first("Requires-Python").value_or("");
   const auto allowed = pep::Specifiers::parse(text);
   if (!allowed) return;
   for (const std::string& interpreter : wheel.facts.name->interpreters) {
@@ -14,8 +13,7 @@ void check(const Subject& wheel, Observations& found) {
     const auto pythons = one.pythons();
     const auto is_allowed = [&](pep::Python python) { return allowed->allows_any_of(3, python.minor); };
     if (!pythons.empty() && std::ranges::none_of(pythons, is_allowed)) {
-      found.push_back({wheel.metadata_path(),
-                       fmt("Requires-Python is '{}', but the wheel is for {}", text, interpreter)});
+      found.add("Requires-Python is '{}', but the wheel is for {}", text, interpreter);
     }
   }
 }

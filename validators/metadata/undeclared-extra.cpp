@@ -4,15 +4,14 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  Strings extras = wheel.facts.metadata->all("Provides-Extra");
+void check(const Subject& /*wheel*/, const pep::Headers& metadata, Observations& found) {
+  Strings extras = metadata.all("Provides-Extra");
   extras.emplace_back("");
-  for (const pep::Requirement& requirement :
-       pep::valid_requirements(wheel.facts.metadata->all("Requires-Dist"))) {
+  for (const pep::Requirement& requirement : pep::valid_requirements(metadata.all("Requires-Dist"))) {
     if (!requirement.marker.contains("extra")) continue;
     if (std::ranges::none_of(
             extras, [&](const std::string& extra) { return requirement.may_apply({{"extra", extra}}); })) {
-      found.push_back({wheel.metadata_path(), fmt("no declared extra satisfies '{}'", requirement.text())});
+      found.add("no declared extra satisfies '{}'", requirement.text());
     }
   }
 }
@@ -20,7 +19,6 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "metadata/undeclared-extra",
     .severity = Severity::Warning,
-    .needs = {Part::Metadata},
     .finds = "A requirement that applies only with an extra that no Provides-Extra declares.",
     .why = "No user can ask for it, so the requirement is never installed.",
     .fix = "declare the extra, or correct its name",

@@ -6,17 +6,17 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
   if (facts.dist_info_folders.size() != 1 && !facts.is_sdist()) {
-    found.push_back({"", facts.dist_info.empty()
-                             ? "there is no .dist-info folder"
-                             : "there are several .dist-info folders: " + abridged(facts.dist_info_folders)});
+    found.add(facts.dist_info.empty()
+                  ? "there is no .dist-info folder"
+                  : "there are several .dist-info folders: " + abridged(facts.dist_info_folders));
   }
   if (facts.dist_info.empty()) return;
   if (const std::string fault = facts.metadata ? metadata_fault(*facts.metadata) : ""; !fault.empty())
-    found.push_back({wheel.metadata_path(), fault});
+    found.add_at(wheel.metadata_path(), fault);
   if (!facts.metadata && !facts.is_damaged("METADATA"))
-    found.push_back({facts.dist_info_path("METADATA"), facts.metadata.problem});
+    found.add_at(facts.dist_info_path("METADATA"), facts.metadata.problem);
   if (!facts.wheel_file && !facts.is_sdist() && !facts.is_damaged("WHEEL"))
-    found.push_back({facts.dist_info_path("WHEEL"), facts.wheel_file.problem});
+    found.add_at(facts.dist_info_path("WHEEL"), facts.wheel_file.problem);
 }
 
 const Registered registered({

@@ -4,8 +4,7 @@ namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  for (const std::string& reason : wheel.unresolved_requirements)
-    found.push_back({wheel.metadata_path(), reason});
+  for (const std::string& reason : wheel.unresolved_requirements) found.add_at(wheel.metadata_path(), reason);
 }
 
 const Registered registered({

@@ -10,26 +10,22 @@ bool is_image(const sys::Reply& reply) {
          starts_with("GIF8") || starts_with("RIFF");
 }
 
-void check(const Subject& wheel, Observations& found) {
-  for (const Reference& reference : wheel.description.references) {
-    const auto answer = wheel.replies.find(reference.web_address());
-    if (answer == wheel.replies.end()) continue;
-    const sys::Reply& reply = answer->second;
-    const std::string where = fmt("line {} of the README: {}", reference.line, reference.url);
-    if (reply.is_gone()) {
-      found.push_back({wheel.metadata_path(), fmt("{} gives HTTP status {}", where, reply.status)});
-    } else if (reference.is_image && reply.is_success() && !is_image(reply) &&
-               !reference.is_repository_page()) {
-      found.push_back(
-          {wheel.metadata_path(), fmt("{} serves '{}', not an image", where, reply.content_type)});
-    }
+void check(const Subject& wheel, const Reference& reference, Observations& found) {
+  const auto answer = wheel.replies.find(reference.web_address());
+  if (answer == wheel.replies.end()) return;
+  const sys::Reply& reply = answer->second;
+  const std::string where = fmt("line {} of the README: {}", reference.line, reference.url);
+  if (reply.is_gone()) {
+    found.add("{} gives HTTP status {}", where, reply.status);
+  } else if (reference.is_image && reply.is_success() && !is_image(reply) &&
+             !reference.is_repository_page()) {
+    found.add("{} serves '{}', not an image", where, reply.content_type);
   }
 }
 
 const Registered registered({
     .id = "readme/broken-link",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .only_with = Option::Online,
     .finds = "With --online: a link or image whose server says that it is gone, or an image whose address "
              "serves something else.",

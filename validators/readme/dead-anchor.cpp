@@ -17,29 +17,27 @@ std::string comparable(std::string_view anchor) {
   return first == std::string::npos ? "" : plain.substr(first, plain.find_last_not_of('-') + 1 - first);
 }
 
-void check(const Subject& wheel, Observations& found) {
-  if (wheel.description.markup != Description::Markup::Markdown) return;
+void check(const Subject& /*wheel*/, const Description& readme, Observations& found) {
+  if (readme.markup != Description::Markup::Markdown) return;
   std::set<std::string> anchors = {"", "top", "readme"};
   // Suggestions cost links times headings, so there is a bound on each.
   Strings candidates;
-  for (const std::string& anchor : mapped(wheel.description.anchors, comparable)) {
+  for (const std::string& anchor : mapped(readme.anchors, comparable)) {
     anchors.insert(anchor);
     if (candidates.size() < 1000) candidates.push_back(anchor.substr(0, 100));
   }
-  for (const Reference& link : wheel.description.references) {
+  for (const Reference& link : readme.references) {
     const std::string wanted = comparable(link.url);
     if (!link.url.starts_with('#') || anchors.contains(wanted)) continue;
     const std::string close = found.size() < 50 ? close_to(wanted.substr(0, 100), candidates) : "";
-    found.push_back({wheel.metadata_path(),
-                     fmt("line {} of the README links to {}, which is not there", link.line, link.url),
-                     close.empty() ? "" : "the nearest is #" + close});
+    found.add("line {} of the README links to {}, which is not there", link.line, link.url)
+        .with_hint(close.empty() ? "" : "the nearest is #" + close);
   }
 }
 
 const Registered registered({
     .id = "readme/dead-anchor",
     .severity = Severity::Warning,
-    .needs = {Part::Metadata},
     .finds = "A link in a Markdown README to a heading or anchor that it does not have.",
     .why = "The link does nothing. Usually a heading was renamed.",
     .fix = "correct the link",

@@ -3,9 +3,8 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const std::string& error : wheel.description.markup_errors)
-    found.push_back({wheel.metadata_path(), "the README does not render: " + error});
+void check(const Subject& /*wheel*/, const Description& readme, Observations& found) {
+  for (const std::string& error : readme.markup_errors) found.add("the README does not render: " + error);
   if (found.size() > 1) {
     found.front().message += fmt(" (and {} more)", found.size() - 1);
     found.resize(1);
@@ -15,7 +14,6 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "readme/does-not-render",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .finds = "A Description-Content-Type that indexes do not know, or reStructuredText with a directive or "
              "role of Sphinx's, a short title underline, unclosed markup, or an undefined link target or "
              "substitution. Faults of indentation and of tables are not found.",

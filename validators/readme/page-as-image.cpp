@@ -3,22 +3,18 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const Reference& image : wheel.description.references) {
-    if (!image.is_image || !image.is_repository_page()) continue;
-    const auto [before, after] = split_once(image.url, "/blob/");
-    found.push_back({wheel.metadata_path(),
-                     fmt("line {} of the README uses the page {} as an image", image.line, image.url),
-                     after.empty() || before.contains("huggingface.co")
-                         ? "use the address that downloads the file"
-                         : fmt("use {}/raw/{}", before, after)});
-  }
+void check(const Subject& /*wheel*/, const Reference& image, Observations& found) {
+  if (!image.is_image || !image.is_repository_page()) return;
+  const auto [before, after] = split_once(image.url, "/blob/");
+  found.add("line {} of the README uses the page {} as an image", image.line, image.url)
+      .with_hint(after.empty() || before.contains("huggingface.co")
+                     ? "use the address that downloads the file"
+                     : fmt("use {}/raw/{}", before, after));
 }
 
 const Registered registered({
     .id = "readme/page-as-image",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .finds = "An image in the README whose address is a /blob/ page of GitHub, GitLab or Hugging Face.",
     .why = "Those sites swap in the image when they show their own README; anywhere else the address gives a "
            "web page, and the image is broken.",

@@ -3,21 +3,18 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const Reference& image : wheel.description.references) {
-    if (!image.is_image || !image.web_address().empty()) continue;
-    const std::string url = wheel.description.absolute_url(image);
-    found.push_back({wheel.metadata_path(),
-                     fmt("line {} of the README has an image at '{}', which is no web address", image.line,
-                         image.url.substr(0, 200)),
-                     url.empty() ? "" : "use " + url});
-  }
+void check(const Subject& wheel, const Reference& image, Observations& found) {
+  if (!image.is_image || !image.web_address().empty()) return;
+  const std::string url = wheel.description.absolute_url(image);
+  found
+      .add("line {} of the README has an image at '{}', which is no web address", image.line,
+           image.url.substr(0, 200))
+      .with_hint(url.empty() ? "" : "use " + url);
 }
 
 const Registered registered({
     .id = "readme/relative-image",
     .severity = Severity::Error,
-    .needs = {Part::Metadata},
     .finds = "An image in the README whose address is relative, empty, or a data: or file: one.",
     .why = "The index shows the README without the repository around it, so the image is broken, and a "
            "published release cannot be changed.",

@@ -3,21 +3,17 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const Reference& reference : wheel.description.references) {
-    const auto answer = wheel.replies.find(reference.web_address());
-    if (answer == wheel.replies.end() || answer->second.is_success() || answer->second.is_gone()) continue;
-    const sys::Reply& reply = answer->second;
-    found.push_back({wheel.metadata_path(),
-                     fmt("line {} of the README: {}: {}", reference.line, reference.url,
-                         reply.status == 0 ? reply.failure : fmt("HTTP status {}", reply.status))});
-  }
+void check(const Subject& wheel, const Reference& reference, Observations& found) {
+  const auto answer = wheel.replies.find(reference.web_address());
+  if (answer == wheel.replies.end() || answer->second.is_success() || answer->second.is_gone()) return;
+  const sys::Reply& reply = answer->second;
+  found.add("line {} of the README: {}: {}", reference.line, reference.url,
+            reply.status == 0 ? reply.failure : fmt("HTTP status {}", reply.status));
 }
 
 const Registered registered({
     .id = "readme/unverified-link",
     .severity = Severity::Warning,
-    .needs = {Part::Metadata},
     .only_with = Option::Online,
     .finds = "With --online: a link or image whose server cannot be reached, is too slow, or turns the "
              "request away.",

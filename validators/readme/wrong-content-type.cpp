@@ -18,8 +18,7 @@ Markup looks_like(std::string_view text) {
   return restructured > 3 * markdown ? Markup::ReStructuredText : Markup::Plain;
 }
 
-void check(const Subject& wheel, Observations& found) {
-  const Description& readme = wheel.description;
+void check(const Subject& wheel, const Description& readme, Observations& found) {
   if (trim(readme.text).empty() || trim(readme.text) == "UNKNOWN") return;
   const auto declared = wheel.facts.metadata->first("Description-Content-Type");
   const Markup actual = looks_like(readme.text);
@@ -29,19 +28,18 @@ void check(const Subject& wheel, Observations& found) {
           : fmt("set the content type to {}", actual == Markup::Markdown ? "text/markdown" : "text/x-rst");
   if (!declared) {
     if (actual != Markup::Markdown) return;
-    found.push_back({wheel.metadata_path(), "the README has no Description-Content-Type", hint});
+    found.add("the README has no Description-Content-Type").with_hint(hint);
   } else if (actual != Markup::Plain && actual != readme.markup) {
-    found.push_back({wheel.metadata_path(),
-                     fmt("the README is declared as {}, but looks like {}", *declared,
-                         actual == Markup::Markdown ? "Markdown" : "reStructuredText"),
-                     hint});
+    found
+        .add("the README is declared as {}, but looks like {}", *declared,
+             actual == Markup::Markdown ? "Markdown" : "reStructuredText")
+        .with_hint(hint);
   }
 }
 
 const Registered registered({
     .id = "readme/wrong-content-type",
     .severity = Severity::Warning,
-    .needs = {Part::Metadata},
     .finds = "A README that looks like another markup than its content type says.",
     .why = "Without a type it is taken for reStructuredText. With the wrong one, the project's page shows "
            "raw markup.",

@@ -7,7 +7,7 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   using Kind = wheel::RecordDifference::Kind;
   for (const auto& [kind, path, detail] : wheel::compare_with_record(wheel.facts)) {
-    if (kind == Kind::Changed || kind == Kind::Unhashed) found.push_back({path, detail});
+    if (kind == Kind::Changed || kind == Kind::Unhashed) found.add_at(path, detail);
   }
 }
 

@@ -9,7 +9,7 @@ void check(const Subject& wheel, Observations& found) {
   for (const auto& [kind, path, detail] : wheel::compare_with_record(wheel.facts)) {
     // metadata/unreadable reports those two.
     const bool is_essential = path == wheel.metadata_path() || path == wheel.facts.dist_info_path("WHEEL");
-    if (kind == Kind::Unlisted || (kind == Kind::Absent && !is_essential)) found.push_back({path, detail});
+    if (kind == Kind::Unlisted || (kind == Kind::Absent && !is_essential)) found.add_at(path, detail);
   }
 }
 

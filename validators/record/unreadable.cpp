@@ -6,7 +6,7 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   const wheel::Facts& facts = wheel.facts;
   if (facts.record || facts.dist_info.empty() || facts.is_damaged("RECORD")) return;
-  found.push_back({facts.dist_info_path("RECORD"), facts.record.problem});
+  found.add_at(facts.dist_info_path("RECORD"), facts.record.problem);
 }
 
 const Registered registered({

@@ -23,8 +23,7 @@ void check(const Release& release, Observations& found) {
     for (const WheelSummary* sibling : release.wheels) {
       const Strings absent = wheel->unpacked_size > 0 ? lacking(*wheel, *sibling) : Strings();
       if (absent.empty()) continue;
-      found.push_back(
-          {.message = fmt("it lacks {}, which {} has", abridged(absent), sibling->file), .wheel = wheel});
+      found.add("it lacks {}, which {} has", abridged(absent), sibling->file).about(wheel);
       break;
     }
   }
@@ -39,7 +38,7 @@ const Registered registered({
     .why = "A part of the build can have failed quietly, or run from a tree with other files, so that users "
            "of this wheel lack a feature.",
     .fix = "compare the two builds' logs",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

@@ -25,9 +25,7 @@ void check(const Release& release, Observations& found) {
     if (!old) continue;
     Strings gone = dropped(old->extension_modules, wheel->extension_modules, '.');
     append(gone, dropped(old->file_kinds, wheel->file_kinds, '/'));
-    if (!gone.empty())
-      found.push_back(
-          {.message = fmt("it lacks {}, which {} had", abridged(gone), old->file), .wheel = wheel});
+    if (!gone.empty()) found.add("it lacks {}, which {} had", abridged(gone), old->file).about(wheel);
   }
 }
 
@@ -41,7 +39,7 @@ const Registered registered({
     .why = "Code that still uses them fails when it gets there. Usually the list of package data or of "
            "extensions lost an entry.",
     .fix = "include them again, or waive this if they were meant to go",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

@@ -24,20 +24,18 @@ void check(const Release& release, Observations& found) {
       dropped.emplace_back("later GPUs (PTX)");
     }
     if (!dropped.empty())
-      found.push_back({.message = fmt("it has no code for {}, unlike {}", join(dropped, ", "), old->file),
-                       .wheel = wheel});
+      found.add("it has no code for {}, unlike {}", join(dropped, ", "), old->file).about(wheel);
   }
 }
 
 const Registered registered({
     .id = "release/gpu-dropped",
     .severity = Severity::Error,
-    .needs = {Part::Name},
     .only_with = Option::Baseline,
     .finds = "With --baseline: a GPU that the previous release had code for, and this one has not.",
     .why = "Users with that GPU upgrade, and their first kernel fails.",
     .fix = "compile for the target, or waive this and announce it",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

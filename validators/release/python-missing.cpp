@@ -13,21 +13,19 @@ void check(const Release& release, Observations& found) {
       if (!release.serves(wheel->system, python)) missing.push_back(python.text());
     }
     if (!missing.empty())
-      found.push_back(
-          {.message = fmt("the release has no wheel for Python {} on {}", join(missing, ", "), wheel->system),
-           .wheel = wheel});
+      found.add("the release has no wheel for Python {} on {}", join(missing, ", "), wheel->system)
+          .about(wheel);
   }
 }
 
 const Registered registered({
     .id = "release/python-missing",
     .severity = Severity::Error,
-    .needs = {Part::Name},
     .finds =
         "A Python that --python or the recipe asks for, with no wheel on one of the release's platforms.",
     .why = "Its users get an older release, or a long and failing build from source.",
     .fix = "build the missing wheels",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

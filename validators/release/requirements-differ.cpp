@@ -28,9 +28,7 @@ void check(const Release& release, Observations& found) {
       if (const Strings fewer = only_in(expected, values); !fewer.empty())
         differences.push_back("lacks " + abridged(fewer, 3));
       if (!differences.empty())
-        found.push_back(
-            {.message = fmt("unlike {}, its {} {}", usual.file, field, join(differences, " and ")),
-             .wheel = wheel});
+        found.add("unlike {}, its {} {}", usual.file, field, join(differences, " and ")).about(wheel);
     }
   }
 }
@@ -38,12 +36,11 @@ void check(const Release& release, Observations& found) {
 const Registered registered({
     .id = "release/requirements-differ",
     .severity = Severity::Error,
-    .needs = {Part::Name},
     .finds = "Wheels of one version and variant with different Requires-Dist or Requires-Python.",
     .why = "uv and Poetry read the metadata of one wheel and apply it to all, so users on other platforms "
            "get the wrong dependencies.",
     .fix = "give every wheel the same requirements, with markers for the differences",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

@@ -11,23 +11,21 @@ void check(const Release& release, Observations& found) {
     const auto before = static_cast<double>(old->size);
     const double change = static_cast<double>(wheel->size) - before;
     if (std::abs(change) < least_change || (change < before / 4 && change > -before / 3)) continue;
-    found.push_back(
-        {.message = fmt("it is {}, and {} was {}", human_size(wheel->size), old->file, human_size(old->size)),
-         .wheel = wheel});
+    found.add("it is {}, and {} was {}", human_size(wheel->size), old->file, human_size(old->size))
+        .about(wheel);
   }
 }
 
 const Registered registered({
     .id = "release/size-jump",
     .severity = Severity::Warning,
-    .needs = {Part::Name},
     .only_with = Option::Baseline,
     .finds = "With --baseline: a wheel that is a quarter larger or a third smaller than before, by 100 kB or "
              "more.",
     .why = "Something was bundled or left out by accident: debug information, a second runtime, a set of "
            "kernels.",
     .fix = "compare the two with `wheelsmith inspect`",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

@@ -21,21 +21,21 @@ void check(const Release& release, Observations& found) {
     const WheelSummary* old = most_portable(release.baseline, *wheel);
     if (!old || most_portable(release.wheels, *wheel) != wheel || wheel->oldest_system <= old->oldest_system)
       continue;
-    found.push_back({.message = fmt("it needs version {} of its system, and {} needed {}",
-                                    dotted(wheel->oldest_system), old->file, dotted(old->oldest_system)),
-                     .wheel = wheel});
+    found
+        .add("it needs version {} of its system, and {} needed {}", dotted(wheel->oldest_system), old->file,
+             dotted(old->oldest_system))
+        .about(wheel);
   }
 }
 
 const Registered registered({
     .id = "release/system-raised",
     .severity = Severity::Error,
-    .needs = {Part::Name},
     .only_with = Option::Baseline,
     .finds = "With --baseline: tags that ask for a newer glibc, musl or macOS than the previous release's.",
     .why = "Users on older systems stay on the old release without being told.",
     .fix = "build for the earlier system, or waive this and announce it",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

@@ -15,8 +15,7 @@ void check(const Subject& wheel, Observations& found) {
     objections.push_back(versions.empty() ? source + " is missing"
                                           : fmt("{} says {}", source, abridged(versions)));
   }
-  if (!objections.empty())
-    found.push_back({"", fmt("its version is {}, but {}", actual.text(), join(objections, " and "))});
+  if (!objections.empty()) found.add("its version is {}, but {}", actual.text(), join(objections, " and "));
 }
 
 const Registered registered({

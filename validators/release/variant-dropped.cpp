@@ -5,21 +5,20 @@ namespace {
 
 void check(const Release& release, Observations& found) {
   for (const std::string& variant : release.variants_left_behind) {
-    found.push_back({"", fmt("the baseline has {}, and no wheel here follows it",
-                             variant.empty() ? "a variant without a local version" : variant)});
+    found.add("the baseline has {}, and no wheel here follows it",
+              variant.empty() ? "a variant without a local version" : variant);
   }
 }
 
 const Registered registered({
     .id = "release/variant-dropped",
     .severity = Severity::Warning,
-    .needs = {Part::Name},
     .only_with = Option::Baseline,
     .finds = "With --baseline: a local version of the previous release, such as +cu126, that no audited "
              "wheel follows.",
     .why = "Its users stay on the old release without being told.",
     .fix = "build that variant, or leave it out of the baseline",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

@@ -9,20 +9,18 @@ void check(const Release& release, Observations& found) {
     return old->name->version.without_local() >= version;
   };
   if (const auto* old = find_by(release.baseline, is_not_older, true)) {
-    found.push_back({"", fmt("its version is {}, and the baseline's is {}", version.text(),
-                             (*old)->name->version.text())});
+    found.add("its version is {}, and the baseline's is {}", version.text(), (*old)->name->version.text());
   }
 }
 
 const Registered registered({
     .id = "release/version-not-newer",
     .severity = Severity::Warning,
-    .needs = {Part::Name},
     .only_with = Option::Baseline,
     .finds = "With --baseline: a version that is not above the previous release's.",
     .why = "Installers will not upgrade to it, and an index refuses a file name that it has had.",
     .fix = "raise the version",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

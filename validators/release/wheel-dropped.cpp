@@ -1,5 +1,3 @@
-#include <map>
-
 #include "audit/validator.hpp"
 #include "policy/pythons.hpp"
 
@@ -21,21 +19,19 @@ void check(const Release& release, Observations& found) {
     }
   }
   for (const auto& [system, pythons] : dropped) {
-    found.push_back({"", fmt("the baseline has Python {} on {}, and this release does not",
-                             join(pythons, ", "), system)});
+    found.add("the baseline has Python {} on {}, and this release does not", join(pythons, ", "), system);
   }
 }
 
 const Registered registered({
     .id = "release/wheel-dropped",
     .severity = Severity::Error,
-    .needs = {Part::Name},
     .only_with = Option::Baseline,
     .finds = "With --baseline: a Python or a platform that the previous release had a wheel for, and this "
              "one has not.",
     .why = "Its users stay on the old release without being told.",
     .fix = "build the wheel, or waive this and announce it",
-    .check_release = check,
+    .check = check,
 });
 
 }  // namespace

@@ -9,8 +9,8 @@ void check(const Subject& wheel, Observations& found) {
     for (const auto& [path, elf] : wheel.view.binaries) {
       const Strings exported = matches(rule.path, path) ? exports_matching(*elf, rule.forbidden) : Strings();
       if (!exported.empty())
-        found.push_back({path, fmt("it exports {}: {}", count_of(exported.size(), "forbidden symbol"),
-                                   grouped_symbols(exported))});
+        found.add_at(path, "it exports {}: {}", count_of(exported.size(), "forbidden symbol"),
+                     grouped_symbols(exported));
     }
   }
 }

@@ -13,10 +13,9 @@ void check(const Subject& wheel, Observations& found) {
       Strings missing = rule.required;
       std::erase_if(missing,
                     [&](const std::string& pattern) { return !exports_matching(*elf, {pattern}).empty(); });
-      if (!missing.empty()) found.push_back({path, "it does not export " + abridged(missing)});
+      if (!missing.empty()) found.add_at(path, "it does not export " + abridged(missing));
     }
-    if (!applied)
-      found.push_back({"", fmt("no binary matches {}, which the recipe has a rule for", rule.path)});
+    if (!applied) found.add("no binary matches {}, which the recipe has a rule for", rule.path);
   }
 }
 

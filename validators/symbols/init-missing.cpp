@@ -5,32 +5,26 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  if (!wheel.link_model) return;
-  for (const wheel::LoadScope& scope : wheel.link_model->scopes()) {
-    const elf::Summary& file = *scope.root().elf;
-    const std::string& member = wheel.member_name(scope.root());
-    const std::string module = wheel::module_name(member);
-    const std::string name = module.substr(module.rfind('.') + 1);
-    const std::string obstacle = wheel::init_function_obstacle(scope);
-    if (obstacle.empty()) continue;
-    // A plain library may lie beside the Python file of the same name that opens it.
-    const bool has_suffix = wheel::is_extension_module(member);
-    const bool has_twin = wheel.facts.member(fmt("{}/{}.py", folder_of(member), name)) != nullptr;
-    const auto use = has_suffix || !has_twin ? wheel.imports->use_of(member) : std::nullopt;
-    const bool makes_module = file.imports("PyModuleDef_Init") || file.imports("PyModule_Create2");
-    if (!use && !(has_suffix && makes_module)) continue;
-    found.push_back({.path = member,
-                     .message = obstacle,
-                     .severity = warning_if(use ? use == wheel::ImportStatement::When::Guarded
-                                                : wheel::has_init_function(file))});
-  }
+void check(const Subject& wheel, const wheel::LoadScope& scope, Observations& found) {
+  const elf::Summary& file = *scope.root().elf;
+  const std::string& member = wheel.member_name(scope.root());
+  const std::string module = wheel::module_name(member);
+  const std::string name = module.substr(module.rfind('.') + 1);
+  const std::string obstacle = wheel::init_function_obstacle(scope);
+  if (obstacle.empty()) return;
+  // A plain library may lie beside the Python file of the same name that opens it.
+  const bool has_suffix = wheel::is_extension_module(member);
+  const bool has_twin = wheel.facts.member(fmt("{}/{}.py", folder_of(member), name)) != nullptr;
+  const auto use = has_suffix || !has_twin ? wheel.imports->use_of(member) : std::nullopt;
+  const bool makes_module = file.imports("PyModuleDef_Init") || file.imports("PyModule_Create2");
+  if (!use && !(has_suffix && makes_module)) return;
+  found.add(obstacle).warning_if(use ? use == wheel::ImportStatement::When::Guarded
+                                     : wheel::has_init_function(file));
 }
 
 const Registered registered({
     .id = "symbols/init-missing",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds =
         "An extension module that does not export the init function of its own name. A library that is only "
         "named like a module does not count unless Python code imports it. It is a warning if it is imported "

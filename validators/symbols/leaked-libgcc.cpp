@@ -3,27 +3,23 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
   using policy::Role;
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    if (elf->is_program() || wheel.policy.vendors.is(Role::Unwinder, path) ||
-        wheel.policy.vendors.is(Role::CxxRuntime, path))
-      continue;
-    Strings leaked;
-    for (const elf::Symbol& symbol : elf->symbols) {
-      if (symbol.is_exported() && symbol.name.starts_with("_Unwind_")) leaked.emplace_back(symbol.name);
-    }
-    std::ranges::sort(leaked);
-    if (!leaked.empty())
-      found.push_back({path, fmt("it exports {} of the unwinder: {}", count_of(leaked.size(), "symbol"),
-                                 abridged(leaked, 3))});
+  if (binary.elf->is_program() || wheel.policy.vendors.is(Role::Unwinder, binary.path) ||
+      wheel.policy.vendors.is(Role::CxxRuntime, binary.path))
+    return;
+  Strings leaked;
+  for (const elf::Symbol& symbol : binary.elf->symbols) {
+    if (symbol.is_exported() && symbol.name.starts_with("_Unwind_")) leaked.emplace_back(symbol.name);
   }
+  std::ranges::sort(leaked);
+  if (!leaked.empty())
+    found.add("it exports {} of the unwinder: {}", count_of(leaked.size(), "symbol"), abridged(leaked, 3));
 }
 
 const Registered registered({
     .id = "symbols/leaked-libgcc",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A library that exports the unwinder, from a libgcc or libunwind that was linked in statically.",
     .why = "Other libraries bind to part of it and to the system's for the rest, and a C++ exception then "
            "aborts the process.",

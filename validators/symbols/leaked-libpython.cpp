@@ -3,29 +3,25 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    if (elf->is_program() || wheel.policy.vendors.is(policy::Role::Interpreter, path)) continue;
-    Strings leaked;
-    for (const elf::Symbol& symbol : elf->symbols) {
-      if (symbol.is_exported() && symbol.name.starts_with("Py") && wheel.policy.stable_abi.has(symbol.name))
-        leaked.emplace_back(symbol.name);
-    }
-    // Projects do define a function or two themselves, for Pythons that are too old to have them.
-    const auto is_original = [&](const std::string& name) {
-      return wheel.policy.stable_abi.note_on(name) == "3.2";
-    };
-    if (std::ranges::none_of(leaked, is_original)) continue;
-    std::ranges::sort(leaked);
-    found.push_back(
-        {path, fmt("it exports {} of Python: {}", count_of(leaked.size(), "symbol"), abridged(leaked))});
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  if (binary.elf->is_program() || wheel.policy.vendors.is(policy::Role::Interpreter, binary.path)) return;
+  Strings leaked;
+  for (const elf::Symbol& symbol : binary.elf->symbols) {
+    if (symbol.is_exported() && symbol.name.starts_with("Py") && wheel.policy.stable_abi.has(symbol.name))
+      leaked.emplace_back(symbol.name);
   }
+  // Projects do define a function or two themselves, for Pythons that are too old to have them.
+  const auto is_original = [&](const std::string& name) {
+    return wheel.policy.stable_abi.note_on(name) == "3.2";
+  };
+  if (std::ranges::none_of(leaked, is_original)) return;
+  std::ranges::sort(leaked);
+  found.add("it exports {} of Python: {}", count_of(leaked.size(), "symbol"), abridged(leaked));
 }
 
 const Registered registered({
     .id = "symbols/leaked-libpython",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A library that exports Python's own C API, from a libpython that was linked in statically.",
     .why = "It carries a second interpreter that was never initialised, and crashes when it calls into that.",
     .fix = "link the module without libpython",

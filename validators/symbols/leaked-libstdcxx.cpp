@@ -4,17 +4,14 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const elf::Object& binary : wheel.view.binaries) {
-    if (const CxxLeak leak = CxxLeak::of(wheel, binary); !leak.symbols.empty() && !leak.is_harmless)
-      found.push_back({binary.path, leak.describe()});
-  }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  if (const CxxLeak leak = CxxLeak::of(wheel, binary); !leak.symbols.empty() && !leak.is_harmless)
+    found.add(leak.describe());
 }
 
 const Registered registered({
     .id = "symbols/leaked-libstdcxx",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds = "A library that exports strong definitions of libstdc++'s own symbols, from a copy that was "
              "linked in statically. Template instances, stateless helpers and a project's own "
              "specialisations are normal, "

@@ -4,17 +4,14 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const elf::Object& binary : wheel.view.binaries) {
-    if (const CxxLeak leak = CxxLeak::of(wheel, binary); !leak.symbols.empty() && leak.is_harmless)
-      found.push_back({binary.path, leak.describe()});
-  }
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
+  if (const CxxLeak leak = CxxLeak::of(wheel, binary); !leak.symbols.empty() && leak.is_harmless)
+    found.add(leak.describe());
 }
 
 const Registered registered({
     .id = "symbols/libstdcxx-shims",
     .severity = Severity::Note,
-    .needs = {Part::Name, Part::Archive},
     .finds =
         "A library that exports only stateless helpers of libstdc++, such as constructors of exceptions. The "
         "compilers of manylinux images link these in to fill the gaps of an old system library.",

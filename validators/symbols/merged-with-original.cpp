@@ -16,26 +16,23 @@ bool is_constant(const elf::Symbol& symbol, const elf::Summary& library) {
   });
 }
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
   if (wheel.view.libc() == policy::LinuxTag::Libc::Musl) return;
-  for (const auto& [path, elf] : wheel.view.binaries) {
-    Strings variables;
-    for (const size_t position : wheel::symbols_merged_with_original(path, *elf, wheel.policy)) {
-      if (!is_constant(elf->symbols[position], *elf)) variables.emplace_back(elf->symbols[position].name);
-    }
-    if (variables.empty()) continue;
-    found.push_back({.path = path,
-                     .message = fmt("it shares {} with any other {} in the process: {}",
-                                    count_of(variables.size(), "variable"), policy::public_name(path),
-                                    grouped_symbols(variables)),
-                     .severity = warning_if(!wheel.policy.vendors.is(policy::Role::CxxRuntime, path))});
+  Strings variables;
+  for (const size_t position : wheel::symbols_merged_with_original(binary.path, *binary.elf, wheel.policy)) {
+    const elf::Symbol& symbol = binary.elf->symbols[position];
+    if (!is_constant(symbol, *binary.elf)) variables.emplace_back(symbol.name);
   }
+  if (variables.empty()) return;
+  found
+      .add("it shares {} with any other {} in the process: {}", count_of(variables.size(), "variable"),
+           policy::public_name(binary.path), grouped_symbols(variables))
+      .warning_if(!wheel.policy.vendors.is(policy::Role::CxxRuntime, binary.path));
 }
 
 const Registered registered({
     .id = "symbols/merged-with-original",
     .severity = Severity::Error,
-    .needs = {Part::Name, Part::Archive},
     .finds =
         "A library that was bundled under a private name, and still defines variables as STB_GNU_UNIQUE. "
         "It is an error in a C++ runtime, and otherwise a warning.",

@@ -23,7 +23,7 @@ void check(const Subject& wheel, Observations& found) {
     for (const std::string& path : users[StringAbi::New]) add_unique(current, path);
   }
   for (const std::string& path : old)
-    found.push_back({path, fmt("it uses the old string ABI, and {} the new one", abridged(current, 3))});
+    found.add_at(path, "it uses the old string ABI, and {} the new one", abridged(current, 3));
 }
 
 const Registered registered({

@@ -6,10 +6,10 @@ namespace {
 
 void check(const Subject& wheel, Observations& found) {
   for (const SymbolGroup& group : unresolved_symbols(wheel, wheel::UnresolvedSymbol::Kind::OutOfScope)) {
-    found.push_back({.path = group.member,
-                     .message = fmt("it takes {} from {}, which it does not link to", group.names(),
-                                    wheel::shown_path(group.sources.front())),
-                     .severity = warning_if(!group.is_certain)});
+    found
+        .add_at(group.member, "it takes {} from {}, which it does not link to", group.names(),
+                wheel::shown_path(group.sources.front()))
+        .warning_if(!group.is_certain);
   }
 }
 

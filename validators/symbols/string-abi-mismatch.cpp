@@ -15,8 +15,8 @@ void check(const Subject& wheel, Observations& found) {
   for (const elf::Link& link : wheel.links) {
     if (!suspects.contains(link.from.elf)) continue;
     if (const Strings names = only_for_other_abi(link); !names.empty()) {
-      found.push_back({wheel.member_name(link.from),
-                       fmt("{} has {} only for the other string ABI", link.name, abridged(names, 2))});
+      found.add_at(wheel.member_name(link.from), "{} has {} only for the other string ABI", link.name,
+                   abridged(names, 2));
     }
   }
 }

@@ -24,13 +24,13 @@ void check(const Subject& wheel, Observations& found) {
     drop_explained(wheel, group);
     if (group.symbols.empty()) continue;
     const bool is_underlinked = !group.sources.empty();
-    found.push_back({.path = group.member,
-                     .message = is_underlinked ? fmt("it uses {} without linking {}", group.names(),
-                                                     group.sources.front())
-                                               : fmt("it needs {}, which nothing defines", group.names()),
-                     .hint = is_underlinked ? "link with -l" + group.sources.front().substr(3) : "",
-                     .severity = warning_if(!group.is_certain),
-                     .stops_a_release = group.fails_if_loaded});
+    found
+        .add_at(group.member, is_underlinked
+                                  ? fmt("it uses {} without linking {}", group.names(), group.sources.front())
+                                  : fmt("it needs {}, which nothing defines", group.names()))
+        .with_hint(is_underlinked ? "link with -l" + group.sources.front().substr(3) : "")
+        .warning_if(!group.is_certain)
+        .stopping_a_release(group.fails_if_loaded);
   }
 }
 

@@ -11,7 +11,7 @@ void check(const Subject& wheel, Observations& found) {
   }
   for (auto& [member, names] : libraries) {
     std::ranges::sort(names);
-    found.push_back({member, fmt("the symbols that it may take from {} were not checked", abridged(names))});
+    found.add_at(member, "the symbols that it may take from {} were not checked", abridged(names));
   }
 }
 

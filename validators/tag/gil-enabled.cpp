@@ -4,11 +4,8 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (member.code && member.code->keeps_gil)
-      found.push_back({member.name, "it does not declare Py_MOD_GIL_NOT_USED"});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (member.code && member.code->keeps_gil) found.add("it does not declare Py_MOD_GIL_NOT_USED");
 }
 
 const Registered registered({

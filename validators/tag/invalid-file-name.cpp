@@ -4,7 +4,7 @@ namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, Observations& found) {
-  if (!wheel.facts.name) found.push_back({"", wheel.facts.name.problem});
+  if (!wheel.facts.name) found.add(wheel.facts.name.problem);
 }
 
 const Registered registered({

@@ -3,21 +3,17 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    const bool was_read =
-        member.elf || member.foreign || !member.elf.problem.empty() || !member.foreign.problem.empty();
-    if (wheel::is_extension_module(member.name) && !was_read && member.damage.empty()) {
-      found.push_back(
-          {member.name, fmt("its {} are not a binary for any system", count_of(member.size, "byte"))});
-    }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  const bool was_read =
+      member.elf || member.foreign || !member.elf.problem.empty() || !member.foreign.problem.empty();
+  if (wheel::is_extension_module(member.name) && !was_read && member.damage.empty()) {
+    found.add("its {} are not a binary for any system", count_of(member.size, "byte"));
   }
 }
 
 const Registered registered({
     .id = "tag/module-not-binary",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "A file that is named like an extension module, but is no binary: empty, or a Git LFS pointer.",
     .why = "The import fails.",
     .fix = "find the step of the build that replaced or truncated it",

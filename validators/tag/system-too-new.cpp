@@ -3,19 +3,16 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (!member.foreign || member.foreign->format != elf::ForeignBinary::Format::MachO) continue;
-    for (const std::string& platform : wheel.facts.name->platforms) {
-      if (!platform.starts_with("macosx_")) continue;
-      for (const auto& [cpu, oldest] : member.foreign->slices) {
-        auto promised = dotted_numbers(replace_all(platform.substr(7), "_", "."));
-        // No Mac with that CPU has an older system.
-        if (cpu == "arm64") promised = std::max(promised, {11, 0});
-        if (oldest <= promised || !(platform.ends_with(cpu) || platform.contains("universal"))) continue;
-        found.push_back({member.name, fmt("on {} it needs macOS {}, but the wheel is tagged {}", cpu,
-                                          dotted(oldest), platform)});
-      }
+void check(const Subject& wheel, const wheel::Member& member, Observations& found) {
+  if (!member.foreign || member.foreign->format != elf::ForeignBinary::Format::MachO) return;
+  for (const std::string& platform : wheel.facts.name->platforms) {
+    if (!platform.starts_with("macosx_")) continue;
+    for (const auto& [cpu, oldest] : member.foreign->slices) {
+      auto promised = dotted_numbers(replace_all(platform.substr(7), "_", "."));
+      // No Mac with that CPU has an older system.
+      if (cpu == "arm64") promised = std::max(promised, {11, 0});
+      if (oldest <= promised || !(platform.ends_with(cpu) || platform.contains("universal"))) continue;
+      found.add("on {} it needs macOS {}, but the wheel is tagged {}", cpu, dotted(oldest), platform);
     }
   }
 }

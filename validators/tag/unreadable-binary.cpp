@@ -3,16 +3,13 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-void check(const Subject& wheel, Observations& found) {
-  for (const wheel::Member& member : wheel.facts.members) {
-    if (!member.foreign.problem.empty()) found.push_back({member.name, member.foreign.problem});
-  }
+void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& found) {
+  if (!member.foreign.problem.empty()) found.add(member.foreign.problem);
 }
 
 const Registered registered({
     .id = "tag/unreadable-binary",
     .severity = Severity::Error,
-    .needs = {Part::Archive},
     .finds = "A macOS or Windows binary that is malformed.",
     .why = "It will not load, and its CPU and system cannot be checked.",
     .fix = "rebuild the file",

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit::this_check {
@@ -64,20 +62,20 @@ bool is_wider(const std::set<std::string>& written, const Subject& wheel) {
 void check(const Subject& wheel, Observations& found) {
   const pep::Headers& file = *wheel.facts.wheel_file;
   if (file.entries().empty()) return;  // metadata/invalid-wheel-file reports it.
-  const std::string path = wheel.facts.dist_info_path("WHEEL");
+  found.in(wheel.facts.dist_info_path("WHEEL"));
   const Strings written = file.all("Tag");
   const Strings named = wheel.facts.name->tags();
   if (written.empty() && file.body().contains("Tag:")) {
-    found.push_back({path, "the Tag lines come after the end of the fields, so no parser sees them",
-                     "remove the blank or stray line above them"});
+    found.add("the Tag lines come after the end of the fields, so no parser sees them")
+        .with_hint("remove the blank or stray line above them");
   } else if (expanded(written) != expanded(named)) {
-    found.push_back({path, fmt("it has {}, but the file name has {}",
-                               written.empty() ? "no Tag" : abridged(written), abridged(named))});
-    found.back().severity = warning_if(is_wider(expanded(written), wheel));
+    found
+        .add("it has {}, but the file name has {}", written.empty() ? "no Tag" : abridged(written),
+             abridged(named))
+        .warning_if(is_wider(expanded(written), wheel));
   }
   if (const auto build = file.first("Build"); build && *build != wheel.facts.name->build) {
-    found.push_back(
-        {path, fmt("its Build is '{}', but the file name has '{}'", *build, wheel.facts.name->build)});
+    found.add("its Build is '{}', but the file name has '{}'", *build, wheel.facts.name->build);
   }
 }
 

@@ -10,14 +10,13 @@ void check(const Subject& wheel, Observations& found) {
     const policy::Machine* machine = wheel.policy.platforms.machine(member.elf->identity);
     const std::string actual = machine ? machine->name : fmt("ELF machine {}", member.elf->identity.machine);
     if (pure && !member.elf->dynamic.empty()) {
-      found.push_back(
-          {member.name, fmt("it is for Linux on {}, but the wheel is tagged for any platform", actual)});
+      found.add_at(member.name, "it is for Linux on {}, but the wheel is tagged for any platform", actual);
     }
     const auto contradicts = [&](const policy::LinuxTag& tag) {
       return tag.machine != actual && wheel.policy.platforms.machine(tag.machine);
     };
     if (const policy::LinuxTag* tag = find_by(wheel.view.claimed, contradicts, true)) {
-      found.push_back({member.name, fmt("it is for {}, but the wheel is tagged {}", actual, tag->text())});
+      found.add_at(member.name, "it is for {}, but the wheel is tagged {}", actual, tag->text());
     }
   }
   for (const policy::Arch& arch : wheel.options.archs) {
@@ -28,8 +27,7 @@ void check(const Subject& wheel, Observations& found) {
       return other.machine == wheel.view.claimed.front().machine;
     };
     if (std::ranges::none_of(wheel.options.archs, wants_this)) {
-      found.push_back({"", fmt("it should be for {}, but is tagged {}", arch.machine,
-                               wheel.view.claimed.front().text())});
+      found.add("it should be for {}, but is tagged {}", arch.machine, wheel.view.claimed.front().text());
     }
   }
 }

@@ -39,8 +39,7 @@ void check_generic_tag(const Subject& wheel, const wheel::Member& member, const 
   };
   if (is_importable && wheel.facts.name->interpreters.back().starts_with("py3") && lacks_copy(-1) &&
       lacks_copy(1)) {
-    found.push_back(
-        {member.name, fmt("it is a module for {} alone, but the wheel is for every Python", abi)});
+    found.add("it is a module for {} alone, but the wheel is for every Python", abi);
   }
 }
 
@@ -50,35 +49,31 @@ void check_system_in_suffix(const Subject& wheel, const wheel::Member& member, c
   // Before 3.11, Python said "gnu" on musl too.
   const char* other_libc = wheel.view.libc() == policy::LinuxTag::Libc::Musl ? "-linux-gnu" : "-linux-musl";
   if (python && python->minor >= 11 && !wheel.view.claimed.empty() && member.name.contains(other_libc)) {
-    found.push_back({member.name, "its suffix names another C library than the wheel's tag"});
+    found.add("its suffix names another C library than the wheel's tag");
   }
   const policy::Machine* machine =
       member.is_host_binary() ? wheel.policy.platforms.machine(member.elf->identity) : nullptr;
   if (machine && member.name.contains("-linux-") &&
       !member.name.contains(fmt("-{}-linux-", split_once(machine->multiarch, "-").first))) {
-    found.push_back({member.name,
-                     fmt("it is built for {}, but its suffix names another machine", machine->name),
-                     "when cross-compiling, take the suffix from the target's Python"});
+    found.add("it is built for {}, but its suffix names another machine", machine->name)
+        .with_hint("when cross-compiling, take the suffix from the target's Python");
   }
 }
 
-void check(const Subject& wheel, Observations& found) {
+void check(const Subject& wheel, const wheel::Member& member, Observations& found) {
   const pep::WheelName& name = *wheel.facts.name;
-  for (const wheel::Member& member : wheel.facts.members) {
-    const std::string abi = abi_in_suffix(base_name(member.name));
-    if (abi.empty()) continue;
-    const auto is_served = [&](const std::string& tag) {
-      return has_module_for(wheel.facts, member.name, tag);
-    };
-    // Each stable ABI in the name promises a kind of Python of its own.
-    const bool is_stable = name.stable_abi_floor().has_value();
-    if (is_stable ? !std::ranges::all_of(name.abis, is_served) : std::ranges::none_of(name.abis, is_served)) {
-      found.push_back(
-          {member.name, fmt("it is a module for {}, but the wheel is for {}", abi, join(name.abis, "."))});
-    }
-    check_generic_tag(wheel, member, abi, found);
-    check_system_in_suffix(wheel, member, abi, found);
+  const std::string abi = abi_in_suffix(base_name(member.name));
+  if (abi.empty()) return;
+  const auto is_served = [&](const std::string& tag) {
+    return has_module_for(wheel.facts, member.name, tag);
+  };
+  // Each stable ABI in the name promises a kind of Python of its own.
+  const bool is_stable = name.stable_abi_floor().has_value();
+  if (is_stable ? !std::ranges::all_of(name.abis, is_served) : std::ranges::none_of(name.abis, is_served)) {
+    found.add("it is a module for {}, but the wheel is for {}", abi, join(name.abis, "."));
   }
+  check_generic_tag(wheel, member, abi, found);
+  check_system_in_suffix(wheel, member, abi, found);
 }
 
 const Registered registered({

@@ -22,7 +22,7 @@ void check(const Subject& wheel, Observations& found) {
   for (const std::string& platform : wheel.facts.name->platforms) {
     for (const wheel::Member& member : wheel.facts.members) {
       const auto report = [&](const std::string& actual) {
-        found.push_back({member.name, fmt("it is for {}, but the wheel is tagged {}", actual, platform)});
+        found.add_at(member.name, "it is for {}, but the wheel is tagged {}", actual, platform);
       };
       if (member.is_host_binary() && wheel::is_extension_module(member.name) &&
           (platform.starts_with("win") || platform.starts_with("macosx")))
