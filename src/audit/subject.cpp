@@ -13,11 +13,8 @@
 #include "wheel/sdist_facts.hpp"
 
 namespace wheelsmith::audit {
-namespace {
 
 using policy::Role;
-
-}  // namespace
 
 Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const policy::Policy& rules,
                  const std::vector<const wheel::Facts*>& others, unsigned jobs)
@@ -112,8 +109,7 @@ std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member)
 wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             wheel::Extras extras) {
   if (pep::is_sdist_file(wheel.native())) return wheel::read_sdist_facts(wheel);
-  extras.includes = extras.foreign_binaries = extras.code_traits = extras.scripts = extras.kernel_packs =
-      true;
+  extras.for_audit = true;
   for (const policy::Runtime& runtime : policy.vendors.runtimes())
     append(extras.target_names_in, runtime.names_targets_in);
   return wheel::read_facts(wheel, jobs, extras);

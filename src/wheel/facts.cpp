@@ -3,7 +3,6 @@
 #include <map>
 #include <numeric>
 
-#include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/input_diagnostics.hpp"
 #include "base/limits.hpp"
@@ -24,15 +23,6 @@ namespace wheelsmith::wheel {
 namespace {
 
 constexpr std::uint64_t largest_text = 16 * mebibyte;
-
-template <class Read>
-auto attempt(const Read& read) -> Reading<decltype(read())> {
-  try {
-    return {.content = std::make_shared<decltype(read())>(read())};
-  } catch (const Error& error) {
-    return {.problem = error.what()};
-  }
-}
 
 void find_dist_info(Facts& facts) {
   for (const Member& member : facts.members) {
@@ -103,10 +93,10 @@ void read_script(const ByteSource& content, Member& member) {
 
 void read_extras(const ByteSource& content, bool is_foreign, const Extras& extras, Member& member) {
   if (is_foreign) member.foreign = attempt([&] { return elf::read_foreign_binary(content); });
-  if (extras.includes && is_header(member.name) && member.size <= largest_text)
+  if (is_header(member.name) && member.size <= largest_text)
     member.includes = scan_includes(content.bytes(0, member.size));
-  if (extras.scripts && !member.elf && member.size <= largest_text) read_script(content, member);
-  if (extras.code_traits && member.is_host_binary())
+  if (!member.elf && member.size <= largest_text) read_script(content, member);
+  if (member.is_host_binary())
     member.code = std::make_shared<CodeTraits>(CodeTraits::read(content, *member.elf, member.name));
   if (member.elf && matches_any(extras.target_names_in, policy::public_name(member.name)))
     member.targets_named = gpu::amd_targets_mentioned(content);
@@ -117,14 +107,14 @@ void examine(const sys::File& file, const std::string& record_algorithm, const E
   try {
     const auto content = open_entry(file, member);
     const bool is_elf = elf::is_elf(*content);
-    const bool is_foreign = extras.foreign_binaries && elf::is_foreign_binary(*content, member.name);
+    const bool is_foreign = extras.for_audit && elf::is_foreign_binary(*content, member.name);
     MeasuredSource measured(*content, record_algorithm, jobs, meter);
     gpu::DeviceCodeReader device_code;
     if (is_elf) device_code.scout(measured);
     record_sums(measured.finish(), record_algorithm, member);
     if (is_elf) examine_binary(*content, device_code, member);
     member.is_lfs_pointer = is_lfs_pointer(*content);
-    read_extras(*content, is_foreign, extras, member);
+    if (extras.for_audit) read_extras(*content, is_foreign, extras, member);
   } catch (const Error& error) {
     member.damage = error.what();
   }
@@ -132,8 +122,7 @@ void examine(const sys::File& file, const std::string& record_algorithm, const E
 
 /// Those of the extras that decide what is learnt of a member.
 std::string settings_of(const Extras& extras) {
-  return fmt(" {} {} {} {} {}", extras.includes, extras.foreign_binaries, extras.code_traits, extras.scripts,
-             sys::fingerprint(extras.target_names_in));
+  return fmt("{} {}", extras.for_audit, sys::fingerprint(extras.target_names_in));
 }
 
 /// The members that RECORD does not hash with SHA-256.
@@ -249,7 +238,7 @@ Facts read_facts(const sys::File& file, const std::string& file_name, unsigned j
       if (!known.examine_once(member, algorithm, examine_it)) meter.add(member.size);
     }
   });
-  if (extras.kernel_packs) add_code_of_kernel_packs(file, facts);
+  if (extras.for_audit) add_code_of_kernel_packs(file, facts);
   return facts;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/progress.hpp"
 #include "elf/other_formats.hpp"
 #include "elf/summary.hpp"
@@ -39,6 +40,16 @@ struct Reading {
   const Content* operator->() const { return &**this; }
 };
 
+/// Returns what `read` gives, or the message of the Error that it throws.
+template <class Read>
+auto attempt(const Read& read) -> Reading<decltype(read())> {
+  try {
+    return {.content = std::make_shared<decltype(read())>(read())};
+  } catch (const Error& error) {
+    return {.problem = error.what()};
+  }
+}
+
 /// A file in a wheel: what the archive claims of it, and what reading it showed.
 struct Member : ZipEntry {
   Sparse<std::string> damage;      ///< If not empty, the content could not be read and nothing below is set.
@@ -49,7 +60,7 @@ struct Member : ZipEntry {
   Sparse<std::string> device_code_problem;
   bool is_lfs_pointer = false;
 
-  // These are read only as Extras.
+  // These are read only with `Extras::for_audit`.
   Reading<elf::ForeignBinary> foreign;
   Sparse<std::vector<Include>> includes;
   Sparse<Strings> targets_named;
@@ -98,17 +109,14 @@ struct Facts {
   bool is_damaged(std::string_view file) const;
 };
 
-/// What a caller may want besides. The facts here cost time, and only an audit needs them.
+/// What a caller may want besides.
 struct Extras {
   Progress* progress = nullptr;
   KnownMembers* known = nullptr;
   bool hash_whole_file = true;
-  bool includes = false;
-  bool foreign_binaries = false;
-  bool code_traits = false;
-  bool scripts = false;       ///< Python's imports, and absolute paths in text files.
-  bool kernel_packs = false;  ///< Gives a split library the device code of its packs in this wheel.
-  Strings target_names_in;    ///< Globs of the libraries to search for names of AMD GPUs.
+  /// Adds the facts that cost time, and gives a split library the device code of its packs in this wheel.
+  bool for_audit = false;
+  Strings target_names_in;  ///< Globs of the libraries to search for names of AMD GPUs.
 };
 
 /// Reads every byte once, on `jobs` threads and in bounded memory. A damaged wheel gives facts that say so.
@@ -118,7 +126,7 @@ Facts read_facts(const fs::path& path, unsigned jobs, const Extras& extras = {})
 /// Only the name, the list of members and the files of .dist-info, which takes no time. No member is
 /// examined.
 Facts read_outline(const sys::File& file, const std::string& file_name);
-/// For an intact wheel that was read without `Extras::scripts`.
+/// For an intact wheel that was read without `Extras::for_audit`.
 void add_python_sources(const sys::File& file, unsigned jobs, Facts& facts);
 /// The content of "METADATA", say. Throws Error if it is missing, damaged or absurdly large.
 std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name);

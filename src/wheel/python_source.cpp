@@ -23,6 +23,12 @@ constexpr bool is_name_character(char c) { return name_characters.at(static_cast
 
 bool is_name(std::string_view token) { return is_name_character(token[0]) && !is_digit(token[0]); }
 
+int change_of_depth(std::string_view token) {
+  const char mark = token[0];
+  return static_cast<int>(mark == '(' || mark == '[' || mark == '{') -
+         static_cast<int>(mark == ')' || mark == ']' || mark == '}');
+}
+
 /// Splits Python into logical lines of names and marks. A string literal becomes one quotation mark.
 class Lines {
  public:
@@ -41,13 +47,8 @@ class Lines {
   Tokens tokens() const { return tokens_; }
 
  private:
-  static size_t depth_after(char sign, size_t depth) {
-    if (sign == '(' || sign == '[' || sign == '{') return depth + 1;
-    return (sign == ')' || sign == ']' || sign == '}') && depth > 0 ? depth - 1 : depth;
-  }
-
   void read_line() {
-    for (size_t depth = 0; !in_.done();) {
+    for (int depth = 0; !in_.done();) {
       const char next = in_.peek();
       if (is_name_character(next)) {
         tokens_.push_back(in_.take_while([](char c) { return is_name_character(c); }));
@@ -64,7 +65,7 @@ class Lines {
         if (next == '\n' && depth == 0) return;
       } else {
         tokens_.push_back(in_.take(1));
-        depth = depth_after(next, depth);
+        depth = std::max(depth + change_of_depth(tokens_.back()), 0);
       }
     }
   }
@@ -113,12 +114,6 @@ Strings names_in(Tokens tokens) {
 }
 
 std::string_view token_at(Tokens tokens, size_t index) { return index < tokens.size() ? tokens[index] : ""; }
-
-int change_of_depth(std::string_view token) {
-  const char mark = token[0];
-  return static_cast<int>(mark == '(' || mark == '[' || mark == '{') -
-         static_cast<int>(mark == ')' || mark == ']' || mark == '}');
-}
 
 /// The position of the last `=` outside brackets; the end if there is none.
 size_t end_of_targets(Tokens tokens) {

@@ -1,6 +1,5 @@
 #include "wheel/sdist_facts.hpp"
 
-#include "base/error.hpp"
 #include "base/input_diagnostics.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -33,13 +32,8 @@ Facts read_sdist_facts(const fs::path& path) {
                  .size = file.size(),
                  .sha256 = sys::sha256_of(file),
                  .metadata = {.problem = "it is missing"}};
-  try {
-    facts.name.content =
-        std::make_shared<pep::WheelName>(pep::WheelName::parse_distribution(facts.file_name));
-  } catch (const Error& error) {
-    facts.name.problem = error.what();
-  }
-  try {
+  facts.name = attempt([&] { return pep::WheelName::parse_distribution(facts.file_name); });
+  facts.archive = attempt([&] {
     constexpr std::uint64_t largest_lfs_pointer = 1024;
     sys::scan_tar_gz(
         path,
@@ -47,10 +41,8 @@ Facts read_sdist_facts(const fs::path& path) {
           return is_pkg_info(entry) ? limits::metadata_size : largest_lfs_pointer;
         },
         [&](const sys::ArchiveEntry& entry, const std::string& start) { add_member(entry, start, facts); });
-    facts.archive.content = std::make_shared<ZipDirectory>();
-  } catch (const Error& error) {
-    facts.archive.problem = error.what();
-  }
+    return ZipDirectory();
+  });
   facts.sort_names();
   return facts;
 }

@@ -112,11 +112,8 @@ Paths libraries_beside(const fs::path& wheel, const policy::Platforms& platforms
   if (candidates.empty() || wheel.extension() != ".whl") return {};
   const Facts facts = read_outline(sys::File::open(wheel), wheel.filename());
   const auto pin = pinned_libraries(facts);
-  const auto name_of = [](const fs::path& file) {
-    return pep::WheelName::try_parse(file.filename().native());
-  };
   std::erase_if(candidates, [&](const fs::path& file) {
-    const auto name = name_of(file);
+    const auto name = pep::WheelName::try_parse(file.filename().native());
     return !pin || !name || !holds_libraries_of(*facts.name, *pin, *name, platforms);
   });
   if (candidates.empty()) return {};
