@@ -3,17 +3,6 @@
 namespace wheelsmith::report {
 namespace {
 
-std::string paragraph(std::string_view text, std::string_view margin, size_t width) {
-  std::string result;
-  std::string line;
-  for (const std::string& word : words(text)) {
-    if (!line.empty() && margin.size() + line.size() + word.size() >= width)
-      result += fmt("{}{}\n", margin, std::exchange(line, ""));
-    line += (line.empty() ? "" : " ") + word;
-  }
-  return result + fmt("{}{}\n", margin, line);
-}
-
 /// Markdown would take <this> for a tag, and $this$ for a formula.
 std::string escaped(std::string_view text) {
   Strings parts = split(text, '`');
@@ -31,7 +20,7 @@ std::string manual_text(const audit::Validator& validator, const Style& style) {
   for (const auto& [heading, body] : {std::pair("What it finds", validator.finds),
                                       {"Why it matters", validator.why},
                                       {"How to fix it", validator.fix}}) {
-    text += fmt("\n{}\n{}", style.bold(heading), paragraph(body, "  ", 80));
+    text += fmt("\n{}\n{}", style.bold(heading), wrapped(body, "  ", "  ", 80));
   }
   if (validator.judges == audit::Judges::Both) text += "\nIt judges source distributions too.\n";
   return text;
@@ -55,7 +44,7 @@ std::string checks_markdown() {
       text += fmt("\n## {}\n", family);
     const std::string entry = fmt("{} {} Fix: {}.", validator.finds, validator.why, validator.fix);
     text += fmt("\n**`{}`** ({})\n{}", validator.id, name_of(validator.severity),
-                paragraph(escaped(entry), "", 120));
+                wrapped(escaped(entry), "", "", 120));
   }
   return text;
 }

@@ -49,14 +49,14 @@ size_t width_of(std::string_view text) {
   return width;
 }
 
-std::string wrapped(std::string_view line, std::string_view first_margin, std::string_view margin) {
+std::string wrapped(std::string_view line, std::string_view first_margin, std::string_view margin,
+                    size_t width) {
   std::string text;
   std::string current(first_margin);
   bool has_words = false;
   for (const std::string& word : words(printable(line))) {
     // GitHub Actions would obey a line that starts with "::" as a workflow command.
-    if (has_words && !word.starts_with("::") &&
-        visible_width(current) + 1 + visible_width(word) > line_width) {
+    if (has_words && !word.starts_with("::") && visible_width(current) + 1 + visible_width(word) > width) {
       text += std::exchange(current, margin) + "\n";
       has_words = false;
     }

@@ -33,7 +33,8 @@ size_t width_of(std::string_view text);
 
 /// Breaks a line between words, so that it fits. A word that is too long by itself, such as a path, stays
 /// whole.
-std::string wrapped(std::string_view line, std::string_view first_margin, std::string_view margin);
+std::string wrapped(std::string_view line, std::string_view first_margin, std::string_view margin,
+                    size_t width = line_width);
 
 /// Makes each line printable and puts `margin` before it.
 std::string indented(std::string_view text, std::string_view margin);

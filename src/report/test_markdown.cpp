@@ -45,7 +45,9 @@ std::string markdown_section(const std::string& heading, const Strings& items) {
 }
 
 std::string details_of(const Result& result) {
-  const auto checks = mapped(result.checks, [](const Case& check) { return &check; });
+  const auto check_item = [](const Case& check) {
+    return fmt("{}: {}", replace_all(name_of(check.outcome), "_", " "), item_for(&check));
+  };
   const auto tests = [&](Outcome outcome) { return mapped(result.tests_that(outcome), item_for); };
   const auto first_line = [](const std::string& text) { return code(split_once(text, "\n").first); };
   return fmt("\n<details{}><summary>{}</summary>\n", result.ok() ? "" : " open",
@@ -54,12 +56,7 @@ std::string details_of(const Result& result) {
          markdown_section(result.recheck ? "Still failing" : "Failed", tests(Outcome::Failed)) +
          (result.recheck ? markdown_section("Now passing", tests(Outcome::Passed)) : "") +
          markdown_section("Flaky", tests(Outcome::Flaky)) +
-         markdown_section("Checks", mapped(checks,
-                                           [](const Case* check) {
-                                             return fmt("{}: {}",
-                                                        replace_all(name_of(check->outcome), "_", " "),
-                                                        item_for(check));
-                                           })) +
+         markdown_section("Checks", mapped(result.checks, check_item)) +
          markdown_section("Not run", tests(Outcome::NotRun)) +
          markdown_section("Skipped", tests(Outcome::Skipped)) +
          markdown_section("Skips that match no test", mapped(result.unused_skips, code)) +
