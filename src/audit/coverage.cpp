@@ -1,7 +1,6 @@
 #include "audit/coverage.hpp"
 
 #include "audit/requirements.hpp"
-#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "gpu/kernel_pack.hpp"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "base/lists.hpp"
 #include "elf/demangle.hpp"

@@ -1,7 +1,6 @@
 #include "audit/environments.hpp"
 
 #include "base/glob.hpp"
-#include "base/text.hpp"
 #include "pep/name.hpp"
 #include "toolchain/pip_catalogue.hpp"
 

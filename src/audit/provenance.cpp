@@ -1,6 +1,5 @@
 #include "audit/provenance.hpp"
 
-#include "audit/requirements.hpp"
 #include "audit/uninspected.hpp"
 #include "base/error.hpp"
 #include "base/glob.hpp"

@@ -1,7 +1,5 @@
 #include "audit/python_api.hpp"
 
-#include "base/text.hpp"
-
 namespace wheelsmith::audit {
 namespace {
 

@@ -1,8 +1,7 @@
 #include "audit/requirements.hpp"
 
-#include "base/format.hpp"
 #include "base/glob.hpp"
-#include "base/scanner.hpp"
+#include "base/text.hpp"
 
 namespace wheelsmith::audit {
 namespace {

@@ -6,7 +6,6 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
-#include "pep/name.hpp"
 #include "sys/parallel.hpp"
 #include "wheel/import_graph.hpp"
 #include "wheel/link_model.hpp"

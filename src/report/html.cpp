@@ -1,7 +1,6 @@
 #include "report/html.hpp"
 
 #include "base/format.hpp"
-#include "base/text.hpp"
 #include "base/wording.hpp"
 #include "base/xml.hpp"
 

@@ -1,4 +1,3 @@
-#include <map>
 
 #include "base/format.hpp"
 #include "base/text.hpp"

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/glob.hpp"
 #include "base/scanner.hpp"
 #include "base/text.hpp"
 #include "sys/hash.hpp"

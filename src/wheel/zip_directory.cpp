@@ -4,13 +4,10 @@
 // at the end. pip trusts the directory, and streaming readers such as uv the local headers. So both are read
 // here, and every difference is kept.
 
-#include <chrono>
-
 #include "base/calendar.hpp"
 #include "base/error.hpp"
 #include "base/input_diagnostics.hpp"
 #include "base/limits.hpp"
-#include "base/text.hpp"
 #include "base/wording.hpp"
 #include "sys/inflate.hpp"
 

@@ -1,5 +1,4 @@
 #include "audit/validator.hpp"
-#include "pep/name.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
