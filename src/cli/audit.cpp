@@ -42,28 +42,15 @@ std::string render(const audit::Result& result, const std::string& format, const
 
 class Audit : public Command {
  public:
-  About about() const override {
-    return {
-        .name = "audit",
-        .summary = "Check wheels before they are published",
-        .example = "wheelsmith audit wheelhouse --arch gfx950 --python 3.10-3.14 --expect-version v0.1.0"};
-  }
-
   void declare(CLI::App& parser) override {
     add_list(parser, "WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
     add_list(parser, "--arch", "ARCH", recipe_.selection.archs, "GPU targets that each wheel must serve");
     add_list(parser, "--python", "VERSION", pythons_, "Pythons that the release must cover");
-    add_text(parser, "--expect-version", "VERSION", expected_version_,
-             "The version that the wheels must have");
+    common_.declare(parser);
     add_text(parser, "--version-file", "FILE", version_file_, "A file that must hold the same version");
     add_text(parser, "--git", "DIR", checkout_, "A checkout whose HEAD must be tagged with the same version");
     add_list(parser, "--baseline", "WHEEL", baseline_,
              "The previous release, or a folder of it, to compare with");
-    add_text(parser, "--index", "NAME", index_, "Also apply the upload rules of this index, such as pypi");
-    add_text(parser, "--max-size", "SIZE", max_size_, "The largest that a wheel may be, such as 900MB");
-    add_list(parser, "--external", "GLOB", external_, "A library or header that the user's machine provides");
-    add_list(parser, "--with", "WHEEL", with_,
-             "One dependency, or a folder of them, to judge against; repeat --with for each");
     parser.add_flag("--resolve", resolve_,
                     "Fetch the dependencies through pip, and judge against the lowest and highest allowed");
     parser.add_flag("--online", online_, "Also request each link and image of the README");
@@ -72,8 +59,7 @@ class Audit : public Command {
     add_list(parser, "--select", "CHECK", select_, "Run only this check or family");
     add_list(parser, "--ignore", "CHECK", ignore_, "Skip this check or family");
     parser.add_flag("--strict", strict_, "Fail on warnings too");
-    add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
-             "Take these settings and the waivers from a recipe, not the manifest");
+    recipe_.declare_optional(parser, "Take these settings and the waivers from a recipe, not the manifest");
     add_choice(parser, "--format", {"text", "json", "junit", "sarif", "github", "html"}, format_,
                "How to print the report");
   }
@@ -82,7 +68,7 @@ class Audit : public Command {
     const Paths wheels = find_inputs(wheels_, Takes::WheelsAndSdists, context);
     const auto versions = expected_versions();
     planner_ = planner_for(recipe_, context);
-    audit::Request request = {.with = find_wheels(with_),
+    audit::Request request = {.with = find_wheels(common_.with),
                               .baseline = find_wheels(baseline_),
                               .hashes_wheels = format_ == "json" || format_ == "html",
                               .measures_savings = format_ == "html",
@@ -108,7 +94,7 @@ class Audit : public Command {
       };
 
     const audit::Result result = audit::audit(request, context.policy);
-    if (!with_.empty()) point_out_likely_dependencies(result, context.console);
+    if (!common_.with.empty()) point_out_likely_dependencies(result, context.console);
     context.console.print(render(result, format_, context.console.style()));
     return result.ok() ? exit_passed : exit_failed;
   }
@@ -153,11 +139,6 @@ class Audit : public Command {
 
   std::vector<audit::ExpectedVersion> expected_versions() const {
     std::vector<audit::ExpectedVersion> versions;
-    if (!expected_version_.empty()) {
-      if (!pep::Version::in_tag(expected_version_))
-        fail("--expect-version {}: this is not a version", expected_version_);
-      versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
-    }
     if (!version_file_.empty()) {
       const auto version = pep::version_in_file(sys::read_text(version_file_));
       if (!version)
@@ -173,14 +154,10 @@ class Audit : public Command {
   }
 
   void add_command_line(audit::Options& options, const Context& context) const {
-    if (recipe_.name.empty() && !recipe_.selection.archs.empty())
-      options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
+    common_.apply_to(options, recipe_, context.policy);
     if (!pythons_.empty()) options.pythons = pep::parse_pythons(pythons_);
-    if (!index_.empty()) options.index = index_;
-    if (!max_size_.empty()) options.max_size = max_size(max_size_);
     if (!select_.empty()) options.select = split_commas(select_);
     append(options.ignore, split_commas(ignore_));
-    append(options.external, external_);
     options.strict = options.strict || strict_;
   }
 
@@ -188,14 +165,10 @@ class Audit : public Command {
   RecipeOptions recipe_;
   std::unique_ptr<pipeline::Planner> planner_;
   Strings pythons_;
-  std::string expected_version_;
+  AuditOptions common_;
   std::string version_file_;
   std::string checkout_;
   Strings baseline_;
-  std::string index_;
-  std::string max_size_;
-  Strings external_;
-  Strings with_;
   bool resolve_ = false;
   bool online_ = false;
   std::optional<unsigned> link_timeout_;
@@ -205,8 +178,10 @@ class Audit : public Command {
   std::string format_ = "text";
 };
 
+const Registration<Audit> audit_command(
+    {.name = "audit",
+     .summary = "Check wheels before they are published",
+     .example = "wheelsmith audit wheelhouse --arch gfx950 --python 3.10-3.14 --expect-version v0.1.0"});
+
 }  // namespace
-
-std::unique_ptr<Command> audit_command() { return std::make_unique<Audit>(); }
-
 }  // namespace wheelsmith::cli

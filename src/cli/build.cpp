@@ -25,12 +25,6 @@ int exit_code_for(const std::vector<CellResult>& results) {
 
 class Build : public Command {
  public:
-  About about() const override {
-    return {.name = "build",
-            .summary = "Compile, repair, audit and test a wheel for each cell",
-            .example = "wheelsmith build -r example --arch gfx950"};
-  }
-
   void declare(CLI::App& parser) override {
     const Strings stages = {"compile", "repair", "audit", "test"};
     matrix_.declare(parser);
@@ -146,8 +140,9 @@ class Build : public Command {
   std::string format_ = "text";
 };
 
+const Registration<Build> build_command({.name = "build",
+                                         .summary = "Compile, repair, audit and test a wheel for each cell",
+                                         .example = "wheelsmith build -r example --arch gfx950"});
+
 }  // namespace
-
-std::unique_ptr<Command> build_command() { return std::make_unique<Build>(); }
-
 }  // namespace wheelsmith::cli

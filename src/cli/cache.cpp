@@ -26,12 +26,6 @@ Tally tally(const std::vector<store::CacheEntry>& entries, std::string_view sect
 
 class CacheCommand : public Command {
  public:
-  About about() const override {
-    return {.name = "cache",
-            .summary = "Show what the cache holds, or prune it",
-            .example = "wheelsmith cache prune --max-size 20GB"};
-  }
-
   void declare(CLI::App& parser) override {
     add_choice(parser, "ACTION", {"show", "prune", "clear"}, action_,
                "prune removes what has gone unused longest, and clear everything");
@@ -81,8 +75,9 @@ class CacheCommand : public Command {
   std::string format_ = "text";
 };
 
+const Registration<CacheCommand> cache_command({.name = "cache",
+                                                .summary = "Show what the cache holds, or prune it",
+                                                .example = "wheelsmith cache prune --max-size 20GB"});
+
 }  // namespace
-
-std::unique_ptr<Command> cache_command() { return std::make_unique<CacheCommand>(); }
-
 }  // namespace wheelsmith::cli

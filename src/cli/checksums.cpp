@@ -33,12 +33,6 @@ std::string hash_of(const recipe::Checksum& checksum, const toolchain::Provision
 
 class Checksums : public Command {
  public:
-  About about() const override {
-    return {.name = "checksums",
-            .summary = "Verify, fill in or update the hashes of a recipe's sources and patches",
-            .example = "wheelsmith checksums -r wheelsmith.toml --update"};
-  }
-
   void declare(CLI::App& parser) override {
     recipe_.declare(parser);
     parser.add_flag("--fill", fill_, "Write the hashes that are missing into the recipe");
@@ -98,8 +92,10 @@ class Checksums : public Command {
   bool update_ = false;
 };
 
+const Registration<Checksums> checksums_command(
+    {.name = "checksums",
+     .summary = "Verify, fill in or update the hashes of a recipe's sources and patches",
+     .example = "wheelsmith checksums -r wheelsmith.toml --update"});
+
 }  // namespace
-
-std::unique_ptr<Command> checksums_command() { return std::make_unique<Checksums>(); }
-
 }  // namespace wheelsmith::cli

@@ -11,6 +11,18 @@
 
 namespace wheelsmith::cli {
 
+std::map<std::string, About>& commands() {
+  static std::map<std::string, About> all;
+  return all;
+}
+
+size_t position_of_command(const Strings& arguments) {
+  size_t at = 0;
+  while (at < arguments.size() && arguments[at].starts_with('-'))
+    at += contains(Strings{"-j", "--jobs", "--config-dir"}, arguments[at]) ? 2 : 1;
+  return std::min(at, arguments.size());
+}
+
 void CommonOptions::declare(CLI::App& parser) {
   add_text(parser, "--config-dir", "DIR", config_folder,
            "A folder that overrides and extends the shipped configs/");
@@ -32,19 +44,29 @@ void ConversionOutput::write(const std::string& text, const Strings& left_out, c
 }
 
 void RecipeOptions::declare(CLI::App& parser) {
-  add_text(parser, "-r,--recipe", "RECIPE", name,
-           "A file, a folder or a shipped recipe (default: ./wheelsmith.toml, else ./pyproject.toml)");
+  declare_optional(
+      parser, "A file, a folder or a shipped recipe (default: ./wheelsmith.toml, else ./pyproject.toml)");
   declare_selection(parser);
+}
+
+void RecipeOptions::declare_optional(CLI::App& parser, const std::string& help) {
+  add_text(parser, "-r,--recipe", "RECIPE", name, help);
+  add_list(parser, "--variant", "NAME", selection.variants, "A variant of the recipe");
+  add_list(parser, "--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
 }
 
 void RecipeOptions::declare_selection(CLI::App& parser) {
   add_list(parser, "--arch", "ARCH", selection.archs,
            "gfx950, gfx94X-dcgpu, gfx942+gfx950, sm_90, cuda-x86_64, cuda-aarch64 or cpu");
-  add_list(parser, "--variant", "NAME", selection.variants, "A variant of the recipe");
   add_list(parser, "--python", "VERSION", selection.pythons, "3.12, 3.14t, cp312 or 3.10-3.14");
   add_list(parser, "--against", "NAME=VERSION", selection.against,
            "Releases of a package to compile against, such as torch=2.11,2.12");
-  add_list(parser, "--cell", "ID", selection.cells, "One variant and Python, such as gfx950-cp312");
+}
+
+bool RecipeOptions::is_given() const {
+  if (name.empty() && (!selection.variants.empty() || !selection.cells.empty()))
+    fail("--variant and --cell select from a recipe; name it with -r");
+  return !name.empty();
 }
 
 void RecipeOptions::declare_rocm(CLI::App& parser) {
@@ -57,6 +79,29 @@ void RecipeOptions::declare_rocm(CLI::App& parser) {
 
 recipe::Recipe RecipeOptions::load(const Context& context) const {
   return recipe::Recipe::load(name, context.policy.config, context.cache.shipped_root());
+}
+
+void AuditOptions::declare(CLI::App& parser) {
+  add_text(parser, "--expect-version", "VERSION", expected_version, "The version that the wheels must have");
+  add_text(parser, "--index", "NAME", index, "Also apply the upload rules of this index, such as pypi");
+  add_text(parser, "--max-size", "SIZE", largest,
+           "The largest that a wheel may be, such as 900MB, in place of an index's limit");
+  add_list(parser, "--external", "GLOB", external, "A library or header that the user's machine provides");
+  add_list(parser, "--with", "WHEEL", with,
+           "One dependency, or a folder of them, to judge against; repeat --with for each");
+}
+
+void AuditOptions::apply_to(audit::Options& options, const RecipeOptions& recipe,
+                            const policy::Policy& policy) const {
+  if (!recipe.is_given() && !recipe.selection.archs.empty())
+    options.archs = policy.gpus.parse_archs(recipe.selection.archs);
+  if (!index.empty()) options.index = index;
+  if (!largest.empty()) options.max_size = max_size(largest);
+  append(options.external, external);
+  if (expected_version.empty()) return;
+  if (!pep::Version::in_tag(expected_version))
+    fail("--expect-version {}: this is not a version", expected_version);
+  options.versions.push_back({.source = "--expect-version", .versions = {expected_version}});
 }
 
 void FetchOptions::declare(CLI::App& parser) {

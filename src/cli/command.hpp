@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "audit/options.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "policy/policy.hpp"
@@ -28,44 +30,33 @@ struct Context {
 
 class Command {
  public:
-  struct About {
-    std::string name;
-    std::string summary;
-    std::string example;
-  };
-
   virtual ~Command() = default;
-  virtual About about() const = 0;
   virtual void declare(CLI::App& parser) = 0;
   /// Returns the exit code.
   virtual int run(const Context& context) = 0;
 };
 
-std::unique_ptr<Command> plan_command();
-std::unique_ptr<Command> build_command();
-std::unique_ptr<Command> sdist_command();
-std::unique_ptr<Command> repair_command();
-std::unique_ptr<Command> audit_command();
-std::unique_ptr<Command> test_command();
-std::unique_ptr<Command> import_skips_command();
-std::unique_ptr<Command> lock_command();
-std::unique_ptr<Command> shell_command();
-std::unique_ptr<Command> slim_command();
-std::unique_ptr<Command> split_command();
-std::unique_ptr<Command> retag_command();
-std::unique_ptr<Command> publish_command();
-std::unique_ptr<Command> promote_command();
-std::unique_ptr<Command> yank_command();
-std::unique_ptr<Command> prune_command();
-std::unique_ptr<Command> inspect_command();
-std::unique_ptr<Command> explain_command();
-std::unique_ptr<Command> doctor_command();
-std::unique_ptr<Command> cache_command();
-std::unique_ptr<Command> init_command();
-std::unique_ptr<Command> checksums_command();
-std::unique_ptr<Command> patches_command();
-std::unique_ptr<Command> import_easyconfig_command();
-std::unique_ptr<Command> completion_command();
+struct About {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::unique_ptr<Command> (*make)() = nullptr;
+};
+
+/// Every command, by its name.
+std::map<std::string, About>& commands();
+
+/// Each command's file has one of these.
+template <class Kind>
+struct Registration {
+  explicit Registration(About about) {
+    about.make = []() -> std::unique_ptr<Command> { return std::make_unique<Kind>(); };
+    commands()[about.name] = about;
+  }
+};
+
+/// Returns the first argument that is neither an option nor its value, or their count if there is none.
+size_t position_of_command(const Strings& arguments);
 
 /// What every command takes.
 struct CommonOptions {
@@ -92,9 +83,26 @@ struct RecipeOptions {
 
   void declare(CLI::App& parser);
   void declare_selection(CLI::App& parser);
+  /// Adds -r, --variant and --cell for a command that takes only settings from a recipe.
+  void declare_optional(CLI::App& parser, const std::string& help);
+  /// Throws Error if there are cells to select, but no recipe.
+  bool is_given() const;
   /// For the commands that need a toolchain.
   void declare_rocm(CLI::App& parser);
   recipe::Recipe load(const Context& context) const;
+};
+
+/// What `audit`, `publish` and `promote` lay over the audit settings of a recipe or a manifest.
+struct AuditOptions {
+  std::string index;
+  std::string largest;
+  std::string expected_version;
+  Strings with;
+  Strings external;
+
+  void declare(CLI::App& parser);
+  /// Without a recipe, --arch names the targets that a wheel must serve.
+  void apply_to(audit::Options& options, const RecipeOptions& recipe, const policy::Policy& policy) const;
 };
 
 /// --offline and --sources.

@@ -2,7 +2,7 @@
 
 #include "audit/validator.hpp"
 #include "base/shipped.hpp"
-#include "cli/catalogue.hpp"
+#include "cli/command.hpp"
 #include "policy/pythons.hpp"
 #include "sys/folder.hpp"
 
@@ -33,16 +33,16 @@ Strings offers_for(const std::string& line, const policy::Policy& policy) {
   if (const size_t at = position_of_command(earlier); at > 0)
     typed.erase(typed.begin() + 1, typed.begin() + 1 + static_cast<std::ptrdiff_t>(at));
   const std::string& last = typed.back();
-  const auto commands = all_commands();
-  const auto name_of = [](const auto& command) { return command->about().name; };
 
   Strings offers;
   if (typed.size() == 2) {
-    offers = last.starts_with('-') ? Strings{"--help", "--version"} : mapped(commands, name_of);
-  } else if (const auto* command = typed.size() > 2 ? find_by(commands, name_of, typed[1]) : nullptr) {
+    offers = last.starts_with('-') ? Strings{"--help", "--version"}
+                                   : mapped(commands(), [](const auto& entry) { return entry.first; });
+  } else if (typed.size() > 2 && commands().contains(typed[1])) {
+    const std::unique_ptr<Command> command = commands().at(typed[1]).make();
     CLI::App parser;
     CommonOptions common;
-    (*command)->declare(parser);
+    command->declare(parser);
     common.declare(parser);
     const std::string& before = typed[typed.size() - 2];
     const CLI::Option* option = before.starts_with('-') ? parser.get_option_no_throw(before) : nullptr;
@@ -61,12 +61,6 @@ Strings offers_for(const std::string& line, const policy::Policy& policy) {
 
 class Completion : public Command {
  public:
-  About about() const override {
-    return {.name = "completion",
-            .summary = "Print the script that completes wheelsmith's commands in bash or zsh",
-            .example = "wheelsmith completion bash >>~/.bashrc"};
-  }
-
   void declare(CLI::App& parser) override {
     add_choice(parser, "SHELL", {"bash", "zsh"}, shell_, "The shell (default: bash)");
     add_text(parser, "--for", "LINE", line_, "Print what could end this command line; the scripts use it");
@@ -83,8 +77,10 @@ class Completion : public Command {
   std::string line_;
 };
 
+const Registration<Completion> completion_command(
+    {.name = "completion",
+     .summary = "Print the script that completes wheelsmith's commands in bash or zsh",
+     .example = "wheelsmith completion bash >>~/.bashrc"});
+
 }  // namespace
-
-std::unique_ptr<Command> completion_command() { return std::make_unique<Completion>(); }
-
 }  // namespace wheelsmith::cli

@@ -92,12 +92,6 @@ class Examination {
 
 class Doctor : public Command {
  public:
-  About about() const override {
-    return {.name = "doctor",
-            .summary = "Show the available toolchains, and what each GPU family still needs",
-            .example = "wheelsmith doctor"};
-  }
-
   void declare(CLI::App& /*parser*/) override {}
 
   int run(const Context& context) override {
@@ -106,8 +100,10 @@ class Doctor : public Command {
   }
 };
 
+const Registration<Doctor> doctor_command(
+    {.name = "doctor",
+     .summary = "Show the available toolchains, and what each GPU family still needs",
+     .example = "wheelsmith doctor"});
+
 }  // namespace
-
-std::unique_ptr<Command> doctor_command() { return std::make_unique<Doctor>(); }
-
 }  // namespace wheelsmith::cli

@@ -7,12 +7,6 @@ namespace {
 
 class Explain : public Command {
  public:
-  About about() const override {
-    return {.name = "explain",
-            .summary = "Print the manual of a check, or list all checks",
-            .example = "wheelsmith explain gpu/code-missing"};
-  }
-
   void declare(CLI::App& parser) override {
     add_text(parser, "CHECK", "", selector_, "A check or a family");
     add_choice(parser, "--format", {"text", "markdown"}, format_,
@@ -42,8 +36,9 @@ class Explain : public Command {
   std::string format_ = "text";
 };
 
+const Registration<Explain> explain_command({.name = "explain",
+                                             .summary = "Print the manual of a check, or list all checks",
+                                             .example = "wheelsmith explain gpu/code-missing"});
+
 }  // namespace
-
-std::unique_ptr<Command> explain_command() { return std::make_unique<Explain>(); }
-
 }  // namespace wheelsmith::cli

@@ -9,13 +9,6 @@ namespace {
 
 class ImportEasyconfig : public Command {
  public:
-  About about() const override {
-    return {
-        .name = "import-easyconfig",
-        .summary = "Convert an EasyBuild easyconfig into a recipe, without running it",
-        .example = "wheelsmith import-easyconfig PyTorch-2.9.1-foss-2025b-CUDA-12.9.1.eb -o wheelsmith.toml"};
-  }
-
   void declare(CLI::App& parser) override {
     add_text(parser, "FILE", "", file_, "An easyconfig");
     output_.declare(parser);
@@ -38,8 +31,10 @@ class ImportEasyconfig : public Command {
   ConversionOutput output_;
 };
 
+const Registration<ImportEasyconfig> import_easyconfig_command(
+    {.name = "import-easyconfig",
+     .summary = "Convert an EasyBuild easyconfig into a recipe, without running it",
+     .example = "wheelsmith import-easyconfig PyTorch-2.9.1-foss-2025b-CUDA-12.9.1.eb -o wheelsmith.toml"});
+
 }  // namespace
-
-std::unique_ptr<Command> import_easyconfig_command() { return std::make_unique<ImportEasyconfig>(); }
-
 }  // namespace wheelsmith::cli

@@ -23,12 +23,6 @@ Paths files_in(const Strings& arguments) {
 
 class ImportSkips : public Command {
  public:
-  About about() const override {
-    return {.name = "import-skips",
-            .summary = "Convert TheRock's skip files into one skip list, without running them",
-            .example = "wheelsmith import-skips skip_tests/ -o skips.toml"};
-  }
-
   void declare(CLI::App& parser) override {
     add_list(parser, "FILE", "", files_, "generic.py and NAME_X.Y.py, or their folder");
     output_.declare(parser);
@@ -51,8 +45,10 @@ class ImportSkips : public Command {
   ConversionOutput output_;
 };
 
+const Registration<ImportSkips> import_skips_command(
+    {.name = "import-skips",
+     .summary = "Convert TheRock's skip files into one skip list, without running them",
+     .example = "wheelsmith import-skips skip_tests/ -o skips.toml"});
+
 }  // namespace
-
-std::unique_ptr<Command> import_skips_command() { return std::make_unique<ImportSkips>(); }
-
 }  // namespace wheelsmith::cli

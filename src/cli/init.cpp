@@ -13,12 +13,6 @@ namespace {
 
 class Init : public Command {
  public:
-  About about() const override {
-    return {.name = "init",
-            .summary = "Write a starting wheelsmith.toml for the project in this folder",
-            .example = "wheelsmith init"};
-  }
-
   void declare(CLI::App& parser) override {
     parser.add_flag("--schema", prints_schema_,
                     "Write nothing, and print the JSON Schema of recipes for an editor");
@@ -77,8 +71,10 @@ class Init : public Command {
   RecipeOptions recipe_;
 };
 
+const Registration<Init> init_command(
+    {.name = "init",
+     .summary = "Write a starting wheelsmith.toml for the project in this folder",
+     .example = "wheelsmith init"});
+
 }  // namespace
-
-std::unique_ptr<Command> init_command() { return std::make_unique<Init>(); }
-
 }  // namespace wheelsmith::cli

@@ -11,12 +11,6 @@ namespace {
 
 class Inspect : public Command {
  public:
-  About about() const override {
-    return {.name = "inspect",
-            .summary = "Show a wheel's tag, libraries, GPU code and sizes, without judging",
-            .example = "wheelsmith inspect dist/frame-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"};
-  }
-
   void declare(CLI::App& parser) override {
     add_text(parser, "WHEEL", "", wheel_, "A wheel");
     add_list(parser, "--with", "WHEEL", with_,
@@ -48,8 +42,10 @@ class Inspect : public Command {
   std::string format_ = "text";
 };
 
+const Registration<Inspect> inspect_command(
+    {.name = "inspect",
+     .summary = "Show a wheel's tag, libraries, GPU code and sizes, without judging",
+     .example = "wheelsmith inspect dist/frame-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"});
+
 }  // namespace
-
-std::unique_ptr<Command> inspect_command() { return std::make_unique<Inspect>(); }
-
 }  // namespace wheelsmith::cli

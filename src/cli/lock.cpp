@@ -11,12 +11,6 @@ namespace {
 
 class LockCommand : public Command {
  public:
-  About about() const override {
-    return {.name = "lock",
-            .summary = "Record the commit, date, version, tools and packages of a build in one file",
-            .example = "wheelsmith lock -r example --nightly -o nightly.lock"};
-  }
-
   void declare(CLI::App& parser) override {
     recipe_.declare(parser);
     recipe_.declare_rocm(parser);
@@ -47,8 +41,10 @@ class LockCommand : public Command {
   std::string output_ = "wheelsmith.lock";
 };
 
+const Registration<LockCommand> lock_command(
+    {.name = "lock",
+     .summary = "Record the commit, date, version, tools and packages of a build in one file",
+     .example = "wheelsmith lock -r example --nightly -o nightly.lock"});
+
 }  // namespace
-
-std::unique_ptr<Command> lock_command() { return std::make_unique<LockCommand>(); }
-
 }  // namespace wheelsmith::cli

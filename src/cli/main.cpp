@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
-#include "cli/catalogue.hpp"
 #include "cli/command.hpp"
 #include "sys/hash.hpp"
 #include "sys/host.hpp"
@@ -13,6 +12,15 @@
 
 namespace wheelsmith::cli {
 namespace {
+
+/// The headings of the help, each with its commands.
+constexpr std::array command_groups = {
+    std::pair("Write a recipe", "init plan checksums patches import-easyconfig import-skips"),
+    std::pair("Build", "build sdist lock shell"),
+    std::pair("Check wheels", "audit test inspect explain"),
+    std::pair("Change wheels", "repair slim split retag"),
+    std::pair("Release", "publish promote yank prune"),
+    std::pair("Maintenance", "doctor cache completion")};
 
 /// Last first, as CLI11 wants them. After `--channel=` it would take the next word for the value.
 Strings arguments_for_parser(const Strings& given) {
@@ -36,7 +44,6 @@ void refuse_unknown_option(const CLI::App& parser) {
 }
 
 int run(int argc, char** argv, Console& console) {
-  const auto commands = all_commands();
   CLI::App parser("Builds, repairs, audits, tests and publishes portable wheels of GPU frameworks.",
                   "wheelsmith");
   parser.set_version_flag("--version", fmt("wheelsmith {}", tool_version()));
@@ -45,17 +52,17 @@ int run(int argc, char** argv, Console& console) {
   CommonOptions common;
   common.declare(parser);
 
+  std::map<std::string, std::unique_ptr<Command>> made;
   Strings names;
-  for (const auto& command : commands) {
-    const Command::About about = command->about();
-    CLI::App& own = *parser.add_subcommand(about.name, about.summary)->footer("Example: " + about.example);
-    command->declare(own);
-    common.declare(own);
-    names.push_back(about.name);
-  }
-
-  for (const CommandGroup& group : command_groups()) {
-    for (const auto make : group.commands) parser.get_subcommand(make()->about().name)->group(group.title);
+  for (const auto& [title, group] : command_groups) {
+    for (const std::string& name : words(group)) {
+      const About& about = commands().at(name);
+      CLI::App& own =
+          *parser.add_subcommand(name, about.summary)->footer("Example: " + about.example)->group(title);
+      (made[name] = about.make())->declare(own);
+      common.declare(own);
+      names.push_back(name);
+    }
   }
 
   const Strings given(argv + 1, argv + argc);
@@ -69,8 +76,8 @@ int run(int argc, char** argv, Console& console) {
     if (error.get_exit_code() != 0) refuse_unknown_option(parser);
     return parser.exit(error) == 0 ? exit_passed : exit_error;
   }
-  for (const auto& command : commands) {
-    if (!parser.got_subcommand(command->about().name)) continue;
+  for (const auto& [name, command] : made) {
+    if (!parser.got_subcommand(name)) continue;
     const policy::Policy policy{policy::Config(common.config_folder)};
     return command->run({.console = console,
                          .policy = policy,

@@ -32,12 +32,6 @@ bool try_patches(recipe::Cell cell, const toolchain::Provisioner& provisioner, c
 
 class Patches : public Command {
  public:
-  About about() const override {
-    return {.name = "patches",
-            .summary = "List the patches that no longer apply or are already upstream, without building",
-            .example = "wheelsmith patches -r example"};
-  }
-
   void declare(CLI::App& parser) override {
     recipe_.declare(parser);
     fetch_options_.declare(parser);
@@ -64,8 +58,10 @@ class Patches : public Command {
   FetchOptions fetch_options_;
 };
 
+const Registration<Patches> patches_command(
+    {.name = "patches",
+     .summary = "List the patches that no longer apply or are already upstream, without building",
+     .example = "wheelsmith patches -r example"});
+
 }  // namespace
-
-std::unique_ptr<Command> patches_command() { return std::make_unique<Patches>(); }
-
 }  // namespace wheelsmith::cli

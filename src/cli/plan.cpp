@@ -12,12 +12,6 @@ namespace {
 
 class Plan : public Command {
  public:
-  About about() const override {
-    return {.name = "plan",
-            .summary = "Resolve a recipe's matrix and print it, without downloading anything",
-            .example = "wheelsmith plan -r example --arch gfx950 --python 3.12,3.13"};
-  }
-
   void declare(CLI::App& parser) override {
     matrix_.declare(parser);
     add_text(parser, "--diff", "OTHER", other_, "Show what changes from that recipe to this one");
@@ -63,8 +57,10 @@ class Plan : public Command {
   std::string format_ = "text";
 };
 
+const Registration<Plan> plan_command(
+    {.name = "plan",
+     .summary = "Resolve a recipe's matrix and print it, without downloading anything",
+     .example = "wheelsmith plan -r example --arch gfx950 --python 3.12,3.13"});
+
 }  // namespace
-
-std::unique_ptr<Command> plan_command() { return std::make_unique<Plan>(); }
-
 }  // namespace wheelsmith::cli

@@ -52,12 +52,6 @@ std::vector<publish::Listed> libraries_of(const Paths& wheels, const Strings& ch
 
 class Promote : public Command {
  public:
-  About about() const override {
-    return {.name = "promote",
-            .summary = "Copy a version from one index to another, through the gate",
-            .example = "wheelsmith promote frame 2.1.0 --from s3://wheels/staging --to s3://wheels/release"};
-  }
-
   void declare(CLI::App& parser) override {
     add_text(parser, "PROJECT", "", project_, "The project's name");
     add_text(parser, "VERSION", "", version_, "Without a local part, all of its variants");
@@ -133,8 +127,10 @@ class Promote : public Command {
   ReleaseOptions release_;
 };
 
+const Registration<Promote> promote_command(
+    {.name = "promote",
+     .summary = "Copy a version from one index to another, through the gate",
+     .example = "wheelsmith promote frame 2.1.0 --from s3://wheels/staging --to s3://wheels/release"});
+
 }  // namespace
-
-std::unique_ptr<Command> promote_command() { return std::make_unique<Promote>(); }
-
 }  // namespace wheelsmith::cli

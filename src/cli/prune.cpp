@@ -15,12 +15,6 @@ namespace {
 
 class Prune : public Command {
  public:
-  About about() const override {
-    return {.name = "prune",
-            .summary = "Remove old nightlies from a static index",
-            .example = "wheelsmith prune s3://wheels/nightly --keep 30"};
-  }
-
   void declare(CLI::App& parser) override {
     add_text(parser, "INDEX", "", index_, "A folder or s3://BUCKET/PREFIX");
     add_number(parser, "--keep", "N", newest_, {1, 10000},
@@ -72,8 +66,9 @@ class Prune : public Command {
   bool dry_run_ = false;
 };
 
+const Registration<Prune> prune_command({.name = "prune",
+                                         .summary = "Remove old nightlies from a static index",
+                                         .example = "wheelsmith prune s3://wheels/nightly --keep 30"});
+
 }  // namespace
-
-std::unique_ptr<Command> prune_command() { return std::make_unique<Prune>(); }
-
 }  // namespace wheelsmith::cli

@@ -6,12 +6,6 @@ namespace {
 
 class Publish : public Command {
  public:
-  About about() const override {
-    return {.name = "publish",
-            .summary = "Audit wheels as a release, then add them to a static index or upload them",
-            .example = "wheelsmith publish wheelhouse --to s3://wheels/staging -r wheelsmith.toml"};
-  }
-
   void declare(CLI::App& parser) override {
     add_list(parser, "WHEEL", "", wheels_, "Wheels and source distributions, or folders of them");
     release_.declare(parser);
@@ -27,8 +21,10 @@ class Publish : public Command {
   ReleaseOptions release_;
 };
 
+const Registration<Publish> publish_command(
+    {.name = "publish",
+     .summary = "Audit wheels as a release, then add them to a static index or upload them",
+     .example = "wheelsmith publish wheelhouse --to s3://wheels/staging -r wheelsmith.toml"});
+
 }  // namespace
-
-std::unique_ptr<Command> publish_command() { return std::make_unique<Publish>(); }
-
 }  // namespace wheelsmith::cli

@@ -14,8 +14,7 @@ void ReleaseOptions::declare(CLI::App& parser) {
   add_text(parser, "--to", "DIR|URL|NAME", destination_,
            "A folder (./NAME for a new one), s3://BUCKET/PREFIX, an upload address, or a section of .pypirc");
   parser.add_flag("--dry-run", dry_run, "Go through the gate and show what would be sent");
-  add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
-           "Take the matrix, audit settings and test requirements from this recipe");
+  recipe_.declare_optional(parser, "Take the matrix, audit settings and test requirements from this recipe");
   recipe_.declare_selection(parser);
   const auto allow = [&](Kind kind, const std::string& help) {
     const std::string option(pipeline::option_for(kind));
@@ -30,13 +29,7 @@ void ReleaseOptions::declare(CLI::App& parser) {
   allow(Kind::Outdated, "Send files that a later build has overtaken, or that sort below an older one");
   add_any_text(parser, "--channel", "NAME", channel_,
                "The folder of a static index for all the wheels (default: each variant's channel)");
-  add_text(parser, "--index", "NAME", index_,
-           "Also apply the upload rules of this index; PyPI's apply automatically");
-  add_text(parser, "--max-size", "SIZE", max_size_,
-           "The largest that a wheel may be, in place of the index's limit");
-  add_text(parser, "--expect-version", "VERSION", expected_version_, "The version that the wheels must have");
-  add_list(parser, "--with", "WHEEL", with_, "A dependency, or a folder of them, for the audit");
-  add_list(parser, "--external", "GLOB", external_, "A library or header that the user's machine provides");
+  audit_.declare(parser);
   add_text(parser, "--config-file", "FILE", pypirc_, "In place of ~/.pypirc");
   add_text(parser, "--check-url", "URL", check_url_,
            "The simple index that lists what an upload server has, if it cannot be found");
@@ -47,31 +40,17 @@ void ReleaseOptions::declare(CLI::App& parser) {
 
 std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& context) const {
   if (destination_.empty()) fail("say where with --to; there is no default destination");
-  if (recipe_.name.empty() && !(recipe_.selection.variants.empty() && recipe_.selection.cells.empty()))
-    fail("--variant and --cell select from a recipe; name it with -r");
   return publish::open_destination(
       {.text = destination_, .pypirc = pypirc_, .check_url = check_url_, .public_url = public_url_},
       context.console);
-}
-
-void ReleaseOptions::apply_to(audit::Options& options) const {
-  if (!index_.empty()) options.index = index_;
-  if (!max_size_.empty()) options.max_size = max_size(max_size_);
-  if (!expected_version_.empty())
-    options.versions.push_back({.source = "--expect-version", .versions = {expected_version_}});
-  append(options.external, external_);
 }
 
 int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publish::Destination& destination,
                             const Context& context) const {
   const auto planner = planner_for(recipe_, context);
   pipeline::ReleaseRequest request = {
-      .planner = planner.get(), .with = find_wheels(with_), .dry_run = dry_run, .jobs = context.jobs};
-  request.adjust_audit = [&](audit::Options& options) {
-    if (!planner && !recipe_.selection.archs.empty())
-      options.archs = context.policy.gpus.parse_archs(recipe_.selection.archs);
-    apply_to(options);
-  };
+      .planner = planner.get(), .with = find_wheels(audit_.with), .dry_run = dry_run, .jobs = context.jobs};
+  request.adjust_audit = [&](audit::Options& options) { audit_.apply_to(options, recipe_, context.policy); };
   if (!planner) request.pythons = pep::parse_pythons(recipe_.selection.pythons);
   for (const auto& [option, is_given] : allowed_) {
     if (is_given) request.allowed.push_back(option);

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "audit/options.hpp"
 #include "cli/command.hpp"
 #include "publish/destination.hpp"
 
@@ -21,19 +20,13 @@ class ReleaseOptions {
   bool dry_run = false;
 
  private:
-  void apply_to(audit::Options& options) const;
-
   RecipeOptions recipe_;
   std::string destination_;
   std::string pypirc_;
   std::string check_url_;
   std::string public_url_;
   std::optional<std::string> channel_;
-  std::string index_;
-  std::string max_size_;
-  std::string expected_version_;
-  Strings with_;
-  Strings external_;
+  AuditOptions audit_;
   std::map<std::string, bool> allowed_;  ///< By the option's name.
   std::string format_ = "text";
 };

@@ -27,12 +27,6 @@ std::string changes_text(const fs::path& input, const repair::Result& result, co
 
 class Repair : public Command {
  public:
-  About about() const override {
-    return {.name = "repair",
-            .summary = "Bundle a wheel's libraries and set its manylinux tag",
-            .example = "wheelsmith repair dist/*.whl -w wheelhouse --plat manylinux_2_28_x86_64"};
-  }
-
   void declare(CLI::App& parser) override {
     add_list(parser, "WHEEL", "", wheels_, "Wheels, or folders of them");
     options_.declare(parser);
@@ -103,8 +97,10 @@ class Repair : public Command {
   std::atomic<bool> any_error_ = false;
 };
 
+const Registration<Repair> repair_command(
+    {.name = "repair",
+     .summary = "Bundle a wheel's libraries and set its manylinux tag",
+     .example = "wheelsmith repair dist/*.whl -w wheelhouse --plat manylinux_2_28_x86_64"});
+
 }  // namespace
-
-std::unique_ptr<Command> repair_command() { return std::make_unique<Repair>(); }
-
 }  // namespace wheelsmith::cli

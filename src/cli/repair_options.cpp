@@ -61,8 +61,7 @@ void RepairOptions::declare(CLI::App& parser) {
   add_text(parser, "--patcher", "NAME", patcher_, "Ignored: wheelsmith edits ELF files itself");
 
   parser.add_flag("--dry-run", dry_run_, "Print each change with its reason, and write nothing");
-  add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
-           "Take the targets and [repair] settings from this recipe");
+  recipe_.declare_optional(parser, "Take the targets and [repair] settings from this recipe");
   add_list(parser, "--arch", "ARCH", recipe_.selection.archs, "GPU targets to bundle the vendors' data for");
   add_list(parser, "--runtime", "NAME=MODE", runtimes_,
            "cuda, rocm or one runtime such as cudnn: bundled, dependency or host");
@@ -91,8 +90,7 @@ void RepairOptions::declare(CLI::App& parser) {
 
 repair::Request RepairOptions::recorded_settings(const fs::path& wheel, const Context& context) const {
   repair::Request request;
-  if (!recipe_.name.empty()) {
-    const auto planner = planner_for(recipe_, context);
+  if (const auto planner = planner_for(recipe_, context)) {
     const recipe::Output output = output_for(wheel, *planner);
     const recipe::Cell& cell = output.cell();
     request = {{cell.repair}};

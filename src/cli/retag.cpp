@@ -28,14 +28,6 @@ void copy_with_manifest(const fs::path& wheel, const fs::path& folder) {
 
 class Retag : public Command {
  public:
-  About about() const override {
-    return {.name = "retag",
-            .summary =
-                "Give wheels a new version without compiling, as for a release candidate that becomes the "
-                "release",
-            .example = "wheelsmith retag candidates --version 2.1.0 -w wheelhouse"};
-  }
-
   void declare(CLI::App& parser) override {
     wheels_.declare(parser, "Wheels, or folders of them. Exact pins between them are updated");
     add_text(parser, "--version", "VERSION", version_,
@@ -120,8 +112,11 @@ class Retag : public Command {
   Strings edit_version_in_;
 };
 
+const Registration<Retag> retag_command(
+    {.name = "retag",
+     .summary = "Give wheels a new version without compiling, as for a release candidate that becomes the "
+                "release",
+     .example = "wheelsmith retag candidates --version 2.1.0 -w wheelhouse"});
+
 }  // namespace
-
-std::unique_ptr<Command> retag_command() { return std::make_unique<Retag>(); }
-
 }  // namespace wheelsmith::cli

@@ -13,12 +13,6 @@ namespace {
 
 class Sdist : public Command {
  public:
-  About about() const override {
-    return {.name = "sdist",
-            .summary = "Build the source distribution, and prove that a wheel builds from it",
-            .example = "wheelsmith sdist --python 3.12"};
-  }
-
   void declare(CLI::App& parser) override {
     matrix_.recipe.declare(parser);
     matrix_.recipe.declare_rocm(parser);
@@ -63,8 +57,10 @@ class Sdist : public Command {
   FetchOptions fetch_options_;
 };
 
+const Registration<Sdist> sdist_command(
+    {.name = "sdist",
+     .summary = "Build the source distribution, and prove that a wheel builds from it",
+     .example = "wheelsmith sdist --python 3.12"});
+
 }  // namespace
-
-std::unique_ptr<Command> sdist_command() { return std::make_unique<Sdist>(); }
-
 }  // namespace wheelsmith::cli

@@ -8,12 +8,6 @@ namespace {
 
 class Shell : public Command {
  public:
-  About about() const override {
-    return {.name = "shell",
-            .summary = "Open a cell's build tree, with the environment that the build has",
-            .example = "wheelsmith shell -r example --cell gfx950-cp312"};
-  }
-
   void declare(CLI::App& parser) override {
     matrix_.declare(parser);
     add_list(parser, "--with", "WHEEL", with_, "As for the build");
@@ -49,8 +43,10 @@ class Shell : public Command {
   Strings with_;
 };
 
+const Registration<Shell> shell_command(
+    {.name = "shell",
+     .summary = "Open a cell's build tree, with the environment that the build has",
+     .example = "wheelsmith shell -r example --cell gfx950-cp312"});
+
 }  // namespace
-
-std::unique_ptr<Command> shell_command() { return std::make_unique<Shell>(); }
-
 }  // namespace wheelsmith::cli

@@ -27,13 +27,6 @@ void require_complete_for(const policy::Arch& arch, const wheel::Facts& facts,
 
 class Slim : public Command {
  public:
-  About about() const override {
-    return {.name = "slim",
-            .summary =
-                "Make a smaller wheel for each GPU target, with only the device code and data that serve it",
-            .example = "wheelsmith slim wheelhouse/*.whl --arch sm_80,sm_90 -w slim"};
-  }
-
   void declare(CLI::App& parser) override {
     wheels_.declare(parser, "Wheels, or folders of them");
     add_list(parser, "--arch", "ARCH", archs_,
@@ -72,8 +65,10 @@ class Slim : public Command {
   Strings archs_;
 };
 
+const Registration<Slim> slim_command(
+    {.name = "slim",
+     .summary = "Make a smaller wheel for each GPU target, with only the device code and data that serve it",
+     .example = "wheelsmith slim wheelhouse/*.whl --arch sm_80,sm_90 -w slim"});
+
 }  // namespace
-
-std::unique_ptr<Command> slim_command() { return std::make_unique<Slim>(); }
-
 }  // namespace wheelsmith::cli

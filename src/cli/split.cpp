@@ -7,14 +7,6 @@ namespace {
 
 class Split : public Command {
  public:
-  About about() const override {
-    return {.name = "split",
-            .summary =
-                "Move the libraries that a variant's wheels share into one NAME-libs wheel, which each then "
-                "requires",
-            .example = "wheelsmith split wheelhouse -w split"};
-  }
-
   void declare(CLI::App& parser) override {
     wheels_.declare(parser, "The wheels for all Pythons, or folders of them");
   }
@@ -43,8 +35,11 @@ class Split : public Command {
   DerivedWheels wheels_;
 };
 
+const Registration<Split> split_command(
+    {.name = "split",
+     .summary = "Move the libraries that a variant's wheels share into one NAME-libs wheel, which each then "
+                "requires",
+     .example = "wheelsmith split wheelhouse -w split"});
+
 }  // namespace
-
-std::unique_ptr<Command> split_command() { return std::make_unique<Split>(); }
-
 }  // namespace wheelsmith::cli

@@ -60,13 +60,6 @@ void require_own_libraries(const fs::path& wheel, const Paths& with) {
 
 class Test : public Command {
  public:
-  About about() const override {
-    return {
-        .name = "test",
-        .summary = "Install a wheel into a clean environment, import it, and run its tests",
-        .example = "wheelsmith test wheelhouse/*.whl --tests tests --skips skips.toml --junit results.xml"};
-  }
-
   void declare(CLI::App& parser) override {
     add_list(parser, "WHEEL", "", wheels_, "Wheels, or folders of them");
     options_.declare(parser);
@@ -98,7 +91,7 @@ class Test : public Command {
       const auto options =
           options_.within(store::read_manifest(wheel).recipe["repair"]["requires"].texts(), wheel, context);
       if (!options) continue;
-      if (options_.recipe.name.empty()) {
+      if (!options_.recipe.is_given()) {
         for (const testing::Request& request :
              options->for_each_release(request_from_manifest(wheel, context)))
           results.push_back(test(wheel, request, nullptr, provisioner, context));
@@ -202,8 +195,10 @@ class Test : public Command {
   std::string format_ = "text";
 };
 
+const Registration<Test> test_command(
+    {.name = "test",
+     .summary = "Install a wheel into a clean environment, import it, and run its tests",
+     .example = "wheelsmith test wheelhouse/*.whl --tests tests --skips skips.toml --junit results.xml"});
+
 }  // namespace
-
-std::unique_ptr<Command> test_command() { return std::make_unique<Test>(); }
-
 }  // namespace wheelsmith::cli

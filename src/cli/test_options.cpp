@@ -43,8 +43,7 @@ Paths skip_files(const Strings& arguments) {
 
 void TestOptions::declare(CLI::App& parser) {
   constexpr std::pair<unsigned, unsigned> any_count = {0, 999'999'999};
-  add_text(parser, "-r,--recipe", "RECIPE", recipe.name,
-           "Take the suite, smoke checks, skips and settings from this recipe");
+  recipe.declare_optional(parser, "Take the suite, smoke checks, skips and settings from this recipe");
   add_text(parser, "--tests", "DIR", suite_, "A folder or file of tests for pytest");
   add_list(parser, "--pyargs", "PACKAGE", packages_,
            "Run the tests that the wheel itself ships in this package");
@@ -163,6 +162,7 @@ void TestOptions::describe(const testing::Request& own, const testing::Request& 
   if (applied.settings.reruns > own.settings.reruns)
     occasion.leniencies.push_back(fmt("--reruns {}", applied.settings.reruns));
   if (!recipe.name.empty() && !external_.empty()) occasion.leniencies.emplace_back("--external");
+  if (occasion.cell && !external_.empty()) occasion.leniencies.emplace_back("--external");
   if (!skips_.empty()) occasion.leniencies.emplace_back("--skips");
   if (!own.variant.toolkit.empty() && applied.variant.toolkit != own.variant.toolkit)
     occasion.leniencies.push_back("--toolkit " + applied.variant.toolkit);

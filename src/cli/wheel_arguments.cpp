@@ -86,7 +86,7 @@ Paths with_shared_libraries(Paths given, const fs::path& wheel, const Context& c
 
 std::unique_ptr<pipeline::Planner> planner_for(const RecipeOptions& recipe, const Context& context,
                                                std::optional<pipeline::Lock> lock) {
-  if (recipe.name.empty()) return nullptr;
+  if (!recipe.is_given()) return nullptr;
   return std::make_unique<pipeline::Planner>(recipe.load(context), recipe.selection, std::move(lock),
                                              context.policy);
 }

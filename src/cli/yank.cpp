@@ -13,12 +13,6 @@ namespace {
 
 class Yank : public Command {
  public:
-  About about() const override {
-    return {.name = "yank",
-            .summary = "Mark a version in a static index, so that installers take it only if it is pinned",
-            .example = "wheelsmith yank frame 2.1.0+cu130 --from index --reason 'wrong results on sm_90'"};
-  }
-
   void declare(CLI::App& parser) override {
     add_text(parser, "PROJECT", "", project_, "The project's name");
     add_text(parser, "VERSION", "", version_, "Without a local part, all of its variants");
@@ -57,8 +51,10 @@ class Yank : public Command {
   bool undo_ = false;
 };
 
+const Registration<Yank> yank_command(
+    {.name = "yank",
+     .summary = "Mark a version in a static index, so that installers take it only if it is pinned",
+     .example = "wheelsmith yank frame 2.1.0+cu130 --from index --reason 'wrong results on sm_90'"});
+
 }  // namespace
-
-std::unique_ptr<Command> yank_command() { return std::make_unique<Yank>(); }
-
 }  // namespace wheelsmith::cli

@@ -88,8 +88,8 @@ recipe::Output Planner::settings_for(const store::Identity& file) {
   // A wheel that has not been repaired has no local version yet.
   if (!output && file.name.local().empty()) output = adopt(file);
   if (!output)
-    fail("{} does not say which cell {} belongs to; select its variant with --arch", recipe_.file,
-         file.name.file_name());
+    fail("{} does not say which cell {} belongs to; select its variant with --variant or --arch",
+         recipe_.file, file.name.file_name());
   std::erase_if(output->cells, [variant = output->cell().pinned_variant()](const recipe::Cell* cell) {
     return cell->pinned_variant() != variant;
   });

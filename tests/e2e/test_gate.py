@@ -303,3 +303,21 @@ def test_what_version_1_stored_still_works(shop):
     assert json.loads((shop.folder / "index/pkg/index.json").read_text())["versions"] == ["0.9", "1.1"]
     planned = shop.wheelsmith("plan", "-r", "recipe.toml", "--lock=recipe.lock", "--format=json", PATH=str(TOOLS))
     assert [cell["python"] for cell in json.loads(planned.stdout)["cells"]] == ["3.12"]
+
+
+def test_a_pass_with_another_external_library_is_not_the_recipes_own(gate):
+    gate.project.build("--until=audit")
+    own = ["test", "wheelhouse", "-r.", "--config-dir=configs"]
+    gate.shop.wheelsmith(*own, "--external=libsecret.so*")
+    assert "--external) is not of the recipe's own tests" in gate.refusals()
+    gate.shop.wheelsmith(*own)
+    assert gate.refusals() == ""
+
+
+@pytest.mark.parametrize("command", ["repair", "audit", "test"])
+def test_a_variant_can_be_named_for_a_wheel_that_does_not_say(gate, command):
+    wheel = gate.project.cells("--until=compile", "--variant=a")[0]["wheel"]
+    assert "name it with -r" in gate.shop.wheelsmith(command, wheel, "--variant=b", expect=2).stderr
+    recipe = [command, wheel, "-r.", "--config-dir=configs"]
+    assert "select its variant" in gate.shop.wheelsmith(*recipe, expect=2).stderr
+    assert gate.shop.wheelsmith(*recipe, "--variant=b", expect=None).returncode != 2
