@@ -1,5 +1,7 @@
 #include "audit/baseline.hpp"
 
+#include <ranges>
+
 #include "base/text.hpp"
 
 namespace wheelsmith::audit {
@@ -58,7 +60,7 @@ std::vector<const WheelSummary*> Baseline::before(const Identity& wheel) const {
 Strings Baseline::left_behind(const std::vector<Identity>& wheels) const {
   const auto followed = mapped(wheels, [&](const Identity& wheel) { return predecessor_of(wheel); });
   Strings left;
-  for (const auto& [summary, old] : wheels_) {
+  for (const Identity& old : std::views::values(wheels_)) {
     const auto follows_it = [&](const Identity* it) { return it && are_of_one_variant(*it, old); };
     if (old.name.project() != wheels.front().name.project() || std::ranges::any_of(followed, follows_it))
       continue;

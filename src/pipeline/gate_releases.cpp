@@ -100,7 +100,8 @@ struct MissingOutputs {
   Strings optional;
 };
 
-MissingOutputs missing_outputs(const GateFiles& all, const Gate& gate) {
+/// Returns the id of each output that is there, with that of each cell that it serves.
+std::set<std::pair<std::string, std::string>> outputs_among(const GateFiles& all) {
   std::set<std::pair<std::string, std::string>> present;
   for (const GateFile* file : all) {
     if (!file->output) continue;
@@ -112,6 +113,11 @@ MissingOutputs missing_outputs(const GateFiles& all, const Gate& gate) {
         present.emplace(output.id_in(*cell, Output::Kind::Whole), cell->id);
     }
   }
+  return present;
+}
+
+MissingOutputs missing_outputs(const GateFiles& all, const Gate& gate) {
+  const auto present = outputs_among(all);
   MissingOutputs missing;
   for (const Output& output : gate.facts.planned) {
     // A wheel that bundles nothing has no shared libraries, and one that has them asks for them itself.

@@ -100,8 +100,8 @@ std::optional<Output> identify(const Identity& file, const std::vector<Cell>& ce
     if (!contains(pythons, cell.python)) continue;
     std::optional<Output> output = output_in(cell, known, gpus);
     if (!output || !recipe::installs_on(file.name, cell)) continue;
-    if (!join_cells(found, std::move(*output)) && found->cell().variant.machine == cell.variant.machine)
-      return std::nullopt;
+    const bool is_same_machine = found && found->cell().variant.machine == cell.variant.machine;
+    if (!join_cells(found, std::move(*output)) && is_same_machine) return std::nullopt;
   }
   return found;
 }

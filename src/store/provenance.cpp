@@ -55,10 +55,6 @@ std::string part_missing_from(const Provenance& other, const Provenance& one) {
     if (!contains(other.patches, patch) && !(has_another ? has_same_rules : may_lack_parts))
       return "the patch " + patch.file;
   }
-  for (const auto& [path, hash] : one.recipe_files) {
-    const auto theirs = other.recipe_files.find(path);
-    if (theirs != other.recipe_files.end() && theirs->second != hash) return "the recipe's " + path;
-  }
   return "";
 }
 
@@ -68,6 +64,10 @@ std::string Provenance::difference_from(const Provenance& other) const {
   if (sources.empty() || other.sources.empty()) return "";
   if (std::string part = part_missing_from(other, *this); !part.empty()) return part;
   if (std::string part = part_missing_from(*this, other); !part.empty()) return part;
+  for (const auto& [path, hash] : recipe_files) {
+    const auto theirs = other.recipe_files.find(path);
+    if (theirs != other.recipe_files.end() && theirs->second != hash) return "the recipe's " + path;
+  }
   const bool are_known = !steps.empty() && !other.steps.empty();
   return are_known && steps != other.steps && step_rules != other.step_rules ? "the build steps" : "";
 }

@@ -4,7 +4,7 @@
 #include "release_fixtures.hpp"
 #include "store/identity.hpp"
 
-namespace wheelsmith::store {
+namespace wheelsmith::store::identify_test {
 namespace {
 
 constexpr const char* matrix = R"(
@@ -86,4 +86,4 @@ TEST_CASE("a local version tells its toolkit, releases and channel") {
   CHECK_FALSE(LocalVersion("cputorch2.12").promises_a_gpu());
 }
 
-}  // namespace wheelsmith::store
+}  // namespace wheelsmith::store::identify_test

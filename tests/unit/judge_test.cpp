@@ -5,7 +5,7 @@
 #include "pipeline/gate.hpp"
 #include "release_fixtures.hpp"
 
-namespace wheelsmith::pipeline {
+namespace wheelsmith::pipeline::judge_test {
 namespace {
 
 using fixtures::failure;
@@ -216,4 +216,4 @@ TEST_CASE("a refusal for different sources names the files that differ") {
   CHECK(judge(facts, fixtures::shipped()).refusals.at(0).message.contains("(a.log)"));
 }
 
-}  // namespace wheelsmith::pipeline
+}  // namespace wheelsmith::pipeline::judge_test
