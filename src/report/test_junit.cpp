@@ -35,7 +35,7 @@ Element test_suite_for(const testing::Result& result) {
   std::vector<Element> cases = mapped(result.tests, element_for_test);
   // Checks that pass would only blur the suite's own counts.
   for (const testing::Case& check : result.checks) {
-    if (!result.has_suite || check.outcome == Outcome::Failed || check.id.starts_with("smoke"))
+    if (!result.has_suite || check.outcome == Outcome::Failed || check.kind == testing::Case::Kind::Smoke)
       cases.push_back(element_for(check, "wheelsmith", check.id));
   }
   for (const std::string& problem : result.problems)

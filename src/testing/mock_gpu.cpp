@@ -186,16 +186,19 @@ class MockGpu {
 void run_for(const gpu::Target& target, const CleanRoom& room, Result& result) {
   const Candidate& wheel = room.wheel();
   const MockGpu mock(room, target, result.imported);
-  const std::string id = fmt("{} {}", mock_gpu_check, target.text());
-  if (!result.check(id, [&] { return mock.load(); })) return;
+  const std::string id = "mock GPU " + target.text();
+  if (!result.check(id, [&] { return mock.load(); }, Case::Kind::MockGpu)) return;
   std::vector<const recipe::SmokeCheck*> passed;
   for (const recipe::SmokeCheck& check : wheel.request.settings.smoke) {
     if (check.mock_gpu &&
-        result.check(fmt("{}, smoke: {}", id, check.name), [&] { return mock.launch(check); }))
+        result.check(
+            fmt("{}, smoke: {}", id, check.name), [&] { return mock.launch(check); }, Case::Kind::MockGpu))
       passed.push_back(&check);
   }
   if (wheel.request.settings.oldest_glibc && !wheel.platform.version.empty())
-    result.check(id + " on the oldest glibc", [&] { return mock.repeat_on_oldest_system(passed); });
+    result.check(
+        id + " on the oldest glibc", [&] { return mock.repeat_on_oldest_system(passed); },
+        Case::Kind::MockGpu);
 }
 
 }  // namespace
@@ -209,12 +212,13 @@ void run_on_mock_gpu(const CleanRoom& room, Result& result) {
     return target.family != gpu::Family::Rocm || !gpu::Target::parse(target.name);
   });
   if (targets.empty() || wheel.is_foreign()) {
-    result.check(std::string(mock_gpu_check), [&] {
+    const auto skip = [&] {
       if (wheel.condition_context.variant.family == gpu::Family::Rocm && !wheel.is_foreign())
         fail("{} does not say which GPU it is for; name one with --arch", wheel.facts.file_name);
       return Case{.outcome = Outcome::Skipped,
                   .message = "only wheels for AMD's GPUs can run on it, without emulation"};
-    });
+    };
+    result.check("mock GPU", skip, Case::Kind::MockGpu);
     return;
   }
   for (const gpu::Target& target : targets) run_for(target, room, result);

@@ -17,7 +17,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Outcome, {{Outcome::Failed, "failed"},
                                        {Outcome::Flaky, "flaky"},
                                        {Outcome::Skipped, "skipped"},
                                        {Outcome::NotRun, "not_run"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Case, id, outcome, seconds, message, details, hint, needs_gpu)
+NLOHMANN_JSON_SERIALIZE_ENUM(Case::Kind, {{Case::Kind::Plain, "plain"},
+                                          {Case::Kind::Smoke, "smoke"},
+                                          {Case::Kind::MockGpu, "mock_gpu"},
+                                          {Case::Kind::ExpectedFailure, "expected_failure"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Case, id, outcome, seconds, message, details, hint, needs_gpu,
+                                                kind)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, wheel, sha256, variant, python, against, shard,
                                                 recheck, had_gpu, lacks_required_gpu, imported, emulator,
                                                 has_suite, suite_not_run, max_failures, problems,
@@ -35,7 +40,7 @@ Case Case::from_json(const Value& json) { return from_value<Case>(json); }
 
 std::string name_of(Outcome outcome) { return Json(outcome); }
 
-bool Result::check(std::string id, const std::function<Case()>& perform) {
+bool Result::check(std::string id, const std::function<Case()>& perform, Case::Kind kind) {
   const auto start = std::chrono::steady_clock::now();
   Case done;
   try {
@@ -45,6 +50,7 @@ bool Result::check(std::string id, const std::function<Case()>& perform) {
     done = {.outcome = Outcome::Failed, .message = std::string(first_line), .details = std::string(rest)};
   }
   done.id = std::move(id);
+  done.kind = kind;
   done.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return checks.emplace_back(std::move(done)).outcome != Outcome::Failed;
 }

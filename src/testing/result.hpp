@@ -12,11 +12,10 @@ enum class Outcome : std::uint8_t { Passed, Failed, Flaky, Skipped, NotRun };
 /// "passed", "not_run".
 std::string name_of(Outcome outcome);
 
-/// The ids of the checks on the mock GPU start with this.
-constexpr std::string_view mock_gpu_check = "mock GPU";
-
 /// A test of the suite, or one of wheelsmith's own checks.
 struct Case {
+  enum class Kind : std::uint8_t { Plain, Smoke, MockGpu, ExpectedFailure };
+
   std::string id;
   Outcome outcome = Outcome::Passed;
   std::string message;  ///< One line: why it failed, was skipped or did not run.
@@ -25,8 +24,9 @@ struct Case {
   std::string hint;
   double seconds = 0;
   bool needs_gpu = false;  ///< And did not run for want of one.
+  Kind kind = Kind::Plain;
 
-  bool is_on_mock_gpu() const { return id.starts_with(mock_gpu_check); }
+  bool is_on_mock_gpu() const { return kind == Kind::MockGpu; }
   static Case from_json(const Value& json);
 };
 
@@ -59,7 +59,7 @@ struct Result {
   double seconds = 0;
 
   /// Records a check, which fails by throwing Rejected. Returns false if it did.
-  bool check(std::string id, const std::function<Case()>& perform);
+  bool check(std::string id, const std::function<Case()>& perform, Case::Kind kind = Case::Kind::Plain);
 
   std::vector<const Case*> tests_that(Outcome outcome) const;
   bool is_over_budget() const;

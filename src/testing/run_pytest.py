@@ -115,6 +115,8 @@ class Reporter:
             expected = getattr(skipped[0], "wasxfail", None)
             reason = reason_for_skipping(skipped[0]) if expected is None else f"expected to fail: {expected}"
             facts = {"outcome": "skipped", "message": reason.removesuffix(": ")}
+            if expected is not None:
+                facts["kind"] = "expected_failure"
         elif not any(report.when == "call" for report in own):
             facts = {"outcome": "not_run", "message": "pytest never called it"}
         self.tell("ended", id=nodeid, seconds=float(sum(report.duration for report in own)), **facts)

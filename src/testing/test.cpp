@@ -87,7 +87,7 @@ bool set_aside_for_a_gpu(const recipe::TestSettings& settings, Result& result) {
 /// count there which say that the test found none at all.
 bool skipped_for_want_of_gpu(const Case& test, const Candidate& wheel) {
   const recipe::TestSettings& settings = wheel.request.settings;
-  if (test.message.starts_with("expected to fail")) return false;
+  if (test.kind == Case::Kind::ExpectedFailure) return false;
   std::string reason = " " + lower(test.message) + " ";
   if (!wheel.has_gpu) return matches_any(settings.gpu_reasons, reason);
   if (matches_any(settings.no_gpu_errors, reason)) return true;
@@ -140,8 +140,10 @@ void note_lack_of_required_gpu(const Candidate& wheel, Result& result) {
   } else if (const Case* test = find_by(result.tests, &Case::needs_gpu, true)) {
     result.problems.push_back(fmt("a GPU is required, but {} skipped for want of one, such as {}: {}",
                                   count_of(count, "test"), test->id, test->message));
+  } else {
+    return;
   }
-  result.lacks_required_gpu = !wheel.has_gpu || count > 0;
+  result.lacks_required_gpu = true;
 }
 
 void examine(Candidate& wheel, sys::File& log, Result& result) {
@@ -173,7 +175,9 @@ void examine(Candidate& wheel, sys::File& log, Result& result) {
   if (result.has_suite && settings.driver.empty()) tools.emplace_back("pytest>=7");
   if (!tools.empty()) room.install(tools);
   for (const recipe::SmokeCheck& smoke : result.recheck ? std::vector<recipe::SmokeCheck>() : settings.smoke)
-    result.check("smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); });
+    result.check(
+        "smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); },
+        Case::Kind::Smoke);
   if (settings.mock_gpu && !result.recheck) run_on_mock_gpu(room, result);
   if (result.has_suite) run_tests(room, result);
 

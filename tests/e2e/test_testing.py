@@ -21,7 +21,7 @@ def test_teardown(leaky): pass
 def test_flaky():
     mark = pathlib.Path.home() / "tried"
     assert mark.exists() or mark.touch()
-@pytest.mark.xfail(reason="known")
+@pytest.mark.xfail(reason="known to fail with CUDA")
 def test_known(): assert False
 def test_last(): pass
 """
