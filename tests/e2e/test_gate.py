@@ -285,7 +285,7 @@ def test_a_pass_that_version_1_recorded_counts(gate):
     wheel = gate.wheel("a")
     gate.shop.write(f"{wheel}.manifest.json", old.replace(json.loads(old)["wheel"]["sha256"], sha256(wheel)))
     assert gate.refusals() == gate.refusals("-r.", "--config-dir=configs", "--variant=a") == ""
-    gate.shop.wheelsmith("test", wheel)
+    gate.shop.wheelsmith("test", wheel, "--no-oldest-glibc")
     assert (manifest_of(wheel)["schema"], gate.refusals()) == (2, "")
 
 
