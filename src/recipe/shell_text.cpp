@@ -51,8 +51,8 @@ class QuoteReader {
     } else if (now == Quoting::None) {
       step_outside_quotes(before);
     }
-    if (last_ == '\n' && open_.back() == Quoting::None && next_document_)
-      open_.push_back(*std::exchange(next_document_, std::nullopt));
+    if (last_ == '\n' && open_.back() == Quoting::None && next_document_ != Quoting::None)
+      open_.push_back(std::exchange(next_document_, Quoting::None));
   }
 
   void step_outside_quotes(char before) {
@@ -81,7 +81,7 @@ class QuoteReader {
   std::vector<Quoting> open_ = {Quoting::None};
   char last_ = '\n';
   std::string delimiter_;
-  std::optional<Quoting> next_document_;
+  Quoting next_document_ = Quoting::None;  ///< Of a here-document that starts on the next line.
 };
 
 std::string with_backslashes(std::string_view text, std::string_view special) {
