@@ -43,7 +43,6 @@ USES = {
     "rocsparse": Use("roc::rocsparse", "!rocsparse_create_mat_descr(at<rocsparse_mat_descr>())"),
     "rocthrust": Use("roc::rocthrust", "thrust::plus<int>()(1, 2) == 3", header="thrust/functional.h"),
     "roctx": Use("roctx64", "roctx_version_major()", header="roctracer/roctx.h", package=""),
-    "rocwmma": Use("roc::rocwmma", "sizeof(rocwmma::float16_t) == 2", header="rocwmma/rocwmma.hpp"),
 }
 PYTORCH = [
     "rocm-core", "rocrand", "hiprand", "rocblas", "hipblas", "hipblaslt", "hipfft", "hipsparse", "hipsolver",
