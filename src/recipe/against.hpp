@@ -14,7 +14,6 @@ struct Against {
   /// On the package's stable ABI, the series that the one wheel for all of the values is compiled against.
   /// Otherwise empty.
   std::string floor;
-  Strings served;      ///< On the stable ABI, all of the recipe's values that share that wheel.
   std::string locked;  ///< The exact version that a lock has for the tests; may be empty.
 
   bool is_stable() const { return !floor.empty(); }

@@ -2,7 +2,6 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
 

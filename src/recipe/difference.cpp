@@ -1,12 +1,10 @@
 #include "recipe/difference.hpp"
 
 #include <map>
-#include <set>
 
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "base/wording.hpp"
 #include "recipe/secrets.hpp"
 
 namespace wheelsmith::recipe {
@@ -58,7 +56,8 @@ Strings lines_of(const Cell& cell, const Paths& folders) {
 
 std::string without_secret(const std::string& line) {
   const auto [key, value] = split_once(line, " = \"");
-  const bool is_hidden = !value.empty() && !key.contains(' ') && is_secret(key, value.substr(0, value.size() - 1));
+  const bool is_hidden =
+      !value.empty() && !key.contains(' ') && is_secret(key, value.substr(0, value.size() - 1));
   return is_hidden ? fmt("{} = {}", key, hidden_value) : line;
 }
 

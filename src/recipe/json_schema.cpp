@@ -1,6 +1,5 @@
 #include "recipe/json_schema.hpp"
 
-#include "base/format.hpp"
 #include "base/text.hpp"
 #include "recipe/condition.hpp"
 #include "recipe/schema.hpp"

@@ -91,21 +91,18 @@ std::vector<pep::Python> Slots::pythons_of(const Variant& variant, const Against
   return pythons;
 }
 
-/// The same whichever values are selected, so that they all test one wheel.
-Strings Slots::sharing_the_wheel(const Slot& slot, size_t axis) const {
-  Strings versions = whole_axes_[axis].versions;
-  add_unique(versions, slot.against[axis].version);
-  std::ranges::sort(versions, {}, dotted_numbers);
-  std::erase_if(versions, [&](const std::string& version) {
-    AgainstList other = slot.against;
-    other[axis].version = version;
-    const ConditionContext there = {
-        .variant = slot.variant, .python = slot.python, .version = recipe_.version, .against = other};
-    return version != slot.against[axis].version &&
-           (!frameworks_[axis].lack(version, slot.variant, slot.python).empty() ||
-            recipe_.under(there)["matrix"]["skip"].flag());
-  });
-  return versions;
+/// The oldest value of the axis that can be built. It is the same whichever values are selected, so that they
+/// all test one wheel.
+std::string Slots::floor_of(Slot slot, size_t axis) const {
+  std::string own = slot.against[axis].version;
+  for (const std::string& version : whole_axes_[axis].versions) {
+    if (dotted_numbers(version) >= dotted_numbers(own)) break;
+    slot.against[axis].version = version;
+    if (frameworks_[axis].lack(version, slot.variant, slot.python).empty() &&
+        !recipe_.under(slot.context(recipe_.version))["matrix"]["skip"].flag())
+      return version;
+  }
+  return own;
 }
 
 std::vector<Slot> Slots::slots_of(const Variant& variant, const std::vector<Axis>& axes,
@@ -115,9 +112,7 @@ std::vector<Slot> Slots::slots_of(const Variant& variant, const std::vector<Axis
     for (const pep::Python python : pythons.empty() ? pythons_of(variant, against) : pythons) {
       Slot& slot = slots.emplace_back(Slot{.variant = variant, .python = python, .against = against});
       for (size_t i = 0; i < axes.size(); ++i) {
-        if (!contains(stable_, axes[i].package)) continue;
-        slot.against[i].served = sharing_the_wheel(slot, i);
-        slot.against[i].floor = slot.against[i].served.front();
+        if (contains(stable_, axes[i].package)) slot.against[i].floor = floor_of(slot, i);
       }
     }
   }

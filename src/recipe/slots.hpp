@@ -16,6 +16,9 @@ struct Slot {
 
   /// "cu130-x86_64-torch2.12-cp312"
   std::string id() const { return variant.name + id_part(against) + "-" + python.abi_tag(); }
+  ConditionContext context(const std::string& version) const {
+    return {.variant = variant, .python = python, .version = version, .against = against};
+  }
   bool operator==(const Slot&) const = default;
 };
 
@@ -43,7 +46,7 @@ class Slots {
   /// Every combination of the axes' values, for the recipe's Pythons if `pythons` is empty.
   std::vector<Slot> slots_of(const Variant& variant, const std::vector<Axis>& axes,
                              const std::vector<pep::Python>& pythons) const;
-  Strings sharing_the_wheel(const Slot& slot, size_t axis) const;
+  std::string floor_of(Slot slot, size_t axis) const;
   std::vector<Slot> slots_named(const std::string& id, const std::vector<pep::Python>& pythons) const;
 
   Recipe recipe_;

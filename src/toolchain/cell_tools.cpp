@@ -2,7 +2,6 @@
 
 #include "base/glob.hpp"
 #include "base/shipped.hpp"
-#include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "toolchain/dependency.hpp"
@@ -72,7 +71,6 @@ CellTools prepare_cell_tools(const recipe::Cell& cell, Toolchain toolchain, cons
     const ForeignPython target = find_foreign_python(cell.python, cell.platform.machine, provisioner);
     tools.tools.push_back(target.tool);
     tools.environment.merge(cross_variables(target, cell.platform.machine, provisioner.fetcher().cache));
-    tools.foreign_python = target;
   }
   add_dependencies(cell, provisioner.with_indexes(cell.indexes), tools);
   append(tools.library_folders, tools.toolchain.library_folders);

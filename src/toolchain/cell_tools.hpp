@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "toolchain/python.hpp"
@@ -12,7 +11,6 @@ namespace wheelsmith::toolchain {
 struct CellTools {
   Toolchain toolchain;
   Interpreter python;
-  std::optional<ForeignPython> foreign_python;  ///< In a cross build.
   /// The toolchain's, the Pythons and the native dependencies.
   std::vector<Tool> tools;
   /// The toolchain's variables, the dependencies' and those of a cross build.

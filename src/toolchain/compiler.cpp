@@ -1,6 +1,5 @@
 #include "toolchain/compiler.hpp"
 
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "toolchain/cxx_runtime.hpp"

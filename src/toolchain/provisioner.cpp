@@ -40,14 +40,6 @@ std::string Tool::text() const {
   return fmt("{} {} ({})", name, version, origin == "system" ? path.string() : origin);
 }
 
-Value Tool::json() const {
-  return Value::table({{"name", name},
-                       {"version", version},
-                       {"origin", origin},
-                       {"path", path.native()},
-                       {"passed_over", passed_over}});
-}
-
 Provisioner::Provisioner(store::Fetcher fetcher, const policy::Policy& policy)
     : fetcher_(std::move(fetcher)), policy_(&policy), settings_(policy.config.toml("toolchains.toml")) {
   settings_.allow_only({"python", "compiler", "cuda", "rocm", "old_systems", "programs"});

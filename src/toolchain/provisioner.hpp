@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "policy/policy.hpp"
 #include "recipe/indexes.hpp"
@@ -26,7 +25,6 @@ struct Tool {
   std::string version_in_old_locks;
 
   std::string text() const;
-  Value json() const;
 };
 
 /// Gets packages into the cache, changing nothing else on the system.

@@ -1,8 +1,6 @@
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
 #include "sys/extract.hpp"
-#include "sys/folder.hpp"
-#include "sys/hash.hpp"
 #include "sys/url.hpp"
 #include "toolchain/download.hpp"
 #include "toolchain/pip.hpp"
