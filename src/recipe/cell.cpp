@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
+#include "recipe/reading.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -45,7 +46,6 @@ void read_git(const Value& table, Source& source) {
   source.repository = table["git"].text();
   source.reference_kind = static_cast<Source::Reference>(std::ranges::find(kinds, kind) - kinds.begin());
   source.reference = source.written_reference = table[kind].text();
-  source.tag = table["tag"].text();
   if (source.repository.starts_with('-') || source.reference.empty() || source.reference.starts_with('-')) {
     table[kind].refuse("this is not a git address and reference");
   }
@@ -53,9 +53,7 @@ void read_git(const Value& table, Source& source) {
 }
 
 Source read_source(const Value& table) {
-  Source source = {.exclude = table["exclude"].texts(),
-                   .into = table["into"].text(),
-                   .unpack = table["unpack"].flag(true)};
+  auto source = read_fields<Source>(table);
   const std::string origin = only_one_of(table, {"path", "git", "url", "sdist", "debian"});
   if (origin == "git") {
     read_git(table, source);
@@ -66,7 +64,6 @@ Source read_source(const Value& table) {
     source.kind = Source::Kind::Download;
     source.download = Download::of_source(table);
   } else {
-    source.path = table["path"].text();
     source.download = {.sha256 = lower(table["sha256"].text()),
                        .file_name = table["file_name"].text(source.path.filename().native())};
   }
@@ -74,12 +71,9 @@ Source read_source(const Value& table) {
 }
 
 Dependency read_dependency(const Value& table) {
-  Dependency dependency = {.name = package_name(table.at("name")),
-                           .version = table.at("version").text(),
-                           .provider = table.at("provider").text(),
-                           .variable = table["variable"].text(),
-                           .prefix = table["prefix"].text(),
-                           .subdirectory = table["subdirectory"].text()};
+  Dependency dependency = read_fields(table, Dependency{.name = package_name(table.at("name")),
+                                                        .version = table.at("version").text(),
+                                                        .provider = table.at("provider").text()});
   // conda and archives have versions of other forms too, but those start with a digit.
   if (dependency.version.empty() ||
       (!is_digit(dependency.version[0]) && !pep::Specifiers::parse(pep::as_range(dependency.version)))) {
@@ -100,11 +94,7 @@ Patch read_patch(const Value& table) {
           .strip = table["strip"].integer(1)};
 }
 
-ExportRule read_export_rule(const Value& table) {
-  return {.path = table["path"].text("*"),
-          .required = table["required"].texts(),
-          .forbidden = table["forbidden"].texts()};
-}
+ExportRule read_export_rule(const Value& table) { return read_fields(table, ExportRule{.path = "*"}); }
 
 Waiver read_waiver(const Value& table) {
   if (trim(table.at("reason").text()).empty()) table["reason"].refuse("a waiver needs a reason");
@@ -125,14 +115,8 @@ Strings read_sbatch_options(const Value& resources) {
 }
 
 OutputSettings read_outputs(const Value& table, const policy::Gpus& gpus) {
-  try {
-    return {.slim = gpus.parse_archs_with_targets(table["slim"].texts()),
-            .split = table["split"].flag(),
-            .variants = table["variants"].flag(),
-            .sdist = table["sdist"].flag()};
-  } catch (const Error& error) {
-    table["slim"].refuse(error.what());
-  }
+  const auto parse_archs = [&] { return gpus.parse_archs_with_targets(table["slim"].texts()); };
+  return read_fields(table, OutputSettings{.slim = blaming(table["slim"], parse_archs)});
 }
 
 Value::List checks_named_in(const Value& audit) {
@@ -149,22 +133,12 @@ std::string Variant::arch() const {
 }
 
 AuditSettings AuditSettings::read(const Value& table) {
-  return {.external = table["external"].texts(),
-          .select = table["select"].texts(),
-          .ignore = table["ignore"].texts(),
-          .strict = table["strict"].flag(),
-          .waivers = mapped(table["waiver"].items(), read_waiver),
-          .exports = mapped(table["exports"].items(), read_export_rule),
-          .index = table["index"].text(),
-          .max_size = table["max_size"].byte_size(),
-          .named_checks = checks_named_in(table)};
+  return read_fields(table, AuditSettings{.waivers = mapped(table["waiver"].items(), read_waiver),
+                                          .exports = mapped(table["exports"].items(), read_export_rule),
+                                          .named_checks = checks_named_in(table)});
 }
 
-PublishSettings PublishSettings::read(const Value& table) {
-  return {.require_tests = table["require_tests"].flag(true),
-          .allow_no_gpu = table["allow_no_gpu"].flag(),
-          .require_attestations = table["require_attestations"].flag()};
-}
+PublishSettings PublishSettings::read(const Value& table) { return read_fields<PublishSettings>(table); }
 
 void Cell::read_settings(const policy::Policy& policy) {
   sources = {read_source(resolved["source"])};

@@ -1,11 +1,11 @@
 #include "recipe/condition.hpp"
 
-#include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pep/name.hpp"
 #include "pep/specifier.hpp"
+#include "recipe/reading.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -21,12 +21,8 @@ bool in_range(const std::string& range, const std::string& version_text, const V
 bool python_fits(const std::string& wanted, const std::optional<pep::Python>& python, const Value& where) {
   if (wanted.find_first_of("<>=") != std::string::npos)
     return in_range(wanted, python ? python->version() : "", where);
-  try {
-    const auto pythons = pep::parse_pythons({wanted});
-    return python && contains(pythons, *python);
-  } catch (const Error& error) {
-    where.refuse(error.what());
-  }
+  const auto pythons = blaming(where, [&] { return pep::parse_pythons({wanted}); });
+  return python && contains(pythons, *python);
 }
 
 bool is_choice(const std::string& wanted, std::string_view actual, const Strings& choices,

@@ -1,19 +1,15 @@
 #include "recipe/framework.hpp"
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 #include "recipe/cell.hpp"
+#include "recipe/reading.hpp"
 #include "recipe/schema.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
 
 std::vector<pep::Python> pythons_in(const Value& release) {
-  try {
-    return pep::parse_pythons(release["python"].texts());
-  } catch (const Error& error) {
-    release["python"].refuse(error.what());
-  }
+  return blaming(release["python"], [&] { return pep::parse_pythons(release["python"].texts()); });
 }
 
 bool has_toolkit(const Value& release, const Variant& variant) {

@@ -9,6 +9,7 @@
 #include "pep/name.hpp"
 #include "pep/version_file.hpp"
 #include "recipe/merge.hpp"
+#include "recipe/reading.hpp"
 #include "recipe/schema.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
@@ -68,12 +69,8 @@ void add_layers(const fs::path& file, const Files& files, Paths chain, Recipe& r
   chain.push_back(sys::normal(file));
   const Value layer = read_layer(file, files);
   if (const Value& extends = layer["extends"]; !extends.is_null()) {
-    fs::path parent;
-    try {
-      parent = files.locate(extends.text(), file.parent_path());
-    } catch (const Error& error) {
-      extends.refuse(error.what());
-    }
+    const fs::path parent =
+        blaming(extends, [&] { return files.locate(extends.text(), file.parent_path()); });
     if (contains(chain, sys::normal(parent))) extends.refuse(fmt("{} ends up extending itself", parent));
     add_layers(parent, files, chain, recipe);
   } else {
@@ -130,7 +127,8 @@ Value with_entries_that_hold(const Value& table, const ConditionContext& context
     for (const Value& entry : value.items()) {
       if (entry.kind() != Value::Kind::Table) {
         kept.push_back(entry);
-      } else if (holds(entry["when"], context) && (key != "variant" || entry["name"].text() == context.variant.listed_as)) {
+      } else if (holds(entry["when"], context) &&
+                 (key != "variant" || entry["name"].text() == context.variant.listed_as)) {
         kept.push_back(with_entries_that_hold(entry, context));
       }
     }

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/wording.hpp"
+#include "recipe/reading.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -23,23 +24,9 @@ ExtraData read_data(const Value& table) {
 }  // namespace
 
 RepairSettings RepairSettings::read(const Value& table, const policy::Vendors& vendors) {
-  RepairSettings settings = {.platform = table["platform"].text(),
-                             .folder = table["folder"].text(),
-                             .exclude = table["exclude"].texts(),
-                             .from_dependencies = table["from_dependencies"].texts(),
-                             .bundle_host = table["bundle_host"].texts(),
-                             .library_paths = table["library_paths"].texts(),
-                             .plug_ins = table["plug_ins"].texts(),
-                             .keep_names = table["keep_names"].texts(),
-                             .keep_rpath = table["keep_rpath"].texts(),
-                             .allow_undefined = table["allow_undefined"].texts(),
-                             .requirements = table["requires"].texts(),
-                             .data = mapped(table["data"].items(), read_data),
-                             .strip = table["strip"].flag(),
-                             .clear_executable_stack = table["clear_executable_stack"].flag(),
-                             .hide_libstdcxx = table["hide_libstdcxx"].flag(),
-                             .fold_copies = table["fold_copies"].flag(),
-                             .edit_vendor_libraries = table["edit_vendor_libraries"].flag()};
+  auto settings = read_fields<RepairSettings>(table);
+  settings.requirements = table["requires"].texts();
+  settings.data = mapped(table["data"].items(), read_data);
   settings.choose_runtimes(table["runtimes"], vendors);
   return settings;
 }

@@ -3,11 +3,11 @@
 #include <map>
 #include <set>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
 #include "base/wording.hpp"
 #include "pep/specifier.hpp"
+#include "recipe/reading.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -69,11 +69,7 @@ Skip read_skip(const Value& table, const policy::Gpus& gpus) {
       value.refuse(fmt("'{}' is empty; leave it out if the entry always applies", key));
     if (key != "arch") check_condition(condition(key == "versions" ? "version" : key, value));
   }
-  try {
-    for (const std::string& arch : skip.archs) arch_fits(arch, {}, gpus);
-  } catch (const Error& error) {
-    table["arch"].refuse(error.what());
-  }
+  for (const std::string& arch : skip.archs) blaming(table["arch"], [&] { arch_fits(arch, {}, gpus); });
   return skip;
 }
 

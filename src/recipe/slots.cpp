@@ -9,6 +9,7 @@
 #include "pep/name.hpp"
 #include "pep/specifier.hpp"
 #include "recipe/project_files.hpp"
+#include "recipe/reading.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -78,12 +79,7 @@ gpu::Family Slots::default_family() const {
 std::vector<pep::Python> Slots::pythons_of(const Variant& variant, const AgainstList& against) const {
   const Value listed =
       recipe_.under({.variant = variant, .version = recipe_.version, .against = against})["matrix"]["python"];
-  std::vector<pep::Python> pythons;
-  try {
-    pythons = pep::parse_pythons(listed.texts());
-  } catch (const Error& error) {
-    listed.refuse(error.what());
-  }
+  auto pythons = blaming(listed, [&] { return pep::parse_pythons(listed.texts()); });
   const bool is_default = listed.place().file == recipe_.layers.front()["matrix"]["python"].place().file;
   if (const auto allowed = pep::Specifiers::parse(recipe_.requires_python); allowed && is_default) {
     std::erase_if(pythons, [&](pep::Python python) { return !allowed->allows_any_of(3, python.minor); });

@@ -5,6 +5,7 @@
 #include "base/wording.hpp"
 #include "pep/local_version.hpp"
 #include "pep/name.hpp"
+#include "recipe/reading.hpp"
 #include "recipe/schema.hpp"
 #include "sys/host.hpp"
 
@@ -15,11 +16,7 @@ using gpu::Family;
 using pep::LocalVersion;
 
 gpu::Targets read_targets(const Value& table, const policy::Gpus& gpus) {
-  try {
-    return gpus.parse_targets(table["targets"].texts());
-  } catch (const Error& error) {
-    table["targets"].refuse(error.what());
-  }
+  return blaming(table["targets"], [&] { return gpus.parse_targets(table["targets"].texts()); });
 }
 
 Variant read_variant(const Value& table, const policy::Gpus& gpus) {
