@@ -51,24 +51,21 @@ Skip read_skip(const Value& table, const policy::Gpus& gpus) {
                .reason = std::string(trim(table.at("reason").text())),
                .versions = table["versions"].text(),
                .archs = table["arch"].texts(),
-               .python = table["python"].text(),
-               .machine = table["machine"].text(),
-               .toolkit = table["toolkit"].text(),
-               .against = table["against"],
                .place = table["test"].place()};
-  if (!skip.against.is_null()) check_condition(condition("against", skip.against));
-  if (!table["free_threaded"].is_null()) skip.free_threaded = table["free_threaded"].flag();
+  for (const char* key : {"python", "free_threaded", "machine", "toolkit", "against"}) {
+    if (!table[key].is_null()) skip.when.set(key, table[key]);
+  }
   if (skip.test.starts_with("./")) skip.test.erase(0, 2);
   if (skip.test.ends_with('/')) skip.test.pop_back();
   if (skip.test.empty()) table["test"].refuse("this names no test");
   if (skip.reason.empty()) table["reason"].refuse("a skip needs a reason");
   for (const std::string key : {"versions", "arch", "python", "machine", "toolkit"}) {
     const Value& value = table[key];
-    if (value.is_null()) continue;
-    if (join(value.texts(), "").empty())
+    if (!value.is_null() && (key == "arch" ? join(skip.archs, "") : value.text()).empty())
       value.refuse(fmt("'{}' is empty; leave it out if the entry always applies", key));
-    if (key != "arch") check_condition(condition(key == "versions" ? "version" : key, value));
   }
+  if (!skip.versions.empty()) check_condition(condition("version", table["versions"]));
+  check_condition(skip.when);
   for (const std::string& arch : skip.archs) blaming(table["arch"], [&] { arch_fits(arch, {}, gpus); });
   return skip;
 }
@@ -125,11 +122,8 @@ Strings Skip::unmet(const ConditionContext& here, const policy::Gpus& gpus) cons
         return arch_fits(arch, here.variant, gpus);
       }))
     unmet_keys.emplace_back("arch");
-  for (const auto& [key, value] :
-       {Field{"python", Value::or_null(python)}, Field{"free_threaded", free_threaded},
-        Field{"machine", Value::or_null(machine)}, Field{"toolkit", Value::or_null(toolkit)},
-        Field{"against", against}}) {
-    if (!value.is_null() && !holds(condition(key, value), here)) unmet_keys.push_back(key);
+  for (const auto& [key, value] : when.fields()) {
+    if (!holds(condition(key, value), here)) unmet_keys.push_back(key);
   }
   return unmet_keys;
 }
@@ -143,24 +137,18 @@ Skip Skip::widened(const ConditionContext& here, const policy::Gpus& gpus) const
       append(wider.archs, here.variant.targets.empty()
                               ? Strings{std::string(gpu::name_of(here.variant.family))}
                               : here.variant.target_names());
-    if (key == "python") wider.python.clear();
-    if (key == "free_threaded") wider.free_threaded.reset();
-    if (key == "machine") wider.machine.clear();
-    if (key == "toolkit") wider.toolkit.clear();
-    if (key == "against") wider.against = {};
+    wider.when.erase(key);
   }
   return wider;
 }
 
 std::string Skip::text() const {
+  Value::Table fields = {{"test", test}, {"reason", reason}};
+  if (!versions.empty()) fields.emplace_back("versions", versions);
+  if (!archs.empty()) fields.emplace_back("arch", archs);
+  append(fields, when.fields());
   std::string table = "[[skip]]\n";
-  for (const auto& [key, value] :
-       {Field{"test", test}, Field{"reason", reason}, Field{"versions", Value::or_null(versions)},
-        Field{"arch", archs.empty() ? Value() : Value(archs)}, Field{"python", Value::or_null(python)},
-        Field{"free_threaded", free_threaded}, Field{"machine", Value::or_null(machine)},
-        Field{"toolkit", Value::or_null(toolkit)}, Field{"against", against}}) {
-    if (!value.is_null()) table += fmt("{} = {}\n", key, toml_value(value));
-  }
+  for (const auto& [key, value] : fields) table += fmt("{} = {}\n", key, toml_value(value));
   return table;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,11 +15,7 @@ struct Skip {
   std::string reason;
   std::string versions;
   Strings archs;
-  std::string python;
-  std::optional<bool> free_threaded;
-  std::string machine;
-  std::string toolkit;
-  Value against;  ///< A table of packages and version ranges, or null.
+  Value when;  ///< The other conditions, which mean what they do in a recipe's `when`.
   Place place;
 
   /// Whether it names the test, or the function, class, file or folder that the test is in.
