@@ -10,6 +10,7 @@
 #include "importers/cibuildwheel_options.hpp"
 #include "importers/shell_words.hpp"
 #include "pep/specifier.hpp"
+#include "policy/pythons.hpp"
 #include "recipe/cell.hpp"
 
 namespace wheelsmith::importers {
@@ -31,13 +32,12 @@ Strings patterns_in(const Value& selector) {
 }
 
 /// Beyond the usual Pythons, a project gets only those that it asks for.
-bool is_wanted(pep::Python python, const Value& table, const PythonChoice& pythons) {
+bool is_wanted(pep::Python python, const Value& table, const std::vector<pep::Python>& defaults) {
   const auto is_named_by = [&](const std::string& glob) {
     return std::ranges::any_of(patterns_in(table["build"]),
                                [&](const std::string& pattern) { return matches(glob, pattern); });
   };
-  if (!contains(pythons.usual, pep::Python{.minor = python.minor}) &&
-      !is_named_by(python.interpreter_tag() + "*"))
+  if (!contains(defaults, pep::Python{.minor = python.minor}) && !is_named_by(python.interpreter_tag() + "*"))
     return false;
   return !python.free_threaded || is_named_by("cp*t-*") || table["free-threaded-support"].flag() ||
          contains(patterns_in(table["enable"]), "cpython-freethreading");
@@ -169,7 +169,7 @@ void list_other_platforms(const Value& table, const std::vector<Build>& builds, 
 }  // namespace
 
 CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
-                                const PythonChoice& pythons) {
+                                const policy::Config& config) {
   const Value& table = pyproject["tool"]["cibuildwheel"];
   CarriedOver result = {.recipe = Value::table({})};
   if (table.is_null()) return result;
@@ -179,14 +179,15 @@ CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
       pep::Specifiers::parse(pyproject["project"]["requires-python"].text()).value_or(pep::Specifiers());
   const Strings built = selection["build"].is_null() ? Strings{"*"} : patterns_in(selection["build"]);
 
+  const auto defaults = pep::parse_pythons(config.toml("defaults.toml")["matrix"]["python"].texts());
   CibuildwheelOptions reader(pyproject, project, result.left_out);
   std::vector<Build> builds;
   std::vector<pep::Python> chosen;
   std::vector<pep::Python> usual;
-  for (const pep::Python python : pythons.known) {
+  for (const pep::Python python : policy::known_pythons(config)) {
     if (!allowed.allows_any_of(3, python.minor)) continue;
-    if (contains(pythons.usual, python)) usual.push_back(python);
-    if (!is_wanted(python, selection, pythons)) continue;
+    if (contains(defaults, python)) usual.push_back(python);
+    if (!is_wanted(python, selection, defaults)) continue;
     std::vector<Build> own;
     for (const std::string& machine : recipe::machines()) {
       Build& build = own.emplace_back(Build{.python = python, .machine = machine});

@@ -1,17 +1,10 @@
 #pragma once
 
-#include <vector>
-
 #include "base/value.hpp"
-#include "pep/python.hpp"
+#include "policy/config.hpp"
 #include "sys/path.hpp"
 
 namespace wheelsmith::importers {
-
-struct PythonChoice {
-  std::vector<pep::Python> known;
-  std::vector<pep::Python> usual;  ///< What a recipe builds for if it does not say.
-};
 
 struct CarriedOver {
   Value recipe;  ///< The tables of a recipe.
@@ -19,6 +12,7 @@ struct CarriedOver {
 };
 
 /// Turns [tool.cibuildwheel] into a recipe that gives each manylinux build the same settings.
-CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project, const PythonChoice& pythons);
+CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
+                                const policy::Config& config);
 
 }  // namespace wheelsmith::importers

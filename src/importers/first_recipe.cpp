@@ -6,7 +6,6 @@
 #include "base/toml.hpp"
 #include "importers/cibuildwheel.hpp"
 #include "pep/requirement.hpp"
-#include "policy/pythons.hpp"
 #include "recipe/cell.hpp"
 #include "recipe/framework.hpp"
 #include "recipe/merge.hpp"
@@ -145,10 +144,7 @@ FirstRecipe first_recipe(const fs::path& folder, const policy::Policy& policy) {
   Project project = {.files = recipe::project_files(folder)};
   if (const fs::path file = (folder / "pyproject.toml").lexically_normal(); sys::is_file(file))
     project.pyproject = parse_toml(sys::read_file(file), file);
-  CarriedOver carried = import_cibuildwheel(
-      project.pyproject, folder,
-      {.known = policy::known_pythons(policy.config),
-       .usual = pep::parse_pythons(policy.config.toml("defaults.toml")["matrix"]["python"].texts())});
+  CarriedOver carried = import_cibuildwheel(project.pyproject, folder, policy.config);
   FirstRecipe result = {.left_out = carried.left_out};
   Value& document = carried.recipe;
   const bool allows_cross_builds = add_frameworks(project, policy, document, result.advice);
