@@ -1,20 +1,10 @@
 #include "repair/deriver.hpp"
 
-#include "base/error.hpp"
 #include "repair/slimming.hpp"
 #include "repair/splitting.hpp"
 
 namespace wheelsmith::repair {
 namespace {
-
-template <class Work>
-auto naming(const fs::path& wheel, const Work& work) {
-  try {
-    return naming_on_exhaustion(wheel, work);
-  } catch (const Rejected& error) {
-    fail<Rejected>("{}: {}", wheel.filename(), error.what());
-  }
-}
 
 /// The editor and the reader are separate, so this catches a fault in either before the wheel has a name.
 void require_same_code(const wheel::Facts& before, const wheel::Facts& after, const Plan& plan,

@@ -105,7 +105,6 @@ void plan_elf_fixups(const RepairContext& context, Plan& plan) {
       plan.record(member, "clear the executable stack", "glibc 2.41 refuses to load it");
   }
   if (context.request.hide_libstdcxx) hide_leaked_symbols(context, binaries, plan);
-  std::erase_if(plan.edits, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace wheelsmith::repair

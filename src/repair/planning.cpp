@@ -89,6 +89,7 @@ Plan make_plan(RepairContext& context, LibraryFiles& files) {
   plan_relinking(context, copies, closure, plan);
   plan_elf_fixups(context, plan);
   plan_unique_symbols(context, closure, plan);
+  std::erase_if(plan.edits, [](const auto& entry) { return entry.second.empty(); });
   plan_data_files(context, closure, plan);
   plan_licenses(context, plan);
   plan_tags(context, plan);

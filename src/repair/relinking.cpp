@@ -36,8 +36,7 @@ class Relinker {
   void plan() {
     for (const elf::Object& object : closure_->own) {
       const std::string& member = closure_->site.member_at(object.path).name;
-      if (elf::Edits edits = edits_for(object, move_if_script(object, member)); !edits.empty())
-        plan_->edits[member] = std::move(edits);
+      plan_->edits[member] = edits_for(object, move_if_script(object, member));
     }
     for (const elf::Object& library : closure_->external_libraries) {
       Bundled& bundled = *bundled_.at(library.elf);

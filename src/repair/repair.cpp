@@ -1,6 +1,5 @@
 #include "repair/repair.hpp"
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 #include "repair/planning.hpp"
 #include "repair/verify_output.hpp"
@@ -41,11 +40,7 @@ void keep_only_binaries(wheel::Facts& facts, RepairContext& context) {
 }  // namespace
 
 Result Repairer::repair(const Request& request) {
-  try {
-    return naming_on_exhaustion(request.wheel, [&] { return repair_wheel(request); });
-  } catch (const Rejected& error) {
-    fail<Rejected>("{}: {}", request.wheel.filename(), error.what());
-  }
+  return naming(request.wheel, [&] { return repair_wheel(request); });
 }
 
 Result Repairer::repair_wheel(const Request& request) {

@@ -73,34 +73,33 @@ std::string describe_symbols(const std::string& path, const Strings& symbols) {
              abridged(symbols, 3));
 }
 
-LinkModel model_of(const RepairContext& context, const Closure& closure) {
+}  // namespace
+
+LinkModel link_model_of(const RepairContext& context, const std::vector<elf::Object>& binaries,
+                        const std::vector<elf::Link>& links, const std::vector<elf::Object>& installed) {
+  LinkModel model({.policy = context.policy,
+                   .machine = *context.view.machine,
+                   .libc = context.libc(),
+                   .binaries = binaries,
+                   .links = links,
+                   .installed = installed,
+                   .pythons = wheel::LinuxView::pythons(context.facts)});
+  for (const elf::Link& link : model.links()) {
+    if (const Strings missing = wheel::missing_versions(link); !missing.empty())
+      fail<Rejected>(
+          "{} would not load: it needs version {} of {}, which that copy lacks. Is it the one that it was "
+          "linked against?",
+          wheel::shown_path(link.from.path), missing.front(), policy::public_name(link.name));
+  }
+  return model;
+}
+
+void check_symbols(const RepairContext& context, const Closure& closure, Plan& plan) {
   std::vector<elf::Object> binaries = closure.own;
   append(binaries, closure.external_libraries);
   std::vector<elf::Object> installed = binaries;
   append(installed, closure.companions.objects());
-  return LinkModel({.policy = context.policy,
-                    .machine = *context.view.machine,
-                    .libc = context.libc(),
-                    .binaries = binaries,
-                    .links = closure.links,
-                    .installed = installed,
-                    .pythons = wheel::LinuxView::pythons(context.facts)});
-}
-
-}  // namespace
-
-void require_versions(const elf::Link& link) {
-  if (const Strings missing = wheel::missing_versions(link); !missing.empty()) {
-    fail<Rejected>(
-        "{} would not load: it needs version {} of {}, which that copy lacks. Is it the one that it was "
-        "linked against?",
-        wheel::shown_path(link.from.path), missing.front(), policy::public_name(link.name));
-  }
-}
-
-void check_symbols(const RepairContext& context, const Closure& closure, Plan& plan) {
-  const LinkModel model = model_of(context, closure);
-  for (const elf::Link& link : model.links()) require_versions(link);
+  const LinkModel model = link_model_of(context, binaries, closure.links, installed);
   plan.symbol_needs = model.host_needs();
   for (policy::HostNeed& need : plan.symbol_needs) need.path = wheel::shown_path(need.path);
 

@@ -2,6 +2,7 @@
 
 #include "repair/closure.hpp"
 #include "repair/plan.hpp"
+#include "wheel/link_model.hpp"
 
 namespace wheelsmith::repair {
 
@@ -10,6 +11,8 @@ namespace wheelsmith::repair {
 void check_symbols(const RepairContext& context, const Closure& closure, Plan& plan);
 
 /// Throws Rejected if the library that a link leads to lacks a symbol version that is needed of it.
-void require_versions(const elf::Link& link);
+wheel::LinkModel link_model_of(const RepairContext& context, const std::vector<elf::Object>& binaries,
+                               const std::vector<elf::Link>& links,
+                               const std::vector<elf::Object>& installed);
 
 }  // namespace wheelsmith::repair

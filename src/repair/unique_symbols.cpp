@@ -45,7 +45,6 @@ class UniqueSymbols {
       plan_->notes.push_back(
           fmt("private copies keep {}, which libraries that are loaded apart share with one another",
               count_of(still_shared, "unique symbol")));
-    std::erase_if(plan_->edits, [](const auto& entry) { return entry.second.empty(); });
   }
 
  private:

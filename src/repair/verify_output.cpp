@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "elf/demangle.hpp"
 #include "repair/symbols.hpp"
-#include "wheel/link_model.hpp"
 
 namespace wheelsmith::repair {
 namespace {
@@ -62,15 +61,7 @@ void require_loadable(const wheel::Facts& output, const RepairContext& context, 
     if (&site.wheel_at(link.from.path) == &output) require_found(link, site, context);
     if (link.to.elf == &stand_in) link.to = {};
   }
-  const wheel::LinkModel model({.policy = context.policy,
-                                .machine = *context.view.machine,
-                                .libc = context.libc(),
-                                .binaries = binaries,
-                                .links = links,
-                                .installed = site.objects(),
-                                .pythons = wheel::LinuxView::pythons(output)});
-  for (const elf::Link& link : model.links()) require_versions(link);
-  require_nothing_newly_unresolved(model, plan);
+  require_nothing_newly_unresolved(link_model_of(context, binaries, links, site.objects()), plan);
 }
 
 }  // namespace wheelsmith::repair

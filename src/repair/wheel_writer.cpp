@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 
-#include "base/error.hpp"
 #include "store/packed_cache.hpp"
 #include "sys/folder.hpp"
 #include "wheel/integrity.hpp"

@@ -2,9 +2,20 @@
 
 #include <mutex>
 
+#include "base/error.hpp"
 #include "repair/assembly.hpp"
 
 namespace wheelsmith::repair {
+
+/// Does the work, and names the wheel if that is rejected or memory runs out.
+template <class Work>
+auto naming(const fs::path& wheel, const Work& work) {
+  try {
+    return naming_on_exhaustion(wheel, work);
+  } catch (const Rejected& error) {
+    fail<Rejected>("{}: {}", wheel.filename(), error.what());
+  }
+}
 
 /// The one way in which a wheel is made from another. For any number of threads.
 class WheelWriter {
