@@ -1,7 +1,7 @@
 #pragma once
 
 #include "toolchain/folder_contents.hpp"
-#include "toolchain/provisioner.hpp"
+#include "toolchain/gpu_toolkit.hpp"
 
 namespace wheelsmith::toolchain {
 
@@ -16,6 +16,14 @@ struct CompilerWrapper {
   fs::path program;
   /// Shell text for the options that every call gets.
   std::string flags;
+};
+
+/// What a GPU toolkit's compilers are wrapped with.
+struct GpuWrapping {
+  const GpuToolkit& toolkit;
+  const Value& settings;  ///< Its table of toolchains.toml.
+  const recipe::Variant& variant;
+  const Tool& compiler_cache;
 };
 
 /// Adds the wrapper as bin/NAME for each of its names.

@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "sys/folder.hpp"
-#include "toolchain/compiler_wrapper.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -45,7 +44,7 @@ esac
 }
 
 /// Makes a program of bin/ appear in each of the SDK's folders of programs.
-void put_in_sdk(const std::string& name, const HipWrapping& wrapping, FolderContents& contents) {
+void put_in_sdk(const std::string& name, const GpuWrapping& wrapping, FolderContents& contents) {
   Strings folders = wrapping.settings["clang_folders"].texts();
   add_unique(folders, "bin");
   for (const std::string& folder : folders) {
@@ -57,21 +56,20 @@ void put_in_sdk(const std::string& name, const HipWrapping& wrapping, FolderCont
 
 }  // namespace
 
-void add_hip_wrappers(const HipWrapping& wrapping, FolderContents& contents) {
-  const GpuToolkit& rocm = wrapping.rocm;
+void add_hip_wrappers(const GpuWrapping& wrapping, const std::string& host_flags, FolderContents& contents) {
+  const GpuToolkit& rocm = wrapping.toolkit;
   Strings flags = wrapping.settings["flags"].texts();
   if (!rocm.device_libraries.empty())
     flags.push_back("--rocm-device-lib-path=" + rocm.device_libraries.native());
-  const Strings targets = mapped(wrapping.targets, &gpu::Target::text);
+  const Strings targets = mapped(wrapping.variant.targets, &gpu::Target::text);
   // CMake asks clang where ROCm is, and must be led to these wrappers.
   const auto add = [&](const std::string& name, const std::string& first_lines, const fs::path& program) {
-    add_compiler_wrapper(
-        {.names = {name},
-         .start = fmt("{}{}{}{}{}", wrapper_start(), first_lines, native_as_targets(targets),
-                      rpath_for_programs, named_unit),
-         .program = program,
-         .flags = fmt("--rocm-path=\"$here/sdk\" {} {}", shell_line(flags), wrapping.host_flags)},
-        wrapping.compiler_cache, contents);
+    add_compiler_wrapper({.names = {name},
+                          .start = fmt("{}{}{}{}{}", wrapper_start(), first_lines, native_as_targets(targets),
+                                       rpath_for_programs, named_unit),
+                          .program = program,
+                          .flags = fmt("--rocm-path=\"$here/sdk\" {} {}", shell_line(flags), host_flags)},
+                         wrapping.compiler_cache, contents);
   };
 
   // AMD's hipcc finds clang through these variables, and must not be led back to a wrapper.
@@ -85,7 +83,7 @@ void add_hip_wrappers(const HipWrapping& wrapping, FolderContents& contents) {
 
   for (const auto& [name, driver] : wrapping.settings["clang_names"].fields()) {
     if (rocm.clang_folder.empty()) break;
-    add(name, default_targets(wrapping.targets), rocm.clang_folder / driver.text());
+    add(name, default_targets(wrapping.variant.targets), rocm.clang_folder / driver.text());
     put_in_sdk(name, wrapping, contents);
     // A build that asks PATH for plain clang does not mean ROCm's.
     if (name == driver.text()) contents.scripts.erase("bin/" + name);

@@ -2,7 +2,6 @@
 
 #include "base/shipped.hpp"
 #include "base/text.hpp"
-#include "toolchain/compiler_wrapper.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -43,7 +42,7 @@ fi
 
 }  // namespace
 
-void add_nvcc_wrapper(const NvccWrapping& wrapping, FolderContents& contents) {
+void add_nvcc_wrapper(const GpuWrapping& wrapping, FolderContents& contents) {
   const auto& [gpu, settings, variant, compiler_cache] = wrapping;
   const std::string nvcc = fmt("nvcc={}\n", shell_quote(gpu.compiler.front()));
   Strings flags(gpu.compiler.begin() + 1, gpu.compiler.end());

@@ -1,18 +1,10 @@
 #pragma once
 
-#include "toolchain/folder_contents.hpp"
-#include "toolchain/gpu_toolkit.hpp"
+#include "toolchain/compiler_wrapper.hpp"
 
 namespace wheelsmith::toolchain {
 
-struct NvccWrapping {
-  const GpuToolkit& cuda;
-  const Value& settings;
-  const recipe::Variant& variant;
-  const Tool& compiler_cache;
-};
-
 /// Adds bin/nvcc, and what build systems look for beside it in the SDK.
-void add_nvcc_wrapper(const NvccWrapping& wrapping, FolderContents& contents);
+void add_nvcc_wrapper(const GpuWrapping& wrapping, FolderContents& contents);
 
 }  // namespace wheelsmith::toolchain

@@ -221,17 +221,11 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
     toolchain.library_folders.push_back(gpu.libraries);
     append(toolchain.library_folders, gpu.more_libraries);
   }
-  if (variant.family == Family::Cuda) {
-    add_nvcc_wrapper({.cuda = gpu, .settings = settings, .variant = variant, .compiler_cache = ccache},
-                     contents);
-  } else if (variant.family == Family::Rocm) {
-    add_hip_wrappers({.rocm = gpu,
-                      .settings = settings,
-                      .targets = variant.targets,
-                      .compiler_cache = ccache,
-                      .host_flags = clang_flags + " -L\"$here/sdk/lib\""},
-                     contents);
-  }
+  const GpuWrapping wrapping = {
+      .toolkit = gpu, .settings = settings, .variant = variant, .compiler_cache = ccache};
+  if (variant.family == Family::Cuda) add_nvcc_wrapper(wrapping, contents);
+  if (variant.family == Family::Rocm)
+    add_hip_wrappers(wrapping, clang_flags + " -L\"$here/sdk/lib\"", contents);
   add_host_compiler(toolchain.compiler, ccache, linker_flags, contents);
   if (clang) add_clang(*clang, toolchain.compiler, clang_flags, ccache, contents);
   if (variant.machine != sys::host_machine()) {
