@@ -17,6 +17,7 @@ std::string describe(const std::string& member, const elf::Edits& edits) {
   if (edits.strip) parts.emplace_back("its symbol table and debug information");
   if (edits.clear_executable_stack) parts.emplace_back("its stack's rights");
   if (!edits.hidden.empty()) parts.emplace_back("its exports");
+  if (!edits.weakened.empty() || !edits.imported.empty()) parts.emplace_back("its unique symbols");
   return fmt("edited {}: {}", member, join(parts, ", "));
 }
 

@@ -79,6 +79,13 @@ def test_the_audit_warns_of_another_tools_copy_and_repair_mends_it(shop):
     assert shop.checks(repair(shop, wheel), "--select=symbols") == set()
 
 
+def test_repair_says_that_it_edited_unique_symbols(shop):
+    copy = counting(shop, "libcount-0123abcd.so", "in_library")
+    wheel = shop.wheel({f"pkg.libs/{copy.name}": copy}, tag=ON_HOST)
+    said = shop.wheelsmith("repair", wheel, "-w", "out").stderr
+    assert f"edited pkg.libs/{copy.name}: its unique symbols" in said
+
+
 def test_constants_and_the_standard_librarys_templates_are_no_finding(shop):
     code = """#include <regex>
 inline const int table[] = {1, 2, 3};
