@@ -197,10 +197,8 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
 }
 
 void Lock::add_pins(const toolchain::Provisioner& provisioner) {
-  document_.set("conda", Value::table(mapped(provisioner.pins().all(), [](const auto& entry) {
-                  return Field{entry.first, entry.second};
-                })));
-  if (const Value debian = provisioner.pins().debian(); !debian.fields().empty())
+  document_.set("conda", provisioner.conda_pins().all());
+  if (const Value debian = provisioner.debian_pins().all(); !debian.fields().empty())
     document_.set("debian", debian);
 }
 
@@ -261,9 +259,9 @@ std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selec
 
 void Lock::pin(const toolchain::Provisioner& provisioner) const {
   for (const auto& [request, packages] : document_["conda"].fields())
-    provisioner.pins().record(request, packages.texts());
+    provisioner.conda_pins().record(request, packages.texts());
   for (const auto& [request, packages] : document_["debian"].fields())
-    provisioner.pins().record_debian(request, packages);
+    provisioner.debian_pins().record(request, packages);
 }
 
 Strings Lock::versions() const {

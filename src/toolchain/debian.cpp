@@ -143,7 +143,7 @@ DebianPackages list_debian_suite(const std::string& suite, const Strings& names,
 DebianPackages pinned_or_chosen(const std::string& request, const std::string& what,
                                 const std::function<DebianPackages()>& choose,
                                 const Provisioner& provisioner) {
-  Value packages = provisioner.pins().debian()[request];
+  Value packages = provisioner.debian_pins().packages_for(request);
   if (packages.is_null()) {
     const fs::path list =
         provisioner.fetcher().obtain("debian/choice-" + sys::fingerprint({request}), what,
@@ -153,7 +153,7 @@ DebianPackages pinned_or_chosen(const std::string& request, const std::string& w
                                      }) /
         "packages.json";
     packages = parse_json(sys::read_file(list), list);
-    provisioner.pins().record_debian(request, packages);
+    provisioner.debian_pins().record(request, packages);
   }
   if (packages.items().empty()) packages.refuse(fmt("there are no Debian packages for {}", request));
   return mapped(packages.items(), DebianPackage::from_json);

@@ -7,40 +7,26 @@
 
 namespace wheelsmith::toolchain {
 
-/// The exact conda or Debian packages that each request stands for. For any number of threads.
+/// The exact packages that each request to conda, or to Debian, stands for. For any number of threads.
 class Pins {
  public:
-  /// Empty if the request is not pinned.
-  Strings packages_for(const std::string& request) const {
-    const std::scoped_lock lock(mutex_);
-    return packages_.contains(request) ? packages_.at(request) : Strings();
-  }
+  /// Returns null if the request is not pinned.
+  Value packages_for(const std::string& request) const { return all()[request]; }
 
-  void record(const std::string& request, Strings packages) {
+  void record(const std::string& request, Value packages) {
     const std::scoped_lock lock(mutex_);
     packages_[request] = std::move(packages);
   }
 
-  std::map<std::string, Strings> all() const {
+  /// Returns a table, as a lock holds it.
+  Value all() const {
     const std::scoped_lock lock(mutex_);
-    return packages_;
-  }
-
-  /// A table, as a lock holds it: the packages of each request, with their hashes.
-  Value debian() const {
-    const std::scoped_lock lock(mutex_);
-    return debian_;
-  }
-
-  void record_debian(const std::string& request, Value packages) {
-    const std::scoped_lock lock(mutex_);
-    debian_.set(request, std::move(packages));
+    return Value::table(mapped(packages_, [](const auto& pin) { return Field{pin.first, pin.second}; }));
   }
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::string, Strings> packages_;
-  Value debian_ = Value::table({});
+  std::map<std::string, Value> packages_;
 };
 
 }  // namespace wheelsmith::toolchain

@@ -54,14 +54,14 @@ Provisioner Provisioner::with_indexes(recipe::Indexes indexes) const {
 fs::path Provisioner::conda(const Strings& specs, const std::string& machine,
                             const std::string& glibc) const {
   const std::string request = std::string(trim(fmt("{} for {} {}", join(specs, " "), machine, glibc)));
-  const Strings pinned = pins_->packages_for(request);
+  const Strings pinned = conda_pins_->packages_for(request).texts();
   const fs::path usual = fetcher_.cache.root() / conda_entry(specs, machine, glibc);
   const bool will_do = pinned.empty() || (fetcher_.cache.has(conda_entry(specs, machine, glibc)) &&
                                           packages_in(usual) == pinned);
   Strings wanted = specs;
   if (!will_do) append(wanted, pinned);
   fs::path prefix = conda_environment(wanted, machine, glibc);
-  pins_->record(request, packages_in(prefix));
+  conda_pins_->record(request, packages_in(prefix));
   return prefix;
 }
 

@@ -35,7 +35,8 @@ class Provisioner {
   const store::Fetcher& fetcher() const { return fetcher_; }
   const policy::Policy& policy() const { return *policy_; }
   /// Whatever gets packages obeys these, and adds to them what it gets.
-  Pins& pins() const { return *pins_; }
+  Pins& conda_pins() const { return *conda_pins_; }
+  Pins& debian_pins() const { return *debian_pins_; }
   /// Where pip looks, besides what the user's settings say.
   const recipe::Indexes& indexes() const { return indexes_; }
   /// A copy that shares the pins.
@@ -54,7 +55,8 @@ class Provisioner {
   fs::path conda_environment(const Strings& specs, const std::string& machine,
                              const std::string& glibc) const;
 
-  std::shared_ptr<Pins> pins_ = std::make_shared<Pins>();
+  std::shared_ptr<Pins> conda_pins_ = std::make_shared<Pins>();
+  std::shared_ptr<Pins> debian_pins_ = std::make_shared<Pins>();
   store::Fetcher fetcher_;
   const policy::Policy* policy_;
   Value settings_;

@@ -75,7 +75,7 @@ GpuToolkit get_any_stand_in(const recipe::Variant& variant, const Provisioner& p
     return get_stand_in_rocm(variant, provisioner);
   } catch (const Error& error) {
     // What a lock names must not be replaced.
-    if (needs_components || !provisioner.pins().debian().fields().empty()) throw;
+    if (needs_components || !provisioner.debian_pins().all().fields().empty()) throw;
     passed_over.emplace_back(error.what());
     const bool is_offline = dynamic_cast<const store::NotCached*>(&error) != nullptr;
     const std::exception_ptr first = std::current_exception();
