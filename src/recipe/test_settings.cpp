@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "recipe/reading.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -23,45 +24,23 @@ SmokeCheck read_smoke_check(const Value& table) {
     table["fails_with"].refuse("give the message that it must fail with");
   if (!table["fails_with"].is_null() && table["mock_gpu"].flag())
     table["mock_gpu"].refuse("a check on the mock GPU must launch a kernel, so it cannot have 'fails_with'");
-  return {.name = table.at("name").text(),
-          .command = table["run"].text(),
-          .code = table["python"].text(),
-          .script = table["script"].text(),
-          .extension = table["extension"].text(),
-          .include = table["include"].texts(),
-          .libraries = table["libraries"].texts(),
-          .flags = table["flags"].texts(),
-          .fails_with = table["fails_with"].text(),
-          .needs_gpu = table["needs_gpu"].flag() || table["mock_gpu"].flag(),
-          .mock_gpu = table["mock_gpu"].flag()};
+  SmokeCheck check = read_fields(table, SmokeCheck{.name = table.at("name").text(),
+                                                   .command = table["run"].text(),
+                                                   .code = table["python"].text()});
+  check.needs_gpu = check.needs_gpu || check.mock_gpu;
+  return check;
 }
 
 }  // namespace
 
 TestSettings TestSettings::read(const Value& table) {
-  TestSettings settings = {.imports = table["imports"].texts(),
-                           .requirements = table["requires"].texts(),
-                           .extras = table["extras"].texts(),
-                           .environment_as_written = table["env"],
-                           .oldest_glibc = table["oldest_glibc"].flag(true),
-                           .driver_stub = table["driver_stub"].flag(),
-                           .mock_gpu = table["mock_gpu"].flag(),
-                           .smoke = mapped(table["smoke"].items(), read_smoke_check),
-                           .suite = table["suite"].text(),
-                           .packages = table["packages"].texts(),
-                           .driver = table["driver"].text(),
-                           .needs_gpu = table["needs_gpu"].texts(),
-                           .gpu_markers = table["gpu_markers"].texts(),
-                           .gpu_reasons = table["gpu_reasons"].texts(),
-                           .no_gpu_reasons = table["no_gpu_reasons"].texts(),
-                           .no_gpu_errors = table["no_gpu_errors"].texts(),
-                           .require_gpu = table["require_gpu"].flag(),
-                           .max_failures = table["max_failures"].integer(),
-                           .reruns = table["reruns"].integer(),
-                           .timeout_seconds = table["timeout"].integer(),
-                           .test_timeout_seconds = table["test_timeout"].integer(),
-                           .suite_as_written = table["suite"]};
-  append(settings.skips, table["skips"].texts());
+  TestSettings settings =
+      read_fields(table, TestSettings{.requirements = table["requires"].texts(),
+                                      .environment_as_written = table["env"],
+                                      .smoke = mapped(table["smoke"].items(), read_smoke_check),
+                                      .timeout_seconds = table["timeout"].integer(),
+                                      .test_timeout_seconds = table["test_timeout"].integer(),
+                                      .suite_as_written = table["suite"]});
   for (const auto& [name, value] : table["env"].fields()) settings.environment[name] = value.text();
   if (!settings.packages.empty() && (!settings.suite.empty() || !settings.driver.empty()))
     table["packages"].refuse("'packages' stands in place of a suite or a driver");
