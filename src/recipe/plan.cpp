@@ -19,17 +19,24 @@
 namespace wheelsmith::recipe {
 namespace {
 
+/// Returns the layers and their overrides.
+Value::List tables_of(const Recipe& recipe) {
+  Value::List tables;
+  for (const Value& layer : recipe.layers) {
+    tables.push_back(layer);
+    append(tables, layer["override"].items());
+  }
+  return tables;
+}
+
 /// A mistyped variable is refused even where no selected cell would come across it.
 void check_variable_names(const Slots& slots) {
   const Recipe& recipe = slots.recipe();
   Variables names = variables_for({}, {});
   names["date"];
   for (const Framework& framework : slots.frameworks()) names["against." + framework.package()];
-  for (const Value& layer : recipe.layers) {
-    for (const Field& var : layer["vars"].fields()) names[var.key];
-    for (const Value& override : layer["override"].items()) {
-      for (const Field& var : override["vars"].fields()) names[var.key];
-    }
+  for (const Value& table : tables_of(recipe)) {
+    for (const Field& var : table["vars"].fields()) names[var.key];
   }
   for (auto& [name, value] : names) value = name;
   for (const Value& layer : recipe.layers) substitute(layer, names);
@@ -175,16 +182,6 @@ Cell resolve(const Slots& slots, const Slot& slot, const std::optional<Night>& n
   return cell;
 }
 
-/// Returns the layers and their overrides.
-Value::List tables_of(const Recipe& recipe) {
-  Value::List tables;
-  for (const Value& layer : recipe.layers) {
-    tables.push_back(layer);
-    append(tables, layer["override"].items());
-  }
-  return tables;
-}
-
 std::string source_rules_of(const Recipe& recipe) {
   Strings parts;
   for (const Value& table : tables_of(recipe)) {
@@ -303,10 +300,7 @@ Strings unmatched_overrides(const Recipe& recipe, const Selection& selection, co
   Strings warnings;
   for (const Value& override : recipe.layers.back()["override"].items()) {
     const auto holds_for = [&](const Slot& slot) {
-      return holds(override.at("when"), {.variant = slot.variant,
-                                         .python = slot.python,
-                                         .version = recipe.version,
-                                         .against = slot.against});
+      return holds(override.at("when"), slot.context(recipe.version));
     };
     // One for other versions of the project is there for the recipes that extend this one, or for nightlies.
     if (override["when"]["version"].is_null() && std::ranges::none_of(slots, holds_for))
