@@ -1,5 +1,6 @@
 #include "pipeline/cell_setup.hpp"
 
+#include "base/request_inputs.hpp"
 #include "base/text.hpp"
 #include "compile/framework_check.hpp"
 #include "pipeline/lockfile.hpp"
@@ -14,7 +15,7 @@ toolchain::CellTools tools_for(const recipe::Cell& cell, Shared& shared) {
   const toolchain::Provisioner& provisioner = shared.provisioner;
   const std::string key = fmt("{} {} {} {} {}", cell.variant.name, cell.platform.text(),
                               cell.resolved["build"]["compiler"].text(),
-                              join(cell.variant.toolkit_packages, " "), cell.variant.rocm.identity());
+                              join(cell.variant.toolkit_packages, " "), serialized(cell.variant.rocm));
   const toolchain::Toolchain& toolchain =
       shared.toolchains.get(key, [&] { return prepare_toolchain(cell.variant, cell.platform, provisioner); });
   toolchain::CellTools tools = prepare_cell_tools(cell, toolchain, provisioner);

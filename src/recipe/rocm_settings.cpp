@@ -56,10 +56,4 @@ void RocmSettings::apply(const Flags& flags) {
   tarball_file = sys::normal(flags.tarball);
 }
 
-std::string RocmSettings::identity() const {
-  return join({std::to_string(static_cast<int>(source)), version, index, tarball.sha256, tarball_file,
-               join(components, ",")},
-              "\n");
-}
-
 }  // namespace wheelsmith::recipe

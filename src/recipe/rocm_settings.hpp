@@ -38,8 +38,6 @@ struct RocmSettings {
   static RocmSettings read(const Value& table);
   /// Lays the flags over the recipe's choice. Throws Error if they contradict one another.
   void apply(const Flags& flags);
-  /// Equal only for settings that give the same ROCm.
-  std::string identity() const;
 
   bool operator==(const RocmSettings&) const = default;
 };
