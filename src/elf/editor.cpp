@@ -330,27 +330,13 @@ class Editor {
 
 }  // namespace
 
-Strings Edits::identity() const {
-  Strings parts = {
-      soname.value_or("/"), rpath ? "=" + join(*rpath, ":") : "",  join(dropped, "\n"),
-      strip ? "strip" : "", clear_executable_stack ? "stack" : "", dotted({hidden.begin(), hidden.end()})};
-  for (const size_t position : weakened) parts.push_back(fmt("weaken {}", position));
-  for (const size_t position : imported) parts.push_back(fmt("import {}", position));
-  for (const auto& [from, to] : renamed) append(parts, Strings{from, to});
-  for (const std::string& name : added) parts.push_back("+" + name);
-  for (const auto& [from, to] : lowered_versions) parts.push_back(fmt("{} to {}", from, to));
-  for (const auto& [from, to] : renamed_imports) parts.push_back(fmt("{} as {}", from, to));
-  return parts;
-}
-
-EditedFile::EditedFile(const ByteSource& original, const Summary& summary, const Edits& edits)
-    : stripped_(edits.strip ? std::optional(stripped(original, summary)) : std::nullopt),
-      result_(stripped_ ? static_cast<const ByteSource&>(*stripped_) : original) {
+EditedFile::EditedFile(const ByteSource& original, const Summary& summary, const Edits& edits) {
+  if (edits.strip) stripped_ = stripped(original, summary);
   const ByteSource& base = stripped_ ? *stripped_ : original;
-  result_.copy(0, 0, base.size());
+  copy(0, Slice(base, 0, base.size()));
   if (!edits.changes_names() && !edits.clear_executable_stack && !edits.changes_symbols()) return;
   if (!summary.strings) fail("it has no dynamic table to edit");
-  Editor(base, stripped_ ? Summary::read(base) : summary, edits, result_).apply();
+  Editor(base, stripped_ ? Summary::read(base) : summary, edits, *this).apply();
 }
 
 }  // namespace wheelsmith::elf

@@ -32,28 +32,19 @@ struct Edits {
   }
   bool changes_symbols() const { return !hidden.empty() || !weakened.empty() || !imported.empty(); }
   bool empty() const { return !changes_names() && !strip && !clear_executable_stack && !changes_symbols(); }
-  /// Equal only for equal edits.
-  Strings identity() const;
 };
 
 /// A file as it is after some edits. It holds only the differences; the original must outlive it.
-class EditedFile : public ByteSource {
+/// Its written patches lie over the original, or over its stripped form if that is one of the edits.
+class EditedFile : public Patchwork {
  public:
   /// Throws Error if the edits cannot be made safely.
   EditedFile(const ByteSource& original, const Summary& summary, const Edits& edits);
   EditedFile(const EditedFile&) = delete;
   EditedFile& operator=(const EditedFile&) = delete;
-  std::uint64_t size() const override { return result_.size(); }
-  /// Over the original; or over its stripped form, if that is one of the edits.
-  const Patchwork& overwrites() const { return result_; }
 
  private:
-  void read_within_bounds(std::uint64_t offset, std::span<char> into) const override {
-    result_.read(offset, into);
-  }
-
   std::optional<Patchwork> stripped_;
-  Patchwork result_;
 };
 
 }  // namespace wheelsmith::elf

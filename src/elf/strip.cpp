@@ -37,8 +37,10 @@ Patchwork stripped(const ByteSource& original, const Layout& layout) {
     return encode_number(value, width, layout.identity.order);
   };
 
-  Patchwork file(original);
-  const auto keep = [&](std::uint64_t offset, std::uint64_t size) { file.copy(offset, offset, size); };
+  Patchwork file;
+  const auto keep = [&](std::uint64_t offset, std::uint64_t size) {
+    file.copy(offset, Slice(original, offset, size));
+  };
   keep(0, wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr));
   keep(layout.segment_table_offset, layout.segments.size() * layout.segment_header_size());
   for (const Segment& segment : layout.segments) {
@@ -57,7 +59,7 @@ Patchwork stripped(const ByteSource& original, const Layout& layout) {
     std::string header = original.bytes(section.header_offset, header_size);
     if (!is_loaded(section) && section.type != SHT_NOBITS && section.size > 0) {
       const std::uint64_t offset = round_up(file.size(), word);
-      file.copy(offset, section.offset, section.size);
+      file.copy(offset, Slice(original, section.offset, section.size));
       header.replace(8 + (2 * word), word, encode(offset, word));
     }
     // Nothing refers to the last section but the ELF header, so that one may move up.

@@ -4,10 +4,7 @@
 // plain HIP bundle, the kept code stays where it is, and the table lists less. A compressed bundle is made
 // anew.
 
-#include <cstring>
-
 #include "base/error.hpp"
-#include "base/patchwork.hpp"
 #include "gpu/fat_binary.hpp"
 #include "gpu/hip_bundle.hpp"
 #include "gpu/zstd.hpp"
@@ -40,11 +37,11 @@ BundleTable table_with(const ByteSource& bundle, const std::vector<Image>& kept)
 /// The runtime unpacks a whole bundle into memory, so here the kept code moves up.
 Patchwork compacted(const ByteSource& bundle, BundleTable table) {
   constexpr std::uint64_t page = 4096;
-  Patchwork result(bundle);
+  Patchwork result;
   std::uint64_t end = table.bytes().size();
   for (BundleTable::Entry& entry : table.entries) {
     const std::uint64_t place = entry.offset % page == 0 ? round_up(end, page) : end;
-    result.copy(place, entry.size == 0 ? 0 : entry.offset, entry.size);
+    result.copy(place, Slice(bundle, entry.size == 0 ? 0 : entry.offset, entry.size));
     entry.offset = place;
     end = place + entry.size;
   }
@@ -79,49 +76,40 @@ PrunedFile::PrunedFile(const ByteSource& original, std::vector<Pruning> prunings
     const Container& container = pruning.container;
     try {
       if (container.offset < done) fail("two sections overlap");
-      const Extents pruned = prune(pruning);
-      extents_.push_back(unchanged(done, container.offset - done));
-      append(extents_, pruned);
-      done = container.offset + container.size;
+      keep(done, container.offset - done);
+      done = container.offset;
+      prune(pruning);
+      done += container.size;
     } catch (const Error& error) {
       if (error.cause() != Cause::None) throw;  // A full disk must not change the wheel.
       refusals_.emplace_back(error.what());
     }
   }
-  extents_.push_back(unchanged(done, original.size() - done));
+  keep(done, original.size() - done);
 }
 
-PrunedFile::Extent PrunedFile::unchanged(std::uint64_t offset, std::uint64_t size) const {
-  return {.offset = offset, .size = size, .source = original_, .from = offset};
-}
-
-PrunedFile::Extent PrunedFile::written(std::uint64_t offset, std::string bytes) {
-  return {.offset = offset, .size = bytes.size(), .bytes = std::move(bytes)};
-}
-
-PrunedFile::Extents PrunedFile::prune(const Pruning& pruning) {
+void PrunedFile::prune(const Pruning& pruning) {
   const Container& container = pruning.container;
   if (container.family() == Family::Cuda) {
-    Extents extents(1);
-    std::uint64_t size = 0;
+    std::uint64_t entries_size = 0;
     for (const Image& image : pruning.kept) {
-      extents.push_back(unchanged(container.offset + image.offset, image.size));
-      extents.back().offset = container.offset + cuda_header_size + size;
-      size += image.size;
+      copy(container.offset + cuda_header_size + entries_size,
+           Slice(*original_, container.offset + image.offset, image.size));
+      entries_size += image.size;
     }
-    extents.front() = written(container.offset, cuda_header(size));
-    return extents;
+    write(container.offset, cuda_header(entries_size));
+  } else if (container.images.front().compression != Compression::None) {
+    prune_compressed_bundle(pruning);
+  } else {
+    const BundleTable table = table_with(Slice(*original_, container.offset, container.size), pruning.kept);
+    write(container.offset, table.bytes());
+    for (const BundleTable::Entry& entry : table.entries) {
+      if (entry.size > 0) keep(container.offset + entry.offset, entry.size);
+    }
   }
-  if (container.images.front().compression != Compression::None) return prune_compressed_bundle(pruning);
-  const BundleTable table = table_with(Slice(*original_, container.offset, container.size), pruning.kept);
-  Extents extents = {written(container.offset, table.bytes())};
-  for (const BundleTable::Entry& entry : table.entries) {
-    if (entry.size > 0) extents.push_back(unchanged(container.offset + entry.offset, entry.size));
-  }
-  return extents;
 }
 
-PrunedFile::Extents PrunedFile::prune_compressed_bundle(const Pruning& pruning) {
+void PrunedFile::prune_compressed_bundle(const Pruning& pruning) {
   const Container& container = pruning.container;
   const Slice stored(*original_, container.offset, container.size);
   CompressedBundle header = CompressedBundle::read(stored);
@@ -130,40 +118,20 @@ PrunedFile::Extents PrunedFile::prune_compressed_bundle(const Pruning& pruning) 
 
   sys::File& scratch = scratch_ ? *scratch_ : scratch_.emplace(sys::File::scratch(scratch_folder_));
   const std::uint64_t start = scratch.size();
-  const auto write = [&](std::string_view bytes) { scratch.append(bytes); };
+  const auto store = [&](std::string_view bytes) { scratch.append(bytes); };
   Md5Source hashed(pruned);
-  header.is_zstd ? compress_with_zstd(hashed, write) : sys::compress_with_zlib(hashed, write);
+  header.is_zstd ? compress_with_zstd(hashed, store) : sys::compress_with_zlib(hashed, store);
   const std::uint64_t payload_offset = header.bytes().size();
   const std::uint64_t end = payload_offset + scratch.size() - start;
   if (end + skippable_header_size > container.size)
     fail("a bundle would not fit its place once it is compressed anew");
   // clang's tools hand zstd all the bytes that they are given, so the bundle goes on filling its place.
-  if (header.is_zstd) write(skippable_frame_header(container.size - end));
+  if (header.is_zstd) store(skippable_frame_header(container.size - end));
   header.size = header.is_zstd ? container.size : end;
   header.plain_size = pruned.size();
   header.hash = hashed.digest().substr(0, header.hash.size());
-  return {written(container.offset, header.bytes()),
-          {.offset = container.offset + payload_offset,
-           .size = scratch.size() - start,
-           .source = &scratch,
-           .from = start}};
-}
-
-void PrunedFile::read_within_bounds(std::uint64_t offset, std::span<char> into) const {
-  std::memset(into.data(), 0, into.size());
-  const std::uint64_t end = offset + into.size();
-  for (auto extent = std::ranges::upper_bound(extents_, offset, {}, &Extent::offset) - 1;
-       extent != extents_.end() && extent->offset < end; ++extent) {
-    const std::uint64_t first = std::max(offset, extent->offset);
-    const std::uint64_t last = std::min(end, extent->offset + extent->size);
-    if (first >= last) continue;
-    const std::span<char> part = into.subspan(first - offset, last - first);
-    if (extent->source) {
-      extent->source->read(extent->from + first - extent->offset, part);
-    } else {
-      extent->bytes.copy(part.data(), part.size(), first - extent->offset);
-    }
-  }
+  write(container.offset, header.bytes());
+  copy(container.offset + payload_offset, Slice(scratch, start, scratch.size() - start));
 }
 
 }  // namespace wheelsmith::gpu

@@ -82,7 +82,7 @@ FormFields fields_of(const Upload& upload) {
 
 }  // namespace
 
-UploadForm::UploadForm(const Upload& upload) : body(*upload.file) {
+UploadForm::UploadForm(const Upload& upload) {
   // No file holds its own hash.
   const std::string boundary = "ws" + upload.sha256;
   content_type = "multipart/form-data; boundary=" + boundary;
@@ -92,7 +92,7 @@ UploadForm::UploadForm(const Upload& upload) : body(*upload.file) {
     head += fmt("{}\"{}\"\r\n\r\n{}\r\n", start, name, value);
   body.write(0, fmt("{}{}\"content\"; filename=\"{}\"\r\nContent-Type: application/octet-stream\r\n\r\n",
                     head, start, upload.file_name()));
-  body.copy(body.size(), 0, upload.file->size());
+  body.copy(body.size(), Slice(*upload.file, 0, upload.file->size()));
   body.write(body.size(), fmt("\r\n--{}--\r\n", boundary));
 }
 

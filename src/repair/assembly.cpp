@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/request_inputs.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "repair/packer.hpp"
@@ -53,11 +54,7 @@ Pack text(std::string content) {
 
 Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {
   const elf::EditedFile edited(library.file->content(), library.file->elf(), library.edits);
-  const auto identity = [&] {
-    Strings parts = library.edits.identity();
-    parts.push_back(library.file->sha256());
-    return parts;
-  };
+  const auto identity = [&] { return Strings{serialized(library.edits), library.file->sha256()}; };
   const auto when_packed = [&](const sys::ContentSums& sums) {
     if (library.edits.empty()) library.file->note_sha256(hex(sums.sha256));
   };
@@ -211,8 +208,7 @@ class Assembly {
         const auto original = wheel::open_entry(*input_, member);
         const elf::EditedFile edited(*original, *member.elf, edits->second);
         if (!can_splice) return packer.pack(edited, jobs);
-        return packer.splice(Slice(*input_, member.data_offset, member.compressed_size), member.size,
-                             edited.overwrites());
+        return packer.splice(Slice(*input_, member.data_offset, member.compressed_size), member.size, edited);
       };
     } else if (!is_compressed_as_wanted(member) || piece.entry.name != member.name) {
       piece.pack = [this, &member](Packer& packer, unsigned jobs) {

@@ -83,8 +83,8 @@ TEST_CASE("a splice gives the edited content, and compresses only around the edi
   const MemorySource original(content);
   const std::string deflated = deflate_part(content, true);
   for (std::uint64_t at = 0; at < content.size(); at += 1'111'111) {
-    Patchwork edited(original);
-    edited.copy(0, 0, content.size());
+    Patchwork edited;
+    edited.copy(0, Slice(original, 0, content.size()));
     edited.write(at, std::string(40'000, 'x'));
     edited.write(content.size() + 5, "tail");
     File spliced = File::scratch(fs::temp_directory_path());
