@@ -2,11 +2,14 @@
 
 #include <curl/curl.h>
 
+#include <list>
+
 #include "base/about.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/host.hpp"
+#include "sys/interrupt.hpp"
 
 namespace wheelsmith::sys {
 
@@ -18,6 +21,10 @@ void use_hosts_authorities(CURL* curl) {
                            "/etc/ssl/certs/ca-certificates.crt"}) {
     if (is_file(file)) curl_easy_setopt(curl, CURLOPT_CAINFO, file);
   }
+}
+
+size_t call_handler(char* data, size_t size, size_t count, void* handler) {
+  return (*static_cast<CurlHandlers::Handler*>(handler))({data, size * count});
 }
 
 }  // namespace
@@ -53,6 +60,38 @@ CurlRequest new_request(const std::string& url) {
       curl_easy_setopt(curl, CURLOPT_CAINFO, file.c_str());
   }
   return request;
+}
+
+int perform(const CurlRequest& request, const CurlHandlers& handlers) {
+  CURL* curl = request.get();
+  std::exception_ptr failure;  // Exceptions must not cross libcurl.
+  std::list<CurlHandlers::Handler> guarded;
+  const auto install = [&](const CurlHandlers::Handler& handler, CURLoption function, CURLoption data,
+                           size_t on_failure) {
+    if (!handler) return;
+    guarded.emplace_back([&failure, &handler, on_failure](std::span<char> bytes) {
+      try {
+        throw_if_interrupted();
+        return handler(bytes);
+      } catch (...) {
+        failure = std::current_exception();
+        return on_failure;
+      }
+    });
+    curl_easy_setopt(curl, function, call_handler);
+    curl_easy_setopt(curl, data, &guarded.back());
+  };
+  install(handlers.take_header, CURLOPT_HEADERFUNCTION, CURLOPT_HEADERDATA, CURL_WRITEFUNC_ERROR);
+  install(handlers.take_body, CURLOPT_WRITEFUNCTION, CURLOPT_WRITEDATA, CURL_WRITEFUNC_ERROR);
+  install(handlers.give_body, CURLOPT_READFUNCTION, CURLOPT_READDATA, CURL_READFUNC_ABORT);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(
+      curl, CURLOPT_XFERINFOFUNCTION,
+      +[](void*, curl_off_t, curl_off_t, curl_off_t, curl_off_t) { return interrupting_signal(); });
+  const CURLcode code = curl_easy_perform(curl);
+  throw_if_interrupted();
+  if (failure) std::rethrow_exception(failure);
+  return code;
 }
 
 }  // namespace wheelsmith::sys

@@ -2,7 +2,7 @@
 
 #include <curl/curl.h>
 
-#include <exception>
+#include <boost/scope/scope_exit.hpp>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -14,34 +14,6 @@ namespace wheelsmith::sys {
 namespace {
 
 constexpr int most_download_attempts = 4;
-
-struct Transfer {
-  File* into;
-  Progress* progress;
-  std::string label;
-  std::uint64_t resumed_at;
-  std::exception_ptr failure;  // Exceptions must not cross libcurl.
-};
-
-size_t on_data(char* data, size_t /*one*/, size_t count, void* state) {
-  auto& transfer = *static_cast<Transfer*>(state);
-  try {
-    transfer.into->append({data, count});
-    return count;
-  } catch (...) {
-    transfer.failure = std::current_exception();
-    return CURL_WRITEFUNC_ERROR;
-  }
-}
-
-int on_progress(void* state, curl_off_t total, curl_off_t /*done*/, curl_off_t /*up*/, curl_off_t /*sent*/) {
-  const auto& transfer = *static_cast<Transfer*>(state);
-  if (transfer.into->size() > transfer.resumed_at) {
-    transfer.progress->advance(transfer.label, transfer.into->size(),
-                               total > 0 ? transfer.resumed_at + static_cast<std::uint64_t>(total) : 0);
-  }
-  return interrupting_signal();
-}
 
 struct DownloadAttempt {
   CURLcode code;
@@ -59,27 +31,24 @@ struct DownloadAttempt {
 };
 
 DownloadAttempt attempt_download(const std::string& url, File& into, Progress& progress) {
-  Transfer transfer = {.into = &into,
-                       .progress = &progress,
-                       .label = std::string(base_name(url_for_display(url))),
-                       .resumed_at = into.size()};
+  const std::string label(base_name(url_for_display(url)));
+  const std::uint64_t resumed_at = into.size();
   const CurlRequest request = new_request(url);
   CURL* curl = request.get();
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-  curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(into.size()));
+  curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(resumed_at));
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
-
-  DownloadAttempt attempt = {.code = curl_easy_perform(curl)};
+  const auto take_body = [&](std::span<char> bytes) {
+    into.append(std::string_view(bytes));
+    curl_off_t length = 0;
+    curl_easy_getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    progress.advance(label, into.size(), length > 0 ? resumed_at + static_cast<std::uint64_t>(length) : 0);
+    return bytes.size();
+  };
+  const boost::scope::scope_exit end_the_bar([&] { progress.advance(label, into.size(), into.size()); });
+  DownloadAttempt attempt = {.code = static_cast<CURLcode>(perform(request, {.take_body = take_body}))};
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &attempt.status);
-  progress.advance(transfer.label, into.size(), into.size());
-  throw_if_interrupted();
-  if (transfer.failure) std::rethrow_exception(transfer.failure);
   return attempt;
 }
 
@@ -94,11 +63,8 @@ void download(const std::string& url, File& into, Progress& progress) {
     }
     if (attempt.code == CURLE_OK) return;
     if (!attempt.is_retryable() || tries == most_download_attempts)
-      fail_because(attempt.is_retryable() || attempt.code == CURLE_COULDNT_RESOLVE_HOST ||
-                           attempt.code == CURLE_COULDNT_CONNECT
-                       ? Cause::Network
-                       : Cause::None,
-                   "{}: {}", url_for_display(url), attempt.reason());
+      fail_because(attempt.is_retryable() ? Cause::Network : Cause::None, "{}: {}", url_for_display(url),
+                   attempt.reason());
     progress.say(fmt("{}: {}; trying again", url_for_display(url), attempt.reason()));
     wait(std::chrono::milliseconds(250) * tries * tries);
   }

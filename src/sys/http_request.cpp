@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include <array>
+#include <boost/scope/scope_exit.hpp>
 
 #include "base/error.hpp"
 #include "base/scanner.hpp"
@@ -31,78 +32,29 @@ bool has_proxy_elsewhere() {
   });
 }
 
-class Attempt {
- public:
-  Attempt(const HttpRequest& request, Progress& progress)
-      : request_(&request), progress_(&progress), handle_(new_request(request.url)) {}
-
-  CURLcode perform() {
-    if (request_->into) request_->into->clear();
-    configure();
-    const CURLcode code = curl_easy_perform(handle_.get());
-    progress_->advance(request_->label, 1, 1);
-    throw_if_interrupted();
-    if (failure_) std::rethrow_exception(failure_);
-    return code;
+void configure(CURL* curl, const HttpRequest& request) {
+  const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(curl, option, value); };
+  set(CURLOPT_FOLLOWLOCATION, 0L);
+  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set(CURLOPT_LOW_SPEED_TIME, 300L);  // A server may take minutes to check a large wheel.
+  if (request.body) {
+    set(CURLOPT_UPLOAD, 1L);
+    set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
   }
-
-  HttpResponse response;
-  std::array<char, CURL_ERROR_SIZE> error = {};
-
- private:
-  template <class Setting>
-  void set(CURLoption option, Setting value) {
-    curl_easy_setopt(handle_.get(), option, value);
+  request.method == "HEAD" ? set(CURLOPT_NOBODY, 1L) : set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  if (!request.password.empty()) {
+    set(CURLOPT_USERNAME, request.user.c_str());
+    set(CURLOPT_PASSWORD, request.password.c_str());
   }
+  if (!request.s3_region.empty()) set(CURLOPT_AWS_SIGV4, fmt("aws:amz:{}:s3", request.s3_region).c_str());
+  if (!request.authorities.empty()) set(CURLOPT_CAINFO, request.authorities.c_str());
+  if (!request.client_certificate.empty()) set(CURLOPT_SSLCERT, request.client_certificate.c_str());
+  if (has_credentials(request) && !Url::parse(request.url).is_secure && has_proxy_elsewhere())
+    set(CURLOPT_NOPROXY, "*");
+}
 
-  /// Exceptions must not cross libcurl.
-  template <size_t (Attempt::*Handler)(std::span<char>), size_t OnFailure>
-  static size_t callback(char* data, size_t size, size_t count, void* self) {
-    auto& attempt = *static_cast<Attempt*>(self);
-    try {
-      throw_if_interrupted();
-      return (attempt.*Handler)({data, size * count});
-    } catch (...) {
-      attempt.failure_ = std::current_exception();
-      return OnFailure;
-    }
-  }
-
-  void configure() {
-    const HttpRequest& request = *request_;
-    set(CURLOPT_FOLLOWLOCATION, 0L);
-    set(CURLOPT_ERRORBUFFER, error.data());
-    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, 300L);  // A server may take minutes to check a large wheel.
-    set(CURLOPT_NOPROGRESS, 0L);
-    set(
-        CURLOPT_XFERINFOFUNCTION,
-        +[](void*, curl_off_t, curl_off_t, curl_off_t, curl_off_t) { return interrupting_signal(); });
-    set(CURLOPT_HEADERFUNCTION, callback<&Attempt::take_header, CURL_WRITEFUNC_ERROR>);
-    set(CURLOPT_WRITEFUNCTION, callback<&Attempt::take_body, CURL_WRITEFUNC_ERROR>);
-    set(CURLOPT_READFUNCTION, callback<&Attempt::give_body, CURL_READFUNC_ABORT>);
-    for (const CURLoption option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA})
-      set(option, this);
-    if (request.body) {
-      set(CURLOPT_UPLOAD, 1L);
-      set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
-    }
-    request.method == "HEAD" ? set(CURLOPT_NOBODY, 1L) : set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-    for (const std::string& header : request.headers)
-      headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
-    set(CURLOPT_HTTPHEADER, headers_.get());
-    if (!request.password.empty()) {
-      set(CURLOPT_USERNAME, request.user.c_str());
-      set(CURLOPT_PASSWORD, request.password.c_str());
-    }
-    if (!request.s3_region.empty()) set(CURLOPT_AWS_SIGV4, fmt("aws:amz:{}:s3", request.s3_region).c_str());
-    if (!request.authorities.empty()) set(CURLOPT_CAINFO, request.authorities.c_str());
-    if (!request.client_certificate.empty()) set(CURLOPT_SSLCERT, request.client_certificate.c_str());
-    if (has_credentials(request) && !Url::parse(request.url).is_secure && has_proxy_elsewhere())
-      set(CURLOPT_NOPROXY, "*");
-  }
-
-  size_t take_header(std::span<char> bytes) {
+CurlHandlers handlers_for(const HttpRequest& request, HttpResponse& response, Progress& progress) {
+  const auto take_header = [&](std::span<char> bytes) {
     const std::string_view line = trim(std::string_view(bytes));
     if (line.starts_with("HTTP/")) {
       const auto [status, reason] = split_once(split_once(line, " ").second, " ");
@@ -112,34 +64,45 @@ class Attempt {
       response.headers[lower(name)] = trim(value);
     }
     return bytes.size();
-  }
-
-  size_t take_body(std::span<char> bytes) {
-    if (request_->into && response.ok()) {
-      request_->into->append(std::string_view(bytes));
-      progress_->advance(request_->label, request_->into->size(),
-                         parse_number(response.headers["content-length"]).value_or(0));
+  };
+  const auto take_body = [&](std::span<char> bytes) {
+    if (request.into && response.ok()) {
+      request.into->append(std::string_view(bytes));
+      progress.advance(request.label, request.into->size(),
+                       parse_number(response.headers["content-length"]).value_or(0));
     } else {
       response.body += std::string_view(bytes);
       if (response.body.size() > largest_page)
-        fail("{}: the answer never ends", url_for_display(request_->url));
+        fail("{}: the answer never ends", url_for_display(request.url));
     }
     return bytes.size();
-  }
-
-  size_t give_body(std::span<char> into) {
-    into = into.first(std::min<std::uint64_t>(into.size(), request_->body->size() - sent_));
-    request_->body->read(sent_, into);
-    progress_->advance(request_->label, sent_ += into.size(), request_->body->size());
+  };
+  const auto give_body = [&, sent = std::uint64_t{0}](std::span<char> into) mutable {
+    into = into.first(std::min<std::uint64_t>(into.size(), request.body->size() - sent));
+    request.body->read(sent, into);
+    progress.advance(request.label, sent += into.size(), request.body->size());
     return into.size();
-  }
+  };
+  return {.take_header = take_header, .take_body = take_body, .give_body = give_body};
+}
 
-  const HttpRequest* request_;
-  Progress* progress_;
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
-  CurlRequest handle_;
-  std::uint64_t sent_ = 0;
-  std::exception_ptr failure_;
+struct Attempt {
+  CURLcode code = CURLE_OK;
+  HttpResponse response;
+  std::array<char, CURL_ERROR_SIZE> error = {};
+
+  Attempt(const HttpRequest& request, Progress& progress) {
+    if (request.into) request.into->clear();
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
+    for (const std::string& header : request.headers)
+      headers.reset(curl_slist_append(headers.release(), header.c_str()));
+    const CurlRequest handle = new_request(request.url);
+    configure(handle.get(), request);
+    curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
+    curl_easy_setopt(handle.get(), CURLOPT_ERRORBUFFER, error.data());
+    const boost::scope::scope_exit end_the_bar([&] { progress.advance(request.label, 1, 1); });
+    code = static_cast<CURLcode>(perform(handle, handlers_for(request, response, progress)));
+  }
 };
 
 void blank_secrets(const HttpRequest& request, HttpResponse& response) {
@@ -171,18 +134,16 @@ HttpResponse exchange(const HttpRequest& request, Progress& progress) {
       has_credentials(request) && !url.is_secure && !url.is_loopback())
     fail("credentials do not go to {} unencrypted; use https", shown);
   for (int tries = 1;; ++tries) {
-    Attempt attempt(request, progress);
-    const CURLcode code = attempt.perform();
-    HttpResponse& response = attempt.response;
+    auto [code, response, error] = Attempt(request, progress);
     if (!response.ok()) blank_secrets(request, response);
     // A server that refuses an upload may hang up before it has all been sent.
     const bool has_answer = code == CURLE_OK || response.status >= 300;
     const bool is_transient = request.is_transient && request.is_transient(response);
     const bool is_retryable =
         has_answer ? is_transient || is_retryable_status(response.status) : is_retryable_failure(code);
-    const std::string failure =
-        has_answer ? response.describe()
-                   : std::string(attempt.error[0] == 0 ? curl_easy_strerror(code) : attempt.error.data());
+    const std::string failure = has_answer
+                                    ? response.describe()
+                                    : std::string(error[0] == 0 ? curl_easy_strerror(code) : error.data());
     if (has_answer && (!is_retryable || tries == most_attempts)) return response;
     if (!is_retryable || tries == most_attempts) fail("{}: {}", shown, failure);
     progress.say(fmt("{}: {}; trying again", shown, failure));

@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "sys/curl_request.hpp"
-#include "sys/interrupt.hpp"
 #include "sys/parallel.hpp"
 
 namespace wheelsmith::sys {
@@ -14,17 +13,6 @@ constexpr size_t requests_per_host = 2;
 constexpr unsigned requests_in_all = 16;
 constexpr size_t enough_bytes = 512;
 
-size_t keep_start(char* data, size_t /*one*/, size_t count, void* state) {
-  auto& start = *static_cast<std::string*>(state);
-  start.append(data, count);
-  return start.size() < enough_bytes ? count : CURL_WRITEFUNC_ERROR;
-}
-
-int stop_if_interrupted(void* /*state*/, curl_off_t /*a*/, curl_off_t /*b*/, curl_off_t /*c*/,
-                        curl_off_t /*d*/) {
-  return interrupting_signal();
-}
-
 /// GET rather than HEAD, which many servers answer wrongly.
 Reply probe(const std::string& url, std::chrono::seconds time_limit) {
   Reply reply;
@@ -33,12 +21,11 @@ Reply probe(const std::string& url, std::chrono::seconds time_limit) {
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, static_cast<long>(time_limit.count()));
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply.start);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, stop_if_interrupted);
-  const CURLcode code = curl_easy_perform(curl);
-  throw_if_interrupted();
+  const auto keep_start = [&](std::span<char> bytes) {
+    reply.start += std::string_view(bytes);
+    return reply.start.size() < enough_bytes ? bytes.size() : CURL_WRITEFUNC_ERROR;
+  };
+  const auto code = static_cast<CURLcode>(perform(request, {.take_body = keep_start}));
   if (code != CURLE_OK && code != CURLE_WRITE_ERROR) return {.failure = curl_easy_strerror(code)};
   const char* type = nullptr;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
