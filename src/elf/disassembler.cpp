@@ -103,52 +103,38 @@ void describe_arm(const cs_insn& decoded, std::map<unsigned, std::uint64_t>& add
 
 }  // namespace
 
-class Disassembler::Engine {
- public:
-  explicit Engine(bool is_x86) : is_x86_(is_x86) {
-    // Capstone builds tables on first use without a lock, so one instruction is decoded under ours.
-    static std::mutex setting_up;
-    const std::scoped_lock lock(setting_up);
-    if (cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86 ? CS_MODE_64 : CS_MODE_ARM, &handle_) !=
-        CS_ERR_OK)
-      fail("the disassembler does not start");
-    cs_option(handle_, CS_OPT_DETAIL, CS_OPT_ON);
-    decoded_ = cs_malloc(handle_);
-    decode(is_x86 ? "\x48\x89\x07" : "\x41\x04\x40\xF9", 0);
-  }
-  ~Engine() {
-    cs_free(decoded_, 1);
-    cs_close(&handle_);
-  }
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-
-  Instruction decode(std::string_view bytes, std::uint64_t address) {
-    Instruction result = {.address = address, .end = address, .flow = Flow::Stop};
-    result.needs_avx = is_x86_ && has_vector_prefix(bytes.substr(0, 4));
-    const auto* code = reinterpret_cast<const std::uint8_t*>(bytes.data());
-    size_t size = bytes.size();
-    if (!cs_disasm_iter(handle_, &code, &size, &result.end, decoded_)) return result;
-    result.mnemonic = &decoded_->mnemonic[0];
-    is_x86_ ? describe_x86(*decoded_, result) : describe_arm(*decoded_, addresses_, result);
-    return result;
-  }
-
- private:
-  bool is_x86_;
-  csh handle_ = 0;
-  cs_insn* decoded_ = nullptr;
-  std::map<unsigned, std::uint64_t> addresses_;
-};
-
 bool Disassembler::knows(const Identity& identity) {
   return identity == Identity{.machine = EM_X86_64} || identity == Identity{.machine = EM_AARCH64};
 }
 
 Disassembler::Disassembler(const LoadedImage& image)
-    : image_(&image), engine_(std::make_unique<Engine>(image.summary().identity.machine == EM_X86_64)) {}
+    : image_(&image), is_x86_(image.summary().identity.machine == EM_X86_64) {
+  // Capstone builds tables on first use without a lock, so one instruction is decoded under ours.
+  static std::mutex setting_up;
+  const std::scoped_lock lock(setting_up);
+  if (cs_open(is_x86_ ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86_ ? CS_MODE_64 : CS_MODE_ARM, &handle_) !=
+      CS_ERR_OK)
+    fail("the disassembler does not start");
+  cs_option(handle_, CS_OPT_DETAIL, CS_OPT_ON);
+  decoded_ = cs_malloc(handle_);
+  decode(is_x86_ ? "\x48\x89\x07" : "\x41\x04\x40\xF9", 0);
+}
 
-Disassembler::~Disassembler() = default;
+Disassembler::~Disassembler() {
+  cs_free(decoded_, 1);
+  cs_close(&handle_);
+}
+
+Instruction Disassembler::decode(std::string_view bytes, std::uint64_t address) {
+  Instruction result = {.address = address, .end = address, .flow = Flow::Stop};
+  result.needs_avx = is_x86_ && has_vector_prefix(bytes.substr(0, 4));
+  const auto* code = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  size_t size = bytes.size();
+  if (!cs_disasm_iter(handle_, &code, &size, &result.end, decoded_)) return result;
+  result.mnemonic = &decoded_->mnemonic[0];
+  is_x86_ ? describe_x86(*decoded_, result) : describe_arm(*decoded_, addresses_, result);
+  return result;
+}
 
 Instruction Disassembler::at(std::uint64_t address) {
   constexpr size_t longest_instruction = 15;
@@ -157,7 +143,7 @@ Instruction Disassembler::at(std::uint64_t address) {
     window_start_ = address;
     window_ = image_->bytes_at(address, 512);
   }
-  return engine_->decode(std::string_view(window_).substr(address - window_start_), address);
+  return decode(std::string_view(window_).substr(address - window_start_), address);
 }
 
 std::optional<std::uint64_t> Disassembler::slot_of(const Instruction& call) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "elf/loaded_image.hpp"
+
+struct cs_insn;
 
 namespace wheelsmith::elf {
 
@@ -46,10 +47,13 @@ class Disassembler {
   std::optional<std::uint64_t> slot_of(const Instruction& call);
 
  private:
-  class Engine;
+  Instruction decode(std::string_view bytes, std::uint64_t address);
 
   const LoadedImage* image_;
-  std::unique_ptr<Engine> engine_;
+  bool is_x86_;
+  size_t handle_ = 0;
+  cs_insn* decoded_ = nullptr;
+  std::map<unsigned, std::uint64_t> addresses_;
   std::uint64_t window_start_ = 0;
   std::string window_;
 };
