@@ -1,6 +1,6 @@
-// The functions of libc, libdrm and libnuma that the mock replaces. Each has a name of its own here, and
-// takes the library's through an assembler label, so that it does not clash with the declarations in system
-// headers.
+// The functions of libc, libdrm and libnuma that the mock replaces. Each of libc's has a name of its own
+// here, and takes the library's through an assembler label, so that it does not clash with the declarations
+// in system headers.
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -149,44 +149,39 @@ void* map_large(void* address, size_t size, int protection, int flags, int descr
 void* map_large(void* address, size_t size, int protection, int flags, int descriptor, off_t offset) {
   return map(address, size, protection, flags, descriptor, offset);
 }
+// NOLINTEND(misc-use-internal-linkage)
+
+// No header that is included here declares these, so they can have their own names.
+#pragma GCC visibility push(default)
+extern "C" {
 
 /// Containers often forbid the real call, and the mock's memory has no place on a NUMA node.
-long bind_memory() EXPORTED_AS("mbind");
-long bind_memory() { return 0; }
+long mbind() { return 0; }
 
-int open_render_node() EXPORTED_AS("drmOpenRender");
-int open_render_node() { return render_node.open(); }
+int drmOpenRender() { return render_node.open(); }
+int amdgpu_device_deinitialize() { return 0; }
+int amdgpu_device_get_fd() { return render_node.descriptor(); }
+const char* amdgpu_get_marketing_name() { return "wheelsmith mock GPU"; }
 
-int initialise_device(int descriptor, std::uint32_t* major, std::uint32_t* minor, void** handle)
-    EXPORTED_AS("amdgpu_device_initialize");
-int initialise_device(int /*descriptor*/, std::uint32_t* major, std::uint32_t* minor, void** handle) {
+int amdgpu_device_initialize(int /*descriptor*/, std::uint32_t* major, std::uint32_t* minor, void** handle) {
   *major = 3;
   *minor = 57;
   *handle = &render_node;
   return 0;
 }
 
-int release_device() EXPORTED_AS("amdgpu_device_deinitialize");
-int release_device() { return 0; }
-
-int device_descriptor() EXPORTED_AS("amdgpu_device_get_fd");
-int device_descriptor() { return render_node.descriptor(); }
-
-const char* marketing_name() EXPORTED_AS("amdgpu_get_marketing_name");
-const char* marketing_name() { return "wheelsmith mock GPU"; }
-
-int query_gpu(void* handle, void* info) EXPORTED_AS("amdgpu_query_gpu_info");
-int query_gpu(void* /*handle*/, void* info) {
+int amdgpu_query_gpu_info(void* /*handle*/, void* info) {
   constexpr GpuInfo answer = {.family_id = 141, .counter_kilohertz = 100'000};
   memcpy(info, &answer, sizeof answer);
   return 0;
 }
 
-int query(void* handle, unsigned question, unsigned size, void* answer) EXPORTED_AS("amdgpu_query_info");
-int query(void* /*handle*/, unsigned /*question*/, unsigned size, void* answer) {
+int amdgpu_query_info(void* /*handle*/, unsigned /*question*/, unsigned size, void* answer) {
   memset(answer, 0, size);
   return 0;
 }
-// NOLINTEND(misc-use-internal-linkage)
+
+}  // extern "C"
+#pragma GCC visibility pop
 
 }  // namespace mock_amdgpu

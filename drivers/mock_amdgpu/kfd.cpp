@@ -25,12 +25,10 @@ struct GetVersion {
   static constexpr unsigned number = 0x01;
   u32 major, minor;
 
-  int answer() {
-    *this = {.major = 1, .minor = 14};
-    return 0;
-  }
+  void answer() { *this = {.major = 1, .minor = 14}; }
 };
 
+/// This is the only request that can fail, so its answer is ioctl's result.
 struct CreateQueue {
   static constexpr unsigned number = 0x02;
   u64 ring, write_index, read_index, doorbell_offset;
@@ -41,7 +39,10 @@ struct CreateQueue {
                                    .bytes = ring_size,
                                    .write_index_address = write_index,
                                    .read_index_address = read_index});
-    if (queue < 0) return ENOMEM;
+    if (queue < 0) {
+      errno = ENOMEM;
+      return -1;
+    }
     id = static_cast<u32>(queue);
     doorbell_offset = sizeof(u64) * id;
     return 0;
@@ -52,20 +53,16 @@ struct DestroyQueue {
   static constexpr unsigned number = 0x03;
   u32 id;
 
-  int answer() const {
-    stop_queue(id);
-    return 0;
-  }
+  void answer() const { stop_queue(id); }
 };
 
 struct GetClockCounters {
   static constexpr unsigned number = 0x05;
   u64 gpu, cpu, system, frequency;
 
-  int answer() {
+  void answer() {
     gpu = cpu = system = now();
     frequency = 1'000'000'000;
-    return 0;
   }
 };
 
@@ -74,11 +71,10 @@ struct CreateEvent {
   u64 page_offset;
   u32 trigger_data, type, auto_reset, node, id, slot;
 
-  int answer() {
+  void answer() {
     constexpr u32 slots = 4096;
     page_offset = page;
     id = slot = ++last_event % slots;
-    return 0;
   }
 };
 
@@ -88,11 +84,10 @@ struct WaitEvents {
   u64 events;
   u32 count, waits_for_all, timeout, result;
 
-  int answer() {
+  void answer() {
     constexpr u32 timed_out = 1;
     usleep(2000);
     result = timed_out;
-    return 0;
   }
 };
 
@@ -108,7 +103,7 @@ struct GetApertures {
   u64 apertures;
   u32 count;
 
-  int answer() {
+  void answer() {
     // The first two lie above the addresses that a process can have, as on a real GPU.
     constexpr u64 above = u64{1} << 48U;
     constexpr u64 span = 0xFFFF'FFFF;
@@ -119,7 +114,6 @@ struct GetApertures {
                                    .gpu = gpu_id};
     }
     count = 1;
-    return 0;
   }
 };
 
@@ -127,10 +121,9 @@ struct AllocateMemory {
   static constexpr unsigned number = 0x16;
   u64 address, size, handle, mapping_offset;
 
-  int answer() {
+  void answer() {
     handle = ++last_handle;
     mapping_offset = page;
-    return 0;
   }
 };
 
@@ -139,36 +132,26 @@ struct MapMemory {
   u64 handle, devices;
   u32 count, succeeded;
 
-  int answer() {
-    succeeded = count;
-    return 0;
-  }
+  void answer() { succeeded = count; }
 };
 
 struct SetXnackMode {
   static constexpr unsigned number = 0x21;
   std::int32_t enabled;  ///< A negative one only asks.
 
-  int answer() {
-    enabled = std::max(enabled, 0);
-    return 0;
-  }
+  void answer() { enabled = std::max(enabled, 0); }
 };
 
 struct AvailableMemory {
   static constexpr unsigned number = 0x23;
   u64 bytes;
 
-  int answer() {
-    bytes = u64{16} << 30U;
-    return 0;
-  }
+  void answer() { bytes = u64{16} << 30U; }
 };
 
-/// Returns the errno of the one that has the number.
 template <class... Request>
-int answer_as(unsigned number, void* arguments) {
-  return ((number == Request::number ? static_cast<Request*>(arguments)->answer() : 0) + ...);
+void answer_as(unsigned number, void* arguments) {
+  ((number == Request::number ? static_cast<Request*>(arguments)->answer() : void()), ...);
 }
 
 }  // namespace
@@ -180,13 +163,11 @@ std::uint64_t now() {
 }
 
 int answer_ioctl(unsigned long request, void* arguments) {
-  const int error =
-      answer_as<GetVersion, CreateQueue, DestroyQueue, GetClockCounters, CreateEvent, WaitEvents,
-                GetApertures, AllocateMemory, MapMemory, SetXnackMode, AvailableMemory>(_IOC_NR(request),
-                                                                                        arguments);
-  if (error == 0) return 0;
-  errno = error;
-  return -1;
+  const unsigned number = _IOC_NR(request);
+  if (number == CreateQueue::number) return static_cast<CreateQueue*>(arguments)->answer();
+  answer_as<GetVersion, DestroyQueue, GetClockCounters, CreateEvent, WaitEvents, GetApertures, AllocateMemory,
+            MapMemory, SetXnackMode, AvailableMemory>(number, arguments);
+  return 0;
 }
 
 }  // namespace mock_amdgpu
