@@ -1,7 +1,7 @@
 #include "base/wording.hpp"
 
 #include <algorithm>
-#include <array>
+#include <boost/nowide/utf/utf.hpp>
 #include <numeric>
 #include <utility>
 
@@ -42,24 +42,13 @@ size_t keystrokes(std::string_view word, std::string_view candidate) {
              : distance;
 }
 
-struct Character {
-  char32_t code = 0;
-  size_t length = 0;  ///< 0 if the bytes are not UTF-8.
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {.code = lead, .length = 1};
-  const auto length = static_cast<size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return {};
-  char32_t code = lead & (0x7FU >> length);
-  for (const unsigned char next : text.substr(1, length - 1)) {
-    if ((next & 0xC0U) != 0x80) return {};
-    code = code << 6U | (next & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> smallest = {0, 0, 0x80, 0x800, 0x10000};
-  if (code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
-  return {.code = code, .length = length};
+/// Steps over one character. Empty if the bytes are not UTF-8.
+std::optional<char32_t> take_character(std::string_view& text) {
+  namespace utf = boost::nowide::utf;
+  const char* next = text.begin();
+  const char32_t code = utf::utf_traits<char>::decode(next, text.end());
+  text = {next, text.end()};
+  return utf::is_valid_codepoint(code) ? std::optional(code) : std::nullopt;
 }
 
 bool is_control(char32_t code) {
@@ -114,19 +103,18 @@ std::string suggest(std::string_view word, const Strings& candidates) {
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const Character next = first_character(text);
-    const bool plain = next.length != 0 && !is_control(next.code);
-    result += plain ? std::string(text.substr(0, next.length)) : "\\x" + hex(text.substr(0, 1));
-    text.remove_prefix(plain ? next.length : 1);
+    std::string_view rest = text;
+    const auto code = take_character(rest);
+    const bool plain = code && !is_control(*code);
+    result += plain ? std::string(text.begin(), rest.begin()) : "\\x" + hex(text.substr(0, 1));
+    text = plain ? rest : text.substr(1);
   }
   return result;
 }
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
-    const size_t length = first_character(text).length;
-    if (length == 0) return false;
-    text.remove_prefix(length);
+    if (!take_character(text)) return false;
   }
   return true;
 }

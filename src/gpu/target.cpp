@@ -11,10 +11,7 @@ namespace {
 std::optional<Target> parse_amd(std::string_view text) {
   const auto [name, features] = split_once(text, ":");
   const std::string_view number = name.substr(3);
-  if (number.size() < 3 || number.size() > 4 ||
-      number.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
-    return std::nullopt;
-  }
+  if (number.size() < 3 || number.size() > 4 || !is_hexadecimal(number)) return std::nullopt;
   for (const std::string& feature : text.contains(':') ? split(features, ':') : Strings()) {
     if (!contains(Strings{"xnack+", "xnack-", "sramecc+", "sramecc-"}, feature)) return std::nullopt;
   }

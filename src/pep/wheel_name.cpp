@@ -83,11 +83,7 @@ WheelName WheelName::parse(std::string_view file_name) {
 }
 
 std::optional<WheelName> WheelName::try_parse(std::string_view file_name) {
-  try {
-    return parse(file_name);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  return is_sdist_file(file_name) ? std::nullopt : try_parse_distribution(file_name);
 }
 
 WheelName WheelName::parse_distribution(std::string_view file_name) {

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/input_diagnostics.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "sys/certificate.hpp"
@@ -95,7 +94,7 @@ std::vector<Attestation> attestations_beside(const fs::path& wheel) {
     return !file.filename().native().starts_with(wheel.filename().native() + ".");
   });
   return mapped(files, [](const fs::path& file) {
-    return Attestation::read(parse_json(user_text(sys::read_file(file), file.native()), file), file);
+    return Attestation::read(parse_json(sys::read_text(file), file), file);
   });
 }
 

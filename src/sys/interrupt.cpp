@@ -20,12 +20,9 @@ void catch_interrupts() {
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // A write past the size limit then fails as on a full disk. Unlike SIG_IGN, children do not inherit this.
-  struct sigaction carry_on = {};
-  carry_on.sa_handler = [](int /*number*/) {};
-  sigaction(SIGXFSZ, &carry_on, nullptr);
+  std::signal(SIGXFSZ, [](int /*number*/) {});
   // If the parent ignored SIGCHLD, the kernel would discard the exit status of every child.
-  const struct sigaction by_default = {};
-  sigaction(SIGCHLD, &by_default, nullptr);
+  std::signal(SIGCHLD, SIG_DFL);
   // Under nohup, a hang-up must stay ignored.
   struct sigaction before = {};
   sigaction(SIGHUP, nullptr, &before);

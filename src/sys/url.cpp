@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 
-#include <charconv>
 #include <memory>
 
 #include "base/error.hpp"
@@ -91,15 +90,11 @@ std::string path_in_file_url(std::string_view text) {
 }
 
 std::string percent_decoded(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    unsigned char code = 0;
-    const bool is_escape = text.size() >= 3 && text[0] == '%' &&
-                           std::from_chars(&text[1], &text[1] + 2, code, 16).ptr == &text[1] + 2;
-    result += is_escape ? static_cast<char>(code) : text[0];
-    text.remove_prefix(is_escape ? 3 : 1);
-  }
-  return result;
+  int length = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> decoded(
+      curl_easy_unescape(nullptr, std::string(text).c_str(), static_cast<int>(text.size()), &length),
+      curl_free);
+  return {decoded.get(), static_cast<size_t>(length)};
 }
 
 }  // namespace wheelsmith::sys

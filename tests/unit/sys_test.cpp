@@ -10,6 +10,7 @@
 #include "sys/inflate.hpp"
 #include "sys/parallel.hpp"
 #include "sys/process.hpp"
+#include "sys/relay.hpp"
 #include "sys/splice.hpp"
 #include "sys/url.hpp"
 
@@ -71,6 +72,26 @@ TEST_CASE("a command's arguments stay text, and its end is told") {
 
 TEST_CASE("addresses are shown without secrets") {
   CHECK(url_for_display("https://me:p@ss@example.org/a@b.tgz?sig=1") == "https://example.org/a@b.tgz");
+}
+
+TEST_CASE("only a percent sign with two hexadecimal digits is decoded") {
+  CHECK(percent_decoded("a%2Bb+%zz%4") == "a+b+%zz%4");
+  CHECK(percent_decoded("%00x") == std::string("\0x", 2));
+  CHECK(percent_decoded("").empty());
+}
+
+TEST_CASE("a relay hands on every block, in order") {
+  std::string sent;
+  std::string received;
+  {
+    Relay relay([&](std::string_view bytes) { received += bytes; });
+    for (char letter = 'a'; letter <= 'z'; ++letter) {
+      const std::string block(300'000, letter);
+      relay.pass(block);
+      sent += block;
+    }
+  }
+  CHECK(fingerprint({received}) == fingerprint({sent}));
 }
 
 TEST_CASE("a splice gives the edited content, and compresses only around the edits") {
