@@ -108,14 +108,17 @@ class Test : public Command {
       fail("{} leaves no wheel to test",
            std::ranges::all_of(wheels, is_shared_libraries) ? "that" : "--against");
     reports_.write(results, context.cache);
-    if (format_ == "text") context.console.print(report::test_text(results, context.console.style()));
-    if (format_ == "json") context.console.print(to_json(report::test_json(results)));
-    if (format_ == "junit") context.console.print(report::test_junit(results));
-    if (format_ == "markdown") context.console.print(report::test_markdown(results));
+    context.console.print(rendered(results, context.console.style()));
     return std::ranges::all_of(results, &testing::Result::ok) ? exit_passed : exit_failed;
   }
 
  private:
+  std::string rendered(const report::TestResults& results, const report::Style& style) const {
+    if (format_ == "json") return to_json(report::test_json(results));
+    if (format_ == "junit") return report::test_junit(results);
+    return format_ == "markdown" ? report::test_markdown(results) : report::test_text(results, style);
+  }
+
   int dismiss(const Paths& wheels, const std::string& reason, const Context& context) const {
     if (trim(reason).empty()) fail("--dismiss needs a reason, which the manifest records");
     const std::string python = options_.python().transform(&pep::Python::text).value_or("");

@@ -28,11 +28,12 @@ Paths find_files(const Strings& arguments, Takes takes, Strings& skipped) {
   };
   for (const std::string& argument : arguments) {
     if (!fs::exists(argument)) fail("{}: no such file or folder", argument);
+    if (pep::is_sdist_file(argument) && !is_taken(argument))
+      fail("{} is a source distribution, and only a wheel will do here", argument);
+    // A shell's `dist/*` names these too. They are found through their wheels.
+    if (is_companion(argument)) continue;
     if (!sys::is_folder(argument)) {
-      if (pep::is_sdist_file(argument) && !is_taken(argument))
-        fail("{} is a source distribution, and only a wheel will do here", argument);
-      // A shell's `dist/*` names these too. They are found through their wheels.
-      if (!is_companion(argument)) take(argument);
+      take(argument);
       continue;
     }
     const Paths entries = sys::list_folder(argument);

@@ -26,6 +26,15 @@ sys::Environment cross_variables(const ForeignPython& target, const std::string&
           {"WHEELSMITH_PYTHON_HEADERS", target.headers}};
 }
 
+Paths copies_in(const fs::path& folder, const Paths& libraries) {
+  Paths copies;
+  for (const fs::path& own : libraries) {
+    if (sys::is_file(folder / own.filename()) && !fs::equivalent(folder, fs::canonical(own).parent_path()))
+      copies.push_back(fs::canonical(folder) / own.filename());
+  }
+  return copies;
+}
+
 void add_dependencies(const recipe::Cell& cell, const Provisioner& provisioner, CellTools& tools) {
   // A prefix from conda has all that its package needs, so its libgomp would take the compiler's place.
   Paths prefixes = {tools.toolchain.folder / "openmp"};
@@ -40,12 +49,7 @@ void add_dependencies(const recipe::Cell& cell, const Provisioner& provisioner, 
     prefixes.insert(is_openmp ? prefixes.begin() : prefixes.end(), tool.path);
     for (const fs::path& folder : {tool.path / "lib", tool.path / "lib64"}) {
       if (sys::is_folder(folder)) tools.library_folders.push_back(folder);
-      for (const fs::path& own : tools.toolchain.openmp) {
-        const fs::path copy = folder / own.filename();
-        if (!is_openmp && sys::is_file(copy) &&
-            !fs::equivalent(copy.parent_path(), fs::canonical(own).parent_path()))
-          tools.stray_libraries.push_back(fs::canonical(folder) / own.filename());
-      }
+      if (!is_openmp) append(tools.stray_libraries, copies_in(folder, tools.toolchain.openmp));
       if (sys::is_folder(folder / "pkgconfig")) pkg_config_folders.push_back(folder / "pkgconfig");
     }
   }
