@@ -10,6 +10,7 @@
 #include "pipeline/container_engine.hpp"
 #include "pipeline/named_files.hpp"
 #include "pipeline/summary.hpp"
+#include "recipe/variables.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "sys/process.hpp"
@@ -135,11 +136,12 @@ class ContainerBuilds {
     if (const fs::path file = users_pip_settings(); !file.empty())
       append(argv, Strings{"--env", fmt("PIP_CONFIG_FILE={}", file)});
     // By name alone, since a command line is no place for a secret.
-    const std::string settings = to_json(Value::table(cell.build.environment));
+    const std::string settings =
+        to_json(Value::table(cell.build.environment)) + to_json(cell.test.environment_as_written);
     const Strings prefixes = prefix_variables(cell);
     for (const auto& [name, value] : sys::host_environment()) {
       const bool is_used = contains(prefixes, name) || name.ends_with("_VISIBLE_DEVICES") ||
-                           settings.contains("${" + name + "}") || settings.contains("${" + name + ":-");
+                           recipe::names_variable(settings, name);
       const bool is_this_machines = contains(Strings{"HOME", "PATH", "LD_LIBRARY_PATH", "CCACHE_DIR"}, name);
       if ((is_used || compile::is_inherited(name)) && !is_this_machines) append(argv, Strings{"--env", name});
     }

@@ -3,6 +3,7 @@
 #include "pipeline/named_files.hpp"
 #include "pipeline/tasks.hpp"
 #include "pipeline/test_stage.hpp"
+#include "recipe/variables.hpp"
 #include "report/test_report.hpp"
 #include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
@@ -97,6 +98,11 @@ store::TestRuns test_task(StageRunner& stage, const BuiltWheel& wheel) {
        toolchain::pip_index_settings(cell.test.requirements, cell.project) + cell.indexes.fingerprint()},
       {"slurm.gpus", serialized(gpus_of_the_job)},
       {gpus, serialized(mapped(testing::find_gpus(), &testing::Gpu::target))}};
+  // The recipe's variables may name the user's own.
+  const std::string variables = to_json(cell.test.environment_as_written);
+  for (const auto& [name, value] : sys::host_environment()) {
+    if (recipe::names_variable(variables, name) && name != "PATH") inputs["$" + name] = value;
+  }
   testing::Request request = test_request(stage, wheel, wheel.outputs.front());
   add_fields(inputs, std::exchange(request.settings, {}));
   add_fields(inputs, request);

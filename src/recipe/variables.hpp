@@ -23,6 +23,11 @@ Value substitute(const Value& document, const Variables& variables);
 /// alone, for the sake of $ORIGIN. Throws an Error with file and line for a name that is not set.
 std::string expand_environment(const Value& setting, const sys::Environment& environment);
 
+/// Whether `expand_environment` would read that variable for this text.
+inline bool names_variable(std::string_view text, const std::string& name) {
+  return text.contains("${" + name + "}") || text.contains("${" + name + ":-");
+}
+
 /// For each `{{recipe_dir}}` in a document, the text from there to the end of its line, filled in. It starts
 /// with a path, but only the file system can tell where that ends.
 Strings recipe_references(const Value& document, const Variables& variables);

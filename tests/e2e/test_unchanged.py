@@ -145,3 +145,11 @@ def test_settings_that_only_limit_a_compile_do_not_repeat_it(project):
     assert compiles(project)
     project.recipe('[build]\ntimeout = 500\nmemory_per_job = "1GB"')
     assert not compiles(project)
+
+
+def test_a_variable_that_the_tests_take_from_the_shell(project):
+    check = """python = "import os; assert os.environ['MODE'] == 'good'"\n"""
+    project.recipe('[test]\nenv.MODE = "${OUTER}"\n[[test.smoke]]\nname = "mode"\n' + check)
+    project.build(OUTER="good")
+    assert project.stages_run(OUTER="good") == []
+    assert project.cells(OUTER="bad", expect=1)[0]["ran_again"] == {"test": "a change in $OUTER"}
