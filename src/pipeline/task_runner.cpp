@@ -97,11 +97,12 @@ void TaskRunner::set_up(const Task& task, TaskResult& result) {
   if (shared_->request.only_checks &&
       !sys::is_file(StageRunner::journal_of({.stage = Stage::Compile, .cell = task.maker}, *shared_)))
     fail("{} has never been compiled", cell.id);
-  result.warnings = cells_.at(&cell).setup.emplace(CellSetup::of(cell, *shared_)).warnings;
+  cells_.at(&cell).setup = CellSetup::of(cell, *shared_);
+  result.warnings = cells_.at(&cell).setup.warnings;
 }
 
 void TaskRunner::run_stage(const Scheduler::Start& start, TaskResult& result) {
-  StageRunner stage(start, cells_.at(start.task.cell).setup.value(), *shared_, result);
+  StageRunner stage(start, cells_.at(start.task.cell).setup, *shared_, result);
   BuiltWheel& wheel = cells_.at(start.task.maker).wheel;
   switch (start.task.stage) {
     case Stage::Compile: wheel = compile_task(stage); break;
@@ -118,7 +119,7 @@ void TaskRunner::deliver_wheel(const Scheduler::Start& start, TaskResult& result
     for (const std::string& warning : results_[earlier].warnings) add_unique(wheel.record.warnings, warning);
     append(wheel.record.test_runs, passes_[earlier]);
   }
-  result.warnings = deliver(wheel, work.setup.value().cell, *shared_);
+  result.warnings = deliver(wheel, work.setup.cell, *shared_);
   for (const OutputFile& output : wheel.outputs)
     result.wheels.push_back(shared_->request.output_folder / output.file.filename());
 }
@@ -140,7 +141,7 @@ void TaskRunner::note_failure(const Task& task, const std::runtime_error& error,
 CellResult TaskRunner::result_of(const recipe::Cell& cell, const Scheduler& scheduler) const {
   const recipe::Cell& maker = maker_of(cell, scheduler);
   CellResult result = {.id = cell.id, .log = StageRunner::log_of(cell, *shared_)};
-  if (const std::optional<CellSetup>& setup = cells_.at(&cell).setup) result.tools = setup->tools.tools;
+  result.tools = cells_.at(&cell).setup.tools.tools;
   for (const Stage stage : {Stage::Setup, Stage::Compile, Stage::Repair, Stage::Audit, Stage::Test}) {
     const std::optional<size_t> own = scheduler.find(stage, cell);
     if (!own) continue;

@@ -18,7 +18,7 @@ class TaskRunner {
 
  private:
   struct CellWork {
-    std::optional<CellSetup> setup;
+    CellSetup setup;
     BuiltWheel wheel;  ///< Only a maker has one.
   };
 

@@ -6,7 +6,8 @@
 namespace wheelsmith::recipe {
 
 bool is_secret(std::string_view name, std::string_view value) {
-  static const Strings patterns = words("*PASSW* *PASSPHRASE* *SECRET* *TOKEN_* *CREDENTIAL* *APIKEY* *_PASS_* *_KEY_* *_AUTH_*");
+  static const Strings patterns =
+      words("*PASSW* *PASSPHRASE* *SECRET* *TOKEN_* *CREDENTIAL* *APIKEY* *_PASS_* *_KEY_* *_AUTH_*");
   const std::string spaced = "_" + replace_all(replace_all(upper(name), ".", "_"), "-", "_") + "_";
   return matches_any(patterns, spaced) && !matches("${*}", value);
 }
