@@ -22,6 +22,7 @@ class Sdist : public Command {
              "Wheels of a project that this one builds on, or a folder of them");
     add_text(parser, "-w,--wheel-dir", "DIR", output_folder_,
              "Where it goes if it passes (default: wheelhouse)");
+    parser.add_flag("--no-network", no_network_, "Cut the network while the backend runs");
     parser.add_flag("-v,--verbose", verbose_, "Show the backend's output as it comes");
     fetch_options_.declare(parser);
   }
@@ -41,6 +42,7 @@ class Sdist : public Command {
                                  .output_folder = output_folder_,
                                  .with = find_wheels(with_),
                                  .jobs = context.jobs};
+    for (recipe::Cell& cell : request.cells) cell.build.has_network = cell.build.has_network && !no_network_;
     if (!matrix_.lock_file.empty()) request.not_sources.emplace_back(matrix_.lock_file);
     const pipeline::SdistResult result = pipeline::make_sdist(request, provisioner);
     for (const std::string& warning : result.warnings) context.console.say("warning: " + warning);
@@ -53,6 +55,7 @@ class Sdist : public Command {
   MatrixOptions matrix_;
   Strings with_;
   std::string output_folder_ = "wheelhouse";
+  bool no_network_ = false;
   bool verbose_ = false;
   FetchOptions fetch_options_;
 };
