@@ -29,6 +29,23 @@ void require_module_names(const Strings& modules) {
   }
 }
 
+/// Returns the projects of --with, but for those that the wheel was built on, against or together with.
+Strings replaced_dependencies(const testing::Request& request, const store::Manifest& manifest) {
+  const auto name_of = [](const fs::path& file) {
+    return pep::WheelName::try_parse(file.filename().native()).value_or(pep::WheelName());
+  };
+  Strings own = mapped(request.against, &recipe::Against::package);
+  append(own, Strings{name_of(request.wheel).project(), name_of(request.wheel).libraries_project()});
+  for (const Value& base : manifest.made_from.with.items())
+    append(own,
+           Strings{name_of(base["file"].text()).project(), name_of(base["file"].text()).libraries_project()});
+  Strings others;
+  for (const fs::path& file : request.with) {
+    if (!contains(own, name_of(file).project())) add_unique(others, name_of(file).project());
+  }
+  return others;
+}
+
 Paths skip_files(const Strings& arguments) {
   Paths files;
   for (const std::string& argument : arguments) {
@@ -161,11 +178,20 @@ void TestOptions::describe(const testing::Request& own, const testing::Request& 
     occasion.changes.push_back("--import " + join(applied.settings.imports, ","));
   if (applied.settings.reruns > own.settings.reruns)
     occasion.leniencies.push_back(fmt("--reruns {}", applied.settings.reruns));
-  if (!recipe.name.empty() && !external_.empty()) occasion.leniencies.emplace_back("--external");
-  if (occasion.cell && !external_.empty()) occasion.leniencies.emplace_back("--external");
   if (!skips_.empty()) occasion.leniencies.emplace_back("--skips");
   if (!own.variant.toolkit.empty() && applied.variant.toolkit != own.variant.toolkit)
     occasion.leniencies.push_back("--toolkit " + applied.variant.toolkit);
+  // A wheel without a recipe has no settings of its own that these could fall short of.
+  const store::Manifest manifest = store::read_manifest(applied.wheel);
+  if (!occasion.cell && !manifest.is_built()) return;
+  if (!external_.empty()) occasion.leniencies.emplace_back("--external");
+  if (!requirements_.empty()) occasion.leniencies.emplace_back("--require");
+  const auto limit = [](const testing::Request& request) {
+    return request.settings.test_timeout_seconds == 0 ? INT64_MAX : request.settings.test_timeout_seconds;
+  };
+  if (limit(applied) > limit(own)) occasion.leniencies.emplace_back("--timeout");
+  for (const std::string& project : replaced_dependencies(applied, manifest))
+    occasion.leniencies.push_back("--with " + project);
 }
 
 void TestOptions::apply(testing::Request& request, const Context& context) const {

@@ -10,6 +10,8 @@ namespace wheelsmith::pipeline {
 // The mappings would hide this function from the rest of the folder, which is compiled as one unit.
 using wheelsmith::to_json;
 
+namespace {
+
 struct Compiled {
   fs::path wheel;
   std::string sha256;
@@ -18,8 +20,6 @@ struct Compiled {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Compiled, wheel, sha256, made_from, inputs)
-
-namespace {
 
 /// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
 void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
@@ -106,10 +106,16 @@ BuiltWheel compile_task(StageRunner& stage) {
   stage.result.wheels = {compiled.wheel};
   require_promise_kept(compiled.wheel, setup.cell, stage.shared.request);
   // With --from, the compile may be of other sources than the recipe now gives.
+  const bool is_outdated = !compiled.inputs.empty() && compiled.inputs != fingerprint;
   if (compiled.inputs == fingerprint) describe_sources(compiled.made_from, setup.cell, *setup.sources);
+  if (is_outdated)
+    stage.result.warnings.emplace_back(
+        "--from reuses a compile of other sources or settings, so `publish` refuses its wheel as outdated");
+  using Standing = store::Manifest::Standing;
   return {.outputs = {{.file = compiled.wheel, .sha256 = compiled.sha256}},
           .tree = request.tree,
-          .record = {.made_from = compiled.made_from,
+          .record = {.standing = is_outdated ? Standing::Rebuilding : Standing::Current,
+                     .made_from = compiled.made_from,
                      .build_inputs = compiled.inputs,
                      .stand_in_rocm = setup.tools.toolchain.gpu.is_stand_in}};
 }

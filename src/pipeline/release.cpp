@@ -136,13 +136,14 @@ class Release {
         distinct.push_back(std::move(file));
         continue;
       }
-      // Two copies of one wheel go as one, with what the manifests of both say of its tests.
+      // Two copies of one wheel go as one, with what the manifests of both say against it.
       const auto is_twin = [&](const GateFile& other) {
         return Strings{other.file, other.sha256, other.channel} == *twin.first;
       };
       GateFile& first = *find_by(distinct, is_twin, true);
       if (!first.manifest.is_built()) std::swap(first, file);
       store::merge(first.manifest.test_runs, file.manifest.test_runs);
+      first.manifest.standing = std::max(first.manifest.standing, file.manifest.standing);
     }
     facts_.files = std::move(distinct);
   }
@@ -180,7 +181,8 @@ class Release {
     }
   }
 
-  /// The manifest that a wheel went out with is its record, and only gains later test runs.
+  /// The manifest that a wheel went out with is its record, and only gains later test runs and its present
+  /// standing.
   std::string manifest_to_publish(const GateFile& file, const fs::path& path) const {
     if (!sys::is_file(store::manifest_path(path))) return "";
     store::Manifest manifest = file.manifest;
@@ -192,6 +194,7 @@ class Release {
     there.wheel = {.file = file.file, .sha256 = file.sha256};
     store::merge(there.test_runs, manifest.test_runs);
     if (!manifest.must_pass.empty()) there.must_pass = manifest.must_pass;
+    if (manifest.is_built()) there.standing = manifest.standing;
     return there.published().text();
   }
 

@@ -9,16 +9,17 @@
 
 namespace wheelsmith::pipeline {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutputFile, file, sha256, kind, slimmed_for, libraries,
+                                                parent)
+
+namespace {
+
 struct Repaired {
   std::vector<OutputFile> outputs;
   Value bundled;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutputFile, file, sha256, kind, slimmed_for, libraries,
-                                                parent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Repaired, outputs, bundled)
-
-namespace {
 
 repair::Request repair_request(const StageRunner& stage, const BuiltWheel& raw) {
   const recipe::Cell& cell = stage.setup.cell;
@@ -92,7 +93,8 @@ BuiltWheel repair_task(StageRunner& stage, BuiltWheel wheel) {
   wheel.outputs = repaired.outputs;
   wheel.record.bundled = repaired.bundled;
   stage.result.wheels = {wheel.outputs.front().file};
-  outdate_all_but(wheel.outputs, cell, stage.shared);
+  if (wheel.record.standing == store::Manifest::Standing::Current)
+    outdate_all_but(wheel.outputs, cell, stage.shared);
   if (wheel.outputs.size() > 1) {
     for (const OutputFile& output : wheel.outputs)
       stage.shared.claim(output.file.filename(), output.sha256, cell);

@@ -8,6 +8,11 @@
 
 namespace wheelsmith::pipeline {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOutput, record, files_read, files_made, folder,
+                                                is_repeatable, warnings)
+
+namespace {
+
 struct JournalEntry {
   bool has_passed = false;
   Inputs inputs;  ///< Only their hashes, since they may hold secrets.
@@ -16,12 +21,8 @@ struct JournalEntry {
   std::string hash_of_files_made;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StageOutput, record, files_read, files_made, folder,
-                                                is_repeatable, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JournalEntry, has_passed, inputs, output, hash_of_files_read,
                                                 hash_of_files_made)
-
-namespace {
 
 constexpr const char* given_wheel = "the wheel";
 
@@ -83,8 +84,7 @@ StageRunner::StageRunner(const Scheduler::Start& start, const CellSetup& cell_se
       log(sys::File::open_to_append(log_of(*start.task.cell, shared))),
       task_(start.task) {}
 
-Value StageRunner::run(const std::string& wheel, Inputs inputs, const std::function<StageOutput()>& perform,
-                       const Strings& unknown) {
+Value StageRunner::run(const std::string& wheel, Inputs inputs, const std::function<StageOutput()>& perform) {
   const store::Cache& cache = shared.provisioner.fetcher().cache;
   const std::string_view stage = name_of(task_.stage);
   inputs[given_wheel] = wheel;
@@ -108,7 +108,8 @@ Value StageRunner::run(const std::string& wheel, Inputs inputs, const std::funct
   } else if (from) {
     reason = "--from asks for it";
   } else if (reason.empty()) {
-    reason = difference(entry, inputs, unknown);
+    reason = difference(entry, inputs, unknown_inputs);
+    if (reason.empty()) reason = objection;
   }
 
   if (!reason.empty()) {

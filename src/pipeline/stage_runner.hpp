@@ -41,9 +41,8 @@ class StageRunner {
               TaskResult& task_result);
 
   /// Returns the record that `perform` gives now, or gave for the same inputs. `wheel` stands for the wheels
-  /// that the stage starts from. An input named in `unknown` cannot be told on this machine.
-  Value run(const std::string& wheel, Inputs inputs, const std::function<StageOutput()>& perform,
-            const Strings& unknown = {});
+  /// that the stage starts from.
+  Value run(const std::string& wheel, Inputs inputs, const std::function<StageOutput()>& perform);
 
   static fs::path journal_of(const Task& task, const Shared& shared);
   static fs::path log_of(const recipe::Cell& cell, const Shared& shared);
@@ -54,6 +53,8 @@ class StageRunner {
   const unsigned jobs;
   const fs::path folder;
   sys::File log;
+  Strings unknown_inputs;  ///< Those that this machine cannot tell, and that so count as unchanged.
+  std::string objection;   ///< Why the stage must run even if no input has changed.
 
  private:
   Task task_;

@@ -6,6 +6,8 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "pipeline/named_files.hpp"
+#include "recipe/variables.hpp"
 #include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -32,6 +34,11 @@ std::int64_t microseconds_now() {
 store::TestEnvironment environment_of(const recipe::TestSettings& settings, const store::Cache& cache) {
   Strings checks = {settings.checks_as_written};
   for (const fs::path& file : settings.files()) checks.push_back(cache.read(file));
+  // Those of a shipped recipe are not on disk until it is built, and change only with wheelsmith.
+  for (const fs::path& file : mapped(settings.recipe_references, path_at_start)) {
+    if (sys::is_file(file) && !sys::is_inside(file, cache.shipped_root()))
+      checks.push_back(sys::sha256_of_file(file));
+  }
   return {.needs_gpu = settings.require_gpu,
           .checks = settings.checks_as_written.empty() ? "" : sys::fingerprint(checks),
           .suite = settings.suite_name(),
@@ -60,6 +67,8 @@ store::TestRun start_of(const testing::Request& request, const TestOccasion& occ
                         .environment = environment,
                         .shard = request.shard.index,
                         .shards = request.shard.count};
+  if (const sys::Environment taken = variables_from_the_shell(request.settings); !taken.empty())
+    run.variables = sys::fingerprint({to_json(to_value(taken))});
   run.id = sys::fingerprint({to_json(to_value(run)), request.folder});
   if (occasion.cell && environment.suite_location.empty()) {
     const store::TestEnvironment own = environment_of(occasion.cell->test, cache);
@@ -115,6 +124,17 @@ recipe::Skips read_skip_lists(const Paths& files, const store::Cache& cache, con
   for (const fs::path& file : files)
     append(skips, recipe::parse_skip_list(cache.read(file), file, policy.gpus));
   return skips;
+}
+
+sys::Environment variables_from_the_shell(const recipe::TestSettings& settings) {
+  const std::string written = to_json(settings.environment_as_written);
+  sys::Environment variables = sys::host_environment();
+  std::erase_if(variables, [&](const auto& variable) {
+    // The tests have these of their own.
+    return contains(Strings{"PATH", "HOME", "LANG", "VIRTUAL_ENV"}, variable.first) ||
+           !recipe::names_variable(written, variable.first);
+  });
+  return variables;
 }
 
 Strings libraries_of_the_host(Strings external, const Strings& from_dependencies) {

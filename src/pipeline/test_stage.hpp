@@ -22,6 +22,9 @@ fs::path suite_in(const fs::path& tree, const recipe::Cell& cell);
 std::vector<store::TestEnvironment> environments_for(const pep::WheelName& wheel, const recipe::Cell& cell,
                                                      const store::Cache& cache);
 
+/// Returns those of the user's variables that `test.env` names.
+sys::Environment variables_from_the_shell(const recipe::TestSettings& settings);
+
 /// What a run is of, beyond its request.
 struct TestOccasion {
   const recipe::Cell* cell = nullptr;  ///< Null without a recipe.

@@ -3,7 +3,6 @@
 #include "pipeline/named_files.hpp"
 #include "pipeline/tasks.hpp"
 #include "pipeline/test_stage.hpp"
-#include "recipe/variables.hpp"
 #include "report/test_report.hpp"
 #include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
@@ -12,14 +11,14 @@
 
 namespace wheelsmith::pipeline {
 
+namespace {
+
 struct TestsPassed {
   store::TestRuns runs;
   Value report;  ///< It is that of the cell's own wheel.
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestsPassed, runs, report)
-
-namespace {
 
 Strings test_commands(const recipe::TestSettings& test) {
   Strings commands = {test.driver};
@@ -46,6 +45,19 @@ testing::Request test_request(const StageRunner& stage, const BuiltWheel& wheel,
   request.known = &stage.shared.known_members;
   request.may_await_gpu = true;
   return request;
+}
+
+/// The output folder knows of later runs, which the journal does not.
+bool has_standing_pass(const OutputFile& output, const StageRunner& stage) {
+  const store::Manifest manifest =
+      store::read_manifest(stage.shared.request.output_folder / output.file.filename());
+  const auto is_own = [&](const store::TestRun& run) {
+    return !run.planned.empty() && run.environment.python == stage.setup.cell.python.text() &&
+           run.environment.changes.empty();
+  };
+  return output.kind == recipe::Output::Kind::Libraries ||
+         (std::ranges::any_of(store::results_for(manifest.test_runs, output.sha256), is_own) &&
+          std::ranges::none_of(manifest.open_failures(output.sha256), is_own));
 }
 
 StageOutput run_tests(StageRunner& stage, const BuiltWheel& wheel) {
@@ -98,19 +110,18 @@ store::TestRuns test_task(StageRunner& stage, const BuiltWheel& wheel) {
        toolchain::pip_index_settings(cell.test.requirements, cell.project) + cell.indexes.fingerprint()},
       {"slurm.gpus", serialized(gpus_of_the_job)},
       {gpus, serialized(mapped(testing::find_gpus(), &testing::Gpu::target))}};
-  // The recipe's variables may name the user's own.
-  const std::string variables = to_json(cell.test.environment_as_written);
-  for (const auto& [name, value] : sys::host_environment()) {
-    if (recipe::names_variable(variables, name) && name != "PATH") inputs["$" + name] = value;
-  }
+  for (const auto& [name, value] : variables_from_the_shell(cell.test)) inputs["$" + name] = value;
   testing::Request request = test_request(stage, wheel, wheel.outputs.front());
   add_fields(inputs, std::exchange(request.settings, {}));
   add_fields(inputs, request);
 
   // The machine that submits a job need not have the job's GPUs.
-  const auto passed = from_value<TestsPassed>(stage.run(
-      wheel.fingerprint(), inputs, [&] { return run_tests(stage, wheel); },
-      stage.shared.request.only_checks ? Strings{gpus} : Strings()));
+  if (stage.shared.request.only_checks) stage.unknown_inputs = {gpus};
+  if (!std::ranges::all_of(wheel.outputs,
+                           [&](const OutputFile& output) { return has_standing_pass(output, stage); }))
+    stage.objection = "the output folder has no pass of it that still stands";
+  const auto passed = from_value<TestsPassed>(
+      stage.run(wheel.fingerprint(), inputs, [&] { return run_tests(stage, wheel); }));
   stage.result.tested = testing::Result::from_json(passed.report);
   return passed.runs;
 }

@@ -248,7 +248,10 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
   check_packages_in_conditions(slots, policy);
   const auto known = policy::known_pythons(policy.config);
   const std::string source_rules = source_rules_of(recipe);
-  const std::string step_rules = step_rules_of(recipe);
+  // What a recipe sets for all of its cells must be the same in all wheels of a version.
+  const Value common = recipe.unconditional();
+  const std::string variables = to_json(Value::List{common["env"], common["build"]["config_settings"]});
+  const std::string step_rules = sys::fingerprint({step_rules_of(recipe), variables});
   const auto resolve_slot = [&](const Slot& slot) -> std::optional<Cell> {
     if (!slots.obstacle(slot).empty()) return std::nullopt;
     Cell cell = resolve(slots, slot, selection.night, policy);
@@ -256,6 +259,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
     cell.variant.rocm.apply(selection.rocm);
     cell.source_rules = source_rules;
     cell.step_rules = step_rules;
+    cell.build.steps_as_written = sys::fingerprint({cell.build.steps_as_written, variables});
     return cell;
   };
   std::vector<Cell> cells;

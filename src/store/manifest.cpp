@@ -34,7 +34,8 @@ Value only(const Value& table, const Strings& keys) {
 /// A test's id may hold a parameter from the environment, so only the number of failed tests stays.
 TestRun without_output(TestRun run) {
   run.report = Value();
-  run.problems.clear();
+  run.problems = run.left_out = {};
+  run.variables.clear();
   std::ranges::fill(run.failed_tests, "a test");
   for (std::string& change : run.environment.changes) change = split_once(change, "=").first;
   return run;

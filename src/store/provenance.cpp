@@ -69,7 +69,8 @@ std::string Provenance::difference_from(const Provenance& other) const {
     if (theirs != other.recipe_files.end() && theirs->second != hash) return "the recipe's " + path;
   }
   const bool are_known = !steps.empty() && !other.steps.empty();
-  return are_known && steps != other.steps && step_rules != other.step_rules ? "the build steps" : "";
+  return are_known && steps != other.steps && step_rules != other.step_rules ? "the build steps or variables"
+                                                                             : "";
 }
 
 bool Provenance::is_same_state(const Provenance& other) const {

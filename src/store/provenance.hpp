@@ -39,7 +39,7 @@ struct Provenance {
   std::vector<Source> sources;  ///< Empty if nothing is known.
   std::vector<Patch> patches;
   std::map<std::string, std::string> recipe_files;  ///< Hashes, by the path from the recipe.
-  std::string steps;                                ///< A fingerprint of the build steps, as written.
+  std::string steps;  ///< A fingerprint of the build steps and the common variables, as written.
   /// Fingerprints of what the recipe says of sources and of steps, for all of its cells. Where they are
   /// equal, two cells differ by the recipe's own conditions.
   std::string source_rules;

@@ -30,10 +30,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, sources, patches, re
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestEnvironment, python, against, needs_gpu, checks, suite,
                                                 suite_location, max_failures, changes, leniencies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestRun, id, time, sha256, outcome, environment, planned,
-                                                shard, shards, gpu, emulated, installed, passed_checks,
-                                                failed_checks, failed_tests, problems, tests_run,
-                                                awaiting_gpu, ran_on_gpu, ran_on_mock_gpu, dismissed,
-                                                carried_over_from, report)
+                                                shard, shards, variables, gpu, emulated, installed,
+                                                passed_checks, failed_checks, failed_tests, problems,
+                                                left_out, tests_run, awaiting_gpu, ran_on_gpu,
+                                                ran_on_mock_gpu, dismissed, carried_over_from, report)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest::Cell, id, build, project, version, variant, python,
                                                 arch, family, toolkit, machine, targets, against)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, wheel, cell, channel, recipe_pythons, must_pass,

@@ -1,5 +1,7 @@
 #include "store/test_history.hpp"
 
+#include <set>
+
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
@@ -81,6 +83,21 @@ std::int64_t after_all(const TestRuns& runs, std::int64_t time) {
   return runs.empty() ? time : std::max(time, runs.back().time + 1);
 }
 
+/// A failure is not cleared by deleting or skipping its test. Returns the ids in order.
+Strings failed_tests_left_out(const TestRuns& runs, const TestRun& run) {
+  std::set<std::string> tests;
+  for (const TestRun& earlier : runs) {
+    const bool is_same_part = earlier.shard == run.shard && earlier.shards == run.shards;
+    if (earlier.sha256 == run.sha256 && earlier.outcome == TestRun::Outcome::Failed && !run.planned.empty() &&
+        earlier.planned == run.planned && (run.shards == 1 || is_same_part))
+      tests.insert(earlier.failed_tests.begin(), earlier.failed_tests.end());
+  }
+  for (const Strings* ran : {&run.passed_tests, &run.failed_tests}) {
+    for (const std::string& test : *ran) tests.erase(test);
+  }
+  return {tests.begin(), tests.end()};
+}
+
 /// Shards that found no fault may still fail together.
 bool is_part_of_a_failure(const TestRuns& runs, const TestRun& run) {
   if (!is_sound_shard(run)) return run.outcome != TestRun::Outcome::Passed;
@@ -99,6 +116,7 @@ void record_result(TestRuns& runs, TestRun run) {
   const TestRun* start = find_by(runs, &TestRun::id, run.id);
   run.time = start && run.found_no_fault() ? start->time : after_all(runs, run.time);
   std::erase_if(runs, [&](const TestRun& other) { return other.id == run.id; });
+  run.left_out = failed_tests_left_out(runs, run);
   runs.push_back(std::move(run));
   settle(runs);
 }
@@ -179,7 +197,9 @@ std::string what_has_run(const TestRuns& runs, const std::string& sha256, bool h
       what +=
           " and " +
           count_of(run.tests_run - std::min<std::uint64_t>(run.tests_run, run.failed_tests.size()), "test");
-    add_unique(places[what], run.environment.place());
+    const TestEnvironment& given = run.environment;
+    if (!given.changes.empty() || !given.leniencies.empty()) what += ", with options that change the run,";
+    add_unique(places[what], given.place());
     if (run.ran_on_gpu) add_unique(gpus, run.gpu == unrecorded ? "a GPU" : run.gpu);
     ran_on_mock = ran_on_mock || run.ran_on_mock_gpu;
     has_gpu_code = has_gpu_code || run.awaiting_gpu > 0;

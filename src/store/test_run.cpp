@@ -73,6 +73,12 @@ std::string TestEnvironment::place() const {
 
 bool TestRun::supersedes(const TestRun& earlier) const {
   if (sha256 != earlier.sha256 || time <= earlier.time || outcome == Outcome::Unfinished) return false;
+  const auto is_left_out = [this](const std::string& test) {
+    return std::ranges::binary_search(left_out, test);
+  };
+  if (earlier.outcome == Outcome::Failed &&
+      (variables != earlier.variables || std::ranges::any_of(earlier.failed_tests, is_left_out)))
+    return false;
   const bool is_same_part = shard == earlier.shard && shards == earlier.shards;
   const bool is_repetition = is_same_part && environment == earlier.environment &&
                              planned == earlier.planned && gpu == earlier.gpu && emulated == earlier.emulated;

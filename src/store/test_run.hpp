@@ -59,6 +59,8 @@ struct TestRun {
   std::uint64_t shard = 1;
   std::uint64_t shards = 1;
 
+  /// A fingerprint of the values that the recipe's variables took from the shell.
+  std::string variables;
   std::string gpu;  ///< Empty if none could run the wheel.
   bool emulated = false;
   std::map<std::string, std::string> installed;  ///< The exact versions for `environment.against`.
@@ -67,6 +69,7 @@ struct TestRun {
   Strings failed_checks;
   Strings failed_tests;
   Strings problems;  ///< What fails a wheel whatever the budget is.
+  Strings left_out;  ///< The tests that had failed before, and that this run did not have.
   std::uint64_t tests_run = 0;
   std::uint64_t awaiting_gpu = 0;  ///< The checks and tests that did not run for want of one.
   bool ran_on_gpu = false;         ///< Whether a smoke check or a test ran with a GPU at hand.

@@ -321,3 +321,81 @@ def test_a_variant_can_be_named_for_a_wheel_that_does_not_say(gate, command):
     recipe = [command, wheel, "-r.", "--config-dir=configs"]
     assert "select its variant" in gate.shop.wheelsmith(*recipe, expect=2).stderr
     assert gate.shop.wheelsmith(*recipe, "--variant=b", expect=None).returncode != 2
+
+
+OWN_TESTS = ["test", "wheelhouse", "-r.", "--config-dir=configs"]
+
+
+def test_an_easier_run_clears_no_failure(gate, builder):
+    gate.project.build("--until=audit")
+    gate.set_own_suite(passes=False)
+    gate.shop.wheelsmith(*OWN_TESTS, expect=1)
+    gate.set_own_suite(passes=True)
+    other = builder.wheel({"other/__init__.py": ""}, name="other", tag="py3-none-any")
+    for easier in ("--timeout=0", f"--with={other}"):
+        gate.shop.wheelsmith(*OWN_TESTS, easier)
+        assert "has not passed its tests" in gate.refusals()
+    gate.shop.wheelsmith(*OWN_TESTS)
+    assert gate.refusals() == ""
+
+
+def test_another_value_from_the_shell_clears_no_failure(gate):
+    gate.project.recipe(gate.recipe.replace(str(gate.shop.folder / "verdict"), "${FILE}"))
+    gate.project.build("--until=audit")
+    failing = str(gate.shop.write("failing", "<failure/>"))
+    gate.shop.wheelsmith(*OWN_TESTS, FILE=failing, expect=1)
+    gate.shop.wheelsmith(*OWN_TESTS, FILE=str(gate.set_own_suite(passes=True)))
+    assert "has not passed its tests" in gate.refusals()
+    gate.shop.write("failing", "")
+    gate.shop.wheelsmith(*OWN_TESTS, FILE=failing)
+    assert gate.refusals() == ""
+
+
+def test_deleting_the_failed_test_clears_no_failure(gate):
+    gate.project.build("--until=audit")
+    gate.set_own_suite(passes=False)
+    gate.shop.wheelsmith(*OWN_TESTS, expect=1)
+    gate.set_own_suite(passes=True)
+    suite = gate.project.folder / "tests/suite.sh"
+    suite.write_text(suite.read_text().replace("test_it", "test_another"))
+    gate.shop.wheelsmith(*OWN_TESTS)
+    assert "test_it" in gate.refusals()
+
+
+def test_a_changed_script_of_a_check_needs_a_new_pass(gate):
+    gate.shop.write("check.py", "")
+    gate.project.recipe(gate.recipe + '[[test.smoke]]\nname = "check"\nrun = "python {{recipe_dir}}/check.py"')
+    gate.project.build()
+    assert gate.refusals("-r.", "--config-dir=configs") == ""
+    gate.shop.write("check.py", "raise SystemExit(1)")
+    assert "other checks than the recipe now has" in gate.refusals("-r.", "--config-dir=configs")
+
+
+def test_a_pass_in_the_cache_does_not_outlive_its_manifest(gate):
+    gate.project.build("--variant=a")
+    shutil.rmtree(gate.shop.folder / "wheelhouse")
+    assert gate.project.stages_run("--variant=a") == ["test"]
+
+
+def test_from_does_not_make_an_old_compile_current(gate):
+    gate.project.build()
+    shutil.copytree(gate.shop.folder / "wheelhouse", gate.shop.folder / "copy")
+    gate.edit(1)
+    assert "refuses its wheel as outdated" in " ".join(gate.project.build("--from=test").stdout.split())
+    assert "is outdated" in gate.refusals()
+    assert "is outdated" in gate.refusals("wheelhouse", folder="copy")
+    gate.shop.wheelsmith("publish", "wheelhouse", "--to=./staging", "--allow-outdated")
+    gate.edit(0)
+    gate.project.build()
+    gate.shop.wheelsmith("publish", "wheelhouse", "--to=./staging")
+    gate.shop.wheelsmith("promote", "tiny", "1.0", "--from=./staging", "--to=./index")
+
+
+def test_wheels_with_other_common_variables_are_not_one_release(gate):
+    gate.project.recipe(gate.recipe + '[env]\nTINY_FLAGS = "-O1"')
+    gate.project.build()
+    gate.project.recipe(gate.recipe + '[env]\nTINY_FLAGS = "-O2"')
+    gate.project.build("--variant=a")
+    assert "the build steps or variables" in gate.refusals()
+    gate.project.build("--variant=b")
+    assert gate.refusals() == ""
