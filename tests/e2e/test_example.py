@@ -82,7 +82,7 @@ def test_cuda(builder, machine):
     (cell,) = build(builder, "-r", "example", f"--arch=cuda-{machine}", "--python=3.12")
     result = last_run(cell["wheel"])["report"]
     assert result["imported"] == ["ember", "ember._core"]
-    assert (result["emulator"] is None) == (machine == MACHINE)
+    assert (result.get("emulator") is None) == (machine == MACHINE)
     site = unpacked(builder, cell["wheel"])
     assert (site / f"ember/_core.cpython-312-{machine}-linux-gnu.so").is_file()
     assert (site / "ember.libs/libcudart.so.13").is_file()
