@@ -185,3 +185,11 @@ def test_the_tasks_of_a_shared_wheel(shop):
     assert edges["compile:cpu-cp313t"] == (["setup:cpu-cp313t"], ["compile:cpu-abi3"])
     assert edges["test:cpu-cp313"] == (["setup:cpu-cp313", "audit:cpu-abi3"], [])
     assert edges["deliver:cpu-abi3"] == (["test:cpu-cp312", "test:cpu-cp313", "audit:cpu-abi3"], [])
+
+
+def test_a_secret_among_a_variables_options_is_hidden(shop):
+    variables = {"A": "-DFAST=ON -DAPI_TOKEN=hunter2", "B": "-DWITH_AUTH=OFF -DAPI_TOKEN=${TOKEN}"}
+    shop.write(
+        "wheelsmith.toml", BASE + "[env]\n" + "".join(f'{name} = "{text}"\n' for name, text in variables.items())
+    )
+    assert cells(shop)["cpu-cp312"]["env"] == variables | {"A": "***"}
