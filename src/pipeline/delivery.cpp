@@ -55,11 +55,20 @@ std::vector<EarlierFile> earlier_files(const recipe::Cell& cell, const Shared& s
     }
     const bool is_own =
         name->is_sdist() || manifest.cell.build == cell.build_name() || manifest.cell.id == cell.id;
-    if (is_own && manifest.is_built() && !manifest.is_retagged() && is_of_project(manifest, cell) &&
-        is_of_version(manifest, cell))
+    // A wheel that was given another version is a release of its own.
+    const auto first = pep::WheelName::try_parse(manifest.is_retagged() ? manifest.ancestors().back() : "");
+    if (first && first->version.without_local() != name->version.without_local()) continue;
+    if (is_own && manifest.is_built() && is_of_project(manifest, cell) && is_of_version(manifest, cell))
       files.push_back({.path = path, .name = *name, .manifest = std::move(manifest)});
   }
   return files;
+}
+
+/// Whether the wheel is among the outputs, or was made from one of them by hand.
+bool is_given_again(const store::Manifest& manifest, const std::vector<OutputFile>& outputs) {
+  std::string sha256 = manifest.wheel.sha256;
+  for (auto step = manifest.parent; step && !step->in_build; step = step->parent) sha256 = step->sha256;
+  return find_by(outputs, &OutputFile::sha256, sha256) != nullptr;
 }
 
 void set_standing(const EarlierFile& file, Standing standing) {
@@ -142,9 +151,7 @@ void outdate_all_but(const std::vector<OutputFile>& outputs, const recipe::Cell&
     if (file.name.version.without_local() != version.without_local()) {
       if (file.manifest.standing == Standing::Rebuilding) set_standing(file, Standing::Current);
     } else if (!file.name.is_sdist()) {
-      const bool is_given_again =
-          find_by(outputs, &OutputFile::sha256, file.manifest.wheel.sha256) != nullptr;
-      set_standing(file, is_given_again ? Standing::Current : Standing::Replaced);
+      set_standing(file, is_given_again(file.manifest, outputs) ? Standing::Current : Standing::Replaced);
     }
   }
 }

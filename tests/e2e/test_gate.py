@@ -399,3 +399,16 @@ def test_wheels_with_other_common_variables_are_not_one_release(gate):
     assert "the build steps or variables" in gate.refusals()
     gate.project.build("--variant=b")
     assert gate.refusals() == ""
+
+
+def test_a_retagged_wheel_is_outdated_with_its_original(gate):
+    gate.project.build("--variant=b")
+    original = gate.wheel("b")
+    gate.shop.wheelsmith("retag", original, "--build-tag=1")
+    (retagged,) = set(gate.project.wheels()) - {original}
+    gate.edit(0, breaks_b=True)
+    gate.project.build("--variant=b", expect=1)
+    assert "is outdated" in gate.refusals(folder=retagged)
+    gate.edit(0)
+    gate.project.build("--variant=b")
+    assert gate.refusals(folder=retagged) == ""
