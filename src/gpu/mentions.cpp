@@ -9,9 +9,14 @@ namespace wheelsmith::gpu {
 Strings gfx_words_in(std::string_view text) {
   Strings found;
   Scanner in(text);
-  for (in.take_until("gfx"); in.accept("gfx"); in.take_until("gfx"))
-    found.push_back(
-        fmt("gfx{}", in.take_while([](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); })));
+  for (in.take_until("gfx"); in.accept("gfx"); in.take_until("gfx")) {
+    std::string word =
+        fmt("gfx{}", in.take_while([](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); }));
+    // In "gfx90axnack", the x starts another word.
+    if (!in.rest().starts_with("xnack"))
+      word += lower(in.take_while([](char c) { return c == 'x' || c == 'X'; }));
+    found.push_back(std::move(word));
+  }
   return found;
 }
 

@@ -12,6 +12,8 @@ namespace {
 
 using gpu::Family;
 
+constexpr std::string_view jetson_machine = "aarch64";
+
 /// Splits "gfx942+gfx950" but neither "9.0+PTX" nor "gfx90a:xnack+".
 Strings split_targets(std::string_view value) {
   Strings names;
@@ -57,6 +59,13 @@ Gpus::Gpus(const Value& document) {
 Strings Gpus::amd_targets_named_by(std::string_view file) const {
   Strings names;
   for (const std::string& word : gpu::gfx_words_in(file)) {
+    if (word.size() > 4 && is_digit(word[3]) && word.ends_with('x')) {
+      const std::string pattern = "gfx" + replace_all(word.substr(3), "x", "?");
+      for (const std::string& known : amd_targets()) {
+        if (matches(pattern, known)) names.push_back(known);
+      }
+      continue;
+    }
     // Such a count has two digits or more; with one, it would be a target that is not known yet.
     std::string name = word;
     for (const auto& [known, number] : amd_targets_) {
@@ -211,6 +220,27 @@ std::vector<gpu::Image> Gpus::images_for(const std::vector<gpu::Image>& images,
     });
   });
   return kept;
+}
+
+std::vector<gpu::Image> Gpus::images_to_keep(const std::vector<gpu::Image>& images,
+                                             const gpu::Targets& targets, std::string_view machine) const {
+  // The images may be for a GPU that is not known yet.
+  gpu::Targets candidates = mapped(images, &gpu::Image::target);
+  for (const std::string& name : nvidia_targets_) {
+    const gpu::Target gpu = {.family = Family::Cuda, .name = name};
+    if (!renamed_targets_.contains(gpu.sm()) && (machine == jetson_machine || !is_jetson(gpu)))
+      candidates.push_back(gpu);
+  }
+  gpu::Targets recipients = targets;
+  for (const gpu::Target& target : targets) {
+    for (const gpu::Target& later : candidates) {
+      if (target.family == Family::Cuda && later.family == Family::Cuda && later.sm() > target.sm() &&
+          later.sm() / 10 == target.sm() / 10)
+        add_unique(recipients,
+                   {.family = Family::Cuda, .name = later.gpu_name(), .with_ptx = target.with_ptx});
+    }
+  }
+  return images_for(images, recipients);
 }
 
 std::optional<gpu::Image> Gpus::loose_image(const elf::Layout& file) const {

@@ -37,12 +37,18 @@ class Gpus {
   /// The images, in their order, that a driver could choose from a container for any of these GPUs, and the
   /// PTX of those that ask for it. It errs towards keeping.
   std::vector<gpu::Image> images_for(const std::vector<gpu::Image>& images, const gpu::Targets& gpus) const;
+  /// The images, in their order, that a wheel for `targets` must keep: whatever a GPU that gets the wheel
+  /// could choose. Installers also give it to the later GPUs of each NVIDIA target's major version, and a
+  /// kernel for one of those may be empty in older code. `machine` is the wheel's, such as "x86_64".
+  std::vector<gpu::Image> images_to_keep(const std::vector<gpu::Image>& images, const gpu::Targets& targets,
+                                         std::string_view machine) const;
   /// The NVIDIA GPUs that are known, without suffixes.
   gpu::Targets nvidia_gpus() const { return parse_targets(nvidia_targets_); }
   bool is_jetson(const gpu::Target& target) const { return jetson_targets_.contains(target.sm()); }
   /// Globs of the files that are read only for the AMD target in their path, whatever library reads them.
   const Strings& amd_data_files() const { return amd_data_files_; }
   /// The AMD targets in a file's name, where a count of compute units may follow one, as in "gfx90a68.db".
+  /// In "gfx120x", the x stands for any digit.
   Strings amd_targets_named_by(std::string_view file) const;
   /// The family or target whose wheel, in AMD's layout before ROCm 7.13, has all the targets; or empty.
   std::string legacy_wheel_for(const Strings& targets) const;

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "base/text.hpp"
 #include "policy/policy.hpp"
 
 namespace wheelsmith::policy {
@@ -14,7 +15,52 @@ std::string tag_for(const char* machine, const char* library, const char* versio
       .best.text();
 }
 
+/// Takes and gives labels such as "sm_90a compute_80", or AMD's targets.
+std::string kept_of(const char* labels, const char* targets, const char* machine = "x86_64") {
+  static const Policy policy;
+  const auto images = mapped(words(labels), [](const std::string& label) {
+    const std::string name = replace_all(label, "compute_", "sm_");
+    return gpu::Image{.target = gpu::Target::parse(name).value_or(gpu::Target{.name = name}),
+                      .is_ptx = name != label};
+  });
+  const auto kept = policy.gpus.images_to_keep(images, policy.gpus.parse_targets(words(targets)), machine);
+  return join(mapped(kept, &gpu::Image::label), " ");
+}
+
 }  // namespace
+
+TEST_CASE("a wheel keeps the code of the later GPUs that installers give it to") {
+  CHECK(kept_of("sm_75 sm_80 sm_86 sm_89 sm_90 compute_90", "sm_80") == "sm_80 sm_86 sm_89");
+  CHECK(kept_of("sm_80 sm_86 sm_89", "sm_86") == "sm_86 sm_89");
+  CHECK(kept_of("sm_80 sm_86 sm_89", "sm_89") == "sm_89");
+  CHECK(kept_of("sm_89 sm_90", "sm_80") == "sm_89");
+  CHECK(kept_of("sm_100f sm_103a sm_107 sm_110 sm_120", "sm_100a") == "sm_100f sm_103a sm_107");
+  CHECK(kept_of("sm_120 sm_129", "sm_120") == "sm_120 sm_129");
+}
+
+TEST_CASE("PTX stays where it is asked for, or is all that one of those GPUs has") {
+  CHECK(kept_of("sm_80 compute_80 sm_90", "sm_80") == "sm_80");
+  CHECK(kept_of("sm_80 compute_80 sm_90", "8.0+PTX") == "sm_80 compute_80");
+  CHECK(kept_of("compute_80 compute_90 sm_100a", "sm_100") == "compute_90 sm_100a");
+  CHECK(kept_of("sm_80 compute_80 sm_90", "sm_80", "aarch64") == "sm_80 compute_80");
+  CHECK(kept_of("sm_100 sm_110", "sm_100", "aarch64") == "sm_100");
+}
+
+TEST_CASE("an AMD wheel keeps its own targets' code, or else generic code") {
+  CHECK(kept_of("gfx90a gfx942 gfx950 gfx9-4-generic", "gfx942") == "gfx942");
+  CHECK(kept_of("gfx942 gfx9-4-generic sm_90", "gfx950") == "gfx9-4-generic");
+  CHECK(kept_of("gfx942", "gfx950").empty());
+}
+
+TEST_CASE("the AMD targets that a path names") {
+  const Policy policy;
+  const auto named = [&](const char* path) { return join(policy.gpus.amd_targets_named_by(path), " "); };
+  CHECK(named("aotriton.images/amd-gfx120x/flash.aks2") == "gfx1200 gfx1201");
+  CHECK(named("blas_gfx94X.kpack") == "gfx940 gfx941 gfx942");
+  CHECK(named("amd-gfx11xx") == "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153");
+  CHECK(named("gfx90a68.db gfx942xnack.co") == "gfx90a gfx942");
+  CHECK(named("gfxx/gfx11-generic.co").empty());
+}
 
 TEST_CASE("symbol versions set the tag, by machine") {
   CHECK(tag_for("x86_64", "libstdc++.so.6", "GLIBCXX_3.4.24") == "manylinux_2_27_x86_64");
