@@ -297,7 +297,7 @@ Inputs inputs_of(const Request& request) {
   recipe::BuildSettings settings = cell.build;
   settings.timeout_seconds = 0;
   settings.memory_per_job = 0;
-  settings.abi = settings.steps_as_written = "";
+  settings.abi = "";
   settings.passed_variables = settings.recipe_references = {};
   settings.environment = {};
   add_fields(inputs, settings);

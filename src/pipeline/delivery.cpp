@@ -116,7 +116,6 @@ void describe_sources(store::Provenance& made_from, const recipe::Cell& cell,
     made_from.sources[i].edits = snapshot->head.edits;
     made_from.sources[i].uncommitted = snapshot->fingerprints.of_uncommitted;
   }
-  made_from.steps = cell.build.steps_as_written;
   made_from.source_rules = cell.source_rules;
   made_from.step_rules = cell.step_rules;
 }

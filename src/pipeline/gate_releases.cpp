@@ -31,29 +31,40 @@ GateFiles not_replaced(const GateFiles& here, GateFiles there) {
   return there;
 }
 
-GateFiles one_of_each_state(const GateFiles& files) {
+GateFiles one_of_each_source(const GateFiles& files) {
   GateFiles distinct;
   for (const GateFile* file : files) {
     const auto is_same = [&](const GateFile* other) {
-      return other->manifest.made_from.is_same_state(file->manifest.made_from);
+      return other->manifest.made_from.has_same_sources(file->manifest.made_from);
     };
     if (std::ranges::none_of(distinct, is_same)) distinct.push_back(file);
   }
   return distinct;
 }
 
+/// Comparing all files with each other would take quadratic time. Two can differ only in their sources, or in
+/// a part of the recipe that applied to both.
 void require_one_state(const GateFiles& here, const GateFiles& there, Gate& gate) {
-  GateFiles all = one_of_each_state(here);
-  const size_t given = all.size();
-  append(all, one_of_each_state(not_replaced(here, there)));
-  for (size_t i = 0; i < given; ++i) {
-    for (size_t j = i + 1; j < all.size(); ++j) {
-      const std::string part = all[i]->manifest.made_from.difference_from(all[j]->manifest.made_from);
-      if (part.empty()) continue;
+  const auto refuses = [&](const GateFile* given, const GateFile* other) {
+    const std::string part = given->manifest.made_from.difference_from(other->manifest.made_from);
+    if (!part.empty())
       gate.refuse(Refusal::Kind::MixedSources,
-                  fmt("{} and {}{} were made from different states of {}", all[i]->file, all[j]->file,
-                      j < given ? "" : ", at the destination,", part));
-      return;
+                  fmt("{} and {}{} were made from different states of {}", given->file, other->file,
+                      contains(here, other) ? "" : ", at the destination,", part));
+    return !part.empty();
+  };
+  const GateFiles sources = one_of_each_source(here);
+  std::map<std::string, const GateFile*> first_with_part;
+  for (const GateFile* file : here) {
+    for (const auto& [part, hash] : file->manifest.made_from.step_rules) first_with_part.try_emplace(part, file);
+  }
+  for (const GateFiles& files : {here, not_replaced(here, there)}) {
+    for (const GateFile* file : files) {
+      GateFiles rivals = sources;
+      for (const auto& [part, hash] : file->manifest.made_from.step_rules) {
+        if (first_with_part.contains(part)) add_unique(rivals, first_with_part.at(part));
+      }
+      if (std::ranges::any_of(rivals, [&](const GateFile* given) { return refuses(given, file); })) return;
     }
   }
 }

@@ -81,7 +81,6 @@ struct BuildSettings {
   fs::path subdirectory;  ///< Of the source tree, where pyproject.toml is.
   Strings requirements;
   Strings steps;
-  std::string steps_as_written;  ///< A fingerprint that is the same on every machine.
   bool has_network = true;
   std::int64_t timeout_seconds = 0;  ///< 0 for no limit.
   std::uint64_t memory_per_job = 0;
@@ -157,6 +156,8 @@ struct Cell {
   policy::LinuxTag platform;  ///< The newest that its wheel may need.
   /// By a tool's name, if the cell is locked.
   std::map<std::string, std::string> locked_versions;
+  /// By the number of a source, the marks of the files that a lock found in its folder.
+  std::map<size_t, Strings> locked_files;
 
   /// The main source comes first.
   std::vector<Source> sources;
@@ -176,9 +177,9 @@ struct Cell {
   /// source.version_file and project.version_file, with their lines; null if not set.
   Value source_version_file;
   Value project_version_file;
-  /// Fingerprints of what the recipe says of sources and patches, and of steps, for all of its cells.
+  /// A fingerprint of what the recipe says of sources and patches, for all of its cells.
   std::string source_rules;
-  std::string step_rules;
+  std::map<std::string, std::string> step_rules;  ///< As in store::Provenance.
   /// All settings as a document, only for the manifest and for fingerprints.
   Value resolved;
 

@@ -119,11 +119,30 @@ std::string checks_as_written(const Value& document) {
   return checks.fields().empty() ? "" : fingerprint_as_written(checks, document["vars"]);
 }
 
+/// Returns a fingerprint of the steps and variables of each part of the recipe that applies to a cell.
+std::map<std::string, std::string> step_rules_of(const Recipe& recipe, ConditionContext cell) {
+  std::map<std::string, std::string> rules;
+  const auto add = [&](const std::string& part, const Value& table) {
+    const Value::List settings = {table["build"]["steps"], table["env"], table["build"]["config_settings"]};
+    std::string& rule = rules[part];
+    if (!std::ranges::all_of(settings, &Value::is_null)) rule += fingerprint_as_written(settings, table["vars"]);
+  };
+  add("all cells", recipe.unconditional());
+  for (const Value& layer : recipe.layers) {
+    for (const Value& override : layer["override"].items()) {
+      if (holds(override.at("when"), cell)) add(std::string(trim(to_json_line(override["when"]))), override);
+    }
+  }
+  // This part shows an override that was added or removed between the builds of two Pythons.
+  cell.python.reset();
+  add(cell.variant.name + id_part(cell.against, true), recipe.under(cell));
+  return rules;
+}
+
 /// What is known only before the variables are filled in.
 struct AsWritten {
   Strings build_references;
   Strings test_references;
-  std::string steps;
   std::string checks;
 };
 
@@ -146,7 +165,6 @@ AsWritten resolve_document(Cell& cell, const Recipe& recipe, const std::optional
               Value::List{document["vars"], document["env"], build["steps"], build["config_settings"]},
               variables),
           .test_references = recipe_references(Value::List{document["vars"], document["test"]}, variables),
-          .steps = fingerprint_as_written(build["steps"].texts(), document["vars"]),
           .checks = checks_as_written(document)};
 }
 
@@ -167,7 +185,6 @@ Cell resolve(const Slots& slots, const Slot& slot, const std::optional<Night>& n
     for (Against& against : compiled.against) against.version = against.built_against();
     const AsWritten oldest = resolve_document(compiled, recipe, night);
     written.build_references = oldest.build_references;
-    written.steps = oldest.steps;
     for (const char* own : {"matrix", "test", "indexes", "slurm"}) {
       if (!cell.resolved[own].is_null()) compiled.resolved.set(own, cell.resolved[own]);
     }
@@ -175,7 +192,7 @@ Cell resolve(const Slots& slots, const Slot& slot, const std::optional<Night>& n
   }
   cell.read_settings(policy);
   cell.build.recipe_references = written.build_references;
-  cell.build.steps_as_written = written.steps;
+  cell.step_rules = step_rules_of(recipe, ConditionContext::of(compiled));
   cell.test.recipe_references = written.test_references;
   cell.test.checks_as_written = written.checks;
   add_framework_indexes(cell, slots.frameworks());
@@ -187,19 +204,6 @@ std::string source_rules_of(const Recipe& recipe) {
   for (const Value& table : tables_of(recipe)) {
     for (const char* key : {"source", "extra_source", "patch", "vars", "replace"}) {
       if (!table[key].is_null()) parts.push_back(to_json(Value::List{key, table[key], table["when"]}));
-    }
-  }
-  return sys::fingerprint(parts);
-}
-
-std::string step_rules_of(const Recipe& recipe) {
-  Strings parts;
-  for (Value table : tables_of(recipe)) {
-    Value::List places = table["variant"].items();
-    places.push_back(std::move(table));
-    for (const Value& place : places) {
-      if (!place["build"]["steps"].is_null() || !place["vars"].is_null())
-        parts.push_back(to_json(Value::List{place["build"]["steps"], place["vars"], place["when"]}));
     }
   }
   return sys::fingerprint(parts);
@@ -248,18 +252,12 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
   check_packages_in_conditions(slots, policy);
   const auto known = policy::known_pythons(policy.config);
   const std::string source_rules = source_rules_of(recipe);
-  // What a recipe sets for all of its cells must be the same in all wheels of a version.
-  const Value common = recipe.unconditional();
-  const std::string variables = to_json(Value::List{common["env"], common["build"]["config_settings"]});
-  const std::string step_rules = sys::fingerprint({step_rules_of(recipe), variables});
   const auto resolve_slot = [&](const Slot& slot) -> std::optional<Cell> {
     if (!slots.obstacle(slot).empty()) return std::nullopt;
     Cell cell = resolve(slots, slot, selection.night, policy);
     if (cell.resolved["matrix"]["skip"].flag()) return std::nullopt;
     cell.variant.rocm.apply(selection.rocm);
     cell.source_rules = source_rules;
-    cell.step_rules = step_rules;
-    cell.build.steps_as_written = sys::fingerprint({cell.build.steps_as_written, variables});
     return cell;
   };
   std::vector<Cell> cells;

@@ -39,11 +39,12 @@ struct Provenance {
   std::vector<Source> sources;  ///< Empty if nothing is known.
   std::vector<Patch> patches;
   std::map<std::string, std::string> recipe_files;  ///< Hashes, by the path from the recipe.
-  std::string steps;  ///< A fingerprint of the build steps and the common variables, as written.
-  /// Fingerprints of what the recipe says of sources and of steps, for all of its cells. Where they are
-  /// equal, two cells differ by the recipe's own conditions.
+  /// A fingerprint of what the recipe says of sources, for all of its cells. Where it is equal, two cells
+  /// differ by the recipe's own conditions.
   std::string source_rules;
-  std::string step_rules;
+  /// Fingerprints of the build steps and variables as written, for each part of the recipe that applied: all
+  /// cells, the variant, and the condition of each override.
+  std::map<std::string, std::string> step_rules;
 
   std::vector<Tool> tools;
   Strings build_packages;  ///< "NAME==VERSION"
@@ -54,8 +55,8 @@ struct Provenance {
 
   /// Returns what shows the two to be of different states, such as "the patch a.patch", or nothing.
   std::string difference_from(const Provenance& other) const;
-  /// Whether `difference_from` gives the same for both, whatever they are compared with.
-  bool is_same_state(const Provenance& other) const;
+  /// Whether `difference_from` gives the same for both, steps aside, whatever they are compared with.
+  bool has_same_sources(const Provenance& other) const;
   /// Returns the version of a tool such as "nvcc", or nothing.
   std::string version_of(std::string_view tool) const;
 };

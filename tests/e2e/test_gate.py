@@ -391,14 +391,27 @@ def test_from_does_not_make_an_old_compile_current(gate):
     gate.shop.wheelsmith("promote", "tiny", "1.0", "--from=./staging", "--to=./index")
 
 
-def test_wheels_with_other_common_variables_are_not_one_release(gate):
-    gate.project.recipe(gate.recipe + '[env]\nTINY_FLAGS = "-O1"')
+@pytest.mark.parametrize("head", ["", '[[override]]\nwhen.family = "cpu"\n'])
+def test_wheels_with_other_common_variables_are_not_one_release(gate, head):
+    table = "env" if not head else "override.env"
+    gate.project.recipe(f'{gate.recipe}{head}[{table}]\nTINY_FLAGS = "-O1"')
     gate.project.build()
-    gate.project.recipe(gate.recipe + '[env]\nTINY_FLAGS = "-O2"')
+    gate.project.recipe(f'{gate.recipe}{head}[{table}]\nTINY_FLAGS = "-O2"')
     gate.project.build("--variant=a")
     assert "the build steps or variables" in gate.refusals()
     gate.project.build("--variant=b")
     assert gate.refusals() == ""
+
+
+def test_mending_one_variant_leaves_the_others_sound_but_not_its_own_other_pythons(gate):
+    gate.recipe += '[matrix]\npython = ["3.11", "3.12"]\n'
+    gate.project.recipe(gate.recipe)
+    gate.project.build("--until=audit")
+    gate.project.recipe(gate.recipe + '[[override]]\nwhen.variant = "b"\nbuild.steps = ["true"]')
+    gate.project.build("--until=audit", "--cell=b-cp312")
+    assert "the build steps or variables for b" in gate.refusals(UNTESTED)
+    gate.project.build("--until=audit", "--cell=b-cp311")
+    assert gate.refusals(UNTESTED) == ""
 
 
 def test_a_retagged_wheel_is_outdated_with_its_original(gate):

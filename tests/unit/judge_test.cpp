@@ -18,7 +18,7 @@ GateFile sound(const std::string& version = "1.0+a", const std::string& tag = "c
   const std::string file = fmt("frame-{}-{}.whl", version, tag);
   Manifest manifest = {.wheel = {.file = file, .sha256 = "aa"},
                        .must_pass = {{.python = "3.12", .suite = "tests"}},
-                       .made_from = {.sources = {{.commit = "c1"}}, .steps = "s1", .step_rules = "r1"},
+                       .made_from = {.sources = {{.commit = "c1"}}, .step_rules = {{"all cells", "r1"}}},
                        .test_runs = {pass("tests")}};
   manifest.test_runs.front().planned = manifest.must_pass.front().fingerprint();
   return {.file = file,
@@ -179,11 +179,10 @@ TEST_CASE("a release is whole, current and of one state") {
          manifest(it).made_from.sources[0].commit = "c2";
        }},
       {"the steps were edited", "mixed_sources", [](GateFacts& it) {
-         store::Provenance& other = listed(it, "1.0+b").manifest.made_from;
-         other.steps = other.step_rules = "edited";
+         listed(it, "1.0+b").manifest.made_from.step_rules["all cells"] = "edited";
        }},
       {"one recipe gives two variants other steps", "", [](GateFacts& it) {
-         listed(it, "1.0+b").manifest.made_from.steps = "s2";
+         listed(it, "1.0+b").manifest.made_from.step_rules["b"] = "r2";
        }},
       {"the stand-in", "stand_in", [](GateFacts& it) { manifest(it).stand_in_rocm = true; }},
       {"an old runtime", "stand_in", [](GateFacts& it) {
