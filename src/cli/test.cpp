@@ -94,14 +94,15 @@ class Test : public Command {
       if (!options_.recipe.is_given()) {
         for (const testing::Request& request :
              options->for_each_release(request_from_manifest(wheel, context)))
-          results.push_back(test(wheel, request, nullptr, provisioner, context));
+          results.push_back(test(wheel, request, {}, provisioner, context));
         continue;
       }
       std::unique_ptr<pipeline::Planner>& planner = planners[options->recipe.selection.against];
       if (!planner) planner = planner_for(options->recipe, context, lock);
       const recipe::Output output = output_for(wheel, *planner);
+      const std::string recipe_id = context.cache.id_of_recipe(planner->recipe_file());
       for (const recipe::Cell* cell : cells_to_test(output))
-        results.push_back(test(wheel, pipeline::test_request_for(*cell, output.variant, provisioner), cell,
+        results.push_back(test(wheel, pipeline::test_request_for(*cell, output.variant, provisioner), {.cell = cell, .recipe_id = recipe_id},
                                provisioner, context));
     }
     if (results.empty())
@@ -146,13 +147,13 @@ class Test : public Command {
     return cells;
   }
 
-  testing::Result test(const fs::path& wheel, const testing::Request& own, const recipe::Cell* cell,
+  testing::Result test(const fs::path& wheel, const testing::Request& own, pipeline::TestOccasion occasion,
                        const toolchain::Provisioner& provisioner, const Context& context) const {
     testing::Request request = own;
     options_.apply(request, context);
     request.with = with_shared_libraries(request.with, wheel, context);
     require_own_libraries(wheel, request.with);
-    const bool takes_recipes_suite = cell && !request.settings.suite.empty();
+    const bool takes_recipes_suite = occasion.cell && !request.settings.suite.empty();
     const bool has_suite = takes_recipes_suite || options_.gives_a_suite() ||
                            !request.settings.driver.empty() || !request.settings.packages.empty();
     if (!has_suite && (request.recheck || request.shard.count > 1 || !request.skips.empty()))
@@ -170,14 +171,14 @@ class Test : public Command {
     context.console.say(fmt("testing {}; the log is {}", wheel.filename(), log.path()));
     if (takes_recipes_suite) {
       compile::Snapshots snapshots(context.cache, {wheel});
-      compile::Sources(*cell, provisioner, snapshots).lay_out(folder / "source", log);
-      request.suite = pipeline::suite_in(folder / "source", *cell);
+      compile::Sources(*occasion.cell, provisioner, snapshots).lay_out(folder / "source", log);
+      request.suite = pipeline::suite_in(folder / "source", *occasion.cell);
     }
     request.wheel = wheel;
     request.built_with = store::read_manifest(wheel).made_from.build_packages;
     request.folder = folder / "room";
-    pipeline::TestOccasion occasion = {
-        .cell = cell, .sha256 = sys::sha256_of_file(wheel), .recorded_beside = request.recheck ? "" : wheel};
+    occasion.sha256 = sys::sha256_of_file(wheel);
+    if (!request.recheck) occasion.recorded_beside = wheel;
     options_.describe(own, request, occasion);
     const testing::Result result = pipeline::test_on_record(request, occasion, provisioner, log).result;
     sys::remove_tree(folder / "source");

@@ -36,12 +36,8 @@ void Shared::claim(const std::string& file, const std::string& sha256, const rec
 }
 
 fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
-  // A shipped recipe's folder changes with every release, but its builds should carry on.
   const store::Cache& cache = shared.provisioner.fetcher().cache;
-  const fs::path recipe = sys::normal(shared.request.recipe_file);
-  const fs::path identity = sys::is_inside(recipe, cache.shipped_root()) ? recipe.filename() : recipe;
-  return cache.place(fmt("work/{}-{}", cell.project.empty() ? "project" : cell.project,
-                         sys::fingerprint({identity}).substr(0, 8))) /
+  return cache.place(fmt("work/{}-{}", cell.project.empty() ? "project" : cell.project, shared.recipe_id)) /
          recipe::path_safe(cell.id);
 }
 

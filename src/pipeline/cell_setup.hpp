@@ -20,6 +20,7 @@ struct Shared {
   compile::Snapshots snapshots{provisioner.fetcher().cache, paths_to_avoid(request, provisioner)};
   /// A fingerprint of this release of wheelsmith.
   std::string program = provisioner.fetcher().cache.fingerprint_of({"/proc/self/exe"});
+  std::string recipe_id = provisioner.fetcher().cache.id_of_recipe(request.recipe_file);
   Value container = own_container();
   Memo<toolchain::Toolchain> toolchains;
   Memo<compile::Sources> sources;

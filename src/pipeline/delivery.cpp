@@ -93,6 +93,7 @@ store::Manifest manifest_of(const OutputFile& file, store::Manifest manifest, co
   if (file.kind != recipe::Output::Kind::Libraries)
     manifest.must_pass =
         environments_for(pep::WheelName::parse(manifest.wheel.file), cell, provisioner.fetcher().cache);
+  manifest.recipe_id = shared.recipe_id;
   manifest.recipe = cell.resolved;
   manifest.lock =
       Lock::of_build(cell, manifest.made_from, shared.request.timestamp.value_or(start_of_1980), provisioner)

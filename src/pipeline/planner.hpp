@@ -13,6 +13,7 @@ class Planner {
   Planner(recipe::Recipe recipe, recipe::Selection selection, std::optional<Lock> lock,
           const policy::Policy& policy);
 
+  const fs::path& recipe_file() const { return recipe_.file; }
   /// Throws Error if the selection is wrong.
   const std::vector<recipe::Cell>& selected() { return cells_for(selection_); }
 

@@ -197,7 +197,12 @@ Tested test_on_record(const testing::Request& request, const TestOccasion& occas
   try {
     edit_manifest([&](store::Manifest& manifest) {
       if (!manifest.is_built()) manifest.wheel = {.file = wheel.filename(), .sha256 = occasion.sha256};
-      if (occasion.cell && name) manifest.must_pass = environments_for(*name, *occasion.cell, cache);
+      // Only the wheel's own recipe can change what it must pass. Another one's tests are another suite.
+      if (occasion.cell && name && (manifest.recipe_id.empty() || manifest.recipe_id == occasion.recipe_id)) {
+        manifest.recipe_id = occasion.recipe_id;
+        manifest.must_pass = environments_for(*name, *occasion.cell, cache);
+      }
+      if (!manifest.plans(tested.run.planned)) tested.run.planned.clear();
       store::record_start(manifest.test_runs, tested.run);
     });
   } catch (const Error& error) {

@@ -28,6 +28,7 @@ sys::Environment variables_from_the_shell(const recipe::TestSettings& settings);
 /// What a run is of, beyond its request.
 struct TestOccasion {
   const recipe::Cell* cell = nullptr;  ///< Null without a recipe.
+  std::string recipe_id;
   std::string sha256;
   /// The wheel with these bytes whose manifest gets the run. If it is empty, the run is only returned.
   fs::path recorded_beside;

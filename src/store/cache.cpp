@@ -211,6 +211,11 @@ Paths Cache::reports() const {
 
 fs::path Cache::shipped_root() const { return root_ / shipped_entry(); }
 
+std::string Cache::id_of_recipe(const fs::path& file) const {
+  const fs::path path = sys::normal(file);
+  return sys::fingerprint({sys::is_inside(path, shipped_root()) ? path.filename() : path}).substr(0, 8);
+}
+
 std::string Cache::read(const fs::path& file) const {
   const auto built_in =
       sys::is_file(file) ? std::nullopt : find_shipped(file.lexically_relative(shipped_root()).native());

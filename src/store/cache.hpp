@@ -58,6 +58,8 @@ class Cache {
   /// Where the files built into the binary are while the cache is held.
   fs::path shipped_root() const;
 
+  /// Returns a fingerprint of a recipe's path. A shipped recipe keeps it from release to release.
+  std::string id_of_recipe(const fs::path& file) const;
   /// A file's content; for one of those, even if they are not unpacked.
   std::string read(const fs::path& file) const;
 

@@ -75,6 +75,7 @@ Manifest Manifest::published() const {
                      .cell = cell,
                      .channel = channel,
                      .recipe_pythons = recipe_pythons,
+                     .recipe_id = recipe_id,
                      .must_pass = must_pass,
                      .standing = standing,
                      .made_from = made_from,
@@ -117,6 +118,10 @@ bool Manifest::has_recipe(const Value& resolved) const {
   return without_nulls(recipe) == without_nulls(without_credentials(resolved));
 }
 
+bool Manifest::plans(const std::string& environment) const {
+  return find_by(must_pass, &TestEnvironment::fingerprint, environment) != nullptr;
+}
+
 bool Manifest::still_wants(const TestRun& run) const {
   // The recipe may have dropped the run's Python, which the wheel serves all the same.
   const auto has_changed = [&](const TestEnvironment& wanted) {
@@ -134,6 +139,10 @@ TestRuns Manifest::open_failures(const std::string& sha256) const {
 
 void Manifest::replace_with(Manifest other) {
   keep_passes_only_of(test_runs, other.wheel.sha256);
+  // Another recipe is no change of this one, so the failures under this one must not lapse.
+  for (TestRun& run : test_runs) {
+    if (!recipe_id.empty() && recipe_id != other.recipe_id && !other.plans(run.planned)) run.planned.clear();
+  }
   merge(test_runs, other.test_runs);
   other.test_runs = std::move(test_runs);
   *this = std::move(other);

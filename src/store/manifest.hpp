@@ -37,7 +37,9 @@ struct Manifest {
   std::string channel;
   /// The Pythons that the recipe wants a wheel of this variant for, whichever of them were selected.
   Strings recipe_pythons;
-  /// The recipe's own tests, as the latest `build` or `test -r` had them. Empty for a wheel without a recipe.
+  /// A fingerprint of the path of the recipe that built the wheel, or else that first tested it.
+  std::string recipe_id;
+  /// That recipe's tests, as the latest `build` or `test -r` had them. Empty for a wheel without a recipe.
   std::vector<TestEnvironment> must_pass;
   Standing standing = Standing::Current;
 
@@ -74,6 +76,8 @@ struct Manifest {
   bool is_retagged() const { return parent && !parent->in_build; }
   bool has_recipe(const Value& resolved) const;
 
+  /// Whether `must_pass` has an environment with that fingerprint.
+  bool plans(const std::string& environment) const;
   /// Whether a run is of another suite, or of the recipe's tests as they still are.
   bool still_wants(const TestRun& run) const;
   /// Returns the failed and unfinished runs of these bytes that keep them from being published.

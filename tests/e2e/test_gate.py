@@ -105,6 +105,23 @@ def test_a_changed_check_needs_a_new_pass_and_its_old_failure_lapses(gate):
     assert gate.refusals(*options) == gate.refusals() == ""
 
 
+@pytest.mark.parametrize("command", [["test", "wheelhouse"], ["build", "--variant=a"]])
+def test_a_weaker_recipe_lifts_no_failure(gate, builder, command):
+    gate.project.build("--variant=a")
+    builder.write("weak.toml", (builder.folder / "wheelsmith.toml").read_text())
+    gate.project.recipe(gate.recipe + '[[test.smoke]]\nname = "flag"\nrun = "false"')
+    builder.wheelsmith("test", "wheelhouse", "-r.", "--config-dir=configs", expect=1)
+    builder.wheelsmith(*command, "-r", "weak.toml", "--config-dir=configs")
+    assert "smoke: flag" in gate.refusals()
+
+
+def test_a_failure_under_another_recipe_stands(gate, builder):
+    gate.project.build("--variant=a")
+    builder.write("strict.toml", 'extends = "wheelsmith.toml"\n[[test.smoke]]\nname = "more"\nrun = "false"')
+    builder.wheelsmith("test", "wheelhouse", "-r", "strict.toml", "--config-dir=configs", expect=1)
+    assert "smoke: more" in gate.refusals()
+
+
 def test_a_check_that_needs_a_gpu_is_awaited_and_the_reports_say_so(project):
     check = '[[test.smoke]]\nname = "kernel"\nrun = "true"\nneeds_gpu = true\n'
     project.recipe(check)
