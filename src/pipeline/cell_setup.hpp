@@ -6,12 +6,20 @@
 #include "pipeline/container_engine.hpp"
 #include "pipeline/memo.hpp"
 #include "repair/library_files.hpp"
+#include "store/manifest.hpp"
 #include "wheel/known_members.hpp"
 
 namespace wheelsmith::pipeline {
 
 /// The files and folders of a run that may lie among its sources, and are none.
 Paths paths_to_avoid(const Request& request, const toolchain::Provisioner& provisioner);
+
+/// A file in the output folder that an earlier build delivered.
+struct EarlierFile {
+  fs::path path;
+  pep::WheelName name;
+  store::Manifest manifest;
+};
 
 /// What the cells of one run have in common.
 struct Shared {
@@ -24,6 +32,7 @@ struct Shared {
   Value container = own_container();
   Memo<toolchain::Toolchain> toolchains;
   Memo<compile::Sources> sources;
+  mutable Memo<std::vector<EarlierFile>> earlier_files;  ///< As they were when the run began.
   /// Enough wheels for the dependencies of a few cells that use torch.
   mutable wheel::KnownMembers known_members{64};
   mutable repair::LibraryFiles libraries;

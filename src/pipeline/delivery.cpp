@@ -16,12 +16,11 @@ namespace {
 
 using Standing = store::Manifest::Standing;
 
-/// A file in the output folder that an earlier build of the project delivered.
-struct EarlierFile {
-  fs::path path;
-  pep::WheelName name;
-  store::Manifest manifest;
-};
+/// Returns the name of the wheel that the file was derived from, or else its own.
+pep::WheelName first_name_of(const EarlierFile& file) {
+  const Strings ancestors = file.manifest.ancestors();
+  return pep::WheelName::try_parse(ancestors.empty() ? "" : ancestors.back()).value_or(file.name);
+}
 
 bool is_of_version(const store::Manifest& manifest, const recipe::Cell& cell) {
   const auto planned = pep::Version::parse(manifest.cell.id == "sdist" ? cell.version : cell.full_version());
@@ -41,25 +40,41 @@ bool is_of_project(const store::Manifest& manifest, const recipe::Cell& cell) {
              without_nulls(store::without_credentials(cell.resolved["source"]));
 }
 
-/// Returns the files of the cell's build, and the source distribution, that have the cell's version.
-std::vector<EarlierFile> earlier_files(const recipe::Cell& cell, const Shared& shared) {
+std::vector<EarlierFile> built_files_in(const fs::path& folder) {
   std::vector<EarlierFile> files;
-  for (const fs::path& path : sys::list_folder(shared.request.output_folder)) {
+  for (const fs::path& path : sys::list_folder(folder)) {
     const auto name = pep::WheelName::try_parse_distribution(path.filename().native());
-    if (!name || (!name->is_sdist() && !name->serves(cell.python))) continue;
-    store::Manifest manifest;
     try {
-      manifest = store::read_manifest(path);
+      if (name) files.push_back({.path = path, .name = *name, .manifest = store::read_manifest(path)});
     } catch (const Error&) {
       continue;  // The gate stops at a damaged manifest in any case.
     }
-    const bool is_own =
-        name->is_sdist() || manifest.cell.build == cell.build_name() || manifest.cell.id == cell.id;
+  }
+  std::erase_if(files, [](const EarlierFile& file) {
     // A wheel that was given another version is a release of its own.
-    const auto first = pep::WheelName::try_parse(manifest.is_retagged() ? manifest.ancestors().back() : "");
-    if (first && first->version.without_local() != name->version.without_local()) continue;
-    if (is_own && manifest.is_built() && is_of_project(manifest, cell) && is_of_version(manifest, cell))
-      files.push_back({.path = path, .name = *name, .manifest = std::move(manifest)});
+    return !file.manifest.is_built() ||
+           first_name_of(file).version.without_local() != file.name.version.without_local();
+  });
+  return files;
+}
+
+/// Whether the cell compiled the wheel, perhaps while its variant had another name.
+bool was_compiled_by(const EarlierFile& file, const recipe::Cell& cell) {
+  const store::Manifest::Cell& maker = file.manifest.cell;
+  if (maker.variant == cell.variant.name) return maker.id == cell.id;
+  return maker.python == cell.python.text() && maker.machine == cell.variant.machine &&
+         recipe::has_local_version(first_name_of(file), cell.variant.local_version, cell.nightly_local_version);
+}
+
+/// Returns the files of the cell's build, and the source distribution, that have the cell's version.
+std::vector<EarlierFile> earlier_files(const recipe::Cell& cell, const Shared& shared) {
+  const fs::path& folder = shared.request.output_folder;
+  std::vector<EarlierFile> files;
+  for (const EarlierFile& file : shared.earlier_files.get(folder, [&] { return built_files_in(folder); })) {
+    const bool is_own = file.name.is_sdist() || was_compiled_by(file, cell) ||
+                        (file.manifest.cell.build == cell.build_name() && file.name.serves(cell.python));
+    if (is_own && is_of_project(file.manifest, cell) && is_of_version(file.manifest, cell))
+      files.emplace_back(file).manifest = store::read_manifest(file.path);
   }
   return files;
 }
@@ -130,7 +145,7 @@ void outdate_other_states(const recipe::Cell& cell, const compile::Sources& sour
     if (file.name.is_sdist()) {
       // Building wheels never delivers it again, so only this can clear its mark.
       set_standing(file, has_other_sources ? Standing::Rebuilding : Standing::Current);
-    } else if (!only_sdist && (has_other_sources || (file.manifest.cell.id == cell.id &&
+    } else if (!only_sdist && (has_other_sources || (was_compiled_by(file, cell) &&
                                                      !file.manifest.has_recipe(cell.resolved)))) {
       set_standing(file, Standing::Rebuilding);
     }
@@ -140,7 +155,7 @@ void outdate_other_states(const recipe::Cell& cell, const compile::Sources& sour
 void outdate_other_compiles(const recipe::Cell& cell, const std::string& compile_inputs,
                             const Shared& shared) {
   for (const EarlierFile& file : earlier_files(cell, shared)) {
-    if (file.manifest.cell.id == cell.id && file.manifest.build_inputs != compile_inputs)
+    if (was_compiled_by(file, cell) && file.manifest.build_inputs != compile_inputs)
       set_standing(file, Standing::Rebuilding);
   }
 }

@@ -431,6 +431,14 @@ def test_mending_one_variant_leaves_the_others_sound_but_not_its_own_other_pytho
     assert gate.refusals(UNTESTED) == ""
 
 
+def test_renaming_a_variant_does_not_hide_its_failed_build(gate):
+    gate.project.build("--variant=a")
+    gate.project.recipe(gate.recipe.replace('name = "a"', 'name = "c"'))
+    gate.project.write("breaks_c", "")
+    gate.project.build("--variant=c", expect=1)
+    assert "is outdated" in gate.refusals()
+
+
 def test_a_retagged_wheel_is_outdated_with_its_original(gate):
     gate.project.build("--variant=b")
     original = gate.wheel("b")
