@@ -11,6 +11,8 @@ using store::TestRun;
 std::string shortfall_of(const TestRun& pass, const store::TestEnvironment& wanted) {
   const store::TestEnvironment& given = pass.environment;
   if (given.suite.empty() && !wanted.suite.empty()) return "it was only imported, and the recipe has a suite";
+  if (!given.suite_location.empty() && given.suite_location != store::unrecorded)
+    return fmt("it passed with --tests {}, which never counts as the recipe's own suite", given.suite);
   if (given.checks != wanted.checks && given.checks != store::unrecorded)
     return "it passed other checks than the recipe now has";
   return fmt("its pass ({}) is not of the recipe's own tests", pass.where());
@@ -75,6 +77,22 @@ store::TestRuns passes_that_count(const GateFile& wheel) {
   return passes;
 }
 
+/// Whether installers give that Python another wheel of the release, which is for a newer stable ABI.
+bool is_served_by_another(const GateFile& wheel, const std::string& python_text, const Gate& gate) {
+  const pep::WheelName& own = wheel.name();
+  const auto python = pep::Python::parse(python_text);
+  const auto is_preferred = [&](const GateFile& other) {
+    const pep::WheelName& name = other.name();
+    return other.channel == wheel.channel && name.project() == own.project() &&
+           name.version_and_label() == own.version_and_label() && name.build == own.build &&
+           name.platforms == own.platforms && name.serves(*python) &&
+           name.pythons().front().minor > own.pythons().front().minor;
+  };
+  return python && own.abis == Strings{"abi3"} &&
+         (std::ranges::any_of(gate.facts.files, is_preferred) ||
+          std::ranges::any_of(gate.facts.listed, is_preferred));
+}
+
 void require_pass_in(const store::TestEnvironment& wanted, const store::TestRuns& passes,
                      const GateFile& wheel, Gate& gate) {
   const TestRun* near = nullptr;
@@ -89,6 +107,7 @@ void require_pass_in(const store::TestEnvironment& wanted, const store::TestRuns
     if (pass.awaiting_gpu == 0 && (!wanted.needs_gpu || !pass.gpu.empty())) return;
     without_gpu = &pass;
   }
+  if (is_served_by_another(wheel, wanted.python, gate)) return;
   if (without_gpu) {
     const std::string what =
         without_gpu->awaiting_gpu == 0

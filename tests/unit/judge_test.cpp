@@ -68,6 +68,16 @@ void split(GateFacts& facts) {
                          .manifest = libraries});
 }
 
+/// Gives the release a wheel for each tag, which must pass on Python 3.13 but has passed only on its own.
+void on_stable_abi(GateFacts& facts, const Strings& tags) {
+  facts.files.clear();
+  for (const std::string& tag : tags) {
+    facts.files.push_back(sound("1.0+a", tag + "-abi3-manylinux_2_28_x86_64"));
+    manifest(facts).must_pass.front().python = "3.13";
+    last_run(facts).environment.python = "3." + tag.substr(3);
+  }
+}
+
 struct Row {
   std::string scenario;
   std::string refusals;  ///< The names of their kinds.
@@ -105,6 +115,8 @@ TEST_CASE("a wheel needs a pass of its recipe's own tests") {
       {"one shard of two", "untested", [](GateFacts& it) { last_run(it).shards = 2; }},
       {"new checks in the recipe", "untested", [](GateFacts& it) { manifest(it).must_pass[0].checks = "new"; }},
       {"a second Python", "untested", [](GateFacts& it) { manifest(it).must_pass.push_back({.python = "3.13"}); }},
+      {"a Python that a stable ABI serves", "untested", [](GateFacts& it) { on_stable_abi(it, {"cp312"}); }},
+      {"a Python with a wheel of its own", "", [](GateFacts& it) { on_stable_abi(it, {"cp312", "cp313"}); }},
       {"a release of torch", "untested", [](GateFacts& it) { manifest(it).must_pass[0].against["torch"] = "2.12"; }},
       {"a smaller budget", "", [](GateFacts& it) { manifest(it).must_pass[0].max_failures = 3; }},
       {"no recipe, and any pass", "", [](GateFacts& it) { manifest(it) = {.test_runs = {pass()}}; }},
