@@ -5,6 +5,7 @@
 #include "base/calendar.hpp"
 #include "base/wording.hpp"
 #include "cli/command.hpp"
+#include "pipeline/cell_setup.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -27,6 +28,9 @@ class LockCommand : public Command {
         recipe, recipe_.selection, nightly_, source_date_epoch().value_or(seconds_now()), provisioner);
     const std::vector<recipe::Cell> cells = lock.plan(recipe, recipe_.selection, context.policy);
     lock.add_tools(cells, provisioner);
+    compile::Snapshots snapshots(context.cache,
+        paths_to_avoid(pipeline::Request{.recipe_file = recipe.file, .output_folder = "wheelhouse", .not_sources = {output_}}, provisioner));
+    lock.add_folders(cells, snapshots);
     sys::write_file(output_, lock.text());
     context.console.say(fmt("locked {}{}", count_of(cells.size(), "cell"),
                             cells.front().version.empty() ? "" : " at version " + cells.front().version));

@@ -51,8 +51,10 @@ Paths paths_to_avoid(const Request& request, const toolchain::Provisioner& provi
 }
 
 const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
-  return shared.sources.get(compile::source_settings(cell),
+  const compile::Sources& sources = shared.sources.get(compile::source_settings(cell),
                             [&] { return compile::Sources(cell, shared.provisioner, shared.snapshots); });
+  require_locked_files(cell, sources);
+  return sources;
 }
 
 Value recipe_files(const Strings& references, const Shared& shared) {

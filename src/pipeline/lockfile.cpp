@@ -1,9 +1,11 @@
 #include "pipeline/lockfile.hpp"
 
+#include "sys/hash.hpp"
 #include "base/about.hpp"
 #include "base/calendar.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "compile/compile.hpp"
 #include "compile/git.hpp"
 #include "compile/temp_source_tree.hpp"
@@ -39,6 +41,11 @@ std::string head_of(const recipe::Source& source) {
   const compile::GitHead head =
       source.kind == Kind::Local ? compile::GitHead::of(source.path) : compile::GitHead();
   return state_text(head.commit, head.edits);
+}
+
+/// A published lock must not tell the names of files, so each is hashed together with its content.
+std::string mark_of(const std::pair<const std::string, std::string>& file) {
+  return sys::fingerprint({file.first, file.second}).substr(0, 10);
 }
 
 /// The compile cache changes nothing in a wheel.
@@ -116,6 +123,7 @@ Lock Lock::of_build(const recipe::Cell& cell, const store::Provenance& made_from
     if (!used.commit.empty()) commits.set(key_of(cell.sources[i]), state_text(used.commit, used.edits));
   }
   Lock lock(cell.project, time, cell.is_nightly(), commits);
+  lock.add_folders(cell, made_from);
   const auto version = pep::Version::parse(cell.full_version());
   if (cell.is_nightly() && version) lock.document_.set("date", version->nightly_date());
   lock.document_.set("source_version",
@@ -196,6 +204,28 @@ void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Pr
   add_pins(provisioner);
 }
 
+void Lock::add_folders(const recipe::Cell& cell, const store::Provenance& made_from) {
+  for (size_t i = 0; i < std::min(cell.sources.size(), made_from.sources.size()); ++i) {
+    const store::Provenance::Source& used = made_from.sources[i];
+    if (!used.commit.empty() || used.uncommitted.empty()) continue;
+    Value folders = document_["folders"].is_null() ? Value::table({}) : document_["folders"];
+    folders.set(key_of(cell.sources[i]), mapped(used.uncommitted, mark_of));
+    document_.set("folders", folders);
+  }
+}
+
+void Lock::add_folders(const std::vector<recipe::Cell>& cells, compile::Snapshots& snapshots) {
+  for (const recipe::Cell& cell : cells) {
+    store::Provenance now;
+    for (const recipe::Source& source : cell.sources) {
+      store::Provenance::Source& used = now.sources.emplace_back();
+      if (source.kind == Kind::Local && sys::is_folder(source.path) && document_["commits"][key_of(source)].is_null())
+        used.uncommitted = snapshots.of_folder(source).fingerprints.of_uncommitted;
+    }
+    add_folders(cell, now);
+  }
+}
+
 void Lock::add_pins(const toolchain::Provisioner& provisioner) {
   document_.set("conda", provisioner.conda_pins().all());
   if (const Value debian = provisioner.debian_pins().all(); !debian.fields().empty())
@@ -204,6 +234,8 @@ void Lock::add_pins(const toolchain::Provisioner& provisioner) {
 
 void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
   for (recipe::Source& source : cell.sources) {
+    if (const Value& files = document_["folders"][key_of(source)]; !files.is_null() && source.kind == Kind::Local)
+      cell.locked_files[static_cast<size_t>(&source - cell.sources.data())] = files.texts();
     const Value& commit = document_["commits"][key_of(source)];
     if (source.kind == Kind::Git) {
       if (commit.is_null() || commit.text().starts_with('-'))
@@ -271,6 +303,22 @@ Strings Lock::versions() const {
 }
 
 std::string Lock::text() const { return to_json(document_); }
+
+void require_locked_files(const recipe::Cell& cell, const compile::Sources& sources) {
+  for (const auto& [number, marks] : cell.locked_files) {
+    const compile::Snapshots::Folder* folder = sources.snapshot_of(number);
+    if (!folder || !folder->head.commit.empty())
+      fail("the lock is for a plain folder, which {} is not; lock again", cell.sources[number].path);
+    std::set<std::string> missing(marks.begin(), marks.end());
+    Strings others;
+    for (const auto& file : folder->fingerprints.of_uncommitted) {
+      if (missing.erase(mark_of(file)) == 0) others.push_back(file.first);
+    }
+    if (!missing.empty())
+      fail("{} no longer has {} that the lock has{}; restore the folder, or lock again", cell.sources[number].path,
+           count_of(missing.size(), "file"), others.empty() ? "" : fmt(" (changed or new: {})", abridged(others)));
+  }
+}
 
 void require_locked_tools(const recipe::Cell& cell, const std::vector<toolchain::Tool>& tools) {
   for (const auto& [name, version] : cell.locked_versions) {

@@ -4,6 +4,7 @@
 // docs/nightlies.md describes the format.
 
 #include <set>
+#include "compile/sources.hpp"
 #include "recipe/plan.hpp"
 #include "store/provenance.hpp"
 #include "toolchain/provisioner.hpp"
@@ -25,6 +26,9 @@ class Lock {
   /// Also fixes the cells' tools and packages, which it gets in order to learn their versions.
   void add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provisioner& provisioner);
 
+  /// Also fixes the files of the cells' source folders that git does not track.
+  void add_folders(const std::vector<recipe::Cell>& cells, compile::Snapshots& snapshots);
+
   /// The selected cells, held to the lock. Throws Error if it does not have one of them.
   std::vector<recipe::Cell> plan(const recipe::Recipe& recipe, recipe::Selection selection,
                                  const policy::Policy& policy) const;
@@ -41,6 +45,7 @@ class Lock {
  private:
   Lock(const std::string& project, std::int64_t time, bool is_nightly, const Value& commits);
   explicit Lock(Value document) : document_(std::move(document)) {}
+  void add_folders(const recipe::Cell& cell, const store::Provenance& made_from);
   void add_pins(const toolchain::Provisioner& provisioner);
   /// `checked` gathers the local checkouts, so that git is asked once about each.
   void hold(recipe::Cell& cell, std::set<fs::path>& checked) const;
@@ -48,6 +53,8 @@ class Lock {
   Value document_;
 };
 
+/// Throws Error if a locked file of a source folder has changed or is gone. As in git, new files do not count.
+void require_locked_files(const recipe::Cell& cell, const compile::Sources& sources);
 /// Throws Error unless the tools are of the versions that the cell is locked to.
 void require_locked_tools(const recipe::Cell& cell, const std::vector<toolchain::Tool>& tools);
 

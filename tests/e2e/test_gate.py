@@ -155,6 +155,16 @@ def test_a_published_manifest_rebuilds_its_wheel_and_tells_no_secret(project):
     assert sha256(project.shop.folder / "again" / published.name) == sha256(published)
 
 
+def test_a_lock_holds_the_files_of_a_folder_outside_git(project):
+    project.shop.wheelsmith("lock", "--config-dir=configs", "-o", "project/night.lock")
+    project.write("build.log", "a new file")
+    project.build("--lock=project/night.lock", "--until=audit")
+    project.write("tiny/__init__.py", "edited = True")
+    for lock in ("project/night.lock", f"{project.wheels()[0]}.manifest.json"):
+        assert "tiny/__init__.py" in project.build("--lock", lock, expect=2).stdout
+    assert "outdated" not in project.shop.wheelsmith(*PUBLISH, UNTESTED).stdout
+
+
 @pytest.mark.parametrize(
     ("member", "kind"),
     [("pkg/.netrc", "audit"), ("pkg/.env", "contents"), ("pkg/.git/config", "contents"), ("pkg/w.bin", "contents")],
