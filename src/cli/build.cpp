@@ -57,17 +57,12 @@ class Build : public Command {
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
     if (matrix.lock) setenv("SOURCE_DATE_EPOCH", std::to_string(matrix.lock->time()).c_str(), 1);
-    pipeline::Request request = {.recipe_file = matrix.recipe.file,
-                                 .cells = matrix.cells,
-                                 .output_folder = output_folder_,
-                                 .with = find_wheels(with_),
-                                 .not_sources = reports_.files(),
-                                 .until = stage_named(until_),
-                                 .timestamp = source_date_epoch(),
-                                 .jobs = context.jobs};
+    pipeline::Request request = matrix_.request_for(matrix, with_, no_network_, context);
+    request.output_folder = output_folder_;
+    append(request.not_sources, reports_.files());
+    request.until = stage_named(until_);
+    request.timestamp = source_date_epoch();
     if (!from_.empty()) request.from = stage_named(from_);
-    for (recipe::Cell& cell : request.cells) cell.build.has_network = cell.build.has_network && !no_network_;
-    if (!matrix_.lock_file.empty()) request.not_sources.emplace_back(matrix_.lock_file);
     for (const std::string& warning : pipeline::check_cells(request.cells, context.cache, context.policy))
       context.console.say("warning: " + warning);
     for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));

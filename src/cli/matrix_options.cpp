@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/calendar.hpp"
+#include "cli/wheel_arguments.hpp"
 
 namespace wheelsmith::cli {
 
@@ -32,6 +33,17 @@ MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,
                              : recipe::plan(matrix.recipe, selection, context.policy);
   if (lock_file.empty()) matrix.left_out = recipe::left_out(matrix.recipe, selection, context.policy);
   return matrix;
+}
+
+pipeline::Request MatrixOptions::request_for(const Matrix& matrix, const Strings& with, bool cuts_network,
+                                             const Context& context) const {
+  pipeline::Request request = {.recipe_file = matrix.recipe.file,
+                               .cells = matrix.cells,
+                               .with = find_wheels(with),
+                               .not_sources = {lock_file},
+                               .jobs = context.jobs};
+  for (recipe::Cell& cell : request.cells) cell.build.has_network = cell.build.has_network && !cuts_network;
+  return request;
 }
 
 }  // namespace wheelsmith::cli

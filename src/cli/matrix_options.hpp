@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "pipeline/build.hpp"
 #include "pipeline/lockfile.hpp"
 
 namespace wheelsmith::cli {
@@ -21,6 +22,9 @@ struct MatrixOptions {
   void declare(CLI::App& parser);
   /// Without a provisioner, nothing is fetched. With one, a nightly is first locked to its commits.
   Matrix resolve(const Context& context, const toolchain::Provisioner* provisioner) const;
+  /// Returns a request for the matrix's cells, which the command completes.
+  pipeline::Request request_for(const Matrix& matrix, const Strings& with, bool cuts_network,
+                                const Context& context) const;
 };
 
 }  // namespace wheelsmith::cli

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/wording.hpp"
 #include "cli/matrix_options.hpp"
-#include "cli/wheel_arguments.hpp"
 #include "sys/folder.hpp"
 
 namespace wheelsmith::cli {
@@ -37,13 +36,8 @@ class Sdist : public Command {
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
     if (verbose_) context.console.stream_logs();
-    pipeline::Request request = {.recipe_file = matrix.recipe.file,
-                                 .cells = matrix.cells,
-                                 .output_folder = output_folder_,
-                                 .with = find_wheels(with_),
-                                 .jobs = context.jobs};
-    for (recipe::Cell& cell : request.cells) cell.build.has_network = cell.build.has_network && !no_network_;
-    if (!matrix_.lock_file.empty()) request.not_sources.emplace_back(matrix_.lock_file);
+    pipeline::Request request = matrix_.request_for(matrix, with_, no_network_, context);
+    request.output_folder = output_folder_;
     const pipeline::SdistResult result = pipeline::make_sdist(request, provisioner);
     for (const std::string& warning : result.warnings) context.console.say("warning: " + warning);
     context.console.say(fmt("{} builds from it, with the settings of {}", result.wheel, result.cell));

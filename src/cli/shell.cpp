@@ -1,6 +1,5 @@
 #include "base/wording.hpp"
 #include "cli/matrix_options.hpp"
-#include "cli/wheel_arguments.hpp"
 #include "pipeline/cell_setup.hpp"
 
 namespace wheelsmith::cli {
@@ -21,11 +20,7 @@ class Shell : public Command {
     const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
     if (matrix.cells.size() != 1)
       fail("choose one cell with --cell: {}", abridged(mapped(matrix.cells, &recipe::Cell::id)));
-    const pipeline::Request request = {.recipe_file = matrix.recipe.file,
-                                       .cells = matrix.cells,
-                                       .with = find_wheels(with_),
-                                       .jobs = context.jobs};
-    sys::Command shell = pipeline::open_tree(request, provisioner);
+    sys::Command shell = pipeline::open_tree(matrix_.request_for(matrix, with_, false, context), provisioner);
     const std::string own = sys::variable("SHELL");
     shell.argv =
         command_.empty() ? Strings{own.empty() ? "/bin/sh" : own} : Strings{"/bin/sh", "-c", command_};
