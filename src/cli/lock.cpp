@@ -29,7 +29,10 @@ class LockCommand : public Command {
     const std::vector<recipe::Cell> cells = lock.plan(recipe, recipe_.selection, context.policy);
     lock.add_tools(cells, provisioner);
     compile::Snapshots snapshots(context.cache,
-        paths_to_avoid(pipeline::Request{.recipe_file = recipe.file, .output_folder = "wheelhouse", .not_sources = {output_}}, provisioner));
+                                 paths_to_avoid(pipeline::Request{.recipe_file = recipe.file,
+                                                                  .output_folder = "wheelhouse",
+                                                                  .not_sources = {output_}},
+                                                provisioner));
     lock.add_folders(cells, snapshots);
     sys::write_file(output_, lock.text());
     context.console.say(fmt("locked {}{}", count_of(cells.size(), "cell"),

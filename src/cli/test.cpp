@@ -102,8 +102,8 @@ class Test : public Command {
       const recipe::Output output = output_for(wheel, *planner);
       const std::string recipe_id = context.cache.id_of_recipe(planner->recipe_file());
       for (const recipe::Cell* cell : cells_to_test(output))
-        results.push_back(test(wheel, pipeline::test_request_for(*cell, output.variant, provisioner), {.cell = cell, .recipe_id = recipe_id},
-                               provisioner, context));
+        results.push_back(test(wheel, pipeline::test_request_for(*cell, output.variant, provisioner),
+                               {.cell = cell, .recipe_id = recipe_id}, provisioner, context));
     }
     if (results.empty())
       fail("{} leaves no wheel to test",

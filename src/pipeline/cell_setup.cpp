@@ -51,8 +51,9 @@ Paths paths_to_avoid(const Request& request, const toolchain::Provisioner& provi
 }
 
 const compile::Sources& sources_for(const recipe::Cell& cell, Shared& shared) {
-  const compile::Sources& sources = shared.sources.get(compile::source_settings(cell),
-                            [&] { return compile::Sources(cell, shared.provisioner, shared.snapshots); });
+  const compile::Sources& sources = shared.sources.get(compile::source_settings(cell), [&] {
+    return compile::Sources(cell, shared.provisioner, shared.snapshots);
+  });
   require_locked_files(cell, sources);
   return sources;
 }

@@ -63,7 +63,8 @@ bool was_compiled_by(const EarlierFile& file, const recipe::Cell& cell) {
   const store::Manifest::Cell& maker = file.manifest.cell;
   if (maker.variant == cell.variant.name) return maker.id == cell.id;
   return maker.python == cell.python.text() && maker.machine == cell.variant.machine &&
-         recipe::has_local_version(first_name_of(file), cell.variant.local_version, cell.nightly_local_version);
+         recipe::has_local_version(first_name_of(file), cell.variant.local_version,
+                                   cell.nightly_local_version);
 }
 
 /// Returns the files of the cell's build, and the source distribution, that have the cell's version.
@@ -73,7 +74,8 @@ std::vector<EarlierFile> earlier_files(const recipe::Cell& cell, const Shared& s
   for (const EarlierFile& file : shared.earlier_files.get(folder, [&] { return built_files_in(folder); })) {
     const bool is_own = file.name.is_sdist() || was_compiled_by(file, cell) ||
                         (file.manifest.cell.build == cell.build_name() && file.name.serves(cell.python));
-    if (is_own && is_of_project(file.manifest, cell) && is_of_version(file.manifest, cell))
+    if (is_own && is_of_project(file.manifest, cell) && is_of_version(file.manifest, cell) &&
+        sys::is_file(file.path))
       files.emplace_back(file).manifest = store::read_manifest(file.path);
   }
   return files;
@@ -145,8 +147,8 @@ void outdate_other_states(const recipe::Cell& cell, const compile::Sources& sour
     if (file.name.is_sdist()) {
       // Building wheels never delivers it again, so only this can clear its mark.
       set_standing(file, has_other_sources ? Standing::Rebuilding : Standing::Current);
-    } else if (!only_sdist && (has_other_sources || (was_compiled_by(file, cell) &&
-                                                     !file.manifest.has_recipe(cell.resolved)))) {
+    } else if (!only_sdist && (has_other_sources ||
+                               (was_compiled_by(file, cell) && !file.manifest.has_recipe(cell.resolved)))) {
       set_standing(file, Standing::Rebuilding);
     }
   }

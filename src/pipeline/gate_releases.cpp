@@ -56,7 +56,8 @@ void require_one_state(const GateFiles& here, const GateFiles& there, Gate& gate
   const GateFiles sources = one_of_each_source(here);
   std::map<std::string, const GateFile*> first_with_part;
   for (const GateFile* file : here) {
-    for (const auto& [part, hash] : file->manifest.made_from.step_rules) first_with_part.try_emplace(part, file);
+    for (const auto& [part, hash] : file->manifest.made_from.step_rules)
+      first_with_part.try_emplace(part, file);
   }
   for (const GateFiles& files : {here, not_replaced(here, there)}) {
     for (const GateFile* file : files) {

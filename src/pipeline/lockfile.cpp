@@ -1,6 +1,5 @@
 #include "pipeline/lockfile.hpp"
 
-#include "sys/hash.hpp"
 #include "base/about.hpp"
 #include "base/calendar.hpp"
 #include "base/json.hpp"
@@ -219,7 +218,8 @@ void Lock::add_folders(const std::vector<recipe::Cell>& cells, compile::Snapshot
     store::Provenance now;
     for (const recipe::Source& source : cell.sources) {
       store::Provenance::Source& used = now.sources.emplace_back();
-      if (source.kind == Kind::Local && sys::is_folder(source.path) && document_["commits"][key_of(source)].is_null())
+      if (source.kind == Kind::Local && sys::is_folder(source.path) &&
+          document_["commits"][key_of(source)].is_null())
         used.uncommitted = snapshots.of_folder(source).fingerprints.of_uncommitted;
     }
     add_folders(cell, now);
@@ -234,7 +234,8 @@ void Lock::add_pins(const toolchain::Provisioner& provisioner) {
 
 void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
   for (recipe::Source& source : cell.sources) {
-    if (const Value& files = document_["folders"][key_of(source)]; !files.is_null() && source.kind == Kind::Local)
+    if (const Value& files = document_["folders"][key_of(source)];
+        !files.is_null() && source.kind == Kind::Local)
       cell.locked_files[static_cast<size_t>(&source - cell.sources.data())] = files.texts();
     const Value& commit = document_["commits"][key_of(source)];
     if (source.kind == Kind::Git) {
@@ -315,8 +316,9 @@ void require_locked_files(const recipe::Cell& cell, const compile::Sources& sour
       if (missing.erase(mark_of(file)) == 0) others.push_back(file.first);
     }
     if (!missing.empty())
-      fail("{} no longer has {} that the lock has{}; restore the folder, or lock again", cell.sources[number].path,
-           count_of(missing.size(), "file"), others.empty() ? "" : fmt(" (changed or new: {})", abridged(others)));
+      fail("{} no longer has {} that the lock has{}; restore the folder, or lock again",
+           cell.sources[number].path, count_of(missing.size(), "file"),
+           others.empty() ? "" : fmt(" (changed or new: {})", abridged(others)));
   }
 }
 

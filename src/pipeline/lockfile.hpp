@@ -53,7 +53,8 @@ class Lock {
   Value document_;
 };
 
-/// Throws Error if a locked file of a source folder has changed or is gone. As in git, new files do not count.
+/// Throws Error if a locked file of a source folder has changed or is gone. As in git, new files do not
+/// count.
 void require_locked_files(const recipe::Cell& cell, const compile::Sources& sources);
 /// Throws Error unless the tools are of the versions that the cell is locked to.
 void require_locked_tools(const recipe::Cell& cell, const std::vector<toolchain::Tool>& tools);

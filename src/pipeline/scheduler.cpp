@@ -43,7 +43,7 @@ std::optional<Scheduler::Start> Scheduler::next() {
       compiles_must_wait = true;
       continue;
     }
-    for (size_t other = 0; other < tasks_.size(); ++other) {
+    for (size_t other = 0; task.stage == Stage::Deliver && other < tasks_.size(); ++other) {
       if (tasks_[other].maker == task.maker && states_[other] == State::Passed)
         start.earlier.push_back(other);
     }

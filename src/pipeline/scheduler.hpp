@@ -22,7 +22,7 @@ class Scheduler {
     size_t index = 0;
     Task task;
     unsigned jobs = 1;
-    std::vector<size_t> earlier;  ///< The tasks about the same wheel that have passed.
+    std::vector<size_t> earlier;  ///< For a delivery, the tasks about its wheel that have passed.
   };
   struct End {
     bool has_passed = false;

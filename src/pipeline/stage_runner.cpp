@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/json_mapping.hpp"
+#include "base/request_inputs.hpp"
 #include "base/wording.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -60,11 +61,7 @@ std::string difference(const JournalEntry& entry, Inputs now, const Strings& unk
 
 }  // namespace
 
-std::string fingerprint_of(const Inputs& inputs) {
-  Strings parts;
-  for (const auto& [name, value] : inputs) append(parts, Strings{name, value});
-  return sys::fingerprint(parts);
-}
+std::string fingerprint_of(const Inputs& inputs) { return sys::fingerprint({serialized(inputs)}); }
 
 fs::path StageRunner::journal_of(const Task& task, const Shared& shared) {
   return work_folder(*task.cell, shared) / fmt("{}.journal", name_of(task.stage));

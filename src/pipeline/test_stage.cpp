@@ -79,11 +79,9 @@ store::TestRun start_of(const testing::Request& request, const TestOccasion& occ
 
 store::TestRun::Outcome outcome_of(const testing::Result& result) {
   if (result.ok()) return store::TestRun::Outcome::Passed;
-  // The last of the problems says that the GPU is lacking.
-  testing::Result rest = {.checks = result.checks, .problems = result.problems};
-  if (result.lacks_required_gpu) rest.problems.pop_back();
-  return rest.ok() && !result.is_over_budget() ? store::TestRun::Outcome::LackedGpu
-                                               : store::TestRun::Outcome::Failed;
+  const bool only_lacks_gpu = result.lacks_required_gpu && result.problems.size() == 1 &&
+                              !result.is_over_budget() && testing::Result{.checks = result.checks}.ok();
+  return only_lacks_gpu ? store::TestRun::Outcome::LackedGpu : store::TestRun::Outcome::Failed;
 }
 
 void add_result(store::TestRun& run, const testing::Result& result) {

@@ -71,7 +71,7 @@ StageOutput run_tests(StageRunner& stage, const BuiltWheel& wheel) {
     request.jobs = stage.jobs;
     const auto [tested, run] = test_on_record(request,
                                               {.cell = &stage.setup.cell,
-.recipe_id = stage.shared.recipe_id,
+                                               .recipe_id = stage.shared.recipe_id,
                                                .sha256 = output.sha256,
                                                .recorded_beside = delivered_copy(output, stage.shared)},
                                               stage.shared.provisioner, stage.log);

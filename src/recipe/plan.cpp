@@ -125,7 +125,8 @@ std::map<std::string, std::string> step_rules_of(const Recipe& recipe, Condition
   const auto add = [&](const std::string& part, const Value& table) {
     const Value::List settings = {table["build"]["steps"], table["env"], table["build"]["config_settings"]};
     std::string& rule = rules[part];
-    if (!std::ranges::all_of(settings, &Value::is_null)) rule += fingerprint_as_written(settings, table["vars"]);
+    if (!std::ranges::all_of(settings, &Value::is_null))
+      rule += fingerprint_as_written(settings, table["vars"]);
   };
   add("all cells", recipe.unconditional());
   for (const Value& layer : recipe.layers) {

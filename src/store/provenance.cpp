@@ -73,7 +73,8 @@ std::string Provenance::difference_from(const Provenance& other) const {
   if (sources.empty() || other.sources.empty()) return "";
   if (std::string part = part_missing_from(other, *this); !part.empty()) return part;
   if (std::string part = part_missing_from(*this, other); !part.empty()) return part;
-  if (const std::string* path = key_that_differs(recipe_files, other.recipe_files)) return "the recipe's " + *path;
+  if (const std::string* path = key_that_differs(recipe_files, other.recipe_files))
+    return "the recipe's " + *path;
   const std::string* part = key_that_differs(step_rules, other.step_rules);
   return part ? "the build steps or variables for " + *part : "";
 }

@@ -24,9 +24,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance::Source, into, commit
                                                 content, uncommitted, file, sha256, unpack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance::Patch, file, sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance::Tool, name, version, origin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, sources, patches, recipe_files,
-                                                source_rules, step_rules, tools, build_packages, container,
-                                                with, edited_in_a_shell, proved_by)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, sources, patches, recipe_files, source_rules,
+                                                step_rules, tools, build_packages, container, with,
+                                                edited_in_a_shell, proved_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestEnvironment, python, against, needs_gpu, checks, suite,
                                                 suite_location, max_failures, changes, leniencies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestRun, id, time, sha256, outcome, environment, planned,
@@ -36,8 +36,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestRun, id, time, sha256, outco
                                                 ran_on_mock_gpu, dismissed, carried_over_from, report)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest::Cell, id, build, project, version, variant, python,
                                                 arch, family, toolkit, machine, targets, against)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, wheel, cell, channel, recipe_pythons, recipe_id, must_pass,
-                                                standing, recipe, made_from, build_inputs, lock,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, wheel, cell, channel, recipe_pythons, recipe_id,
+                                                must_pass, standing, recipe, made_from, build_inputs, lock,
                                                 stand_in_rocm, parent, test_runs, warnings, bundled, audit)
 // NOLINTEND(modernize-avoid-c-arrays, modernize-type-traits)
 
