@@ -45,7 +45,7 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   std::erase_if(environment, [](const auto& variable) { return !is_inherited(variable.first); });
   for (const auto& [name, value] : tools.environment) environment[name] = value;
   environment["PATH"] = sys::join_paths({tools.toolchain.folder / "bin", dirs.python_environment / "bin",
-                                         tools.toolchain.folder / "guards", sys::variable("PATH")});
+                                         tools.toolchain.folder / "guards", tools.toolchain.users_path});
   if (const fs::path runtime = tools.toolchain.folder / "runtime"; fs::is_directory(runtime))
     add_to_path(environment["LD_LIBRARY_PATH"], runtime);
   environment["VIRTUAL_ENV"] = dirs.python_environment;

@@ -17,5 +17,5 @@ endif()
 
 # FindCUDAToolkit follows nvcc to this machine's libraries, unless it finds the target's first.
 if(DEFINED ENV{CUDA_HOME})
-  list(APPEND CMAKE_LIBRARY_PATH $ENV{CUDA_HOME}/lib)
+  list(APPEND CMAKE_LIBRARY_PATH $ENV{CUDA_HOME}/lib $ENV{CUDA_HOME}/lib/stubs)
 endif()

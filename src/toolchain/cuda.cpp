@@ -14,14 +14,13 @@ class CudaFinder {
   GpuToolkit find(const policy::LinuxTag& platform) const {
     const Tool nvcc = find_nvcc();
     const fs::path root = nvcc.path.parent_path().parent_path();
-    GpuToolkit toolkit = {
-        .tools = {nvcc},
-        .version = nvcc.version,
-        .compiler_name = "nvcc",
-        .compiler = {nvcc.path},
-        .root = root,
-        .headers = first_folder({target_folder(root, sys::host_machine()) / "include", root / "include"}),
-        .libraries = libraries_of(root)};
+    GpuToolkit toolkit = {.tools = {nvcc},
+                          .version = nvcc.version,
+                          .compiler_name = "nvcc",
+                          .compiler = {nvcc.path},
+                          .root = root,
+                          .headers = headers_of(root),
+                          .libraries = libraries_of(root)};
     toolkit.newest_compilers = {.gcc = limit_for(nvcc, "newest_gcc"),
                                 .clang = limit_for(nvcc, "newest_clang")};
     if (variant_->machine != sys::host_machine()) aim_at_other_machine(toolkit, platform);
@@ -70,6 +69,10 @@ class CudaFinder {
     return root / "targets" / (*settings_)["target_folders"].at(machine).text();
   }
 
+  fs::path headers_of(const fs::path& root) const {
+    return first_folder({target_folder(root, sys::host_machine()) / "include", root / "include"});
+  }
+
   fs::path libraries_of(const fs::path& root) const {
     return first_folder({target_folder(root, sys::host_machine()) / "lib", root / "lib64", root / "lib"});
   }
@@ -93,6 +96,12 @@ class CudaFinder {
     const fs::path root = nvcc.path.parent_path().parent_path();
     if (root == "/usr")
       return "its headers are mixed with the system's, which are too new for a portable wheel";
+    for (const std::string& spec : variant_->toolkit_packages) {
+      const std::string package = spec.substr(0, spec.find_first_of("=<>!~ "));
+      const std::string header = (*settings_)["parts"][package]["header"].text();
+      if (nvcc.origin == "system" && !header.empty() && !sys::is_file(headers_of(root) / header))
+        return fmt("it has no {}, and the recipe asks for {}", header, package);
+    }
     const std::string runtime = runtime_name(nvcc.version);
     return sys::is_file(libraries_of(root) / runtime) ? "" : "it has no " + runtime;
   }
@@ -125,11 +134,25 @@ class CudaFinder {
     }
   }
 
-  /// The headers are the same for every machine. The runtime is the toolkit's own, or else from NVIDIA's
-  /// wheel.
+  void take_libraries_from_conda(GpuToolkit& toolkit) const {
+    Strings specs = mapped((*settings_)["cross_packages"].texts(),
+                           [&](const std::string& name) { return name + "=" + series_of(toolkit.version); });
+    append(specs, variant_->toolkit_packages);
+    const fs::path folder = target_folder(provisioner_->conda(specs, variant_->machine), variant_->machine);
+    toolkit.libraries = folder / "lib";
+    toolkit.headers = folder / "include";
+  }
+
+  /// nvcc's headers are the same for every machine. The libraries are the toolkit's own, or else
+  /// conda-forge's. NVIDIA's wheel is enough where the recipe asks for no more than the runtime.
   void aim_at_other_machine(GpuToolkit& toolkit, const policy::LinuxTag& platform) const {
     toolkit.libraries = target_folder(toolkit.root, variant_->machine) / "lib";
     if (sys::is_folder(toolkit.libraries)) return;
+    append(toolkit.compiler, Strings{"-target-dir", target_folder("", sys::host_machine()).filename()});
+    if (!variant_->toolkit_packages.empty()) {
+      take_libraries_from_conda(toolkit);
+      return;
+    }
     const auto version = dotted_numbers(toolkit.tools.front().version);
     const std::string package = (*settings_)["cross_runtime"].at(std::to_string(version[0])).text();
     const fs::path files = runtime_wheel(fmt("{}=={}.{}.*", package, version[0], version[1]), platform);
@@ -141,7 +164,6 @@ class CudaFinder {
                              .version = split(files.filename().native(), '-').at(1),
                              .origin = "wheel",
                              .path = files});
-    append(toolkit.compiler, Strings{"-target-dir", target_folder("", sys::host_machine()).filename()});
   }
 
   const recipe::Variant* variant_;

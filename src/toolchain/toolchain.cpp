@@ -9,6 +9,7 @@
 #include "toolchain/folder_contents.hpp"
 #include "toolchain/hip_wrappers.hpp"
 #include "toolchain/nvcc_wrapper.hpp"
+#include "toolchain/other_toolkits.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -30,8 +31,32 @@ void add_c_and_cxx(const Compiler& compiler, const std::string& flags, const Too
   add({is_clang ? "clang++" : "g++", "c++"}, "g++", compiler.tool.path);
 }
 
+/// The linker's options that make `-lcudart` or `-lhiprtc` work without -L. CMake reads only the short form,
+/// and would leave a folder that it saw there out of the RPATH of the programs that a build runs.
+Strings toolkit_search_flags(const GpuToolkit& gpu) {
+  Strings flags;
+  for (const fs::path& folder : {gpu.libraries, gpu.libraries / "stubs"}) {
+    if (!gpu.libraries.empty() && sys::is_folder(folder))
+      flags.push_back("--library-path=" + folder.native());
+  }
+  return flags;
+}
+
+/// For the shell, and for a clang, which puts these after every -L.
+std::string for_the_linker(const Strings& flags) {
+  return join(mapped(flags, [](const std::string& flag) { return "-Xlinker " + shell_quote(flag); }), " ");
+}
+
+std::string as_word_of_a_spec(const std::string& text) {
+  std::string word;
+  for (const char c : text)
+    word += std::string_view(" \t%\\|").contains(c) ? std::string{'\\', c} : std::string{c};
+  return word;
+}
+
+/// `last_flags` come after the build's own folders of libraries.
 void add_host_compiler(const Compiler& compiler, const Tool& ccache, Strings linker_flags,
-                       FolderContents& contents) {
+                       const Strings& last_flags, FolderContents& contents) {
   std::string flags = "-L\"$here/openmp/lib\"";
   std::string specs = compiler.specs;
   // Only conda's own linker knows the sysroot untold. Rust brings another. In a spec, %R is the sysroot.
@@ -44,10 +69,15 @@ void add_host_compiler(const Compiler& compiler, const Tool& ccache, Strings lin
   // gcc takes a -Wl option for something to link, which breaks `gcc -v`.
   if (!linker_flags.empty() && compiler.tool.name == "gcc")
     specs += fmt("\n*link:\n+ {}\n", join(linker_flags, " "));
+  if (!last_flags.empty() && compiler.tool.name == "gcc")
+    specs += fmt("\n*endfile:\n+ {}\n", join(mapped(last_flags, as_word_of_a_spec), " "));
   if (!linker_flags.empty() && compiler.tool.name != "gcc")
     flags += " -Qunused-arguments -Wl," + join(linker_flags, ",");
+  if (!last_flags.empty() && compiler.tool.name != "gcc")
+    flags += " -Qunused-arguments " + for_the_linker(last_flags);
   if (!specs.empty()) {
-    contents.files["specs"] = replace_all(specs, "\n\n\n*link:\n+", "\n\n*link:\n+");
+    contents.files["specs"] = replace_all(replace_all(specs, "\n\n\n*link:\n+", "\n\n*link:\n+"),
+                                          "\n\n\n*endfile:\n+", "\n\n*endfile:\n+");
     flags += " -specs=\"$here/specs\"";
   }
   add_c_and_cxx(compiler, flags, ccache, contents);
@@ -119,6 +149,39 @@ void add_toolkits_cxx_runtime(const GpuToolkit& gpu, FolderContents& contents) {
   }
 }
 
+/// HIP's headers refuse a compiler other than HIP's own unless it is told the platform. A -D would clash with
+/// that of a build which gives the macro another value.
+constexpr std::string_view default_hip_platform =
+    R"(#if !defined(__HIP_PLATFORM_AMD__) && !defined(__HIP_PLATFORM_NVIDIA__) && !defined(__HIP__)
+#define __HIP_PLATFORM_AMD__
+#endif
+#include_next <hip/hip_common.h>
+)";
+
+/// CMake's toolchain file for a cross build, which keeps its searches away from this machine's libraries.
+std::string cross_file(const Toolchain& toolchain) {
+  Paths prefixes;
+  Paths folders;
+  // A compiler without a sysroot has the target's libraries in /usr too, as on Debian.
+  if (toolchain.compiler.sysroot.has_relative_path()) prefixes = {"/", "/usr", "/usr/local"};
+  if (const fs::path& root = toolchain.gpu.root; !root.empty()) {
+    for (const fs::path& spelt : {root, fs::canonical(root)}) {
+      prefixes.push_back(spelt);
+      for (const char* pattern : {"lib", "lib64", "targets/*/lib"})
+        append(folders, sys::find_paths(spelt, pattern));
+    }
+    std::erase_if(folders, [&](const fs::path& folder) {
+      return !sys::is_folder(folder) || fs::equivalent(folder, toolchain.gpu.libraries);
+    });
+    for (const fs::path& folder : Paths(folders)) folders.push_back(folder / "stubs");
+  }
+  const auto as_arguments = [](const Paths& paths) {
+    return join(mapped(paths, [](const fs::path& path) { return fmt("[==[{}]==]", path); }), " ");
+  };
+  return fmt("{}\nlist(APPEND CMAKE_IGNORE_PREFIX_PATH {})\nlist(APPEND CMAKE_IGNORE_PATH {})\n",
+             shipped("src/toolchain/cross.cmake"), as_arguments(prefixes), as_arguments(folders));
+}
+
 /// "80-real;120" as CMake wants it: a plain number means PTX as well.
 std::string cmake_architectures(const gpu::Targets& targets) {
   return join(mapped(targets,
@@ -150,8 +213,11 @@ sys::Environment variables_for(const recipe::Variant& variant, const Toolchain& 
   for (const auto& [name, pattern] : settings["variables"].fields()) {
     if (const std::string value = filled_in(pattern.text(), values); !value.empty()) variables[name] = value;
   }
-  if (variant.machine != sys::host_machine())
-    variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.folder / "cross.cmake";
+  if (variant.machine == sys::host_machine()) return variables;
+  variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.folder / "cross.cmake";
+  // pkg-config's own folders describe this machine's libraries.
+  if (const fs::path& sysroot = toolchain.compiler.sysroot; sysroot.has_relative_path())
+    variables["PKG_CONFIG_LIBDIR"] = sysroot / "usr/lib64/pkgconfig";
   return variables;
 }
 
@@ -224,13 +290,18 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   const GpuWrapping wrapping = {
       .toolkit = gpu, .settings = settings, .variant = variant, .compiler_cache = ccache};
   if (variant.family == Family::Cuda) add_nvcc_wrapper(wrapping, contents);
-  if (variant.family == Family::Rocm)
+  if (variant.family == Family::Rocm) {
     add_hip_wrappers(wrapping, clang_flags + " -L\"$here/sdk/lib\"", contents);
-  add_host_compiler(toolchain.compiler, ccache, linker_flags, contents);
-  if (clang) add_clang(*clang, toolchain.compiler, clang_flags, ccache, contents);
-  if (variant.machine != sys::host_machine()) {
-    contents.files["cross.cmake"] = shipped("src/toolchain/cross.cmake");
+    contents.files["sdk/wheelsmith/include/hip/hip_common.h"] = default_hip_platform;
   }
+  const Strings search_flags = toolkit_search_flags(gpu);
+  add_host_compiler(toolchain.compiler, ccache, linker_flags, search_flags, contents);
+  if (clang)
+    add_clang(*clang, toolchain.compiler, fmt("{} {}", clang_flags, for_the_linker(search_flags)), ccache,
+              contents);
+  if (variant.machine != sys::host_machine()) contents.files["cross.cmake"] = cross_file(toolchain);
+  const OtherToolkits others(variant.family, provisioner);
+  others.add_decoys(contents);
   // The libraries of clang are for this machine.
   if (clang && variant.machine == sys::host_machine()) toolchain.openmp = openmp_libraries(*clang);
   append(toolchain.openmp, openmp_libraries(toolchain.compiler));
@@ -246,6 +317,8 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   toolchain.folder = cache.ensure_intact("toolchains/" + contents.fingerprint(tools, cache.root()),
                                          [&](const fs::path& folder) { contents.write(folder); });
   toolchain.environment = variables_for(variant, toolchain, settings);
+  toolchain.environment.merge(others.variables(toolchain.folder));
+  toolchain.users_path = others.path_without_them();
   toolchain.extension_compiler = extension_compiler(variant, settings);
   return toolchain;
 }

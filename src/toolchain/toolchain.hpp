@@ -21,6 +21,8 @@ struct Toolchain {
   fs::path folder;
   /// All but PATH.
   sys::Environment environment;
+  /// The user's PATH, without the compilers of other GPU families.
+  std::string users_path;
   /// Where the runtime libraries are, for repair.
   Paths library_folders;
   /// The compilers' OpenMP runtimes, under each of their names. The folder links to them in openmp/lib.

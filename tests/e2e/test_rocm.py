@@ -24,6 +24,7 @@ PROGRAM_STEP = r"""build.steps = [
   'hipcc program.cpp -o program && ./program && grep -q amdhsa--gfx950 program && ! grep -q amdhsa--gfx906 program',
   'hipcc -fgpu-rdc --offload-arch=native -c program.cpp && hipcc -fgpu-rdc program.o -o linked',
   'echo "int f();" > plain.cpp && amdclang++ -fgpu-rdc -fopenmp -c plain.cpp',
+  'echo "#include <hip/hiprtc.h>" > host.cpp && c++ -shared -fPIC host.cpp -lhiprtc -o host.so && ! command -v nvcc',
   'grep -q amdhsa--gfx950 linked && ! grep -q amdhsa--gfx906 linked',
 ]
 """
