@@ -10,6 +10,7 @@
 #include "base/wording.hpp"
 #include "compile/checkpoint.hpp"
 #include "compile/environment.hpp"
+#include "compile/failure_advice.hpp"
 #include "compile/first_error.hpp"
 #include "compile/framework_check.hpp"
 #include "compile/network.hpp"
@@ -251,7 +252,9 @@ class Build {
     Cause cause = outcome.cause();
     const bool needed_network = cause == Cause::Network || (cause == Cause::None && !refused.empty());
     if (needed_network && !request_->cell.build.has_network) cause = Cause::HiddenDownload;
-    fail_because<Rejected>(cause, "{}:\n{}", message, first_error(outcome.output));
+    fail_because<Rejected>(cause, "{}:\n{}{}", message, first_error(outcome.output),
+                           advice_on(outcome.output, request_->cell.variant, request_->tools.toolchain.gpu,
+                                     provisioner_.policy().config));
   }
 
   Value call(const BuildSystem& system, const std::string& hook, const Value::List& arguments) {

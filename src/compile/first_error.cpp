@@ -33,7 +33,7 @@ std::string first_error(std::string_view output) {
       {"*No space left on device*", "*Disk quota exceeded*", "*Killed signal terminated*",
        "*memory exhausted*", "*out of memory*"},
       {"*: error:*", "*: fatal error:*", "*): error *", "*: undefined reference to *", "ld*: *", "*[-/]ld: *",
-       "*[-/]ld.*: *", "* fatal  *:*"},
+       "*[-/]ld.*: *", "*: relocation truncated to fit: *", "* fatal  *:*"},
       {"CMake Error*", "*: not found", "*: command not found"},
       {"error: *", "ERROR: *", "[A-Z]*Error: *", "[A-Z]*Exception: *"},
   };

@@ -210,6 +210,19 @@ def test_a_wrong_choice_of_rocm_is_explained(project, recipe, options, message):
     assert message in project.build("--arch=gfx950", *options, expect=2, PIP_NO_INDEX="1").text
 
 
+def test_a_cell_does_not_see_the_machines_compilers_for_other_gpus(project, shop):
+    for name in ("nvcc", "hipcc", "beside"):
+        shop.write(f"bin/{name}", f"#!/bin/sh\ntouch {shop.folder}/{name}-ran").chmod(0o755)
+    lists = "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nfind_package(CUDAToolkit)\n"
+    project.write("CMakeLists.txt", lists + "if(CUDAToolkit_FOUND)\nmessage(FATAL_ERROR found)\nendif()")
+    configure = f"{TOOLS}/cmake -B out -DCMAKE_PREFIX_PATH={shop.folder}"
+    project.recipe(f"[build]\nsteps = ['beside', '! hipcc', '{configure}', 'nvcc']")
+    (cell,) = project.cells(expect=1)
+    assert "This is a cpu cell, so it has no nvcc" in cell["error"]
+    assert "the step `nvcc` failed" in cell["error"]
+    assert [path.name for path in shop.folder.glob("*-ran")] == ["beside-ran"]
+
+
 def test_a_toolkits_places_and_variables_are_settings(project, shop):
     shop.write(
         "elsewhere/rocm-10.1/include/hip/hip_version.h", "#define HIP_VERSION_MAJOR 7\n#define HIP_VERSION_MINOR 16\n"

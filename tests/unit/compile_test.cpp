@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "compile/failure_advice.hpp"
 #include "compile/first_error.hpp"
 
 namespace wheelsmith::compile {
@@ -16,6 +17,59 @@ TEST_CASE("the first real error is the compiler's, not the backend's") {
             .ends_with("...\nException: CUDA is not found"));
   CHECK(first_error("--   Library m: not found\nCMake Error at a.cmake:4\n") == "CMake Error at a.cmake:4");
   CHECK(first_error("one\ntwo\n") == "one\ntwo");
+}
+
+namespace {
+
+std::string advice_in_a_cell_for(gpu::Family family, std::string_view output, bool is_stand_in = true) {
+  recipe::Variant variant = {.family = family};
+  variant.rocm.components = {"rccl"};
+  return advice_on(output, variant, {.root = "/opt/rocm", .is_stand_in = is_stand_in}, policy::Config(""));
+}
+
+}  // namespace
+
+TEST_CASE("a missing part of a toolkit is answered with the recipe's whole line") {
+  for (const char* output :
+       {"k.hip:1:10: fatal error: 'hipblas/hipblas.h' file not found",
+        "k.c:1:10: fatal error: hipblas/hipblas.h: No such file or directory",
+        "/bin/ld: cannot find -lhipblas: No such file", "ld.lld: error: unable to find library -lhipblas",
+        "CMake Error at a:4 (find_package):\n  asked CMake to find a package configuration file provided\n  "
+        "by \"hipblas\", but"}) {
+    CAPTURE(output);
+    CHECK(advice_in_a_cell_for(gpu::Family::Rocm, output)
+              .ends_with(R"(rocm.components = ["rccl", "hipblas"])"));
+    CHECK(advice_in_a_cell_for(gpu::Family::Rocm, output, false).contains("Install that in /opt/rocm"));
+  }
+  CHECK(advice_in_a_cell_for(gpu::Family::Cuda,
+                             "CMake Error at a:4:\n  Target \"k\" links to:\n\n    CUDA::nvrtc\n\n  but")
+            .ends_with(R"(build.toolkit_packages = ["cuda-nvrtc-dev"])"));
+}
+
+TEST_CASE("no part is blamed that the build did without, or that the recipe has") {
+  for (const char* output :
+       {"-- Could NOT find hipblas\nk.c:1:1: error: expected ';'", "ld: cannot find -lrccl",
+        "k.c:1:10: fatal error: zlib.h: No such file or directory"})
+    CHECK(advice_in_a_cell_for(gpu::Family::Rocm, output).empty());
+}
+
+TEST_CASE("a build that asks for another family's compiler is told why there is none") {
+  for (const char* output :
+       {"/bin/sh: 1: nvcc: not found", "FileNotFoundError: [Errno 2] No such file or directory: 'nvcc'"}) {
+    CHECK(advice_in_a_cell_for(gpu::Family::Cpu, output).contains("a cpu cell, so it has no nvcc"));
+    CHECK(advice_in_a_cell_for(gpu::Family::Cuda, output).empty());
+  }
+}
+
+TEST_CASE("only a relocation that measures a distance is blamed on a library's size") {
+  for (const char* output :
+       {"k.c:(.text+0x6): relocation truncated to fit: R_X86_64_PC32 against `.bss'",
+        "ld.lld: error: k.o:(.text+0x6): relocation R_X86_64_PC32 out of range: 2415 is not in"})
+    CHECK(advice_in_a_cell_for(gpu::Family::Cuda, output).contains("2 GiB"));
+  for (const char* output :
+       {"ld: k.o: relocation R_X86_64_PC32 against symbol `a' can not be used; recompile with -fPIC",
+        "k.c:(.text+0x6): relocation truncated to fit: R_AARCH64_LD64_GOTPAGE_LO15 against `a'"})
+    CHECK(advice_in_a_cell_for(gpu::Family::Cuda, output).empty());
 }
 
 }  // namespace wheelsmith::compile
