@@ -198,6 +198,18 @@ def test_string_abis_as_the_real_loader_judges_them(shop, abi):
     assert shop.checks(shop.wheel({"pkg/libone.so": one, "pkg/two.so": apart}, tag=ON_HOST)) == set()
 
 
+def test_the_other_string_abi_of_a_library_that_a_dependency_loads(shop):
+    code = "#include <string>\nint size(const std::string &s)"
+    core = shop.library("libcore.so", code + "{ return 1; }", "-D_GLIBCXX_USE_CXX11_ABI=0", compiler="g++")
+    user = shop.library("user.so", code + '; int used() { return size("a"); }', core, compiler="g++")
+    assert "undefined symbol: _Z4size" in shop.run("ldd", "-r", user, LD_LIBRARY_PATH=str(shop.folder)).text
+    frame = shop.wheel({"frame/libcore.so": core}, tag=ON_HOST, name="frame")
+    wheel = shop.wheel({"pkg/user.so": user}, tag=ON_HOST, fields={"Requires-Dist": "frame==1.0"})
+    found = {each["check"]: each["hint"] for each in shop.audit(wheel, "--with", frame)["findings"]}
+    assert "-D_GLIBCXX_USE_CXX11_ABI=0" in found["symbols/string-abi-mismatch"]
+    assert "symbols/undefined" not in found
+
+
 def test_a_recipes_lists_of_exports(shop):
     wheel = wheel_of(shop, "namespace proto { void parse(int) {} }", compiler="g++")
     shop.write("recipe.toml", '[[audit.exports]]\npath = "*/one.so"\nrequired = ["proto::parse(int)", "_ZN5proto*"]')

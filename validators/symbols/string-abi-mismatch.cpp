@@ -12,11 +12,17 @@ void check(const Subject& wheel, Observations& found) {
   for (const wheel::UnresolvedSymbol& each : wheel.link_model->unresolved()) {
     if (each.symbol->name.starts_with("_Z")) suspects.insert(each.user.elf);
   }
-  for (const elf::Link& link : wheel.links) {
+  // These links also reach a library that a framework's import has loaded, without a search path.
+  for (const elf::Link& link : wheel.link_model->links()) {
     if (!suspects.contains(link.from.elf)) continue;
     if (const Strings names = only_for_other_abi(link); !names.empty()) {
-      found.add_at(wheel.member_name(link.from), "{} has {} only for the other string ABI", link.name,
-                   abridged(names, 2));
+      const bool wants_new = std::ranges::any_of(link.from.elf->symbols, [](const elf::Symbol& symbol) {
+        return !symbol.defined && symbol.name.contains("cxx11");
+      });
+      found
+          .add_at(wheel.member_name(link.from), "{} has {} only for the other string ABI", link.name,
+                  abridged(names, 2))
+          .with_hint(fmt("compile with -D_GLIBCXX_USE_CXX11_ABI={}, as that library was", wants_new ? 0 : 1));
     }
   }
 }

@@ -9,7 +9,7 @@ namespace {
 void drop_explained(const Subject& wheel, SymbolGroup& group) {
   if (wheel.options.runs("manylinux/links-libpython"))
     std::erase_if(group.symbols, [](const std::string& name) { return name.starts_with("PyFPE_"); });
-  for (const elf::Link& link : wheel.links) {
+  for (const elf::Link& link : wheel.link_model->links()) {
     if (wheel.member_name(link.from) != group.member || !wheel.options.runs("symbols/string-abi-mismatch"))
       continue;
     const Strings twins = only_for_other_abi(link);
