@@ -3,10 +3,13 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/command.hpp"
+#include "compile/temp_source_tree.hpp"
 #include "importers/first_recipe.hpp"
 #include "recipe/json_schema.hpp"
 #include "report/github_workflow.hpp"
 #include "sys/folder.hpp"
+#include "sys/hash.hpp"
+#include "toolchain/download.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -14,6 +17,9 @@ namespace {
 class Init : public Command {
  public:
   void declare(CLI::App& parser) override {
+    add_text(
+        parser, "SDIST", "", sdist_,
+        "NAME==VERSION: write the recipe for that source distribution, from the index that your pip uses");
     parser.add_flag("--schema", prints_schema_,
                     "Write nothing, and print the JSON Schema of recipes for an editor");
     parser.add_flag("--workflow", writes_workflow_,
@@ -23,6 +29,8 @@ class Init : public Command {
   }
 
   int run(const Context& context) override {
+    if (!sdist_.empty() && (prints_schema_ || writes_workflow_))
+      fail("{} goes with neither --schema nor --workflow", sdist_);
     if (prints_schema_) {
       context.console.print(to_json(recipe::json_schema()));
       return exit_passed;
@@ -52,20 +60,46 @@ class Init : public Command {
     context.console.say(fmt("wrote {}; its first lines list the variables and secrets to set", file));
   }
 
-  static void write_recipe(const Context& context) {
-    const fs::path file = "wheelsmith.toml";
-    if (fs::exists(file)) fail("{} is there already", file);
-    if (!sys::is_file("pyproject.toml") && !sys::is_file("setup.py"))
-      fail("there is no pyproject.toml or setup.py here");
+  static bool is_project(const fs::path& folder) {
+    return sys::is_file(folder / "pyproject.toml") || sys::is_file(folder / "setup.py");
+  }
+
+  static importers::FirstRecipe recipe_for_this_folder(const Context& context) {
+    if (!is_project("."))
+      fail("there is no pyproject.toml or setup.py here; for a published project, run `init NAME==VERSION`");
     if (sys::is_file("pyproject.toml") && sys::read_file("pyproject.toml").contains("[tool.wheelsmith"))
       fail("pyproject.toml has a recipe already, in [tool.wheelsmith]");
-    const importers::FirstRecipe recipe = importers::first_recipe(".", context.policy);
+    return importers::first_recipe({.folder = "."}, context.policy, [&] { return any_python(context); });
+  }
+
+  importers::FirstRecipe recipe_for_the_sdist(const Context& context) const {
+    recipe::Cell cell = {.project = sdist_};
+    recipe::Source& source = cell.sources.emplace_back();
+    source.kind = recipe::Source::Kind::Download;
+    source.download = recipe::Download::of_source(
+        Value::table({{"sdist", Value(sdist_).placed({.file = "init"})}, {"sha256", ""}}));
+    const sys::FileLock in_use = context.cache.hold();
+    const toolchain::Provisioner provisioner(FetchOptions().fetcher(context), context.policy);
+    source.download.sha256 = sys::sha256_of_file(toolchain::fetch(source.download, provisioner));
+    const compile::TempSourceTree tree(cell, provisioner);
+    if (!is_project(tree.path()))
+      fail("the source distribution {} has no pyproject.toml or setup.py", sdist_);
+    return importers::first_recipe({.folder = tree.path(), .sdist = sdist_, .sha256 = source.download.sha256},
+                                   context.policy, [&] { return any_python(context); });
+  }
+
+  void write_recipe(const Context& context) const {
+    const fs::path file = "wheelsmith.toml";
+    if (fs::exists(file)) fail("{} is there already", file);
+    const importers::FirstRecipe recipe =
+        sdist_.empty() ? recipe_for_this_folder(context) : recipe_for_the_sdist(context);
     sys::write_file(file, recipe.text);
     context.console.say("wrote wheelsmith.toml; `wheelsmith plan` shows what it would build");
     for (const std::string& advice : recipe.advice) context.console.say(advice);
     for (const std::string& what : recipe.left_out) context.console.say("not carried over: " + what);
   }
 
+  std::string sdist_;
   bool prints_schema_ = false;
   bool writes_workflow_ = false;
   RecipeOptions recipe_;
@@ -73,7 +107,7 @@ class Init : public Command {
 
 const Registration<Init> init_command(
     {.name = "init",
-     .summary = "Write a starting wheelsmith.toml for the project in this folder",
+     .summary = "Write a starting wheelsmith.toml for the project in this folder, or for a published one",
      .example = "wheelsmith init"});
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "importers/cibuildwheel_options.hpp"
 #include "importers/shell_words.hpp"
 #include "pep/specifier.hpp"
 #include "policy/pythons.hpp"
@@ -168,8 +167,8 @@ void list_other_platforms(const Value& table, const std::vector<Build>& builds, 
 
 }  // namespace
 
-CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
-                                const policy::Config& config) {
+CarriedOver import_cibuildwheel(const CibuildwheelProject& about, const policy::Config& config) {
+  const Value& pyproject = about.project.pyproject;
   const Value& table = pyproject["tool"]["cibuildwheel"];
   CarriedOver result = {.recipe = Value::table({})};
   if (table.is_null()) return result;
@@ -180,7 +179,7 @@ CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
   const Strings built = selection["build"].is_null() ? Strings{"*"} : patterns_in(selection["build"]);
 
   const auto defaults = pep::parse_pythons(config.toml("defaults.toml")["matrix"]["python"].texts());
-  CibuildwheelOptions reader(pyproject, project, result.left_out);
+  CibuildwheelOptions reader(about, result.left_out);
   std::vector<Build> builds;
   std::vector<pep::Python> chosen;
   std::vector<pep::Python> usual;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/value.hpp"
+#include "importers/cibuildwheel_options.hpp"
 #include "policy/config.hpp"
-#include "sys/path.hpp"
 
 namespace wheelsmith::importers {
 
@@ -12,7 +12,6 @@ struct CarriedOver {
 };
 
 /// Turns [tool.cibuildwheel] into a recipe that gives each manylinux build the same settings.
-CarriedOver import_cibuildwheel(const Value& pyproject, const fs::path& project,
-                                const policy::Config& config);
+CarriedOver import_cibuildwheel(const CibuildwheelProject& about, const policy::Config& config);
 
 }  // namespace wheelsmith::importers

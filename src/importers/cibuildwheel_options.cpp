@@ -11,6 +11,27 @@
 namespace wheelsmith::importers {
 namespace {
 
+constexpr std::string_view overruled_reason =
+    "wheelsmith chooses the compilers, the toolkit, the targets and the number of jobs";
+
+/// Splits at white space, but keeps quotes whole, and keeps an option such as -gencode with its value.
+Strings arguments_in(const std::string& text) {
+  Strings arguments;
+  for (const std::string& word : words(text)) {
+    const std::string last = arguments.empty() ? "" : arguments.back();
+    if (matches_any({"-gencode", "--generate-code", "-arch"}, last)) {
+      arguments.back() += "=" + word;
+    } else if (last == "-D") {
+      arguments.back() += word;
+    } else if (std::ranges::count(last, '"') % 2 == 1 || std::ranges::count(last, '\'') % 2 == 1) {
+      arguments.back() += " " + word;
+    } else {
+      arguments.push_back(word);
+    }
+  }
+  return arguments;
+}
+
 std::string with_project_as(const std::string& text, std::string_view folder) {
   return replace_all(replace_all(text, "{project}", folder), "{package}", folder);
 }
@@ -123,11 +144,46 @@ void CibuildwheelOptions::add(const std::string& key, const Value::List& items) 
   if (!all.empty()) settings_.set(key, all);
 }
 
+/// Leaves a setting out if wheelsmith has to choose its value.
+bool CibuildwheelOptions::is_overruled(const std::string& what, std::string_view name) {
+  if (!matches_any(about_->project.rules["overruled"]["names"].texts(), name)) return false;
+  leave_out(what, overruled_reason);
+  return true;
+}
+
+/// A setting without the words that would undo what wheelsmith sets. Empty if nothing else is left of it.
+std::optional<Value> CibuildwheelOptions::without_overruled(const std::string& what, std::string_view name,
+                                                            const Value& setting) {
+  if (is_overruled(what, name)) return std::nullopt;
+  if (setting.kind() != Value::Kind::Text && setting.kind() != Value::Kind::List) return setting;
+  const auto is_left_out = [&](const std::string& word) {
+    const std::string shown = fmt("`{}` in {}", word, what);
+    if (word.starts_with("-D") && is_overruled(shown, word.substr(2, word.find_first_of(":=") - 2)))
+      return true;
+    if (!matches_any(about_->project.rules["overruled"]["words"].texts(), word)) return false;
+    leave_out(shown, overruled_reason);
+    return true;
+  };
+  Strings items;
+  for (const std::string& item : setting.texts()) {
+    Strings kept = arguments_in(item);
+    if (std::erase_if(kept, is_left_out) == 0) {
+      items.push_back(item);
+    } else if (!kept.empty()) {
+      items.push_back(join(kept, " "));
+    }
+  }
+  if (items.empty()) return std::nullopt;
+  return setting.kind() == Value::Kind::Text ? Value(items.front()) : Value(items);
+}
+
 void CibuildwheelOptions::carry_variables(const std::string& option, const Value& variables,
                                           const std::string& table) {
   for (const auto& [name, setting] : variables.fields()) {
-    const std::string value = with_recipe_references(setting.text());
     const std::string what = fmt("{}.{}", option, name);
+    const std::optional<Value> kept = without_overruled(what, name, setting);
+    if (!kept) continue;
+    const std::string value = with_recipe_references(kept->text());
     const bool is_plain = !value.contains("${");
     if (value.contains("$(") || value.contains('`') || value.contains("{{")) {
       leave_out(what, "a recipe's variables run no commands");
@@ -174,16 +230,27 @@ Strings CibuildwheelOptions::take_installs(const std::string& option, const Stri
 void CibuildwheelOptions::carry_before_build(const Strings& commands) {
   Strings steps;
   for (const std::string& command : take_installs("before-build", commands, "build.requires")) {
-    if (command.contains("pip install")) {
-      leave_out(fmt("before-build `{}`", command), "steps have no pip; list the packages in build.requires");
-    } else if (matches_any({"yum *", "dnf *", "apt* *", "apk *"}, command)) {
+    if (matches_any({"yum *", "dnf *", "apt* *", "apk *"}, command)) {
       leave_out(fmt("before-build `{}`", command), "name what the build needs as a [[dependency]]");
     } else {
       steps.push_back(with_project_as(command, "$WHEELSMITH_SOURCE_DIR"));
     }
   }
+  // The other commands are one script, of which a part may make no sense. In a container it can change
+  // anything, and here it would change the user's machine.
+  const std::string script = join(steps, " && ");
+  if (script.contains("pip install") ||
+      matches_any({"*[ =>]/usr/*", "*[ =>]/opt/*", "*[ =>]/etc/*", "*sudo *", "*make install*", "*yum *",
+                   "*dnf *", "*apt-get *"},
+                  script)) {
+    leave_out(fmt("before-build `{}`", script),
+              script.contains("pip install")
+                  ? "steps have no pip; list the packages in build.requires"
+                  : "it uses the system's folders; name what the build needs as a [[dependency]]");
+    return;
+  }
   // Each step has a shell of its own.
-  if (std::ranges::any_of(steps, changes_the_shell)) steps = {join(steps, " && ")};
+  if (std::ranges::any_of(steps, changes_the_shell)) steps = {script};
   add("build.steps", Value(steps).items());
 }
 
@@ -204,7 +271,8 @@ bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::pat
     const std::string place = places.empty() ? "." : places.front();
     const std::string from_top = with_project_as(place, ".");
     const fs::path suite = (from_top == place ? folder / place : fs::path(from_top)).lexically_normal();
-    if (suite.is_absolute() || suite.native().starts_with("..") || !fs::exists(*project_ / suite))
+    if (suite.is_absolute() || suite.native().starts_with("..") ||
+        !fs::exists(about_->project.folder / suite))
       return false;
     settings_.set("test.suite", suite.has_filename() ? suite.native() : suite.parent_path().native());
   }
@@ -215,24 +283,44 @@ bool CibuildwheelOptions::carry_pytest(const std::string& command, const fs::pat
   return true;
 }
 
+/// Empty if the script can be one.
+std::string CibuildwheelOptions::why_no_smoke_check(const std::string& script) const {
+  if (script.contains("{wheel}")) return "a smoke check has the wheel installed, but not its file";
+  if (lacks_preparation_) return "it may depend on before-test";
+  for (const std::string& command : split_commands(with_project_as(script, "{project}"))) {
+    if (!command.contains("{project}")) continue;
+    if (matches_any({"mv *", "rm *", "sed -i*", "git *"}, command))
+      return "it would change the project's own folder";
+    if (!about_->is_beside_recipe) return "a smoke check cannot name the files of a source distribution";
+  }
+  return "";
+}
+
+/// One pytest command becomes the suite. The rest goes over as one smoke check, or not at all.
 void CibuildwheelOptions::carry_test_command(const Strings& commands) {
   if (commands.size() == 2 && matches_any({"cd {project}*", "cd {package}*"}, commands.front()) &&
       carry_pytest(commands.back(), with_project_as(commands.front().substr(3), ".")))
     return;
-  const bool is_one_script = std::ranges::any_of(commands, changes_the_shell);
-  for (const std::string& command : is_one_script ? Strings{join(commands, " && ")} : commands) {
-    if (carry_pytest(command, ".")) continue;
-    if (command.contains("{wheel}")) {
-      leave_out(fmt("test-command `{}`", command), "a smoke check has the wheel installed, but not its file");
-      continue;
-    }
+  Strings rest = commands;
+  if (std::ranges::none_of(commands, changes_the_shell))
+    std::erase_if(rest, [&](const std::string& command) { return carry_pytest(command, "."); });
+  if (rest.empty()) return;
+  const std::string script = join(rest, " && ");
+  const bool only_moves_files = std::ranges::all_of(rest, [](const std::string& command) {
+    return matches_any({"mv *", "cp *", "rm *", "ln *", "mkdir *", "touch *"}, command);
+  });
+  if (const std::string reason = only_moves_files ? "it only moves files" : why_no_smoke_check(script);
+      !reason.empty()) {
+    leave_out(fmt("test-command `{}`", script), reason);
+    return;
+  }
+  for (const std::string& command : rest) {
     if (arguments_of("pytest", command))
       leave_out(fmt("`{}` as a suite", command),
                 "it is a smoke check, without counts and skips, until you set test.suite");
-    const size_t number = settings_["test.smoke"].items().size() + 1;
-    add("test.smoke", {Value::table({{"name", fmt("test command {}", number)},
-                                     {"run", with_project_as(command, "{{recipe_dir}}")}})});
   }
+  add("test.smoke",
+      {Value::table({{"name", "test command"}, {"run", with_project_as(script, "{{recipe_dir}}")}})});
 }
 
 void CibuildwheelOptions::carry_test_requires(Strings arguments) {
@@ -261,9 +349,9 @@ void CibuildwheelOptions::share_variables_with_tests() {
 void CibuildwheelOptions::carry_group(const std::string& name, Strings& seen) {
   if (contains(seen, pep::canonical_name(name))) return;
   seen.push_back(pep::canonical_name(name));
-  const Field* group =
-      find_by((*pyproject_)["dependency-groups"].fields(),
-              [](const Field& field) { return pep::canonical_name(field.key); }, seen.back());
+  const Field* group = find_by(
+      about_->project.pyproject["dependency-groups"].fields(),
+      [](const Field& field) { return pep::canonical_name(field.key); }, seen.back());
   if (!group) {
     leave_out(fmt("the test group {}", name), "it is not in [dependency-groups]");
     return;
@@ -273,18 +361,34 @@ void CibuildwheelOptions::carry_group(const std::string& name, Strings& seen) {
                                       : add("test.requires", {item});
 }
 
+void CibuildwheelOptions::carry_platform(const std::string& option, const std::string& image) {
+  if (about_->is_for_gpus && image < "manylinux_2_28") {
+    leave_out(option, fmt("the GPU toolkits of the variants need a newer glibc than {} has", image));
+  } else {
+    settings_.set("repair.platform", image);
+  }
+}
+
 void CibuildwheelOptions::carry(const std::string& name, const Value& value, const std::string& machine) {
   if (name == "environment" || name == "test-environment") {
     carry_variables(name, value, name == "environment" ? "env" : "test.env");
   } else if (name == "environment-pass") {
-    add("build.pass_env", Value(words(join(value.texts(), " "))).items());
+    for (const std::string& variable : words(join(value.texts(), " "))) {
+      if (!is_overruled(fmt("{} {}", name, variable), variable)) add("build.pass_env", {variable});
+    }
   } else if (name == "config-settings") {
-    for (const auto& [key, setting] : value.fields()) settings_.set("build.config_settings." + key, setting);
+    for (const auto& [key, setting] : value.fields()) {
+      if (const auto kept =
+              without_overruled(fmt("{}.{}", name, key), key.substr(key.rfind('.') + 1), setting))
+        settings_.set("build.config_settings." + key, *kept);
+    }
   } else if (name == "before-build") {
     carry_before_build(value.texts());
   } else if (name == "before-test") {
-    for (const std::string& command : take_installs(name, value.texts(), "test.requires"))
+    for (const std::string& command : take_installs(name, value.texts(), "test.requires")) {
       leave_out(fmt("before-test `{}`", command), "");
+      lacks_preparation_ = true;
+    }
   } else if (name == "test-requires") {
     carry_test_requires(value.texts());
   } else if (name == "test-extras") {
@@ -294,7 +398,7 @@ void CibuildwheelOptions::carry(const std::string& name, const Value& value, con
     for (const std::string& group : value.texts()) carry_group(group, seen);
   } else if (matches("manylinux-*-image", name) &&
              matches_any({"manylinux2014", "manylinux_2_??"}, value.text())) {
-    if (name == fmt("manylinux-{}-image", machine)) settings_.set("repair.platform", value);
+    if (name == fmt("manylinux-{}-image", machine)) carry_platform(name, value.text());
   } else if (name == "before-all") {
     leave_out(name, "name what the build needs as a [[dependency]], or run it in build.steps");
   } else if (name == "repair-wheel-command") {
@@ -308,6 +412,7 @@ void CibuildwheelOptions::carry(const std::string& name, const Value& value, con
 
 Value CibuildwheelOptions::settings_for(const Value& options, const std::string& machine) {
   settings_ = Value::table({});
+  lacks_preparation_ = false;
   for (const auto& [name, value] : options.fields()) {
     if (name != "test-command") carry(name, value, machine);
   }
@@ -315,6 +420,11 @@ Value CibuildwheelOptions::settings_for(const Value& options, const std::string&
   if (const Strings commands = options["test-command"].texts(); !commands.empty()) {
     share_variables_with_tests();
     carry_test_command(commands);
+    // With nothing to run, these would only slow down the import check.
+    if (settings_["test.suite"].is_null() && settings_["test.packages"].is_null() &&
+        settings_["test.smoke"].is_null()) {
+      for (const char* key : {"test.requires", "test.extras"}) settings_.erase(key);
+    }
   }
   return settings_;
 }

@@ -4,29 +4,21 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
+#include "base/wording.hpp"
 #include "importers/cibuildwheel.hpp"
-#include "pep/requirement.hpp"
-#include "recipe/cell.hpp"
-#include "recipe/framework.hpp"
-#include "recipe/merge.hpp"
-#include "recipe/project_files.hpp"
-#include "sys/file.hpp"
-#include "sys/folder.hpp"
+#include "importers/first_settings.hpp"
+#include "importers/gpu_backends.hpp"
+#include "recipe/toolkit_parts.hpp"
 #include "sys/host.hpp"
 
 namespace wheelsmith::importers {
 namespace {
 
-constexpr std::string_view rocm_text = R"(
+constexpr std::string_view rocm_text = R"(# Loads the wheel's kernels on a mock of AMD's driver.
+test.mock_gpu = true
 # A release needs AMD's own ROCm. Name the pip index that RELEASES.md in github.com/ROCm/TheRock gives, and set the
 # variant's toolkit to the release that you want. Until then, this machine's ROCm or a stand-in is used.
-# [rocm]
-# index = "URL"
-
-# Loads the wheel's kernels on a mock of AMD's driver.
-[[override]]
-when.family = "rocm"
-test.mock_gpu = true
+# rocm.index = "URL"
 )";
 
 constexpr std::string_view targets_text = R"(
@@ -35,32 +27,15 @@ constexpr std::string_view targets_text = R"(
 # ARCH_LIST = "{{dotted_targets}}"
 )";
 
-struct Project {
-  Paths files;
-  Value pyproject;
-
-  bool has(const std::string& glob) const {
-    return std::ranges::any_of(files, [&](const fs::path& file) { return matches(glob, file.native()); });
-  }
-
-  bool mentions(const Strings& texts, const Strings& names) const {
-    return std::ranges::any_of(files, [&](const fs::path& file) {
-      if (!matches_any(names, file.filename().native())) return false;
-      const std::string content = sys::read_file(file);
-      return std::ranges::any_of(texts, [&](const std::string& text) { return content.contains(text); });
-    });
-  }
-};
-
-std::string variants_text(const Project& project, bool only_this_machine, const policy::Policy& policy) {
-  const bool has_cuda = project.has("*.cu");
-  const bool has_hip = project.has("*.hip");
+std::string variants_text(const std::vector<GpuBackend>& backends, bool only_this_machine,
+                          const policy::Policy& policy) {
   const Value usual = policy.config.toml("variants.toml");
   std::string text;
   for (const Value& variant : usual["variant"].items()) {
-    const Strings targets = variant["targets"].texts();
-    bool is_wanted = !has_cuda && !has_hip;
-    if (!targets.empty()) is_wanted = targets.front().starts_with("gfx") ? has_hip : has_cuda;
+    const gpu::Targets targets = policy.gpus.parse_targets(variant["targets"].texts());
+    bool is_wanted = targets.empty()
+                         ? backends.empty()
+                         : find_by(backends, &GpuBackend::family, targets.front().family) != nullptr;
     if (only_this_machine && variant["machine"].text(sys::host_machine()) != sys::host_machine())
       is_wanted = false;
     const std::string_view start = is_wanted ? "" : "# ";
@@ -71,95 +46,107 @@ std::string variants_text(const Project& project, bool only_this_machine, const 
   return text;
 }
 
-/// The two newest that the project allows, of those that exist for the usual CUDA.
-Strings releases_for(const Project& project, const recipe::Framework& framework, Strings texts,
-                     const policy::Policy& policy) {
-  append(texts, project.pyproject["build-system"]["requires"].texts());
-  append(texts, project.pyproject["project"]["dependencies"].texts());
-  const recipe::Variant usual = {.family = gpu::Family::Cuda,
-                                 .toolkit = policy.config.toml("toolchains.toml")["cuda"]["default"].text()};
-  Strings releases = framework.releases();
-  std::erase_if(releases, [&](const std::string& release) {
-    return std::ranges::any_of(pep::valid_requirements(texts), [&](const pep::Requirement& requirement) {
-      const auto numbers = dotted_numbers(release);
-      return requirement.name == framework.package() && numbers.size() == 2 &&
-             !requirement.versions.allows_any_of(numbers[0], numbers[1]);
-    });
-  });
-  Strings certain = releases;
-  std::erase_if(certain, [&](const std::string& release) {
-    return !framework.is_fully_known(release) || !framework.lack(release, usual, std::nullopt).empty();
-  });
-  if (!certain.empty()) releases = certain;
-  if (releases.size() > 2) releases.erase(releases.begin(), releases.end() - 2);
-  return releases;
+/// The variable from which the build takes more arguments for CMake; empty if it has none.
+std::string cmake_arguments_variable(const Draft& draft) {
+  for (const BuildOption& option : draft.build.options) {
+    if (option.kind == BuildOption::Kind::Variable &&
+        matches_any({"*CMAKE_ARGS", "*CMAKE_OPTIONS"}, option.name))
+      return option.name;
+  }
+  const bool is_scikit_build =
+      draft.project.pyproject["build-system"]["build-backend"].text().starts_with("scikit_build") ||
+      draft.build.mention(BuildLanguage::Python, {"skbuild*", "scikit_build*"});
+  return is_scikit_build ? "CMAKE_ARGS" : "";
 }
 
-/// Returns whether all of those that it finds can be cross-compiled against.
-bool add_frameworks(const Project& project, const policy::Policy& policy, Value& document, Strings& advice) {
-  const Strings sources = {"*.c", "*.cc", "*.cpp", "*.cu", "*.cuh", "*.h", "*.hpp", "*.hip"};
-  bool allows_cross_builds = true;
-  for (const recipe::Framework& framework : recipe::Framework::all(policy.config)) {
-    if (!project.mentions(framework.signs("signs"), {"setup.py", "build*.py", "CMakeLists.txt", "*.cmake"}))
-      continue;
-    const std::string& package = framework.package();
-    const Strings releases = releases_for(project, framework, document["build"]["requires"].texts(), policy);
-    if (releases.empty()) {
-      advice.push_back(
-          fmt("the project is compiled against {}; list its releases in [matrix.against]", package));
-      continue;
+/// The lines of an override that hand these values to the build.
+std::string lines_for(const std::vector<OptionValue>& values, Draft& draft) {
+  Value variables = Value::table({});
+  Strings meson_arguments;
+  const std::string cmake_variable = cmake_arguments_variable(draft);
+  for (const auto& [option, value] : values) {
+    const std::string definition = fmt("-D{}={}", option.name, value);
+    if (option.kind == BuildOption::Kind::Variable) {
+      variables.set(option.name, value);
+    } else if (option.kind == BuildOption::Kind::MesonOption) {
+      meson_arguments.push_back(definition);
+    } else if (!cmake_variable.empty()) {
+      const std::string earlier =
+          variables[cmake_variable].text(draft.document["env"][cmake_variable].text());
+      variables.set(cmake_variable, trim(fmt("{} {}", earlier, definition)));
+    } else if (!draft.build.mention(BuildLanguage::Python, {lower("-D" + option.name) + "*"})) {
+      draft.advice.push_back(fmt("CMake may need {}, but the build takes no arguments for it", definition));
     }
-    Value matrix = Value::table({{"against", Value::table({{package, releases}})}});
-    if (project.mentions(framework.signs("stable_abi_signs"), sources) &&
-        !project.mentions(framework.signs("unstable_abi_signs"), sources))
-      matrix.set("stable_abi", Strings{package});
-    document = recipe::merge(document, Value::table({{"matrix", matrix}}));
-    advice.push_back(fmt("the project is compiled against {}{}; choose its releases in [matrix.against]",
-                         package, matrix["stable_abi"].is_null() ? "" : ", through the stable ABI"));
-    allows_cross_builds = allows_cross_builds && framework.allows_cross_builds();
   }
-  return allows_cross_builds;
+  std::string text;
+  for (const auto& [name, value] : variables.fields()) text += fmt("env.{} = {}\n", name, toml_value(value));
+  if (!meson_arguments.empty())
+    text += fmt("build.config_settings.setup-args = {}\n", toml_value(meson_arguments));
+  return text;
 }
 
-void add_suite(const fs::path& project, Value& document, Strings& advice) {
-  const auto says_what_to_run = [](const Value& table) {
-    return !table["test"]["suite"].is_null() || !table["test"]["packages"].is_null() ||
-           !table["test"]["smoke"].is_null();
-  };
-  bool has_tests =
-      says_what_to_run(document) || std::ranges::any_of(document["override"].items(), says_what_to_run);
-  for (const char* folder : {"tests", "test"}) {
-    if (!has_tests && sys::is_folder(project / folder)) {
-      document = recipe::merge(document, Value::table({{"test", Value::table({{"suite", folder}})}}));
-      advice.push_back(
-          fmt("the folder {} is taken for a pytest suite; list what it needs in test.requires", folder));
-      has_tests = true;
-    }
+std::string override_for(const GpuBackend& backend, Draft& draft) {
+  const bool is_rocm = backend.family == gpu::Family::Rocm;
+  const Strings switches = mapped(backend.switches, [](const OptionValue& each) {
+    return fmt("{}={} ({})", each.option.name, each.value, each.option.file);
+  });
+  draft.advice.push_back(
+      fmt("it can be built for {}, since {}; {}", is_rocm ? "ROCm" : "CUDA", backend.evidence,
+          switches.empty() ? "no switch for that was found, so the build has to find the toolkit itself"
+                           : "the recipe sets " + join(switches, " and ")));
+  std::string text = lines_for(backend.switches, draft);
+  if (!backend.parts.empty())
+    text += recipe::ToolkitParts(backend.family, draft.config).line_for(backend.parts) + "\n";
+  if (is_rocm) {
+    text += rocm_text;
+    draft.advice.emplace_back("for a release, set rocm.index there, so that it is built with AMD's SDK");
+    if (!draft.document["matrix"]["against"]["torch"].is_null())
+      draft.advice.emplace_back(
+          "the ROCm variant needs a torch for ROCm; name its index in indexes.base.torch");
   }
+  return text.empty() ? ""
+                      : fmt("\n[[override]]\nwhen.family = \"{}\"\n{}", gpu::name_of(backend.family), text);
+}
+
+/// Takes tables out of the document, and returns them as text.
+std::string take_sections(Value& document, const Strings& names) {
+  Value taken = Value::table({});
+  for (const std::string& name : names) {
+    if (!document[name].is_null()) taken.set(name, document[name]);
+    document.erase(name);
+  }
+  return to_toml(taken);
 }
 
 }  // namespace
 
-FirstRecipe first_recipe(const fs::path& folder, const policy::Policy& policy) {
-  Project project = {.files = recipe::project_files(folder)};
-  if (const fs::path file = (folder / "pyproject.toml").lexically_normal(); sys::is_file(file))
-    project.pyproject = parse_toml(sys::read_file(file), file);
-  CarriedOver carried = import_cibuildwheel(project.pyproject, folder, policy.config);
-  FirstRecipe result = {.left_out = carried.left_out};
-  Value& document = carried.recipe;
-  const bool allows_cross_builds = add_frameworks(project, policy, document, result.advice);
-  add_suite(folder, document, result.advice);
+FirstRecipe first_recipe(const ProjectSource& source, const policy::Policy& policy,
+                         const std::function<fs::path()>& python) {
+  const ProjectTree project = ProjectTree::read(source.folder, policy.config.toml("init.toml"));
+  const BuildFiles build = BuildFiles::read(project, python);
+  const std::vector<GpuBackend> backends = find_gpu_backends(project, build, policy.config);
+  const CarriedOver carried = import_cibuildwheel(
+      {.project = project, .is_beside_recipe = source.sdist.empty(), .is_for_gpus = !backends.empty()},
+      policy.config);
+  Draft draft = {.project = project, .build = build, .config = policy.config, .document = carried.recipe};
+  for (const std::string& file : build.unread) draft.advice.push_back("could not read " + file);
+  add_identity(draft, source.sdist, source.sha256);
+  // Meson needs a cross file, which only the user can write.
+  const bool allows_cross_builds = add_frameworks(draft) && !contains(build.files, "meson.build");
+  add_suite(draft);
+  for (const auto& [option, value] : usual_values(build, project.rules["variables"]))
+    draft.add("env", {{option.name, value}});
+  std::string overrides;
+  for (const GpuBackend& backend : backends) overrides += override_for(backend, draft);
 
-  result.text = "schema = 1\n" + variants_text(project, !allows_cross_builds, policy);
-  if (document["matrix"]["against"].is_null() && document["env"].is_null()) result.text += targets_text;
-  if (!document.fields().empty()) result.text += fmt("\n{}\n", trim(to_toml(document)));
+  Value& document = draft.document;
+  std::string text = "schema = 1\n" + take_sections(document, {"project", "source"});
+  text += variants_text(backends, !allows_cross_builds, policy);
+  if (document["matrix"]["against"].is_null() && document["env"].is_null()) text += targets_text;
+  if (!document.fields().empty()) text += fmt("\n{}\n", trim(to_toml(document)));
   if (document["publish"].is_null() && document["test"].is_null())
-    result.text += "\n# [test]\n# suite = \"tests\"\n";
-  if (project.has("*.hip")) {
-    result.text += rocm_text;
-    result.advice.emplace_back("for a release, set rocm.index there, so that it is built with AMD's SDK");
-  }
-  return result;
+    text += "\n# [test]\n# suite = \"tests\"\n";
+  return {.text = text + overrides, .advice = mapped(draft.advice, printable), .left_out = carried.left_out};
 }
 
 }  // namespace wheelsmith::importers

@@ -15,7 +15,8 @@ std::vector<pep::Python> pythons_in(const Value& release) {
 bool has_toolkit(const Value& release, const Variant& variant) {
   const Strings toolkits = release[gpu::name_of(variant.family)].texts();
   const bool is_partial = release["partial"].flag();
-  if (variant.family == gpu::Family::Cpu || (is_partial && toolkits.empty())) return true;
+  const bool names_none = release["cuda"].is_null() && release["rocm"].is_null();
+  if (variant.family == gpu::Family::Cpu || names_none || (is_partial && toolkits.empty())) return true;
   const std::string wanted =
       is_partial ? std::string(split_once(variant.toolkit, ".").first) : variant.toolkit;
   return std::ranges::any_of(toolkits, [&](const std::string& toolkit) {
@@ -30,7 +31,8 @@ Framework Framework::load(const std::string& package, const policy::Config& conf
   framework.package_ = package;
   framework.document_ = config.toml(fmt("frameworks/{}.toml", package));
   framework.document_.allow_only({"module", "default_family", "cross_builds", "toolkit_of", "index", "signs",
-                                  "stable_abi_signs", "unstable_abi_signs", "releases", "recipe"});
+                                  "stable_abi_signs", "unstable_abi_signs", "abi_grows_in_patches",
+                                  "releases", "recipe"});
   for (const Field& release : framework.document_["releases"].fields())
     release.value.allow_only({"python", "cuda", "rocm", "partial"});
   check_against_schema(framework.recipe_layer());

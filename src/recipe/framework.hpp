@@ -33,6 +33,8 @@ class Framework {
   /// Texts by which a project's files show that they use it: "signs", "stable_abi_signs" or
   /// "unstable_abi_signs".
   Strings signs(std::string_view kind) const { return document_[kind].texts(); }
+  /// Whether a patch release may add to its stable ABI, so that a wheel's floor has to name one.
+  bool abi_grows_in_patches() const { return document_["abi_grows_in_patches"].flag(); }
   /// The listed releases, oldest first.
   Strings releases() const { return mapped(document_["releases"].fields(), &Field::key); }
 

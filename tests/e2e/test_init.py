@@ -1,12 +1,15 @@
 """What `init` understands of a project, and the schema that editors get."""
 
 import json
+import shutil
 import tomllib
 
 import jsonschema
 import pytest
 from project import PYPROJECT
-from workshop import REPOSITORY
+from workshop import REPOSITORY, sha256
+
+pytestmark = pytest.mark.usefixtures("with_python")
 
 CIBUILDWHEEL = """
 [dependency-groups]
@@ -69,7 +72,7 @@ def test_cibuildwheels_settings_are_carried_over(shop):
 def test_nothing_is_changed_or_dropped_in_silence(shop):
     settings = """[tool.cibuildwheel]
 environment = "A='$b' PYTEST_ADDOPTS=-x"
-environment-pass = ["TORCH_CUDA_ARCH_LIST"]
+environment-pass = ["TOKEN", "TORCH_CUDA_ARCH_LIST"]
 before-build = "pip install torch==2.11.0"
 test-requires = "pytest -r needs.txt"
 test-command = ["pytest {project}/tests -n 2 -k quick", "unzip -l {wheel}"]
@@ -77,17 +80,102 @@ test-command = ["pytest {project}/tests -n 2 -k quick", "unzip -l {wheel}"]
     recipe, said, _ = init(shop, {"pyproject.toml": PYPROJECT + settings, "setup.py": SETUP, "tests/test_a.py": ""})
     assert recipe["matrix"]["against"] == {"torch": ["2.11"]}
     assert recipe["env"] == {"A": "$b", "PYTEST_ADDOPTS": "-x"}
-    assert recipe["build"]["pass_env"] == ["TORCH_CUDA_ARCH_LIST"]
+    assert recipe["build"]["pass_env"] == ["TOKEN"]
     variables = {"A": "$b", "PYTEST_ADDOPTS": "-x -k quick"}
     assert recipe["test"] == {"suite": "tests", "requires": ["pytest"], "env": variables}
     for left_out in ("test-requires `-r needs.txt`", "pytest's `-n 2`", "test-command `unzip -l {wheel}`"):
         assert f"not carried over: {left_out}" in said
 
 
+def test_no_setting_that_defeats_wheelsmith_and_no_half_of_a_command_is_carried_over(shop):
+    settings = """[tool.cibuildwheel]
+manylinux-x86_64-image = "manylinux2014"
+config-settings = { "cmake.define.CMAKE_CUDA_ARCHITECTURES" = "all", "cmake.define.FAST" = "ON" }
+before-build = "wget https://example.org/b.tar && tar xf b.tar && cp -r b /usr/local/include"
+before-test = "mv {package}/tiny /tmp"
+test-command = "pytest {package}/tests && mv /tmp/tiny {package}"
+[tool.cibuildwheel.environment]
+CUDACXX = "/usr/local/cuda/bin/nvcc"
+CMAKE_ARGS = "-DA='b  c' -DCMAKE_CUDA_COMPILER:PATH=nvcc"
+NVCC_APPEND_FLAGS = "-gencode arch=compute_70,code=sm_70 -O2"
+"""
+    setup = "import os\nos.system('cmake ' + os.getenv('CMAKE_ARGS'))"
+    files = {"setup.py": setup, "CMakeLists.txt": "option(USE_CUDA)", "tests/test_a.py": ""}
+    recipe, said, cells = init(shop, {"pyproject.toml": PYPROJECT + settings} | files)
+    assert cells[0]["env"].pop("CMAKE_ARGS").split() == ["-DA='b", "c'", "-DUSE_CUDA=ON"]
+    assert cells[0]["env"] == {"NVCC_APPEND_FLAGS": "-O2"}
+    assert recipe["build"] == {"config_settings": {"cmake.define.FAST": "ON"}}
+    assert (recipe["test"]["suite"], "smoke" in recipe["test"], "repair" in recipe) == ("tests", False, False)
+    for left_out in ("environment.CUDACXX", "before-build `wget", "test-command `mv", "manylinux-x86_64-image"):
+        assert f"not carried over: {left_out}" in said
+
+
+def test_a_source_distribution_is_read_and_never_run(shop):
+    setup = f"""import os
+from helper import backend
+open({str(shop.folder / "ran")!r}, "w")
+if backend() == "hip" or backend() == "cuda":
+    download = os.getenv("FRAME_FORCE_BUILD", "FALSE") != "TRUE"
+"""
+    helper = """import os
+def backend():
+    chosen = os.environ.get("FRAME_BACKEND", "cpu").lower()
+    return {"hip": "hipcc", "cuda": "nvcc"}[chosen] if chosen in ("hip", "cuda") else chosen
+"""
+    about = "Metadata-Version: 2.1\nName: frame\nVersion: 1.0\nRequires-Python: >=3.14\n"
+    for name, text in {"setup.py": setup, "helper.py": helper, "PKG-INFO": about}.items():
+        shop.write(f"links/frame-1.0/{name}", text)
+    archive = shutil.make_archive(shop.folder / "links/frame-1.0", "gztar", shop.folder / "links", "frame-1.0")
+    pip = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(shop.folder / "links")}
+    assert "NAME==VERSION" in shop.wheelsmith("init", "frame>=1", expect=2, **pip).stderr
+    assert "no source distribution" in shop.wheelsmith("init", "frame==2.0", expect=2, **pip).stderr
+    shop.wheelsmith("init", "frame==1.0", **pip)
+    recipe = tomllib.loads((shop.folder / "wheelsmith.toml").read_text())
+    assert recipe["project"] == {"name": "frame", "version": "1.0"}
+    assert recipe["source"] == {"sdist": "frame=={{version}}", "sha256": sha256(shop.folder / archive)}
+    cells = json.loads(shop.wheelsmith("plan", "--format=json").stdout)["cells"]
+    assert {cell["id"]: cell["env"].pop("FRAME_BACKEND") for cell in cells} == {
+        "cu130-x86_64-cp314": "cuda",
+        "cu130-aarch64-cp314": "cuda",
+        "gfx950-cp314": "hip",
+    }
+    assert cells[0]["env"] == {"FRAME_FORCE_BUILD": "TRUE"}
+    assert not (shop.folder / "ran").exists()
+
+
+def test_a_project_with_only_a_setup_script_gets_a_lock_that_promote_takes(project, shop):
+    (shop.folder / "wheelsmith.toml").unlink()
+    shutil.rmtree(project.folder)
+    shop.write("setup.py", "from frame.about import __version__\nNAME = 'frame'\nsetup(name=NAME, version=__version__)")
+    shop.write("frame/about.py", "__version__ = '1.0'")
+    shop.wheelsmith("init")
+    shop.write("frame/about.py", "__version__ = '1.1'")
+    shop.write("pyproject.toml", "[build-system]\nrequires = []")
+    shop.wheelsmith("lock", "--config-dir=configs")
+    said = shop.wheelsmith("promote", "--lock=wheelsmith.lock", "--from=./staging", "--to=./index", expect=None).stderr
+    assert "has no version 1.1" in said
+    assert json.loads((shop.folder / "wheelsmith.lock").read_text())["project"] == "frame"
+
+
+def test_a_setup_script_that_cannot_be_parsed_is_named(shop):
+    assert "could not read setup.py: " in init(shop, {"setup.py": "print 'old'"})[1]
+
+
+def test_jax_is_noticed_and_a_test_programs_torch_is_not(shop):
+    pyproject = '[build-system]\nbuild-backend = "scikit_build_core.build"\nrequires = ["jax>=0.9.1,<0.11"]'
+    files = {"CMakeLists.txt": "enable_language(CUDA)", "src/test/CMakeLists.txt": "find_package(Torch)"}
+    recipe, said, cells = init(shop, files | {"pyproject.toml": pyproject, "a.cc": '#include "xla/ffi/api/ffi.h"'})
+    assert recipe["matrix"] == {"against": {"jax": ["0.9.1", "0.10"]}, "stable_abi": ["jax"]}
+    assert "within the project's jax" in said
+    assert {cell["machine"] for cell in cells} == {"x86_64", "aarch64"}
+    assert "3.10" not in {cell["python"] for cell in cells}
+
+
 @pytest.mark.parametrize(("header", "stable"), [("torch/extension.h", None), ("torch/csrc/stable/ops.h", ["torch"])])
 def test_torch_is_noticed(shop, header, stable):
     pyproject = PYPROJECT + 'dependencies = ["torch<2.13"]'
-    recipe, _, cells = init(shop, {"pyproject.toml": pyproject, "setup.py": SETUP, "op.cu": f"#include <{header}>"})
+    recipe, said, cells = init(shop, {"pyproject.toml": pyproject, "setup.py": SETUP, "op.cu": f"#include <{header}>"})
+    assert "2.11 and 2.12: the newest that wheelsmith knows within the project's torch<2.13" in said
     assert recipe["matrix"]["against"] == {"torch": ["2.11", "2.12"]}
     assert recipe["matrix"].get("stable_abi") == stable
     assert {cell["family"] for cell in cells} == {"cuda"}

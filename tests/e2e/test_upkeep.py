@@ -11,7 +11,7 @@ def test_init_goes_by_the_sources(shop):
     shop.wheelsmith("init", expect=2)
     shop.write("pyproject.toml", '[project]\nname = "frame"\nversion = "1"\nrequires-python = ">=3.14"')
     for name in ("src/kernel.hip", "tests/test_a.py", "env/pyvenv.cfg", "env/other.cu"):
-        shop.write(name, "")
+        shop.write(name, "def test_a(): pass")
     shop.wheelsmith("init")
     cells = json.loads(shop.wheelsmith("plan", "--format=json").stdout)["cells"]
     assert [cell["id"] for cell in cells] == ["gfx950-cp314"]
