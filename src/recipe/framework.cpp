@@ -30,9 +30,9 @@ Framework Framework::load(const std::string& package, const policy::Config& conf
   Framework framework;
   framework.package_ = package;
   framework.document_ = config.toml(fmt("frameworks/{}.toml", package));
-  framework.document_.allow_only({"module", "default_family", "cross_builds", "toolkit_of", "index", "signs",
-                                  "stable_abi_signs", "unstable_abi_signs", "abi_grows_in_patches",
-                                  "releases", "recipe"});
+  framework.document_.allow_only({"module", "default_family", "cross_builds", "toolkit_of",
+                                  "any_toolkit_from", "index", "signs", "stable_abi_signs",
+                                  "unstable_abi_signs", "abi_grows_in_patches", "releases", "recipe"});
   for (const Field& release : framework.document_["releases"].fields())
     release.value.allow_only({"python", "cuda", "rocm", "partial"});
   check_against_schema(framework.recipe_layer());
@@ -62,7 +62,10 @@ std::string Framework::lack(const std::string& version, const Variant& variant,
       document_["releases"].fields(),
       [&](const Field& release) { return is_of_series(version, release.key); }, true);
   if (!row) return "";
-  if (!has_toolkit(row->value, variant)) {
+  const Value& open_from = document_["any_toolkit_from"][gpu::name_of(variant.family)];
+  const bool is_open =
+      !open_from.is_null() && dotted_numbers(variant.toolkit) >= dotted_numbers(open_from.text());
+  if (!is_open && !has_toolkit(row->value, variant)) {
     const Strings toolkits = row->value[gpu::name_of(variant.family)].texts();
     return fmt("{} {} has no build for {}{}{}", package_, version,
                variant.family == gpu::Family::Cuda ? "CUDA" : "ROCm",

@@ -2,9 +2,11 @@
 
 import json
 import re
+import tomllib
+from types import SimpleNamespace
 
 import pytest
-from workshop import MACHINE
+from workshop import MACHINE, REPOSITORY
 
 HEAD = 'project = { name = "ext", version = "1.0" }\n'
 TORCH = '[matrix.against]\ntorch = ["2.11", "2.12"]\n'
@@ -112,3 +114,26 @@ def test_only_a_close_word_is_suggested(shop):
 def test_python_3_15_is_known_but_not_a_default(shop):
     assert [cell["python"] for cell in plan(shop, "")["cells"]] == ["3.10", "3.11", "3.12", "3.13", "3.14"]
     assert [cell["id"] for cell in plan(shop, "", "--python=3.15,3.15t")["cells"]] == ["cpu-cp315", "cpu-cp315t"]
+
+
+def test_amds_own_builds_of_torch_are_not_limited_by_the_table(shop):
+    recipe = TORCH + "".join(
+        f'[[variant]]\nname = "r{it}"\ntoolkit = "{it}"\ntargets = ["gfx950"]\nlocal_version = "rocm{it}"\n'
+        for it in ("6.4", "10.1")
+    )
+    assert {cell["variant"] for cell in plan(shop, recipe, "--python=3.12")["cells"]} == {"r10.1"}
+
+
+@pytest.mark.parametrize(
+    ("release", "versions", "rocm"),
+    [
+        ("2.14.0", {"hip": "7.16.1", "rocm": "10.1.0"}, "10.1.0"),
+        ("2.9.1+rocm10.0.0", {"hip": "7.15.2"}, "10.0.0"),
+        ("2.9.1", {"hip": "6.4.4"}, "6.4.4"),
+        ("2.14.0+cpu", {"hip": None, "rocm": None}, None),
+    ],
+)
+def test_which_rocm_a_torch_was_built_for(release, versions, rocm):
+    expression = tomllib.loads((REPOSITORY / "configs/frameworks/torch.toml").read_text())["toolkit_of"]["rocm"]
+    torch = SimpleNamespace(__version__=release, version=SimpleNamespace(**versions))
+    assert eval(expression, {"torch": torch}) == rocm
