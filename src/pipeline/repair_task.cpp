@@ -39,6 +39,8 @@ repair::Request repair_request(const StageRunner& stage, const BuiltWheel& raw) 
   append(request.bundle_host, tools.toolchain.gpu.bundle_host);
   if (!cell.variant.local_version.empty()) request.local_version = cell.variant.local_version;
   if (cell.is_nightly()) request.version = cell.version;
+  // The peers do not depend on which cells are selected, so all wheels of a variant say the same.
+  request.requires_python = ">=" + std::ranges::min(mapped(*cell.peers, &recipe::Cell::python)).version();
   // A fixed time lets two builds give the same bytes.
   request.timestamp = stage.shared.request.timestamp.value_or(start_of_1980);
   request.allow_pure = true;

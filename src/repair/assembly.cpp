@@ -171,6 +171,7 @@ class Assembly {
     } else if (member == facts_->dist_info_path("METADATA")) {
       headers = plan_->metadata.value_or(*facts_->metadata);
       if (version_changes()) headers->set("Version", {plan_->name.version_text});
+      if (!plan_->requires_python.empty()) headers->set("Requires-Python", {plan_->requires_python});
       if (headers->all("Requires-Dist") != plan_->requirements)
         headers->set("Requires-Dist", plan_->requirements);
     }

@@ -27,7 +27,8 @@ struct Bundled {
 
 struct Plan {
   pep::WheelName name;
-  Strings requirements;  ///< Every Requires-Dist of the new wheel.
+  Strings requirements;         ///< Every Requires-Dist of the new wheel.
+  std::string requires_python;  ///< Empty if the field stays as it is.
   bool keeps_tags_in_wheel_file = true;
   /// In place of the wheel's own, for a wheel of another project.
   std::optional<pep::Headers> metadata;

@@ -49,6 +49,16 @@ void plan_requirements(const RepairContext& context, Plan& plan) {
   }
 }
 
+void plan_requires_python(const RepairContext& context, Plan& plan) {
+  if (context.request.requires_python.empty() ||
+      !context.facts.metadata->first("Requires-Python").value_or("").empty())
+    return;
+  plan.requires_python = context.request.requires_python;
+  plan.record("METADATA", "require Python " + plan.requires_python,
+              "the project does not say which it needs");
+  plan.notes.push_back(fmt("it had no Requires-Python, and gets {} from the matrix", plan.requires_python));
+}
+
 void require_one_machine(const wheel::LinuxView& view) {
   for (const policy::LinuxTag& tag : view.claimed) {
     if (tag.machine != view.machine->name)
@@ -65,6 +75,7 @@ Plan make_plan(RepairContext& context, LibraryFiles& files) {
                .keeps_tags_in_wheel_file = context.request.keep_tags};
   plan_version(context, plan);
   plan_requirements(context, plan);
+  plan_requires_python(context, plan);
   if (!context.view.machine) {
     if (plan.name.platforms != Strings{"any"})
       fail<Rejected>("it holds no Linux library or program, so there is nothing to repair");

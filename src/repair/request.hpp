@@ -41,6 +41,8 @@ struct Job {
   std::optional<std::string> local_version;
   /// Likewise, for the public part; may be empty.
   std::string version;
+  /// For a wheel whose METADATA has no Requires-Python; may be empty.
+  std::string requires_python;
   gpu::Targets targets;
   /// "12.8"; empty if the libraries' names must tell.
   std::string toolkit;
