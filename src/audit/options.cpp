@@ -55,7 +55,9 @@ Options Options::from_manifest(const store::Manifest& manifest, const policy::Po
   cell.variant.machine = manifest.cell.machine;
   cell.variant.targets = policy.gpus.parse_targets(manifest.targets());
   if (!cell.variant.targets.empty()) cell.variant.family = cell.variant.targets.front().family;
-  return for_cell(cell, policy);
+  Options options = for_cell(cell, policy);
+  options.is_from_build = manifest.is_built();
+  return options;
 }
 
 void Options::validate() const {

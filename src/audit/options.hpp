@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "audit/kernel_sources.hpp"
 #include "policy/policy.hpp"
 #include "recipe/output.hpp"
 
@@ -26,6 +27,9 @@ struct Expectations {
   bool demands_machine_code = false;
   Strings plug_ins;     ///< The globs of repair.plug_ins.
   std::string toolkit;  ///< The one that built it, such as "13.0"; may be empty.
+  /// Whether `build` made it, and so has compared it with its sources.
+  bool is_from_build = false;
+  KernelSources sources;  ///< Known only during a build.
 };
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): the bases are plain settings.

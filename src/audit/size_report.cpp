@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "gpu/mentions.hpp"
 #include "wheel/shared_libraries.hpp"
 #include "wheel/slimming.hpp"
 #include "wheel/variant_needs.hpp"
@@ -39,12 +40,12 @@ struct Weights {
 
   void add_library(const wheel::Member& member, bool is_vendors) {
     const double ratio = wheel::packing_ratio(member);
-    for (const gpu::Container& container : member.device_code) {
+    for (const gpu::Container& container : member.stored_device_code()) {
       for (const gpu::Image& image : container.images) {
         const std::uint64_t packed = wheel::packed_size(image, ratio);
         add(image.label(), image.size, packed).packed_in_vendors_libraries += is_vendors ? packed : 0;
         if (is_vendors) continue;
-        note_own(image.target);
+        if (!container.is_relocatable && !container.is_hollow) note_own(image.target);
         if (image.target.family == gpu::Family::Cuda && image.compression != gpu::Compression::Zstd)
           without_zstd += packed;
       }
@@ -62,7 +63,10 @@ Weights weigh(const Subject& wheel) {
       weights.note_own(image->target);
     } else if (member.name.contains("gfx") && wheel::is_runtime_data(member.name, wheel.policy)) {
       const Strings named = wheel.policy.gpus.amd_targets_named_by(member.name);
-      if (!named.empty()) weights.add(named.front(), member.size, member.compressed_size);
+      const std::string word = gpu::gfx_words_in(member.name).front();
+      // A folder such as amd-gfx120x keeps its own name.
+      if (!named.empty())
+        weights.add(word.ends_with('x') ? word : named.front(), member.size, member.compressed_size);
     }
   }
   return weights;

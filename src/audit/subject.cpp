@@ -111,6 +111,10 @@ wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy,
   extras.for_audit = true;
   for (const policy::Runtime& runtime : policy.vendors.runtimes())
     append(extras.target_names_in, runtime.names_targets_in);
+  for (const gpu::Family family : {gpu::Family::Cuda, gpu::Family::Rocm}) {
+    append(extras.gpu_texts, policy.gpus.signs_of(family).static_runtime);
+    append(extras.gpu_texts, policy.gpus.signs_of(family).opens);
+  }
   return wheel::read_facts(wheel, jobs, extras);
 }
 

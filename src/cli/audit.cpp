@@ -78,9 +78,10 @@ class Audit : public Command {
                               return !pep::is_sdist_file(file.native());
                             }) > 1;
     for (const fs::path& wheel : wheels) {
-      audit::Options options =
-          !planner_ ? audit::Options::from_manifest(store::read_manifest(wheel), context.policy)
-                    : options_from_recipe(wheel, is_release, context);
+      const store::Manifest manifest = store::read_manifest(wheel);
+      audit::Options options = !planner_ ? audit::Options::from_manifest(manifest, context.policy)
+                                         : options_from_recipe(wheel, is_release, context);
+      options.is_from_build = manifest.is_built();
       add_command_line(options, context);
       append(options.versions, versions);
       request.inputs.push_back({.wheel = wheel, .options = std::move(options)});

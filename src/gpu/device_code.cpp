@@ -50,6 +50,34 @@ size_t find_magic(std::string_view block) {
   return block.size();
 }
 
+/// Whether a unit of relocatable code can be linked wherever some PTX runs. NVIDIA's device runtime has
+/// machine code for each GPU, and PTX only for those after the last.
+bool keeps_up_with(const Container& unit, const Image& ptx) {
+  const auto is_plain_ptx = [](const Image& image) { return image.is_ptx && image.target.suffix().empty(); };
+  const unsigned sm = ptx.target.sm();
+  const auto serves_it = [&](const Image& image) {
+    return image.target.sm() <= sm && (is_plain_ptx(image) || image.target.sm() / 10 == sm / 10);
+  };
+  return contains(unit.images, ptx) ||
+         (std::ranges::any_of(unit.images, is_plain_ptx) && std::ranges::any_of(unit.images, serves_it));
+}
+
+/// The PTX from which the driver can link the units anew. It needs code from every one of them.
+std::vector<Image> linkable_ptx(const std::vector<Container>& units) {
+  std::vector<Image> linkable;
+  for (const Container& unit : units) {
+    for (Image image : unit.images) {
+      image.size = 0;
+      image.is_linked_on_loading = true;
+      if (image.is_ptx) add_unique(linkable, image);
+    }
+  }
+  std::erase_if(linkable, [&](const Image& ptx) {
+    return !std::ranges::all_of(units, [&](const Container& unit) { return keeps_up_with(unit, ptx); });
+  });
+  return linkable;
+}
+
 }  // namespace
 
 std::string Image::label() const { return is_ptx ? "compute_" + target.name.substr(3) : target.name; }
@@ -100,7 +128,8 @@ std::vector<Container> DeviceCodeReader::read_section(const ByteSource& file, co
       const bool fits = known != scouted_.end() && known->second.family == family &&
                         offset + known->second.container.size <= up_to_its_end.size();
       Found found = fits ? known->second : read_at(up_to_its_end, offset, family);
-      if (!found.container.images.empty()) containers.push_back(std::move(found.container));
+      if (!found.container.images.empty() || found.container.has_unknown_entries)
+        containers.push_back(std::move(found.container));
       offset = found.next;
     }
   } catch (const Error& error) {
@@ -109,14 +138,33 @@ std::vector<Container> DeviceCodeReader::read_section(const ByteSource& file, co
   return containers;
 }
 
-std::vector<Container> DeviceCodeReader::read(const ByteSource& file, const elf::Layout& layout) const {
-  std::vector<Container> containers;
+DeviceCode DeviceCodeReader::read(const ByteSource& file, const elf::Layout& layout) const {
+  DeviceCode code;
   for (const elf::Section& section : layout.sections) {
-    if (section.type == SHT_NOBITS) continue;
-    if (section.name == ".nv_fatbin") append(containers, read_section(file, section, Family::Cuda));
-    if (section.name == ".hip_fatbin") append(containers, read_section(file, section, Family::Rocm));
+    const bool is_relocatable = section.name == "__nv_relfatbin";
+    const bool is_cuda = is_relocatable || section.name == ".nv_fatbin";
+    if (section.type == SHT_NOBITS || (!is_cuda && section.name != ".hip_fatbin")) continue;
+    for (Container& container : read_section(file, section, is_cuda ? Family::Cuda : Family::Rocm)) {
+      container.is_relocatable = is_relocatable;
+      if (container.images.empty()) {
+        code.has_unknown_code = true;
+      } else {
+        (is_relocatable ? code.auxiliary : code.loadable).push_back(std::move(container));
+      }
+    }
   }
-  return containers;
+  if (code.auxiliary.empty()) {
+    std::ranges::copy_if(code.loadable, std::back_inserter(code.auxiliary), &Container::is_hollow);
+    std::erase_if(code.loadable, [](const Container& container) { return container.is_hollow; });
+    return code;
+  }
+  // The device linker writes no PTX, which is how its containers are told from the others.
+  const std::vector<Image> linkable = linkable_ptx(code.auxiliary);
+  for (Container& container : code.loadable) {
+    if (container.family() == Family::Cuda && std::ranges::none_of(container.images, &Image::is_ptx))
+      append(container.images, linkable);
+  }
+  return code;
 }
 
 }  // namespace wheelsmith::gpu

@@ -22,8 +22,10 @@ struct Image {
   Compression compression = Compression::None;
   /// Where its entry starts, from the start of its container. In a compressed bundle, it means nothing.
   std::uint64_t offset = 0;
-  /// As stored, with its header. In a compressed bundle, its share of the whole.
+  /// As stored, with its header. Of images that are compressed together, its share of the whole.
   std::uint64_t size = 0;
+  /// Whether it is not stored here, and the driver links it from the library's relocatable code.
+  bool is_linked_on_loading = false;
 
   /// "gfx950", "sm_90", or "compute_90" for PTX.
   std::string label() const;
@@ -36,10 +38,24 @@ struct Container {
   std::vector<Image> images;
   std::uint64_t offset = 0;  ///< In the file.
   std::uint64_t size = 0;
-  /// Whether it is in the file, and all of its entries are of known kinds.
+  /// Whether it is in the file, and each of its entries is one image.
   bool can_be_pruned = false;
+  bool has_unknown_entries = false;
+  /// Whether it plainly has no function or variable. nvcc adds such a container to whatever it links.
+  bool is_hollow = false;
+  /// Whether it is from nvcc's -rdc, and so runs only once it is linked with the library's other such code.
+  bool is_relocatable = false;
 
   Family family() const { return images.front().target.family; }
+};
+
+/// The containers of one library or program. Each has an image at least.
+struct DeviceCode {
+  std::vector<Container> loadable;
+  /// The relocatable and hollow ones, which serve no GPU by themselves.
+  std::vector<Container> auxiliary;
+  /// Whether a container was left out because all of its entries are of unknown kinds.
+  bool has_unknown_code = false;
 };
 
 /// Finds the CUDA and HIP fat binaries in a host library or program.
@@ -51,7 +67,7 @@ class DeviceCodeReader {
   /// Reads the file once, from start to end. It never changes what `read` gives.
   void scout(const ByteSource& file);
   /// Throws Error if a fat binary is malformed.
-  std::vector<Container> read(const ByteSource& file, const elf::Layout& layout) const;
+  DeviceCode read(const ByteSource& file, const elf::Layout& layout) const;
 
  private:
   struct Found {

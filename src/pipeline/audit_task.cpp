@@ -11,10 +11,13 @@ audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel) {
   const policy::Policy& policy = stage.shared.provisioner.policy();
   audit::Request request = {
       .with = stage.setup.base.files, .jobs = stage.jobs, .known = &stage.shared.known_members};
+  const auto sources = audit::KernelSources::under(wheel.tree, stage.setup.cell.variant.family);
   for (const OutputFile& output : wheel.outputs) {
-    request.inputs.push_back(
-        {.wheel = output.file,
-         .options = audit::Options::for_output(output.output_of(stage.setup.cell, policy.gpus), policy)});
+    audit::Options options =
+        audit::Options::for_output(output.output_of(stage.setup.cell, policy.gpus), policy);
+    options.is_from_build = true;
+    options.sources = sources;
+    request.inputs.push_back({.wheel = output.file, .options = std::move(options)});
     if (output.kind == recipe::Output::Kind::Libraries) request.with.push_back(output.file);
   }
   request.resolve = [&](const audit::Subject& subject) {

@@ -96,7 +96,9 @@ class Release {
       file.manifest.must_pass = environments_for(*name, cell, *cache_);
     for (const char* table : {"publish", "audit", "repair"})
       file.manifest.recipe.set(table, cell.resolved[table]);
-    return audit_options_for(*name, *file.output, *policy_);
+    audit::Options options = audit_options_for(*name, *file.output, *policy_);
+    options.is_from_build = file.manifest.is_built();
+    return options;
   }
 
   void audit(Progress& progress) {

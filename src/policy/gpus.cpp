@@ -34,12 +34,21 @@ unsigned sm_number(const std::string& name, const Value& where) {
   return target->sm();
 }
 
+GpuSigns read_signs(const Value& table) {
+  table.allow_only({"calls", "static_runtime", "opens", "modules"});
+  return {.calls = table["calls"].texts(),
+          .static_runtime = table["static_runtime"].texts(),
+          .opens = table["opens"].texts(),
+          .modules = table["modules"].texts()};
+}
+
 }  // namespace
 
 Gpus::Gpus(const Value& document) {
   document.allow_only({"amd", "nvidia"});
-  document["amd"].allow_only({"targets", "families", "generic", "legacy_wheels", "data_files"});
-  document["nvidia"].allow_only({"targets", "machines", "jetson", "renamed"});
+  document["amd"].allow_only(
+      {"targets", "families", "generic", "legacy_wheels", "data_files", "kernel_folders", "signs"});
+  document["nvidia"].allow_only({"targets", "machines", "jetson", "renamed", "signs"});
   for (const auto& [name, number] : document["amd"]["targets"].fields())
     amd_targets_[name] = number.integer();
   for (const auto& [name, members] : document["amd"]["families"].fields())
@@ -48,6 +57,13 @@ Gpus::Gpus(const Value& document) {
     amd_generic_[name] = members.texts();
   amd_legacy_wheels_ = document["amd"]["legacy_wheels"].texts();
   amd_data_files_ = document["amd"]["data_files"].texts();
+  for (const auto& [name, table] : document["amd"]["kernel_folders"].fields()) {
+    table.allow_only({"library", "targets"});
+    amd_kernel_folders_.push_back(
+        {.name = name, .library = table.at("library").text(), .targets = table.at("targets").texts()});
+  }
+  amd_signs_ = read_signs(document["amd"]["signs"]);
+  nvidia_signs_ = read_signs(document["nvidia"]["signs"]);
   nvidia_targets_ = document["nvidia"]["targets"].texts();
   for (const auto& [name, toolkit] : document["nvidia"]["jetson"].fields())
     jetson_targets_[sm_number(name, toolkit)] = dotted_numbers(toolkit.text());

@@ -17,6 +17,21 @@ struct Arch {
   std::string label;     ///< In its usual spelling: "gfx942+gfx950", "gfx110X-all", "cuda-x86_64".
 };
 
+/// What shows that a wheel uses a vendor's GPUs. configs/gpus.toml explains the fields.
+struct GpuSigns {
+  Strings calls;
+  Strings static_runtime;
+  Strings opens;
+  Strings modules;
+};
+
+/// A folder that has a subfolder of kernels for each of some AMD targets.
+struct KernelFolder {
+  std::string name;
+  std::string library;  ///< A glob of the library that reads it.
+  Strings targets;      ///< Globs.
+};
+
 /// GPU targets and which code runs on which, from configs/gpus.toml.
 class Gpus {
  public:
@@ -47,6 +62,10 @@ class Gpus {
   bool is_jetson(const gpu::Target& target) const { return jetson_targets_.contains(target.sm()); }
   /// Globs of the files that are read only for the AMD target in their path, whatever library reads them.
   const Strings& amd_data_files() const { return amd_data_files_; }
+  const std::vector<KernelFolder>& amd_kernel_folders() const { return amd_kernel_folders_; }
+  const GpuSigns& signs_of(gpu::Family family) const {
+    return family == gpu::Family::Cuda ? nvidia_signs_ : amd_signs_;
+  }
   /// The AMD targets in a file's name, where a count of compute units may follow one, as in "gfx90a68.db".
   /// In "gfx120x", the x stands for any digit.
   Strings amd_targets_named_by(std::string_view file) const;
@@ -71,6 +90,9 @@ class Gpus {
   std::map<std::string, Strings> amd_generic_;
   Strings amd_legacy_wheels_;
   Strings amd_data_files_;
+  std::vector<KernelFolder> amd_kernel_folders_;
+  GpuSigns amd_signs_;
+  GpuSigns nvidia_signs_;
   Strings nvidia_targets_;
   /// Each with the toolkit from which other GPUs' code serves it, or with nothing.
   std::map<unsigned, std::vector<std::uint64_t>> jetson_targets_;

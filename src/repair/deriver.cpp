@@ -10,8 +10,8 @@ namespace {
 void require_same_code(const wheel::Facts& before, const wheel::Facts& after, const Plan& plan,
                        const gpu::Targets& gpus, const policy::Gpus& rules) {
   const auto code_in = [&](const wheel::Member& member) {
-    return mapped(*member.device_code, [&](const gpu::Container& container) {
-      return std::pair(container.offset, rules.images_for(container.images, gpus));
+    return mapped(member.stored_device_code(), [&](const gpu::Container& container) {
+      return std::pair(container.offset, rules.images_to_keep(container.images, gpus, ""));
     });
   };
   for (const auto& [name, prunings] : plan.pruned) {

@@ -130,6 +130,12 @@ void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, cons
   const wheel::VariantNeeds needs(parts, policy, origin);
   const pep::VariantFile file = needs.describe();
   const auto& [label, properties] = *file.variants.begin();
+  if (const Strings unexamined = facts.unexamined_for_gpus();
+      label == pep::null_label && !unexamined.empty() && facts.name->local().text() != "cpu")
+    fail<Rejected>(
+        "its label cannot be told, since wheelsmith does not read the GPU code of {}; the local version +cpu "
+        "says that there is none",
+        abridged(unexamined, 3));
   if (label == pep::null_label && facts.name->local().promises_a_gpu())
     fail<Rejected>(
         "it shows no GPU code or library, so as a variant it would be given to machines without a GPU, "

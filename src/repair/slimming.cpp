@@ -37,17 +37,16 @@ void note_what_stays(const wheel::Facts& facts, const wheel::Slimming& slimming,
             "that if they are meant for other GPUs: {}",
             abridged(mapped(slimming.left_without_code, &wheel::Member::name), 3)));
   if (slimming.containers_not_understood > 0)
-    plan.notes.push_back(fmt("entries of an unknown kind leave {} whole",
+    plan.notes.push_back(fmt("entries that are compressed together or of an unknown kind leave {} whole",
                              count_of(slimming.containers_not_understood, "container")));
-  Strings loose;
   for (const wheel::Member& member : facts.members) {
-    if (member.name.ends_with(".fatbin") || member.name.ends_with(".ptx")) loose.push_back(member.name);
     if (!member.device_code_problem.empty())
       plan.notes.push_back(fmt("{} stays whole, since its GPU code cannot be read: {}", member.name,
                                *member.device_code_problem));
   }
-  if (!loose.empty())
-    plan.notes.push_back("loose fat binaries and PTX files stay whole: " + abridged(loose, 3));
+  if (const Strings unexamined = facts.unexamined_for_gpus(); !unexamined.empty())
+    plan.notes.push_back("these stay whole, since they are not examined for GPU code: " +
+                         abridged(unexamined, 3));
   if (slimming.pruned.empty() && slimming.dropped.empty())
     plan.notes.emplace_back("there was nothing to take out");
 }
@@ -59,6 +58,13 @@ Plan plan_slim(const wheel::Facts& facts, const gpu::Targets& gpus, const std::s
   require_slimmable(facts);
   wheel::Slimming slimming = wheel::Slimming::of(facts, gpus, policy);
   const Strings labels = own_code(facts, policy);
+  Strings unread = facts.unexamined_for_gpus();
+  for (const wheel::Member& member : facts.members) {
+    if (!member.device_code_problem.empty()) unread.push_back(member.name);
+  }
+  if (labels.empty() && slimming.dropped.empty() && !slimming.unserved.empty() && !unread.empty())
+    fail<Rejected>("it cannot be slimmed, since wheelsmith does not read the GPU code of {}",
+                   abridged(unread, 3));
   // A wheel whose only kernels are a bundled runtime's is judged by the audit, against the new targets.
   if (!slimming.unserved.empty() && (!labels.empty() || slimming.dropped.empty()))
     fail<Rejected>("it has no code of its own for {}{}",

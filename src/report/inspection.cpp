@@ -170,6 +170,7 @@ Value inspection_json(const audit::Subject& wheel) {
        {"binaries", binaries_of(wheel)},
        {"gpu_targets", summary.gpu_targets},
        {"gpu_libraries", mapped(summary.gpu_libraries, gpu_library_json)},
+       {"gpu_unexamined", wheel.facts.unexamined_for_gpus()},
        {"gpu_sizes", mapped(sizes.targets, target_size_json)},
        {"savings", mapped(sizes.savings, saving_json)},
        {"variant", wheel.facts.variant ? wheel.facts.variant->json()["variants"] : Value()},
@@ -204,6 +205,8 @@ std::string inspection_text(const Value& inspection, const Style& style) {
     });
     text += fmt("    {}\n", printable(fmt("{}: {}", library["path"].text(), join(counts, ", "))));
   }
+  if (const Strings unexamined = inspection["gpu_unexamined"].texts(); !unexamined.empty())
+    text += heading("Not examined for GPU code") + fmt("  {}\n", printable(abridged(unexamined)));
   std::vector<Strings> rows = {{"Largest", "packed", "installed"}};
   for (const Value& part : first_rows("sizes"))
     rows.push_back(

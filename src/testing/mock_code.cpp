@@ -10,7 +10,8 @@ namespace {
 
 void add_library(const fs::path& file, const wheel::Member& member, const gpu::Target& target,
                  const policy::Gpus& gpus, MockCode& code) {
-  std::vector<gpu::Container> bundles = gpu::DeviceCodeReader().read(sys::File::open(file), *member.elf);
+  std::vector<gpu::Container> bundles =
+      gpu::DeviceCodeReader().read(sys::File::open(file), *member.elf).loadable;
   std::erase_if(
       bundles, [](const gpu::Container& it) { return it.images.front().target.family != gpu::Family::Rocm; });
   const auto serves = [&](const gpu::Container& bundle) {

@@ -14,9 +14,14 @@ struct CodeTraits {
   /// free-threaded suffix is asked.
   bool keeps_gil = false;
   OldNumpy old_numpy = OldNumpy::No;
+  Strings texts;  ///< Those of `wanted_texts` that its constants hold.
 
   /// Throws Error if the file is malformed.
-  static CodeTraits read(const ByteSource& file, const elf::Summary& summary, std::string_view member);
+  static CodeTraits read(const ByteSource& file, const elf::Summary& summary, std::string_view member,
+                         const Strings& wanted_texts = {});
 };
+
+/// Whether a file is named for an instruction set, so that its package chooses it after a test of the CPU.
+bool is_named_for_a_cpu(std::string_view path);
 
 }  // namespace wheelsmith::wheel

@@ -7,6 +7,7 @@
 #include "base/input_diagnostics.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "gpu/fat_binary.hpp"
 #include "gpu/mentions.hpp"
 #include "pep/name.hpp"
 #include "policy/vendors.hpp"
@@ -67,10 +68,19 @@ void examine_binary(const ByteSource& content, const gpu::DeviceCodeReader& devi
   member.elf = attempt([&] { return elf::Summary::read(content); });
   if (!member.is_host_binary()) return;
   try {
-    member.device_code = device_code.read(content, *member.elf);
+    gpu::DeviceCode code = device_code.read(content, *member.elf);
+    member.device_code = std::move(code.loadable);
+    member.auxiliary_code = std::move(code.auxiliary);
+    member.is_unexamined_for_gpus = code.has_unknown_code || member.elf->sections.empty();
   } catch (const Error& error) {
     member.device_code_problem = error.what();
   }
+}
+
+bool is_loose_fat_binary_or_ptx(const ByteSource& content, std::string_view name) {
+  const std::string start = content.bytes(0, std::min<std::uint64_t>(content.size(), gpu::hip_magic.size()));
+  return name.ends_with(".ptx") || name.ends_with(".fatbin") || start.starts_with(gpu::cuda_magic) ||
+         start.starts_with(gpu::hip_magic) || start.starts_with(gpu::compressed_hip_magic);
 }
 
 void read_python(const ByteSource& content, Member& member) {
@@ -91,13 +101,16 @@ void read_script(const ByteSource& content, Member& member) {
   }
 }
 
-void read_extras(const ByteSource& content, bool is_foreign, const Extras& extras, Member& member) {
-  if (is_foreign) member.foreign = attempt([&] { return elf::read_foreign_binary(content); });
+void read_extras(const ByteSource& content, const Extras& extras, Member& member) {
+  if (member.is_foreign_binary) member.foreign = attempt([&] { return elf::read_foreign_binary(content); });
   if (is_header(member.name) && member.size <= largest_text)
     member.includes = scan_includes(content.bytes(0, member.size));
   if (!member.elf && member.size <= largest_text) read_script(content, member);
-  if (member.is_host_binary())
-    member.code = std::make_shared<CodeTraits>(CodeTraits::read(content, *member.elf, member.name));
+  if (member.is_host_binary()) {
+    const bool may_open_a_runtime = member.device_code.empty() && member.elf->imports("dlopen");
+    member.code = std::make_shared<CodeTraits>(CodeTraits::read(
+        content, *member.elf, member.name, may_open_a_runtime ? extras.gpu_texts : Strings()));
+  }
   if (member.elf && matches_any(extras.target_names_in, policy::public_name(member.name)))
     member.targets_named = gpu::amd_targets_mentioned(content);
 }
@@ -107,14 +120,16 @@ void examine(const sys::File& file, const std::string& record_algorithm, const E
   try {
     const auto content = open_entry(file, member);
     const bool is_elf = elf::is_elf(*content);
-    const bool is_foreign = extras.for_audit && elf::is_foreign_binary(*content, member.name);
+    member.is_foreign_binary = elf::is_foreign_binary(*content, member.name);
+    member.is_unexamined_for_gpus =
+        member.is_foreign_binary || is_loose_fat_binary_or_ptx(*content, member.name);
     MeasuredSource measured(*content, record_algorithm, jobs, meter);
     gpu::DeviceCodeReader device_code;
     if (is_elf) device_code.scout(measured);
     record_sums(measured.finish(), record_algorithm, member);
     if (is_elf) examine_binary(*content, device_code, member);
     member.is_lfs_pointer = is_lfs_pointer(*content);
-    if (extras.for_audit) read_extras(*content, is_foreign, extras, member);
+    if (extras.for_audit) read_extras(*content, extras, member);
   } catch (const Error& error) {
     member.damage = error.what();
   }
@@ -122,7 +137,8 @@ void examine(const sys::File& file, const std::string& record_algorithm, const E
 
 /// Those of the extras that decide what is learnt of a member.
 std::string settings_of(const Extras& extras) {
-  return fmt("{} {}", extras.for_audit, sys::fingerprint(extras.target_names_in));
+  return fmt("{} {} {}", extras.for_audit, sys::fingerprint(extras.target_names_in),
+             sys::fingerprint(extras.gpu_texts));
 }
 
 /// The members that RECORD does not hash with SHA-256.
@@ -146,6 +162,24 @@ auto name_at(const Facts& facts) {
 std::string Member::measured_hash() const {
   if (!other_hash.empty() || sha256.empty()) return *other_hash;
   return "sha256=" + sys::base64_url(sha256);
+}
+
+std::vector<gpu::Container> Member::stored_device_code() const {
+  std::vector<gpu::Container> all = *device_code;
+  for (gpu::Container& container : all)
+    std::erase_if(container.images, [](const gpu::Image& image) { return image.is_linked_on_loading; });
+  append(all, auxiliary_code);
+  std::ranges::stable_sort(all, {}, &gpu::Container::offset);
+  return all;
+}
+
+Strings Facts::unexamined_for_gpus() const {
+  const bool is_for_linux = name && join(name->platforms, ".").contains("linux");
+  Strings names;
+  for (const Member& each : members) {
+    if (each.is_unexamined_for_gpus && !(each.is_foreign_binary && is_for_linux)) names.push_back(each.name);
+  }
+  return names;
 }
 
 void Facts::sort_names() {

@@ -56,7 +56,12 @@ struct Member : ZipEntry {
   Sparse<std::string> other_hash;  ///< As RECORD should have it, if that uses another algorithm.
   Reading<elf::Summary> elf;       ///< Neither content nor problem, if it is no ELF file.
   Sparse<std::vector<gpu::Container>> device_code;
+  /// These containers serve no GPU by themselves. What the driver can link from them shows in `device_code`.
+  Sparse<std::vector<gpu::Container>> auxiliary_code;
   Sparse<std::string> device_code_problem;
+  /// Whether it may hold GPU code in a form that is not read, as a DLL or a loose fat binary does.
+  bool is_unexamined_for_gpus = false;
+  bool is_foreign_binary = false;  ///< For macOS or Windows.
   bool is_lfs_pointer = false;
 
   // These are read only with `Extras::for_audit`.
@@ -70,6 +75,8 @@ struct Member : ZipEntry {
 
   /// "ALGORITHM=DIGEST" as RECORD should have it, by the algorithm that RECORD uses.
   std::string measured_hash() const;
+  /// The containers of both kinds, in the file's order, with only the images that take room in it.
+  std::vector<gpu::Container> stored_device_code() const;
   bool is_host_binary() const { return elf && elf->is_host_binary(); }
 };
 
@@ -94,6 +101,9 @@ struct Facts {
   /// For a source distribution, `dist_info` is its top folder and `metadata` its PKG-INFO.
   bool is_sdist() const { return pep::is_sdist_file(file_name); }
   std::uint64_t unpacked_size() const;
+  /// The members that may hold GPU code which was not read. Another system's binary in a wheel for Linux
+  /// never runs, and does not count.
+  Strings unexamined_for_gpus() const;
 
   /// Null if there is none. Of two with one name, the last, as for installers.
   const Member* member(std::string_view path) const;
@@ -116,6 +126,7 @@ struct Extras {
   /// Adds the facts that cost time, and gives a split library the device code of its packs in this wheel.
   bool for_audit = false;
   Strings target_names_in;  ///< Globs of the libraries to search for names of AMD GPUs.
+  Strings gpu_texts;        ///< To search for in the binaries that open libraries and have no GPU code.
 };
 
 /// Reads every byte once, on `jobs` threads and in bounded memory. A damaged wheel gives facts that say so.

@@ -18,16 +18,6 @@ std::string parent_of(const std::string& module) {
 
 bool is_package(const Member& member) { return base_name(member.name).starts_with("__init__."); }
 
-/// Users do not import these, and they often lean on files of the project's checkout.
-bool is_for_developers(const std::string& module) {
-  static const Strings folders =
-      words("test tests testing example examples benchmark benchmarks docs conftest setup");
-  return std::ranges::any_of(split(module, '.'), [](const std::string& part) {
-    return contains(folders, part) || part.starts_with("test_") || part.ends_with("_test") ||
-           part.ends_with("_benchmark");
-  });
-}
-
 bool is_private(const std::string& module) {
   return std::ranges::any_of(split(module, '.') | std::views::drop(1), [](const std::string& part) {
     return (part.starts_with('_') && part != "__main__") || part == "internal" || part == "backend" ||
@@ -38,6 +28,15 @@ bool is_private(const std::string& module) {
 std::string_view stem_of(std::string_view library) { return split_once(base_name(library), ".").first; }
 
 }  // namespace
+
+bool is_for_developers(const std::string& module) {
+  static const Strings folders =
+      words("test tests testing example examples benchmark benchmarks docs conftest setup");
+  return std::ranges::any_of(split(module, '.'), [](const std::string& part) {
+    return contains(folders, part) || part.starts_with("test_") || part.ends_with("_test") ||
+           part.ends_with("_benchmark");
+  });
+}
 
 ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& dependencies) {
   index(facts, true);

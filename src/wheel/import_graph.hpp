@@ -73,6 +73,9 @@ class ImportGraph {
   bool opens_libraries_ = false;
 };
 
+/// Whether a dotted name is that of tests, examples or the like. Users do not import these, and they often
+/// lean on files of the project's checkout.
+bool is_for_developers(const std::string& module);
 bool uses_rtld_global(const Facts& facts);
 
 }  // namespace wheelsmith::wheel

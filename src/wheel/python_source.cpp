@@ -37,6 +37,7 @@ class Lines {
   /// False at the end of the text.
   bool next() {
     tokens_.clear();
+    words_.clear();
     while (tokens_.empty() && !in_.done()) {
       indent_ = in_.take_while([](char c) { return c == ' ' || c == '\t'; }).size();
       read_line();
@@ -45,6 +46,8 @@ class Lines {
   }
   size_t indent() const { return indent_; }
   Tokens tokens() const { return tokens_; }
+  /// The line's string literals that could be a path or a name.
+  Tokens words() const { return words_; }
 
  private:
   void read_line() {
@@ -88,8 +91,9 @@ class Lines {
     in_.accept(quote);
     tokens_.emplace_back("\"");
     constexpr size_t longest_path = 200;
-    if (text.size() < longest_path && !text.contains(' ') &&
-        (base_name(text).starts_with("lib") || text.ends_with(".so") || text.contains(".so.")))
+    if (text.size() >= longest_path || text.contains(' ')) return;
+    words_.push_back(text);
+    if (base_name(text).starts_with("lib") || text.ends_with(".so") || text.contains(".so."))
       source_->library_names.push_back(std::string(base_name(text)));
     if (text == "RTLD_GLOBAL") source_->mentions_rtld_global = true;
   }
@@ -98,6 +102,7 @@ class Lines {
   PythonSource* source_;
   size_t indent_ = 0;
   std::vector<std::string_view> tokens_;
+  std::vector<std::string_view> words_;
 };
 
 /// The dotted names of "a.b as c, d".
@@ -198,7 +203,14 @@ class Reader {
   explicit Reader(bool is_package) : is_package_(is_package) {}
 
   PythonSource read(std::string_view text) && {
-    for (Lines lines(text, source_); lines.next();) read_line(lines.indent(), lines.tokens());
+    for (Lines lines(text, source_); lines.next();) {
+      read_line(lines.indent(), lines.tokens());
+      // A literal that stands alone is a docstring.
+      if (!lines.words().empty() && lines.tokens().size() > 1) note_words(lines.words(), lines.tokens());
+    }
+    if (!source_.kernel_sources_read.empty() && !text.contains("__file__") && !text.contains("__path__") &&
+        !text.contains("resources"))
+      source_.kernel_sources_read = Strings();
     for (; !blocks_.empty(); leave_block()) close(blocks_.back(), "");
     source_.identifiers = Strings(identifiers_.begin(), identifiers_.end());
     source_.bound_names = Strings(bound_names_.begin(), bound_names_.end());
@@ -342,6 +354,26 @@ class Reader {
     if (opens_library && has_global_mode(tokens)) source_.mentions_rtld_global = true;
   }
 
+  void note_words(Tokens words, Tokens tokens) {
+    bool opens = false;
+    bool reads = false;
+    for (size_t i = 0; i < tokens.size(); ++i) {
+      const std::string_view token = tokens[i];
+      opens = opens || token == "import_module" || is_library_opener(token, token_at(tokens, i + 1) == "(");
+      reads = reads || token == "read" || token == "read_text" || token == "read_bytes";
+    }
+    for (const std::string_view word : words) {
+      const std::string_view name = base_name(word);
+      if (opens) source_.opened_names.push_back(std::string(name));
+      // A pattern, or the end of a name, stands for no one file.
+      if (!is_kernel_source(name) || name.starts_with('.') ||
+          name.find_first_of("{}*?%$") != std::string_view::npos)
+        continue;
+      source_.kernel_sources.push_back(std::string(name));
+      if (reads) source_.kernel_sources_read.push_back(std::string(name));
+    }
+  }
+
   bool is_package_;
   PythonSource source_;
   std::vector<Block> blocks_;
@@ -350,6 +382,10 @@ class Reader {
 };
 
 }  // namespace
+
+bool is_kernel_source(std::string_view name) {
+  return name.ends_with(".cu") || name.ends_with(".cuh") || name.ends_with(".hip") || name.ends_with(".cl");
+}
 
 PythonSource PythonSource::scan(std::string_view text, bool is_package) {
   return Reader(is_package).read(text);

@@ -30,6 +30,12 @@ struct PythonSource {
   std::vector<ImportStatement> imports;
   /// The string literals that could be the name of a shared library.
   Sparse<Strings> library_names;
+  /// The string literals of the statements that open a library or import a module by name.
+  Sparse<Strings> opened_names;
+  /// The string literals that name a kernel's source file, without their folders.
+  Sparse<Strings> kernel_sources;
+  /// Those of them whose statement reads a file, in a module that finds its package's own files.
+  Sparse<Strings> kernel_sources_read;
   /// Only for a package's __init__.py: each identifier outside its imports of the form `from . import NAME`.
   Sparse<Strings> identifiers;
   /// Those of them that it may define, other than by `from MODULE import NAME`. Both lists are sorted.
@@ -48,5 +54,8 @@ struct PythonSource {
   static PythonSource scan(std::string_view text, bool is_package);
   bool operator==(const PythonSource&) const = default;
 };
+
+/// Whether a file's suffix is that of CUDA, HIP or OpenCL source code.
+bool is_kernel_source(std::string_view name);
 
 }  // namespace wheelsmith::wheel

@@ -9,7 +9,9 @@ namespace {
 class Slimmer {
  public:
   Slimmer(const Facts& facts, const gpu::Targets& gpus, const policy::Policy& policy)
-      : facts_(&facts), gpus_(&gpus), policy_(&policy), result_{.unserved = gpus} {}
+      : facts_(&facts), gpus_(&gpus), policy_(&policy), result_{.unserved = gpus} {
+    if (facts.name && join(facts.name->platforms, ".").contains("aarch64")) machine_ = "aarch64";
+  }
 
   Slimming run() && {
     for (const Member& member : facts_->members) {
@@ -18,7 +20,7 @@ class Slimmer {
       } else if (!member.elf && is_data_for_other_gpus(member.name)) {
         result_.dropped.push_back(&member);
       }
-      for (const gpu::Container& container : member.device_code) consider(member, container);
+      if (!member.device_code.empty()) consider_library(member);
       if (is_left_without_code(member)) result_.left_without_code.push_back(&member);
     }
     return std::move(result_);
@@ -26,6 +28,10 @@ class Slimmer {
 
  private:
   bool is_of_our_vendor(const gpu::Target& target) const { return target.family == gpus_->front().family; }
+
+  std::vector<gpu::Image> to_keep(const std::vector<gpu::Image>& images) const {
+    return policy_->gpus.images_to_keep(images, *gpus_, machine_);
+  }
 
   bool is_left_without_code(const Member& member) const {
     if (member.device_code.empty() || member.device_code.begin()->family() != gpus_->front().family ||
@@ -53,15 +59,31 @@ class Slimmer {
 
   void consider_kernel(const Member& member, const gpu::Image& image) {
     if (!is_of_our_vendor(image.target) || !gpu::Target::parse(image.target.name)) return;
-    if (policy_->gpus.images_for({image}, *gpus_).empty()) result_.dropped.push_back(&member);
+    if (to_keep({image}).empty()) result_.dropped.push_back(&member);
     if (!is_runtime_data(member.name, *policy_)) note_served({image});
   }
 
-  void consider(const Member& member, const gpu::Container& container) {
-    if (!is_of_our_vendor(container.images.front().target)) return;
-    std::vector<gpu::Image> kept = policy_->gpus.images_for(container.images, *gpus_);
+  void consider_library(const Member& member) {
     const bool is_vendors = is_vendors_library(member, *facts_, *policy_);
-    if (!is_vendors) note_served(kept);
+    bool links_on_loading = false;
+    for (const gpu::Container& container : member.device_code) {
+      if (!is_vendors) note_served(container.images);
+      links_on_loading = links_on_loading ||
+                         (!member.auxiliary_code.empty() &&
+                          std::ranges::any_of(to_keep(container.images), &gpu::Image::is_linked_on_loading));
+    }
+    for (const gpu::Container& container : member.stored_device_code()) {
+      if (!is_of_our_vendor(container.images.front().target)) continue;
+      std::vector<gpu::Image> kept = to_keep(container.images);
+      // That link needs code from every unit, so one without such PTX must serve later GPUs with what it has.
+      if (links_on_loading && container.is_relocatable && std::ranges::none_of(kept, &gpu::Image::is_ptx))
+        continue;
+      prune(member, container, std::move(kept), is_vendors);
+    }
+  }
+
+  void prune(const Member& member, const gpu::Container& container, std::vector<gpu::Image> kept,
+             bool is_vendors) {
     // A runtime may refuse to register an empty container, and then the whole library fails.
     if (kept.empty()) kept = {std::ranges::min(container.images, {}, &gpu::Image::size)};
     if (kept.size() == container.images.size()) return;
@@ -77,6 +99,7 @@ class Slimmer {
   const Facts* facts_;
   const gpu::Targets* gpus_;
   const policy::Policy* policy_;
+  std::string machine_;  ///< Only Jetsons make it matter, so it is empty for any but theirs.
   Slimming result_;
 };
 
@@ -120,10 +143,12 @@ double packing_ratio(const Member& member) {
   std::uint64_t dense = 0;
   std::uint64_t gaps = 0;
   const gpu::Container* last = nullptr;
-  for (const gpu::Container& container : member.device_code) {
+  const std::vector<gpu::Container> containers = member.stored_device_code();
+  for (const gpu::Container& container : containers) {
     for (const gpu::Image& image : container.images)
       dense += image.compression == gpu::Compression::Zstd ? image.size : 0;
-    if (last && container.offset > last->offset + last->size)
+    if (last && last->is_relocatable == container.is_relocatable &&
+        container.offset > last->offset + last->size)
       gaps += container.offset - last->offset - last->size;
     last = &container;
   }

@@ -3,7 +3,7 @@
 import random
 import struct
 
-KINDS = {"compute": 1, "sm": 2, "lto": 8}
+KINDS = {"compute": 1, "sm": 2, "lto": 8, "unknown": 0x4000}
 SUFFIX_FLAGS = {"": 0, "a": 0x100000, "f": 0x200000}
 
 
@@ -19,6 +19,25 @@ def cuda_entry(image, flags=0, version=(0, 0), size=8):
 def cuda_container(*images, **options):
     entries = b"".join(cuda_entry(image, **options) for image in images)
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+
+
+def concatenated(*images):
+    """One entry for all images, as from `nvcc --concat`. Each header has a name and options of eight bytes."""
+    table = b""
+    for image in images:
+        header = bytearray(cuda_entry(image)[:64])
+        struct.pack_into("<I", header, 20, 80)
+        struct.pack_into("<II", header, 32, 64, 8)
+        table += header + struct.pack("<16sII16s", b"kernel.c", 88, 8, b"-O3 -v -")
+    entry = struct.pack("<HHIQ24xQ16xII", 0x100, 0, 72 + len(table), 8, 0x8000, len(images), 8 + len(table))
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry + table) + 8) + entry + table + b"payloads"
+
+
+def relocatable_library(shop, linked, *units):
+    """As from `nvcc -rdc=true`: the device linker's container, and one for each source file."""
+    blobs = {".nv_fatbin": linked, "__nv_relfatbin": b"".join(units)}
+    parts = [f'.section {name},\\"a\\"\\n.incbin \\"{shop.write(name, data)}\\"\\n' for name, data in blobs.items()]
+    return shop.library("kernels.so", f'asm("{"".join(parts)}.text");')
 
 
 def hip_bundle(*targets):

@@ -1,5 +1,8 @@
+import json
+import shutil
+
 import pytest
-from fat_binaries import cuda_container, hip_bundle, library_with
+from fat_binaries import concatenated, cuda_container, hip_bundle, library_with, relocatable_library
 from workshop import MACHINE, TOOLS
 
 
@@ -117,3 +120,103 @@ def test_the_projects_library_still_counts_after_a_repair_has_renamed_it(shop):
     wheel = shop.wheel({"pkg.libs/libkernels-0a1b2c3d.so": library_with(shop, hip_bundle("gfx942"))})
     assert shop.checks(wheel, "--arch=gfx942") == set()
     assert "libkernels" in shop.only_finding("gpu/code-missing", wheel, "--arch=gfx950")["path"]
+
+
+def test_concatenated_entries(shop):
+    wheel = wheel_with(shop, concatenated("sm_90a", "sm_107", "compute_107"))
+    report = shop.audit(wheel, "--arch=sm_90a,10.7+PTX", "--strict")
+    assert (report["ok"], report["wheels"][0]["gpu_targets"]) == (True, ["sm_107", "sm_90a", "compute_107"])
+    assert shop.checks(wheel, "--arch=sm_80") == {"gpu/code-missing"}
+
+
+def test_relocatable_code_serves_a_gpu_only_if_every_unit_does(shop):
+    def checks(arch, *units):
+        library = relocatable_library(shop, cuda_container("sm_90"), *(cuda_container(*it.split()) for it in units))
+        return shop.checks(shop.wheel({"pkg/kernels.so": library}), "--arch", arch)
+
+    device_runtime = "sm_80 sm_90 sm_100 sm_120 compute_120"
+    assert checks("9.0+PTX", "sm_90 compute_90", device_runtime) == set()
+    assert checks("sm_100", "sm_90 compute_90", device_runtime) == {"gpu/ptx-only"}
+    assert checks("sm_80", "sm_90 compute_90", device_runtime) == {"gpu/code-missing"}
+    assert checks("9.0+PTX", "sm_90 compute_90", "sm_90") == {"gpu/ptx-missing"}
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_the_container_that_nvcc_adds_to_every_link_is_no_code(builder):
+    builder.write("host.c", "int one(void) { return 1; }")
+    builder.run("nvcc", "-arch=sm_90", "-cudart=shared", "-shared", "host.c", "-o", "host.so")
+    assert b"\x50\xed\x55\xba" in (builder.folder / "host.so").read_bytes()
+    wheel = builder.wheel({"pkg/host.so": builder.folder / "host.so"})
+    assert builder.checks(wheel, "--arch=sm_90", "--select=gpu") == {"gpu/code-missing"}
+
+
+def test_what_was_not_examined_is_not_called_absent(shop):
+    unknown = {"pkg/kernels.so": library_with(shop, cuda_container("unknown_90"))}
+    dll = shop.wheel({"pkg/kernels.dll": b"MZ" + bytes(99)}, tag="py3-none-win_amd64")
+    for wheel in (dll, shop.wheel(unknown, version="2"), shop.wheel({"pkg/k.fatbin": cuda_container("sm_90")})):
+        finding = shop.only_finding("gpu/code-missing", wheel, "--arch=sm_90", "--select=gpu")
+        assert (finding["severity"], "sm_90 is unchecked" in finding["message"]) == ("warning", True)
+        assert json.loads(shop.wheelsmith("inspect", wheel, "--format=json").stdout)["gpu_unexamined"] == [
+            finding["path"]
+        ]
+        for command in (["slim", "--arch=sm_90"], ["retag", "--as-variants"]):
+            assert "does not read the GPU code of pkg/k" in shop.wheelsmith(*command, wheel, expect=1).stderr
+    stray = shop.wheel({"pkg/kernels.dll": b"MZ" + bytes(99)})
+    assert shop.only_finding("gpu/code-missing", stray, "--arch=sm_90", "--select=gpu")["severity"] == "error"
+
+
+def calling(function):
+    return f"int {function}(void); int one(void) {{ return {function}(); }}"
+
+
+OPENS_THE_DRIVER = 'void *dlopen(const char *, int); void *one(void) { return dlopen("libcuda.so.1", 2); }'
+
+
+@pytest.mark.parametrize(
+    ("code", "python", "arch", "severity"),
+    [
+        (calling("nvrtcCompileProgram"), "", "sm_90", "note"),
+        (calling("hipMalloc"), "", "gfx950", "note"),
+        (calling("hipMalloc"), "", "sm_90", "error"),
+        (calling("curl_easy_init"), "", "sm_90", "error"),
+        ("", "compile('jit/scan.cu')", "sm_90", "note"),
+        # A project's build for the CPU does these too.
+        (OPENS_THE_DRIVER, "", "sm_90", "error"),
+        ("", "import triton", "sm_90", "error"),
+    ],
+)
+def test_a_wheel_without_kernels(shop, code, python, arch, severity):
+    files = {"pkg/libone.so": shop.library("libone.so", code), "pkg/use.py": python, "pkg/jit/scan.cu": "//"}
+    (finding,) = shop.audit(shop.wheel(files), "--arch", arch, "--select=gpu")["findings"]
+    assert (finding["check"], finding["severity"]) == ("gpu/code-missing", severity)
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "code", "warns"),
+    [
+        ("pkg_cu12", "1.0", "", True),
+        ("pkg", "1.0+gfx950", OPENS_THE_DRIVER, True),
+        ("pkg", "1.0+cu130", OPENS_THE_DRIVER, False),
+        ("pkg", "1.0+rocm7.2", calling("hipMalloc"), False),
+    ],
+)
+def test_a_name_that_promises_a_gpu(shop, name, version, code, warns):
+    wheel = shop.wheel({f"{name}/libone.so": shop.library("libone.so", code)}, name=name, version=version)
+    assert shop.checks(wheel, "--select=gpu") == ({"gpu/only-in-name"} if warns else set())
+
+
+def test_a_kernel_source_that_the_code_reads_must_be_shipped(shop):
+    code = "HERE = Path(__file__).parent\n(HERE / 'csrc/topk.cu').read_text()\n(cache / 'made.cu').write_text(text)"
+    finding = shop.only_finding("gpu/source-missing", shop.wheel({"pkg/jit.py": code}))
+    assert finding["message"] == "it names topk.cu, which the wheel lacks"
+    assert shop.checks(shop.wheel({"pkg/jit.py": code, "pkg/csrc/topk.cu": "//"})) == set()
+
+
+def test_a_folder_of_kernels_must_serve_the_target(shop):
+    def wheel(*folders):
+        files = {f"pkg/aotriton.images/amd-{name}/flash.aks2": name for name in folders}
+        return wheel_with(shop, hip_bundle("gfx1030", "gfx1201"), more=files)
+
+    assert shop.checks(wheel("gfx120x"), "--arch=gfx1030,gfx1201") == set()
+    finding = shop.only_finding("gpu/kernel-folder-missing", wheel("gfx11xx"), "--arch=gfx1201")
+    assert finding["message"] == "it has no kernels for gfx1201, only amd-gfx11xx"

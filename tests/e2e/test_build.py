@@ -139,14 +139,42 @@ def test_a_failed_cell_shows_its_first_error_and_spares_the_others(project):
 
 
 def test_the_audit_is_a_gate_and_the_rejected_wheel_is_kept(project, shop):
-    project.write("METADATA", "Metadata-Version: 2.4\nName: tiny\nVersion: 1.0\n")
+    project.write(
+        "METADATA", "Metadata-Version: 2.4\nName: tiny\nVersion: 1.0\nRequires-Python: >=3.10\nLicense-File: COPYING\n"
+    )
     (cell,) = project.cells(expect=1)
     assert (cell["stage"], project.wheels()) == ("audit", [])
-    assert shop.checks(cell["wheel"]) == {"metadata/requires-python-missing"}
+    assert shop.checks(cell["wheel"]) == {"metadata/license-file-missing"}
 
-    project.recipe('[[audit.waiver]]\ncheck = "metadata/requires-python-missing"\nreason = "upstream omits it"')
+    project.recipe('[[audit.waiver]]\ncheck = "metadata/license-file-missing"\nreason = "upstream omits it"')
     assert "upstream omits it" in project.build().stdout
     assert [each["reason"] for each in shop.audit("wheelhouse")["waived"]] == ["upstream omits it"]
+
+
+def test_requires_python_comes_from_the_whole_matrix_if_the_project_has_none(project):
+    project.recipe('[matrix]\npython = ["3.11", "3.12"]')
+    project.build("--python=3.12")
+    assert b"Requires-Python: >=3.10\n" in project.member("tiny-1.0.dist-info/METADATA")
+    project.write("METADATA", "Metadata-Version: 2.4\nName: tiny\nVersion: 1.0\n")
+    project.build("--python=3.12")
+    assert b"Requires-Python: >=3.11\n" in project.member("tiny-1.0.dist-info/METADATA")
+
+
+def test_a_wheel_without_kernels_is_compared_with_its_sources(project, shop):
+    for tool in ("nvcc", "ptxas"):
+        shop.write(f"cuda/bin/{tool}", "#!/bin/sh\necho 'Cuda compilation tools, release 13.0, V13.0.88'").chmod(0o755)
+    shop.environment["CUDA_HOME"] = str(shop.folder / "cuda")
+    project.recipe('[[variant]]\nname = "gpu"\ntoolkit = "13.0"\ntargets = ["9.0"]\nlocal_version = "cu130"')
+    project.write("tiny/jit.py", "def compile():\n    import triton\n")
+    project.write("tests/probe.cu", "__global__ void probe() {}")
+    project.build()
+    shop.wheelsmith("publish", "wheelhouse", "-r.", "--to=./index", "--dry-run", "--allow-partial", "--allow-untested")
+
+    project.write("csrc/scan.cu", "__global__ void scan() {}")
+    project.write("tiny/jit.py", "import triton\nSOURCES = ['scan.cu', 'generated.cu']")
+    (cell,) = project.cells(expect=1)
+    assert "though the sources have kernels in csrc/scan.cu" in cell["error"]
+    assert "it names csrc/scan.cu, which the wheel lacks" in cell["error"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 
 import pytest
-from fat_binaries import cuda_container, cuda_entry, library_with
+from fat_binaries import cuda_container, cuda_entry, hip_bundle, library_with, relocatable_library
 from publishing import write_manifest
 from servers import install_cuobjdump
 from workshop import TOOLS, manifest_of, sha256
@@ -39,6 +39,7 @@ def section(shop, wheel, name, path="pkg/kernels.so"):
         ("sm_80 sm_90 sm_100 compute_100", "sm_90", "sm_90"),
         ("sm_80 sm_90 sm_90a compute_90", "9.0", "sm_90 sm_90a"),
         ("sm_80 sm_90 sm_90a", "sm_90a", "sm_90 sm_90a"),
+        ("sm_75 sm_80 sm_89 sm_90", "sm_80", "sm_80 sm_89"),
         ("sm_80 sm_86 sm_90", "sm_89", "sm_86"),
         ("sm_90 sm_100a sm_100f", "sm_103", "sm_100f"),
         ("sm_80 compute_75 compute_80 compute_90a", "sm_120", "compute_80"),
@@ -167,6 +168,28 @@ def test_data_for_other_gpus_goes(shop):
     (wheel,) = slim(shop, shop.wheel(dict.fromkeys(stays + goes, "x") | files), "gfx950-dcgpu")
     with zipfile.ZipFile(wheel) as archive:
         assert set(archive.namelist()) & set(stays + goes) == set(stays)
+
+
+@pytest.mark.parametrize(("arch", "kept"), [("gfx1201", {"gfx120x"}), ("gfx1100", {"gfx110x", "gfx11xx"})])
+def test_the_x_in_a_folders_name_is_a_wildcard(shop, arch, kept):
+    names = ("gfx942", "gfx110x", "gfx11xx", "gfx120x")
+    files = {f"pkg/aotriton.images/amd-{name}/flash.aks2": name for name in names}
+    (wheel,) = slim(shop, shop.wheel(files | {"pkg/kernels.so": library_with(shop, hip_bundle(arch))}), arch)
+    with zipfile.ZipFile(wheel) as archive:
+        assert {files[name] for name in archive.namelist() if name in files} == kept
+
+
+@pytest.mark.parametrize(
+    ("arch", "own", "runtime"),
+    [("sm_90", "sm_90", "sm_90"), ("9.0+PTX", "sm_90 compute_90", "sm_80 sm_90 sm_120 compute_120")],
+)
+def test_relocatable_code_keeps_what_a_link_on_loading_needs(shop, arch, own, runtime):
+    units = [cuda_container("sm_80", "sm_90", "compute_90"), cuda_container("sm_80", "sm_90", "sm_120", "compute_120")]
+    library = relocatable_library(shop, cuda_container("sm_80", "sm_90"), *units)
+    (wheel,) = slim(shop, shop.wheel({"pkg/kernels.so": library}), arch)
+    kept = [cuda_container(*it.split()).ljust(len(unit), b"\0") for it, unit in zip((own, runtime), units, strict=True)]
+    assert section(shop, wheel, "__nv_relfatbin") == b"".join(kept)
+    assert shop.checks(wheel, "--arch", arch) == set()
 
 
 def loose_kernel(target):

@@ -40,6 +40,17 @@ TEST_CASE("an import is unconditional only outside functions, conditions and for
   CHECK(imports_in("try:\n  import a\nfinally:\n  import b") == "a! b!");
 }
 
+TEST_CASE("a source file shows the kernel sources and the libraries that it names") {
+  const PythonSource source = PythonSource::scan(
+      "'doc.cu'\nA = ['csrc/a.cu', f'{x}.cu', '.cu', 'see b.cu']\nopen(here(__file__, 'c.hip')).read()\n"
+      "load_library('_fft')",
+      false);
+  CHECK(*source.kernel_sources == Strings{"a.cu", "c.hip"});
+  CHECK(*source.kernel_sources_read == Strings{"c.hip"});
+  CHECK(*source.opened_names == Strings{"_fft"});
+  CHECK(PythonSource::scan("open(cache / 'c.cu').read()", false).kernel_sources_read.empty());
+}
+
 TEST_CASE("a source file shows how it loads libraries and makes modules") {
   const PythonSource source =
       PythonSource::scan("CDLL('lib/libone.so.1', os.RTLD_GLOBAL)\nfrom . import two", true);

@@ -5,18 +5,12 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-/// The package chooses such a file after its own test of the CPU.
-bool is_named_for_a_cpu(const std::string& path) {
-  return matches_any({"*avx*", "*fma*", "*haswell*", "*skylake*", "*icelake*", "*alderlake*", "*sandybridge*",
-                      "*sapphire*", "*znver*", "*x86?64?v[34]*"},
-                     lower(path));
-}
-
 void check(const Subject& wheel, Observations& found) {
   if (!wheel.link_model) return;
   std::set<std::string> reported;
   for (const wheel::LoadScope& scope : wheel.link_model->scopes()) {
-    if (is_named_for_a_cpu(scope.root().path) || wheel.optional_files.contains(scope.root().path)) continue;
+    if (wheel::is_named_for_a_cpu(scope.root().path) || wheel.optional_files.contains(scope.root().path))
+      continue;
     for (const elf::Object& object : scope.objects) {
       const wheel::Member& member = wheel.site.member_at(object.path);
       if (&wheel.site.wheel_at(object.path) != &wheel.facts || !member.code || object.elf->x86_level > 2)

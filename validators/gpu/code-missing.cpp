@@ -1,6 +1,8 @@
 #include "audit/coverage.hpp"
+#include "audit/gpu_use.hpp"
 #include "audit/validator.hpp"
 #include "wheel/shared_libraries.hpp"
+#include "wheel/slimming.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
@@ -24,14 +26,45 @@ bool is_half_of_a_split(const Subject& wheel) {
          (wheel::pinned_libraries(wheel.facts) && !wheel::libraries_among(wheel.dependencies, wheel.facts));
 }
 
+/// Judges a wheel in which no code for `wanted` was found.
+void report_absence(const Subject& wheel, gpu::Family family, const std::string& wanted,
+                    const std::string& hint, Observations& found) {
+  const std::string absence = fmt("no code for {} anywhere in the wheel", wanted);
+  const std::set<std::string_view> shipped = file_names_in(wheel.facts);
+  Strings left_out = wheel.options.sources.with_kernels;
+  std::erase_if(left_out, [&](const std::string& path) { return shipped.contains(base_name(path)); });
+  Strings unexamined = wheel.facts.unexamined_for_gpus();
+  std::erase_if(unexamined, [&](const std::string& path) {
+    return wheel.is_vendors(*wheel.facts.member(path)) || wheel::is_runtime_data(path, wheel.policy);
+  });
+  const bool has_other_code = has_image(wheel, [](const gpu::Image& /*image*/) { return true; });
+  const std::optional<GpuUse> use = has_other_code ? std::nullopt : gpu_use_of(wheel, family);
+  if (!unexamined.empty()) {
+    found
+        .add_at(unexamined.front(), "{} is unchecked, since GPU code is not read from {}", wanted,
+                abridged(unexamined, 3))
+        .with_hint("list its targets with cuobjdump or clang-offload-bundler")
+        .as(Severity::Warning);
+  } else if (!has_other_code && !left_out.empty()) {
+    found.add("{}, though the sources have kernels in {}", absence, abridged(left_out, 3)).with_hint(hint);
+  } else if (use && (use->is_certain || wheel.options.is_from_build)) {
+    found.add("it has no kernels of its own, and so is not tied to a GPU; {} {}", use->path, use->how)
+        .with_hint("nothing, unless it should have kernels")
+        .as(Severity::Note);
+  } else {
+    found.add(absence).with_hint(hint);
+  }
+}
+
 void check(const Subject& wheel, Observations& found) {
-  // Code that could not be read may be just what is wanted.
+  // Other checks report code that could not be read, which may be just what is wanted.
   const auto is_unread = [&](const wheel::Member& it) {
     return !it.device_code_problem.empty() || !it.damage.empty() || !it.elf.problem.empty() ||
            (keeps_code_elsewhere(it) && !wheel.is_vendors(it));
   };
   const bool can_tell_absence =
       !is_half_of_a_split(wheel) && std::ranges::none_of(wheel.facts.members, is_unread);
+  const std::string hint = "check that the build found the GPU compiler";
   for (const gpu::Target& target : promised_targets(wheel)) {
     const std::vector<Coverage> libraries = coverage_of(wheel, target);
     for (const Coverage& coverage : libraries) {
@@ -42,18 +75,14 @@ void check(const Subject& wheel, Observations& found) {
           .with_hint(how_to_compile_for(target));
     }
     if (libraries.empty() && can_tell_absence &&
-        !has_image(wheel, [&](const gpu::Image& image) { return runs_on(wheel, image, target); })) {
-      found.add("no code for {} anywhere in the wheel", target.name)
-          .with_hint("check that the build found the GPU compiler, and " + how_to_compile_for(target));
-    }
+        !has_image(wheel, [&](const gpu::Image& image) { return runs_on(wheel, image, target); }))
+      report_absence(wheel, target.family, target.name, fmt("{}, and {}", hint, how_to_compile_for(target)),
+                     found);
   }
   for (const policy::Arch& arch : wheel.options.archs) {
-    if (arch.family == gpu::Family::Cpu || !arch.targets.empty()) continue;
-    if (can_tell_absence &&
-        !has_image(wheel, [&](const gpu::Image& image) { return image.target.family == arch.family; })) {
-      found.add("no code for {} anywhere in the wheel", arch.label)
-          .with_hint("check that the build found the GPU compiler");
-    }
+    if (arch.family != gpu::Family::Cpu && arch.targets.empty() && can_tell_absence &&
+        !has_image(wheel, [&](const gpu::Image& image) { return image.target.family == arch.family; }))
+      report_absence(wheel, arch.family, arch.label, hint, found);
   }
 }
 
@@ -63,8 +92,12 @@ const Registered registered({
     .needs = {Part::Archive},
     .finds = "A promised GPU target for which one of the project's libraries has no code, or a wheel with no "
              "code for that vendor's GPUs at all. NVIDIA code also serves later GPUs of its major version, "
-             "Jetsons aside, and plain PTX all later ones.",
-    .why = "The wheel imports, and then the first kernel fails with 'no kernel image is available' or "
+             "Jetsons aside, and plain PTX all later ones. It is a note for a wheel without kernels that "
+             "calls the vendor's libraries or compiles kernels at run time, unless `build` finds kernels in "
+             "its sources that it neither compiled nor ships. It is a warning if the code may be in a file "
+             "that is not examined, such as a DLL.",
+    .why = "A wheel that lacks such code imports, and then its first kernel fails with 'no kernel image is "
+           "available' or "
            "'invalid device function'.",
     .fix = "compile for the target, or stop promising it",
     .check = check,

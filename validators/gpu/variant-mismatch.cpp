@@ -72,6 +72,13 @@ void check(const Subject& wheel, Observations& found) {
   }
   found.in(wheel.facts.dist_info_path(pep::variant_file_name));
   const wheel::VariantNeeds needs(parts, wheel.policy);
+  if (const Strings unexamined = wheel.facts.unexamined_for_gpus();
+      !needs.has_own_code() && !unexamined.empty() && wheel.facts.name->label != pep::null_label) {
+    found.add("its properties cannot be checked, since {} was not examined for GPU code", unexamined.front())
+        .with_hint("compare them with what cuobjdump or clang-offload-bundler lists")
+        .as(Severity::Warning);
+    return;
+  }
   const pep::VariantProperties& properties = wheel.facts.variant->variants.begin()->second;
   for (const gpu::Family family : {gpu::Family::Cuda, gpu::Family::Rocm}) {
     const Provider& provider = needs.rules().provider_for(family);
