@@ -25,7 +25,8 @@ testing::Request request_from_manifest(const fs::path& wheel, const Context& con
                   .targets = context.policy.gpus.parse_targets(manifest.targets())},
       .external =
           pipeline::libraries_of_the_host(audit::Options::from_manifest(manifest, context.policy).external,
-                                          manifest.recipe["repair"]["from_dependencies"].texts())};
+                                          manifest.recipe["repair"]["from_dependencies"].texts()),
+      .plug_ins = manifest.recipe["repair"]["plug_ins"].texts()};
   for (const auto& [package, series] : cell.against)
     request.against.push_back({.package = package, .version = series});
   // Nobody has said how long this suite takes. Each test has its own limit.

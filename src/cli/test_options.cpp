@@ -77,6 +77,8 @@ void TestOptions::declare(CLI::App& parser) {
   add_list(parser, "--require", "REQUIREMENT", requirements_, "A package that the tests need");
   add_list(parser, "--import", "MODULE", imports_,
            "Import this, not every outermost package and extension module");
+  add_list(parser, "--import-requires", "REQUIREMENT", import_requirements_,
+           "A package that the import needs, though the wheel does not require it");
   add_list(parser, "--external", "GLOB", external_, "A library that the user's machine provides");
   add_list(parser, "--env", "NAME=VALUE", variables_, "A variable for the tests, which inherit almost none");
   add_number(parser, "--max-failures", "N", max_failures_, any_count, "How many tests may fail (default: 0)");
@@ -106,7 +108,12 @@ void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
   if (!packages_.empty() || no_suite_) settings.driver.clear();
   if (!imports_.empty()) settings.imports = split_commas(imports_);
   require_module_names(settings.packages);
-  require_module_names(settings.imports);
+  require_module_names(settings.imports.value_or(Strings()));
+  for (const std::string& text : import_requirements_) {
+    if (pep::valid_requirements({text}).empty())
+      fail("--import-requires {}: this is not a requirement", text);
+    settings.import_requires.push_back(text);
+  }
   for (const std::string& text : requirements_) {
     if (pep::valid_requirements({text}).empty()) fail("--require {}: this is not a requirement", text);
     settings.requirements.push_back(text);
@@ -175,7 +182,7 @@ void TestOptions::describe(const testing::Request& own, const testing::Request& 
       occasion.changes.push_back(fmt("--env {}={}", name, sys::fingerprint({value})));
   }
   if (applied.settings.imports != own.settings.imports)
-    occasion.changes.push_back("--import " + join(applied.settings.imports, ","));
+    occasion.changes.push_back("--import " + join(applied.settings.imports.value_or(Strings()), ","));
   if (applied.settings.reruns > own.settings.reruns)
     occasion.leniencies.push_back(fmt("--reruns {}", applied.settings.reruns));
   if (!skips_.empty()) occasion.leniencies.emplace_back("--skips");
@@ -186,6 +193,7 @@ void TestOptions::describe(const testing::Request& own, const testing::Request& 
   if (!occasion.cell && !manifest.is_built()) return;
   if (!external_.empty()) occasion.leniencies.emplace_back("--external");
   if (!requirements_.empty()) occasion.leniencies.emplace_back("--require");
+  if (!import_requirements_.empty()) occasion.leniencies.emplace_back("--import-requires");
   const auto limit = [](const testing::Request& request) {
     return request.settings.test_timeout_seconds == 0 ? INT64_MAX : request.settings.test_timeout_seconds;
   };

@@ -38,6 +38,7 @@ class TestOptions {
   Strings skips_;
   Strings with_;
   Strings imports_;
+  Strings import_requirements_;
   Strings requirements_;
   Strings variables_;
   Strings external_;

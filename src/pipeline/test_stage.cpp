@@ -152,6 +152,7 @@ testing::Request test_request_for(const recipe::Cell& cell, const recipe::Varian
           .indexes = cell.indexes,
           .external = libraries_of_the_host(audit::Options::for_cell(cell, policy).external,
                                             cell.repair.from_dependencies),
+          .plug_ins = cell.repair.plug_ins,
           .toolchain = [&provisioner, platform = cell.platform](const recipe::Variant& found) {
             return prepare_toolchain(found, platform, provisioner);
           }};

@@ -112,8 +112,8 @@ std::string fingerprint_as_written(const Value& settings, const Value& vars) {
 
 std::string checks_as_written(const Value& document) {
   Value checks = Value::table({});
-  for (const char* key : {"imports", "requires", "extras", "env", "driver_stub", "mock_gpu", "smoke",
-                          "driver", "skips", "reruns"}) {
+  for (const char* key : {"imports", "import_requires", "requires", "extras", "env", "driver_stub",
+                          "mock_gpu", "smoke", "driver", "skips", "reruns"}) {
     if (!document["test"][key].is_null()) checks.set(key, document["test"][key]);
   }
   return checks.fields().empty() ? "" : fingerprint_as_written(checks, document["vars"]);

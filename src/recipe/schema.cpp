@@ -175,6 +175,7 @@ constexpr auto keys = std::to_array<Key>({
     {"audit.waiver", "when", Type::Condition},
 
     {"test", "imports", Type::Texts},
+    {"test", "import_requires", Type::Requirements},
     {"test", "requires", Type::Requirements},
     {"test", "extras", Type::Texts},
     {"test", "suite", Type::InnerPath},

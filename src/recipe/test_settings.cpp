@@ -41,6 +41,7 @@ TestSettings TestSettings::read(const Value& table) {
                                       .timeout_seconds = table["timeout"].integer(),
                                       .test_timeout_seconds = table["test_timeout"].integer(),
                                       .suite_as_written = table["suite"]});
+  if (!table["imports"].is_null()) settings.imports = table["imports"].texts();
   for (const auto& [name, value] : table["env"].fields()) settings.environment[name] = value.text();
   if (!settings.packages.empty() && (!settings.suite.empty() || !settings.driver.empty()))
     table["packages"].refuse("'packages' stands in place of a suite or a driver");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "base/value.hpp"
@@ -27,7 +28,8 @@ struct SmokeCheck {
 
 /// docs/testing.md explains each of these. A time limit of 0 is none.
 struct TestSettings {
-  Strings imports;  ///< Empty for all that the wheel has.
+  std::optional<Strings> imports;  ///< If not given, all that the wheel has.
+  Strings import_requires;         ///< What the import needs, though the wheel does not require it.
   Strings requirements;
   Strings extras;  ///< Of the wheel itself.
   /// The recipe's variables, not yet expanded, with those of the command line laid over them.

@@ -131,6 +131,8 @@ Candidate::Candidate(const Request& asked, const toolchain::Provisioner& supplie
       provisioner(supplier),
       facts(wheel::read_facts(asked.wheel, asked.jobs, {.known = asked.known})) {
   wheel::require_intact(facts);
+  if (std::ranges::any_of(facts.members, &wheel::Member::is_host_binary))
+    wheel::add_python_sources(sys::File::open(asked.wheel), asked.jobs, facts);
   if (const auto pin = wheel::pinned_libraries(facts)) {
     for (const fs::path& other : asked.with) {
       const auto name = pep::WheelName::try_parse(other.filename().native());

@@ -170,6 +170,7 @@ policy::LinuxTag CleanRoom::platform() const {
 void CleanRoom::install_wheel() {
   Paths wheels = {sys::normal(wheel_->request.wheel)};
   std::vector<pep::Requirement> wanted = requirements_of(wheel_->facts, *wheel_);
+  append(wanted, mapped(wheel_->request.settings.import_requires, pep::Requirement::parse));
   std::map<std::string, pep::Version> given;
   for (const fs::path& path : wheel_->request.with) {
     const wheel::Facts other = wheel::read_facts(path, wheel_->request.jobs,

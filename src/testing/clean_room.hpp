@@ -22,7 +22,7 @@ class CleanRoom {
   /// Puts the toolkit's stub in the place of NVIDIA's driver.
   void use_driver_stub() const;
 
-  /// The wheel, with its dependencies and no more. Throws Rejected if pip refuses.
+  /// The wheel, with its dependencies, `import_requires` and no more. Throws Rejected if pip refuses.
   void install_wheel();
   void install(Strings requirements);
   /// Takes the store's files out of an environment that is about to be deleted.

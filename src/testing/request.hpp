@@ -29,6 +29,7 @@ struct Request {
   Strings built_with;           ///< "NAME==VERSION" for those packages at the compile, where that is known.
   recipe::Indexes indexes;
   Strings external;  ///< Libraries that the user's machine provides.
+  Strings plug_ins;  ///< Globs of the libraries that the package works without.
   fs::path suite;    ///< A folder or file of tests; may be empty.
   Shard shard;
   /// Run only what the lists skip.

@@ -45,7 +45,8 @@ sys::Outcome perform(const recipe::SmokeCheck& check, const CleanRoom& room, con
   if (!check.extension.empty()) {
     if (sys::Outcome compiled = sys::run(compile_command(check, room, folder)); !compiled.ok())
       return compiled;
-    code = fmt("import {}, {}\n{}", join(modules, ", "), check.extension.stem(), code);
+    code = fmt("import {}{}{}\n{}", join(modules, ", "), modules.empty() ? "" : ", ", check.extension.stem(),
+               code);
   }
   sys::Command command = room.python({"-c", code});
   if (!check.command.empty()) command = room.command({"/bin/sh", "-ec", check.command});

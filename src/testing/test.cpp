@@ -151,7 +151,12 @@ void examine(Candidate& wheel, sys::File& log, Result& result) {
   CleanRoom room(wheel, log);
   look_for_gpus(room, wheel, result);
   describe(room, result);
-  result.imported = settings.imports.empty() ? modules_to_import(wheel) : settings.imports;
+  result.imported = settings.imports ? *settings.imports : modules_to_import(wheel);
+  ImportCheck imports(room, result.imported, result.notes);
+  const bool imports_nothing = settings.imports && settings.imports->empty();
+  if (!settings.import_requires.empty())
+    result.notes.push_back(
+        fmt("the import had {}, which the wheel does not require", join(settings.import_requires, ", ")));
   // Such a wheel has nothing to import, so the loader is asked to link its programs.
   const bool holds_only_programs = result.imported.empty() && !programs_in(wheel.facts).empty();
   const auto install = [&] {
@@ -160,13 +165,15 @@ void examine(Candidate& wheel, sys::File& log, Result& result) {
     return Case{.message = count_of(room.installed().size(), "wheel")};
   };
   if (!result.check("install", install) || !result.check("import", [&] {
-        return holds_only_programs ? check_programs(room) : check_import(room, result.imported);
+        if (imports_nothing) return Case{.outcome = Outcome::Skipped, .message = "test.imports is empty"};
+        return holds_only_programs ? check_programs(room) : imports.run();
       }))
     return;
-  if (settings.oldest_glibc && !wheel.platform.version.empty() && !result.recheck)
+  result.imported = imports.modules();
+  if (imports_nothing) result.notes.emplace_back("nothing was imported, since test.imports is empty");
+  if (settings.oldest_glibc && !imports_nothing && !wheel.platform.version.empty() && !result.recheck)
     result.check("import on the oldest glibc", [&] {
-      return holds_only_programs ? check_programs_on_oldest_system(room)
-                                 : check_import_on_oldest_system(room, result.imported);
+      return holds_only_programs ? check_programs_on_oldest_system(room) : imports.run_on_oldest_system();
     });
 
   // Only now, so that the imports could not lean on these.

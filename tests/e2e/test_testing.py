@@ -1,6 +1,7 @@
 """`wheelsmith test`: the clean environment, smoke checks and honest counting, with the real pytest."""
 
 import json
+import sysconfig
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -246,3 +247,57 @@ def test_the_recipes_variables_are_expanded_and_the_command_lines_are_not(bench)
     bench.test(*options, TOKEN="secret")
     assert "secret:" not in Path(f"{bench.wheel}.manifest.json").read_text().replace(code, "")
     assert "wheelsmith.toml:3: ${TOKEN} is not set" in bench.run(*options, expect=2).stderr
+
+
+def extension(shop, name, first=""):
+    """A module that runs `first` as it is imported."""
+    code = f"""#include <Python.h>
+#include <signal.h>
+static PyModuleDef module = {{PyModuleDef_HEAD_INIT, "{name}"}};
+PyMODINIT_FUNC PyInit_{name}(void) {{ {first}; return PyModuleDef_Init(&module); }}"""
+    return {f"pkg/{name}.so": shop.library(f"{name}.so", code, "-I" + sysconfig.get_path("include"))}
+
+
+def test_a_module_may_need_a_newer_cpu_only_if_the_package_chooses_it(bench, shop):
+    files = extension(shop, "_plain") | extension(shop, "_wide", "raise(SIGILL)")
+
+    def outcome(code):
+        bench.wheel = shop.wheel(files | {"pkg/__init__.py": code}, tag=RAW)
+        result = bench.test(expect=None)
+        return checks(result)["import"]["message"], result["notes"]
+
+    message, (note,) = outcome("if False:\n  from . import _wide\nelse:\n  from . import _plain")
+    assert (message, "leaves out pkg._wide: it needs a newer CPU" in note) == ("pkg, pkg._plain", True)
+    failed = "the import failed (killed by signal 4 (Illegal instruction)) in "
+    assert outcome("from . import _plain\ndef use():\n  from . import _wide") == (failed + "pkg._wide:", [])
+    assert outcome("from . import _plain, _wide") == (failed + "pkg, while it loaded pkg._wide:", [])
+
+
+def test_a_library_that_ctypes_opens_later_is_loaded(bench, shop):
+    def verdict(argument, libraries, *options):
+        files = {"pkg/late.py": f"import ctypes\ndef load(): return ctypes.CDLL(find({argument}))"}
+        bench.wheel = shop.wheel(files | {f"pkg/{library.name}": library for library in libraries}, tag=RAW)
+        check = checks(bench.test(*options, expect=None))["import"]
+        return f"{check['outcome']}: {check['message']}"
+
+    sound = shop.library("libsound.so")
+    broken = shop.library("libbroken.so", calls("one", "two"), shop.library("host/libone.so"))
+    assert verdict("'sound'", [sound, broken]) == "passed: pkg, pkg/libsound.so"
+    assert verdict("'broken'", [sound, broken]) == "failed: the import failed (exit code 1) in pkg/libbroken.so:"
+    assert verdict("'broken'", [sound, broken], "--external=libone.so") == "passed: pkg"
+    assert verdict("name", [broken, sound]) == "passed: pkg, pkg/libsound.so"
+    assert verdict("name", [broken]).startswith("failed")
+
+    stub = shop.library("cuda/lib64/stubs/libcuda.so", "int one(void) { return 34; }", "-Wl,-soname,libcuda.so.1")
+    shop.environment["CUDA_HOME"] = str(shop.folder / "cuda")
+    assert verdict("'gpu'", [shop.library("libgpu.so", calls("one", "two"), stub)]) == "passed: pkg, pkg/libgpu.so"
+
+
+def test_an_import_can_be_given_what_the_wheel_does_not_require(bench, shop):
+    bench.wheel = shop.wheel({"pkg/__init__.py": "import pytest"}, tag=RAW)
+    assert 'test.import_requires = ["pytest"]' in bench.run("--require=pytest", expect=1).stdout
+    assert bench.test("--import-requires=pytest")["notes"] == [
+        "the import had pytest, which the wheel does not require"
+    ]
+    result = bench.test("-r", bench.recipe("test.imports = []"))
+    assert (checks(result)["import"]["outcome"], result["imported"]) == ("skipped", [])
