@@ -99,7 +99,7 @@ def test_what_cannot_be_a_variant(shop):
         return shop.wheelsmith("retag", *wheels, "--as-variants", expect=None).stderr
 
     assert "shows no GPU code" in refusal(gpu_wheel(shop, "cu130"))
-    assert "sm_103 too" in refusal(gpu_wheel(shop, "a", cuda_container("sm_100a")))
+    assert "sm_103 and sm_107 too" in refusal(gpu_wheel(shop, "a", cuda_container("sm_100a")))
     twins = [gpu_wheel(shop, local, cuda_container("sm_90")) for local in ("cu126", "cu128")]
     assert "would become" in refusal(*twins)
     (variant,) = shop.folder.glob("wheelhouse/*sm90.whl")
