@@ -30,6 +30,9 @@ std::string link_to_file(const Value& file) {
     if (!file["core-metadata"].is_null())
       link += fmt(" data-{}=\"sha256={}\"", name, markup_escaped(file["core-metadata"]["sha256"].text()));
   }
+  // uv's exclude-newer needs it here, since a static host never serves it the JSON page.
+  if (!file["upload-time"].is_null())
+    link += fmt(" data-upload-time=\"{}\"", markup_escaped(file["upload-time"].text()));
   if (!file["provenance"].is_null())
     link += fmt(" data-provenance=\"{}\"", markup_escaped(file["provenance"].text()));
   if (const Value& yanked = file["yanked"]; !yanked.is_null())

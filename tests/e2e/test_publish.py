@@ -56,6 +56,13 @@ def test_installers_use_a_channel_and_heed_what_it_says(shop, installer):
     assert installed_version(shop, installer, index) == "1.1+cu130"
 
 
+def test_uv_knows_when_a_file_was_uploaded(shop, outside_tools):
+    index = publish(shop, *release(shop, [12]), "--to=./index")["wheels"][0]["index_url"]
+    command = [outside_tools / "uv", "pip", "install", "--no-cache", "--target=site", "--python", sys.executable, "pkg"]
+    shop.run(*command, "--index-url", index, "--exclude-newer=2020-01-01", expect=1)
+    shop.run(*command, "--index-url", index, "--exclude-newer=2999-01-01")
+
+
 def test_the_json_page(shop):
     (wheel,) = release(shop, [12])
     publish(shop, wheel, "--to=./index")
