@@ -17,6 +17,7 @@ namespace wheelsmith::sys {
 namespace {
 
 constexpr int most_attempts = 5;
+constexpr int most_attempts_in_silence = 2;
 constexpr size_t largest_page = 256 * mebibyte;
 
 bool has_credentials(const HttpRequest& request) {
@@ -36,7 +37,9 @@ void configure(CURL* curl, const HttpRequest& request) {
   const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(curl, option, value); };
   set(CURLOPT_FOLLOWLOCATION, 0L);
   set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(CURLOPT_LOW_SPEED_TIME, 300L);  // A server may take minutes to check a large wheel.
+  // A server may take minutes to check a large wheel, or to join its parts.
+  set(CURLOPT_LOW_SPEED_TIME,
+      request.body && (request.method == "POST" || request.body->size() > mebibyte) ? 300L : 30L);
   if (request.body) {
     set(CURLOPT_UPLOAD, 1L);
     set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
@@ -145,7 +148,8 @@ HttpResponse exchange(const HttpRequest& request, Progress& progress) {
                                     ? response.describe()
                                     : std::string(error[0] == 0 ? curl_easy_strerror(code) : error.data());
     if (has_answer && (!is_retryable || tries == most_attempts)) return response;
-    if (!is_retryable || tries == most_attempts) fail("{}: {}", shown, failure);
+    const int most = code == CURLE_OPERATION_TIMEDOUT ? most_attempts_in_silence : most_attempts;
+    if (!is_retryable || tries >= most) fail("{}: {}", shown, failure);
     progress.say(fmt("{}: {}; trying again", shown, failure));
     const std::chrono::seconds asked(
         std::min<std::uint64_t>(parse_number(response.headers["retry-after"]).value_or(0), 60));
