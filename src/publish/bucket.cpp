@@ -51,8 +51,13 @@ class Bucket : public Storage {
 
   bool replace(const std::string& key, const std::string& revision, const std::string& content) override {
     const MemorySource body(content);
-    return put(key, body, sys::sha256_of(body),
-               revision.empty() ? "If-None-Match: *" : "If-Match: " + revision);
+    const auto put_if = [&](const std::string& condition) {
+      return put(key, body, sys::sha256_of(body), condition);
+    };
+    if (revision.empty()) return put_if("If-None-Match: *");
+    // Some releases of Ceph match an ETag only without its quotes.
+    const std::string bare = replace_all(revision, "\"", "");
+    return put_if("If-Match: " + revision) || (bare != revision && put_if("If-Match: " + bare));
   }
 
   bool create(const std::string& key, const ByteSource& content, const std::string& sha256) override {
@@ -82,6 +87,32 @@ class Bucket : public Storage {
   }
 
   void remove(const std::string& key) override { client_.send(client_.request("DELETE", key), {404}); }
+
+  /// A bucket has no locks, so writers are kept apart only if the server honours their conditions.
+  std::optional<sys::FileLock> exclude_writers() override {
+    if (std::exchange(was_probed_, true)) return std::nullopt;
+    const MemorySource body("wheelsmith writes this file to learn whether the server honours conditions.\n");
+    const auto put_if = [&](const char* condition) {
+      return put(".probe", body, sys::sha256_of(body), condition);
+    };
+    const bool is_new = put_if("If-None-Match: *");
+    if ((is_new && put_if("If-None-Match: *")) || put_if("If-Match: \"0\""))
+      fail(
+          "{} ignores conditional writes, so one publisher could overwrite another's files and pages. "
+          "Upgrade "
+          "the server, or publish into a folder and copy that",
+          address_);
+    return std::nullopt;
+  }
+
+  bool forbids_missing_files() override {
+    const auto status_of = [&](const char* key) {
+      return sys::exchange({.method = "HEAD", .url = url(key), .authorities = client_.authorities()},
+                           *progress_)
+          .status;
+    };
+    return status_of("index.html") == 200 && status_of("no-such-project/index.html") == 403;
+  }
 
   /// A bucket has no locks, so only age can tell.
   bool is_abandoned(const std::string& key) override {
@@ -141,6 +172,7 @@ class Bucket : public Storage {
   std::string address_;
   S3Client client_;
   Progress* progress_;
+  bool was_probed_ = false;
 };
 
 }  // namespace

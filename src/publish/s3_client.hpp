@@ -12,6 +12,7 @@ class S3Client {
 
   /// The server's address for a key.
   std::string url(const std::string& key) const;
+  const fs::path& authorities() const { return base_.authorities; }
   /// For `send`. The signature covers the body's hash, so the server refuses bytes that changed on the way.
   sys::HttpRequest request(const std::string& method, const std::string& key, const std::string& query = "",
                            const ByteSource* body = nullptr, std::string sha256 = "") const;

@@ -310,6 +310,11 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
   add_to_top_page(uploads);
   for (const auto& [folder, its_uploads] : folders) add_to_pages(its_uploads, folder);
   listings_.clear();
+  if (storage_->forbids_missing_files())
+    progress_->say(
+        fmt("warning: {} answers 403 for a missing page, and uv then stops looking for that package on "
+            "other indexes. Allow s3:ListBucket to all readers, so that it answers 404",
+            name()));
   return deliveries;
 }
 

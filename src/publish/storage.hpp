@@ -41,6 +41,8 @@ class Storage {
   /// Whether a file that no page lists was left by a killed publisher, and is not one that a live one is
   /// about to list.
   virtual bool is_abandoned(const std::string& key) = 0;
+  /// Whether anyone can read the index, but is answered 403 for a file that it lacks.
+  virtual bool forbids_missing_files() { return false; }
   /// Removes the half-written files of killed writers.
   virtual void remove_leftovers(const std::string& /*folder*/) {}
 };

@@ -22,6 +22,8 @@ class MockS3(Mock):
         server = self.server
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         key, _, query = self.path.partition("?")
+        if not self.headers["Authorization"]:
+            return self.reply(200 if server.is_public and key in server.objects else 403)
         identity, region = re.search(r"Credential=(\w+)/\d+/([\w-]+)/", self.headers["Authorization"]).groups()
         action = {"PUT": "PutObject", "POST": "PutObject", "DELETE": "DeleteObject"}.get(self.command, "GetObject")
         is_missing = action == "GetObject" and key not in server.objects
@@ -35,7 +37,15 @@ class MockS3(Mock):
             return self.error(*server.faults.pop(0)[1:])
         if is_missing:
             return self.reply(200) if "list-type" in query else self.error(404, "NoSuchKey")
+        if server.has_conditions and not self.meets_condition(server.objects.get(key)):
+            return self.error(412, "PreconditionFailed")
         return self.carry_out(key, query, body)
+
+    def meets_condition(self, content):
+        """As in some releases of Ceph, an ETag matches only without its quotes."""
+        if self.headers["If-Match"]:
+            return content is not None and self.headers["If-Match"] == hashlib.sha256(content).hexdigest()
+        return content is None or not self.headers["If-None-Match"]
 
     def carry_out(self, key, query, body):
         objects = self.server.objects
@@ -50,7 +60,7 @@ class MockS3(Mock):
             objects[key] = objects.pop(key + "?") if query else body
         digest = hashlib.sha256(objects.get(key, b"")).hexdigest()
         content = objects[key].decode() if self.command == "GET" else ""
-        return self.reply(200, content, {"ETag": digest, "x-amz-meta-sha256": digest})
+        return self.reply(200, content, {"ETag": f'"{digest}"', "x-amz-meta-sha256": digest})
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = answer
 
@@ -60,6 +70,7 @@ def amazon(shop):
     names = f"DNS:s3.us-east-1.amazonaws.com,DNS:s3.{REGION}.amazonaws.com"
     with mock(MockS3, own_authority(shop, names)) as server, mock(Tunnel) as proxy:
         server.objects, server.denied, server.hosts, proxy.port = {}, set(), proxy.requests, server.server_port
+        server.has_conditions, server.is_public = True, False
         shop.environment |= {"https_proxy": proxy.url, "AWS_CA_BUNDLE": "ca.pem"}
         shop.write(".aws/credentials", "[default]\naws_access_key_id = key\naws_secret_access_key = secret")
         yield server
@@ -103,6 +114,18 @@ def test_the_missing_permission_is_named(shop, amazon):
     publish(shop, wheel, *release(shop, [12], "1.dev20260102"), TO)
     assert "s3:GetObject on" in error("GetObject")
     assert "s3:DeleteObject on" in error("DeleteObject", "prune", "s3://wheels/nightly", "--keep=1")
+
+
+def test_a_server_that_ignores_conditions_gets_no_wheel(shop, amazon):
+    amazon.has_conditions = False
+    done = shop.wheelsmith("publish", UNTESTED, *release(shop, [12]), TO, expect=2)
+    assert ("ignores conditional writes" in done.stderr, list(amazon.objects)) == (True, ["/wheels/nightly/.probe"])
+
+
+def test_a_public_bucket_that_forbids_missing_pages_is_warned_of(shop, amazon):
+    for amazon.is_public in (False, True):
+        done = shop.wheelsmith("publish", UNTESTED, *release(shop, [12]), TO)
+        assert ("uv then stops" in done.stderr) == amazon.is_public
 
 
 def test_transient_errors_are_tried_again(shop, amazon):
