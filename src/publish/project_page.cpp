@@ -70,7 +70,7 @@ std::optional<std::vector<Listed>> files_on_page(const sys::HttpResponse& page, 
 bool is_index_without(const sys::HttpResponse& top, const std::string& project) {
   // It is not parsed, since PyPI's list has hundreds of thousands of entries.
   if (is_json(top)) return top.body.contains("\"api-version\"") && !top.body.contains(fmt("\"{}\"", project));
-  return declares_itself(top.body, "simple") && !top.body.contains(fmt(">{}<", project));
+  return declares_itself(top.body, "simple") && !top.body.contains(fmt(">{}</a>", project));
 }
 
 }  // namespace wheelsmith::publish

@@ -2,16 +2,12 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "publish/project_page.hpp"
 #include "sys/hash.hpp"
+#include "sys/interrupt.hpp"
 #include "sys/url.hpp"
 
 namespace wheelsmith::publish {
 namespace {
-
-bool have_one_origin(const std::string& one, const std::string& other) {
-  return sys::Url::parse(one).origin == sys::Url::parse(other).origin;
-}
 
 /// Where Warehouse, pypiserver and devpi keep their simple indexes. PyPI's is not on its upload host.
 Strings likely_indexes(const std::string& upload_url) {
@@ -26,7 +22,7 @@ Strings likely_indexes(const std::string& upload_url) {
 }  // namespace
 
 UploadServer::UploadServer(Repository repository, Progress& progress)
-    : repository_(std::move(repository)), progress_(&progress) {
+    : repository_(std::move(repository)), progress_(&progress), reader_(repository_.request, progress) {
   if (repository_.request.password.empty() && TrustedPublisher::is_possible())
     trusted_.emplace(repository_.request, progress);
   // Now, so that a dry run says so too.
@@ -37,37 +33,6 @@ UploadServer::UploadServer(Repository repository, Progress& progress)
 
 std::string UploadServer::name() const { return sys::url_for_display(repository_.request.url); }
 
-/// Follows redirects within one server, and leaves `url` at the last. Some send unknown projects on to PyPI.
-sys::HttpResponse UploadServer::get(std::string& url, sys::File* into) const {
-  for (int redirects_left = 5;; --redirects_left) {
-    sys::HttpRequest request = repository_.request;
-    if (!have_one_origin(url, request.url)) request.password.clear();
-    request.url = url;
-    // Only the JSON form tells when a file was uploaded.
-    if (!into) request.headers = {"Accept: application/vnd.pypi.simple.v1+json, text/html;q=0.5"};
-    request.into = into;
-    sys::HttpResponse response = sys::exchange(request, *progress_);
-    const std::string& location = response.headers["location"];
-    if (response.status / 100 != 3 || location.empty() || redirects_left == 0 ||
-        !have_one_origin(url, sys::resolve_url(url, location)))
-      return response;
-    url = sys::resolve_url(url, location);
-  }
-}
-
-std::optional<std::vector<Listed>> UploadServer::list_in(const std::string& index,
-                                                         const std::string& project) const {
-  std::string url = index + project + "/";
-  const sys::HttpResponse response = get(url);
-  if (response.ok()) return files_on_page(response, url);
-  // A new project and a wrong address both give 404, but only the first has an index above it.
-  std::string top_url = index;
-  const bool is_redirect = response.status / 100 == 3;
-  const sys::HttpResponse top = is_redirect || response.status == 404 ? get(top_url) : response;
-  if (!top.ok() && !is_redirect) fail("{}: {}", sys::url_for_display(url), response.describe());
-  return top.ok() && is_index_without(top, project) ? std::optional(std::vector<Listed>()) : std::nullopt;
-}
-
 std::vector<Listed> UploadServer::list(const std::string& project) {
   if (listings_.contains(project)) return listings_.at(project);
   const bool is_named = !repository_.check_url.empty();
@@ -75,7 +40,8 @@ std::vector<Listed> UploadServer::list(const std::string& project) {
   const Strings indexes = is_named ? Strings{repository_.check_url} : likely_indexes(repository_.request.url);
   for (const std::string& index : indexes) {
     try {
-      const auto files = list_in(index, project);
+      const auto files = reader_.list(index, project);
+      if (files) has_index_ = true;
       if (!files) failures.push_back(sys::url_for_display(index) + " does not look like a simple index");
       if (files && !files->empty()) return listings_[project] = *files;
     } catch (const Error& error) {
@@ -116,7 +82,7 @@ bool UploadServer::has(const Upload& upload) {
       theirs.empty() &&
       have_one_origin(url, repository_.check_url.empty() ? repository_.request.url : repository_.check_url)) {
     sys::File copy = sys::File::scratch(fs::temp_directory_path());
-    if (get(url, &copy).ok()) theirs = sys::sha256_of(copy);
+    if (reader_.get(url, &copy).ok()) theirs = sys::sha256_of(copy);
   }
   if (theirs.empty())
     fail<Rejected>("{} has a file called {}, and does not tell its hash", name(), upload.file_name());
@@ -170,8 +136,32 @@ Delivery UploadServer::send(const Upload& upload) {
                  may_be_there ? "\nWith --check-url, the hashes can be compared" : "");
 }
 
+/// A proxy or a login page may answer 200 and keep nothing. An index may take some seconds to show a file.
+void UploadServer::await_listing(const std::vector<Upload>& uploads) {
+  constexpr std::chrono::seconds longest_pause(16);
+  for (std::chrono::milliseconds pause(500);; pause *= 2) {
+    listings_.clear();
+    const auto missing = std::ranges::find_if(uploads, [this](const Upload& upload) {
+      const std::vector<Listed> files = list(upload.name.project());
+      const Listed* listed = find_by(files, &Listed::file_name, upload.file_name());
+      if (listed && !listed->sha256.empty() && listed->sha256 != upload.sha256)
+        refuse_other_bytes(upload, *this, listed->sha256);
+      return !listed;
+    });
+    if (missing == uploads.end()) return;
+    if (pause > longest_pause)
+      fail(
+          "{} accepted {}, but its index does not list it. The same command asks again, and sends what is "
+          "missing",
+          name(), missing->file_name());
+    sys::wait(pause);
+  }
+}
+
 std::vector<Delivery> UploadServer::deliver(const std::vector<Upload>& uploads) {
-  return mapped(uploads, [this](const Upload& upload) { return send(upload); });
+  std::vector<Delivery> deliveries = mapped(uploads, [this](const Upload& upload) { return send(upload); });
+  if (has_index_ && contains(deliveries, Delivery::Sent)) await_listing(uploads);
+  return deliveries;
 }
 
 }  // namespace wheelsmith::publish

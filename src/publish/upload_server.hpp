@@ -3,6 +3,7 @@
 #include <map>
 
 #include "publish/repository.hpp"
+#include "publish/simple_index.hpp"
 #include "publish/trusted_publishing.hpp"
 #include "publish/upload_form.hpp"
 
@@ -21,14 +22,14 @@ class UploadServer : public Destination {
   Strings notes_on(const std::vector<Upload>& uploads) override;
 
  private:
-  sys::HttpResponse get(std::string& url, sys::File* into = nullptr) const;
-  /// Throws Error if nothing is at that address. Empty if what is there may not be a simple index.
-  std::optional<std::vector<Listed>> list_in(const std::string& index, const std::string& project) const;
   sys::HttpResponse post(const Upload& upload, const UploadForm& form);
   Delivery send(const Upload& upload);
+  void await_listing(const std::vector<Upload>& uploads);
 
   Repository repository_;
   Progress* progress_;
+  SimpleIndexReader reader_;
+  bool has_index_ = false;
   std::optional<TrustedPublisher> trusted_;
   std::map<std::string, std::vector<Listed>> listings_;
   Strings notes_;

@@ -114,7 +114,8 @@ class MockIndex(Mock):
             return self.reply(200, {"value": "identity-secret"})
         if self.headers["Host"].startswith("upload.") or self.server.files is None:
             return self.reply(404)
-        if self.path == "/simple/pkg/" and self.server.files and "simple.v1+json" in self.headers["Accept"]:
+        is_project = self.path.startswith("/simple/") and self.path != "/simple/"
+        if is_project and self.server.files and "simple.v1+json" in self.headers["Accept"]:
             page = {"meta": {"api-version": "1.3"}, "name": "pkg", "files": self.server.files}
             return self.reply(200, page, {"Content-Type": "application/vnd.pypi.simple.v1+json"})
         return self.reply(200 if self.path == "/simple/" else 404, "<title>Simple index</title>")
@@ -134,9 +135,8 @@ class MockIndex(Mock):
         if is_trusted := self.server.password.startswith("minted"):
             self.server.password = "expired"
         form = {}
-        for part in email.message_from_bytes(
-            f"Content-Type: {self.headers['Content-Type']}\n\n".encode() + body
-        ).get_payload():
+        parts = email.message_from_bytes(f"Content-Type: {self.headers['Content-Type']}\n\n".encode() + body)
+        for part in parts.get_payload():
             form.setdefault(part.get_param("name", header="Content-Disposition"), []).append(
                 part.get_payload(decode=True)
             )
@@ -145,6 +145,10 @@ class MockIndex(Mock):
         if "attestations" in form and not is_trusted:
             return self.reply(400, "Attestations are only supported when using Trusted Publishing")
         self.server.forms.append(form)
+        name = next(filter(None, (part.get_filename() for part in parts.get_payload())))
+        if self.server.files is not None:
+            digest = self.server.listed_hash or form["sha256_digest"][0].decode()
+            self.server.files.append({"filename": name, "url": name, "hashes": {"sha256": digest}})
         return self.reply(200)
 
 
@@ -166,7 +170,7 @@ def mock(handler=MockIndex, tls=None):
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.requests, server.forms, server.faults, server.files = [], [], [], []
-        server.password, server.port = PASSWORD, None
+        server.password, server.port, server.listed_hash = PASSWORD, None, None
         server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         yield server

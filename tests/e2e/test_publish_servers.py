@@ -170,6 +170,17 @@ def test_only_a_projects_page_counts_as_a_look(shop, kind, page, notes, result):
     assert (len(report["notes"]), results(report)) == (notes, [result])
 
 
+def test_the_index_is_asked_whether_an_upload_arrived(shop):
+    with mock() as index:
+        arguments = ["publish", UNTESTED, "--to", f"{index.url}/legacy/"]
+        index.listed_hash = sha256("other")
+        done = shop.wheelsmith(*arguments, *release(shop, [12]), expect=1, TWINE_PASSWORD=PASSWORD)
+        assert "has other bytes" in done.text
+        index.faults.append((200, {}))
+        done = shop.wheelsmith(*arguments, *release(shop, [12], "2.0"), expect=2, TWINE_PASSWORD=PASSWORD)
+        assert "its index does not list it" in done.stderr
+
+
 def test_credentials_go_nowhere_else(shop):
     (wheel,) = release(shop, [12])
 
