@@ -1,5 +1,6 @@
 #include "toolchain/pip.hpp"
 
+#include <mutex>
 #include <ranges>
 #include <unordered_set>
 
@@ -37,6 +38,20 @@ void add_names_for_linking(const fs::path& folder) {
   }
 }
 
+void note_unread_uv_indexes(const Provisioner& provisioner) {
+  static std::once_flag once;
+  if (!provisioner.indexes().all().empty() || !pip_setting("index-url").empty() ||
+      !pip_setting("extra-index-url").empty())
+    return;
+  std::call_once(once, [&] {
+    if (const std::string place = place_of_uv_indexes(); !place.empty())
+      provisioner.fetcher().progress->say(
+          fmt("note: packages come through pip, so the indexes in {} are not read; name them in [indexes] or "
+              "in pip's settings",
+              place));
+  });
+}
+
 /// Offline, pip may still find what it needs in the sources folder.
 fs::path obtain(const Provisioner& provisioner, const std::string& entry, const std::string& what,
                 const std::function<void(const fs::path&, const Strings&)>& fill,
@@ -48,6 +63,7 @@ fs::path obtain(const Provisioner& provisioner, const std::string& entry, const 
     if (std::exchange(fetcher.offline, false)) options.emplace_back("--no-index");
   }
   const auto fill_it = [&](const fs::path& folder) {
+    note_unread_uv_indexes(provisioner);
     append(options, provisioner.indexes().pip_options());
     fill(folder, options);
   };
@@ -158,6 +174,9 @@ sys::Command pip_command(const Interpreter& python, const Strings& arguments, co
   for (const char* redirects : {"PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"})
     command.environment.erase(redirects);
   command.environment["PIP_USER"] = command.environment["PIP_REQUIRE_VIRTUALENV"] = "0";
+  // With --no-input, pip asks no keyring unless it is told which kind there is.
+  if (contains(Strings{"", "auto"}, pip_setting("keyring-provider")))
+    command.environment["PIP_KEYRING_PROVIDER"] = sys::find_program("keyring") ? "subprocess" : "import";
   command.environment["PIP_PROGRESS_BAR"] = "off";
   command.environment["PIP_ROOT_USER_ACTION"] = "ignore";
   return command;

@@ -4,6 +4,7 @@
 #include "base/glob.hpp"
 #include "base/ini.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "pep/name.hpp"
 #include "pep/requirement.hpp"
 #include "sys/file.hpp"
@@ -59,8 +60,26 @@ Paths files_named_by(const std::string& requirement) {
   return files;
 }
 
-void add_setting(std::string_view name, std::string_view value, const std::string& project, Strings& parts) {
-  const std::string option = replace_all(lower(name), "_", "-");
+/// Returns each of the user's options and its value. Those that pip heeds most come last.
+std::vector<std::pair<std::string, std::string>> all_settings() {
+  std::vector<std::pair<std::string, std::string>> settings;
+  const auto add = [&](std::string_view name, const std::string& value) {
+    settings.emplace_back(replace_all(lower(name), "_", "-"), value);
+  };
+  for (const fs::path& file : configuration_files()) {
+    const Value sections = parse_ini(sys::read_file(file), file);
+    for (const Field& section : sections.fields()) {
+      for (const auto& [name, value] : section.value.fields()) add(name, value.text());
+    }
+  }
+  for (const auto& [name, value] : sys::host_environment()) {
+    if (name.starts_with("PIP_")) add(name.substr(4), value);
+  }
+  return settings;
+}
+
+void add_setting(const std::string& option, std::string_view value, const std::string& project,
+                 Strings& parts) {
   const bool names_files = contains(words("constraint build-constraint"), option);
   if (!names_files &&
       !contains(
@@ -82,17 +101,34 @@ void add_setting(std::string_view name, std::string_view value, const std::strin
 std::string pip_index_settings(const Strings& requirements, const std::string& project) {
   Strings parts;
   for (const std::string& requirement : requirements) add_marks(files_named_by(requirement), parts);
-  for (const fs::path& file : configuration_files()) {
-    const Value sections = parse_ini(sys::read_file(file), file);
-    for (const Field& section : sections.fields()) {
-      for (const auto& [name, value] : section.value.fields())
-        add_setting(name, value.text(), project, parts);
+  for (const auto& [option, value] : all_settings()) add_setting(option, value, project, parts);
+  return parts.empty() ? "" : sys::fingerprint(parts);
+}
+
+std::string pip_setting(std::string_view option) {
+  std::string found;
+  for (const auto& [name, value] : all_settings()) {
+    if (name == option) found = value;
+  }
+  return found;
+}
+
+std::string place_of_uv_indexes() {
+  for (const char* name : {"UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"}) {
+    if (!sys::variable(name).empty()) return name;
+  }
+  const std::string named = sys::variable("XDG_CONFIG_HOME");
+  const fs::path own = named.empty() ? sys::variable("HOME") + "/.config" : named;
+  for (const fs::path& file : Paths{sys::variable("UV_CONFIG_FILE"), "uv.toml", "pyproject.toml",
+                                    own / "uv/uv.toml", "/etc/uv/uv.toml"}) {
+    if (!sys::is_file(file)) continue;
+    const Value document = parse_toml(sys::read_file(file), file);
+    const Value& settings = file == "pyproject.toml" ? document["tool"]["uv"] : document;
+    for (const char* key : {"index", "index-url", "extra-index-url"}) {
+      if (!settings[key].is_null() || !settings["pip"][key].is_null()) return file;
     }
   }
-  for (const auto& [name, value] : sys::host_environment()) {
-    if (name.starts_with("PIP_")) add_setting(name.substr(4), value, project, parts);
-  }
-  return parts.empty() ? "" : sys::fingerprint(parts);
+  return "";
 }
 
 }  // namespace wheelsmith::toolchain

@@ -11,4 +11,10 @@ namespace wheelsmith::toolchain {
 /// name. The files of `project` do not count, since a build may deliver into such a folder.
 std::string pip_index_settings(const Strings& requirements = {}, const std::string& project = "");
 
+/// Returns the value that the user has given an option such as "index-url", or nothing.
+std::string pip_setting(std::string_view option);
+
+/// Returns the variable or the file in which the user names indexes for uv, or nothing.
+std::string place_of_uv_indexes();
+
 }  // namespace wheelsmith::toolchain

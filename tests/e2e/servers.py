@@ -93,7 +93,7 @@ class Mock(BaseHTTPRequestHandler):
         pass
 
     def reply(self, status, body="", headers=None):
-        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        data = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         for name, value in ((headers or {}) | {"Content-Length": len(data)}).items():
             self.send_header(name, value)
