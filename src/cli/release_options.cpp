@@ -34,15 +34,20 @@ void ReleaseOptions::declare(CLI::App& parser) {
   add_text(parser, "--check-url", "URL", check_url_,
            "The simple index that lists what an upload server has, if it cannot be found");
   add_text(parser, "--public-url", "URL", public_url_,
-           "Where users reach a static index, for links to provenance");
+           "Where users reach a static index, for its front page and for links to provenance");
+  add_text(parser, "--files-to", "github://OWNER/REPO", files_to_,
+           "Keep a static index's files as release assets. The index remembers this");
   add_choice(parser, "--format", {"text", "json", "markdown"}, format_, "How to print the report");
 }
 
 std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& context) const {
   if (destination_.empty()) fail("say where with --to; there is no default destination");
-  return publish::open_destination(
-      {.text = destination_, .pypirc = pypirc_, .check_url = check_url_, .public_url = public_url_},
-      context.console);
+  return publish::open_destination({.text = destination_,
+                                    .pypirc = pypirc_,
+                                    .check_url = check_url_,
+                                    .public_url = public_url_,
+                                    .files_to = files_to_},
+                                   context.console);
 }
 
 int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publish::Destination& destination,

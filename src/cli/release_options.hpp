@@ -25,6 +25,7 @@ class ReleaseOptions {
   std::string pypirc_;
   std::string check_url_;
   std::string public_url_;
+  std::string files_to_;
   std::optional<std::string> channel_;
   AuditOptions audit_;
   std::map<std::string, bool> allowed_;  ///< By the option's name.

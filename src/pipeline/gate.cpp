@@ -17,7 +17,7 @@ struct RefusalWords {
   std::string_view option;
 };
 
-constexpr std::array<RefusalWords, 16> refusal_words = {{{"audit", ""},
+constexpr std::array<RefusalWords, 17> refusal_words = {{{"audit", ""},
                                                          {"contents", ""},
                                                          {"unplanned", ""},
                                                          {"failed", ""},
@@ -32,7 +32,8 @@ constexpr std::array<RefusalWords, 16> refusal_words = {{{"audit", ""},
                                                          {"libraries", ""},
                                                          {"attestation", ""},
                                                          {"variant", ""},
-                                                         {"conflict", ""}}};
+                                                         {"conflict", ""},
+                                                         {"too_large", ""}}};
 
 void require_sound_contents(Gate& gate) {
   for (const audit::Finding& finding : gate.facts.audit.findings) {
@@ -230,6 +231,10 @@ Verdict judge(const GateFacts& facts, const policy::Policy& policy) {
   for (const GateFile& file : facts.files) {
     require_sound_build(file, gate);
     require_attestations(file, gate);
+    if (file.size > facts.largest_file)
+      gate.refuse(Why::TooLarge, fmt("{} has {} bytes, and the destination takes at most {}; `wheelsmith "
+                                     "slim` and `split` make it smaller",
+                                     file.file, file.size, facts.largest_file));
     if (file.name().is_variant()) require_listable_variant(file, gate);
     if (!file.name().is_sdist() &&
         !(file.is(recipe::Output::Kind::Libraries) && used_libraries.contains(file.sha256)))

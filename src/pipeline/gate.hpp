@@ -28,7 +28,8 @@ struct Refusal {
     Libraries,
     Attestation,
     Variant,
-    Conflict
+    Conflict,
+    TooLarge
   };
 
   Kind kind = Kind::Audit;
@@ -53,6 +54,7 @@ struct GateFile {
   std::optional<recipe::Output> output;
 
   // The rest is known only of a file that is to go.
+  std::uint64_t size = 0;
   Strings requirements;
   std::vector<publish::Attestation> attestations;
   bool has_stand_in_runtime = false;
@@ -77,6 +79,7 @@ struct GateFacts {
   std::vector<pep::Python> pythons;
   bool has_channels = true;  ///< False for a server that keeps all files together.
   policy::IndexRules index_rules;
+  std::uint64_t largest_file = UINT64_MAX;
   Strings allowed;  ///< The --allow options that were given.
 };
 

@@ -47,6 +47,7 @@ class Release {
     facts_.pythons = request.pythons;
     facts_.allowed = request.allowed;
     facts_.has_channels = destination.has_channels();
+    facts_.largest_file = destination.largest_file();
     if (request.planner) facts_.planned = recipe::outputs_of(request.planner->selected(), policy.gpus);
     if (!destination.rules().empty())
       facts_.index_rules = policy::IndexRules::load(destination.rules(), policy.config);
@@ -211,6 +212,7 @@ class Release {
                         .variant = audited.summary.variant,
                         .channel = file.channel,
                         .attestations = file.attestations});
+    file.size = upload.file->size();
     try {
       file.is_already_there = destination_->has(upload);
     } catch (const Rejected& error) {

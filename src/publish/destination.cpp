@@ -10,8 +10,9 @@ namespace wheelsmith::publish {
 
 std::unique_ptr<Destination> open_destination(const Address& address, Progress& progress) {
   if (auto repository = find_repository(address)) {
-    if (!address.public_url.empty())
-      fail("--public-url is for a static index, and --to names an upload server");
+    if (!address.public_url.empty() || !address.files_to.empty())
+      fail("{} is for a static index, and --to names an upload server",
+           address.files_to.empty() ? "--public-url" : "--files-to");
     return std::make_unique<UploadServer>(std::move(*repository), progress);
   }
   if (!address.public_url.empty()) {
@@ -22,7 +23,8 @@ std::unique_ptr<Destination> open_destination(const Address& address, Progress& 
           "--public-url is written into the index's pages, so it must be an https address without a login or "
           "a query");
   }
-  return std::make_unique<StaticIndex>(open_storage(address.text, progress), progress, address.public_url);
+  return std::make_unique<StaticIndex>(open_storage(address.text, progress), progress, address.public_url,
+                                       address.files_to);
 }
 
 void refuse_other_bytes(const Upload& upload, const Destination& destination, std::string_view their_sha256) {

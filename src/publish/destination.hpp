@@ -47,6 +47,8 @@ class Destination {
   virtual std::string name() const = 0;
   /// The file of configs/indexes with its rules; or empty.
   virtual std::string rules() const { return ""; }
+  /// The size of the largest file that it takes, where its rules do not say.
+  virtual std::uint64_t largest_file() { return UINT64_MAX; }
   /// What it has of a project, as far as can be told.
   virtual std::vector<Listed> list(const std::string& project) = 0;
   /// The manifest that a listed wheel went out with; empty if it keeps none.
@@ -69,6 +71,7 @@ struct Address {
   fs::path pypirc;  ///< Empty for ~/.pypirc.
   std::string check_url;
   std::string public_url;
+  std::string files_to;
 };
 
 std::unique_ptr<Destination> open_destination(const Address& address, Progress& progress);

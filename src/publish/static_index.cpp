@@ -1,14 +1,17 @@
 #include "publish/static_index.hpp"
 
 #include <map>
+#include <random>
 #include <set>
 #include <thread>
 
 #include "base/calendar.hpp"
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "publish/pages.hpp"
+#include "sys/download.hpp"
 #include "sys/hash.hpp"
 #include "sys/url.hpp"
 
@@ -19,6 +22,8 @@ constexpr std::string_view manifest_suffix = ".manifest.json";
 constexpr std::string_view provenance_suffix = ".provenance";
 /// The top page keeps the value of --public-url under this key.
 constexpr std::string_view public_url_key = "_public_url";
+/// And that of --files-to under this one, with the id by which the index claims releases.
+constexpr std::string_view files_to_key = "_files_to";
 
 /// With a final slash, unless it is the top.
 std::string folder_for(const std::string& channel, const std::string& project = "") {
@@ -44,6 +49,8 @@ Value page_in(const std::optional<Storage::Stored>& stored, const std::string& a
   return read_page(stored.transform([](const Storage::Stored& it) { return it.content; }), address);
 }
 
+bool is_elsewhere(const Value& file) { return matches_any({"https://*", "http://*"}, file["url"].text()); }
+
 /// Repeats an attempt that lost a race with another publisher.
 void until_it_holds(const std::string& what, const std::function<bool()>& attempt) {
   for (int tries = 1; !attempt(); ++tries) {
@@ -53,6 +60,51 @@ void until_it_holds(const std::string& what, const std::function<bool()>& attemp
 }
 
 }  // namespace
+
+StaticIndex::StaticIndex(std::unique_ptr<Storage> storage, Progress& progress, std::string public_url,
+                         const std::string& files_to)
+    : storage_(std::move(storage)),
+      progress_(&progress),
+      public_url_(std::move(public_url)),
+      knows_where_files_go_(!files_to.empty()) {
+  if (!files_to.empty()) assets_.emplace(files_to, progress);
+}
+
+ReleaseAssets* StaticIndex::assets() {
+  if (!std::exchange(knows_where_files_go_, true)) {
+    if (const std::string address = page("")[files_to_key]["address"].text(); !address.empty())
+      assets_.emplace(address, *progress_);
+  }
+  return assets_ ? &*assets_ : nullptr;
+}
+
+bool StaticIndex::is_asset(const Upload& upload) {
+  return assets() && !listing_for(upload).local_files.contains(upload.file_name());
+}
+
+StaticIndex::Links StaticIndex::store_assets(const std::vector<Upload>& uploads) {
+  std::vector<Upload> hosted = uploads;
+  std::erase_if(hosted, [this](const Upload& upload) { return !is_asset(upload); });
+  if (hosted.empty()) return {};
+  std::string id;
+  edit_page("", [&](Value top) {
+    std::random_device random;
+    id = top[files_to_key]["id"].text(fmt("{:08x}{:08x}", random(), random()));
+    top.set(files_to_key, Value::table({{"address", assets()->client().address()}, {"id", id}}));
+    return top;
+  });
+  return assets()->store(hosted, id);
+}
+
+void StaticIndex::remove_assets(const Strings& files) {
+  if (!assets()) return;
+  // Other channels may list the same asset, and other projects may share its release.
+  std::set<std::string> listed;
+  for (const std::string& project : projects()) {
+    for (const Listed& file : list(project)) listed.insert(file.file_name);
+  }
+  assets()->remove(files, listed, page("")[files_to_key]["id"].text());
+}
 
 std::string StaticIndex::index_url(const std::string& channel) const {
   return storage_->address(folder_for(channel));
@@ -75,6 +127,9 @@ Strings StaticIndex::notes_on(const std::vector<Upload>& uploads) {
                 attestation.file));
     }
   }
+  if (assets() && !assets()->client().has_token())
+    notes.push_back(
+        fmt("there is no token for {}; set GH_TOKEN or GITHUB_TOKEN", assets()->client().address()));
   if (has_provenance && public_url().empty())
     notes.push_back(
         fmt("links to provenance must be absolute, and start with {}; if users reach the index at another "
@@ -117,7 +172,8 @@ std::vector<Listed> StaticIndex::list(const std::string& project) {
       files.push_back({.file_name = name,
                        .sha256 = file["hashes"]["sha256"].text(),
                        .is_yanked = !file["yanked"].is_null(),
-                       .channel = channel});
+                       .channel = channel,
+                       .url = is_elsewhere(file) ? file["url"].text() : ""});
     }
   }
   return files;
@@ -142,6 +198,7 @@ StaticIndex::Listing& StaticIndex::listing_for(const Upload& upload) {
     listing.hashes[name] = file["hashes"]["sha256"].text();
     const pep::WheelName parsed = pep::WheelName::parse_distribution(name);
     listing.names[identity_of(parsed)] = name;
+    if (!is_elsewhere(file)) listing.local_files.insert(name);
     if (parsed.is_variant()) listing.variants.push_back(file);
   }
   return listings_[folder_for(upload)] = std::move(listing);
@@ -164,9 +221,9 @@ StaticIndex::Presence StaticIndex::presence_of(const Upload& upload) {
   if (listed != listing.hashes.end() && listed->second != upload.sha256)
     refuse_other_bytes(upload, *this, listed->second);
   const std::string key = folder_for(upload) + upload.file_name();
-  const std::string stored = storage_->sha256_of(key);
+  const std::string stored = is_asset(upload) ? assets()->sha256_of(upload) : storage_->sha256_of(key);
   if (stored.empty() || stored == upload.sha256) return stored.empty() ? Presence::Absent : Presence::Stored;
-  if (listed != listing.hashes.end() || !storage_->is_abandoned(key))
+  if (listed != listing.hashes.end() || is_asset(upload) || !storage_->is_abandoned(key))
     refuse_other_bytes(upload, *this, stored);
   return Presence::Abandoned;
 }
@@ -237,7 +294,8 @@ void StaticIndex::store_provenance(const Upload& upload) {
   });
 }
 
-void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::string& folder) {
+void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::string& folder,
+                               const Links& links) {
   const Upload& any = uploads.front();
   const auto is_attested = [](const Upload& upload) { return !upload.attestations.empty(); };
   const std::string top = std::ranges::any_of(uploads, is_attested) ? public_url() : "";
@@ -250,11 +308,19 @@ void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::st
       const auto [listed, is_new] = hashes.emplace(upload.file_name(), upload.sha256);
       if (is_new) files.push_back(file_entry(upload, seconds_now()));
       if (listed->second != upload.sha256) refuse_other_bytes(upload, *this, listed->second);
-      if (upload.attestations.empty()) continue;
-      find_by(
-          files, [](const Value& file) { return file["filename"].text(); }, upload.file_name())
-          ->set("provenance",
-                fmt("{}{}{}", folder_url, sys::percent_encoded(upload.file_name()), provenance_suffix));
+      const auto link = links.find(upload.file_name());
+      if (upload.attestations.empty() && link == links.end()) continue;
+      Value& entry =
+          is_new ? files.back()
+                 : *find_by(
+                       files, [](const Value& file) { return file["filename"].text(); }, upload.file_name());
+      if (link != links.end() && (is_new || is_elsewhere(entry))) {
+        entry.set("url", link->second.url);
+        if (!link->second.has_metadata) entry.erase("core-metadata");
+      }
+      if (!upload.attestations.empty())
+        entry.set("provenance",
+                  fmt("{}{}{}", folder_url, sys::percent_encoded(upload.file_name()), provenance_suffix));
     }
     return with_files(page, any.name.project(), files);
   });
@@ -275,6 +341,7 @@ void StaticIndex::add_to_top_page(const std::vector<Upload>& uploads) {
 }
 
 std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
+  if (assets()) assets()->client().require_token();
   const auto lock = storage_->exclude_writers();
   listings_.clear();
   // In the order of the uploads, so that a project is listed after those that it requires.
@@ -296,11 +363,12 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
         storage_->remove(leftover);
     }
     deliveries.push_back(presence == Presence::Stored ? Delivery::AlreadyThere : Delivery::Sent);
-    if (deliveries.back() == Delivery::Sent) store(upload);
-    if (!upload.name.is_sdist()) overwrite(key + ".metadata", upload.metadata);
+    if (deliveries.back() == Delivery::Sent && !is_asset(upload)) store(upload);
+    if (!upload.name.is_sdist() && !is_asset(upload)) overwrite(key + ".metadata", upload.metadata);
     if (!upload.attestations.empty()) store_provenance(upload);
     if (!upload.manifest.empty()) overwrite(manifest, upload.manifest);
   }
+  const Links links = store_assets(uploads);
   // Without a lock, another publisher may have taken a file that was sent long ago for an abandoned one.
   for (size_t i = 0; !lock && i < uploads.size(); ++i) {
     if (!has(uploads[i]))
@@ -308,7 +376,7 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
   }
   // A channel is named first, so that `list` finds whatever a killed publisher has added to it.
   add_to_top_page(uploads);
-  for (const auto& [folder, its_uploads] : folders) add_to_pages(its_uploads, folder);
+  for (const auto& [folder, its_uploads] : folders) add_to_pages(its_uploads, folder, links);
   listings_.clear();
   if (storage_->forbids_missing_files())
     progress_->say(
@@ -321,9 +389,14 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
 fs::path StaticIndex::fetch(const Listed& file, const fs::path& folder) {
   const std::string key = folder_for(file) + file.file_name;
   sys::File copy = sys::File::scratch(folder);
-  storage_->download(key, copy);
+  if (file.url.empty()) {
+    storage_->download(key, copy);
+  } else {
+    sys::download(file.url, copy, *progress_);
+  }
   if (sys::sha256_of(copy) != file.sha256)
-    fail("{} is damaged: it does not have the hash that the index lists", storage_->address(key));
+    fail("{} is damaged: it does not have the hash that the index lists",
+         file.url.empty() ? storage_->address(key) : file.url);
   copy.publish(folder / file.file_name);
   if (const auto manifest = storage_->read(key + std::string(manifest_suffix)))
     sys::write_file(folder / (file.file_name + std::string(manifest_suffix)), manifest->content);
@@ -385,6 +458,7 @@ void StaticIndex::finish_removal(const std::string& folder) {
       if (!listed.contains(name)) storage_->remove(fmt("{}{}{}", folder, name, suffix));
     }
   }
+  remove_assets(removing);
   const std::set<std::string> removed(removing.begin(), removing.end());
   edit_page(folder, [&](Value page) {
     Strings left = page[removing_key].texts();
@@ -404,6 +478,7 @@ void StaticIndex::finish_removals(const std::string& project) {
 
 void StaticIndex::remove(const std::vector<Listed>& files) {
   if (files.empty()) return;
+  if (assets()) assets()->client().require_token();
   const auto lock = storage_->exclude_writers();
   edit_files(files, [](const Value& /*entry*/) { return std::optional<Value>(); });
   std::set<std::string> folders;

@@ -5,6 +5,7 @@
 
 #include "base/value.hpp"
 #include "publish/destination.hpp"
+#include "publish/release_assets.hpp"
 #include "publish/storage.hpp"
 
 namespace wheelsmith::publish {
@@ -14,11 +15,13 @@ namespace wheelsmith::publish {
 /// lock.
 class StaticIndex : public Destination {
  public:
-  /// `public_url` is where users reach it. The index remembers that, so it may be left empty.
-  StaticIndex(std::unique_ptr<Storage> storage, Progress& progress, std::string public_url = "")
-      : storage_(std::move(storage)), progress_(&progress), public_url_(std::move(public_url)) {}
+  /// `public_url` is where users reach it, and `files_to` a repository that keeps its files as release
+  /// assets. The index remembers both, so they may be left empty.
+  StaticIndex(std::unique_ptr<Storage> storage, Progress& progress, std::string public_url = "",
+              const std::string& files_to = "");
 
   std::string name() const override { return storage_->address(""); }
+  std::uint64_t largest_file() override { return assets() ? ReleaseAssets::largest_file : UINT64_MAX; }
   std::vector<Listed> list(const std::string& project) override;
   std::string manifest_of(const Listed& file) override;
   bool has(const Upload& upload) override;
@@ -42,14 +45,23 @@ class StaticIndex : public Destination {
   struct Listing {
     std::map<std::string, std::string> hashes;  ///< By file name.
     std::map<std::string, std::string> names;   ///< By what installers go by.
+    std::set<std::string> local_files;          ///< Those that are beside the page.
     Value::List variants;                       ///< The entries of the wheel variants.
   };
   enum class Presence : std::uint8_t { Absent, Stored, Abandoned };
 
+  using Links = std::map<std::string, ReleaseAssets::Link>;
+
+  /// Returns null for an index that keeps its own files.
+  ReleaseAssets* assets();
+  /// A file that was listed before the index moved to release assets stays where it is.
+  bool is_asset(const Upload& upload);
+  Links store_assets(const std::vector<Upload>& uploads);
+  void remove_assets(const Strings& files);
   Listing& listing_for(const Upload& upload);
   Presence presence_of(const Upload& upload);
   /// The uploads are those of that folder.
-  void add_to_pages(const std::vector<Upload>& uploads, const std::string& folder);
+  void add_to_pages(const std::vector<Upload>& uploads, const std::string& folder, const Links& links);
   void add_to_top_page(const std::vector<Upload>& uploads);
   void finish_removal(const std::string& folder);
   Value page(const std::string& folder);
@@ -70,6 +82,8 @@ class StaticIndex : public Destination {
   std::unique_ptr<Storage> storage_;
   Progress* progress_;
   std::string public_url_;
+  std::optional<ReleaseAssets> assets_;
+  bool knows_where_files_go_ = false;
   std::map<std::string, Listing> listings_;
   Strings top_projects_;  ///< Those outside any channel, as they were when the first listing was read.
 };

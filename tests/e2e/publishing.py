@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
+import sys
 
-from workshop import BINARY, MACHINE, sha256
+from workshop import BINARY, MACHINE, TOOLS, sha256
 
 UNTESTED = "--allow-untested"
 
@@ -28,6 +30,19 @@ def publish(shop, *arguments, **options):
 
 def results(report):
     return [wheel["result"] for wheel in report["wheels"]]
+
+
+def installed_version(shop, installer, index, requirement="pkg"):
+    shutil.rmtree(shop.folder / "site", ignore_errors=True)
+    command = [TOOLS / "uv", "pip", "install", "--no-cache", "--python", sys.executable]
+    shop.run(
+        *(command if installer == "uv" else [sys.executable, "-m", "pip", "--isolated", "install"]),
+        "--index-url",
+        index,
+        "--target=site",
+        requirement,
+    )
+    return next(shop.folder.glob("site/pkg-*.dist-info")).stem.removeprefix("pkg-")
 
 
 def write_manifest(shop, wheel, tests=None, **fields):

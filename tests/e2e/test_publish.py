@@ -2,15 +2,24 @@
 
 import json
 import re
-import shutil
 import sys
 import time
 from urllib.parse import unquote
 
 import pytest
-from publishing import UNTESTED, gate, kill_again_and_again, publish, release, results, start, write_manifest
+from publishing import (
+    UNTESTED,
+    gate,
+    installed_version,
+    kill_again_and_again,
+    publish,
+    release,
+    results,
+    start,
+    write_manifest,
+)
 from repairing import members
-from workshop import MACHINE, PORTABLE, TOOLS, last_run, manifest_of, sha256
+from workshop import MACHINE, PORTABLE, last_run, manifest_of, sha256
 
 RECIPE = """project = { name = "pkg", version = "1.0" }
 source.path = "."
@@ -27,19 +36,6 @@ def listed(folder):
         assert sha256(folder / unquote(url)) == digest
         assert (folder / f"{unquote(url)}.metadata").exists()
     return [unquote(url) for url, _ in links]
-
-
-def installed_version(shop, installer, index, requirement="pkg"):
-    shutil.rmtree(shop.folder / "site", ignore_errors=True)
-    command = [TOOLS / "uv", "pip", "install", "--no-cache", "--python", sys.executable]
-    shop.run(
-        *(command if installer == "uv" else [sys.executable, "-m", "pip", "--isolated", "install"]),
-        "--index-url",
-        index,
-        "--target=site",
-        requirement,
-    )
-    return next(shop.folder.glob("site/pkg-*.dist-info")).stem.removeprefix("pkg-")
 
 
 @pytest.mark.parametrize("installer", ["pip", "uv"])

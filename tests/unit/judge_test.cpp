@@ -196,6 +196,8 @@ TEST_CASE("a release is whole, current and of one state") {
       {"one recipe gives two variants other steps", "", [](GateFacts& it) {
          listed(it, "1.0+b").manifest.made_from.step_rules["b"] = "r2";
        }},
+      {"as large as the destination allows", "", [](GateFacts& it) { it.largest_file = it.files[0].size = 9; }},
+      {"larger", "too_large", [](GateFacts& it) { it.largest_file = it.files[0].size++; }},
       {"the stand-in", "stand_in", [](GateFacts& it) { manifest(it).stand_in_rocm = true; }},
       {"an old runtime", "stand_in", [](GateFacts& it) {
          it.audit.waived.push_back({.finding = {.check = "gpu/runtime-too-old"}});
