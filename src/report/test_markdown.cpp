@@ -1,8 +1,8 @@
 
 #include "base/format.hpp"
+#include "base/html.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
-#include "report/html.hpp"
 #include "report/test_report.hpp"
 
 namespace wheelsmith::report {

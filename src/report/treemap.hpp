@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "audit/wheel_summary.hpp"
-#include "report/html.hpp"
+#include "base/html.hpp"
 
 namespace wheelsmith::report {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace wheelsmith::report {
+namespace wheelsmith {
 
 /// A piece of a page. Strings become one only by being escaped, so text from a wheel cannot turn into markup.
 class Html {
@@ -18,7 +18,8 @@ class Html {
 
   static Html element(std::string_view tag, const Html& content, const Attributes& attributes = {});
   /// A whole document. The style sheet is trusted.
-  static std::string page(std::string_view title, std::string_view style, const Html& body);
+  static std::string page(std::string_view title, std::string_view style, const Html& body,
+                          const Html& head = {});
 
   const std::string& markup() const { return markup_; }
 
@@ -32,4 +33,4 @@ class Html {
   std::string markup_;
 };
 
-}  // namespace wheelsmith::report
+}  // namespace wheelsmith
