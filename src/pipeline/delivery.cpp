@@ -110,6 +110,7 @@ store::Manifest manifest_of(const OutputFile& file, store::Manifest manifest, co
   if (file.kind != recipe::Output::Kind::Libraries)
     manifest.must_pass =
         environments_for(pep::WheelName::parse(manifest.wheel.file), cell, provisioner.fetcher().cache);
+  manifest.user_indexes = cell.user_indexes();
   manifest.recipe_id = shared.recipe_id;
   manifest.recipe = cell.resolved;
   manifest.lock =

@@ -95,6 +95,7 @@ class Release {
     const recipe::Cell& cell = file.output->cell();
     if (!name->is_sdist() && !file.is(recipe::Output::Kind::Libraries))
       file.manifest.must_pass = environments_for(*name, cell, *cache_);
+    if (!cell.user_indexes().empty()) file.manifest.user_indexes = cell.user_indexes();
     for (const char* table : {"publish", "audit", "repair"})
       file.manifest.recipe.set(table, cell.resolved[table]);
     audit::Options options = audit_options_for(*name, *file.output, *policy_);
@@ -197,6 +198,7 @@ class Release {
     there.wheel = {.file = file.file, .sha256 = file.sha256};
     store::merge(there.test_runs, manifest.test_runs);
     if (!manifest.must_pass.empty()) there.must_pass = manifest.must_pass;
+    if (!manifest.user_indexes.empty()) there.user_indexes = manifest.user_indexes;
     if (manifest.is_built()) there.standing = manifest.standing;
     return there.published().text();
   }

@@ -10,6 +10,8 @@
 #include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "publish/front_page.hpp"
+#include "publish/offers.hpp"
 #include "publish/pages.hpp"
 #include "sys/download.hpp"
 #include "sys/hash.hpp"
@@ -47,6 +49,12 @@ constexpr std::string_view removing_key = "_removing";
 
 Value page_in(const std::optional<Storage::Stored>& stored, const std::string& address) {
   return read_page(stored.transform([](const Storage::Stored& it) { return it.content; }), address);
+}
+
+std::set<std::string> projects_of(const Strings& files) {
+  std::set<std::string> projects;
+  for (const std::string& file : files) projects.insert(pep::WheelName::parse_distribution(file).project());
+  return projects;
 }
 
 bool is_elsewhere(const Value& file) { return matches_any({"https://*", "http://*"}, file["url"].text()); }
@@ -130,6 +138,10 @@ Strings StaticIndex::notes_on(const std::vector<Upload>& uploads) {
   if (assets() && !assets()->client().has_token())
     notes.push_back(
         fmt("there is no token for {}; set GH_TOKEN or GITHUB_TOKEN", assets()->client().address()));
+  if (assets() && public_url().empty())
+    notes.emplace_back(
+        "the front page's commands need the address at which users reach the index; give it with "
+        "--public-url");
   if (has_provenance && public_url().empty())
     notes.push_back(
         fmt("links to provenance must be absolute, and start with {}; if users reach the index at another "
@@ -273,7 +285,38 @@ void StaticIndex::edit_page(const std::string& folder, const std::function<Value
   // The HTML is read first, so that it can only ever be replaced by that of a later record.
   until_it_holds(storage_->address(key), [&] {
     const auto old = storage_->read(folder + "index.html");
-    return replace_if_changed(folder + "index.html", old, html_of(page(folder)));
+    const Value record = page(folder);
+    return replace_if_changed(
+        folder + "index.html", old,
+        record[offers_key].fields().empty() ? html_of(record) : front_page(record, front_url(record)));
+  });
+}
+
+std::string StaticIndex::front_url(const Value& top) const {
+  // The folder of an index with release assets is a checkout, whose path means nothing to users.
+  const bool is_checkout = !top[files_to_key].is_null() && storage_->url("").starts_with("file:");
+  return top[public_url_key].text(is_checkout ? "ADDRESS-OF-THIS-PAGE/" : storage_->url(""));
+}
+
+void StaticIndex::renew_offers(const std::string& project) {
+  const auto read_manifest = [this](const Listed& file) {
+    try {
+      return store::Manifest::parse(manifest_of(file), file.file_name);
+    } catch (const Error&) {
+      return store::Manifest();  // The wheel has none, or one that only the gate need object to.
+    }
+  };
+  // The project's pages are read after the top page, so a later publisher's offers are never overwritten.
+  edit_page("", [&](Value top) {
+    Value all = Value::table(top[offers_key].fields());
+    const std::vector<Offer> offers = offers_among(list(project), read_manifest);
+    if (offers.empty()) {
+      all.erase(project);
+    } else {
+      all.set(project, offers_json(offers));
+    }
+    top.set(offers_key, all);
+    return top;
   });
 }
 
@@ -377,6 +420,7 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
   // A channel is named first, so that `list` finds whatever a killed publisher has added to it.
   add_to_top_page(uploads);
   for (const auto& [folder, its_uploads] : folders) add_to_pages(its_uploads, folder, links);
+  for (const std::string& project : projects_of(mapped(uploads, &Upload::file_name))) renew_offers(project);
   listings_.clear();
   if (storage_->forbids_missing_files())
     progress_->say(
@@ -440,6 +484,7 @@ void StaticIndex::yank(const std::vector<Listed>& files, const std::optional<std
     if (reason) entry.set("yanked", reason->empty() ? Value(true) : Value(*reason));
     return std::optional(entry);
   });
+  for (const std::string& project : projects_of(mapped(files, &Listed::file_name))) renew_offers(project);
 }
 
 void StaticIndex::finish_removal(const std::string& folder) {
@@ -448,6 +493,7 @@ void StaticIndex::finish_removal(const std::string& folder) {
   if (removing.empty()) return;
   // The HTML may still link to them.
   edit_page(folder, [](Value page) { return page; });
+  renew_offers(record["name"].text());
   std::set<std::string> listed;
   for (const Value& file : record["files"].items()) listed.insert(file["filename"].text());
   for (const std::string& name : removing) {

@@ -67,6 +67,9 @@ class StaticIndex : public Destination {
   Value page(const std::string& folder);
   Strings channels();
   void edit_page(const std::string& folder, const std::function<Value(Value)>& edit);
+  /// Returns the address in the front page's commands.
+  std::string front_url(const Value& top) const;
+  void renew_offers(const std::string& project);
   void announce_variants(const std::string& folder, const Value& page);
   void settle_variants(const std::string& folder, const Value& edited_page);
   void edit_files(const std::vector<Listed>& files, const std::function<std::optional<Value>(Value)>& edit);

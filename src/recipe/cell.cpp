@@ -2,9 +2,11 @@
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
 #include "pep/specifier.hpp"
 #include "recipe/reading.hpp"
+#include "sys/url.hpp"
 
 namespace wheelsmith::recipe {
 namespace {
@@ -21,6 +23,10 @@ void refuse_keys(const Value& table, const Strings& keys, std::string_view reaso
   for (const std::string& key : keys) {
     if (!table[key].is_null()) table[key].refuse(fmt("'{}' {}", key, reason));
   }
+}
+
+bool is_public_address(const std::string& text) {
+  return matches_any({"https://?*", "http://?*"}, text) && sys::url_for_display(text) == text;
 }
 
 /// It goes into a package client's command line.
@@ -138,7 +144,12 @@ AuditSettings AuditSettings::read(const Value& table) {
                                           .named_checks = checks_named_in(table)});
 }
 
-PublishSettings PublishSettings::read(const Value& table) { return read_fields<PublishSettings>(table); }
+PublishSettings PublishSettings::read(const Value& table) {
+  if (!std::ranges::all_of(table["indexes"].texts(), is_public_address))
+    table["indexes"].refuse(
+        "these are published, so each must be an https or http address without a login or a query");
+  return read_fields<PublishSettings>(table);
+}
 
 void Cell::read_settings(const policy::Policy& policy) {
   sources = {read_source(resolved["source"])};
@@ -193,6 +204,15 @@ std::string Cell::build_name() const {
   if (build.abi == "none") return pinned_variant() + "-py3";
   // Free-threaded Pythons do not have the stable ABI.
   return pinned_variant() + "-" + (build.abi == "abi3" && !python.free_threaded ? "abi3" : python.abi_tag());
+}
+
+Strings Cell::user_indexes() const {
+  Strings all = indexes.of_frameworks;
+  const bool needs_sdk = resolved["repair"]["runtimes"]["rocm"].text() == "dependency" || !against.empty();
+  if (variant.family == gpu::Family::Rocm && needs_sdk) add_unique(all, variant.rocm.index);
+  for (const std::string& index : publish.indexes) add_unique(all, index);
+  std::erase_if(all, std::not_fn(is_public_address));
+  return all;
 }
 
 std::string Cell::full_version() const {

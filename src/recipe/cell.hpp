@@ -107,6 +107,7 @@ struct PublishSettings {
   bool require_tests = true;
   bool allow_no_gpu = false;
   bool require_attestations = false;
+  Strings indexes;
 
   /// From a [publish] table, in a recipe or a manifest.
   static PublishSettings read(const Value& table);
@@ -187,6 +188,8 @@ struct Cell {
   void read_settings(const policy::Policy& policy);
   /// For `rocm.allow_old_runtime`: waives the runtime's age and leaves out the mock GPU, in `resolved` too.
   void accept_old_runtime();
+  /// Returns the further indexes that users of its wheel need, but for those that would tell a secret.
+  Strings user_indexes() const;
   /// The version with the variant's local part.
   std::string full_version() const;
   bool is_nightly() const { return !source_version.empty(); }

@@ -13,6 +13,7 @@ struct Indexes {
   std::string main;  ///< In place of the user's main index; may be empty.
   Strings extra;
   Strings find_links;
+  Strings of_frameworks;  ///< Those of `extra` that come from indexes.base.
 
   /// From an [indexes] table. Throws an Error with file and line for an address that pip cannot use.
   static Indexes read(const Value& table);

@@ -96,6 +96,7 @@ void add_framework_indexes(Cell& cell, const std::vector<Framework>& frameworks)
               package, cell.variant.name));
     const std::string address = base.text() + (base.text().ends_with('/') ? "" : "/") + path;
     append(cell.indexes.extra, Indexes::read(Value::table({{"extra", address}})).extra);
+    cell.indexes.of_frameworks.push_back(cell.indexes.extra.back());
   }
 }
 

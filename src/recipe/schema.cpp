@@ -68,6 +68,7 @@ constexpr auto keys = std::to_array<Key>({
     {"nightly", "follow_source", Type::Flag},
     {"publish", "require_tests", Type::Flag},
     {"publish", "allow_no_gpu", Type::Flag},
+    {"publish", "indexes", Type::Texts},
     {"publish", "require_attestations", Type::Flag},
     {"slurm", "partition", Type::Text},
     {"slurm", "account", Type::Text},

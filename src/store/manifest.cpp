@@ -74,6 +74,7 @@ Manifest Manifest::published() const {
   Manifest chosen = {.wheel = wheel,
                      .cell = cell,
                      .channel = channel,
+                     .user_indexes = user_indexes,
                      .recipe_pythons = recipe_pythons,
                      .recipe_id = recipe_id,
                      .must_pass = must_pass,

@@ -35,6 +35,7 @@ struct Manifest {
   WheelId wheel;
   Cell cell;
   std::string channel;
+  Strings user_indexes;  ///< As recipe::Cell gives them.
   /// The Pythons that the recipe wants a wheel of this variant for, whichever of them were selected.
   Strings recipe_pythons;
   /// A fingerprint of the path of the recipe that built the wheel, or else that first tested it.

@@ -36,9 +36,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestRun, id, time, sha256, outco
                                                 ran_on_mock_gpu, dismissed, carried_over_from, report)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest::Cell, id, build, project, version, variant, python,
                                                 arch, family, toolkit, machine, targets, against)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, wheel, cell, channel, recipe_pythons, recipe_id,
-                                                must_pass, standing, recipe, made_from, build_inputs, lock,
-                                                stand_in_rocm, parent, test_runs, warnings, bundled, audit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, wheel, cell, channel, user_indexes, recipe_pythons,
+                                                recipe_id, must_pass, standing, recipe, made_from,
+                                                build_inputs, lock, stand_in_rocm, parent, test_runs,
+                                                warnings, bundled, audit)
 // NOLINTEND(modernize-avoid-c-arrays, modernize-type-traits)
 
 /// Converts a manifest of schema 1, which releases up to 0.2.0 wrote.
