@@ -28,6 +28,7 @@ class Build : public Command {
   void declare(CLI::App& parser) override {
     const Strings stages = {"compile", "repair", "audit", "test"};
     matrix_.declare(parser);
+    matrix_.declare_missing_from(parser);
     add_list(parser, "--with", "WHEEL", with_,
              "Wheels of a project that this one builds on, or a folder of them");
     add_text(parser, "-w,--wheel-dir", "DIR", output_folder_,
@@ -55,7 +56,8 @@ class Build : public Command {
       pipeline::check_cells(matrix_.resolve(context, nullptr).cells, context.cache, context.policy);
     const sys::FileLock in_use = context.cache.hold();
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
-    const MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
+    MatrixOptions::Matrix matrix = matrix_.resolve(context, &provisioner);
+    matrix_.leave_out_published(matrix, context);
     if (matrix.lock) setenv("SOURCE_DATE_EPOCH", std::to_string(matrix.lock->time()).c_str(), 1);
     pipeline::Request request = matrix_.request_for(matrix, with_, no_network_, context);
     request.output_folder = output_folder_;
@@ -68,7 +70,8 @@ class Build : public Command {
     for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
     if (verbose_) context.console.stream_logs();
 
-    const std::vector<CellResult> results = execute(request, matrix, provisioner, context);
+    const std::vector<CellResult> results =
+        request.cells.empty() ? std::vector<CellResult>() : execute(request, matrix, provisioner, context);
     reports_.write(test_results_of(results), context.cache);
     context.console.print(format_ == "json" ? to_json(summary_json(results))
                                             : summary_text(results, context.console.style()));

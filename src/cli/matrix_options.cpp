@@ -4,6 +4,7 @@
 
 #include "base/calendar.hpp"
 #include "cli/wheel_arguments.hpp"
+#include "pipeline/missing_cells.hpp"
 
 namespace wheelsmith::cli {
 
@@ -13,6 +14,18 @@ void MatrixOptions::declare(CLI::App& parser) {
   parser.add_flag("--nightly", nightly, "Give the wheels today's nightly version");
   add_text(parser, "--lock", "FILE", lock_file,
            "Use the versions in this file, which `wheelsmith lock` wrote");
+}
+
+void MatrixOptions::declare_missing_from(CLI::App& parser) {
+  add_text(parser, "--missing-from", "INDEX", missing_from,
+           "Leave out the cells whose wheels this index has: a folder, a bucket or a URL");
+}
+
+void MatrixOptions::leave_out_published(Matrix& matrix, const Context& context) const {
+  if (missing_from.empty()) return;
+  const Strings cells =
+      pipeline::take_out_published(matrix.cells, missing_from, context.policy.gpus, context.console);
+  if (!cells.empty()) matrix.left_out.push_back({.cells = cells, .reason = "the index has their wheels"});
 }
 
 MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,

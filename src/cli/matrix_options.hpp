@@ -11,6 +11,7 @@ struct MatrixOptions {
   RecipeOptions recipe;
   bool nightly = false;
   std::string lock_file;
+  std::string missing_from;
 
   struct Matrix {
     recipe::Recipe recipe;
@@ -20,6 +21,9 @@ struct MatrixOptions {
   };
 
   void declare(CLI::App& parser);
+  void declare_missing_from(CLI::App& parser);
+  /// Applies --missing-from, which may leave no cell.
+  void leave_out_published(Matrix& matrix, const Context& context) const;
   /// Without a provisioner, nothing is fetched. With one, a nightly is first locked to its commits.
   Matrix resolve(const Context& context, const toolchain::Provisioner* provisioner) const;
   /// Returns a request for the matrix's cells, which the command completes.

@@ -14,13 +14,15 @@ class Plan : public Command {
  public:
   void declare(CLI::App& parser) override {
     matrix_.declare(parser);
+    matrix_.declare_missing_from(parser);
     add_text(parser, "--diff", "OTHER", other_, "Show what changes from that recipe to this one");
     add_choice(parser, "--format", {"text", "json", "github"}, format_, "How to print the cells");
   }
 
   int run(const Context& context) override {
     if (!other_.empty()) return show_difference(context);
-    const MatrixOptions::Matrix matrix = matrix_.resolve(context, nullptr);
+    MatrixOptions::Matrix matrix = matrix_.resolve(context, nullptr);
+    matrix_.leave_out_published(matrix, context);
     const std::vector<recipe::Cell>& cells = matrix.cells;
     Strings warnings = pipeline::check_cells(cells, context.cache, context.policy);
     append(warnings, unmatched_overrides(matrix.recipe, matrix_.recipe.selection, context.policy));
@@ -41,6 +43,7 @@ class Plan : public Command {
  private:
   int show_difference(const Context& context) const {
     if (format_ != "text") fail("--diff prints only text");
+    if (!matrix_.missing_from.empty()) fail("--diff does not go with --missing-from");
     const auto resolved = [&](const MatrixOptions& options) {
       const MatrixOptions::Matrix matrix = options.resolve(context, nullptr);
       return recipe::Matrix{.folder = sys::normal(matrix.recipe.file).parent_path(), .cells = matrix.cells};

@@ -160,6 +160,7 @@ std::string wheels_text(const std::vector<CellResult>& results, const report::St
 }  // namespace
 
 std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
+  if (results.empty()) return "there is nothing to build\n";
   Strings warnings;
   for (const CellResult& result : results) {
     for (const std::string& warning : result.warnings) add_unique(warnings, warning);

@@ -122,10 +122,10 @@ std::string plan_text(const std::vector<recipe::Cell>& cells, const std::vector<
                     join(mapped(cell.variant.targets, &gpu::Target::text), " "),
                     printable(join(dependencies, ", "))});
   }
-  const std::string& project = cells.front().project;
+  const std::string project = cells.empty() ? "" : cells.front().project;
   std::string omissions = left_out.empty() ? "" : "\n";
   for (const recipe::LeftOut& group : left_out) omissions += wrapped(left_out_text(group), "", "  ");
-  return table(rows, style) + requirements_text(cells, style) + omissions +
+  return (cells.empty() ? "" : table(rows, style)) + requirements_text(cells, style) + omissions +
          fmt("\n{}{}\n", project.empty() ? "" : project + ": ", count_of(cells.size(), "cell"));
 }
 

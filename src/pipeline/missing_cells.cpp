@@ -1,0 +1,83 @@
+#include "pipeline/missing_cells.hpp"
+
+#include "base/error.hpp"
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "pep/name.hpp"
+#include "publish/simple_index.hpp"
+#include "publish/static_index.hpp"
+#include "recipe/output.hpp"
+#include "sys/folder.hpp"
+#include "sys/url.hpp"
+
+namespace wheelsmith::pipeline {
+namespace {
+
+std::vector<publish::Listed> files_in_static_index(const std::string& address, const std::string& project,
+                                                   Progress& progress) {
+  publish::StaticIndex index(publish::open_storage(address, progress), progress);
+  // An empty folder is a new index, such as a fresh branch for Pages. A missing one may be a typing error.
+  if (!address.starts_with("s3://") && !sys::is_folder(sys::path_in_file_url(address)))
+    fail("--missing-from {}: there is no such folder; make it if the index is new", address);
+  return index.list(project);
+}
+
+std::vector<publish::Listed> files_on_server(const std::string& address, const std::string& project,
+                                             const std::set<std::string>& channels, Progress& progress) {
+  const publish::SimpleIndexReader reader({.url = address}, progress);
+  std::vector<publish::Listed> all;
+  for (const std::string& channel : channels) {
+    const auto files = reader.list(sys::with_final_slash(address), project, channel);
+    if (!files)
+      fail("--missing-from {}: this does not look like a simple index", sys::url_for_display(address));
+    append(all, *files);
+  }
+  return all;
+}
+
+/// A yanked file counts, since its name cannot be used again.
+bool is_among(const recipe::Output& output, const std::vector<pep::WheelName>& names) {
+  return std::ranges::any_of(names, [&](const pep::WheelName& name) {
+    if (!recipe::installs_on(name, output.cell())) return false;
+    // A wheel variant's label comes from its binaries, so any label has to do.
+    if (output.kind == recipe::Output::Kind::Variant) return name.is_variant();
+    return !name.is_variant() && name.local().text() == output.variant.local_version;
+  });
+}
+
+}  // namespace
+
+Strings take_out_published(std::vector<recipe::Cell>& cells, const std::string& index,
+                           const policy::Gpus& gpus, Progress& progress) {
+  const std::string project = pep::canonical_name(cells.front().project);
+  std::set<std::string> channels = {""};
+  for (const recipe::Cell& cell : cells) {
+    if (project.empty() || !pep::Version::parse(cell.version))
+      fail(
+          "--missing-from needs the project's name and version before the build; set project.name and "
+          "project.version");
+    for (const recipe::Output& output : recipe::outputs_of(cell, gpus)) channels.insert(output.channel());
+  }
+  std::map<pep::Version, std::vector<pep::WheelName>> by_version;
+  for (const publish::Listed& file : matches_any({"https://*", "http://*"}, lower(index))
+                                         ? files_on_server(index, project, channels, progress)
+                                         : files_in_static_index(index, project, progress)) {
+    if (const auto name = pep::WheelName::try_parse(file.file_name))
+      by_version[name->version.without_local()].push_back(*name);
+  }
+  Strings published;
+  std::erase_if(cells, [&](const recipe::Cell& cell) {
+    const std::vector<pep::WheelName>& names =
+        by_version[pep::Version::parse(cell.version).value_or(pep::Version()).without_local()];
+    // The gate has let no wheel in without its shared libraries.
+    const bool has_all =
+        std::ranges::all_of(recipe::outputs_of(cell, gpus), [&](const recipe::Output& output) {
+          return output.kind == recipe::Output::Kind::Libraries || is_among(output, names);
+        });
+    if (has_all) published.push_back(cell.id);
+    return has_all;
+  });
+  return published;
+}
+
+}  // namespace wheelsmith::pipeline
