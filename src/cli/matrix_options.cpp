@@ -40,6 +40,7 @@ MatrixOptions::Matrix MatrixOptions::resolve(const Context& context,
   if (nightly && provisioner)
     matrix.lock =
         pipeline::Lock::of_sources(matrix.recipe, selection, true, now - (now % 86'400), *provisioner);
+  if (matrix.lock) selection.newest = matrix.lock->newest();
   if (nightly) selection.night = {.date = compact_date(now)};
   if (matrix.lock && provisioner) matrix.lock->pin(*provisioner);
   matrix.cells = matrix.lock ? matrix.lock->plan(matrix.recipe, selection, context.policy)

@@ -67,6 +67,7 @@ class Promote : public Command {
       const pipeline::Lock lock = pipeline::Lock::read(lock_file_);
       project_ = lock.project();
       versions = lock.versions();
+      release_.hold_to(lock);
     }
     if (project_.empty() || versions.empty() || versions.front().empty() || source_.empty())
       fail("name the project, the version, and the index to take them --from");

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "cli/command.hpp"
+#include "pipeline/lockfile.hpp"
 #include "publish/destination.hpp"
 
 namespace wheelsmith::cli {
@@ -16,6 +17,9 @@ class ReleaseOptions {
   /// `channels` is in step with the wheels, or empty. Prints the report, and returns the exit code.
   int release(const Paths& wheels, const Strings& channels, publish::Destination& destination,
               const Context& context) const;
+
+  /// Makes the recipe's "newest N" mean what it meant when the lock was written.
+  void hold_to(const pipeline::Lock& lock) { recipe_.selection.newest = lock.newest(); }
 
   bool dry_run = false;
 

@@ -9,6 +9,7 @@
 #include "compile/git.hpp"
 #include "compile/temp_source_tree.hpp"
 #include "compile/version_check.hpp"
+#include "pipeline/newest_releases.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "sys/host.hpp"
@@ -139,8 +140,9 @@ Lock Lock::of_build(const recipe::Cell& cell, const store::Provenance& made_from
   return lock;
 }
 
-Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
+Lock Lock::of_sources(const recipe::Recipe& recipe, recipe::Selection selection, bool is_nightly,
                       std::int64_t time, const toolchain::Provisioner& provisioner) {
+  selection.newest = newest_releases(recipe, provisioner);
   std::vector<recipe::Cell> cells = recipe::plan(recipe, selection, provisioner.policy());
   Value commits = Value::table({});
   for (const recipe::Cell& cell : cells) {
@@ -152,6 +154,10 @@ Lock Lock::of_sources(const recipe::Recipe& recipe, const recipe::Selection& sel
     }
   }
   Lock lock(recipe.project, time, is_nightly, commits);
+  if (!selection.newest.empty())
+    lock.document_.set("newest", Value::table(mapped(selection.newest, [](const recipe::Axis& axis) {
+                         return Field{.key = axis.package, .value = axis.versions};
+                       })));
   std::string version = recipe.version;
   if (is_nightly && (version.empty() || recipe.unconditional()["nightly"]["follow_source"].flag())) {
     std::set<fs::path> checked;
@@ -274,6 +280,7 @@ std::vector<recipe::Cell> Lock::plan(const recipe::Recipe& recipe, recipe::Selec
   if (document_["project"].text() != recipe.project)
     document_.refuse(
         fmt("the lock is for the project '{}', not '{}'", document_["project"].text(), recipe.project));
+  selection.newest = newest();
   if (document_["nightly"].flag())
     selection.night = {.date = document_["date"].text(), .version = document_["source_version"].text()};
   // With nothing selected, it builds what was locked.

@@ -15,7 +15,7 @@ class Lock {
  public:
   /// Fixes the time, the commits and the version. It fetches the sources, and the tools only if a nightly's
   /// version has to be asked of the backend.
-  static Lock of_sources(const recipe::Recipe& recipe, const recipe::Selection& selection, bool is_nightly,
+  static Lock of_sources(const recipe::Recipe& recipe, recipe::Selection selection, bool is_nightly,
                          std::int64_t time, const toolchain::Provisioner& provisioner);
   /// Returns the lock of a cell that has been compiled, for its manifest. It fetches nothing.
   static Lock of_build(const recipe::Cell& cell, const store::Provenance& made_from, std::int64_t time,
@@ -39,6 +39,7 @@ class Lock {
   const Value& document() const { return document_; }
   std::string text() const;
   std::string project() const { return document_["project"].text(); }
+  std::vector<recipe::Axis> newest() const { return recipe::read_axes(document_["newest"]); }
   /// Each cell's, with its local part.
   Strings versions() const;
 

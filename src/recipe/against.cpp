@@ -74,6 +74,12 @@ std::vector<Axis> read_axes(const Value& table) {
   std::vector<Axis> axes;
   for (const auto& [package, values] : table.fields()) {
     if (values.texts().empty()) values.refuse(fmt("list at least one release of {}", package));
+    if (values.kind() == Value::Kind::Text && values.text().starts_with("newest")) {
+      const std::uint64_t count = parse_number(trim(split_once(values.text(), " ").second)).value_or(0);
+      if (count == 0 || !pep::is_valid_name(package)) values.refuse("write it as torch = \"newest 3\"");
+      axes.push_back({.package = pep::canonical_name(package), .newest = count});
+      continue;
+    }
     for (const std::string& version : values.texts()) add_value(axes, package, version, values);
   }
   return axes;

@@ -36,6 +36,8 @@ using AgainstList = std::vector<Against>;
 struct Axis {
   std::string package;
   Strings versions;  ///< The oldest first.
+  /// For "newest 3", that number. `versions` is then empty until the releases are known.
+  std::uint64_t newest = 0;
 };
 
 std::vector<AgainstList> combinations(const std::vector<Axis>& axes);

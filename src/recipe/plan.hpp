@@ -17,6 +17,7 @@ struct Selection {
   Strings against;
   std::optional<Night> night;
   RocmSettings::Flags rocm;
+  std::vector<Axis> newest;  ///< What a lock found for the axes that the recipe gives as "newest N".
 };
 
 /// Resolves the selected cells, or all of them. Downloads nothing and runs nothing.

@@ -42,7 +42,19 @@ void take_axis_values(std::string& id, std::vector<Axis>& axes) {
 Slots::Slots(Recipe recipe, const Selection& selection, const policy::Policy& policy)
     : recipe_(std::move(recipe)), selection_(&selection), policy_(&policy), variants_(recipe_, policy) {
   const Value matrix = recipe_.unconditional()["matrix"];
-  selected_axes_ = whole_axes_ = read_axes(matrix["against"]);
+  whole_axes_ = read_axes(matrix["against"]);
+  for (Axis& axis : whole_axes_) {
+    if (axis.newest == 0) continue;
+    const Axis* locked = find_by(selection.newest, &Axis::package, axis.package);
+    const Strings known = locked ? locked->versions : Framework::load(axis.package, policy.config).releases();
+    if (known.empty())
+      matrix["against"].refuse(
+          fmt("only an index can tell the newest releases of {}; run `wheelsmith lock`, and use --lock",
+              axis.package));
+    axis.versions = {known.end() - static_cast<std::ptrdiff_t>(std::min<size_t>(axis.newest, known.size())),
+                     known.end()};
+  }
+  selected_axes_ = whole_axes_;
   for (const Axis& given : parse_axes(selection.against)) {
     if (!find_by(whole_axes_, &Axis::package, given.package)) {
       if (const std::string question = did_you_mean(given.package, mapped(whole_axes_, &Axis::package));
