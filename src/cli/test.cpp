@@ -6,7 +6,7 @@
 #include "cli/test_reports.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "compile/sources.hpp"
-#include "pipeline/test_stage.hpp"
+#include "pipeline/staged_release.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -62,7 +62,9 @@ void require_own_libraries(const fs::path& wheel, const Paths& with) {
 class Test : public Command {
  public:
   void declare(CLI::App& parser) override {
-    add_list(parser, "WHEEL", "", wheels_, "Wheels, or folders of them");
+    add_list(parser, "WHEEL", "", wheels_, "Wheels, or folders of them; with --from, NAME==VERSION");
+    add_text(parser, "--from", "INDEX", index_,
+             "Test a release in this static index, also with pip and uv, and record the results there");
     options_.declare(parser);
     add_text(parser, "--lock", "FILE", lock_file_,
              "With -r: take the suite from the commit that this lock names");
@@ -74,14 +76,16 @@ class Test : public Command {
   }
 
   int run(const Context& context) override {
-    const Paths wheels = find_inputs(wheels_, Takes::Wheels, context);
-    if (dismissal_) return dismiss(wheels, *dismissal_, context);
+    Paths wheels = index_.empty() ? find_inputs(wheels_, Takes::Wheels, context) : Paths();
+    if (dismissal_ && index_.empty()) return dismiss(wheels, *dismissal_, context);
     reports_.require_writable();
     if (!lock_file_.empty() && options_.recipe.name.empty()) fail("--lock goes with -r");
     const sys::FileLock in_use = context.cache.hold();
     const toolchain::Provisioner provisioner(fetch_options_.fetcher(context), context.policy);
     const auto lock = lock_file_.empty() ? std::nullopt : std::optional(pipeline::Lock::read(lock_file_));
     if (lock) lock->pin(provisioner);
+    if (!index_.empty()) wheels = fetch_staged(lock, context);
+    if (dismissal_) return dismiss(wheels, *dismissal_, context);
     std::map<Strings, std::unique_ptr<pipeline::Planner>> planners;
     report::TestResults results;
     for (const fs::path& wheel : wheels) {
@@ -115,6 +119,26 @@ class Test : public Command {
   }
 
  private:
+  /// Here the options that name cells choose among the wheels.
+  Paths fetch_staged(const std::optional<pipeline::Lock>& lock, const Context& context) {
+    if (wheels_.size() != 1) fail("with --from, name one release, as NAME==VERSION");
+    if (fetch_options_.offline) fail("--from installs as users do, so it does not go with --offline");
+    const auto planner = planner_for(options_.recipe, context, lock);
+    const policy::Gpus& gpus = context.policy.gpus;
+    const std::vector<policy::Arch> archs = gpus.parse_archs(options_.recipe.selection.archs);
+    staged_ =
+        std::make_unique<pipeline::StagedRelease>(index_, wheels_.front(), context.cache, context.console);
+    return staged_->fetch([&](const store::Identity& file, const store::Manifest& manifest) {
+      if (const auto python = options_.python(); python && !file.name.serves(*python)) return false;
+      if (planner) return planner->is_selected(file);
+      const auto is_for = [&](const policy::Arch& arch) {
+        return gpu::name_of(arch.family) == manifest.cell.family &&
+               recipe::has_code_for({.targets = gpus.parse_targets(manifest.targets())}, arch, gpus);
+      };
+      return archs.empty() || !manifest.is_built() || std::ranges::any_of(archs, is_for);
+    });
+  }
+
   std::string rendered(const report::TestResults& results, const report::Style& style) const {
     if (format_ == "json") return to_json(report::test_json(results));
     if (format_ == "junit") return report::test_junit(results);
@@ -132,6 +156,10 @@ class Test : public Command {
         for (const store::TestRun& run : store::dismiss(manifest.test_runs, sha256, python, reason))
           report += printable(fmt("{}: dismissed {}", wheel.filename(), run.failure_text())) + "\n";
       });
+      if (staged_)
+        staged_->record(wheel, [&](store::Manifest& manifest) {
+          store::dismiss(manifest.test_runs, sha256, python, reason);
+        });
     }
     context.console.print(report.empty() ? "there is no failure to dismiss\n" : report);
     return exit_passed;
@@ -181,6 +209,7 @@ class Test : public Command {
     occasion.sha256 = sys::sha256_of_file(wheel);
     if (!request.recheck) occasion.recorded_beside = wheel;
     options_.describe(own, request, occasion);
+    if (staged_) staged_->prepare(request, occasion, provisioner, log);
     const testing::Result result = pipeline::test_on_record(request, occasion, provisioner, log).result;
     sys::remove_tree(folder / "source");
     if (!result.ok()) return result;
@@ -192,6 +221,8 @@ class Test : public Command {
   }
 
   Strings wheels_;
+  std::string index_;
+  std::unique_ptr<pipeline::StagedRelease> staged_;
   std::string lock_file_;
   std::optional<std::string> dismissal_;
   TestOptions options_;

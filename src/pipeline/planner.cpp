@@ -81,6 +81,10 @@ std::optional<recipe::Output> Planner::find(const store::Identity& file) {
   return identify(named);
 }
 
+bool Planner::is_selected(const store::Identity& file) {
+  return store::identify(file, cells_for(on_night_of(file)), policy_->gpus).has_value();
+}
+
 recipe::Output Planner::settings_for(const store::Identity& file) {
   std::optional<recipe::Output> output = store::identify(file, cells_for(on_night_of(file)), policy_->gpus);
   if (!output && selects_variants()) output = adopt(file);

@@ -20,8 +20,9 @@ class Planner {
   /// Returns the output that a file is, even if it is not selected. A wheel that says nothing of its variant
   /// is of the one that the user has selected.
   std::optional<recipe::Output> find(const store::Identity& file);
-  /// Does the same for a command that only takes settings from the recipe, so that any wheel may have those
-  /// of the selected variant. Throws Error if it is not clear which that is.
+  bool is_selected(const store::Identity& file);
+  /// Does what `find` does for a command that only takes settings from the recipe, so that any wheel may have
+  /// those of the selected variant. Throws Error if it is not clear which that is.
   recipe::Output settings_for(const store::Identity& file);
 
  private:

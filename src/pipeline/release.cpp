@@ -196,7 +196,7 @@ class Release {
     store::Manifest there = facts_.listed[known->second].manifest;
     if (there.wheel.sha256.empty() && there.test_runs.empty()) return manifest.published().text();
     there.wheel = {.file = file.file, .sha256 = file.sha256};
-    store::merge(there.test_runs, manifest.test_runs);
+    store::merge(there.test_runs, manifest.published().test_runs);
     if (!manifest.must_pass.empty()) there.must_pass = manifest.must_pass;
     if (!manifest.user_indexes.empty()) there.user_indexes = manifest.user_indexes;
     if (manifest.is_built()) there.standing = manifest.standing;

@@ -185,13 +185,15 @@ Tested test_on_record(const testing::Request& request, const TestOccasion& occas
                       const toolchain::Provisioner& provisioner, sys::File& log) {
   const store::Cache& cache = provisioner.fetcher().cache;
   const fs::path& wheel = occasion.recorded_beside;
-  const auto edit_manifest = [&](const std::function<void(store::Manifest&)>& edit) {
+  const auto edit_manifest = [&](const ManifestEdit& edit) {
     if (!wheel.empty()) store::update_manifest(wheel, edit);
+    if (occasion.record_in_index) occasion.record_in_index(edit);
   };
   for (const fs::path& file : request.settings.files()) {
     if (!sys::is_file(file)) fail("the tests need {}, which is not there", file);
   }
   Tested tested = {.run = start_of(request, occasion, cache)};
+  const auto run_on_record = [&] { return occasion.record_in_index ? tested.run.published() : tested.run; };
   const auto name = pep::WheelName::try_parse(request.wheel.filename().native());
   try {
     edit_manifest([&](store::Manifest& manifest) {
@@ -202,7 +204,7 @@ Tested test_on_record(const testing::Request& request, const TestOccasion& occas
         manifest.must_pass = environments_for(*name, *occasion.cell, cache);
       }
       if (!manifest.plans(tested.run.planned)) tested.run.planned.clear();
-      store::record_start(manifest.test_runs, tested.run);
+      store::record_start(manifest.test_runs, run_on_record());
     });
   } catch (const Error& error) {
     fail_because(error.cause(), "the test was not started, because its result could not be recorded: {}",
@@ -212,6 +214,9 @@ Tested test_on_record(const testing::Request& request, const TestOccasion& occas
     tested.result = testing::test(request, provisioner, log);
     if (tested.result.sha256 != occasion.sha256)
       fail("{} was replaced while it was being tested", request.wheel);
+    // They are left out after a failure, which an error in them would take off the record.
+    if (occasion.add_checks && outcome_of(tested.result) != store::TestRun::Outcome::Failed)
+      occasion.add_checks(tested.result);
   } catch (const Error&) {
     // The test could not be made, which says nothing of the wheel.
     edit_manifest([&](store::Manifest& manifest) {
@@ -222,7 +227,8 @@ Tested test_on_record(const testing::Request& request, const TestOccasion& occas
   add_result(tested.run, tested.result);
   const bool has_smoke_check = std::ranges::any_of(request.settings.smoke, &recipe::SmokeCheck::needs_gpu);
   tested.run.ran_on_gpu = tested.result.had_gpu && (tested.run.tests_run > 0 || has_smoke_check);
-  edit_manifest([&](store::Manifest& manifest) { store::record_result(manifest.test_runs, tested.run); });
+  edit_manifest(
+      [&](store::Manifest& manifest) { store::record_result(manifest.test_runs, run_on_record()); });
   return tested;
 }
 

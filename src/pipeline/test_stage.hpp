@@ -2,7 +2,7 @@
 
 // What `build` and `test` share around the test stage.
 
-#include "store/test_history.hpp"
+#include "store/manifest.hpp"
 #include "testing/test.hpp"
 
 namespace wheelsmith::pipeline {
@@ -25,6 +25,8 @@ std::vector<store::TestEnvironment> environments_for(const pep::WheelName& wheel
 /// Returns those of the user's variables that `test.env` names.
 sys::Environment variables_from_the_shell(const recipe::TestSettings& settings);
 
+using ManifestEdit = std::function<void(store::Manifest&)>;
+
 /// What a run is of, beyond its request.
 struct TestOccasion {
   const recipe::Cell* cell = nullptr;  ///< Null without a recipe.
@@ -35,6 +37,9 @@ struct TestOccasion {
   /// These are as in store::TestEnvironment.
   Strings changes;
   Strings leniencies;
+  /// These two are set for a wheel that came from an index.
+  std::function<void(const ManifestEdit&)> record_in_index;
+  std::function<void(testing::Result&)> add_checks;
 };
 
 struct Tested {

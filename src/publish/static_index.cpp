@@ -328,6 +328,17 @@ void StaticIndex::store(const Upload& upload) {
                  [&] { return storage_->create(key, *upload.file, upload.sha256) || has(upload); });
 }
 
+/// A test on another machine may have recorded a run since the gate read the manifest.
+void StaticIndex::store_manifest(const Upload& upload, const std::string& key) {
+  until_it_holds(storage_->address(key), [&] {
+    const auto old = storage_->read(key);
+    if (!old || old->content == upload.manifest) return replace_if_changed(key, old, upload.manifest);
+    store::Manifest manifest = store::Manifest::parse(upload.manifest, upload.file_name());
+    store::merge(manifest.test_runs, store::Manifest::parse(old->content, storage_->address(key)).test_runs);
+    return replace_if_changed(key, old, manifest.published().text());
+  });
+}
+
 void StaticIndex::store_provenance(const Upload& upload) {
   const std::string key = fmt("{}{}{}", folder_for(upload), upload.file_name(), provenance_suffix);
   until_it_holds(storage_->address(key), [&] {
@@ -409,7 +420,7 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
     if (deliveries.back() == Delivery::Sent && !is_asset(upload)) store(upload);
     if (!upload.name.is_sdist() && !is_asset(upload)) overwrite(key + ".metadata", upload.metadata);
     if (!upload.attestations.empty()) store_provenance(upload);
-    if (!upload.manifest.empty()) overwrite(manifest, upload.manifest);
+    if (!upload.manifest.empty()) store_manifest(upload, manifest);
   }
   const Links links = store_assets(uploads);
   // Without a lock, another publisher may have taken a file that was sent long ago for an abandoned one.
@@ -452,6 +463,29 @@ fs::path StaticIndex::fetch(const Listed& file, const fs::path& folder) {
       sys::write_file(folder / fmt("{}.{}.attestation", file.file_name, ++number), to_json(attestation));
   }
   return folder / file.file_name;
+}
+
+void StaticIndex::update_manifest(const Listed& file, const std::function<void(store::Manifest&)>& edit) {
+  const auto lock = storage_->exclude_writers();
+  const std::string key = fmt("{}{}{}", folder_for(file), file.file_name, manifest_suffix);
+  until_it_holds(storage_->address(key), [&] {
+    const auto old = storage_->read(key);
+    store::Manifest manifest =
+        old ? store::Manifest::parse(old->content, storage_->address(key)) : store::Manifest();
+    edit(manifest);
+    manifest.wheel = {.file = file.file_name, .sha256 = file.sha256};
+    return replace_if_changed(key, old, manifest.published().text());
+  });
+  renew_offers(pep::WheelName::parse(file.file_name).project());
+}
+
+std::string StaticIndex::url_for_installers(const std::string& channel) {
+  // A folder's public copy may not have been brought up to date yet.
+  if (name().starts_with("file:")) return index_url(channel);
+  if (public_url().empty())
+    fail("installers cannot read {}; publish to it once with --public-url, the address that serves it",
+         name());
+  return public_url() + folder_for(channel);
 }
 
 void StaticIndex::edit_files(const std::vector<Listed>& files,

@@ -7,6 +7,7 @@
 #include "publish/destination.hpp"
 #include "publish/release_assets.hpp"
 #include "publish/storage.hpp"
+#include "store/manifest.hpp"
 
 namespace wheelsmith::publish {
 
@@ -34,6 +35,12 @@ class StaticIndex : public Destination {
   /// Copies a wheel, with its manifest and attestations, into a folder. Throws Error unless it has the listed
   /// hash.
   fs::path fetch(const Listed& file, const fs::path& folder);
+  /// Changes a listed wheel's manifest, and what the front page says of it. `edit` may be called several
+  /// times.
+  void update_manifest(const Listed& file, const std::function<void(store::Manifest&)>& edit);
+  /// Returns an address from which installers can read a channel. Throws Error for a bucket without a public
+  /// one.
+  std::string url_for_installers(const std::string& channel);
   /// Without a reason, it takes the mark away.
   void yank(const std::vector<Listed>& files, const std::optional<std::string>& reason);
   void remove(const std::vector<Listed>& files);
@@ -78,6 +85,7 @@ class StaticIndex : public Destination {
                           const std::string& content);
   void overwrite(const std::string& key, const std::string& content);
   void store(const Upload& upload);
+  void store_manifest(const Upload& upload, const std::string& key);
   void store_provenance(const Upload& upload);
   /// Empty if it has never been given.
   std::string public_url();

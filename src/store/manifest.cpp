@@ -31,16 +31,6 @@ Value only(const Value& table, const Strings& keys) {
   return chosen;
 }
 
-/// A test's id may hold a parameter from the environment, so only the number of failed tests stays.
-TestRun without_output(TestRun run) {
-  run.report = Value();
-  run.problems = run.left_out = {};
-  run.variables.clear();
-  std::ranges::fill(run.failed_tests, "a test");
-  for (std::string& change : run.environment.changes) change = split_once(change, "=").first;
-  return run;
-}
-
 }  // namespace
 
 Value without_credentials(const Value& value) {
@@ -90,7 +80,7 @@ Manifest Manifest::published() const {
   }
   for (Provenance::Source& source : chosen.made_from.sources) source.uncommitted.clear();
   for (const TestRun& run : test_runs) {
-    if (run.sha256 == wheel.sha256) chosen.test_runs.push_back(without_output(run));
+    if (run.sha256 == wheel.sha256) chosen.test_runs.push_back(run.published());
   }
   return chosen;
 }

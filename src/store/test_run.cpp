@@ -95,6 +95,23 @@ bool TestRun::supersedes(const TestRun& earlier) const {
          has_all(passed_checks, earlier.failed_checks) && environment.covers(to_repeat(earlier, *this));
 }
 
+TestRun TestRun::published() const {
+  constexpr std::string_view hashed = "the test #";
+  TestRun run = *this;
+  run.report = Value();
+  run.variables.clear();
+  if (!problems.empty()) run.problems = {"a problem outside the tests"};
+  for (std::string& change : run.environment.changes) change = split_once(change, "=").first;
+  // A test's id may hold a parameter from the environment.
+  for (Strings* tests : {&run.failed_tests, &run.passed_tests, &run.left_out}) {
+    for (std::string& test : *tests) {
+      if (!test.starts_with(hashed)) test = fmt("{}{:.8}", hashed, sys::fingerprint({test}));
+    }
+    std::ranges::sort(*tests);
+  }
+  return run;
+}
+
 std::string TestRun::where() const {
   std::string text;
   if (!environment.suite.empty())

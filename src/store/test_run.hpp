@@ -85,6 +85,8 @@ struct TestRun {
   bool found_no_fault() const { return outcome >= Outcome::LackedGpu; }
   /// Whether this run did again all that `earlier` stands for, and so takes its place.
   bool supersedes(const TestRun& earlier) const;
+  /// Returns what may go to a public index. Runs in this form still supersede each other rightly.
+  TestRun published() const;
   /// Returns "the suite tests/gpu, on Python 3.12 without a GPU".
   std::string where() const;
   /// Returns "test_a.py::test_kernel (the suite gpu, on Python 3.12 without a GPU)".

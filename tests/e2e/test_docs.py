@@ -5,8 +5,9 @@ import re
 
 import pytest
 from fat_binaries import cuda_container, library_with
+from mock_github import TOKEN, mock_github
 from stand_in_torch import add_to_index, make_extension
-from workshop import BINARY, MACHINE, REPOSITORY
+from workshop import BINARY, MACHINE, REPOSITORY, TOOLS
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 OF_THE_TINY_PROJECT = {
@@ -119,6 +120,19 @@ def test_releasing(project):
     assert (project.shop.folder / "site/tiny").is_dir()
     run(project.shop, retag, {"candidates": "release/cpu/tiny"})
     assert project.wheels()[-1].name.startswith("tiny-2.1.0-")
+
+
+def test_hosting(project):
+    (project.shop.folder / "bin/uv").symlink_to(TOOLS / "uv")
+    project.build("--until=audit")
+    on_github, staged = blocks("docs/hosting.md", "sh")
+    project.shop.environment["PIP_INDEX_URL"] = project.folder.as_uri()
+    run_on(project, staged)
+    with mock_github() as github:
+        project.shop.environment |= {"GITHUB_API_URL": github.url, "GH_TOKEN": TOKEN}
+        project.shop.wheelsmith("test", "wheelhouse", "-r.", "--config-dir=configs")
+        run(project.shop, on_github, {"//OWNER/REPO": "//us/frame"}, "--config-dir=configs")
+        assert len(github.assets) == 3
 
 
 def test_nightlies(project):
