@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <set>
 
 #include "audit/subject.hpp"
@@ -13,10 +12,11 @@ struct GpuUse {
   std::string how;  ///< "calls nvrtcCompileProgram"
   /// Otherwise the project's build for the CPU could show the same.
   bool is_certain = false;
+  bool compiles_sources = false;  ///< At run time.
 };
 
-/// Returns the strongest sign in the project's own files, or nothing.
-std::optional<GpuUse> gpu_use_of(const Subject& wheel, gpu::Family family);
+/// Returns the signs in the project's own files, the certain ones first.
+std::vector<GpuUse> gpu_uses_of(const Subject& wheel, gpu::Family family);
 
 /// Returns the names of the wheel's files, without their folders.
 std::set<std::string_view> file_names_in(const wheel::Facts& facts);

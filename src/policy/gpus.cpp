@@ -35,11 +35,12 @@ unsigned sm_number(const std::string& name, const Value& where) {
 }
 
 GpuSigns read_signs(const Value& table) {
-  table.allow_only({"calls", "static_runtime", "opens", "modules"});
+  table.allow_only({"calls", "static_runtime", "opens", "modules", "compilers"});
   return {.calls = table["calls"].texts(),
           .static_runtime = table["static_runtime"].texts(),
           .opens = table["opens"].texts(),
-          .modules = table["modules"].texts()};
+          .modules = table["modules"].texts(),
+          .compilers = table["compilers"].texts()};
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ struct GpuSigns {
   Strings static_runtime;
   Strings opens;
   Strings modules;
+  Strings compilers;
 };
 
 /// A folder that has a subfolder of kernels for each of some AMD targets.

@@ -149,7 +149,7 @@ ImportCheck::Attempt ImportCheck::attempt(sys::Command python, const fs::path& s
   if (!steps[1].empty() && steps[1] != done.item) place += ", while it loaded " + shown(steps[1]);
   done.error = fmt("the import failed ({}){}:\n{}",
                    done.outcome.ok() ? "Python ended early" : done.outcome.status_text(), place,
-                   trim(last_lines(done.outcome.output, 6)));
+                   last_lines(done.outcome.output, 6));
   return done;
 }
 

@@ -176,6 +176,12 @@ def test_a_wheel_without_kernels_is_compared_with_its_sources(project, shop):
     assert "though the sources have kernels in csrc/scan.cu" in cell["error"]
     assert "it names csrc/scan.cu, which the wheel lacks" in cell["error"]
 
+    project.write("tiny/scan.cu", "__global__ void scan() {}")
+    project.write("tiny/jit.py", "import triton")
+    assert "though the sources have kernels" in project.cells(expect=1)[0]["error"]
+    project.write("tiny/jit.py", "from torch.utils import cpp_extension")
+    project.build()
+
 
 @pytest.mark.parametrize(
     ("code", "message"),

@@ -30,15 +30,19 @@ bool is_half_of_a_split(const Subject& wheel) {
 void report_absence(const Subject& wheel, gpu::Family family, const std::string& wanted,
                     const std::string& hint, Observations& found) {
   const std::string absence = fmt("no code for {} anywhere in the wheel", wanted);
-  const std::set<std::string_view> shipped = file_names_in(wheel.facts);
+  const std::vector<GpuUse> uses = gpu_uses_of(wheel, family);
   Strings left_out = wheel.options.sources.with_kernels;
-  std::erase_if(left_out, [&](const std::string& path) { return shipped.contains(base_name(path)); });
+  // Many packages ship their sources by accident, so those count only if something can compile them.
+  if (std::ranges::any_of(uses, &GpuUse::compiles_sources)) {
+    const std::set<std::string_view> shipped = file_names_in(wheel.facts);
+    std::erase_if(left_out, [&](const std::string& path) { return shipped.contains(base_name(path)); });
+  }
   Strings unexamined = wheel.facts.unexamined_for_gpus();
   std::erase_if(unexamined, [&](const std::string& path) {
     return wheel.is_vendors(*wheel.facts.member(path)) || wheel::is_runtime_data(path, wheel.policy);
   });
   const bool has_other_code = has_image(wheel, [](const gpu::Image& /*image*/) { return true; });
-  const std::optional<GpuUse> use = has_other_code ? std::nullopt : gpu_use_of(wheel, family);
+  const GpuUse* use = has_other_code || uses.empty() ? nullptr : uses.data();
   if (!unexamined.empty()) {
     found
         .add_at(unexamined.front(), "{} is unchecked, since GPU code is not read from {}", wanted,
@@ -90,12 +94,13 @@ const Registered registered({
     .id = "gpu/code-missing",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "A promised GPU target for which one of the project's libraries has no code, or a wheel with no "
-             "code for that vendor's GPUs at all. NVIDIA code also serves later GPUs of its major version, "
-             "Jetsons aside, and plain PTX all later ones. It is a note for a wheel without kernels that "
-             "calls the vendor's libraries or compiles kernels at run time, unless `build` finds kernels in "
-             "its sources that it neither compiled nor ships. It is a warning if the code may be in a file "
-             "that is not examined, such as a DLL.",
+    .finds =
+        "A promised GPU target for which one of the project's libraries has no code, or a wheel with no code "
+        "for that vendor's GPUs at all. NVIDIA code also serves later GPUs of its major version, Jetsons "
+        "aside, and plain PTX all later ones. It is a note for a wheel without kernels that calls the "
+        "vendor's libraries or compiles kernels at run time. But `build` fails such a wheel if its sources "
+        "have kernels that it does not ship for a compile at run time, which an audit of the wheel alone "
+        "cannot see. It is a warning if the code may be in a file that is not examined, such as a DLL.",
     .why = "A wheel that lacks such code imports, and then its first kernel fails with 'no kernel image is "
            "available' or "
            "'invalid device function'.",

@@ -34,7 +34,7 @@ void check(const Subject& wheel, Observations& found) {
   // Where a GPU is promised outright, gpu/code-missing judges.
   if (find_by(wheel.options.archs, &policy::Arch::family, family)) return;
   if (wheel::VariantNeeds({&wheel.facts}, wheel.policy).uses(family) || may_hide_its_code(wheel, family) ||
-      gpu_use_of(wheel, family))
+      !gpu_uses_of(wheel, family).empty())
     return;
   found.add("its name promises {0}, but it has no {0} code, and nothing in it uses {0}",
             names_cuda ? "CUDA" : "ROCm");
