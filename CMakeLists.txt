@@ -29,7 +29,7 @@ pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal libzip libzstd zlib-ng
 pkg_check_modules(Markdown REQUIRED IMPORTED_TARGET libcmark-gfm)
 find_library(Capstone_LIBRARY capstone REQUIRED)
 
-include(cmake/MockDriver.cmake)
+include(cmake/PreloadedLibraries.cmake)
 include(cmake/ShippedFiles.cmake)
 include(cmake/UnityBuild.cmake)
 
@@ -38,7 +38,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp validators/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
 add_library(core OBJECT ${sources} ${shipped_files_source})
 compile_by_folder(core ${sources})
-add_dependencies(core mock-amdgpu)
+add_dependencies(core ${preloaded_libraries})
 target_include_directories(core PUBLIC src)
 target_include_directories(core SYSTEM PUBLIC ${BoostPFR_INCLUDE_DIR})
 target_link_libraries(core PUBLIC

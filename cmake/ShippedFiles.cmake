@@ -20,8 +20,10 @@ file(CONFIGURE OUTPUT libstdc++-exports.txt CONTENT "${exports}")
 list(APPEND shipped configs/libstdc++-exports.txt)
 list(APPEND shipped_paths ${PROJECT_BINARY_DIR}/libstdc++-exports.txt)
 
-list(APPEND shipped drivers/libmock-amdgpu.so)
-list(APPEND shipped_paths ${mock_driver})
+foreach(library IN LISTS preloaded_libraries)
+  list(APPEND shipped drivers/lib${library}.so)
+  list(APPEND shipped_paths ${PROJECT_BINARY_DIR}/lib${library}.so)
+endforeach()
 
 set(blobs "")
 set(rows "")

@@ -6,9 +6,11 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "cli/command.hpp"
+#include "compile/recorder.hpp"
 #include "sys/hash.hpp"
 #include "sys/host.hpp"
 #include "sys/interrupt.hpp"
+#include "toolchain/compiler_wrapper.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -95,9 +97,12 @@ int main(int argc, char** argv) {
   using namespace wheelsmith;
   cli::Console console;
   sys::ignore_build_machines_openssl_settings();
-  sys::catch_interrupts();
-  sys::allow_many_open_files();
   try {
+    // The compilers' wrappers call this, and to their callers it must behave as the compiler does.
+    if (argc > 2 && argv[1] == toolchain::recorder_option)
+      return compile::run_and_record({argv + 2, argv + argc});
+    sys::catch_interrupts();
+    sys::allow_many_open_files();
     return cli::run(argc, argv, console);
   } catch (const Interrupted&) {
     console.say("interrupted");

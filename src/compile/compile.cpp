@@ -9,12 +9,17 @@
 #include "base/toml.hpp"
 #include "base/wording.hpp"
 #include "compile/checkpoint.hpp"
+#include "compile/configure_watch.hpp"
 #include "compile/environment.hpp"
 #include "compile/failure_advice.hpp"
 #include "compile/first_error.hpp"
 #include "compile/framework_check.hpp"
+#include "compile/kernel_sources.hpp"
 #include "compile/network.hpp"
+#include "compile/option_warnings.hpp"
+#include "compile/recorder.hpp"
 #include "compile/requirements.hpp"
+#include "compile/submodules.hpp"
 #include "compile/tree_state.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
@@ -22,6 +27,7 @@
 #include "toolchain/installer.hpp"
 #include "toolchain/pip.hpp"
 #include "toolchain/pip_settings.hpp"
+#include "wheel/zip_directory.hpp"
 
 namespace wheelsmith::compile {
 namespace {
@@ -64,7 +70,9 @@ class Build {
         provisioner_(provisioner.with_indexes(request.cell.indexes)),
         log_(&log),
         project_(request.tree / request.cell.build.subdirectory),
-        requirements_(request.cell, request.tools.python, provisioner) {}
+        requirements_(request.cell, request.tools.python, provisioner),
+        record_(BuildDirs{.tree = request.tree}.record()),
+        configure_watch_(record_, request.cell.variant, request.tools.toolchain) {}
 
   Result wheel() {
     lay_out();
@@ -78,7 +86,8 @@ class Build {
   std::optional<Result> resumed_wheel() {
     state_ = TreeState::of(request_->tree);
     const std::string stopped = Checkpoint::inputs_of_stopped_build(request_->tree);
-    if (request_->checkpoint.empty() || state_.was_opened || !stopped.starts_with(request_->checkpoint))
+    if (request_->checkpoint.empty() || state_.was_opened || !stopped.starts_with(request_->checkpoint) ||
+        !has_sound_record())
       return std::nullopt;
     Checkpoint::outdate_last_files(request_->tree);
     checkpoint_.emplace(request_->tree, stopped);
@@ -87,9 +96,7 @@ class Build {
       require_for("wheel");
       if (checkpoint_inputs() != stopped) return std::nullopt;
       say("going on in the tree of the compile that was stopped");
-      Result resumed = result(call_for_file("wheel"));
-      resumed.was_resumed = true;
-      return resumed;
+      return result(call_for_file("wheel"));
     } catch (const Rejected& error) {
       if (checkpoint_ || error.cause() != Cause::None) throw;
       say("that failed, perhaps on a half-written file, so the compile starts from the sources");
@@ -117,19 +124,29 @@ class Build {
   }
 
  private:
+  /// Whether all that the stopped compile read outside its tree is still as it was.
+  bool has_sound_record() const {
+    try {
+      return OutsideInputs::of(record_, record_.calls(), provisioner_.fetcher().cache).edited.empty();
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   void lay_out() {
     Checkpoint::discard(request_->tree);
     if (request_->keeps_edits) state_ = TreeState::of(request_->tree);
     if (state_.was_opened) return;
     state_ = {};
     state_.save(request_->tree);
+    sys::remove_tree(record_.folder());
     request_->sources.lay_out(request_->tree, *log_);
   }
 
   /// Makes the environment, and runs the recipe's steps.
   void prepare() {
     sys::reset_folder(dirs().temporary_folder());
-    fs::remove(dirs().compiler_cache_log());
+    set_up_recorder(record_, request_->cell, request_->tools.toolchain, provisioner_);
     require(BuildSystem::of(project_).requirements);
     require_matching_toolkit(
         request_->cell, request_->tools.toolchain.gpu,
@@ -196,11 +213,55 @@ class Build {
   }
 
   Result result(const fs::path& wheel) const {
-    return {.wheel = wheel,
-            .build_packages = toolchain::installed_packages(state_.python_environment),
-            .was_opened = state_.was_opened,
-            .refused_downloads = refused_,
-            .cache_use = CacheUse::read(dirs().compiler_cache_log())};
+    const store::Cache& cache = provisioner_.fetcher().cache;
+    const CompilerCalls calls = record_.calls();
+    Result result = {.wheel = wheel,
+                     .build_packages = toolchain::installed_packages(state_.python_environment),
+                     .was_opened = state_.was_opened,
+                     .cache_use = CacheUse::of(calls, first_call_),
+                     .outside_inputs = OutsideInputs::of(record_, calls, cache)};
+    for (const std::string& address : refused_)
+      result.warnings.push_back(fmt("the build asked for {}, and went on without it", address));
+    if (!configure_watch_.complaint().empty()) result.warnings.push_back(configure_watch_.complaint());
+
+    ShippedBinaries binaries;
+    try {
+      binaries = binaries_in(wheel, request_->jobs);
+      append(result.warnings, warnings_about_sources(wheel, calls));
+    } catch (const Error& error) {
+      fail_because<Rejected>(error.cause(), "cannot read the backend's wheel {}: {}", wheel, error.what());
+    }
+    append(result.warnings, warnings_about_calls(record_, calls, binaries, request_->cell));
+    result.binaries_of_unknown_origin =
+        binaries_of_unknown_origin(binaries, calls, *request_, state_.python_environment, cache);
+    return result;
+  }
+
+  Strings warnings_about_sources(const fs::path& wheel, const CompilerCalls& calls) const {
+    // A submodule beside a package's own files holds data for that package.
+    const auto is_in_a_package = [&](const std::string& submodule) {
+      return std::ranges::any_of(
+          wheel::ZipDirectory::read(sys::File::open(wheel)).entries, [&](const wheel::ZipEntry& entry) {
+            return fmt("/{}", folder_of(submodule)).ends_with(fmt("/{}", folder_of(entry.name))) &&
+                   entry.name.contains('/');
+          });
+    };
+    Strings warnings = explain(submodule_faults(*request_), is_in_a_package);
+    if (const Strings left_out = kernel_sources_left_out(wheel, request_->tree, calls); !left_out.empty())
+      warnings.push_back(fmt(
+          "the wheel lacks {}, which its Python code names; if it compiles that at run time, add it to the "
+          "package's data files",
+          abridged(left_out)));
+    return warnings;
+  }
+
+  /// Returns what may be behind a failure, a line for each.
+  std::string hints_for(std::string_view output) const {
+    Strings hints =
+        explain(submodule_faults(*request_), [&](const std::string& path) { return output.contains(path); });
+    hints.push_back(hint_from_failed_calls(record_, request_->cell));
+    std::erase(hints, "");
+    return join(mapped(hints, [](const std::string& hint) { return "\nnote: " + hint; }), "");
   }
 
   void require(const Strings& more) {
@@ -229,6 +290,7 @@ class Build {
     command.log = log_;
     command.keeps_going = [this] {
       if (checkpoint_) checkpoint_->keep_alive();
+      if (configure_watch_.has_news()) say("warning: " + configure_watch_.complaint());
       return true;
     };
     const std::chrono::seconds limit(request_->cell.build.timeout_seconds);
@@ -241,6 +303,7 @@ class Build {
                                      : run_without_network(command, request_->tools.python.tool.path,
                                                            request_->tree.parent_path(), refused);
     for (const std::string& address : refused) add_unique(refused_, address);
+    if (configure_watch_.has_news(true)) say("warning: " + configure_watch_.complaint());
     if (!outcome.ok() && !was_stopped(outcome)) discard_checkpoint();
     if (outcome.timed_out_after)
       fail_because<Rejected>(Cause::Timeout, "the compile timed out after {} s, in {}:\n{}", limit.count(),
@@ -254,7 +317,8 @@ class Build {
     if (needed_network && !request_->cell.build.has_network) cause = Cause::HiddenDownload;
     fail_because<Rejected>(cause, "{}:\n{}{}", message, first_error(outcome.output),
                            advice_on(outcome.output, request_->cell.variant, request_->tools.toolchain.gpu,
-                                     provisioner_.policy().config));
+                                     provisioner_.policy().config) +
+                               (cause == Cause::None ? hints_for(outcome.output) : ""));
   }
 
   Value call(const BuildSystem& system, const std::string& hook, const Value::List& arguments) {
@@ -278,6 +342,9 @@ class Build {
   sys::File* log_;
   fs::path project_;
   Requirements requirements_;
+  CompilerRecord record_;
+  ConfigureWatch configure_watch_;
+  std::int64_t first_call_ = CompilerCall::now();  ///< Earlier calls in the record are of an earlier run.
   Strings refused_;
   TreeState state_;
   std::optional<Checkpoint> checkpoint_;
@@ -301,7 +368,7 @@ Inputs inputs_of(const Request& request) {
   settings.timeout_seconds = 0;
   settings.memory_per_job = 0;
   settings.abi = "";
-  settings.passed_variables = settings.recipe_references = {};
+  settings.passed_variables = settings.recipe_references = settings.prebuilt = {};
   settings.environment = {};
   add_fields(inputs, settings);
   for (const toolchain::Tool& tool : request.tools.tools)
@@ -335,6 +402,7 @@ sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& too
   state.save(dirs.tree);
   dirs.python_environment = state.python_environment;
   sys::make_folder(dirs.temporary_folder());
+  set_up_recorder(dirs.record(), cell, tools.toolchain, provisioner);
   return command_in(cell, tools, dirs, provisioner);
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "base/inputs.hpp"
-#include "compile/cache_use.hpp"
 #include "compile/environment.hpp"
+#include "compile/outside_inputs.hpp"
 #include "compile/sources.hpp"
 #include "toolchain/cell_tools.hpp"
 
@@ -22,15 +22,19 @@ struct Request {
   /// A fingerprint of all that the wheel depends on. If it is set, a compile that was stopped with the same
   /// one goes on in its tree.
   std::string checkpoint;
+  /// The files and folders outside the sources that the recipe names.
+  Paths named_files;
 };
 
 struct Result {
   fs::path wheel;
   Strings build_packages;  ///< "NAME==VERSION"
   bool was_opened = false;
-  bool was_resumed = false;
-  Strings refused_downloads;  ///< With the network cut; the build did without them.
   CacheUse cache_use;
+  OutsideInputs outside_inputs;
+  /// The wheel's binaries that the build did not link, and that are no copy of a source or a declared input.
+  Strings binaries_of_unknown_origin;
+  Strings warnings;
 };
 
 /// The same for requests that would give the same wheel.

@@ -1,6 +1,7 @@
 #include "compile/environment.hpp"
 
 #include "base/glob.hpp"
+#include "compile/recorder.hpp"
 #include "recipe/variables.hpp"
 
 namespace wheelsmith::compile {
@@ -45,7 +46,8 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   std::erase_if(environment, [](const auto& variable) { return !is_inherited(variable.first); });
   for (const auto& [name, value] : tools.environment) environment[name] = value;
   environment["PATH"] = sys::join_paths({tools.toolchain.folder / "bin", dirs.python_environment / "bin",
-                                         tools.toolchain.folder / "guards", tools.toolchain.users_path});
+                                         tools.toolchain.folder / "guards", dirs.record().folder() / "bin",
+                                         tools.toolchain.users_path});
   if (const fs::path runtime = tools.toolchain.folder / "runtime"; fs::is_directory(runtime))
     add_to_path(environment["LD_LIBRARY_PATH"], runtime);
   environment["VIRTUAL_ENV"] = dirs.python_environment;
@@ -59,9 +61,11 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   // is.
   environment["CCACHE_BASEDIR"] = dirs.cache_root;
   environment["CCACHE_NOHASHDIR"] = "1";
-  environment["CCACHE_STATSLOG"] = dirs.compiler_cache_log();
   // The direct mode skips the preprocessor, and so overlooks a new header that would have been found first.
   if (!environment.contains("CCACHE_DIRECT")) environment["CCACHE_NODIRECT"] = "1";
+  environment.try_emplace("SCCACHE_DIRECT", "false");
+  // With it, the direct mode would not open the headers, and the record would lack them.
+  environment["CCACHE_NOINODECACHE"] = "1";
   // Another environment's link to a header changes its ctime, which ccache would take for an edit.
   environment["CCACHE_SLOPPINESS"] += " include_file_ctime";
   environment["TMPDIR"] = dirs.temporary_folder();
@@ -70,6 +74,7 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   for (const auto& [name, value] : sys::host_environment()) {
     if (contains(cell.build.passed_variables, name)) environment[name] = value;
   }
+  add_recorder_variables(dirs.record(), environment);
   // CMake does not ask the compiler where glibc is, and would take this machine's, or none.
   if (const fs::path& sysroot = tools.toolchain.compiler.sysroot; !sysroot.empty()) {
     add_to_path(environment["CMAKE_LIBRARY_PATH"], sysroot / "usr/lib64");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compile/compiler_record.hpp"
 #include "recipe/cell.hpp"
 #include "toolchain/cell_tools.hpp"
 
@@ -15,7 +16,7 @@ struct BuildDirs {
   fs::path temporary_folder() const { return tree.parent_path() / "tmp"; }
   /// A link through which compilers reach the environment's headers; see cached_compile.sh.
   fs::path packages_link() const { return tree.parent_path() / "site-packages"; }
-  fs::path compiler_cache_log() const { return tree.parent_path() / "ccache.log"; }
+  CompilerRecord record() const { return CompilerRecord(tree.parent_path() / "compilers"); }
 };
 
 /// Whether a variable of the user's reaches a build.

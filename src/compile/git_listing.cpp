@@ -24,6 +24,13 @@ Strings ask_git(const fs::path& folder, std::string_view arguments, const String
   return entries;
 }
 
+/// Runs git in any folder of a checkout, which may belong to another user, as in a container.
+sys::Outcome git_in(const fs::path& folder, const Strings& arguments) {
+  Strings argv = words("git --no-optional-locks -c safe.directory=* -c core.fsmonitor=false");
+  append(argv, arguments);
+  return sys::run({.argv = argv, .folder = folder});
+}
+
 }  // namespace
 
 GitListing GitListing::of(const fs::path& folder) {
@@ -42,12 +49,7 @@ GitListing GitListing::of(const fs::path& folder) {
 
 GitHead GitHead::of(const fs::path& folder) {
   if (!sys::is_folder(folder) || !sys::find_program("git")) return {};
-  // The checkout may belong to another user, as in a container.
-  const auto git = [&](const std::string& line) {
-    return sys::run(
-        {.argv = words("git --no-optional-locks -c safe.directory=* -c core.fsmonitor=false " + line),
-         .folder = folder});
-  };
+  const auto git = [&](std::string_view line) { return git_in(folder, words(line)); };
   const sys::Outcome head = git("rev-parse HEAD");
   if (!head.ok() || !git("ls-files --error-unmatch .").ok()) return {};
   const std::string edits =
@@ -65,6 +67,23 @@ Strings GitListing::files_at(const std::string& path) const {
   if (tracked.contains(path)) files.push_back(path);
   std::erase_if(files, is_folder);
   return files;
+}
+
+bool is_untracked(const fs::path& file) {
+  return !git_in(file.parent_path(), {"--literal-pathspecs", "ls-files", "--others", "--", file.filename()})
+              .standard_output.empty();
+}
+
+Strings unsettled_submodules(const fs::path& folder) {
+  const std::string status = git_in(folder, words("submodule status --recursive -- .")).standard_output;
+  Strings paths;
+  // A line has a mark, the commit, the path, and for one that is checked out a description in brackets.
+  for (const std::string_view line : lines(status)) {
+    const std::string_view path = split_once(line, " ").second;
+    if (line.starts_with('-')) paths.emplace_back(path);
+    if (line.starts_with('+')) paths.emplace_back(path.substr(0, path.rfind(" (")));
+  }
+  return paths;
 }
 
 void assume_unchanged(const fs::path& copy, const Strings& files) {

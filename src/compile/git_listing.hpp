@@ -29,6 +29,13 @@ struct GitHead {
   static GitHead of(const fs::path& folder);
 };
 
+/// Whether the file is in a checkout that does not track it.
+bool is_untracked(const fs::path& file);
+
+/// The submodules at any depth below a folder, relative to it, that are not checked out at the commit which
+/// the project records.
+Strings unsettled_submodules(const fs::path& folder);
+
 /// Keeps git from seeing these files as edited, in a copy of a checkout.
 void assume_unchanged(const fs::path& copy, const Strings& files);
 

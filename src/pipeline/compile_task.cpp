@@ -1,4 +1,6 @@
+#include "base/glob.hpp"
 #include "base/json.hpp"
+#include "base/wording.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/named_files.hpp"
 #include "pipeline/tasks.hpp"
@@ -16,10 +18,15 @@ struct Compiled {
   fs::path wheel;
   std::string sha256;
   store::Provenance made_from;
-  std::string inputs;  ///< Their fingerprint, which is empty if they may not be all that the wheel is from.
+  std::string inputs;               ///< Their fingerprint when the compile began.
+  bool inputs_were_edited = false;  ///< While it ran, so the wheel may be of either content.
+  Strings binaries_of_unknown_origin;
+
+  bool is_from_its_inputs_alone() const { return !inputs_were_edited && !made_from.edited_in_a_shell; }
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Compiled, wheel, sha256, made_from, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Compiled, wheel, sha256, made_from, inputs,
+                                                inputs_were_edited, binaries_of_unknown_origin)
 
 /// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
 void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
@@ -42,14 +49,32 @@ void require_promise_kept(const fs::path& wheel, const recipe::Cell& maker, cons
   }
 }
 
+/// The audit would pass a binary that a backend has downloaded, though it lacks every change in the sources.
+void require_known_origins(Strings unknown, const recipe::Cell& cell) {
+  std::erase_if(unknown, [&](const std::string& member) { return matches_any(cell.build.prebuilt, member); });
+  if (unknown.empty()) return;
+  fail<Rejected>(
+      "the wheel has {} not linked by this build, and in neither the tracked sources nor a dependency: {}\n"
+      "If the backend downloads prebuilt files, turn that off, or set build.network = false.\n"
+      "If an earlier build left them among the sources, delete them.\n"
+      "If the project calls a compiler by its path, make it use $CC and $CXX.\n"
+      "To ship them as they are, set build.prebuilt = [{}]",
+      unknown.size() == 1 ? "a binary that was" : "binaries that were", abridged(unknown),
+      to_json_line(unknown.front()));
+}
+
 StageOutput run_compile(StageRunner& stage, compile::Request request, const std::string& inputs,
                         const Value& files_of_recipe) {
   const CellSetup& setup = stage.setup;
   const toolchain::Provisioner& provisioner = stage.shared.provisioner;
   for (const toolchain::Tool& tool : setup.tools.tools)
     stage.log.append(fmt("using {} at {}\n", tool.text(), tool.path));
+  // No fingerprint of the inputs covers those files, so all earlier wheels of the cell are from the old ones.
+  if (stage.has_stale_reads) outdate_other_compiles(setup.cell, "none", stage.shared);
   const NamedFiles named(compile::commands_of(setup.cell, setup.tools));
   request.checkpoint = inputs + provisioner.fetcher().cache.fingerprint_of(named.inputs());
+  request.named_files = named.inputs();
+  append(request.named_files, mapped(setup.cell.build.recipe_references, path_at_start));
   const compile::Result built = compile::compile(request, provisioner, stage.log);
   stage.result.cache_use = built.cache_use;
   require_wheel_for_cell(built.wheel, setup.cell);
@@ -61,25 +86,26 @@ StageOutput run_compile(StageRunner& stage, compile::Request request, const std:
                     .build_packages = built.build_packages,
                     .container = stage.shared.container,
                     .with = setup.base.identities,
-                    .edited_in_a_shell = built.was_opened}};
+                    .edited_in_a_shell = built.was_opened},
+      .inputs = inputs,
+      .binaries_of_unknown_origin = built.binaries_of_unknown_origin};
   describe_sources(compiled.made_from, setup.cell, *setup.sources);
   for (const toolchain::Tool& tool : setup.tools.tools)
     compiled.made_from.tools.push_back({.name = tool.name, .version = tool.version, .origin = tool.origin});
-  Strings warnings = mapped(built.refused_downloads, [](const std::string& address) {
-    return fmt("the build asked for {}, and went on without it", address);
-  });
+  Strings warnings = built.warnings;
   if (built.was_opened)
     warnings.emplace_back("it was built from a tree that was open to edits, not from the sources alone");
-  // Steps read these where they are, so an edit during the compile may or may not have reached the wheel.
-  const bool were_edited =
-      named.were_edited() ||
+  // These are read where they are, so an edit during the compile may or may not have reached the wheel.
+  compiled.inputs_were_edited =
+      named.were_edited() || !built.outside_inputs.edited.empty() ||
       to_json(recipe_files(setup.cell.build.recipe_references, stage.shared)) != to_json(files_of_recipe);
-  if (!built.was_opened && !were_edited) compiled.inputs = inputs;
+  Paths files_read = named.inputs();
+  append(files_read, built.outside_inputs.files);
   return {.record = to_value(compiled),
-          .files_read = named.inputs(),
+          .files_read = files_read,
           .files_made = {built.wheel},
           .folder = request.tree,
-          .is_repeatable = !compiled.inputs.empty(),
+          .is_repeatable = compiled.is_from_its_inputs_alone(),
           .warnings = warnings};
 }
 
@@ -105,9 +131,12 @@ BuiltWheel compile_task(StageRunner& stage) {
       stage.run("", inputs, [&] { return run_compile(stage, request, fingerprint, files_of_recipe); }));
   stage.result.wheels = {compiled.wheel};
   require_promise_kept(compiled.wheel, setup.cell, stage.shared.request);
+  require_known_origins(compiled.binaries_of_unknown_origin, setup.cell);
   // With --from, the compile may be of other sources than the recipe now gives.
-  const bool is_outdated = !compiled.inputs.empty() && compiled.inputs != fingerprint;
-  if (compiled.inputs == fingerprint) describe_sources(compiled.made_from, setup.cell, *setup.sources);
+  const bool is_reused = stage.result.status == CellResult::Status::Unchanged;
+  const bool is_outdated = compiled.inputs != fingerprint || (is_reused && compiled.inputs_were_edited);
+  if (!is_outdated && compiled.is_from_its_inputs_alone())
+    describe_sources(compiled.made_from, setup.cell, *setup.sources);
   if (is_outdated)
     stage.result.warnings.emplace_back(
         "--from reuses a compile of other sources or settings, so `publish` refuses its wheel as outdated");
@@ -116,7 +145,7 @@ BuiltWheel compile_task(StageRunner& stage) {
           .tree = request.tree,
           .record = {.standing = is_outdated ? Standing::Rebuilding : Standing::Current,
                      .made_from = compiled.made_from,
-                     .build_inputs = compiled.inputs,
+                     .build_inputs = compiled.is_from_its_inputs_alone() ? compiled.inputs : "",
                      .stand_in_rocm = setup.tools.toolchain.gpu.is_stand_in}};
 }
 

@@ -118,6 +118,8 @@ Value StageRunner::run(const std::string& wheel, Inputs inputs, const std::funct
     sys::write_file(file, to_json(to_value(JournalEntry())));
     if (task_.stage == Stage::Compile) log.clear();
     log.append(fmt("== {}{}\n", stage, last ? fmt(" ({})", reason) : ""));
+    has_stale_reads =
+        entry.has_passed && cache.fingerprint_of(entry.output.files_read) != entry.hash_of_files_read;
     const Watch watch(progress, task_.cell->id, stage, log.path());
     entry = {.has_passed = true, .inputs = inputs, .output = perform()};
     entry.hash_of_files_read = cache.fingerprint_of(entry.output.files_read);

@@ -54,7 +54,9 @@ class StageRunner {
   const fs::path folder;
   sys::File log;
   Strings unknown_inputs;  ///< Those that this machine cannot tell, and that so count as unchanged.
-  std::string objection;   ///< Why the stage must run even if no input has changed.
+  /// `run` sets it, before it performs the stage, if a file that the last run read has changed since.
+  bool has_stale_reads = false;
+  std::string objection;  ///< Why the stage must run even if no input has changed.
 
  private:
   Task task_;

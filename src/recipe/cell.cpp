@@ -166,7 +166,13 @@ void Cell::read_settings(const policy::Policy& policy) {
            .environment = resolved["env"].fields(),
            .passed_variables = resolved["build"]["pass_env"].texts(),
            .config_settings = resolved["build"]["config_settings"].fields(),
-           .abi = resolved["build"]["abi"].text()};
+           .abi = resolved["build"]["abi"].text(),
+           .cpu_level = resolved["build"]["cpu_level"].text(),
+           .cuts_targets = resolved["build"]["cut_targets"].flag(true),
+           .prebuilt = resolved["build"]["prebuilt"].texts()};
+  if (matches_any({"-*", "*[!a-z0-9.+_-]*"}, build.cpu_level))
+    resolved["build"]["cpu_level"].refuse(
+        fmt("'{}' is no value of -march, as x86-64-v3 and armv8.2-a are", build.cpu_level));
   variant.toolkit_packages = mapped(resolved["build"]["toolkit_packages"].items(), package_name);
   variant.compiler = CompilerChoice::read(resolved["build"]["compiler"]);
   indexes = Indexes::read(resolved["indexes"]);

@@ -90,6 +90,9 @@ struct BuildSettings {
   Value::Table config_settings;
   /// "abi3" or "none" if the recipe promises one wheel for several Pythons; else empty.
   std::string abi;
+  std::string cpu_level;  ///< What -march=native stands for; empty for the machine's baseline.
+  bool cuts_targets = true;
+  Strings prebuilt;  ///< Globs of the wheel's binaries that may come from anywhere.
   /// What follows each {{recipe_dir}} in the settings, with that folder in front.
   Strings recipe_references;
 };

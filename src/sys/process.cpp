@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -38,6 +41,10 @@ std::vector<char*> c_strings(Strings& texts) {
   return pointers;
 }
 
+Strings assignments_of(const Environment& environment) {
+  return mapped(environment, [](const auto& pair) { return pair.first + "=" + pair.second; });
+}
+
 /// Starts the command in process group `group`, or in a new one if that is 0. Without descriptors, it gets
 /// this process's own.
 pid_t spawn(const Command& command, pid_t group, const Descriptor& input = Descriptor(),
@@ -46,8 +53,7 @@ pid_t spawn(const Command& command, pid_t group, const Descriptor& input = Descr
   Strings argv = {"/bin/sh", "-c", R"(cd "$1" && shift && exec "$@")", "wheelsmith",
                   command.folder.empty() ? "." : command.folder.native()};
   append(argv, command.argv);
-  Strings variables =
-      mapped(command.environment, [](const auto& pair) { return pair.first + "=" + pair.second; });
+  Strings variables = assignments_of(command.environment);
   const std::vector<char*> arguments = c_strings(argv);
   const std::vector<char*> envp = c_strings(variables);
 
@@ -179,6 +185,35 @@ int run_in_terminal(const Command& command) {
   int status = 0;
   reap(spawn(command, getpgrp()), command, 0, status);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+ResourceUsage run_measured(Strings argv, const Environment& environment) {
+  Strings variables = assignments_of(environment);
+  const std::vector<char*> arguments = c_strings(argv);
+  const std::vector<char*> envp = c_strings(variables);
+
+  const auto start = Clock::now();
+  const pid_t child = fork();
+  if (child < 0) fail_with_errno("start", argv.front());
+  if (child == 0) {
+    // make stops a job by a signal to its first process alone.
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    execvpe(arguments[0], arguments.data(), envp.data());
+    perror(arguments[0]);
+    _exit(127);
+  }
+  int status = 0;
+  rusage usage = {};
+  // A child's status is lost while this signal is ignored.
+  static_cast<void>(signal(SIGCHLD, SIG_DFL));
+  if (wait4(child, &status, 0, &usage) != child) fail_with_errno("wait for", argv.front());
+  const auto seconds_of = [](const timeval& time) {
+    return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+  };
+  return {.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          .seconds = std::chrono::duration<double>(Clock::now() - start).count(),
+          .cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
+          .peak_memory = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024};
 }
 
 std::string run_to(std::string_view purpose, const Command& command) {

@@ -55,4 +55,15 @@ std::string run_to(std::string_view purpose, const Command& command);
 /// Hands the terminal to the command, and returns its exit code. Ctrl-C is then the command's business.
 int run_in_terminal(const Command& command);
 
+/// How a command ended, and what it and its children used.
+struct ResourceUsage {
+  int exit_code = 0;  ///< As a shell reports it: 128 more than the signal, if one ended the command.
+  double seconds = 0;
+  double cpu_seconds = 0;
+  std::uint64_t peak_memory = 0;  ///< The resident bytes of the largest process.
+};
+
+/// Runs a command in this process's stead: in its folder and its group, and with all of its descriptors.
+ResourceUsage run_measured(Strings argv, const Environment& environment);
+
 }  // namespace wheelsmith::sys

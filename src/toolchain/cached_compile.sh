@@ -2,14 +2,18 @@
 # The start of every compiler's wrapper. It spells a compile alike in all cells, so that the compile cache can
 # serve one cell what it kept from another.
 
+export WHEELSMITH_PREPROCESSES_FOR_KEY=yes
 is_compile='' sources='' object_file='' previous=''
 for argument do
   case $previous:$argument in
     -o:* | --output-file:*) object_file=$argument ;;
     -X*:*) ;;
-    *:-E | *:--preprocess | *:-M | *:-MM | *:-S | *:-fsyntax-only) is_compile=no ;;
+    -x:assembler | *:-xassembler) export CCACHE_DISABLE=1 ;;
+    *:-E) is_compile=no WHEELSMITH_PREPROCESSES_FOR_KEY='' ;;
+    *:--preprocess | *:-M | *:-MM | *:-S | *:-fsyntax-only) is_compile=no ;;
     *:-c | *:--compile | *:-dc | *:--device-c | *:-dw | *:--device-w) is_compile=${is_compile:-yes} ;;
     *:-*) ;;
+    *.s | *.i | *.ii) ! takes_in_files "$argument" || export CCACHE_DISABLE=1 ;;
     *.cu | *.hip | *.cpp | *.cc | *.cxx | *.c) sources=${sources}1 source_file=$argument ;;
   esac
   previous=$argument

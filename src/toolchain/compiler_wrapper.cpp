@@ -12,10 +12,12 @@ constexpr std::string_view without_own_paths =
     R"(-ffile-prefix-map="${here%/toolchains/*}"/= )"
     R"(${WHEELSMITH_CELL_DIR:+"-ffile-prefix-map=$WHEELSMITH_CELL_DIR/="} -fdebug-prefix-map="$PWD"=.)";
 
-/// Compilers take more options from these variables, and ccache looks only at the command line.
+/// Compilers take more options from these variables, and ccache looks only at the command line. The last is
+/// the recorder's hash of the options files that ccache does not open.
 constexpr std::string_view options_in_variables =
     "${NVCC_PREPEND_FLAGS-}|${NVCC_APPEND_FLAGS-}|${NVCC_CCBIN-}|${CUDAFE_FLAGS-}|${PTXAS_FLAGS-}|"
-    "${HIPCC_COMPILE_FLAGS_APPEND-}|${HCC_AMDGPU_TARGET-}|${CCC_OVERRIDE_OPTIONS-}";
+    "${HIPCC_COMPILE_FLAGS_APPEND-}|${HCC_AMDGPU_TARGET-}|${CCC_OVERRIDE_OPTIONS-}"
+    "${WHEELSMITH_OPTIONS_FILES:+|$WHEELSMITH_OPTIONS_FILES}";
 
 /// Gives back the options that precompiled_headers.sh took from the command line, one from each line.
 constexpr std::string_view restore_forced_includes =
@@ -24,8 +26,24 @@ constexpr std::string_view restore_forced_includes =
 
 }  // namespace
 
+std::string through_the_recorder(std::string_view command) {
+  return fmt("[ -z \"${{WHEELSMITH_RECORDER-}}\" ] || exec \"$WHEELSMITH_RECORDER\" {} {}\n", recorder_option,
+             command);
+}
+
+std::string recorded_program(const fs::path& program) {
+  const std::string command = shell_quote(program.native()) + R"( "$@")";
+  return fmt("{}exec {}\n", through_the_recorder(command), command);
+}
+
+std::string start_for_ccache() {
+  return fmt("{}{}", shipped("src/toolchain/assembler_files.sh"),
+             shipped("src/toolchain/preprocess_for_key.sh"));
+}
+
 std::string wrapper_start(std::string_view identity) {
-  return fmt("{}export CCACHE_COMPILERCHECK=\"string:{} {}\"\n", shipped("src/toolchain/cached_compile.sh"),
+  return fmt("{}{}{}export CCACHE_COMPILERCHECK=\"string:{} {}\"\n", through_the_recorder(R"("$0" "$@")"),
+             shipped("src/toolchain/assembler_files.sh"), shipped("src/toolchain/cached_compile.sh"),
              identity, options_in_variables);
 }
 
@@ -39,7 +57,7 @@ void add_compiler_wrapper(const CompilerWrapper& wrapper, const Tool& compiler_c
   // script has the compiler's name, by which ccache knows its kind.
   if (compiler_cache.name == "ccache") {
     const std::string inner = "for-ccache" / fs::path(wrapper.names.front()) / wrapper.program.filename();
-    contents.scripts[inner] = fmt("{}exec {}", restore_forced_includes, compile);
+    contents.scripts[inner] = fmt("{}{}exec {}", start_for_ccache(), restore_forced_includes, compile);
     script = fmt("{}exec {} \"$here\"/{} \"$@\"\n", shipped("src/toolchain/precompiled_headers.sh"), cache,
                  shell_quote(inner));
   }

@@ -5,6 +5,17 @@
 
 namespace wheelsmith::toolchain {
 
+/// The first argument with which a wrapper calls wheelsmith; see compile/recorder.hpp.
+constexpr std::string_view recorder_option = "--record-compiler";
+
+/// A line of a script that, in a build, has the recorder run `command`, which is shell text, in its place.
+std::string through_the_recorder(std::string_view command);
+/// A script that only has a program's calls recorded.
+std::string recorded_program(const fs::path& program);
+
+/// The start of every script that ccache takes for a compiler.
+std::string start_for_ccache();
+
 /// The start of every compiler's wrapper. `identity` is shell text that stands for the compiler in the
 /// compile cache's keys; by default it is the toolchain folder's name, which changes with any of its parts.
 std::string wrapper_start(std::string_view identity = "${here##*/}");

@@ -58,7 +58,7 @@ void add_nvcc_wrapper(const GpuWrapping& wrapping, FolderContents& contents) {
     const bool takes_a_seed =
         dotted_numbers(gpu.version) >= dotted_numbers(settings["random_seed_from"].text());
     contents.scripts["for-ccache/nvcc"] =
-        fmt("{}seed_option={}\n{}", nvcc, takes_a_seed ? "-frandom-seed" : "",
+        fmt("{}{}seed_option={}\n{}", start_for_ccache(), nvcc, takes_a_seed ? "-frandom-seed" : "",
             shipped("src/toolchain/nvcc_for_ccache.sh"));
   }
   contents.scripts["bin/" + gpu.compiler_name] =

@@ -82,7 +82,9 @@ void add_host_compiler(const Compiler& compiler, const Tool& ccache, Strings lin
   }
   add_c_and_cxx(compiler, flags, ccache, contents);
   if (compiler.binutils_prefix.empty()) return;
-  for (const char* name : {"ar", "as", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"}) {
+  if (const std::string linker = compiler.binutils_prefix + "ld"; sys::is_file(linker))
+    contents.scripts["bin/ld"] = recorded_program(linker);
+  for (const char* name : {"ar", "as", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"}) {
     if (const std::string tool = compiler.binutils_prefix + name; sys::is_file(tool))
       contents.links[fmt("bin/{}", name)] = tool;
   }

@@ -173,7 +173,9 @@ def test_the_objects_are_found_in_a_copy_of_the_cache_at_another_path(shop, arch
     project.write(
         "host.cpp", "#define _GLIBCXX_ASSERTIONS\n#include <vector>\nint at(std::vector<int>& v) { return v[0]; }"
     )
-    project.recipe('[build]\nsteps = ["cmake -S . -B objects -G Ninja && : > ../ccache.log && ninja -C objects"]')
+    # The probes of the configure step are taken out of the count.
+    steps = ["cmake -S . -B objects -G Ninja", "rm ../compilers/calls/*", "ninja -C objects"]
+    project.recipe(f"[build]\nsteps = {steps}")
 
     def build(cache):
         (cell,) = project.cells(f"--arch={arch}", "--from=compile", "--until=compile", WHEELSMITH_CACHE=str(cache))

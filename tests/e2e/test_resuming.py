@@ -30,10 +30,11 @@ def generate():
 """
 
 
-def stop_a_build(project, how=signal.SIGTERM, more=""):
+def stop_a_build(project, how=signal.SIGTERM, more="", first="true"):
     shop = project.shop
     project.write("backend.py", TWO_FILES + BACKEND.replace("    flags =", "    generate()\n    flags ="))
-    project.recipe(f'[build]\nsteps = ["touch -d 2020-01-01 answer.c", "echo step >> ~/generated"]\n{more}')
+    steps = [first, "touch -d 2020-01-01 answer.c", "echo step >> ~/generated"]
+    project.recipe(f"[build]\nsteps = {json.dumps(steps)}\n{more}")
     with subprocess.Popen([BINARY, *project.arguments()], cwd=shop.folder, env=shop.environment) as build:
         deadline = time.monotonic() + 60
         while not (shop.folder / "waiting").exists():
@@ -74,6 +75,24 @@ def test_changed_sources_start_from_an_empty_tree(project):
     project.write("answer.c", "int answer(void) { return 7; }")
     project.build()
     assert (work_done(project).count("step"), project.answer()) == (2, 7)
+
+
+def test_what_the_stopped_compile_read_and_linked_still_counts(project, shop):
+    header = shop.write("include/early.h", "int early(void) { return 1; }")
+    link = "cc -shared -fPIC -x c - -o tiny/libearly.so"
+    stop_a_build(project, first=f"echo '#include <early.h>' | CPATH=~/include {link}")
+    project.build("--until=compile")
+    assert work_done(project).count("step") == 1
+    header.write_text("int early(void) { return 2; }")
+    assert project.stages_run("--until=compile") == ["compile"]
+
+
+def test_a_header_that_changed_since_the_stop_starts_an_empty_tree(project, shop):
+    header = shop.write("early.h", "")
+    stop_a_build(project, first="cc -E ~/early.h")
+    header.write_text("int early;")
+    project.build("--until=compile")
+    assert work_done(project).count("step") == 2
 
 
 def test_an_edit_in_the_tree_does_not_reach_the_wheel(project):

@@ -1,0 +1,76 @@
+#include "compile/configure_watch.hpp"
+
+#include "base/glob.hpp"
+#include "base/text.hpp"
+#include "base/wording.hpp"
+#include "sys/folder.hpp"
+
+namespace wheelsmith::compile {
+namespace {
+
+/// Returns the options of a CMakeCache.txt that are off and are named after the GPU, the shortest first.
+Strings switches_that_are_off(std::string_view cache, gpu::Family family) {
+  const Strings patterns =
+      family == gpu::Family::Cuda ? Strings{"*CUDA*", "*GPU*"} : Strings{"HIP*", "*_HIP*", "*ROCM*", "*GPU*"};
+  Strings names;
+  for (const std::string_view line : lines(cache)) {
+    const auto [name, value] = split_once(line, ":BOOL=");
+    if (contains(words("OFF FALSE NO 0"), upper(value)) && matches_any(patterns, upper(name)))
+      names.emplace_back(name);
+  }
+  std::ranges::stable_sort(names, {}, &std::string::size);
+  return names;
+}
+
+}  // namespace
+
+ConfigureWatch::ConfigureWatch(CompilerRecord record, const recipe::Variant& variant,
+                               const toolchain::Toolchain& toolchain)
+    : record_(std::move(record)),
+      family_(variant.family),
+      compiler_name_(toolchain.gpu.compiler_name),
+      sdk_(toolchain.folder / "sdk") {}
+
+bool ConfigureWatch::has_news(bool at_once) {
+  const auto now = std::chrono::steady_clock::now();
+  if (family_ == gpu::Family::Cpu || uses_the_gpu_ || (now < next_look_ && !at_once)) return false;
+  next_look_ = now + std::chrono::seconds(1);
+  const fs::path cell = fs::weakly_canonical(record_.folder().parent_path());
+  for (const std::string& id : record_.ids()) {
+    if (!calls_seen_.insert(id).second) continue;
+    const CompilerCall call = record_.call(id);
+    uses_the_gpu_ = uses_the_gpu_ || call.compiler() == compiler_name_ || !call.targets.empty();
+    // Each of CMake's probes is a project of its own, somewhere in CMakeFiles.
+    fs::path folder = split_once(call.folder, "/CMakeFiles/").first;
+    while (folder != cell && folder.has_relative_path() && folders_.insert(folder).second)
+      folder = folder.parent_path();
+  }
+  if (uses_the_gpu_) complaint_.clear();
+  if (uses_the_gpu_ || !complaint_.empty()) return false;
+  return std::ranges::any_of(folders_, [&](const fs::path& folder) {
+    complaint_ = complaint_about(folder);
+    return !complaint_.empty();
+  });
+}
+
+std::string ConfigureWatch::complaint_about(const fs::path& folder) const {
+  // Both write their file when they have finished configuring.
+  const bool is_meson = sys::is_folder(folder / "meson-private");
+  std::string settings;
+  try {
+    settings = sys::read_file(folder / (is_meson ? "build.ninja" : "CMakeCache.txt"));
+  } catch (const Error&) {
+    return "";
+  }
+  // A project may only call the toolkit's libraries, or leave its compiler to rules of its own.
+  if (settings.contains(sdk_) || settings.contains("/" + compiler_name_)) return "";
+  const Strings switches = is_meson ? Strings() : switches_that_are_off(settings, family_);
+  return fmt("{} configured the project with no GPU compiler, so the wheel may get no GPU code; {}",
+             is_meson ? "Meson" : "CMake",
+             switches.empty()
+                 ? "set the project's option that turns it on"
+                 : fmt("pass -D{}=ON to CMake, if that is the switch among those that are off: {}",
+                       switches.front(), abridged(switches, 4)));
+}
+
+}  // namespace wheelsmith::compile

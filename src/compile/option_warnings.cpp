@@ -1,0 +1,97 @@
+#include "compile/option_warnings.hpp"
+
+#include <ranges>
+#include <set>
+
+#include "base/text.hpp"
+#include "base/wording.hpp"
+
+namespace wheelsmith::compile {
+namespace {
+
+/// Returns the calls that linked the binaries, and those that made what these read.
+std::set<const CompilerCall*> calls_behind(const ShippedBinaries& binaries, const CompilerRecord& record,
+                                           const CompilerCalls& calls) {
+  // An archive knows its members only by their names. Of two calls with one output, the later counts.
+  std::map<std::string_view, const CompilerCall*> by_path;
+  std::multimap<std::string_view, std::string_view> paths_by_name;
+  std::vector<const CompilerCall*> waiting;
+  for (const CompilerCall& call : calls) {
+    for (const CompilerCall::Output& output : call.outputs) {
+      if (by_path.insert_or_assign(output.path, &call).second)
+        paths_by_name.emplace(base_name(output.path), output.path);
+      if (find_by(binaries, &ShippedBinary::code_hash, output.code_hash)) waiting.push_back(&call);
+    }
+  }
+  std::set<const CompilerCall*> found;
+  while (!waiting.empty()) {
+    const CompilerCall* call = waiting.back();
+    waiting.pop_back();
+    if (!found.insert(call).second || call->kind != CompilerCall::Kind::Link) continue;
+    record.for_each_file(*call, [&](std::string_view path, bool /*was_found*/) {
+      if (by_path.contains(path)) waiting.push_back(by_path.at(path));
+    });
+    for (const std::string& member : call->archive_members) {
+      for (auto [entry, end] = paths_by_name.equal_range(member); entry != end; ++entry)
+        waiting.push_back(by_path.at(entry->second));
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+Strings warnings_about_calls(const CompilerRecord& record, const CompilerCalls& calls,
+                             const ShippedBinaries& binaries, const recipe::Cell& cell) {
+  const std::set<const CompilerCall*> shipped = calls_behind(binaries, record, calls);
+  Strings for_native_cpu;
+  Strings for_the_debugger;
+  Strings dropped;
+  Strings untraced;
+  for (const CompilerCall& call : calls) {
+    for (const std::string& target : call.dropped_targets) add_unique(dropped, target);
+    if (!call.was_traced) add_unique(untraced, call.compiler());
+    if (!shipped.contains(&call)) continue;
+    for (const std::string& source : call.sources) {
+      if (call.asked_for_native_cpu) add_unique(for_native_cpu, std::string(base_name(source)));
+      if (call.has_device_debug_code) add_unique(for_the_debugger, std::string(base_name(source)));
+    }
+  }
+
+  Strings warnings;
+  if (!for_native_cpu.empty() && cell.build.cpu_level.empty())
+    warnings.push_back(fmt(
+        "the project asks for the builder's own CPU (-march=native) in {}, and got -march={}, so that the "
+        "wheel runs on any machine; build.cpu_level chooses a faster level",
+        abridged(for_native_cpu, 3), record.settings().cpu_level));
+  if (!for_the_debugger.empty())
+    warnings.push_back(fmt(
+        "the kernels of {} were compiled with -G, which turns their optimisation off; -lineinfo gives line "
+        "numbers without that",
+        abridged(for_the_debugger, 3)));
+  if (!dropped.empty())
+    warnings.push_back(fmt(
+        "the project also asks for code for {}, which a wheel for {} does not need, so it was not compiled; "
+        "build.cut_targets = false compiles it all",
+        abridged(dropped, 12), abridged(cell.variant.target_names())));
+  if (!untraced.empty())
+    warnings.push_back(
+        fmt("the files that {} read could not be traced, so those outside the sources are not tracked",
+            abridged(untraced)));
+  return warnings;
+}
+
+std::string hint_from_failed_calls(const CompilerRecord& record, const recipe::Cell& cell) {
+  for (const std::string& id : record.ids() | std::views::reverse) {
+    const CompilerCall call = record.call(id);
+    if (call.exit_code == 0) continue;
+    if (!call.asked_for_native_cpu || !cell.build.cpu_level.empty()) break;
+    return fmt(
+        "a compile that failed got -march={} in place of -march=native; if its code needs a newer CPU, name "
+        "one in build.cpu_level",
+        record.settings().cpu_level);
+  }
+  return "";
+}
+
+}  // namespace wheelsmith::compile

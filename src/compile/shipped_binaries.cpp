@@ -1,0 +1,167 @@
+#include "compile/shipped_binaries.hpp"
+
+#include "base/glob.hpp"
+#include "compile/code_hash.hpp"
+#include "sys/extract.hpp"
+#include "sys/folder.hpp"
+#include "sys/interrupt.hpp"
+#include "sys/parallel.hpp"
+#include "wheel/zip_directory.hpp"
+
+namespace wheelsmith::compile {
+namespace {
+
+/// Crosses binaries off a list as their originals are found.
+class OriginSearch {
+ public:
+  using Filter = std::function<bool(const fs::path&)>;
+
+  OriginSearch(ShippedBinaries binaries, fs::path scratch, fs::path cache_root)
+      : wanted_(std::move(binaries)), scratch_(std::move(scratch)), cache_root_(std::move(cache_root)) {}
+  OriginSearch(const OriginSearch&) = delete;
+  OriginSearch& operator=(const OriginSearch&) = delete;
+  ~OriginSearch() {
+    std::error_code ignored;
+    fs::remove_all(scratch_, ignored);
+  }
+
+  const ShippedBinaries& wanted() const { return wanted_; }
+  fs::path new_folder() { return scratch_ / std::to_string(folders_made_++); }
+  void cross_off(const std::string& code_hash) {
+    std::erase_if(wanted_, [&](const ShippedBinary& binary) { return binary.code_hash == code_hash; });
+  }
+
+  /// Looks at a file, or through a folder, and returns the archives that it came across.
+  Paths look_in(const fs::path& path, const Filter& counts = [](const fs::path&) { return true; }) {
+    Paths archives;
+    const auto look_at = [&](const fs::path& file) {
+      sys::throw_if_interrupted();
+      if (!sys::is_file(file)) return;
+      if (matches_any({"*.tar", "*.tar.*", "*.tgz", "*.zip", "*.whl", "*.deb"}, file.filename().native())) {
+        if (counts(file)) archives.push_back(file);
+      } else if (const std::string code_hash = hash_if_wanted(file); !code_hash.empty() && counts(file)) {
+        cross_off(code_hash);
+      }
+    };
+    look_at(path);
+    std::error_code is_no_folder;
+    fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, is_no_folder);
+    for (; entry != std::default_sentinel && !wanted_.empty(); ++entry) {
+      // The cache holds the build's own tree, in which any binary would be found.
+      if (entry->path() == cache_root_) entry.disable_recursion_pending();
+      look_at(entry->path());
+    }
+    return archives;
+  }
+
+  /// A Debian package is an archive of archives, so `depth` says how many to open within each other.
+  void look_in_archives(const Paths& archives, unsigned depth = 2) {
+    for (const fs::path& archive : archives) {
+      if (wanted_.empty() || depth == 0) return;
+      const fs::path folder = new_folder();
+      try {
+        sys::extract(archive, folder, archive.native());
+      } catch (const Error& error) {
+        if (error.cause() != Cause::None) throw;
+      }
+      look_in_archives(look_in(folder), depth - 1);
+      sys::remove_tree(folder);
+    }
+  }
+
+ private:
+  std::string hash_if_wanted(const fs::path& path) const {
+    try {
+      const sys::File file = sys::File::open(path);
+      const auto code = LinkedCode::of(file);
+      return code && find_by(wanted_, &ShippedBinary::code_size, code->size()) ? code->hash() : "";
+    } catch (const Error&) {
+      return "";  // The build cannot have read it either.
+    }
+  }
+
+  ShippedBinaries wanted_;
+  fs::path scratch_;
+  fs::path cache_root_;
+  unsigned folders_made_ = 0;
+};
+
+/// Returns the files and folders of the compilers' runtimes, the toolkit and the dependencies.
+Paths places_of_tools(const toolchain::CellTools& tools) {
+  const toolchain::Toolchain& toolchain = tools.toolchain;
+  Paths places = toolchain.openmp;
+  append(places, Paths{toolchain.compiler.gcc_folder, toolchain.gpu.libraries});
+  append(places, toolchain.gpu.more_libraries);
+  append(places, toolchain.gpu.clang_libraries);
+  for (const toolchain::Tool& tool : tools.tools) {
+    // /usr is shared, so there only what has the dependency's name counts.
+    if (tool.path != "/usr" && tool.path != "/") {
+      places.push_back(tool.path);
+      continue;
+    }
+    for (const char* start : {"bin/", "lib*/lib", "lib/*-linux-*/lib"})
+      append(places, sys::find_paths(tool.path, start + tool.name + "*"));
+  }
+  append(places, Paths{toolchain.gpu.root, toolchain.compiler.sysroot});
+  for (const auto& [name, value] : tools.environment) {
+    if (name.starts_with("WHEELSMITH_WITH_")) places.emplace_back(value);
+  }
+  // A compiler in an environment of its own has its runtime libraries there.
+  if (toolchain.compiler.tool.origin != "system")
+    places.push_back(toolchain.compiler.tool.path.parent_path().parent_path());
+  std::erase(places, "/usr");
+  return places;
+}
+
+bool is_untracked_source(const fs::path& file, const fs::path& tree, const Request& request) {
+  for (size_t i = 0; i < request.cell.sources.size(); ++i) {
+    const recipe::Source& source = request.cell.sources[i];
+    const Snapshots::Folder* snapshot = request.sources.snapshot_of(i);
+    const fs::path within = file.lexically_relative(tree / source.into);
+    if (snapshot && !snapshot->head.commit.empty() && *within.begin() != ".." &&
+        is_untracked(source.path / within))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+ShippedBinaries binaries_in(const fs::path& wheel, unsigned jobs) {
+  const sys::File archive = sys::File::open(wheel);
+  const std::vector<wheel::ZipEntry> entries = wheel::ZipDirectory::read(archive).entries;
+  ShippedBinaries binaries(entries.size());
+  sys::parallel_for(entries.size(), jobs, [&](size_t i) {
+    const std::unique_ptr<ByteSource> content = wheel::open_entry(archive, entries[i]);
+    if (const auto code = LinkedCode::of(*content))
+      binaries[i] = {.member = entries[i].name, .code_size = code->size(), .code_hash = code->hash()};
+  });
+  std::erase_if(binaries, [](const ShippedBinary& binary) { return binary.code_hash.empty(); });
+  return binaries;
+}
+
+Strings binaries_of_unknown_origin(ShippedBinaries binaries, const CompilerCalls& calls,
+                                   const Request& request, const fs::path& python_environment,
+                                   const store::Cache& cache) {
+  const fs::path scratch = request.tree.parent_path() / "origins";
+  sys::remove_tree(scratch);
+  OriginSearch search(std::move(binaries), scratch, cache.root());
+  for (const CompilerCall& call : calls) {
+    for (const CompilerCall::Output& output : call.outputs) search.cross_off(output.code_hash);
+  }
+  if (search.wanted().empty()) return {};
+
+  // The build has written into its own tree, so the sources are laid out once more.
+  const fs::path sources = search.new_folder();
+  sys::File log = sys::File::open_to_append(scratch / "patches.log");
+  request.sources.lay_out(sources, log);
+  Paths archives = search.look_in(
+      sources, [&](const fs::path& file) { return !is_untracked_source(file, sources, request); });
+  for (const fs::path& path : request.named_files) append(archives, search.look_in(path));
+  search.look_in(python_environment);
+  for (const fs::path& place : places_of_tools(request.tools)) search.look_in(place);
+  search.look_in_archives(archives);
+  return mapped(search.wanted(), &ShippedBinary::member);
+}
+
+}  // namespace wheelsmith::compile
