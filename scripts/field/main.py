@@ -10,6 +10,7 @@ from easyconfigs import easyconfigs
 from editor import editor
 from extensions import extensions
 from forms import forms
+from from_init import from_init
 from loader import loader
 from projects import projects
 from pytorch import pytorch
@@ -36,6 +37,7 @@ TRIALS = {
     "pytorch": pytorch,
     "projects": projects,
     "extensions": extensions,
+    "from-init": from_init,
     "easyconfigs": easyconfigs,
 }
 # These take hours each, so they run only when they are named.

@@ -97,6 +97,8 @@ std::string override_for(const GpuBackend& backend, Draft& draft) {
   std::string text = lines_for(backend.switches, draft);
   if (!backend.parts.empty())
     text += recipe::ToolkitParts(backend.family, draft.config).line_for(backend.parts) + "\n";
+  if (contains(backend.parts, draft.config.toml("toolchains.toml")["cuda"]["driver_stub"]["package"].text()))
+    text += "# Lets the wheel be imported on a machine without NVIDIA's driver.\ntest.driver_stub = true\n";
   if (is_rocm) {
     text += rocm_text;
     draft.advice.emplace_back("for a release, set rocm.index there, so that it is built with AMD's SDK");

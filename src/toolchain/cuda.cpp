@@ -1,5 +1,8 @@
 #include "base/text.hpp"
+#include "elf/summary.hpp"
+#include "pep/wheel_name.hpp"
 #include "sys/folder.hpp"
+#include "sys/hash.hpp"
 #include "toolchain/gpu_toolkit.hpp"
 #include "toolchain/pip.hpp"
 
@@ -31,23 +34,54 @@ class CudaFinder {
     return toolkit;
   }
 
-  fs::path find_driver_stub() const {
+  fs::path find_driver_stub(const std::string& machine) const {
     const Value& stub = settings_->at("driver_stub");
+    const bool is_native = machine == sys::host_machine();
     const auto stub_in = [&](const fs::path& root) {
-      const bool is_native = variant_->machine == sys::host_machine();
-      return (is_native ? libraries_of(root) : target_folder(root, variant_->machine) / "lib") /
-             stub["file"].text();
+      return (is_native ? libraries_of(root) : target_folder(root, machine) / "lib") / stub["file"].text();
     };
     for (const fs::path& root : installations(*settings_, variant_->toolkit)) {
       if (sys::is_file(stub_in(root))) return stub_in(root);
     }
+    if (!is_native) return stub_for_other_machine(find_driver_stub(sys::host_machine()), machine);
     const std::string package = stub["package"].text();
-    fs::path provisioned = stub_in(provisioner_->conda({package + "=" + series()}, variant_->machine));
+    fs::path provisioned = stub_in(provisioner_->conda({package + "=" + series()}));
     if (!sys::is_file(provisioned)) fail("{} has no {}", package, stub["file"].text());
     return provisioned;
   }
 
  private:
+  /// No wheel has the stub. It has the same functions on every machine, and each only returns
+  /// CUDA_ERROR_STUB_LIBRARY.
+  fs::path stub_for_other_machine(const fs::path& native, const std::string& machine) const {
+    const sys::File file = sys::File::open(native);
+    const elf::Summary library = elf::Summary::read(file);
+    std::string code;
+    for (const elf::Symbol& symbol : library.symbols) {
+      if (symbol.is_exported() && symbol.name.starts_with("cu") &&
+          std::ranges::all_of(symbol.name, is_word_character))
+        code += fmt("int {}(void) {{ return 34; }}\n", symbol.name);
+    }
+    const auto compile = [&](const fs::path& folder) {
+      const auto glibc = dotted_numbers(provisioner_->settings("python")["emulated_glibc"].text());
+      const Compiler compiler = find_compiler(
+          {.platform = {.libc = policy::LinuxTag::Libc::Gnu, .version = glibc, .machine = machine}},
+          *provisioner_);
+      sys::write_file(folder / "stubs/stub.c", code);
+      sys::run_to("make a stub of the driver for " + machine,
+                  {.argv = {compiler.c_compiler, "-shared", "-fPIC", "-nostdlib", "-s",
+                            fmt("-Wl,-soname,{}", library.soname), "stub.c", "-o", native.filename()},
+                   .folder = folder / "stubs"});
+    };
+    return provisioner_->fetcher().cache.ensure("cross/driver-" + sys::fingerprint({code, machine}),
+                                                compile) /
+           "stubs" / native.filename();
+  }
+
+  static std::string package_in(const std::string& spec) {
+    return spec.substr(0, spec.find_first_of("=<>!~ "));
+  }
+
   std::string series() const {
     return variant_->toolkit.empty() ? (*settings_)["default"].text() : variant_->toolkit;
   }
@@ -97,7 +131,7 @@ class CudaFinder {
     if (root == "/usr")
       return "its headers are mixed with the system's, which are too new for a portable wheel";
     for (const std::string& spec : variant_->toolkit_packages) {
-      const std::string package = spec.substr(0, spec.find_first_of("=<>!~ "));
+      const std::string package = package_in(spec);
       const std::string header = (*settings_)["parts"][package]["header"].text();
       if (nvcc.origin == "system" && !header.empty() && !sys::is_file(headers_of(root) / header))
         return fmt("it has no {}, and the recipe asks for {}", header, package);
@@ -134,25 +168,42 @@ class CudaFinder {
     }
   }
 
-  void take_libraries_from_conda(GpuToolkit& toolkit) const {
-    Strings specs = mapped((*settings_)["cross_packages"].texts(),
-                           [&](const std::string& name) { return name + "=" + series_of(toolkit.version); });
-    append(specs, variant_->toolkit_packages);
-    const fs::path folder = target_folder(provisioner_->conda(specs, variant_->machine), variant_->machine);
-    toolkit.libraries = folder / "lib";
-    toolkit.headers = folder / "include";
+  /// Adds the other machine's builds of what the recipe's toolkit_packages have.
+  void add_cross_libraries(GpuToolkit& toolkit, const policy::LinuxTag& platform) const {
+    Strings extras;
+    for (const std::string& package : mapped(variant_->toolkit_packages, package_in)) {
+      const Value& own = (*settings_)["parts"][package]["extras"];
+      append(extras, own.texts());
+      if (package == (*settings_)["driver_stub"]["package"].text())
+        toolkit.cross_driver_stub = find_driver_stub(variant_->machine);
+      if (own.is_null())
+        toolkit.warnings.push_back(
+            fmt("build.toolkit_packages gives no library of {} for {}; if the build links to "
+                "one, make it a [[dependency]]",
+                package, variant_->machine));
+    }
+    if (extras.empty()) return;
+    const std::string requirement = fmt("{}[{}]=={}.*", (*settings_)["cross_libraries"].text(),
+                                        join(extras, ","), series_of(toolkit.version));
+    for (const fs::path& wheel :
+         fetch_wheels(find_any_python(*provisioner_), {.requirements = {requirement}, .platform = platform},
+                      *provisioner_)) {
+      const fs::path files = unpacked_wheel(wheel, *provisioner_);
+      const Paths folders = sys::find_paths(files, "nvidia/*/lib");
+      if (folders.empty()) continue;
+      append(toolkit.cross_libraries, folders);
+      const pep::WheelName name = pep::WheelName::parse(wheel.filename().native());
+      toolkit.tools.push_back(
+          {.name = name.project(), .version = name.version.text(), .origin = "wheel", .path = files});
+    }
   }
 
-  /// nvcc's headers are the same for every machine. The libraries are the toolkit's own, or else
-  /// conda-forge's. NVIDIA's wheel is enough where the recipe asks for no more than the runtime.
+  /// The headers are the same for every machine. The libraries are the toolkit's own, or else from NVIDIA's
+  /// wheels.
   void aim_at_other_machine(GpuToolkit& toolkit, const policy::LinuxTag& platform) const {
     toolkit.libraries = target_folder(toolkit.root, variant_->machine) / "lib";
     if (sys::is_folder(toolkit.libraries)) return;
     append(toolkit.compiler, Strings{"-target-dir", target_folder("", sys::host_machine()).filename()});
-    if (!variant_->toolkit_packages.empty()) {
-      take_libraries_from_conda(toolkit);
-      return;
-    }
     const auto version = dotted_numbers(toolkit.tools.front().version);
     const std::string package = (*settings_)["cross_runtime"].at(std::to_string(version[0])).text();
     const fs::path files = runtime_wheel(fmt("{}=={}.{}.*", package, version[0], version[1]), platform);
@@ -164,6 +215,7 @@ class CudaFinder {
                              .version = split(files.filename().native(), '-').at(1),
                              .origin = "wheel",
                              .path = files});
+    add_cross_libraries(toolkit, platform);
   }
 
   const recipe::Variant* variant_;
@@ -174,7 +226,7 @@ class CudaFinder {
 }  // namespace
 
 fs::path find_driver_stub(const recipe::Variant& variant, const Provisioner& provisioner) {
-  return CudaFinder(variant, provisioner).find_driver_stub();
+  return CudaFinder(variant, provisioner).find_driver_stub(variant.machine);
 }
 
 GpuToolkit find_cuda(const recipe::Variant& variant, const policy::LinuxTag& platform,

@@ -18,6 +18,9 @@ struct GpuToolkit {
   fs::path root;
   fs::path headers;
   fs::path libraries;
+  /// In a cross build, the folders of CUDA's other libraries, and the driver's stub if it is asked for.
+  Paths cross_libraries;
+  fs::path cross_driver_stub;
   NewestCompilers newest_compilers;
   Strings warnings;
 

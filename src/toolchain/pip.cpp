@@ -244,7 +244,10 @@ fs::path unpacked_wheel(const Interpreter& python, const std::string& requiremen
   const Paths wheels = fetch_wheels(
       python, {.requirements = {requirement}, .platform = platform, .with_dependencies = false}, provisioner);
   if (wheels.size() != 1) fail("pip gave {} wheels for {}", wheels.size(), requirement);
-  const fs::path& wheel = wheels.front();
+  return unpacked_wheel(wheels.front(), provisioner);
+}
+
+fs::path unpacked_wheel(const fs::path& wheel, const Provisioner& provisioner) {
   const std::string entry = fmt("unpacked/{}-{}", wheel.stem(), stored_sha256(wheel).substr(0, 16));
   return provisioner.fetcher().cache.ensure(entry, [&](const fs::path& folder) {
     sys::extract(wheel, folder, wheel.filename().native());

@@ -31,6 +31,8 @@ fs::path self_unpacking_environment(const Interpreter& python, const Strings& re
 /// One wheel's files as a prefix, without installing it: what is in NAME.data/data is moved to the top.
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,
                         const policy::LinuxTag& platform, const Provisioner& provisioner);
+/// The same for one that fetch_wheels gave.
+fs::path unpacked_wheel(const fs::path& wheel, const Provisioner& provisioner);
 
 /// `python -m pip ARGUMENTS`, quiet and asking no questions. `start` may be another way to start it.
 sys::Command pip_command(const Interpreter& python, const Strings& arguments,

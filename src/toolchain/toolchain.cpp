@@ -34,12 +34,11 @@ void add_c_and_cxx(const Compiler& compiler, const std::string& flags, const Too
 /// The linker's options that make `-lcudart` or `-lhiprtc` work without -L. CMake reads only the short form,
 /// and would leave a folder that it saw there out of the RPATH of the programs that a build runs.
 Strings toolkit_search_flags(const GpuToolkit& gpu) {
-  Strings flags;
-  for (const fs::path& folder : {gpu.libraries, gpu.libraries / "stubs"}) {
-    if (!gpu.libraries.empty() && sys::is_folder(folder))
-      flags.push_back("--library-path=" + folder.native());
-  }
-  return flags;
+  if (gpu.libraries.empty()) return {};
+  Paths folders = {gpu.libraries, gpu.libraries / "stubs", gpu.cross_driver_stub.parent_path()};
+  append(folders, gpu.cross_libraries);
+  std::erase_if(folders, std::not_fn(sys::is_folder));
+  return mapped(folders, [](const fs::path& folder) { return "--library-path=" + folder.native(); });
 }
 
 /// For the shell, and for a clang, which puts these after every -L.
@@ -135,6 +134,8 @@ void add_sdk(const GpuToolkit& gpu, FolderContents& contents) {
       contents.links["sdk/lib" / file.filename()] = file;
     }
   }
+  for (const fs::path& folder : gpu.cross_libraries) contents.link_entries(folder, "sdk/lib");
+  if (!gpu.cross_driver_stub.empty()) contents.links["sdk/lib/stubs"] = gpu.cross_driver_stub.parent_path();
   // Wheels hold no links, so theirs lack the names without a version that -l looks for.
   for (const fs::path& file : sys::list_folder(gpu.libraries, "libcu*.so.*")) {
     contents.links.try_emplace(fmt("sdk/lib/{}.so", split_once(file.filename().native(), ".so.").first),
@@ -287,6 +288,7 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
     add_sdk(gpu, contents);
     add_toolkits_cxx_runtime(gpu, contents);
     toolchain.library_folders.push_back(gpu.libraries);
+    append(toolchain.library_folders, gpu.cross_libraries);
     append(toolchain.library_folders, gpu.more_libraries);
   }
   const GpuWrapping wrapping = {

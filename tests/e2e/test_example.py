@@ -135,10 +135,13 @@ def test_cmakes_own_cuda_support_works_in_a_cross_build(builder):
         "CMakeLists.txt",
         """cmake_minimum_required(VERSION 3.24)\nproject(native LANGUAGES CXX CUDA)
 find_package(CUDAToolkit REQUIRED)\nadd_library(kernel SHARED kernel.cu)
-target_link_libraries(kernel CUDA::cudart)\ninstall(TARGETS kernel DESTINATION native)""",
+target_link_libraries(kernel CUDA::cudart CUDA::cuda_driver)
+if(TARGET CUDA::cublas)\nmessage(FATAL_ERROR "it found the host's cuBLAS")\nendif()
+install(TARGETS kernel DESTINATION native)""",
     )
     builder.write("kernel.cu", "__global__ void set(int* x) { *x = 1; }\nvoid launch(int* x) { set<<<1, 1>>>(x); }")
     builder.write("native/__init__.py", "import ctypes\nctypes.CDLL(__path__[0] + '/libkernel.so')")
+    builder.write("wheelsmith.toml", 'build.toolkit_packages = ["cuda-driver-dev"]\ntest.driver_stub = true')
     (cell,) = build(builder, "--arch=cuda-aarch64", "--python=3.12")
     assert "sm_110" in cell["manifest"]["audit"]["wheels"][0]["gpu_targets"]
 
