@@ -22,13 +22,20 @@ fs::path fetch(const publish::Listed& file, publish::StaticIndex& staging, const
 
 /// Takes out the shared libraries that a wheel in the index still requires.
 void spare_libraries_in_use(std::vector<publish::Listed>& files, publish::StaticIndex& index) {
-  if (files.empty()) return;
-  const std::string project = pep::WheelName::parse_distribution(files.front().file_name).project();
-  const std::string dependent = pep::WheelName::project_split_into(project);
-  if (dependent.empty()) return;
-  std::erase_if(files, [left = index.list(dependent)](const publish::Listed& file) {
-    return !pipeline::users_of_libraries(file, left).empty();
+  std::map<std::string, std::vector<publish::Listed>> left;
+  std::erase_if(files, [&](const publish::Listed& file) {
+    const std::string dependent =
+        pep::WheelName::project_split_into(pep::WheelName::parse_distribution(file.file_name).project());
+    if (dependent.empty()) return false;
+    if (!left.contains(dependent)) left[dependent] = index.list(dependent);
+    return !pipeline::users_of_libraries(file, left[dependent]).empty();
   });
+}
+
+std::vector<publish::Listed> list_all(const Strings& projects, publish::Destination& index) {
+  std::vector<publish::Listed> files;
+  for (const std::string& project : projects) append(files, index.list(project));
+  return files;
 }
 
 /// Those of the staged shared libraries that the wheels require. `channels` is in step with the wheels.
@@ -63,9 +70,11 @@ class Promote : public Command {
 
   int run(const Context& context) override {
     Strings versions = {version_};
+    Strings projects;
     if (!lock_file_.empty()) {
       const pipeline::Lock lock = pipeline::Lock::read(lock_file_);
-      project_ = lock.project();
+      projects = mapped(lock.projects(), pep::canonical_name);
+      project_ = projects.empty() ? "" : projects.front();
       versions = lock.versions();
       release_.hold_to(lock);
     }
@@ -77,10 +86,10 @@ class Promote : public Command {
     if (remove_ &&
         (staging.name().starts_with(destination->name()) || destination->name().starts_with(staging.name())))
       fail("--remove could take the only copy, since one of the two indexes lies inside the other");
-    const std::string project = pep::canonical_name(project_);
-    if (remove_ && !release_.dry_run) staging.finish_removals(project);
-    const std::vector<publish::Listed> staged = staging.list(project);
-    if (remove_ && !has_any_of(staged, versions) && has_any_of(destination->list(project), versions)) {
+    if (projects.empty()) projects = release_.projects_meant_by(project_, context);
+    for (const std::string& project : remove_ && !release_.dry_run ? projects : Strings()) staging.finish_removals(project);
+    const std::vector<publish::Listed> staged = list_all(projects, staging);
+    if (remove_ && !has_any_of(staged, versions) && has_any_of(list_all(projects, *destination), versions)) {
       context.console.say(fmt("{} {} is in {} already, and gone from {}", project_, versions.front(),
                               destination->name(), staging.name()));
       return release_.release({}, {}, *destination, context);
@@ -101,7 +110,7 @@ class Promote : public Command {
     Paths wheels = mapped(files, [&](const publish::Listed& file) { return fetch(file, staging, folder); });
     Strings channels = mapped(files, &publish::Listed::channel);
     std::vector<publish::Listed> libraries =
-        libraries_of(wheels, channels, staging.list(pep::WheelName::libraries_project_of(project)), context);
+        libraries_of(wheels, channels, list_all(mapped(projects, pep::WheelName::libraries_project_of), staging), context);
     for (const publish::Listed& file : libraries) {
       wheels.push_back(fetch(file, staging, folder));
       channels.push_back(file.channel);

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/wheel_arguments.hpp"
+#include "pep/name.hpp"
 #include "pipeline/release_report.hpp"
 
 namespace wheelsmith::cli {
@@ -48,6 +49,17 @@ std::unique_ptr<publish::Destination> ReleaseOptions::open(const Context& contex
                                     .public_url = public_url_,
                                     .files_to = files_to_},
                                    context.console);
+}
+
+Strings ReleaseOptions::projects_meant_by(const std::string& name, const Context& context) const {
+  Strings projects = {pep::canonical_name(name)};
+  const auto planner = planner_for(recipe_, context);
+  if (!planner) return projects;
+  for (const recipe::Cell& cell : planner->selected()) {
+    if (pep::canonical_name(cell.project) == projects.front())
+      add_unique(projects, pep::canonical_name(cell.wheel_project()));
+  }
+  return projects;
 }
 
 int ReleaseOptions::release(const Paths& wheels, const Strings& channels, publish::Destination& destination,

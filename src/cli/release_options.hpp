@@ -21,6 +21,9 @@ class ReleaseOptions {
   /// Makes the recipe's "newest N" mean what it meant when the lock was written.
   void hold_to(const pipeline::Lock& lock) { recipe_.selection.newest = lock.newest(); }
 
+  /// Returns the name, and if it is that of the recipe's project, those that its variants have instead.
+  Strings projects_meant_by(const std::string& name, const Context& context) const;
+
   bool dry_run = false;
 
  private:

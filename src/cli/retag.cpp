@@ -26,10 +26,31 @@ void copy_with_manifest(const fs::path& wheel, const fs::path& folder) {
       copy, [&](store::Manifest& manifest) { manifest.replace_with(store::read_manifest(wheel)); }, &file);
 }
 
+/// A renamed wheel requires its shared libraries under their new name, so they must be renamed too.
+void add_renamed_libraries(Paths& wheels, const repair::NewNames& names, const Context& context) {
+  for (const fs::path& wheel : Paths(wheels)) {
+    const auto name = pep::WheelName::try_parse(wheel.filename().native());
+    if (!name || !names.contains(name->project())) continue;
+    const auto pin = wheel::pinned_libraries(wheel::read_outline(sys::File::open(wheel), wheel.filename()));
+    const auto holds_them = [&](const fs::path& other) {
+      const auto its = pep::WheelName::try_parse(other.filename().native());
+      return its && wheel::holds_libraries_of(*name, *pin, *its, context.policy.platforms);
+    };
+    if (!pin || std::ranges::any_of(wheels, holds_them)) continue;
+    const Paths beside = wheel::libraries_beside(wheel, context.policy.platforms);
+    if (beside.empty())
+      fail("{} requires {} {}, which must be renamed with it; put that wheel beside it", wheel,
+           name->libraries_project(), pin->text());
+    wheels.insert(wheels.begin(), beside.front());
+  }
+}
+
 class Retag : public Command {
  public:
   void declare(CLI::App& parser) override {
     wheels_.declare(parser, "Wheels, or folders of them. Exact pins between them are updated");
+    add_list(parser, "--name", "NAME", names_,
+             "The project's new name, such as frame-cu13. OLD=NEW renames one of several, or a requirement");
     add_text(parser, "--version", "VERSION", version_,
              "The new version. Each wheel keeps its local part, unless this has one");
     add_any_text(parser, "--local", "PART", local_, "The new local part; '' for none");
@@ -44,6 +65,8 @@ class Retag : public Command {
 
   int run(const Context& context) override {
     Paths wheels = wheels_.inputs(context);
+    const repair::NewNames names = new_names(wheels);
+    add_renamed_libraries(wheels, names, context);
     // If a later wheel is refused, the variants before it still have their libraries.
     if (as_variants_)
       std::ranges::stable_partition(wheels, [](const fs::path& wheel) {
@@ -51,6 +74,7 @@ class Retag : public Command {
         return name && name->is_of_shared_libraries();
       });
     repair::Retag retag = settings(wheels);
+    retag.names = names;
     repair::Deriver deriver = wheels_.deriver(context);
     for (const fs::path& wheel : wheels) {
       const auto name = pep::WheelName::try_parse(wheel.filename().native());
@@ -76,6 +100,25 @@ class Retag : public Command {
   }
 
  private:
+  repair::NewNames new_names(const Paths& wheels) const {
+    Strings projects;
+    for (const fs::path& wheel : wheels) {
+      if (const auto name = pep::WheelName::try_parse(wheel.filename().native()))
+        add_unique(projects, name->is_of_shared_libraries() ? pep::WheelName::project_split_into(name->project()) : name->project());
+    }
+    repair::NewNames names;
+    for (const std::string& text : names_) {
+      if (!text.contains('=') && projects.size() != 1)
+        fail("--name {}: the wheels are of {}; say which is meant, as OLD=NEW", text, join(projects, " and "));
+      const std::string both = text.contains('=') ? text : projects.front() + "=" + text;
+      const auto [old, name] = split_once(both, "=");
+      if (!pep::is_valid_name(old) || !pep::is_valid_name(name))
+        fail("--name {}: a project's name is letters, digits and . _ -, with none of those marks at an end", text);
+      if (!names.emplace(pep::canonical_name(old), name).second) fail("--name gives {} two names", old);
+    }
+    return names;
+  }
+
   repair::Retag settings(const Paths& wheels) const {
     repair::Retag retag = {.build = build_, .edit_version_in = edit_version_in_, .as_variant = as_variants_};
     if (as_variants_ && local_) fail("--as-variants drops the local version, so it does not go with --local");
@@ -105,6 +148,7 @@ class Retag : public Command {
 
   DerivedWheels wheels_;
   bool as_variants_ = false;
+  Strings names_;
   std::string version_;
   std::optional<std::string> local_;
   std::optional<std::string> build_;
@@ -114,8 +158,7 @@ class Retag : public Command {
 
 const Registration<Retag> retag_command(
     {.name = "retag",
-     .summary = "Give wheels a new version without compiling, as for a release candidate that becomes the "
-                "release",
+     .summary = "Give wheels a new version or name without compiling",
      .example = "wheelsmith retag candidates --version 2.1.0 -w wheelhouse"});
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "recipe/output.hpp"
+#include "store/identity.hpp"
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -17,6 +18,13 @@ namespace {
 
 pep::WheelName name_of(const fs::path& wheel) { return pep::WheelName::parse(wheel.filename().native()); }
 
+/// Returns the project that a wheel was built from, which a variant may have renamed.
+std::string source_project_of(const fs::path& wheel) {
+  const store::Identity file = store::Identity::of(name_of(wheel), store::read_manifest(wheel));
+  if (file.built_from.empty() || file.is_retagged) return file.name.project();
+  return file.kind == recipe::Output::Kind::Libraries ? pep::WheelName::libraries_project_of(file.built_from) : file.built_from;
+}
+
 /// One without a local version serves any variant that has none of its own.
 fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const Paths& wheels) {
   Paths exact;
@@ -24,6 +32,11 @@ fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const P
   for (const fs::path& wheel : wheels) {
     const pep::WheelName name = name_of(wheel);
     if (!recipe::installs_on(name, cell)) continue;
+    // A name such as frame-cu13 stands for a variant, as a local version does.
+    if (name.project() != project) {
+      if (store::read_manifest(wheel).cell.variant == cell.variant.name) exact.push_back(wheel);
+      continue;
+    }
     if (recipe::has_local_version(name, cell.variant.local_version, cell.nightly_local_version))
       exact.push_back(wheel);
     if (name.local().empty()) plain.push_back(wheel);
@@ -40,7 +53,7 @@ fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const P
 BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
                     const store::Cache& cache) {
   std::map<std::string, Paths> by_project;
-  for (const fs::path& wheel : given) by_project[name_of(wheel).project()].push_back(wheel);
+  for (const fs::path& wheel : given) by_project[source_project_of(wheel)].push_back(wheel);
   by_project.erase(pep::canonical_name(cell.project));  // The folder may be this build's output too.
   BaseWheels chosen;
   for (const auto& [project, wheels] : by_project) {
@@ -50,12 +63,14 @@ BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools
     tools.environment["WHEELSMITH_WITH_" + upper(pep::escaped_name(project))] =
         cache.ensure("unpacked/" + sha256,
                      [&](const fs::path& folder) { sys::extract(wheel, folder, wheel.filename().native()); });
+    const std::string published_as = name_of(wheel).project();
+    if (published_as != project) chosen.names[project] = published_as;
     // With the local part, which is all that tells one GPU family, and on some patterns one night, from
     // another.
-    cell.repair.requirements.push_back(fmt("{}=={}", project, name_of(wheel).version_text));
+    cell.repair.requirements.push_back(fmt("{}=={}", published_as, name_of(wheel).version_text));
     if (cell.variant.machine == sys::host_machine())
       cell.build.requirements.push_back(
-          fmt("{} @ file://{}#sha256={}", project, sys::percent_encoded(wheel.native(), "/"), sha256));
+          fmt("{} @ file://{}#sha256={}", published_as, sys::percent_encoded(wheel.native(), "/"), sha256));
   }
   return chosen;
 }

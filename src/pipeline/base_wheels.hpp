@@ -10,6 +10,8 @@ namespace wheelsmith::pipeline {
 struct BaseWheels {
   Paths files;
   Value::List identities;  ///< Each one's name and hash, for the manifest.
+  /// By a project's own name, the one that its wheel has if a variant has renamed it.
+  std::map<std::string, std::string> names;
 };
 
 /// Picks the cell's wheel of each project in `given`, lets the build see it, and pins it.

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "pep/name.hpp"
 #include "pipeline/gate_rules.hpp"
 
 namespace wheelsmith::pipeline {
@@ -146,17 +147,30 @@ MissingOutputs missing_outputs(const GateFiles& all, const Gate& gate) {
   return missing;
 }
 
+/// A wheel that `retag` has renamed is of no project that the recipe plans, though the recipe built it.
+bool was_renamed(const GateFile& file) {
+  return file.output && !contains(Strings{"", file.name().project()}, file.output->project());
+}
+
+/// The variants of a recipe are one release, even if they have project names of their own.
+ReleaseId whole_release_of(const GateFile& file) {
+  ReleaseId release = release_of(file.name());
+  if (file.output && !file.output->variant.project.empty() && !file.is(Output::Kind::Libraries) && !was_renamed(file))
+    std::get<0>(release) = pep::canonical_name(file.output->cell().project);
+  return release;
+}
+
 void require_complete(const GateFiles& here, const GateFiles& there, Gate& gate) {
   GateFiles all = here;
   append(all, in_channels_of_release(here, there, gate));
   MissingOutputs missing;
-  if (gate.facts.planned.empty()) {
+  if (gate.facts.planned.empty() || was_renamed(*here.front())) {
     missing.required = missing_pythons(here, all, gate);
   } else if (std::ranges::any_of(here, [](const GateFile* file) { return file->output.has_value(); })) {
     missing = missing_outputs(all, gate);
   }
-  const pep::WheelName& release = here.front()->name();
-  const std::string title = fmt("{} {}", release.project(), release.version.without_local().text());
+  const auto [project, version, night] = whole_release_of(*here.front());
+  const std::string title = fmt("{} {}", project, version.text());
   if (!missing.optional.empty())
     gate.note(fmt("{} is published without the optional {}", title, join(missing.optional, ", ")));
   if (!missing.required.empty())
@@ -193,8 +207,8 @@ bool outranks(const GateFile& listed, const GateFile& wheel) {
 
 void require_whole_releases(Gate& gate) {
   std::map<ReleaseId, std::pair<GateFiles, GateFiles>> releases;
-  for (const GateFile& file : gate.facts.files) releases[release_of(file.name())].first.push_back(&file);
-  for (const GateFile& file : gate.facts.listed) releases[release_of(file.name())].second.push_back(&file);
+  for (const GateFile& file : gate.facts.files) releases[whole_release_of(file)].first.push_back(&file);
+  for (const GateFile& file : gate.facts.listed) releases[whole_release_of(file)].second.push_back(&file);
   for (const auto& [release, files] : releases) {
     const auto& [here, there] = files;
     if (here.empty()) continue;

@@ -90,6 +90,13 @@ Strings tested_only(const recipe::Cell& cell, const toolchain::Interpreter& pyth
                 });
 }
 
+/// Returns what a lock says of any cell, whether or not this machine can build it.
+Value entry_for(const recipe::Cell& cell) {
+  Value entry = Value::table({{"version", Value::or_null(cell.full_version())}});
+  if (!cell.variant.project.empty()) entry.set("project", cell.variant.project);
+  return entry;
+}
+
 /// The ids of the locked cells that have these values.
 Strings cells_against(const Value& cells, const std::vector<recipe::Axis>& axes) {
   Strings ids;
@@ -132,9 +139,9 @@ Lock Lock::of_build(const recipe::Cell& cell, const store::Provenance& made_from
   for (const store::Provenance::Tool& tool : made_from.tools) {
     if (shapes_the_wheel(tool.name)) versions.set(tool.name, tool.version);
   }
-  const Value entry = Value::table({{"version", Value::or_null(cell.full_version())},
-                                    {"tools", versions},
-                                    {"build_packages", made_from.build_packages}});
+  Value entry = entry_for(cell);
+  entry.set("tools", versions);
+  entry.set("build_packages", made_from.build_packages);
   lock.document_.set("cells", Value::table({{cell.id, entry}}));
   lock.add_pins(provisioner);
   return lock;
@@ -302,6 +309,14 @@ void Lock::pin(const toolchain::Provisioner& provisioner) const {
     provisioner.conda_pins().record(request, packages.texts());
   for (const auto& [request, packages] : document_["debian"].fields())
     provisioner.debian_pins().record(request, packages);
+}
+
+Strings Lock::projects() const {
+  Strings all = document_["project"].texts();
+  for (const Field& cell : document_["cells"].fields()) {
+    if (!cell.value["project"].is_null()) add_unique(all, cell.value["project"].text());
+  }
+  return all;
 }
 
 Strings Lock::versions() const {

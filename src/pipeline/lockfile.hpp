@@ -38,7 +38,8 @@ class Lock {
   std::int64_t time() const { return document_.at("time").integer(); }
   const Value& document() const { return document_; }
   std::string text() const;
-  std::string project() const { return document_["project"].text(); }
+  /// Returns the project's name, and those of the variants that have their own.
+  Strings projects() const;
   std::vector<recipe::Axis> newest() const { return recipe::read_axes(document_["newest"]); }
   /// Each cell's, with its local part.
   Strings versions() const;

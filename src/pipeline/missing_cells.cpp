@@ -49,30 +49,31 @@ bool is_among(const recipe::Output& output, const std::vector<pep::WheelName>& n
 
 Strings take_out_published(std::vector<recipe::Cell>& cells, const std::string& index,
                            const policy::Gpus& gpus, Progress& progress) {
-  const std::string project = pep::canonical_name(cells.front().project);
-  std::set<std::string> channels = {""};
+  std::map<std::string, std::set<std::string>> channels_by_project;
   for (const recipe::Cell& cell : cells) {
-    if (project.empty() || !pep::Version::parse(cell.version))
+    if (cell.project.empty() || !pep::Version::parse(cell.version))
       fail(
           "--missing-from needs the project's name and version before the build; set project.name and "
           "project.version");
-    for (const recipe::Output& output : recipe::outputs_of(cell, gpus)) channels.insert(output.channel());
+    for (const recipe::Output& output : recipe::outputs_of(cell, gpus))
+      channels_by_project[pep::canonical_name(cell.wheel_project())].insert({"", output.channel()});
   }
-  std::map<pep::Version, std::vector<pep::WheelName>> by_version;
-  for (const publish::Listed& file : matches_any({"https://*", "http://*"}, lower(index))
-                                         ? files_on_server(index, project, channels, progress)
-                                         : files_in_static_index(index, project, progress)) {
-    if (const auto name = pep::WheelName::try_parse(file.file_name))
-      by_version[name->version.without_local()].push_back(*name);
+  std::map<std::pair<std::string, pep::Version>, std::vector<pep::WheelName>> by_release;
+  for (const auto& [project, channels] : channels_by_project) {
+    for (const publish::Listed& file : matches_any({"https://*", "http://*"}, lower(index))
+                                           ? files_on_server(index, project, channels, progress)
+                                           : files_in_static_index(index, project, progress)) {
+      if (const auto name = pep::WheelName::try_parse(file.file_name))
+        by_release[{project, name->version.without_local()}].push_back(*name);
+    }
   }
   Strings published;
   std::erase_if(cells, [&](const recipe::Cell& cell) {
-    const std::vector<pep::WheelName>& names =
-        by_version[pep::Version::parse(cell.version).value_or(pep::Version()).without_local()];
+    const pep::Version version = pep::Version::parse(cell.version).value_or(pep::Version()).without_local();
     // The gate has let no wheel in without its shared libraries.
     const bool has_all =
         std::ranges::all_of(recipe::outputs_of(cell, gpus), [&](const recipe::Output& output) {
-          return output.kind == recipe::Output::Kind::Libraries || is_among(output, names);
+          return output.kind == recipe::Output::Kind::Libraries || is_among(output, by_release[{output.project(), version}]);
         });
     if (has_all) published.push_back(cell.id);
     return has_all;

@@ -153,12 +153,16 @@ class Release {
   }
 
   void list_destination() {
+    std::set<std::string> planned_projects;
+    for (const recipe::Output& output : facts_.planned) {
+      if (output.kind != recipe::Output::Kind::Libraries && !output.project().empty()) planned_projects.insert(output.project());
+    }
     std::set<ReleaseId> releases;
     for (const GateFile& file : facts_.files) {
-      releases.insert(release_of(file.name()));
-      if (file.is(recipe::Output::Kind::Libraries))
-        releases.emplace(file.identity.project, file.name().version.without_local(),
-                         file.name().version.nightly_date());
+      const auto [own, version, night] = release_of(file.name());
+      std::set<std::string> related = file.output ? planned_projects : std::set<std::string>();
+      related.insert({own, file.identity.project});
+      for (const std::string& project : related) releases.emplace(project, version, night);
       if (const auto pin = wheel::pinned_libraries(file.name(), file.requirements))
         releases.emplace(file.name().libraries_project(), pin->without_local(), pin->nightly_date());
     }

@@ -39,6 +39,9 @@ repair::Request repair_request(const StageRunner& stage, const BuiltWheel& raw) 
   append(request.bundle_host, tools.toolchain.gpu.bundle_host);
   if (!cell.variant.local_version.empty()) request.local_version = cell.variant.local_version;
   if (cell.is_nightly()) request.version = cell.version;
+  request.names = stage.setup.base.names;
+  if (!cell.variant.project.empty())
+    request.names[pep::WheelName::parse(request.wheel.filename().native()).project()] = cell.variant.project;
   // The peers do not depend on which cells are selected, so all wheels of a variant say the same.
   request.requires_python = ">=" + std::ranges::min(mapped(*cell.peers, &recipe::Cell::python)).version();
   // A fixed time lets two builds give the same bytes.

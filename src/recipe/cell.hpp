@@ -31,6 +31,7 @@ struct Variant {
   gpu::Targets targets;
   std::string local_version;
   std::string channel;
+  std::string project;  ///< The name that its wheels get in place of the project's; may be empty.
   bool is_default = false;
   std::string listed_as;     ///< The recipe's variant that it is, or that it was made from for other targets.
   Strings toolkit_packages;  ///< More parts for a toolkit that is provisioned.
@@ -193,6 +194,8 @@ struct Cell {
   void accept_old_runtime();
   /// Returns the further indexes that users of its wheel need, but for those that would tell a secret.
   Strings user_indexes() const;
+  /// The name under which its wheel is published.
+  const std::string& wheel_project() const { return variant.project.empty() ? project : variant.project; }
   /// The version with the variant's local part.
   std::string full_version() const;
   bool is_nightly() const { return !source_version.empty(); }

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "pep/name.hpp"
 
 namespace wheelsmith::recipe {
 
@@ -37,6 +38,11 @@ std::string Output::id_in(const Cell& other, Kind other_kind) const {
   if (!slimmed_for.empty()) id += "/" + slimmed_for;
   if (other_kind == Kind::Libraries || other_kind == Kind::Variant) id += fmt("/{}", name_of(other_kind));
   return id;
+}
+
+std::string Output::project() const {
+  const std::string name = pep::canonical_name(kind == Kind::Sdist ? cell().project : cell().wheel_project());
+  return kind == Kind::Libraries && !name.empty() ? pep::WheelName::libraries_project_of(name) : name;
 }
 
 bool Output::has_local_version_of(const pep::WheelName& name) const {

@@ -28,6 +28,8 @@ struct Output {
   std::string id_in(const Cell& other, Kind other_kind) const;
   /// Wheel variants all go to the top of an index, whose name is empty.
   std::string channel() const { return kind == Kind::Variant || kind == Kind::Sdist ? "" : variant.channel; }
+  /// Returns the canonical name of the file's project, or nothing if only the build backend knows it.
+  std::string project() const;
   bool has_local_version_of(const pep::WheelName& name) const;
 };
 

@@ -217,13 +217,13 @@ void refuse_clashes(const std::vector<Cell>& cells, const policy::Gpus& gpus) {
     for (const Output& output : outputs_of(cell, gpus)) {
       if (output.kind != Output::Kind::Whole && output.kind != Output::Kind::Slim) continue;
       const auto [entry, is_new] = writers.emplace(
-          Strings{output.variant.local_version, cell.python.abi_tag(), cell.variant.machine}, output);
+          Strings{output.project(), output.variant.local_version, cell.python.abi_tag(), cell.variant.machine}, output);
       const Output& other = entry->second;
       if (is_new || other.cell().pinned_variant() == cell.pinned_variant()) continue;
       if (output.kind != other.kind)
         fail("output.slim would write the same file name as the cell {}; leave one of them out",
              (output.kind == Output::Kind::Whole ? cell : other.cell()).id);
-      fail("{} and {} would write the same file name; give their variants different local_version values",
+      fail("{} and {} would write the same file name; give their variants different values of local_version or project",
            other.slimmed_for.empty() ? "the cells " + other.cell().id : other.id(),
            other.slimmed_for.empty() ? cell.id : output.id());
     }

@@ -50,6 +50,7 @@ constexpr auto keys = std::to_array<Key>({
     {"variant", "targets", Type::Selection},
     {"variant", "local_version", Type::Text},
     {"variant", "channel", Type::Text},
+    {"variant", "project", Type::Text},
     {"variant", "default", Type::Flag},
     {"variant", "indexes", Type::Table},
 

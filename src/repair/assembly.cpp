@@ -5,9 +5,9 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/request_inputs.hpp"
-#include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "repair/packer.hpp"
+#include "repair/renaming.hpp"
 #include "repair/sbom.hpp"
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
@@ -59,13 +59,6 @@ Packed pack_library(const Bundled& library, Packer& packer, unsigned jobs) {
     if (library.edits.empty()) library.file->note_sha256(hex(sums.sha256));
   };
   return packer.pack_once({.content = edited, .identity = identity, .when_packed = when_packed}, jobs);
-}
-
-/// A JSON string is a Python string too, whatever it holds.
-std::string launcher_for(const std::string& project, const std::string& program) {
-  const auto literal = [](const std::string& text) { return std::string(trim(to_json_line(text))); };
-  return replace_all(replace_all(shipped("src/repair/launcher.py"), "\"PROJECT\"", literal(project)),
-                     "\"PROGRAM\"", literal(program));
 }
 
 class Assembly {

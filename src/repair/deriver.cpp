@@ -50,7 +50,8 @@ DerivedWheel Deriver::retag(const Original& original, const Retag& retag, const 
   return naming(original.file.path(), [&] {
     const Plan plan = plan_retag(original, retag, libraries, *policy_);
     claim(original, plan);
-    const bool only_metadata =
+    // Code may ask for its metadata by name, so a pass under the old name says nothing of the new one.
+    const bool only_metadata = retag.names.empty() &&
         std::ranges::all_of(plan.changes, [](const Change& change) { return change.path == "METADATA"; });
     return write(original, plan, {.how = "retag", .only_metadata_changed = only_metadata});
   });

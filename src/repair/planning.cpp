@@ -9,6 +9,7 @@
 #include "repair/licenses.hpp"
 #include "repair/newer_copies.hpp"
 #include "repair/relinking.hpp"
+#include "repair/renaming.hpp"
 #include "repair/sbom.hpp"
 #include "repair/symbols.hpp"
 #include "repair/tagging.hpp"
@@ -75,6 +76,7 @@ Plan make_plan(RepairContext& context, LibraryFiles& files) {
                .keeps_tags_in_wheel_file = context.request.keep_tags};
   plan_version(context, plan);
   plan_requirements(context, plan);
+  plan_names(context.facts, context.request.names, plan);
   plan_requires_python(context, plan);
   if (!context.view.machine) {
     if (plan.name.platforms != Strings{"any"})

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ class KnownMembers;
 namespace wheelsmith::repair {
 
 class LibraryFiles;
+
+/// By a project's canonical name, the one that it is published under.
+using NewNames = std::map<std::string, std::string>;
 
 /// How a new wheel is written.
 struct OutputSettings {
@@ -41,6 +45,7 @@ struct Job {
   std::optional<std::string> local_version;
   /// Likewise, for the public part; may be empty.
   std::string version;
+  NewNames names;
   /// For a wheel whose METADATA has no Requires-Python; may be empty.
   std::string requires_python;
   gpu::Targets targets;

@@ -5,7 +5,9 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "pep/name.hpp"
 #include "pep/version_file.hpp"
+#include "repair/renaming.hpp"
 #include "wheel/shared_libraries.hpp"
 #include "wheel/variant_needs.hpp"
 
@@ -21,10 +23,11 @@ std::string with_pin(const std::string& text, const std::string& version) {
   return fmt("{}=={}{}", trim(std::string_view(text).substr(0, versions)), version, text.substr(marker));
 }
 
-void plan_pins(const Retag& retag, Plan& plan) {
+void plan_pins(const Retag& retag, const std::string& libraries_project, Plan& plan) {
   for (std::string& text : plan.requirements) {
     for (const pep::Requirement& requirement : pep::valid_requirements({text})) {
-      const auto pin = retag.pins.find(requirement.name);
+      auto pin = retag.pins.find(pep::canonical_name(new_name_of(requirement.name, retag.names)));
+      if (pin == retag.pins.end()) pin = retag.pins.find(requirement.name);
       const auto sibling = retag.siblings.find(requirement.name);
       const std::string versions = requirement.versions.text();
       const bool is_exact = versions.starts_with("==") && !versions.contains(',') && !versions.contains('*');
@@ -33,7 +36,7 @@ void plan_pins(const Retag& retag, Plan& plan) {
         // A pin that named the variant goes on naming it.
         pep::Version version =
             retag.applied_to(pep::Version::parse(versions.substr(2)).value_or(sibling->second));
-        const bool becomes_variant = retag.as_variant && requirement.name != plan.name.libraries_project();
+        const bool becomes_variant = retag.as_variant && requirement.name != libraries_project;
         if (!versions.contains('+') || becomes_variant) version.local.clear();
         wanted = version.text();
       }
@@ -157,6 +160,8 @@ void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, cons
 
 pep::WheelName Retag::applied_to(pep::WheelName name) const {
   name.version = applied_to(name.version);
+  if (const std::string renamed = new_name_of(name.project(), names); !renamed.empty() && pep::canonical_name(renamed) != name.project())
+    name.distribution = pep::escaped_name(renamed);
   if (as_variant && !name.is_of_shared_libraries()) name.version.local.clear();
   name.version_text = name.version.text();
   name.build = build.value_or(name.build);
@@ -178,10 +183,13 @@ Plan plan_retag(const Original& original, const Retag& retag, const wheel::Facts
     plan_variant(facts, libraries, retag.origin, policy, plan);
   if (plan.name.is_variant() && !plan.name.local().empty())
     fail<Rejected>("the variants of a release share one version, so it can have no local part");
+  // The pins go by the old names.
+  plan_pins(retag, facts.name->libraries_project(), plan);
+  plan_names(facts, retag.names, plan);
   if (plan.name.file_name() == original.facts.file_name)
     fail<Rejected>(
         "it would keep its name, and other bytes must not have that; give a new version or --build-tag");
-  plan_pins(retag, plan);
+  if (plan.metadata) plan_launchers(original.file, facts, plan);
   if (plan.name.version != facts.name->version || !retag.edit_version_in.empty())
     plan_version_in_code(original, retag, plan);
   return plan;

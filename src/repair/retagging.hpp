@@ -10,6 +10,7 @@ namespace wheelsmith::repair {
 
 /// A new name for a wheel. What is not given stays.
 struct Retag {
+  NewNames names;
   std::optional<pep::Version> version;
   std::optional<Strings> local;
   std::optional<std::string> build;

@@ -30,15 +30,12 @@ Value environment_json(const Value::Table& environment) {
 }
 
 Value output_json(const recipe::Output& output) {
-  const recipe::Cell& cell = output.cell();
   const bool is_sdist = output.kind == recipe::Output::Kind::Sdist;
-  const bool has_libraries = output.kind == recipe::Output::Kind::Libraries && !cell.project.empty();
   return Value::table(
       {{"id", output.id()},
        {"kind", name_of(output.kind)},
        {"channel", output.channel()},
-       {"project",
-        Value::or_null(has_libraries ? pep::WheelName::libraries_project_of(cell.project) : cell.project)},
+       {"project", Value::or_null(output.project())},
        {"targets", is_sdist ? Strings() : output.variant.target_names()},
        {"cells", is_sdist ? Strings() : mapped(output.cells, &recipe::Cell::id)},
        {"needs", output.needs}});
@@ -118,7 +115,8 @@ std::string plan_text(const std::vector<recipe::Cell>& cells, const std::vector<
   for (const recipe::Cell& cell : cells) {
     const Strings dependencies = mapped(
         cell.dependencies, [](const recipe::Dependency& it) { return fmt("{} {}", it.name, it.version); });
-    rows.push_back({cell.id, cell.python.text(), cell.variant.machine, cell.full_version(),
+    rows.push_back({cell.id, cell.python.text(), cell.variant.machine,
+                    std::string(trim(cell.variant.project + " " + cell.full_version())),
                     join(mapped(cell.variant.targets, &gpu::Target::text), " "),
                     printable(join(dependencies, ", "))});
   }

@@ -43,6 +43,16 @@ std::optional<Output> output_in(const Cell& cell, const Identity& file, const po
   return std::nullopt;
 }
 
+/// Returns what the file would be among the cell's outputs, or nothing if it is of another project.
+std::optional<Output::Kind> kind_by_name(const Identity& file, const Cell& cell) {
+  const std::string project = pep::canonical_name(cell.wheel_project());
+  // Shared libraries that have lost their manifest still have the name that the recipe gives them.
+  if (file.name.is_of_shared_libraries() && file.project == pep::WheelName::libraries_project_of(project))
+    return Output::Kind::Libraries;
+  const bool was_renamed = file.is_retagged && file.built_from == pep::canonical_name(cell.project);
+  return project.empty() || file.project == project || was_renamed ? std::optional(file.kind) : std::nullopt;
+}
+
 /// Returns false if the two are of different variants.
 bool join_cells(std::optional<Output>& found, Output next) {
   if (!found) {
@@ -60,6 +70,7 @@ Identity Identity::of(const pep::WheelName& name, const Manifest& manifest) {
                    .project = name.project(),
                    .channel = manifest.is_built() ? manifest.channel : name.local().channel(),
                    .variant = manifest.cell.variant,
+                   .built_from = pep::canonical_name(manifest.cell.project),
                    .against = manifest.cell.against,
                    .slimmed_for = manifest.slimmed_for(),
                    .is_retagged = manifest.is_retagged()};
@@ -80,16 +91,11 @@ Identity Identity::of(const pep::WheelName& name, const Manifest& manifest) {
 std::optional<Output> identify(const Identity& file, const std::vector<Cell>& cells,
                                const policy::Gpus& gpus) {
   if (cells.empty()) return std::nullopt;
-  const std::string project =
-      cells.front().project.empty() ? file.project : pep::canonical_name(cells.front().project);
-  Identity known = file;
-  // Shared libraries that have lost their manifest still have the name that the recipe gives them.
-  if (file.name.is_of_shared_libraries() && file.project == pep::WheelName::libraries_project_of(project)) {
-    known.kind = Output::Kind::Libraries;
-  } else if (file.project != project) {
-    return std::nullopt;
+  if (file.kind == Output::Kind::Sdist) {
+    const Output sdist = Output::of(cells.front(), file.kind, std::nullopt);
+    return contains(Strings{"", file.project}, sdist.project()) ? std::optional(sdist) : std::nullopt;
   }
-  if (file.kind == Output::Kind::Sdist) return Output::of(cells.front(), file.kind, std::nullopt);
+  Identity known = file;
   // A pure wheel has one name on every machine, and is the output of each.
   const bool is_pure = file.name.platforms == Strings{"any"};
   if (is_pure && file.kind == Output::Kind::Whole && !file.is_retagged) known.variant.clear();
@@ -98,6 +104,9 @@ std::optional<Output> identify(const Identity& file, const std::vector<Cell>& ce
   for (const Cell& cell : cells) {
     if (!known.variant.empty() && known.variant != cell.variant.name) continue;
     if (!contains(pythons, cell.python)) continue;
+    const std::optional<Output::Kind> kind = kind_by_name(file, cell);
+    if (!kind) continue;
+    known.kind = *kind;
     std::optional<Output> output = output_in(cell, known, gpus);
     if (!output || !recipe::installs_on(file.name, cell)) continue;
     const bool is_same_machine = found && found->cell().variant.machine == cell.variant.machine;

@@ -16,6 +16,7 @@ struct Identity {
 
   // Only a manifest tells these.
   std::string variant;
+  std::string built_from;  ///< The recipe's project, whatever the file has been renamed to.
   std::map<std::string, std::string> against;
   Strings slimmed_for;
   bool is_retagged = false;

@@ -178,6 +178,15 @@ bool makes_names(Tokens tokens, size_t index) {
          (is_sys_modules(tokens, index) && token_at(tokens, index + 2) == "__name__");
 }
 
+/// Returns the first token of the argument, if a function of importlib.metadata or pkg_resources is called
+/// at that position.
+std::string_view argument_of_metadata_query(Tokens tokens, size_t index) {
+  if (token_at(tokens, index + 1) != "(") return "";
+  const std::string_view name = tokens[index];
+  const bool is_query = name.ends_with("version") || name.ends_with("distribution") || name == "metadata";
+  return is_query ? token_at(tokens, index + 2) : "";
+}
+
 bool is_library_opener(std::string_view name, bool is_called) {
   // Each of the words below has one of these pairs, and few other names do.
   const auto is_telling = [](char one, char next) {
@@ -211,6 +220,8 @@ class Reader {
     if (!source_.kernel_sources_read.empty() && !text.contains("__file__") && !text.contains("__path__") &&
         !text.contains("resources"))
       source_.kernel_sources_read = Strings();
+    if (!source_.metadata_names.empty() && !text.contains("metadata") && !text.contains("pkg_resources"))
+      source_.metadata_names = Strings();
     for (; !blocks_.empty(); leave_block()) close(blocks_.back(), "");
     source_.identifiers = Strings(identifiers_.begin(), identifiers_.end());
     source_.bound_names = Strings(bound_names_.begin(), bound_names_.end());
@@ -347,6 +358,9 @@ class Reader {
       if (token == "__all__") source_.lists_exports = true;
       if (token == "import_module" || token == "__import__") source_.imports_by_name = true;
       if (is_library_opener(token, token_at(tokens, i + 1) == "(")) opens_library = true;
+      if (const std::string_view argument = argument_of_metadata_query(tokens, i);
+          argument == "__package__" || (argument == "__name__" && is_package_))
+        source_.metadata_names.push_back("__name__");
       source_.makes_modules = source_.makes_modules || makes_modules(tokens, i);
       source_.makes_names = source_.makes_names || makes_names(tokens, i);
     }
@@ -357,14 +371,17 @@ class Reader {
   void note_words(Tokens words, Tokens tokens) {
     bool opens = false;
     bool reads = false;
+    bool asks_metadata = false;
     for (size_t i = 0; i < tokens.size(); ++i) {
       const std::string_view token = tokens[i];
       opens = opens || token == "import_module" || is_library_opener(token, token_at(tokens, i + 1) == "(");
       reads = reads || token == "read" || token == "read_text" || token == "read_bytes";
+      asks_metadata = asks_metadata || argument_of_metadata_query(tokens, i) == "\"";
     }
     for (const std::string_view word : words) {
       const std::string_view name = base_name(word);
       if (opens) source_.opened_names.push_back(std::string(name));
+      if (asks_metadata) source_.metadata_names.push_back(std::string(word));
       // A pattern, or the end of a name, stands for no one file.
       if (!is_kernel_source(name) || name.starts_with('.') ||
           name.find_first_of("{}*?%$") != std::string_view::npos)

@@ -36,6 +36,8 @@ struct PythonSource {
   Sparse<Strings> kernel_sources;
   /// Those of them whose statement reads a file, in a module that finds its package's own files.
   Sparse<Strings> kernel_sources_read;
+  /// The projects whose installed metadata it asks for. "__name__" stands for the name of its own package.
+  Sparse<Strings> metadata_names;
   /// Only for a package's __init__.py: each identifier outside its imports of the form `from . import NAME`.
   Sparse<Strings> identifiers;
   /// Those of them that it may define, other than by `from MODULE import NAME`. Both lists are sorted.
