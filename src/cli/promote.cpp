@@ -87,7 +87,8 @@ class Promote : public Command {
         (staging.name().starts_with(destination->name()) || destination->name().starts_with(staging.name())))
       fail("--remove could take the only copy, since one of the two indexes lies inside the other");
     if (projects.empty()) projects = release_.projects_meant_by(project_, context);
-    for (const std::string& project : remove_ && !release_.dry_run ? projects : Strings()) staging.finish_removals(project);
+    for (const std::string& project : remove_ && !release_.dry_run ? projects : Strings())
+      staging.finish_removals(project);
     const std::vector<publish::Listed> staged = list_all(projects, staging);
     if (remove_ && !has_any_of(staged, versions) && has_any_of(list_all(projects, *destination), versions)) {
       context.console.say(fmt("{} {} is in {} already, and gone from {}", project_, versions.front(),
@@ -109,8 +110,8 @@ class Promote : public Command {
     sys::reset_folder(folder / "wheels");
     Paths wheels = mapped(files, [&](const publish::Listed& file) { return fetch(file, staging, folder); });
     Strings channels = mapped(files, &publish::Listed::channel);
-    std::vector<publish::Listed> libraries =
-        libraries_of(wheels, channels, list_all(mapped(projects, pep::WheelName::libraries_project_of), staging), context);
+    std::vector<publish::Listed> libraries = libraries_of(
+        wheels, channels, list_all(mapped(projects, pep::WheelName::libraries_project_of), staging), context);
     for (const publish::Listed& file : libraries) {
       wheels.push_back(fetch(file, staging, folder));
       channels.push_back(file.channel);

@@ -104,16 +104,20 @@ class Retag : public Command {
     Strings projects;
     for (const fs::path& wheel : wheels) {
       if (const auto name = pep::WheelName::try_parse(wheel.filename().native()))
-        add_unique(projects, name->is_of_shared_libraries() ? pep::WheelName::project_split_into(name->project()) : name->project());
+        add_unique(projects, name->is_of_shared_libraries()
+                                 ? pep::WheelName::project_split_into(name->project())
+                                 : name->project());
     }
     repair::NewNames names;
     for (const std::string& text : names_) {
       if (!text.contains('=') && projects.size() != 1)
-        fail("--name {}: the wheels are of {}; say which is meant, as OLD=NEW", text, join(projects, " and "));
+        fail("--name {}: the wheels are of {}; say which is meant, as OLD=NEW", text,
+             join(projects, " and "));
       const std::string both = text.contains('=') ? text : projects.front() + "=" + text;
       const auto [old, name] = split_once(both, "=");
       if (!pep::is_valid_name(old) || !pep::is_valid_name(name))
-        fail("--name {}: a project's name is letters, digits and . _ -, with none of those marks at an end", text);
+        fail("--name {}: a project's name is letters, digits and . _ -, with none of those marks at an end",
+             text);
       if (!names.emplace(pep::canonical_name(old), name).second) fail("--name gives {} two names", old);
     }
     return names;

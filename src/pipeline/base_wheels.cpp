@@ -22,7 +22,8 @@ pep::WheelName name_of(const fs::path& wheel) { return pep::WheelName::parse(whe
 std::string source_project_of(const fs::path& wheel) {
   const store::Identity file = store::Identity::of(name_of(wheel), store::read_manifest(wheel));
   if (file.built_from.empty() || file.is_retagged) return file.name.project();
-  return file.kind == recipe::Output::Kind::Libraries ? pep::WheelName::libraries_project_of(file.built_from) : file.built_from;
+  return file.kind == recipe::Output::Kind::Libraries ? pep::WheelName::libraries_project_of(file.built_from)
+                                                      : file.built_from;
 }
 
 /// One without a local version serves any variant that has none of its own.

@@ -155,7 +155,8 @@ bool was_renamed(const GateFile& file) {
 /// The variants of a recipe are one release, even if they have project names of their own.
 ReleaseId whole_release_of(const GateFile& file) {
   ReleaseId release = release_of(file.name());
-  if (file.output && !file.output->variant.project.empty() && !file.is(Output::Kind::Libraries) && !was_renamed(file))
+  if (file.output && !file.output->variant.project.empty() && !file.is(Output::Kind::Libraries) &&
+      !was_renamed(file))
     std::get<0>(release) = pep::canonical_name(file.output->cell().project);
   return release;
 }

@@ -73,7 +73,8 @@ Strings take_out_published(std::vector<recipe::Cell>& cells, const std::string& 
     // The gate has let no wheel in without its shared libraries.
     const bool has_all =
         std::ranges::all_of(recipe::outputs_of(cell, gpus), [&](const recipe::Output& output) {
-          return output.kind == recipe::Output::Kind::Libraries || is_among(output, by_release[{output.project(), version}]);
+          return output.kind == recipe::Output::Kind::Libraries ||
+                 is_among(output, by_release[{output.project(), version}]);
         });
     if (has_all) published.push_back(cell.id);
     return has_all;

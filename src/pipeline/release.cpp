@@ -155,7 +155,8 @@ class Release {
   void list_destination() {
     std::set<std::string> planned_projects;
     for (const recipe::Output& output : facts_.planned) {
-      if (output.kind != recipe::Output::Kind::Libraries && !output.project().empty()) planned_projects.insert(output.project());
+      if (output.kind != recipe::Output::Kind::Libraries && !output.project().empty())
+        planned_projects.insert(output.project());
     }
     std::set<ReleaseId> releases;
     for (const GateFile& file : facts_.files) {

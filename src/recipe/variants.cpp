@@ -36,7 +36,8 @@ Variant read_variant(const Value& table, const policy::Gpus& gpus) {
   if (!pep::is_valid_name(replace_all(variant.name, "+", ".")))
     table["name"].refuse("a variant's name is letters, digits and . _ + -");
   if (!table["project"].is_null() && !pep::is_valid_name(variant.project))
-    table["project"].refuse("a project's name is letters, digits and . _ -, with none of those marks at an end");
+    table["project"].refuse(
+        "a project's name is letters, digits and . _ -, with none of those marks at an end");
   if (variant.family != implied) {
     table.refuse(fmt(
         "the targets of '{}' must be {}", variant.name,
@@ -77,7 +78,8 @@ Variants::Variants(const Recipe& recipe, const policy::Policy& policy)
     if (find_by(all_, &Variant::name, variant.name))
       table.refuse(fmt("there are two variants named '{}'", variant.name));
     if (!variant.project.empty() && recipe.project.empty())
-      table["project"].refuse("a variant can rename only a project whose own name is known; set project.name");
+      table["project"].refuse(
+          "a variant can rename only a project whose own name is known; set project.name");
     all_.push_back(std::move(variant));
   }
 }

@@ -51,7 +51,8 @@ DerivedWheel Deriver::retag(const Original& original, const Retag& retag, const 
     const Plan plan = plan_retag(original, retag, libraries, *policy_);
     claim(original, plan);
     // Code may ask for its metadata by name, so a pass under the old name says nothing of the new one.
-    const bool only_metadata = retag.names.empty() &&
+    const bool only_metadata =
+        retag.names.empty() &&
         std::ranges::all_of(plan.changes, [](const Change& change) { return change.path == "METADATA"; });
     return write(original, plan, {.how = "retag", .only_metadata_changed = only_metadata});
   });

@@ -20,7 +20,8 @@ void rename_requirements(const NewNames& names, Plan& plan) {
       if (name.empty() || pep::canonical_name(name) == requirement.name) continue;
       // Extras, versions and markers stay as they were written.
       const std::string_view written = trim(text);
-      text = fmt("{}{}", name, written.substr(std::min(written.find_first_of(" \t[(<>=!~;@"), written.size())));
+      text =
+          fmt("{}{}", name, written.substr(std::min(written.find_first_of(" \t[(<>=!~;@"), written.size())));
       plan.record("METADATA", fmt("require {} in place of {}", name, requirement.name),
                   "it is published under that name");
     }
@@ -45,8 +46,10 @@ void plan_names(const wheel::Facts& facts, const NewNames& names, Plan& plan) {
   metadata.set("Name", {name});
   // The audit reads the old name from here.
   Strings provided = metadata.all("Provides-Dist");
-  std::erase_if(provided, [&](const std::string& it) { return pep::canonical_name(it) == plan.name.project(); });
-  if (dotted_numbers(metadata.first("Metadata-Version").value_or("")) >= dotted_numbers("1.2")) add_unique(provided, old);
+  std::erase_if(provided,
+                [&](const std::string& it) { return pep::canonical_name(it) == plan.name.project(); });
+  if (dotted_numbers(metadata.first("Metadata-Version").value_or("")) >= dotted_numbers("1.2"))
+    add_unique(provided, old);
   metadata.set("Provides-Dist", provided);
   plan.record("METADATA", "set the name to " + name, "it is published under that name");
 }
@@ -64,7 +67,8 @@ void plan_launchers(const sys::File& wheel, const wheel::Facts& facts, Plan& pla
   for (const wheel::Member& member : facts.members) {
     if (!matches("*.data/scripts/*", member.name) || member.size > largest_launcher) continue;
     const std::string text = wheel::open_entry(wheel, member)->bytes(0, member.size);
-    const std::string edited = replace_all(text, lookup_of(facts.name->project()), lookup_of(plan.name.project()));
+    const std::string edited =
+        replace_all(text, lookup_of(facts.name->project()), lookup_of(plan.name.project()));
     if (edited == text) continue;
     plan.rewritten[member.name] = edited;
     plan.record(member.name, "set the project's name in it", "it finds its program by that name");

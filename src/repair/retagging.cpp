@@ -36,6 +36,9 @@ void plan_pins(const Retag& retag, const std::string& libraries_project, Plan& p
         // A pin that named the variant goes on naming it.
         pep::Version version =
             retag.applied_to(pep::Version::parse(versions.substr(2)).value_or(sibling->second));
+        // A specifier drops the zeros at a version's end, and the pin should read as the wheel's name does.
+        if (const pep::Version spelled = retag.applied_to(sibling->second); spelled.base() == version.base())
+          version.release = spelled.release;
         const bool becomes_variant = retag.as_variant && requirement.name != libraries_project;
         if (!versions.contains('+') || becomes_variant) version.local.clear();
         wanted = version.text();
@@ -160,7 +163,8 @@ void plan_variant(const wheel::Facts& facts, const wheel::Facts* libraries, cons
 
 pep::WheelName Retag::applied_to(pep::WheelName name) const {
   name.version = applied_to(name.version);
-  if (const std::string renamed = new_name_of(name.project(), names); !renamed.empty() && pep::canonical_name(renamed) != name.project())
+  if (const std::string renamed = new_name_of(name.project(), names);
+      !renamed.empty() && pep::canonical_name(renamed) != name.project())
     name.distribution = pep::escaped_name(renamed);
   if (as_variant && !name.is_of_shared_libraries()) name.version.local.clear();
   name.version_text = name.version.text();

@@ -31,14 +31,13 @@ Value environment_json(const Value::Table& environment) {
 
 Value output_json(const recipe::Output& output) {
   const bool is_sdist = output.kind == recipe::Output::Kind::Sdist;
-  return Value::table(
-      {{"id", output.id()},
-       {"kind", name_of(output.kind)},
-       {"channel", output.channel()},
-       {"project", Value::or_null(output.project())},
-       {"targets", is_sdist ? Strings() : output.variant.target_names()},
-       {"cells", is_sdist ? Strings() : mapped(output.cells, &recipe::Cell::id)},
-       {"needs", output.needs}});
+  return Value::table({{"id", output.id()},
+                       {"kind", name_of(output.kind)},
+                       {"channel", output.channel()},
+                       {"project", Value::or_null(output.project())},
+                       {"targets", is_sdist ? Strings() : output.variant.target_names()},
+                       {"cells", is_sdist ? Strings() : mapped(output.cells, &recipe::Cell::id)},
+                       {"needs", output.needs}});
 }
 
 std::string requirements_text(const std::vector<recipe::Cell>& cells, const Style& style) {

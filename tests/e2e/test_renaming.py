@@ -3,7 +3,7 @@
 import json
 import zipfile
 
-from publishing import UNTESTED, publish
+from publishing import gate, publish
 from repairing import requirements
 from workshop import TOOLS
 
@@ -32,7 +32,7 @@ def test_variants_with_their_own_names_are_one_release(project):
     cells = project.cells("--missing-from=staging", "--lock=wheelsmith.lock", "-w", "more")
     assert [cell["id"] for cell in cells] == ["b-cp312"]
     shop.wheelsmith("audit", "more", "--index=pypi")
-    publish(shop, "more", "--to=./staging", *RECIPE)
+    gate(shop, "more", "--to=./staging", *RECIPE)
     for index, release in {"one": ["tiny", "1.0", *RECIPE], "two": ["--lock=wheelsmith.lock"]}.items():
         shop.wheelsmith("promote", *release, "--from=staging", f"--to=./{index}")
         assert sorted(it.name.split("-")[0] for it in shop.folder.glob(f"{index}/**/*.whl")) == ["tiny_a", "tiny_b"]
@@ -46,7 +46,7 @@ def test_a_pass_under_the_old_name_does_not_count(project):
     project.write("tiny/__init__.py", ASKS.format('"tiny"'))
     project.build()
     shop.wheelsmith("retag", "wheelhouse", "--name=tiny-cpu", "--local=", "-w", "renamed")
-    assert publish(shop, "renamed", "--to=./index", *RECIPE, expect=1)["refusal_kinds"] == ["untested"]
+    assert gate(shop, "renamed", "--to=./index", *RECIPE, expect=1)["refusal_kinds"] == ["untested"]
     assert "PackageNotFoundError" in shop.wheelsmith("test", "renamed", *RECIPE, expect=1).stdout
     assert "metadata/old-name-in-code" in shop.checks(next(shop.folder.glob("renamed/*.whl")))
 
@@ -61,7 +61,7 @@ def test_pins_and_shared_libraries_follow_the_name(shop):
     assert requirements(renamed) == ["base-cu13>=2", 'pkg-cu13[one] ; extra == "all"', "pkg-cu13-libs==1.0"]
     report = json.loads(shop.wheelsmith("audit", "renamed", "--index=pypi", "--format=json").stdout)
     assert sorted(it["file"].split("-")[0] for it in report["wheels"]) == ["pkg_cu13", "pkg_cu13_libs"]
-    publish(shop, "renamed", "--to=./index", UNTESTED)
+    publish(shop, "renamed", "--to=./index")
     with zipfile.ZipFile(renamed) as archive:
         assert "Provides-Dist: pkg\n" in archive.read("pkg_cu13-1.0.dist-info/METADATA").decode()
 
