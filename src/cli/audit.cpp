@@ -53,6 +53,8 @@ class Audit : public Command {
              "The previous release, or a folder of it, to compare with");
     parser.add_flag("--resolve", resolve_,
                     "Fetch the dependencies through pip, and judge against the lowest and highest allowed");
+    add_text(parser, "--rocm-index", "URL", recipe_.selection.rocm.index,
+             "With --resolve: get AMD's SDK from this pip index");
     parser.add_flag("--online", online_, "Also request each link and image of the README");
     add_number(parser, "--link-timeout", "SECONDS", link_timeout_, {1, 86400},
                "For each of those requests (default: 10)");
@@ -107,6 +109,10 @@ class Audit : public Command {
     if (planner_) {
       const fs::path* path = find_by(wheels, &fs::path::filename, wheel.facts.file_name);
       provisioner = provisioner.with_indexes(output_for(*path, *planner_).cell().indexes);
+    } else {
+      recipe::RocmSettings rocm;
+      rocm.apply(recipe_.selection.rocm);
+      provisioner = provisioner.with_indexes({.rocm = rocm.index});
     }
     return audit::lowest_and_highest(wheel, provisioner, context.jobs);
   }

@@ -216,6 +216,7 @@ void TestOptions::apply(testing::Request& request, const Context& context) const
   if (python()) request.python = python();
   if (!toolkit_.empty()) request.variant.toolkit = toolkit_version(toolkit_);
   request.variant.rocm.apply(recipe.selection.rocm);
+  if (!recipe.selection.rocm.index.empty()) request.indexes.rocm = request.variant.rocm.index;
   if (!recipe.name.empty() || recipe.selection.archs.empty()) return;
   request.variant.targets.clear();
   for (const policy::Arch& arch : context.policy.gpus.parse_archs(recipe.selection.archs)) {

@@ -114,8 +114,9 @@ void check_installers(const Strings& arguments, const std::string& place, const 
                 {.argv = {python.tool.path, "-I", "-m", "venv", "--without-pip", environment}});
     sys::Command command =
         installer == "uv" ? uv_install(environment / "bin/python", project, provisioner)
-                          : toolchain::pip_command(
-                                python, {"--python", environment / "bin/python", "install", "--no-compile"});
+                          : toolchain::pip_fetching(
+                                python, {"--python", environment / "bin/python", "install", "--no-compile"},
+                                provisioner.with_indexes(request.indexes));
     // The source distribution might take hours to compile, and is not the wheel in any case.
     append(command.argv, Strings{"--only-binary", project});
     append(command.argv, recipe::Indexes{.main = request.indexes.main}.pip_options());

@@ -21,11 +21,11 @@ Strings locations_in(const Value& value) {
   return locations;
 }
 
+}  // namespace
+
 std::string as_address(const std::string& location) {
   return is_address(location) ? location : "file://" + sys::percent_encoded(location, "/");
 }
-
-}  // namespace
 
 Indexes Indexes::read(const Value& table) {
   for (const Field& base : table["base"].fields()) locations_in(base.value);
@@ -59,10 +59,11 @@ Strings Indexes::pip_options() const {
 }
 
 std::string Indexes::fingerprint() const {
-  if (all().empty()) return "";
+  if (all().empty() && rocm.empty()) return "";
   Strings parts = {std::to_string(extra.size()), std::to_string(find_links.size())};
   for (const std::string& location : all())
     parts.push_back(is_address(location) ? sys::url_for_display(location) : location);
+  if (!rocm.empty()) parts.push_back(sys::url_for_display(rocm));
   for (const fs::path& folder : folders()) {
     for (const fs::path& file : sys::files_under(folder))
       append(parts, Strings{file, sys::change_mark(file)});

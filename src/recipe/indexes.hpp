@@ -14,6 +14,7 @@ struct Indexes {
   Strings extra;
   Strings find_links;
   Strings of_frameworks;  ///< Those of `extra` that come from indexes.base.
+  std::string rocm;       ///< The only one that is asked for AMD's SDK; may be empty.
 
   /// From an [indexes] table. Throws an Error with file and line for an address that pip cannot use.
   static Indexes read(const Value& table);
@@ -26,6 +27,9 @@ struct Indexes {
   /// Changes with the addresses, logins aside, and with the files in the folders. Empty if there are none.
   std::string fingerprint() const;
 };
+
+/// Returns an address as it is, and a path as a file: address.
+std::string as_address(const std::string& location);
 
 /// As opposed to a path.
 inline bool is_address(std::string_view location) { return location.contains("://"); }

@@ -216,16 +216,19 @@ void refuse_clashes(const std::vector<Cell>& cells, const policy::Gpus& gpus) {
   for (const Cell& cell : cells) {
     for (const Output& output : outputs_of(cell, gpus)) {
       if (output.kind != Output::Kind::Whole && output.kind != Output::Kind::Slim) continue;
-      const auto [entry, is_new] = writers.emplace(
-          Strings{output.project(), output.variant.local_version, cell.python.abi_tag(), cell.variant.machine}, output);
+      const auto [entry, is_new] = writers.emplace(Strings{output.project(), output.variant.local_version,
+                                                           cell.python.abi_tag(), cell.variant.machine},
+                                                   output);
       const Output& other = entry->second;
       if (is_new || other.cell().pinned_variant() == cell.pinned_variant()) continue;
       if (output.kind != other.kind)
         fail("output.slim would write the same file name as the cell {}; leave one of them out",
              (output.kind == Output::Kind::Whole ? cell : other.cell()).id);
-      fail("{} and {} would write the same file name; give their variants different values of local_version or project",
-           other.slimmed_for.empty() ? "the cells " + other.cell().id : other.id(),
-           other.slimmed_for.empty() ? cell.id : output.id());
+      fail(
+          "{} and {} would write the same file name; give their variants different values of local_version "
+          "or project",
+          other.slimmed_for.empty() ? "the cells " + other.cell().id : other.id(),
+          other.slimmed_for.empty() ? cell.id : output.id());
     }
   }
 }
@@ -259,6 +262,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
     Cell cell = resolve(slots, slot, selection.night, policy);
     if (cell.resolved["matrix"]["skip"].flag()) return std::nullopt;
     cell.variant.rocm.apply(selection.rocm);
+    if (cell.variant.family == gpu::Family::Rocm) cell.indexes.rocm = cell.variant.rocm.index;
     cell.source_rules = source_rules;
     return cell;
   };

@@ -41,7 +41,7 @@ bool requires_sdk(const Candidate& wheel) {
                  wheel.provisioner.settings("rocm")["sdk"]["package"].text()) != nullptr;
 }
 
-/// A wheel that depends on ROCm gets it from the index that it was built from.
+/// AMD's index also has the frameworks that are built on its SDK.
 std::string sdk_index(const Candidate& wheel) {
   const bool builds_on_rocm =
       !wheel.request.with.empty() && wheel.condition_context.variant.family == gpu::Family::Rocm;
@@ -199,16 +199,7 @@ void CleanRoom::install_wheel() {
       fail("--with gives {} {}, but this test is with {}; name the version with --against", against.package,
            found->second.text(), against.version);
   }
-  Paths dependencies;
-  try {
-    dependencies = fetch(dependencies_);
-  } catch (const Error& error) {
-    if (!requires_sdk(*wheel_) || !sdk_index(*wheel_).empty()) throw;
-    fail_because(
-        error.cause(),
-        "{}\nThe wheel requires AMD's SDK. Name its pip index with --rocm-index or the recipe's rocm.index",
-        error.what());
-  }
+  const Paths dependencies = fetch(dependencies_);
   install_with_pip(wheels);
   install_from_store(dependencies);
 }

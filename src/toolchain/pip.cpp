@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "base/glob.hpp"
+#include "base/json.hpp"
+#include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pep/requirement.hpp"
@@ -133,18 +135,37 @@ std::string requirements_text(const Interpreter& python, const Strings& requirem
              requirements.empty() ? "none" : join(requirements, ", "));
 }
 
+/// Something to link against has to suit the platform; something to run here only this machine.
+bool is_for_here(const WheelsWanted& wanted) {
+  return wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
+}
+
+Strings arguments_for(const WheelsWanted& wanted, Strings arguments, const Provisioner& provisioner) {
+  if (!is_for_here(wanted))
+    append(arguments, platform_options(wanted.platform, provisioner.policy().platforms));
+  if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
+  if (!wanted.extra_index.empty()) arguments.push_back("--extra-index-url=" + wanted.extra_index);
+  append(arguments, wanted.requirements);
+  return arguments;
+}
+
+std::string key_of_resolution(const Interpreter& python, const WheelsWanted& wanted,
+                              const Provisioner& provisioner) {
+  return key_for(wanted.requirements,
+                 {python.abi.abi_tag(), wanted.platform.text(), wanted.with_dependencies ? "all" : "alone",
+                  wanted.extra_index},
+                 provisioner);
+}
+
 /// Puts the wheels that pip chooses in the store, and links to them in `into`.
 void resolve_into(const fs::path& into, const Interpreter& python, const WheelsWanted& wanted,
                   const Strings& options, const std::string& what, const Provisioner& provisioner) {
-  // Something to link against has to suit the platform; something to run here only this machine.
-  const bool for_here = wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
-  Strings arguments = for_here ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into};
-  if (!for_here) append(arguments, platform_options(wanted.platform, provisioner.policy().platforms));
-  if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
-  if (!wanted.extra_index.empty()) arguments.push_back("--extra-index-url=" + wanted.extra_index);
+  Strings arguments = arguments_for(
+      wanted,
+      is_for_here(wanted) ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into},
+      provisioner);
   append(arguments, options);
-  append(arguments, wanted.requirements);
-  sys::run_to(what, pip_command(python, arguments));
+  sys::run_to(what, pip_fetching(python, arguments, provisioner));
   const Paths wheels = wheels_in(into);
   sys::parallel_for(wheels.size(), sys::usable_cores(),
                     [&](size_t i) { move_to_store(wheels[i], provisioner.fetcher().cache); });
@@ -154,10 +175,7 @@ void resolve_into(const fs::path& into, const Interpreter& python, const WheelsW
 Paths resolved_wheels(const Interpreter& python, const WheelsWanted& wanted, const std::string& what,
                       const Provisioner& provisioner) {
   if (wanted.requirements.empty()) return {};
-  const std::string key = key_for(wanted.requirements,
-                                  {python.abi.abi_tag(), wanted.platform.text(),
-                                   wanted.with_dependencies ? "all" : "alone", wanted.extra_index},
-                                  provisioner);
+  const std::string key = key_of_resolution(python, wanted, provisioner);
   const sys::FileLock lock(provisioner.fetcher().cache.root() / "locks" / key);
   return wheels_in(obtain(provisioner, entry_of_resolution(key, wanted.requirements, provisioner.fetcher()),
                           what, [&](const fs::path& into, const Strings& options) {
@@ -182,6 +200,15 @@ sys::Command pip_command(const Interpreter& python, const Strings& arguments, co
   return command;
 }
 
+sys::Command pip_fetching(const Interpreter& python, const Strings& arguments,
+                          const Provisioner& provisioner) {
+  const std::string& index = provisioner.indexes().rocm;
+  return pip_command(python, arguments,
+                     {"-c", std::string(shipped("src/toolchain/pip_with_sdk_index.py")),
+                      index.empty() ? "" : recipe::as_address(index),
+                      join(provisioner.settings("rocm").at("sdk").at("projects").texts(), " ")});
+}
+
 Strings platform_options(const policy::LinuxTag& platform, const policy::Platforms& platforms) {
   Strings options = {"--only-binary", ":all:"};
   for (policy::LinuxTag tag = platform; tag.version.at(1) >= 5; --tag.version.at(1)) {
@@ -196,12 +223,48 @@ Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const 
   return resolved_wheels(python, wanted, what, provisioner);
 }
 
+Strings resolve_versions(const Interpreter& python, const WheelsWanted& wanted,
+                         const Provisioner& provisioner) {
+  if (wanted.requirements.empty()) return {};
+  const store::Cache& cache = provisioner.fetcher().cache;
+  const std::string key = key_of_resolution(python, wanted, provisioner);
+  if (const std::string entry = entry_of_resolution(key, wanted.requirements, provisioner.fetcher());
+      cache.has(entry)) {
+    return mapped(wheels_in(cache.root() / entry), [](const fs::path& wheel) {
+      const auto name = pep::WheelName::parse(wheel.filename().native());
+      return fmt("{}=={}", pep::escaped_name(name.project()), name.version.text());
+    });
+  }
+  const std::string what =
+      fmt("the versions of {} for {}", join(wanted.requirements, ", "), python.abi.abi_tag());
+  const auto ask_pip = [&](const fs::path& into, const Strings& options) {
+    sys::make_folder(into);
+    // pip reads only the metadata where it can, and its cache would keep whatever else it downloads.
+    Strings arguments = arguments_for(wanted,
+                                      {"install", "--dry-run", "--ignore-installed", "--no-cache-dir",
+                                       "--target", into / "unused", "--report", into / "report.json"},
+                                      provisioner);
+    append(arguments, options);
+    sys::run_to("get " + what, pip_fetching(python, arguments, provisioner));
+  };
+  const std::string entry =
+      fmt("wheels/versions-{}-{}", key, std::chrono::system_clock::now().time_since_epoch().count());
+  const fs::path file = obtain(provisioner, entry, what, ask_pip) / "report.json";
+  const Value report = parse_json(sys::read_file(file), file);
+  Strings pins = mapped(report.at("install").items(), [](const Value& item) {
+    return fmt("{}=={}", pep::escaped_name(item["metadata"].at("name").text()),
+               item["metadata"].at("version").text());
+  });
+  std::ranges::sort(pins);
+  return pins;
+}
+
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
                               const Provisioner& provisioner) {
   if (std::ranges::any_of(requirements, [&](const std::string& text) {
         return text.starts_with(provisioner.settings("rocm")["sdk"]["package"].text() + "[");
       }))
-    return self_unpacking_environment(python, requirements, provisioner, "");
+    return self_unpacking_environment(python, requirements, provisioner);
   const store::Cache& cache = provisioner.fetcher().cache;
   const Paths wheels =
       resolved_wheels(python, {.requirements = requirements, .platform = {.machine = sys::host_machine()}},
@@ -223,18 +286,17 @@ fs::path isolated_environment(const Interpreter& python, const Strings& requirem
 }
 
 fs::path self_unpacking_environment(const Interpreter& python, const Strings& requirements,
-                                    const Provisioner& provisioner, const std::string& index) {
+                                    const Provisioner& provisioner) {
   const std::string what = requirements_text(python, requirements);
-  const std::string key = key_for(requirements, {python.tool.path, python.tool.version, index}, provisioner);
+  const std::string key = key_for(requirements, {python.tool.path, python.tool.version}, provisioner);
   return obtain(
       provisioner, "environments/" + key, what,
       [&](const fs::path& folder, const Strings& index_options) {
         make_empty_environment(python, folder);
         Strings arguments = {"--python", folder / "bin/python", "install"};
         append(arguments, index_options);
-        if (!index.empty()) arguments.push_back("--index-url=" + index);
         append(arguments, requirements);
-        sys::run_to("install " + what, pip_command(python, arguments));
+        sys::run_to("install " + what, pip_fetching(python, arguments, provisioner));
       },
       true);
 }

@@ -19,14 +19,18 @@ struct WheelsWanted {
 /// pinned or the run is offline, and at once if a local wheel has changed.
 Paths fetch_wheels(const Interpreter& python, const WheelsWanted& wanted, const Provisioner& provisioner);
 
+/// Returns "NAME==VERSION" for each wheel that fetch_wheels would give, and keeps none of them.
+Strings resolve_versions(const Interpreter& python, const WheelsWanted& wanted,
+                         const Provisioner& provisioner);
+
 /// A virtual environment in the cache that holds the requirements and nothing else. It is shared, so
 /// whatever an earlier build did to it is undone.
 fs::path isolated_environment(const Interpreter& python, const Strings& requirements,
                               const Provisioner& provisioner);
 /// The same for AMD's SDK, which replaces an archive in its environment with the contents on first use, and
-/// so cannot share files. An `index` takes the place of the user's main one.
+/// so cannot share files.
 fs::path self_unpacking_environment(const Interpreter& python, const Strings& requirements,
-                                    const Provisioner& provisioner, const std::string& index);
+                                    const Provisioner& provisioner);
 
 /// One wheel's files as a prefix, without installing it: what is in NAME.data/data is moved to the top.
 fs::path unpacked_wheel(const Interpreter& python, const std::string& requirement,
@@ -37,6 +41,9 @@ fs::path unpacked_wheel(const fs::path& wheel, const Provisioner& provisioner);
 /// `python -m pip ARGUMENTS`, quiet and asking no questions. `start` may be another way to start it.
 sys::Command pip_command(const Interpreter& python, const Strings& arguments,
                          const Strings& start = {"-m", "pip"});
+/// The same for a command that asks indexes. It looks for AMD's SDK only in the one that is named for that.
+sys::Command pip_fetching(const Interpreter& python, const Strings& arguments,
+                          const Provisioner& provisioner);
 /// The options that make pip choose wheels for that platform.
 Strings platform_options(const policy::LinuxTag& platform, const policy::Platforms& platforms);
 

@@ -46,14 +46,21 @@ PipCatalogue::PipCatalogue(Provisioner provisioner, pep::Python python, const St
   for (const std::string& platform : platforms) target_options_.push_back("--platform=" + platform);
 }
 
-sys::Command PipCatalogue::pip(Strings arguments) const {
-  append(arguments, target_options_);
+bool PipCatalogue::is_built_here(const std::string& project) const {
+  return project == provisioner_.settings("rocm").at("sdk").at("package").text();
+}
+
+sys::Command PipCatalogue::pip(const std::string& project, Strings arguments) const {
+  if (!is_built_here(project)) append(arguments, target_options_);
   append(arguments, provisioner_.indexes().pip_options());
-  return pip_command(runner_, arguments);
+  // The build requirements of AMD's source distribution are in AMD's index too.
+  if (const std::string& index = provisioner_.indexes().rocm; is_built_here(project) && !index.empty())
+    arguments.push_back("--extra-index-url=" + recipe::as_address(index));
+  return pip_fetching(runner_, arguments, provisioner_);
 }
 
 std::vector<pep::Version> PipCatalogue::list(const std::string& project) const {
-  const sys::Outcome outcome = sys::run(pip({"index", "versions", "--pre", project}));
+  const sys::Outcome outcome = sys::run(pip(project, {"index", "versions", "--pre", project}));
   // pip ends with the same words for a project that is absent and for an index that is down.
   const bool is_absent = outcome.output.contains("No matching distribution") &&
                          !outcome.output.contains("Retrying") && outcome.cause() == Cause::None;
@@ -61,9 +68,13 @@ std::vector<pep::Version> PipCatalogue::list(const std::string& project) const {
     fail_because(outcome.cause(), "cannot list the versions of {}: {}", project,
                  last_lines(outcome.output, 5));
   std::vector<pep::Version> versions = versions_between(outcome.standard_output, "Available versions:", "\n");
+  if (versions.empty() && is_built_here(project) && provisioner_.indexes().rocm.empty())
+    provisioner_.fetcher().progress->say(
+        "note: no index is asked for AMD's SDK; name AMD's with --rocm-index");
   if (versions.empty()) return versions;
   // Older pips also list the releases that have no wheel. A refusal lists the others, yanked or not.
-  const sys::Outcome refusal = sys::run(pip({"download", "--no-deps", "--pre", project + "<0.dev0"}));
+  const sys::Outcome refusal =
+      sys::run(pip(project, {"download", "--no-deps", "--pre", project + "<0.dev0"}));
   const std::vector<pep::Version> with_wheels = versions_between(refusal.output, "(from versions:", ")");
   if (refusal.output.contains("(from versions:") && !refusal.output.contains("Retrying"))
     std::erase_if(versions, [&](const pep::Version& version) { return !contains(with_wheels, version); });
@@ -76,7 +87,10 @@ PipCatalogue::Download PipCatalogue::download(const std::string& pin) const {
   const std::string what = replace_all(pin, "===", " ");
   const fs::path folder =
       provisioner_.fetcher().obtain_intact("wheels/" + key, what, [&](const fs::path& into) {
-        sys::run_to("get " + what, pip({"download", "--no-deps", "--dest", into, pin}));
+        const std::string project(split_once(pin, "===").first);
+        sys::run_to("get " + what, pip(project, is_built_here(project)
+                                                    ? Strings{"wheel", "--no-deps", "--wheel-dir", into, pin}
+                                                    : Strings{"download", "--no-deps", "--dest", into, pin}));
       });
   const Paths wheels = sys::list_folder(folder, "*.whl");
   if (wheels.size() != 1) fail("pip gave {} wheels for {}", wheels.size(), what);

@@ -22,7 +22,10 @@ class PipCatalogue : public Catalogue {
     std::vector<pep::Requirement> requirements;
   };
 
-  sys::Command pip(Strings arguments) const;
+  /// The package that selects the parts of AMD's SDK is only a source distribution, and is the one that is
+  /// built.
+  bool is_built_here(const std::string& project) const;
+  sys::Command pip(const std::string& project, Strings arguments) const;
   std::vector<pep::Version> list(const std::string& project) const;
   Download download(const std::string& pin) const;
 

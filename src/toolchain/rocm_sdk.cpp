@@ -52,16 +52,19 @@ void require_device_packages(const fs::path& environment, const std::string& ver
 GpuToolkit from_index(const recipe::Variant& variant, const Provisioner& provisioner) {
   const Value& sdk = provisioner.settings("rocm").at("sdk");
   const std::string& index = variant.rocm.index;
+  if (index.empty())
+    fail(
+        "AMD's SDK comes only from an index that is named for it; name AMD's pip index with --rocm-index or "
+        "the recipe's rocm.index");
   fs::path environment;
   try {
     environment = self_unpacking_environment(find_any_python(provisioner), {requirement_for(variant, sdk)},
-                                             provisioner, index);
+                                             provisioner.with_indexes({.main = index, .rocm = index}));
   } catch (const store::NotCached&) {
     throw;
   } catch (const Error& error) {
-    fail_because(error.cause(), "AMD's SDK is not available from {}: {}{}",
-                 index.empty() ? "the index in pip's settings" : sys::url_for_display(index), error.what(),
-                 index.empty() ? "\nName AMD's pip index with --rocm-index or the recipe's rocm.index" : "");
+    fail_because(error.cause(), "AMD's SDK is not available from {}: {}", sys::url_for_display(index),
+                 error.what());
   }
   // The first question makes the SDK unpack its development files.
   const sys::FileLock one_at_a_time(environment.native() + ".lock");
