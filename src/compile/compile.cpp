@@ -359,8 +359,8 @@ Inputs inputs_of(const Request& request) {
   Inputs inputs = {
       {"the sources", to_json(identity["sources"])},
       {"the patches", to_json(identity["patches"])},
-      {"the package indexes",
-       toolchain::pip_index_settings(known_requirements(cell), cell.wheel_project()) + cell.indexes.fingerprint()},
+      {"the package indexes", toolchain::pip_index_settings(known_requirements(cell), cell.wheel_project()) +
+                                  cell.indexes.fingerprint()},
       {"the compilers' wrappers", request.tools.toolchain.folder},
       {"$SOURCE_DATE_EPOCH", sys::variable("SOURCE_DATE_EPOCH")}};
   // These say how fast it runs and whom it serves, or are covered by the values that the build really sees.

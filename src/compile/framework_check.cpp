@@ -6,13 +6,20 @@
 
 namespace wheelsmith::compile {
 
-void refuse_impossible_cross_build(const recipe::Cell& cell, const policy::Config& config) {
-  if (cell.variant.machine == sys::host_machine()) return;
+std::string obstacle_to_cross_build(const recipe::Cell& cell, const policy::Config& config) {
+  if (!cell.resolved["build"]["cross"].flag(true))
+    return "build.cross says that the project cannot be cross-compiled";
   for (const recipe::Against& against : cell.against) {
     if (!recipe::Framework::load(against.package, config).allows_cross_builds())
-      fail("an extension of {} cannot be cross-compiled; build {} on an {} machine", against.package, cell.id,
-           cell.variant.machine);
+      return fmt("an extension of {} cannot be cross-compiled", against.package);
   }
+  return "";
+}
+
+void refuse_impossible_cross_build(const recipe::Cell& cell, const policy::Config& config) {
+  if (cell.variant.machine == sys::host_machine()) return;
+  if (const std::string obstacle = obstacle_to_cross_build(cell, config); !obstacle.empty())
+    fail("{}; build {} on an {} machine", obstacle, cell.id, cell.variant.machine);
 }
 
 void require_matching_toolkit(const recipe::Cell& cell, const toolchain::GpuToolkit& toolkit,

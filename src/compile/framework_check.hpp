@@ -5,7 +5,9 @@
 
 namespace wheelsmith::compile {
 
-/// Throws Error if the cell is for another machine, and is built against a package that rules that out.
+/// Returns why only a machine of the cell's own kind can build it, or nothing.
+std::string obstacle_to_cross_build(const recipe::Cell& cell, const policy::Config& config);
+/// Throws Error if the cell is for another machine, and has such an obstacle.
 void refuse_impossible_cross_build(const recipe::Cell& cell, const policy::Config& config);
 
 /// Throws Rejected unless each package that the cell is built against was itself built for the cell's GPU

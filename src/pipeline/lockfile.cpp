@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "compile/compile.hpp"
+#include "compile/framework_check.hpp"
 #include "compile/git.hpp"
 #include "compile/temp_source_tree.hpp"
 #include "compile/version_check.hpp"
@@ -83,11 +84,19 @@ Strings tested_only(const recipe::Cell& cell, const toolchain::Interpreter& pyth
   for (const recipe::Against& against : cell.against) {
     if (against.version != against.built_against()) wanted.requirements.push_back(against.test_pin());
   }
-  return mapped(fetch_wheels(python, wanted, provisioner.with_indexes(cell.indexes)),
-                [](const fs::path& wheel) {
-                  const auto name = pep::WheelName::parse(wheel.filename().native());
-                  return fmt("{}=={}", name.project(), name.version.text());
-                });
+  return resolve_versions(python, wanted, provisioner.with_indexes(cell.indexes));
+}
+
+/// What `lock` learns from a tree of the sources.
+struct SourceFacts {
+  Strings requirements;
+  SourceCounts counts;
+};
+
+SourceFacts source_facts(const recipe::Cell& cell, const toolchain::Provisioner& provisioner) {
+  const compile::TempSourceTree tree(cell, provisioner);
+  return {.requirements = compile::backend_requirements(tree.path() / cell.build.subdirectory),
+          .counts = SourceCounts::under(tree.path())};
 }
 
 /// Returns what a lock says of any cell, whether or not this machine can build it.
@@ -189,25 +198,34 @@ Lock Lock::read(const fs::path& file) {
 
 void Lock::add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provisioner& provisioner) {
   Value entries = Value::table({});
-  std::map<std::string, Strings> requirements_by_sources;
+  std::map<std::string, SourceFacts> by_sources;
   for (const recipe::Cell& cell : cells) {
+    const auto [sources, is_new] = by_sources.try_emplace(compile::source_settings(cell));
+    if (is_new) sources->second = source_facts(cell, provisioner);
+    Value entry = entry_for(cell);
+    entry.set("gpu_files", sources->second.counts.gpu_files);
+    entry.set("host_files", sources->second.counts.host_files);
+    if (cell.variant.machine != sys::host_machine() &&
+        !compile::obstacle_to_cross_build(cell, provisioner.policy().config).empty()) {
+      provisioner.fetcher().progress->say(
+          fmt("note: the tools and packages of {} stay open, since only an {} machine can build it", cell.id,
+              cell.variant.machine));
+      entries.set(cell.id, entry);
+      continue;
+    }
     const toolchain::CellTools tools =
         prepare_cell_tools(cell, prepare_toolchain(cell.variant, cell.platform, provisioner), provisioner);
     Value versions = Value::table({});
     for (const toolchain::Tool& tool : tools.tools) {
       if (shapes_the_wheel(tool.name)) versions.set(tool.name, tool.version);
     }
-    const auto [known, is_new] = requirements_by_sources.try_emplace(compile::source_settings(cell));
-    if (is_new)
-      known->second = compile::backend_requirements(compile::TempSourceTree(cell, provisioner).path() /
-                                                    cell.build.subdirectory);
-    Strings requirements = cell.build.requirements;
-    for (const std::string& requirement : known->second) add_unique(requirements, requirement);
-    Value entry = Value::table(
-        {{"version", Value::or_null(cell.full_version())},
-         {"tools", versions},
-         {"build_packages", toolchain::installed_packages(isolated_environment(
-                                tools.python, requirements, provisioner.with_indexes(cell.indexes)))}});
+    toolchain::WheelsWanted wanted = {.requirements = cell.build.requirements,
+                                      .platform = {.machine = sys::host_machine()}};
+    for (const std::string& requirement : sources->second.requirements)
+      add_unique(wanted.requirements, requirement);
+    entry.set("tools", versions);
+    entry.set("build_packages",
+              resolve_versions(tools.python, wanted, provisioner.with_indexes(cell.indexes)));
     if (const Strings packages = tested_only(cell, tools.python, provisioner); !packages.empty())
       entry.set("test_packages", packages);
     entries.set(cell.id, entry);
@@ -309,6 +327,11 @@ void Lock::pin(const toolchain::Provisioner& provisioner) const {
     provisioner.conda_pins().record(request, packages.texts());
   for (const auto& [request, packages] : document_["debian"].fields())
     provisioner.debian_pins().record(request, packages);
+}
+
+SourceCounts Lock::source_counts(const recipe::Cell& cell) const {
+  const Value& entry = document_["cells"][cell.id];
+  return {.gpu_files = entry["gpu_files"].integer(), .host_files = entry["host_files"].integer()};
 }
 
 Strings Lock::projects() const {

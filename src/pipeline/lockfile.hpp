@@ -5,6 +5,7 @@
 
 #include <set>
 #include "compile/sources.hpp"
+#include "pipeline/source_counts.hpp"
 #include "recipe/plan.hpp"
 #include "store/provenance.hpp"
 #include "toolchain/provisioner.hpp"
@@ -23,7 +24,8 @@ class Lock {
   /// Also takes a wheel's manifest. Throws Error for a file that is damaged, or from a later release.
   static Lock read(const fs::path& file);
 
-  /// Also fixes the cells' tools and packages, which it gets in order to learn their versions.
+  /// Also fixes the cells' tools, which it gets in order to learn their versions, and their packages, which
+  /// it only resolves.
   void add_tools(const std::vector<recipe::Cell>& cells, const toolchain::Provisioner& provisioner);
 
   /// Also fixes the files of the cells' source folders that git does not track.
@@ -41,6 +43,7 @@ class Lock {
   /// Returns the project's name, and those of the variants that have their own.
   Strings projects() const;
   std::vector<recipe::Axis> newest() const { return recipe::read_axes(document_["newest"]); }
+  SourceCounts source_counts(const recipe::Cell& cell) const;
   /// Each cell's, with its local part.
   Strings versions() const;
 
