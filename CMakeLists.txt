@@ -29,6 +29,7 @@ pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal libzip libzstd zlib-ng
 pkg_check_modules(Markdown REQUIRED IMPORTED_TARGET libcmark-gfm)
 find_library(Capstone_LIBRARY capstone REQUIRED)
 
+include(cmake/Origin.cmake)
 include(cmake/PreloadedLibraries.cmake)
 include(cmake/ShippedFiles.cmake)
 include(cmake/UnityBuild.cmake)
@@ -36,7 +37,7 @@ include(cmake/UnityBuild.cmake)
 # An object library, so that the linker keeps validators, which register themselves.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp validators/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
-add_library(core OBJECT ${sources} ${shipped_files_source})
+add_library(core OBJECT ${sources} ${origin_source} ${shipped_files_source})
 compile_by_folder(core ${sources})
 add_dependencies(core ${preloaded_libraries})
 target_include_directories(core PUBLIC src)

@@ -1,7 +1,7 @@
 # Compiles the data files into the binary, so that it runs from anywhere. Sets shipped_files_source.
 
 file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  configs/* examples/* patches/* src/*.py src/*.cmake src/*.css src/*.bash src/*.zsh src/*.sh src/*.c)
+  configs/* examples/* patches/* src/*.py src/*.cmake src/*.css src/*.bash src/*.zsh src/*.sh src/*.c src/*.in)
 list(APPEND shipped LICENSE)
 list(FILTER shipped EXCLUDE REGEX "__pycache__|/\\.")
 list(TRANSFORM shipped PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE shipped_paths)

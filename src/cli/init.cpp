@@ -5,8 +5,8 @@
 #include "cli/command.hpp"
 #include "compile/temp_source_tree.hpp"
 #include "importers/first_recipe.hpp"
+#include "pipeline/workflow.hpp"
 #include "recipe/json_schema.hpp"
-#include "report/github_workflow.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "toolchain/download.hpp"
@@ -22,27 +22,30 @@ class Init : public Command {
         "NAME==VERSION: write the recipe for that source distribution, from the index that your pip uses");
     parser.add_flag("--schema", prints_schema_,
                     "Write nothing, and print the JSON Schema of recipes for an editor");
-    parser.add_flag("--workflow", writes_workflow_,
-                    "Write a nightly workflow for GitHub Actions in place of a recipe");
+    parser.add_option("--workflow", workflow_, "Write a workflow for GitHub Actions in place of a recipe")
+        ->expected(0, 1)
+        ->default_str("nightly")
+        ->check(CLI::IsMember({"nightly", "release"}))
+        ->option_text("[nightly|release]");
     add_text(parser, "-r,--recipe", "RECIPE", recipe_.name,
              "With --workflow: the recipe that it builds (default: this folder's)");
   }
 
   int run(const Context& context) override {
-    if (!sdist_.empty() && (prints_schema_ || writes_workflow_))
+    if (!sdist_.empty() && (prints_schema_ || !workflow_.empty()))
       fail("{} goes with neither --schema nor --workflow", sdist_);
     if (prints_schema_) {
       context.console.print(to_json(recipe::json_schema()));
       return exit_passed;
     }
-    if (!writes_workflow_ && !recipe_.name.empty()) fail("-r goes with --workflow");
-    writes_workflow_ ? write_workflow(context) : write_recipe(context);
+    if (workflow_.empty() && !recipe_.name.empty()) fail("-r goes with --workflow");
+    workflow_.empty() ? write_recipe(context) : write_workflow(context);
     return exit_passed;
   }
 
  private:
   void write_workflow(const Context& context) const {
-    const fs::path file = ".github/workflows/nightly.yml";
+    const fs::path file = fmt(".github/workflows/{}.yml", workflow_);
     if (fs::exists(file)) fail("{} is there already", file);
     for (fs::path above = sys::normal("."); !fs::exists(".git") && above != above.root_path();) {
       above = above.parent_path();
@@ -56,8 +59,13 @@ class Init : public Command {
       if (fs::path(name).is_absolute()) name = "./" + fs::relative(name).native();
     }
     const auto cells = recipe::plan(recipe_.load(context), recipe_.selection, context.policy);
-    sys::write_file(file, report::github_workflow(name, cells));
-    context.console.say(fmt("wrote {}; its first lines list the variables and secrets to set", file));
+    using Kind = pipeline::Workflow::Kind;
+    const auto workflow =
+        pipeline::Workflow::of(workflow_ == "release" ? Kind::Release : Kind::Nightly, name, cells);
+    sys::write_file(file, workflow.text);
+    context.console.say(
+        fmt("wrote {}; after its first run, turn on GitHub Pages for the branch gh-pages", file));
+    for (const std::string& warning : workflow.warnings) context.console.say("warning: " + warning);
   }
 
   static bool is_project(const fs::path& folder) {
@@ -101,7 +109,7 @@ class Init : public Command {
 
   std::string sdist_;
   bool prints_schema_ = false;
-  bool writes_workflow_ = false;
+  std::string workflow_;
   RecipeOptions recipe_;
 };
 

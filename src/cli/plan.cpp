@@ -2,6 +2,7 @@
 #include "base/json.hpp"
 #include "cli/matrix_options.hpp"
 #include "pipeline/build.hpp"
+#include "pipeline/workflow_jobs.hpp"
 #include "recipe/difference.hpp"
 #include "report/plan_report.hpp"
 #include "store/manifest.hpp"
@@ -16,7 +17,7 @@ class Plan : public Command {
     matrix_.declare(parser);
     matrix_.declare_missing_from(parser);
     add_text(parser, "--diff", "OTHER", other_, "Show what changes from that recipe to this one");
-    add_choice(parser, "--format", {"text", "json", "github"}, format_, "How to print the cells");
+    add_choice(parser, "--format", {"text", "json", "github", "workflow"}, format_, "How to print the cells");
   }
 
   int run(const Context& context) override {
@@ -31,6 +32,8 @@ class Plan : public Command {
       Value json = report::plan_json(cells, recipe::outputs_of(cells, context.policy.gpus), matrix.left_out);
       json.set("tasks", tasks_json(pipeline::plan_tasks(cells)));
       context.console.print(to_json(json));
+    } else if (format_ == "workflow") {
+      context.console.print(pipeline::workflow_matrices(cells, matrix.lock, context.policy.config));
     } else if (format_ == "github") {
       for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
       context.console.print(to_json_line(report::plan_github(cells)));

@@ -107,8 +107,8 @@ store::TestRuns test_task(StageRunner& stage, const BuiltWheel& wheel) {
       {"the recipe's files", to_json(recipe_files(cell.test.recipe_references, stage.shared)) +
                                  stage.shared.provisioner.fetcher().cache.fingerprint_of(cell.test.files())},
       {"python", setup.tools.python.tool.path},
-      {"the package indexes",
-       toolchain::pip_index_settings(cell.test.requirements, cell.wheel_project()) + cell.indexes.fingerprint()},
+      {"the package indexes", toolchain::pip_index_settings(cell.test.requirements, cell.wheel_project()) +
+                                  cell.indexes.fingerprint()},
       {"slurm.gpus", serialized(gpus_of_the_job)},
       {gpus, serialized(mapped(testing::find_gpus(), &testing::Gpu::target))}};
   for (const auto& [name, value] : variables_from_the_shell(cell.test)) inputs["$" + name] = value;

@@ -37,8 +37,9 @@ def installing(folder):
 
 def install_outside_tools():
     with installing(FOLDER):
-        if not (FOLDER / "bin/actionlint").exists():
-            conda_environment(FOLDER, "seaweedfs", "actionlint", "sccache", "python=3.12", "pip")
+        if not (FOLDER / "bin/zizmor").exists():
+            shutil.rmtree(FOLDER, ignore_errors=True)
+            conda_environment(FOLDER, "seaweedfs", "act", "actionlint", "jq", "zizmor", "sccache", "python=3.12", "pip")
         if not (FOLDER / "bin/pypi-attestations").exists():
             # conda-forge has no uv that knows wheel variants.
             packages = ["pypiserver[passlib]", "devpi-server", "pypi-attestations", "twine==7.0.0", "uv==0.13.15"]

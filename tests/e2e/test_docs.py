@@ -77,7 +77,9 @@ def test_small_wheels(shop):
 
 
 def test_the_guide(project):
-    run_on(project, "cd project\n" + "".join(blocks("docs/guide.md", "sh")))
+    *here, on_github, _ = blocks("docs/guide.md", "sh")
+    run_on(project, "cd project\n" + "".join(here) + on_github.splitlines()[0])
+    assert (project.folder / ".github/workflows/release.yml").is_file()
     assert len(list(project.folder.glob("index/cpu/tiny/*.whl"))) == 1
 
 
