@@ -55,7 +55,7 @@ def cache_restore(given, store):
 
 def cache_save(given, store):
     path, entry = Path(given["path"]), entry_for(given["key"], store)
-    entry.parent.mkdir(exist_ok=True)
+    entry.parent.mkdir(parents=True, exist_ok=True)
     subprocess.run(["tar", "-cf", entry, "-C", path.parent, path.name], check=True)
 
 
@@ -68,7 +68,7 @@ STAND_INS = {
 }
 
 
-def stand_in_options(workflow, folder):
+def stand_in_options(workflow, folder, site):
     """Writes the stand-ins, and returns act's options for them."""
     options = []
     inputs = json.dumps({name: {"default": ""} for name in INPUTS.split()})
@@ -78,7 +78,7 @@ def stand_in_options(workflow, folder):
         text = ACTION.format(inputs=inputs, env=env, python=sys.executable, script=__file__, name=name)
         (folder / name / "action.yml").write_text(text)
         repository = "/".join(name.split("/")[:2])
-        options.append(f"--local-repository={repository}@{commit}={folder / repository}")
+        options.append(f"--local-repository={site}/{repository}@{commit}={folder / repository}")
     return options
 
 
@@ -87,7 +87,7 @@ def with_loopback_only(request):
     if os.environ.get("HAS_LOOPBACK_ONLY"):
         return True
     script = 'ip link set lo up && HAS_LOOPBACK_ONLY=1 exec "$@"'
-    pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-m", "", "-p", "no:cacheprovider"]
+    pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-m", ""]
     pytest += [f"--basetemp={request.getfixturevalue('tmp_path') / 'in'}", request.node.nodeid]
     done = subprocess.run(["unshare", "-rn", "sh", "-c", script, "-", *pytest], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

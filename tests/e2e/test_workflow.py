@@ -139,7 +139,8 @@ exec {BINARY} "$@" --config-dir={self.shop.folder}/configs
             "--action-offline-mode", "--no-cache-server", "--container-daemon-socket=-", "--no-skip-checkout",
             f"--secret=GITHUB_TOKEN={TOKEN}", "--var=WHEELSMITH_REF=main", "--var=WHEELSMITH_REPOSITORY=us/wheelsmith",
             *(f"--env={name}={value}" for name, value in variables.items()),
-            *stand_in_options(workflow, folder / "actions"), *options, ACT_DISABLE_VERSION_CHECK="1", expect=expect,
+            *stand_in_options(workflow, folder / "actions", self.site), *options,
+            ACT_DISABLE_VERSION_CHECK="1", expect=expect,
         ).text  # fmt: skip
 
     def commands(self):
