@@ -1,5 +1,6 @@
 #include "compile/sources.hpp"
 
+#include "base/glob.hpp"
 #include "compile/git.hpp"
 #include "compile/patch.hpp"
 #include "sys/extract.hpp"
@@ -22,6 +23,17 @@ fs::path checked_local_file(const recipe::Source& source, Snapshots& snapshots) 
   if (!source.download.sha256.empty())
     store::require_sha256(copy, source.download.sha256, source.path.native());
   return copy;
+}
+
+void remove_excluded(const fs::path& folder, const Strings& globs) {
+  if (globs.empty()) return;
+  Paths excluded;
+  for (fs::recursive_directory_iterator entry(folder); entry != std::default_sentinel; ++entry) {
+    if (!matches_any(globs, entry->path().lexically_relative(folder).native())) continue;
+    excluded.push_back(entry->path());
+    entry.disable_recursion_pending();
+  }
+  std::ranges::for_each(excluded, sys::remove_tree);
 }
 
 }  // namespace
@@ -62,6 +74,7 @@ Sources::Sources(const recipe::Cell& cell, const toolchain::Provisioner& provisi
       identity.set("sha256", source.download.sha256.empty() ? sys::sha256_of_file(fetched.file)
                                                             : source.download.sha256);
       identity.set("unpack", source.unpack);
+      if (!source.exclude.empty()) identity.set("exclude", source.exclude);
     }
     fetched_.push_back(std::move(fetched));
     sources.push_back(identity);
@@ -83,6 +96,7 @@ void Sources::lay_out(const fs::path& tree, sys::File& log) const {
       folder->copy_to(place);
     } else if (source.unpack) {
       sys::extract_contents(file, place, source.download.file_name);
+      remove_excluded(place, source.exclude);
     } else {
       sys::copy_whole(file, place / source.download.file_name);
     }

@@ -131,8 +131,11 @@ class CMakeReader {
   void note(const std::string& command, const Strings& words) {
     const std::string second = words.size() > 1 ? words[1] : "";
     const auto mention = [&](const std::string& name) {
-      result_->mentions.push_back(
-          {.language = BuildLanguage::CMake, .name = name, .file = file_, .conditions = conditions_});
+      result_->mentions.push_back({.language = BuildLanguage::CMake,
+                                   .name = name,
+                                   .file = file_,
+                                   .conditions = conditions_,
+                                   .is_language = command == "project" || command == "enable_language"});
     };
     if (command == "option" || command.ends_with("_option")) {
       declare(words.front(), words.size() > 2 ? words[2] : "OFF");
@@ -145,7 +148,8 @@ class CMakeReader {
     } else if (command == "set_property" && words.front() == "CACHE" && contains(words, "STRINGS")) {
       append(option(second).values, words | std::views::drop(2));
     } else if (command == "if" || command == "elseif") {
-      if (words.size() == 3 && words[0] == "NOT" && words[1] == "DEFINED") undefined_.push_back(words[2]);
+      if (words.front() == "NOT" && words.size() == (second == "DEFINED" ? 3U : 2U))
+        undefined_.push_back(words.back());
       note_condition(words);
     } else if (command == "find_package") {
       mention(words.front());
@@ -212,6 +216,7 @@ void add_python(const Value& script, BuildFiles& result) {
                               .default_value = variable["default"].text(),
                               .values = variable["compared_with"].texts()});
   }
+  for (const std::string& module : script["imports"].texts()) add_unique(result.imports, module);
   for (const std::string& name : script["names"].texts())
     result.mentions.push_back({.name = name, .file = file});
 }

@@ -31,6 +31,8 @@ struct Mention {
   fs::path file;
   /// In CMake, the NAME of each `if(NAME)` around it.
   Strings conditions;
+  /// Whether CMake's project() or enable_language() names it.
+  bool is_language = false;
 };
 
 /// What the files that describe a project's build say. None of them is run.
@@ -39,6 +41,8 @@ struct BuildFiles {
   /// These two are in the order of the files, the shallowest first.
   std::vector<BuildOption> options;
   std::vector<Mention> mentions;
+  /// The top-level modules from outside the project that its build scripts cannot do without.
+  Strings imports;
   /// The arguments of setup() that are spelt out, each as a list of strings.
   Value setup;
   /// Each names a file that could not be read, and why.

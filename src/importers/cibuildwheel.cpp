@@ -176,6 +176,13 @@ CarriedOver import_cibuildwheel(const CibuildwheelProject& about, const policy::
   for (const auto& [name, value] : table["linux"].fields()) selection.set(name, value);
   const auto allowed =
       pep::Specifiers::parse(pyproject["project"]["requires-python"].text()).value_or(pep::Specifiers());
+  // A project with one wheel for all Pythons builds it on its oldest, which may be older than any known here.
+  if (const Strings asked = patterns_in(selection["build"]);
+      !asked.empty() &&
+      std::ranges::all_of(asked, [](const std::string& pattern) { return matches("cp3[6-9]-*", pattern); })) {
+    result.left_out.push_back(fmt("build = {}: wheelsmith knows no Python that old", join(asked, " ")));
+    selection.erase("build");
+  }
   const Strings built = selection["build"].is_null() ? Strings{"*"} : patterns_in(selection["build"]);
 
   const auto defaults = pep::parse_pythons(config.toml("defaults.toml")["matrix"]["python"].texts());

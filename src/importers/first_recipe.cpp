@@ -94,7 +94,15 @@ std::string override_for(const GpuBackend& backend, Draft& draft) {
       fmt("it can be built for {}, since {}; {}", is_rocm ? "ROCm" : "CUDA", backend.evidence,
           switches.empty() ? "no switch for that was found, so the build has to find the toolkit itself"
                            : "the recipe sets " + join(switches, " and ")));
-  std::string text = lines_for(backend.switches, draft);
+  std::vector<OptionValue> values = backend.switches;
+  for (const OptionValue& list : backend.target_lists) {
+    if (list.option.kind == BuildOption::Kind::Variable || !cmake_arguments_variable(draft).empty())
+      values.push_back(list);
+  }
+  std::string text = lines_for(values, draft);
+  if (!backend.cxx_compiler.empty())
+    text +=
+        fmt("# The project compiles its kernels as C++.\nenv.CXX = {}\n", toml_value(backend.cxx_compiler));
   if (!backend.parts.empty())
     text += recipe::ToolkitParts(backend.family, draft.config).line_for(backend.parts) + "\n";
   if (contains(backend.parts, draft.config.toml("toolchains.toml")["cuda"]["driver_stub"]["package"].text()))
@@ -135,6 +143,7 @@ FirstRecipe first_recipe(const ProjectSource& source, const policy::Policy& poli
   add_identity(draft, source.sdist, source.sha256);
   // Meson needs a cross file, which only the user can write.
   const bool allows_cross_builds = add_frameworks(draft) && !contains(build.files, "meson.build");
+  add_build_requirements(draft);
   add_suite(draft);
   for (const auto& [option, value] : usual_values(build, project.rules["variables"]))
     draft.add("env", {{option.name, value}});

@@ -60,6 +60,17 @@ void add_pythons(Draft& draft) {
     draft.add("matrix", {{"python", mapped(pythons, &pep::Python::text)}});
 }
 
+/// A source distribution that was packed after a build in place has modules for its author's machine, and the
+/// backend would ship them beside the new ones.
+void exclude_left_over_modules(Draft& draft) {
+  const Strings globs = {"*.cpython-3*.so"};
+  const Paths modules = draft.project.named(globs);
+  if (modules.empty() || draft.project.own_sources().empty()) return;
+  draft.add("source", {{"exclude", globs}});
+  draft.advice.push_back(
+      fmt("source.exclude leaves out the modules of an earlier build, such as {}", modules.front()));
+}
+
 bool has_text(const ProjectTree& project, const Paths& files, const Strings& texts) {
   return std::ranges::any_of(files, [&](const fs::path& file) {
     const std::string content = project.text_of(file);
@@ -174,6 +185,7 @@ void add_identity(Draft& draft, const std::string& sdist, const std::string& sha
     draft.add("project",
               {{"name", name}, {"version", first_of({project.metadata("Version"), {std::string(version)}})}});
     draft.add("source", {{"sdist", fmt("{}=={}", name, "{{version}}")}, {"sha256", sha256}});
+    exclude_left_over_modules(draft);
     return;
   }
   if (declared["name"].is_null()) {
@@ -226,6 +238,24 @@ bool add_frameworks(Draft& draft) {
                                is_stable ? ", through the stable ABI" : "", join(releases, " and "), reason));
   }
   return allows_cross_builds;
+}
+
+void add_build_requirements(Draft& draft) {
+  Strings declared = draft.document["build"]["requires"].texts();
+  append(declared, draft.project.pyproject["build-system"]["requires"].texts());
+  const std::vector<pep::Requirement> known = pep::valid_requirements(declared);
+  Strings lacking;
+  for (const std::string& module : draft.build.imports) {
+    const std::string package = draft.project.rules["build_packages"][module].text();
+    if (package.empty()) continue;
+    const pep::Requirement wanted = pep::Requirement::parse(package);
+    if (!wanted.versions.text().empty() || !find_by(known, &pep::Requirement::name, wanted.name))
+      lacking.push_back(package);
+  }
+  if (lacking.empty()) return;
+  draft.add("build", {{"requires", lacking}});
+  draft.advice.push_back(fmt("its build scripts import what it does not declare, so build.requires has {}",
+                             join(lacking, " and ")));
 }
 
 void add_suite(Draft& draft) {

@@ -23,6 +23,9 @@ void add_identity(Draft& draft, const std::string& sdist, const std::string& sha
 /// [matrix.against]. Returns whether all that it names can be cross-compiled against.
 bool add_frameworks(Draft& draft);
 
+/// The well-known packages that the build scripts import and do not declare.
+void add_build_requirements(Draft& draft);
+
 /// A pytest suite and what it needs, unless the recipe says already what to run.
 void add_suite(Draft& draft);
 

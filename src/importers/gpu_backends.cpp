@@ -8,6 +8,7 @@
 
 #include "base/format.hpp"
 #include "base/glob.hpp"
+#include "base/json.hpp"
 #include "base/scanner.hpp"
 #include "base/text.hpp"
 #include "recipe/toolkit_parts.hpp"
@@ -64,6 +65,8 @@ class BackendFinder {
     if (own && other && is_on_by_default(other->option))
       backend.switches.push_back(turned(other->option, false));
     append(backend.switches, usual_values(*build_, settings(family)["variables"]));
+    backend.target_lists = target_lists_for(family);
+    backend.cxx_compiler = cxx_compiler_for(family);
     backend.parts = parts_for(backend);
     return backend;
   }
@@ -143,8 +146,43 @@ class BackendFinder {
     }
     if (own && !own->option.file.has_parent_path())
       return fmt("{} reads {}", own->option.file, own->option.name);
+    // All that these backends compile is named in their build files.
+    if (matches_any({"scikit_build_core.build", "mesonpy"},
+                    project_->pyproject["build-system"]["build-backend"].text()))
+      return "";
     const Paths sources = project_->named(settings(family)["sources"].texts());
     return sources.empty() ? "" : fmt("there is {}", sources.front());
+  }
+
+  std::vector<OptionValue> target_lists_for(Family family) const {
+    std::vector<BuildOption> options = build_->options;
+    // The backend's settings may define one that no CMake file of the project names.
+    const std::string defined = replace_all(to_json(project_->pyproject["tool"]["scikit-build"]), "-D", " ");
+    for (Scanner in(defined); in.take_while(std::not_fn(is_word_character)), !in.done();) {
+      options.push_back({.kind = BuildOption::Kind::CMakeDefinition,
+                         .name = std::string(in.take_while(is_word_character)),
+                         .file = "pyproject.toml"});
+    }
+    std::vector<OptionValue> lists;
+    std::set<std::pair<BuildOption::Kind, std::string>> seen;
+    for (const BuildOption& option : options) {
+      for (const auto& [pattern, value] : settings(family)["target_lists"].fields()) {
+        if (matches(pattern, option.name) && std::ranges::all_of(option.name, is_word_character) &&
+            option.kind != BuildOption::Kind::MesonOption && seen.emplace(option.kind, option.name).second)
+          lists.push_back({.option = option, .value = value.text()});
+      }
+    }
+    return lists;
+  }
+
+  std::string cxx_compiler_for(Family family) const {
+    const Value& rule = settings(family)["as_cxx"];
+    const bool has_language = std::ranges::any_of(build_->mentions, [&](const Mention& mention) {
+      return mention.is_language && contains(settings(family)["cmake"].texts(), lower(mention.name));
+    });
+    return !has_language && build_->mention(BuildLanguage::CMake, rule["targets"].texts())
+               ? rule["compiler"].text()
+               : "";
   }
 
   /// Whether it is under an option that stays off.

@@ -21,6 +21,10 @@ struct GpuBackend {
   std::string evidence;
   /// What turns it on, and another family's off. Empty if the build finds it by itself, or seems to.
   std::vector<OptionValue> switches;
+  /// What replaces the project's own choice of GPU targets.
+  std::vector<OptionValue> target_lists;
+  /// The GPU's compiler, if the project compiles its kernels as C++.
+  std::string cxx_compiler;
   /// The parts of the toolkit that it uses.
   Strings parts;
 };

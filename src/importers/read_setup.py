@@ -69,6 +69,18 @@ class Script:
                     inner = [self.module_file(f"{module or ''}.{alias.name}", level) for alias in names]
                     yield from inner if all(inner) else [self.module_file(module or "", level)]
 
+    def outside_imports(self) -> list[str]:
+        """The top-level modules that are not the project's, and that it imports outside any `try`."""
+        optional = {inner for node in self.nodes if isinstance(node, ast.Try) for inner in ast.walk(node)}
+        found = set()
+        for node in self.nodes:
+            match node:
+                case ast.Import(names) if node not in optional:
+                    found |= {alias.name.partition(".")[0] for alias in names}
+                case ast.ImportFrom(str() as module, _, 0) if node not in optional:
+                    found.add(module.partition(".")[0])
+        return sorted(module for module in found if not self.module_file(module, 0))
+
     def variables_behind(self, node: ast.expr, seen: set[str]) -> Iterator[str]:
         """The environment variables whose value an expression may have, but for its case and the like."""
         if name := variable_read_by(node):
@@ -139,6 +151,7 @@ def main(root: Path, names: list[str]) -> list[dict[str, Any]]:
                 raise ValueError("it is too large")
             script = Script(file, root)
             result |= {"variables": script.variables(), "names": script.names(), "setup": script.setup_arguments()}
+            result["imports"] = script.outside_imports()
             for module in script.imports():
                 if module and module not in files and len(files) < MOST_FILES:
                     files.append(module)

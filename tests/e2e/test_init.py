@@ -3,6 +3,7 @@
 import json
 import shutil
 import tomllib
+import zipfile
 
 import jsonschema
 import pytest
@@ -141,6 +142,37 @@ def backend():
     }
     assert cells[0]["env"] == {"FRAME_FORCE_BUILD": "TRUE"}
     assert not (shop.folder / "ran").exists()
+
+
+def test_a_source_distribution_is_built_without_its_old_modules_and_with_its_readme(project, shop):
+    (shop.folder / "wheelsmith.toml").unlink()
+    readme = "Description-Content-Type: text/markdown\n\n![a](docs/a.png)\n"
+    project.write("METADATA", (project.folder / "METADATA").read_text() + readme)
+    project.write("PKG-INFO", (project.folder / "METADATA").read_text())
+    project.write("tiny/old.cpython-39-x86_64-linux-gnu.so", "")
+    shutil.make_archive(shop.folder / "links/tiny-1.0", "gztar", shop.folder, "project")
+    pip = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(shop.folder / "links")}
+    assert "such as tiny/old.cpython-39" in shop.wheelsmith("init", "tiny==1.0", **pip).stderr
+    waiver = project.cells("--until=audit", expect=1, **pip)[0]["error"].partition("add this to the recipe:")[2]
+    shop.write("wheelsmith.toml", (shop.folder / "wheelsmith.toml").read_text() + waiver)
+    project.build("--until=audit", **pip)
+    assert [name for name in zipfile.ZipFile(project.wheels()[0]).namelist() if ".so" in name] == ["tiny/libanswer.so"]
+
+
+def test_what_a_build_script_cannot_do_without_is_required(shop):
+    setup = "import numpy.distutils, yaml, cffi, unheard_of\ntry:\n    import Cython\nexcept ImportError:\n    pass"
+    pyproject = PYPROJECT.replace("requires = []", 'requires = ["PyYAML"]')
+    recipe, _, _ = init(shop, {"pyproject.toml": pyproject, "setup.py": setup, "cffi.py": ""})
+    assert recipe["build"] == {"requires": ["numpy"]}
+
+
+def test_the_backends_own_list_of_gpus_gives_way_to_the_cells(shop):
+    pyproject = """[build-system]\nbuild-backend = "scikit_build_core.build"
+[tool.scikit-build]\ncmake.args = ["-DGPU_TARGETS=gfx1100"]\n[tool.cibuildwheel]\nbuild = "cp39-*"\n"""
+    lists = "find_package(hip)\ntarget_link_libraries(k hip::device)"
+    _, said, cells = init(shop, {"pyproject.toml": pyproject, "CMakeLists.txt": lists, "unused.cu": ""})
+    assert cells[0]["env"] == {"CMAKE_ARGS": "-DGPU_TARGETS=gfx950", "CXX": "amdclang++"}
+    assert ("not carried over: build = cp39-*" in said, len(cells)) == (True, 5)
 
 
 def test_a_project_with_only_a_setup_script_gets_a_lock_that_promote_takes(project, shop):

@@ -38,6 +38,8 @@ std::string backends_in(const std::vector<std::pair<fs::path, std::string>>& tex
   for (const GpuBackend& backend : find_gpu_backends({.rules = config.toml("init.toml")}, build, config)) {
     Strings words = {std::string(gpu::name_of(backend.family))};
     for (const auto& [option, value] : backend.switches) words.push_back(option.name + "=" + value);
+    for (const auto& [option, value] : backend.target_lists) words.push_back(option.name + "=" + value);
+    if (!backend.cxx_compiler.empty()) words.push_back(backend.cxx_compiler);
     append(words, backend.parts);
     found.push_back(join(words, " "));
   }
@@ -61,6 +63,21 @@ TEST_CASE("a name that CMake only tests, or only gives a default, is an option")
   CHECK(backends_in_cmake("if(NOT DEFINED USE_GPU)\nset(USE_GPU No)\nendif()\nif(USE_GPU AND USE_HIP)\n"
                           "project(a HIP)\nelse()\nenable_language(CUDA)\nendif()") ==
         "cuda USE_GPU=ON; rocm USE_GPU=ON USE_HIP=ON");
+}
+
+TEST_CASE("a default list of targets is replaced, and one that the project insists on cannot be") {
+  CHECK(backends_in_cmake("if(NOT CMAKE_CUDA_ARCHITECTURES)\nset(CMAKE_CUDA_ARCHITECTURES 86)\nendif()\n"
+                          "project(a CUDA)") == "cuda CMAKE_CUDA_ARCHITECTURES=${CUDAARCHS}");
+  CHECK(backends_in_cmake("set(CMAKE_CUDA_ARCHITECTURES 86)\nproject(a CUDA)") == "cuda");
+  CHECK(backends_in_cmake("project(a HIP)\nset(AMDGPU_TARGETS gfx90a CACHE STRING \"\")") ==
+        "rocm AMDGPU_TARGETS={{targets}}");
+}
+
+TEST_CASE("kernels that CMake compiles as C++ need ROCm's compiler for that language") {
+  const std::string text = "find_package(HIP)\ntarget_link_libraries(k hip::device)\n";
+  CHECK(backends_in_cmake(text) == "rocm amdclang++");
+  CHECK(backends_in_cmake(text + "enable_language(HIP)") == "rocm");
+  CHECK(backends_in_cmake("find_package(HIP)\ntarget_link_libraries(k hip::host)") == "rocm");
 }
 
 TEST_CASE("a declared option wins over a name that is only tested") {
