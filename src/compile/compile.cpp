@@ -15,6 +15,7 @@
 #include "compile/first_error.hpp"
 #include "compile/framework_check.hpp"
 #include "compile/kernel_sources.hpp"
+#include "compile/missing_inputs.hpp"
 #include "compile/network.hpp"
 #include "compile/option_warnings.hpp"
 #include "compile/recorder.hpp"
@@ -231,7 +232,8 @@ class Build {
     } catch (const Error& error) {
       fail_because<Rejected>(error.cause(), "cannot read the backend's wheel {}: {}", wheel, error.what());
     }
-    append(result.warnings, warnings_about_calls(record_, calls, binaries, request_->cell));
+    append(result.warnings,
+           warnings_about_calls(record_, calls, binaries, request_->cell, provisioner_.policy().gpus));
     result.binaries_of_unknown_origin =
         binaries_of_unknown_origin(binaries, calls, *request_, state_.python_environment, cache);
     return result;
@@ -318,6 +320,8 @@ class Build {
     fail_because<Rejected>(cause, "{}:\n{}{}", message, first_error(outcome.output),
                            advice_on(outcome.output, request_->cell.variant, request_->tools.toolchain.gpu,
                                      provisioner_.policy().config) +
+                               advice_on_missing_inputs(outcome.output, request_->cell.build.requirements,
+                                                        request_->tree, provisioner_.policy().config) +
                                (cause == Cause::None ? hints_for(outcome.output) : ""));
   }
 

@@ -3,12 +3,21 @@
 #include "base/glob.hpp"
 #include "compile/recorder.hpp"
 #include "recipe/variables.hpp"
+#include "sys/host.hpp"
 
 namespace wheelsmith::compile {
 namespace {
 
 void add_to_path(std::string& path, const fs::path& folder) {
   path += (path.empty() ? "" : ":") + folder.native();
+}
+
+/// Some projects take any toolchain file for a sign of a cross build, so only the cells that need it get one.
+bool needs_toolchain_file(const recipe::Cell& cell) {
+  return cell.variant.family == gpu::Family::Cuda || cell.variant.machine != sys::host_machine() ||
+         std::ranges::any_of(cell.sources, [](const recipe::Source& source) {
+           return source.into.lexically_normal().native().starts_with(fetch_content_folder);
+         });
 }
 
 }  // namespace
@@ -69,6 +78,7 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   // Another environment's link to a header changes its ctime, which ccache would take for an edit.
   environment["CCACHE_SLOPPINESS"] += " include_file_ctime";
   environment["TMPDIR"] = dirs.temporary_folder();
+  if (needs_toolchain_file(cell)) environment["CMAKE_TOOLCHAIN_FILE"] = tools.toolchain.folder / "cell.cmake";
   for (const auto& [name, value] : cell.build.environment)
     environment[name] = recipe::expand_environment(value, environment);
   for (const auto& [name, value] : sys::host_environment()) {

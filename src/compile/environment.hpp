@@ -6,6 +6,10 @@
 
 namespace wheelsmith::compile {
 
+/// CMake's FetchContent takes each folder in this one of the source tree in place of a download; see
+/// cell.cmake.
+constexpr std::string_view fetch_content_folder = "fetch-content/";
+
 struct BuildDirs {
   fs::path tree;
   fs::path python_environment;

@@ -90,6 +90,13 @@ std::string advice_on_other_toolkits(std::string_view error, const Strings& miss
   return "";
 }
 
+/// CMake's hip::device gives HIP's options to the C++ compiler, as do some projects themselves.
+bool has_gcc_been_taken_for_hips(std::string_view error) {
+  return matches_any({"*language hip not recognized*", "*unrecognized command*option*--offload-arch*",
+                      "*unrecognized command*option*--hip-*", "*unrecognized command*option*-fgpu-*"},
+                     error);
+}
+
 }  // namespace
 
 std::string advice_on(std::string_view output, const recipe::Variant& variant,
@@ -100,6 +107,8 @@ std::string advice_on(std::string_view output, const recipe::Variant& variant,
     return "\n" + advice_on_size(variant.family);
   // Only the error counts, since a build looks for much that it can do without.
   const std::string error = first_error(output);
+  if (variant.family == gpu::Family::Rocm && has_gcc_been_taken_for_hips(error))
+    return "\nThe project compiles HIP code as C++. Set this in the recipe: env.CXX = \"amdclang++\"";
   const Strings missing = missing_names(error);
   std::string advice = advice_on_parts(missing, variant, toolkit, config);
   if (advice.empty()) advice = advice_on_other_toolkits(error, missing, variant.family, config);

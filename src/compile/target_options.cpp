@@ -70,12 +70,16 @@ void add_real_and_ptx(const std::string& number, bool with_ptx, GpuCodes& codes)
   if (with_ptx) add_unique(codes, {.name = "compute_" + number, .virtual_arch = "compute_" + number});
 }
 
+void add_cells_own(const TargetRules& rules, GpuCodes& codes) {
+  for (const gpu::Target& target : rules.targets)
+    add_real_and_ptx(target.name.substr(3), target.with_ptx, codes);
+}
+
 /// Adds what a value of -arch stands for when there is no -code.
 void add_shorthand(const std::string& arch, const TargetRules& rules, GpuCodes& codes) {
   const std::string number(split_once(arch, "_").second);
   if (arch == "native") {
-    for (const gpu::Target& target : rules.targets)
-      add_real_and_ptx(target.name.substr(3), target.with_ptx, codes);
+    add_cells_own(rules, codes);
   } else if (arch == "all" || arch == "all-major") {
     std::set<std::uint64_t> all;
     for (const std::string& name : rules.all_targets()) {
@@ -132,6 +136,27 @@ GpuCodes codes_to_keep(const GpuCodes& codes, const TargetRules& rules) {
   return spares_a_gpu && !images.empty() ? kept : codes;
 }
 
+/// Each CUDA drops its oldest GPUs, and then refuses a command that names one. Such a command has no result
+/// to preserve, so it gets the cell's targets in their place.
+GpuCodes without_retired(GpuCodes codes, const TargetRules& rules) {
+  const auto number_of = [](std::string_view name) { return parse_number(split_once(name, "_").second); };
+  const auto is_older_than = [&](const GpuCode& code, const Strings& names) {
+    const auto own = number_of(code.virtual_arch);
+    return own && !names.empty() && std::ranges::all_of(names, [&](const std::string& name) {
+             return *own < number_of(name).value_or(*own + 1);
+           });
+  };
+  // The toolkit has the cell's targets, so nvcc need be asked only about older ones.
+  const Strings of_the_cell = mapped(rules.targets, &gpu::Target::gpu_name);
+  if (rules.targets.front().family != gpu::Family::Cuda ||
+      std::ranges::none_of(codes, [&](const GpuCode& code) { return is_older_than(code, of_the_cell); }))
+    return codes;
+  const Strings supported = rules.all_targets();
+  if (std::erase_if(codes, [&](const GpuCode& code) { return is_older_than(code, supported); }) > 0)
+    add_cells_own(rules, codes);
+  return codes;
+}
+
 }  // namespace
 
 bool replace_native_cpu(Strings& options, std::string_view machine, const std::string& level) {
@@ -169,13 +194,30 @@ TargetChoice choose_targets(Strings options, const TargetRules& rules) {
   const bool must_stay = std::ranges::any_of(options, [](const std::string& word) {
     return matches_any({"-ptx", "--ptx", "-cubin", "--cubin", "*-optix-ir", "--no-offload-arch*"}, word);
   });
-  const GpuCodes kept = rules.cuts && !must_stay ? codes_to_keep(codes, rules) : codes;
+  GpuCodes kept = codes;
+  if (rules.cuts && !must_stay)
+    kept = codes_to_keep(without_retired(codes_to_keep(codes, rules), rules), rules);
   TargetChoice choice;
-  for (const GpuCode& code : codes)
-    add_unique(contains(kept, code) ? choice.kept : choice.dropped, code.name);
+  for (const GpuCode& code : kept) add_unique(choice.kept, code.name);
+  for (const GpuCode& code : codes) {
+    if (!contains(choice.kept, code.name)) add_unique(choice.dropped, code.name);
+  }
   if (kept != codes || (contains(given.archs, "native") && !must_stay))
     choice.options = mapped(kept, &GpuCode::option);
   return choice;
+}
+
+gpu::Targets targets_without_machine_code(const Strings& compiled, const gpu::Targets& targets,
+                                          const policy::Gpus& gpus) {
+  gpu::Targets lacking = targets;
+  for (const std::string& name : compiled) {
+    if (name.starts_with("compute_")) continue;
+    const auto code = gpu::Target::parse(name);
+    if (!code) return {};
+    std::erase_if(lacking,
+                  [&](const gpu::Target& target) { return gpus.runs_on({.target = *code}, target); });
+  }
+  return lacking;
 }
 
 void remove_target_options(Strings& options) { const TargetOptions taken(options); }

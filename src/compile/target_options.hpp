@@ -18,7 +18,7 @@ struct TargetRules {
   gpu::Targets targets;
   std::string machine;
   bool cuts = true;
-  /// Gives the targets that the toolkit's nvcc has, such as "sm_90", for -arch=all.
+  /// Gives the targets that the toolkit's nvcc has, such as "sm_90".
   std::function<Strings()> all_targets;
 };
 
@@ -29,8 +29,12 @@ struct TargetChoice {
 };
 
 /// Cuts the command's list down to the code that a wheel for the cell must keep. A list that serves none of
-/// the cell's GPUs, or that is not understood, stays as it is.
+/// the cell's GPUs, or that is not understood, stays as it is, unless this nvcc has dropped one of its GPUs.
 TargetChoice choose_targets(Strings options, const TargetRules& rules);
+/// `compiled` has names as in TargetChoice. With one that may serve any GPU, such as "lto_90", none is
+/// returned.
+gpu::Targets targets_without_machine_code(const Strings& compiled, const gpu::Targets& targets,
+                                          const policy::Gpus& gpus);
 /// Empties the words that name GPU targets.
 void remove_target_options(Strings& options);
 

@@ -27,11 +27,22 @@ audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel) {
   return request;
 }
 
+/// Whoever rebuilds a published project cannot edit its README, which does no harm to the wheel's users.
+std::string waiver_for_readme(const audit::Result& result, const recipe::Cell& cell) {
+  if (cell.sources.front().kind == recipe::Source::Kind::Local) return "";
+  for (const audit::Finding& finding : result.findings) {
+    if (finding.severity == audit::Severity::Error && std::string_view(finding.check).starts_with("readme/"))
+      return "\nTo ship the project's README as it is, add this to the recipe:\n[[audit.waiver]]\n"
+             "check = \"readme\"\nreason = \"The README is upstream's.\"";
+  }
+  return "";
+}
+
 StageOutput run_audit(StageRunner& stage, const audit::Request& request) {
   const audit::Result result = audit::audit(request, stage.shared.provisioner.policy());
   const std::string text = report::audit_text(result, {});
   stage.log.append(text);
-  if (!result.ok()) fail<Rejected>("{}", trim(text));
+  if (!result.ok()) fail<Rejected>("{}{}", trim(text), waiver_for_readme(result, stage.setup.cell));
   StageOutput output = {.record = report::audit_json(result)};
   for (const audit::Finding& finding : result.findings) {
     if (finding.severity == audit::Severity::Warning)

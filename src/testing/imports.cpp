@@ -269,9 +269,17 @@ void ImportCheck::add_libraries(Attempt& last) {
 }
 
 Case ImportCheck::run() {
+  // A wheel without modules holds plug-ins, which another program opens.
+  if (items_.empty()) {
+    for (const wheel::Member& member : room_->wheel().facts.members) {
+      if (member.is_host_binary() && matches_any({"*.so", "*.so.*"}, member.name) &&
+          !matches("*.libs/*", member.name))
+        items_.push_back(room_->site_packages() / wheel::shown_path(wheel::installed_path(member.name)));
+    }
+  }
   if (items_.empty())
     fail<Rejected>(
-        "the wheel has no top-level package or extension module; name what to import with --import or "
+        "the wheel has no package, module or library; name what to import with --import or "
         "test.imports");
   const Candidate& wheel = room_->wheel();
   Attempt done = load();

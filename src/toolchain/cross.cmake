@@ -1,4 +1,4 @@
-# The toolchain file of a cross build. It is read twice: before project(), and again right after it.
+# What a cross build adds to the toolchain file. It is read twice: before project(), and again right after it.
 
 if(NOT DEFINED CMAKE_CXX_COMPILER_LOADED AND NOT DEFINED CMAKE_C_COMPILER_LOADED)
   set(CMAKE_SYSTEM_NAME Linux)
@@ -13,6 +13,17 @@ set(Python_CROSSCOMPILING_EMULATOR env)
 set(Python3_CROSSCOMPILING_EMULATOR env)
 if(POLICY CMP0190)
   cmake_policy(SET CMP0190 NEW)
+elseif(NOT COMMAND wheelsmith_supply_soabi)
+  # An older FindPython never asks, and leaves the suffix of modules empty.
+  function(wheelsmith_supply_soabi name access value)
+    if(access MATCHES "^READ_ACCESS$" AND NOT value)
+      execute_process(COMMAND python -c "import sysconfig; print(sysconfig.get_config_var('SOABI'), end='')"
+                      OUTPUT_VARIABLE soabi)
+      set(${name} "${soabi}" PARENT_SCOPE)
+    endif()
+  endfunction()
+  variable_watch(Python_SOABI wheelsmith_supply_soabi)
+  variable_watch(Python3_SOABI wheelsmith_supply_soabi)
 endif()
 
 # FindCUDAToolkit follows nvcc to this machine's libraries, unless it finds the target's first.

@@ -47,9 +47,12 @@ void add_nvcc_wrapper(const GpuWrapping& wrapping, FolderContents& contents) {
   const std::string nvcc = fmt("nvcc={}\n", shell_quote(gpu.compiler.front()));
   Strings flags(gpu.compiler.begin() + 1, gpu.compiler.end());
   append(flags, settings["flags"].texts());
-  const Strings targets =
-      mapped(variant.targets, [](const gpu::Target& target) { return "-gencode=" + target.gencode(); });
-  // A target's options hold brackets, which the shell must not take for a pattern.
+  Strings targets;
+  for (const gpu::Target& target : variant.targets) {
+    targets.push_back("-gencode=" + target.gencode());
+    if (target.with_ptx) targets.push_back(replace_all(targets.back(), "sm_", "compute_"));
+  }
+  // The script splits variables into options, which the shell must not take for patterns.
   std::string script =
       fmt("set -f\n{}targets={}{}", nvcc, shell_quote(join(targets, " ")), default_to_targets);
   // sccache takes nvcc's passes apart by itself.

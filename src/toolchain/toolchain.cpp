@@ -161,7 +161,7 @@ constexpr std::string_view default_hip_platform =
 #include_next <hip/hip_common.h>
 )";
 
-/// CMake's toolchain file for a cross build, which keeps its searches away from this machine's libraries.
+/// The part of CMake's toolchain file that keeps a cross build away from this machine's libraries.
 std::string cross_file(const Toolchain& toolchain) {
   Paths prefixes;
   Paths folders;
@@ -217,7 +217,6 @@ sys::Environment variables_for(const recipe::Variant& variant, const Toolchain& 
     if (const std::string value = filled_in(pattern.text(), values); !value.empty()) variables[name] = value;
   }
   if (variant.machine == sys::host_machine()) return variables;
-  variables["CMAKE_TOOLCHAIN_FILE"] = toolchain.folder / "cross.cmake";
   // pkg-config's own folders describe this machine's libraries.
   if (const fs::path& sysroot = toolchain.compiler.sysroot; sysroot.has_relative_path())
     variables["PKG_CONFIG_LIBDIR"] = sysroot / "usr/lib64/pkgconfig";
@@ -303,7 +302,8 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   if (clang)
     add_clang(*clang, toolchain.compiler, fmt("{} {}", clang_flags, for_the_linker(search_flags)), ccache,
               contents);
-  if (variant.machine != sys::host_machine()) contents.files["cross.cmake"] = cross_file(toolchain);
+  contents.files["cell.cmake"] = shipped("src/toolchain/cell.cmake");
+  if (variant.machine != sys::host_machine()) contents.files["cell.cmake"] += "\n" + cross_file(toolchain);
   const OtherToolkits others(variant.family, provisioner);
   others.add_decoys(contents);
   // The libraries of clang are for this machine.

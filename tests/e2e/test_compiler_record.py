@@ -192,6 +192,30 @@ def test_a_kernel_source_that_the_package_names_and_lacks(project):
     assert warning.startswith("the wheel lacks csrc/topk.cu, which its Python code names")
 
 
+@pytest.mark.parametrize("cmake", ["cmake", TOOLS / "cmake"])
+@pytest.mark.parametrize("origin", ["URL {}/part.tar", "GIT_REPOSITORY {}/part.git\nGIT_TAG v1"])
+def test_a_download_that_cmake_wants_is_answered_with_the_source_to_add(project, shop, cmake, origin):
+    shop.write("served/part.git/value.h", "")
+    commit(project, "served/part.git")
+    shop.run("git", "-C", "served/part.git", "tag", "v1")
+    shop.run("tar", "-C", "served", "-cf", "served/part.tar", "part.git")
+    closed = "http://127.0.0.1:9"
+    project.write(
+        "CMakeLists.txt",
+        f"""cmake_minimum_required(VERSION 3.24...4.0)\nproject(a NONE)\ninclude(FetchContent)
+FetchContent_Declare(Some-Part {origin.format(closed)})\nFetchContent_MakeAvailable(Some-Part)
+file(COPY ${{some-part_SOURCE_DIR}}/value.h DESTINATION ${{CMAKE_SOURCE_DIR}}/tiny)""",
+    )
+    recipe = steps(f"{cmake} -S . -B objects")
+    project.recipe(recipe)
+    error = compiled(project, expect=1)["error"]
+    source = re.search(r"\[\[extra_source]].*into = \S*", error, re.S)[0]
+    project.recipe(recipe + source.replace(closed, (shop.folder / "served").as_uri()))
+    shop.wheelsmith("checksums", "--fill")
+    project.build("--until=audit")
+    assert project.member("tiny/value.h") == b""
+
+
 @pytest.mark.toolchains
 @on_x86
 def test_a_gpu_cell_compiles_only_for_its_own_gpus(shop):
@@ -200,7 +224,9 @@ def test_a_gpu_cell_compiles_only_for_its_own_gpus(shop):
     shop.write("configs/defaults.toml", 'matrix.python = ["3.12"]')
     project.write("kernel.cu", "#ifdef __SSE4_2__\n#error native\n#endif\n__global__ void fill(int* x) { *x = 1; }")
     project.write("targets", "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90")
-    command = "nvcc -G --options-file targets -Xcompiler=-fPIC,-march=native -shared kernel.cu -o tiny/libk.so"
+    command = (
+        "nvcc -G --no-compress --options-file targets -Xcompiler=-fPIC,-march=native -shared kernel.cu -o tiny/libk.so"
+    )
 
     def build(recipe):
         project.recipe(recipe)
@@ -212,6 +238,13 @@ def test_a_gpu_cell_compiles_only_for_its_own_gpus(shop):
     assert ("-march=x86-64" in native, "kernel.cu were compiled with -G" in debug) == (True, True)
     assert ("code for sm_80, which a wheel for sm_90 does not need" in cut, targets) == (True, {b"sm_90"})
     assert build(steps(command) + "cut_targets = false")[1] == {b"sm_80", b"sm_90"}
+
+    fixed = steps("nvcc -arch=sm_80 --no-compress -Xcompiler=-fPIC -shared kernel.cu -o tiny/libk.so")
+    (warning,), targets = build(fixed)
+    assert (targets, build(f"{warning.rpartition(' set ')[2]}\n{fixed}".replace("env.", "[env]\n"))[1]) == (
+        {b"sm_80"},
+        {b"sm_90"},
+    )
 
     project.write("CMakeLists.txt", 'cmake_minimum_required(VERSION 3.24)\nproject(a C)\noption(A_CUDA "" OFF)')
     project.recipe(steps("cmake -S . -B objects -G Ninja", "false"))

@@ -134,8 +134,10 @@ def test_cmakes_own_cuda_support_works_in_a_cross_build(builder):
     builder.write(
         "CMakeLists.txt",
         """cmake_minimum_required(VERSION 3.24)\nproject(native LANGUAGES CXX CUDA)
-find_package(CUDAToolkit REQUIRED)\nadd_library(kernel SHARED kernel.cu)
+find_package(CUDAToolkit REQUIRED)\nset(CMAKE_CUDA_ARCHITECTURES native)\nadd_library(kernel SHARED kernel.cu)
 target_link_libraries(kernel CUDA::cudart CUDA::cuda_driver)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+if(NOT Python_SOABI STREQUAL "cpython-312-aarch64-linux-gnu")\nmessage(FATAL_ERROR "ABI ${Python_SOABI}")\nendif()
 if(TARGET CUDA::cublas)\nmessage(FATAL_ERROR "it found the host's cuBLAS")\nendif()
 install(TARGETS kernel DESTINATION native)""",
     )

@@ -273,6 +273,16 @@ def test_a_module_may_need_a_newer_cpu_only_if_the_package_chooses_it(bench, sho
     assert outcome("from . import _plain, _wide") == (failed + "pkg, while it loaded pkg._wide:", [])
 
 
+def test_the_libraries_of_a_wheel_without_modules_are_loaded(bench, shop):
+    bench.wheel = shop.wheel(
+        {"pkg/__init__.py": None, "host/plugins/libsound.so": shop.library("libsound.so")}, tag=RAW
+    )
+    assert checks(bench.test())["import"]["message"] == "host/plugins/libsound.so"
+    broken = shop.library("libbroken.so", calls("one", "two"), shop.library("elsewhere/libone.so"))
+    bench.wheel = shop.wheel({"pkg/__init__.py": None, "host/plugins/libbroken.so": broken}, tag=RAW)
+    assert "in host/plugins/libbroken.so" in checks(bench.test(expect=1))["import"]["message"]
+
+
 def test_a_library_that_ctypes_opens_later_is_loaded(bench, shop):
     def verdict(argument, libraries, *options):
         files = {"pkg/late.py": f"import ctypes\ndef load(): return ctypes.CDLL(find({argument}))"}

@@ -2,6 +2,7 @@
 
 #include "compile/failure_advice.hpp"
 #include "compile/first_error.hpp"
+#include "compile/missing_inputs.hpp"
 
 namespace wheelsmith::compile {
 
@@ -59,6 +60,22 @@ TEST_CASE("a build that asks for another family's compiler is told why there is 
     CHECK(advice_in_a_cell_for(gpu::Family::Cpu, output).contains("a cpu cell, so it has no nvcc"));
     CHECK(advice_in_a_cell_for(gpu::Family::Cuda, output).empty());
   }
+}
+
+TEST_CASE("a project that gives gcc HIP code is told to use ROCm's compiler") {
+  const char* output = "FAILED: k.o\ng++: error: unrecognized command-line option '--offload-arch=gfx950'";
+  CHECK(advice_in_a_cell_for(gpu::Family::Rocm, output).ends_with(R"(env.CXX = "amdclang++")"));
+  CHECK(advice_in_a_cell_for(gpu::Family::Rocm, "g++: error: unrecognized command-line option '-R'").empty());
+}
+
+TEST_CASE("a package is named for a missing module only if it is known to provide it") {
+  const auto advice_for = [](const std::string& module) {
+    return advice_on_missing_inputs("Traceback\nModuleNotFoundError: No module named '" + module + "'\n",
+                                    {"cffi"}, "none", policy::Config(""));
+  };
+  CHECK(advice_for("Cython.Build").ends_with(R"(build.requires = ["cffi", "cython"])"));
+  CHECK(advice_for("helpers") == "\nIf helpers comes from a package, add that to build.requires.");
+  CHECK(advice_for("cffi").empty());
 }
 
 TEST_CASE("only a relocation that measures a distance is blamed on a library's size") {

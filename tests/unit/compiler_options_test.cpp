@@ -83,6 +83,26 @@ TEST_CASE("a list of targets stays if cutting spares no GPU, or would leave none
   CHECK(cut_for("gfx950", "--offload-arch=gfx942,gfx950 --no-offload-arch=gfx950").empty());
 }
 
+TEST_CASE("the cell's targets take the place of those that nvcc has dropped") {
+  CHECK(cut_for("sm_90", "-arch=sm_70") == "compute_90,code=sm_90");
+  CHECK(cut_for("9.0+PTX", "-arch=compute_52 -code=sm_52,sm_61") ==
+        "compute_90,code=sm_90 compute_90,code=compute_90");
+  CHECK(cut_for("sm_90", "-arch=sm_75").empty());
+  CHECK(cut_for("sm_90", "-arch=sm_70", false).empty());
+}
+
+TEST_CASE("only machine code that a GPU can run counts as compiled for it") {
+  const policy::Gpus gpus(policy::Config().toml("gpus.toml"));
+  const auto lacking = [&](std::string_view compiled, std::string_view targets) {
+    return mapped(targets_without_machine_code(words(compiled), gpus.parse_targets(words(targets)), gpus),
+                  &gpu::Target::name);
+  };
+  CHECK(lacking("sm_80 compute_80", "sm_86 sm_90") == Strings{"sm_90"});
+  CHECK(lacking("gfx90a gfx942", "gfx950") == Strings{"gfx950"});
+  CHECK(lacking("sm_90+PTX", "9.0+PTX").empty());
+  CHECK(lacking("lto_90", "sm_90").empty());
+}
+
 TEST_CASE("options in files and variables are edited in copies") {
   const fs::path folder = fs::temp_directory_path() / fmt("wheelsmith-options-{}", getpid());
   const std::string inner = folder / "inner";
