@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from outsiders import CONFIRMATIONS, Unpacked, platform_by_auditwheel, targets_by_vendor_tools
+from outsiders import Unpacked, is_confirmed, platform_by_auditwheel, targets_by_vendor_tools
 from published import RELEASES
 
 
@@ -35,12 +35,12 @@ def examine(binary: str, wheel: Unpacked, totals: Counter[str]) -> list[str]:
     counts = Counter(finding["check"] for finding in errors)
     print(f"{wheel.wheel.name}: {', '.join(f'{check} ({count})' for check, count in counts.items()) or 'passes'}")
     for finding in errors:
-        if "recursive_directory_iterator" in finding["message"] or finding["check"] == "readme/page-as-image":
+        if "recursive_directory_iterator" in str(finding["about"]) or finding["check"] == "readme/page-as-image":
             print(f"    {finding['path']}: {finding['message']}")
     disputes = [
         f"not confirmed: {finding['check']}: {finding['path']}: {finding['message']}"
         for finding in errors
-        if finding["check"] not in CONFIRMATIONS or not CONFIRMATIONS[finding["check"]](wheel, finding)
+        if not is_confirmed(wheel, finding)
     ]
     totals.update({"wheels": 1, "wheels that pass": int(not errors), "errors": len(errors)})
     if platform := report["wheels"][0]["platform"]:

@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from adoption import adoption
 from audits import audit_releases
 from components import components
 from easyconfigs import easyconfigs
@@ -34,6 +35,7 @@ TRIALS = {
     "loader": loader,
     "working": working,
     "broken": broken,
+    "adoption": adoption,
     "pytorch": pytorch,
     "projects": projects,
     "extensions": extensions,

@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+# One item of a finding in one file: the finding's own fields, with that file as "path" and that item as "item".
 Finding = dict[str, str]
 
 
@@ -40,8 +41,10 @@ class Unpacked:
         return ":".join(re.findall(r"PATH\).*\[(.*)\]", output("readelf", "-dW", self.file(member)))).split(":")
 
     def images(self) -> list[str]:
-        renderer = import_module("readme_renderer.markdown")
-        return re.findall(r'<img[^>]* src="([^"]*)"', renderer.render(self.headers("METADATA").get_payload()))
+        return re.findall(r'<img[^>]* src="([^"]*)"', self.readme())
+
+    def readme(self) -> str:
+        return str(import_module("readme_renderer.markdown").render(self.headers("METADATA").get_payload()))
 
 
 def platform_by_auditwheel(wheel: Path) -> str | None:
@@ -77,7 +80,7 @@ def policy_of(level: str) -> Any:
 
 
 def library_is_missing(wheel: Unpacked, finding: Finding) -> bool:
-    name = finding["message"].split()[2].rstrip(",")
+    name = finding["item"]
     shipped = [member for each in [wheel.wheel, *wheel.dependencies] for member in zipfile.ZipFile(each).namelist()]
     is_needed = f"[{name}]" in output("readelf", "-dW", wheel.file(finding["path"]))
     return (
@@ -96,7 +99,7 @@ def exports_libstdcxx(wheel: Unpacked, finding: Finding) -> bool:
 
 
 def needs_a_newer_tag(wheel: Unpacked, finding: Finding) -> bool:
-    version = finding["message"].split()[2].rstrip(",")
+    version = finding["item"]
     promised = wheel.wheel.stem.replace("manylinux2014", "manylinux_2_17")
     oldest = min(int(minor) for minor in re.findall(r"manylinux_2_(\d+)", promised))
     policy = policy_of(f"manylinux_2_{oldest}")
@@ -117,7 +120,7 @@ def needs_a_newer_macos(wheel: Unpacked, finding: Finding) -> bool:
 
 def admits_too_old_a_release(wheel: Unpacked, finding: Finding) -> bool:
     """For symbols that end in the release that added them."""
-    symbol, required = finding["message"].split()[2].rstrip(","), finding["message"].split()[-1]
+    symbol, required = finding["item"], finding["message"].split()[3].rstrip(",")
     major, minor = symbol.split("_")[-2:]
     requirement = import_module("packaging.requirements").Requirement(required)
     is_needed = f" U {symbol}" in output("nm", "-D", wheel.file(finding["path"]))
@@ -134,15 +137,26 @@ def name_is_not_normalised(wheel: Unpacked, _: Finding) -> bool:
     return bool(import_module("packaging.utils").canonicalize_name(name).replace("-", "_") != name)
 
 
+def starts_with_avx(wheel: Unpacked, finding: Finding) -> bool:
+    """For binaries that still have their symbol tables."""
+    name = "_GLOBAL__sub_I" if "constructor" in finding["item"] else "pymod_exec|PyInit_"
+    code = output("objdump", "-d", "--no-show-raw-insn", wheel.file(finding["path"]))
+    return any(re.search(name, it.partition("\n")[0]) and ":\tv" in it for it in code.split("\n\n"))
+
+
 CONFIRMATIONS: dict[str, Callable[[Unpacked, Finding], bool]] = {
+    "elf/avx-at-startup": starts_with_avx,
     "index/file-name-refused": name_is_not_normalised,
     "library/missing": library_is_missing,
     "manylinux/too-new": needs_a_newer_tag,
     "metadata/floor-too-low": admits_too_old_a_release,
     "metadata/requires-python-missing": lambda wheel, _: wheel.headers("METADATA")["Requires-Python"] is None,
-    "readme/page-as-image": lambda wheel, it: any("/blob/" in url and url in it["message"] for url in wheel.images()),
-    "readme/relative-image": lambda wheel, it: any(":" not in url and url in it["message"] for url in wheel.images()),
-    "rpath/absolute": lambda wheel, it: any(entry.startswith("/") for entry in wheel.search_path(it["path"])),
+    "readme/dead-anchor": lambda wheel, it: (
+        not re.search(f'(id|name)="(user-content-)?{it["item"][1:]}"', wheel.readme())
+    ),
+    "readme/page-as-image": lambda wheel, it: "/blob/" in it["item"] and it["item"] in wheel.images(),
+    "readme/relative-image": lambda wheel, it: ":" not in it["item"] and it["item"].strip("'") in wheel.images(),
+    "rpath/absolute": lambda wheel, it: it["item"].startswith("/") and it["item"] in wheel.search_path(it["path"]),
     "rpath/working-directory": lambda wheel, it: any(
         entry[:1] not in ("/", "$") for entry in wheel.search_path(it["path"])
     ),
@@ -150,3 +164,12 @@ CONFIRMATIONS: dict[str, Callable[[Unpacked, Finding], bool]] = {
     "tag/system-too-new": needs_a_newer_macos,
     "tag/wheel-file-mismatch": tags_differ,
 }
+
+
+def is_confirmed(wheel: Unpacked, finding: Any) -> bool:
+    """Whether an outside tool bears out each item of a finding in each of its files."""
+    return finding["check"] in CONFIRMATIONS and all(
+        CONFIRMATIONS[finding["check"]](wheel, finding | {"path": file["path"], "item": item})
+        for file in finding["files"]
+        for item in file["about"] or [""]
+    )

@@ -87,7 +87,7 @@ def false_alarms(
         for dependency in LOWEST_DEPENDENCIES.get(requirement, []):
             unpack_binaries(Release(dependency).download(folder)[0], site)
         lines = complaints(glibc, site / finding["path"], *site.glob("*/lib"))
-        words = re.findall(r"[\w.+-]+", finding["message"])
+        words = re.findall(r"[\w.+-]+", " ".join([finding["message"], *finding["about"]]))
         if proofs := [
             line for line in lines if line.removeprefix("undefined symbol: ").split()[0].rstrip(",") in words
         ]:

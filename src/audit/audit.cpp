@@ -1,6 +1,7 @@
 #include "audit/audit.hpp"
 
 #include "audit/baseline.hpp"
+#include "audit/causes.hpp"
 #include "audit/coverage.hpp"
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
@@ -38,6 +39,7 @@ class Auditor {
     for (const Input& input : request_->inputs)
       naming_on_exhaustion(input.wheel, [&] { audit_wheel(input); });
     audit_releases();
+    for (Pile& pile : piles_) report(pile);
     for (size_t i = 0; i < result_.wheels.size(); ++i)
       note_unused_waivers(request_->inputs[i].options, result_.wheels[i]);
     return std::move(result_);
@@ -45,7 +47,13 @@ class Auditor {
 
  private:
   using Dependencies = std::vector<const wheel::Facts*>;
-  using Cause = std::tuple<size_t, std::string, Severity, std::string, std::string, bool, bool>;
+  /// What one validator saw in one wheel, and one waiver or none covers.
+  struct Pile {
+    size_t wheel;
+    const Validator* validator;
+    const recipe::Waiver* waiver;
+    std::vector<Observation> observations;
+  };
 
   wheel::KnownMembers* known() { return request_->known ? request_->known : &from_last_wheel_; }
 
@@ -101,7 +109,7 @@ class Auditor {
     return at_hand.size() > before;
   }
 
-  /// By the validator's position. What shows in only one environment says so.
+  /// Returns the observations by their validator's position. One that only some environments show names them.
   std::map<size_t, Observations> observe_in_each(const std::vector<Environment>& environments,
                                                  const Subject& bare, const Strings& checks) {
     std::map<size_t, Observations> all;
@@ -126,11 +134,12 @@ class Auditor {
         for (Observation seen : entry.second) {
           const auto has_it = [&](const std::map<size_t, Observations>& other) {
             return std::ranges::any_of(other.at(position), [&](const Observation& it) {
-              return it.path == seen.path && it.message == seen.message && it.severity == seen.severity;
+              return std::tie(it.path, it.message, it.items, it.ending, it.severity) ==
+                     std::tie(seen.path, seen.message, seen.items, seen.ending, seen.severity);
             });
           };
           const bool is_everywhere = std::ranges::all_of(each, has_it);
-          if (!is_everywhere) seen.message += ", " + environments[i].label;
+          if (!is_everywhere) seen.ending += ", " + environments[i].label;
           if (!is_everywhere || i == 0) all[position].push_back(std::move(seen));
         }
       }
@@ -255,34 +264,35 @@ class Auditor {
     }
   }
 
+  /// A waiver may cover only some of an observation's items, so each item is filed by itself.
   void file(const Validator& validator, size_t index, Observation seen) {
     const Options& options = request_->inputs[index].options;
-    Audited& wheel = result_.wheels[index];
-    Finding finding = {.check = std::string(validator.id),
-                       .severity = seen.severity.value_or(validator.severity),
-                       .wheel = wheel.summary.file,
-                       .wheel_position = index,
-                       .path = std::move(seen.path),
-                       .message = std::move(seen.message),
-                       .hint = seen.hint.empty() ? std::string(validator.fix) : std::move(seen.hint),
-                       .stops_a_release = seen.stops_a_release};
-    if (const recipe::Waiver* waiver = options.waiver_for(finding.check, finding.path)) {
-      add_unique(used_waivers_, *waiver);
-      result_.waived.push_back({.finding = std::move(finding), .reason = waiver->reason});
-      return;
-    }
-    finding.fails = finding.severity >= (options.strict ? Severity::Warning : Severity::Error);
-    wheel.ok = wheel.ok && !finding.fails;
-    const auto [first, is_new] =
-        causes_.emplace(Cause(index, finding.check, finding.severity, finding.message, finding.hint,
-                              finding.path.empty(), finding.stops_a_release),
-                        result_.findings.size());
-    if (is_new) {
+    const auto pile_for = [&](const std::string& about) -> std::vector<Observation>& {
+      const recipe::Waiver* waiver =
+          options.waiver_for(validator.id, seen.severity.value_or(validator.severity), seen.path, about);
+      const auto [position, is_new] = pile_positions_.try_emplace({index, &validator, waiver}, piles_.size());
+      if (is_new) piles_.push_back({.wheel = index, .validator = &validator, .waiver = waiver});
+      return piles_[position->second].observations;
+    };
+    const Strings items = std::exchange(seen.items, {});
+    for (const std::string& item : items) pile_for(item).emplace_back(seen).items = {item};
+    if (items.empty()) pile_for(seen.message + seen.ending).push_back(seen);
+  }
+
+  void report(Pile& pile) {
+    const Options& options = request_->inputs[pile.wheel].options;
+    Audited& wheel = result_.wheels[pile.wheel];
+    for (Finding& finding : group_by_cause(*pile.validator, std::move(pile.observations))) {
+      finding.wheel = wheel.summary.file;
+      finding.wheel_position = pile.wheel;
+      if (pile.waiver) {
+        add_unique(used_waivers_, *pile.waiver);
+        result_.waived.push_back({.finding = std::move(finding), .reason = pile.waiver->reason});
+        continue;
+      }
+      finding.fails = finding.severity >= (options.strict ? Severity::Warning : Severity::Error);
+      wheel.ok = wheel.ok && !finding.fails;
       result_.findings.push_back(std::move(finding));
-    } else if (Finding& same = result_.findings[first->second];
-               finding.path != same.path &&
-               (same.more_paths.empty() || finding.path != same.more_paths.back())) {
-      same.more_paths.push_back(std::move(finding.path));
     }
   }
 
@@ -301,8 +311,8 @@ class Auditor {
   const policy::Policy* policy_;
   std::map<fs::path, wheel::Facts> dependencies_;
   Dependencies given_;
-  /// The position of each finding, by all that it says but for its path.
-  std::map<Cause, size_t> causes_;
+  std::vector<Pile> piles_;
+  std::map<std::tuple<size_t, const Validator*, const recipe::Waiver*>, size_t> pile_positions_;
   Baseline baseline_;
   std::map<std::string, sys::Reply> replies_;
   std::vector<recipe::Waiver> used_waivers_;

@@ -18,14 +18,15 @@ struct Input {
 
 /// One way in which a wheel's requirements can be met.
 struct Environment {
-  std::string label;  ///< Completes a finding's message: "with the lowest versions that it allows".
+  /// It completes a finding's message, as in "with the lowest versions that it allows".
+  std::string label;
   Paths wheels;
-  Strings unresolved;  ///< Why each requirement that has no wheel here has none.
+  Strings unresolved;  ///< The reasons why some requirements have no wheel here.
 };
 
 struct Request {
   std::vector<Input> inputs;
-  Paths with;  ///< Dependencies, to resolve libraries and headers against.
+  Paths with;  ///< The dependencies to resolve libraries and headers against.
   /// If given, it fetches the rest of a wheel's dependencies, and the wheel is judged in each environment.
   std::function<std::vector<Environment>(const Subject& wheel)> resolve;
   Paths baseline;  ///< The previous release.
@@ -33,14 +34,14 @@ struct Request {
   std::optional<std::chrono::seconds> online;
   /// Whether the result needs each wheel's own hash, which no check does.
   bool hashes_wheels = true;
-  bool measures_savings = false;  ///< For Audited::sizes.
+  bool measures_savings = false;  ///< Whether to fill in Audited::sizes.
   unsigned jobs = 1;
   Progress* progress = nullptr;
   wheel::KnownMembers* known = nullptr;
 };
 
 struct Audited {
-  size_t position = 0;  ///< In Result::wheels.
+  size_t position = 0;  ///< Its position in Result::wheels.
   fs::path path;
   WheelSummary summary;
   SizeReport sizes;
@@ -65,7 +66,7 @@ struct Result {
 
   bool ok() const { return std::ranges::all_of(wheels, &Audited::ok); }
   size_t count(Severity severity) const;
-  /// The worst first, and those of one check together.
+  /// Returns one wheel's findings, the worst first and those of one check together.
   std::vector<const Finding*> findings_of(const Audited& wheel) const;
 };
 
@@ -73,8 +74,8 @@ struct Result {
 /// wrong.
 Result audit(const Request& request, const policy::Policy& policy);
 
-/// The wheels of --with or --baseline, without their own hashes. Throws Error for one that is not sound
-/// enough to go by.
+/// Reads a wheel of --with or --baseline, without hashing the whole file. Throws Error if its archive, name
+/// or metadata is unreadable.
 wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             wheel::KnownMembers* known = nullptr);
 

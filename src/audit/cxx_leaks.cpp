@@ -1,10 +1,8 @@
 #include "audit/cxx_leaks.hpp"
 
 #include "audit/demangle.hpp"
-#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "base/wording.hpp"
 
 namespace wheelsmith::audit {
 
@@ -37,10 +35,6 @@ CxxLeak CxxLeak::of(const Subject& wheel, const elf::Object& binary) {
   leak.is_harmless = std::ranges::all_of(
       leak.symbols, [&](const std::string& name) { return vendors.is(Role::CxxShim, elf::demangled(name)); });
   return leak;
-}
-
-std::string CxxLeak::describe() const {
-  return fmt("it exports {} of libstdc++: {}", count_of(symbols.size(), "symbol"), grouped_symbols(symbols));
 }
 
 }  // namespace wheelsmith::audit

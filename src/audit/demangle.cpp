@@ -2,10 +2,8 @@
 
 #include <map>
 
-#include "base/format.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "base/wording.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -27,14 +25,13 @@ std::string owner_of(const std::string& name) {
 
 }  // namespace
 
-std::string grouped_symbols(const Strings& symbols) {
+Strings owners_of(const Strings& symbols) {
   std::map<std::string, size_t> counts;
   for (const std::string& symbol : symbols) ++counts[owner_of(elf::demangled(symbol))];
-  std::vector<std::pair<std::string, size_t>> groups(counts.begin(), counts.end());
-  std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.second; });
-  return abridged(mapped(groups, [](const auto& group) {
-    return group.second == 1 ? group.first : fmt("{} ({})", group.first, group.second);
-  }));
+  Strings owners = mapped(counts, [](const auto& entry) { return entry.first; });
+  std::ranges::stable_sort(owners, std::greater(),
+                           [&](const std::string& owner) { return counts.at(owner); });
+  return owners;
 }
 
 Strings exports_matching(const elf::Summary& binary, const Strings& patterns) {

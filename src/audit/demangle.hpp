@@ -8,11 +8,10 @@
 
 namespace wheelsmith::audit {
 
-/// Groups symbols by their class or namespace, the largest groups first: "std::locale (40), std::ios_base
-/// (12)".
-std::string grouped_symbols(const Strings& symbols);
+/// Returns the classes or namespaces that the symbols belong to, those with the most symbols first.
+Strings owners_of(const Strings& symbols);
 
-/// The exported symbols whose mangled or demangled name matches a glob.
+/// Returns the exported symbols whose mangled or demangled name matches a glob.
 Strings exports_matching(const elf::Summary& binary, const Strings& patterns);
 
 }  // namespace wheelsmith::audit

@@ -6,8 +6,8 @@
 // Fetches a wheel's dependencies through pip, for Request::resolve.
 namespace wheelsmith::audit {
 
-/// One environment with the lowest versions that the wheel allows, on its oldest Python, and one with the
-/// highest, on its newest. Each has what the wheel's extras bring too, but for those meant for developers.
+/// Returns two environments: the lowest versions that the wheel allows on its oldest Python, and the highest
+/// on its newest. Both include the wheel's extras, except those for developers.
 std::vector<Environment> lowest_and_highest(const Subject& wheel, const toolchain::Provisioner& provisioner,
                                             unsigned jobs);
 

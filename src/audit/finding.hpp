@@ -14,17 +14,24 @@ constexpr std::string_view name_of(Severity severity) {
   return severity == Severity::Warning ? "warning" : "note";
 }
 
+/// One cause, with all the files that it affects in one wheel.
 struct Finding {
+  struct File {
+    std::string path;  ///< In the wheel. It is empty if the finding is about the wheel as a whole.
+    std::vector<std::string> about;  ///< The items of the finding that apply to this file.
+  };
+
   std::string check;  ///< "gpu/code-missing"
   Severity severity = Severity::Error;
-  std::string wheel;  ///< Its file name, which wheels in two folders may share.
+  std::string wheel;  ///< The wheel's file name, which wheels in two folders may share.
   size_t wheel_position = 0;
-  std::string path;  ///< In the wheel; may be empty.
-  /// The other files of which the same is true.
-  std::vector<std::string> more_paths;
+  std::string path;  ///< The path of the first of `files`.
+  std::vector<File> files;
+  /// The libraries, symbols or other items that the message lists. The message may abridge them.
+  std::vector<std::string> about;
   std::string message;
   std::string hint;
-  bool fails = false;  ///< An error, or a warning in a strict audit.
+  bool fails = false;  ///< Whether it is an error, or a warning in a strict audit.
   /// Whether the release gate refuses it even as a warning: a secret, or a file that surely does not load.
   bool stops_a_release = false;
 };

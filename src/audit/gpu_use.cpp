@@ -71,6 +71,20 @@ std::vector<GpuUse> gpu_uses_of(const Subject& wheel, gpu::Family family) {
   return uses;
 }
 
+Strings toolkits_with(const Subject& wheel, const std::string& library) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
+  return runtime ? runtime->toolkits_with(policy::public_name(library)) : Strings();
+}
+
+std::set<std::string> cuda_majors_linked(const Subject& wheel) {
+  std::set<std::string> majors;
+  for (const elf::Link& link : wheel.links) {
+    if (const Strings toolkits = toolkits_with(wheel, link.name); toolkits.size() == 1)
+      majors.insert(toolkits.front());
+  }
+  return majors;
+}
+
 std::set<std::string_view> file_names_in(const wheel::Facts& facts) {
   std::set<std::string_view> names;
   for (const wheel::Member& member : facts.members) names.insert(base_name(member.name));

@@ -9,7 +9,7 @@ namespace wheelsmith::audit {
 /// The GPU source files of a project, apart from its tests and examples. Paths are sorted and relative.
 struct KernelSources {
   Strings files;
-  /// Those that define or launch a kernel and are no program of their own, such as a probe for the GPU.
+  /// The files that define or launch a kernel. Programs, such as a probe for the GPU, are left out.
   Strings with_kernels;
 
   /// For `family` Cpu, no file is opened and `with_kernels` stays empty.

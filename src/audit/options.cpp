@@ -61,6 +61,7 @@ Options Options::from_manifest(const store::Manifest& manifest, const policy::Po
 }
 
 void Options::validate() const {
+  for (const Value& checks : named_checks) require_known(checks);
   for (const Strings& selectors : {select, ignore, mapped(waivers, &recipe::Waiver::check)})
     require_known(selectors);
 }
@@ -70,13 +71,15 @@ bool Options::runs(std::string_view check) const {
   return (select.empty() || std::ranges::any_of(select, has_it)) && std::ranges::none_of(ignore, has_it);
 }
 
-const recipe::Waiver* Options::waiver_for(std::string_view check, std::string_view path) const {
-  return find_by(
-      waivers,
-      [&](const recipe::Waiver& waiver) {
-        return selects(waiver.check, check) && matches(waiver.path, path);
-      },
-      true);
+const recipe::Waiver* Options::waiver_for(std::string_view check, Severity severity, std::string_view path,
+                                          std::string_view about) const {
+  const auto covers = [&](const recipe::Waiver& waiver) {
+    const bool is_mild_enough =
+        waiver.severity == "error" || waiver.severity == name_of(severity) || severity == Severity::Note;
+    return selects(waiver.check, check) && is_mild_enough && matches_any(waiver.paths, path) &&
+           matches_any(waiver.about, about);
+  };
+  return find_by(waivers, covers, true);
 }
 
 }  // namespace wheelsmith::audit

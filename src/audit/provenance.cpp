@@ -34,12 +34,6 @@ const policy::Runtime* framework_imported_first(const Subject& wheel, const elf:
   return find_by(wheel.policy.vendors.runtimes(), comes_first, true);
 }
 
-/// A framework loads its own libraries, a GPU runtime and OpenMP.
-bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
-  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
-  return (runtime && !runtime->wheels.empty()) || wheel.policy.vendors.is(policy::Role::OpenMp, library);
-}
-
 /// Whether importing that top-level module comes first, directly or through a dependency that imports it.
 bool imports_first(const Subject& wheel, const elf::Link& link, const std::string& module) {
   const std::string& file = wheel.member_name(link.from);
@@ -140,6 +134,11 @@ Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::
 }
 
 }  // namespace
+
+bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
+  return (runtime && !runtime->wheels.empty()) || wheel.policy.vendors.is(policy::Role::OpenMp, library);
+}
 
 Provider provider_of(const Subject& wheel, const elf::Link& link) {
   if (link.route == Route::Provided) return from_host(wheel, link.name);

@@ -9,23 +9,26 @@ namespace wheelsmith::audit {
 
 struct Provider {
   enum class Kind : std::uint8_t {
-    Wheel,  ///< This one or a dependency, on the search path.
+    Wheel,  ///< This wheel or a dependency has it on the search path.
     Host,
-    Unreachable,  ///< Installed, but not on the search path.
-    Preloaded,    ///< Not on the search path, but the package's Python code has it loaded first.
-    Uninspected,  ///< Perhaps in a dependency whose wheel is not at hand.
-    Extra,        ///< Installed only if the user asks for an extra.
-    Undeclared,   ///< In a wheel of --with that no requirement leads to.
-    PlugIn,       ///< Needed only by a plug-in, which is tried and done without.
+    Unreachable,  ///< It is installed, but not on the search path.
+    Preloaded,    ///< It is not on the search path, but Python code loads it first.
+    Uninspected,  ///< A dependency that was not given may have it.
+    Extra,        ///< It is installed only with an extra.
+    Undeclared,   ///< It is in a wheel of --with that nothing requires.
+    PlugIn,       ///< Only a vendor's optional plug-in needs it.
     Nobody,
   };
 
   Kind kind = Kind::Nobody;
-  std::string where;  ///< For people: "demo/lib/libf.so, by RPATH".
+  std::string where;  ///< The place as text, such as "demo/lib/libf.so, by its RPATH".
   std::string hint;
 };
 
 Provider provider_of(const Subject& wheel, const elf::Link& link);
+
+/// Whether a framework may load the library, as it loads its own, a GPU runtime and OpenMP.
+bool comes_with_frameworks(const Subject& wheel, const std::string& library);
 
 /// Whether a requirement brings in a wheel that is known to have this header.
 bool is_header_of_known_dependency(const Subject& wheel, const std::string& include);

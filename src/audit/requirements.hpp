@@ -9,9 +9,9 @@ namespace wheelsmith::audit {
 void follow_requirements(Subject& wheel);
 
 bool needs_an_extra(const pep::Requirement& requirement);
-/// The requirements for which no wheel is at hand, one for each project.
+/// Returns one requirement for each project whose wheel was not given.
 std::vector<const pep::Requirement*> uninspected_requirements(const Subject& wheel);
-/// The vendor's runtime or framework that a requirement names, itself or through an umbrella package; or
+/// Returns the runtime or framework that a requirement names, directly or through an umbrella package, or
 /// null.
 const policy::Runtime* runtime_named_by(const Subject& wheel, const pep::Requirement& requirement);
 
@@ -24,9 +24,9 @@ class AdmittedReleases {
 
   bool is_required() const { return !requirements_.empty() && !needs_an_extra(requirements_.front()); }
   bool is_named() const { return !requirements_.empty(); }
-  /// Enough of them to show each end of the range, and each minor release of the nearby majors. Sorted.
+  /// Returns sorted examples that show each end of the range, and each minor release within it.
   std::vector<pep::Version> samples() const;
-  /// "torch>=2.9", without markers.
+  /// Returns the requirements without their markers, as in "torch>=2.9".
   std::string text() const;
 
  private:
@@ -36,7 +36,7 @@ class AdmittedReleases {
   pep::MarkerValues marker_values_;
 };
 
-/// The same for a wheel's local version, or else for its project's name.
+/// Returns the CUDA version that a wheel's local version names, or else the one that its project's name does.
 std::vector<std::uint64_t> cuda_version_of(const pep::WheelName& name);
 
 }  // namespace wheelsmith::audit

@@ -11,14 +11,14 @@ struct SizeReport {
     std::string label;  ///< "sm_90", "compute_90" or "gfx950".
     std::uint64_t size = 0;
     std::uint64_t packed = 0;
-    std::uint64_t packed_in_vendors_libraries = 0;  ///< A part of `packed`.
+    std::uint64_t packed_in_vendors_libraries = 0;  ///< This is included in `packed`.
   };
   struct Saving {
     std::string kind;    ///< "slim", "split" or "compression".
-    std::string target;  ///< For slim.
+    std::string target;  ///< The GPU to slim for, if the kind is "slim".
     std::uint64_t bytes = 0;
 
-    /// "slim --arch sm_90"
+    /// Returns what to do, such as "slim --arch sm_90".
     std::string how() const;
   };
 
@@ -26,7 +26,7 @@ struct SizeReport {
   std::vector<Saving> savings;
 
   static SizeReport of(const Subject& wheel);
-  /// Clauses to end a finding with; empty for a wheel that has neither.
+  /// Returns clauses on the sizes and savings to end a message with, or nothing if there are none.
   std::string text() const;
 };
 

@@ -12,13 +12,13 @@ namespace wheelsmith::audit {
 
 enum class StringAbi : std::uint8_t { None, Old, New };
 
-/// By the members of std::string that a binary takes from libstdc++.
+/// Tells the ABI from the members of std::string that a binary takes from libstdc++.
 StringAbi string_abi_of(const elf::Summary& binary);
 
-/// The demangled name, spelt the same for both ABIs.
+/// Returns the demangled name, spelt the same for both ABIs.
 std::string without_string_abi(std::string_view symbol);
 
-/// What a file needs, and its library has only for the other ABI, as `without_string_abi` spells it.
+/// Returns the symbols that a file needs and that its library has only for the other ABI.
 Strings only_for_other_abi(const elf::Link& link);
 
 }  // namespace wheelsmith::audit

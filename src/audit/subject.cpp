@@ -1,6 +1,5 @@
 #include "audit/subject.hpp"
 
-#include "audit/plug_ins.hpp"
 #include "audit/requirements.hpp"
 #include "base/format.hpp"
 #include "base/glob.hpp"
@@ -44,7 +43,9 @@ Subject::Subject(const wheel::Facts& wheel_facts, const Options& expected, const
         if (view.machine) model_loading(binaries);
       }};
   sys::parallel_for(models.size(), jobs, [&](size_t i) { models.at(i)(); });
-  if (view.machine) optional_files = find_optional_files(*this);
+  if (!view.machine) return;
+  optional_files = find_optional_files(*this);
+  backends = Backends(*this);
 }
 
 void Subject::model_loading(const std::vector<elf::Object>& binaries) {
@@ -84,6 +85,11 @@ bool Subject::is_known_plug_in(const std::string& installed_path) const {
 bool Subject::is_unmodified_vendors(const std::string& member) const {
   return is_vendors(*facts.member(member)) && policy.vendors.runtime_of(member)->must_stay_unmodified &&
          policy::public_name(member) == base_name(member);
+}
+
+bool Subject::is_preloaded(const wheel::LoadScope& scope) const {
+  return scope.entry == wheel::LoadScope::Entry::Library &&
+         imports->libraries().is_preloaded(scope.root().path, *scope.root().elf);
 }
 
 bool Subject::links_to_other_wheels() const {

@@ -5,19 +5,20 @@
 
 namespace wheelsmith::audit {
 
-/// Symbols of one file that fare alike.
+/// The unresolved symbols of one file that have the same cause and the same consequence.
 struct SymbolGroup {
   std::string member;
   Strings sources;  ///< As in wheel::UnresolvedSymbol.
   bool is_certain = false;
-  bool fails_if_loaded = false;  ///< Only its being optional leaves a doubt, and it is the project's own.
+  /// Whether the file is the project's own, and surely fails if it is ever loaded.
+  bool fails_if_loaded = false;
   Strings symbols;
 
-  /// "f, ns::g() and 3 more", demangled.
-  std::string names() const;
+  /// Returns the symbols demangled.
+  Strings names() const;
 };
 
-/// Without those that will load all the same.
+/// Returns the unresolved symbols of one kind, except those that something else supplies.
 std::vector<SymbolGroup> unresolved_symbols(const Subject& wheel, wheel::UnresolvedSymbol::Kind kind);
 
 }  // namespace wheelsmith::audit

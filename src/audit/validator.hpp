@@ -13,11 +13,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 
-namespace wheelsmith::wheel {
-struct LoadScope;
-}
-
-// All that a file in validators/ needs to include.
+// This header has all that a simple validator needs.
 namespace wheelsmith::audit {
 
 /// Parts of a wheel that a check cannot do without. If one is unreadable, the check is listed as blocked.
@@ -28,18 +24,27 @@ enum class Option : std::uint8_t { None, Index, Online, Baseline };
 
 enum class Judges : std::uint8_t { Wheels, Sdists, Both };
 
-/// What a check found. The hint is only for advice more exact than the validator's own `fix`. Observations
-/// that differ only in their paths become one finding.
+/// What a check found in one file. Observations with the same words become one finding.
 struct Observation {
   std::string path;
   std::string message;
-  std::string hint;
-  /// In a release, the wheel that it is about; if null, the first.
+  std::string hint;  ///< Advice that is more exact than the validator's `fix`, if there is any.
+  /// In a release, the wheel that it is about. Null means the first wheel.
   const WheelSummary* wheel = nullptr;
-  /// Only where it is not the validator's own, whose manual says when that is.
+  /// It replaces the validator's severity. The validator's manual must say when that happens.
   std::optional<Severity> severity;
   bool stops_a_release = false;  ///< As in Finding.
+  /// The libraries, symbols or other things at fault. They are shown between `message` and `ending`.
+  Strings items;
+  std::string detail;  ///< It is shown in brackets after each item, and waivers ignore it.
+  std::string ending;
 
+  /// Observations that differ only in their items become one finding, which has the worst of their
+  /// severities. A waiver can name single items.
+  Observation& listing(const Strings& names, const std::string& after = "") {
+    return set(items, names).set(ending, after);
+  }
+  Observation& with_detail(const std::string& text) { return set(detail, text); }
   Observation& about(const WheelSummary* one) { return set(wheel, one); }
   Observation& with_hint(const std::string& advice) { return set(hint, advice); }
   Observation& as(Severity level) { return set(severity, level); }
@@ -80,22 +85,21 @@ class Observations : public std::vector<Observation> {
   std::string path_;
 };
 
-/// A validator's function, whose parameters say what it judges. One that takes an item is called for each
-/// item of that kind, with that item's path for its observations, and needs the parts that the items are
-/// from.
+/// A validator's function. If it takes an item, such as a member or a link, it is called for each item of
+/// that kind, and its observations get that item's path.
 struct Check {
   template <class Item>
   using Of = void (*)(const Subject& wheel, const Item& item, Observations& found);
 
   Check(void (*whole)(const Subject& wheel, Observations& found)) : of_wheel(whole) {}
   Check(Of<wheel::Member> check);
-  Check(Of<elf::Object> check);  ///< For `view.binaries`.
+  Check(Of<elf::Object> check);  ///< It is called for each of `view.binaries`.
   Check(Of<elf::Link> check);
   Check(Of<wheel::LoadScope> check);
-  Check(Of<pep::Headers> check);  ///< For METADATA.
+  Check(Of<pep::Headers> check);  ///< It is called with METADATA.
   Check(Of<Description> check);
-  Check(Of<Reference> check);  ///< For the README's links and images.
-  /// For what shows only across wheels.
+  Check(Of<Reference> check);  ///< It is called for each link and image of the README.
+  /// Such a function compares the wheels of a release.
   Check(void (*across)(const Release& release, Observations& found))
       : needs{Part::Name}, of_release(across) {}
 
@@ -107,7 +111,7 @@ struct Check {
 struct Validator {
   std::string_view id;  ///< "FAMILY/DEFECT", as the file is named.
   Severity severity;
-  std::vector<Part> needs;  ///< May be left out if `check` implies them all.
+  std::vector<Part> needs;  ///< The parts that it needs, beyond those that `check` implies.
   Option only_with = Option::None;
   /// These three are the check's manual: what it finds, why that matters, and what to do.
   std::string_view finds;
@@ -115,6 +119,8 @@ struct Validator {
   std::string_view fix;
   Check check;
   Judges judges = Judges::Wheels;
+  /// Whether --write-waivers leaves its findings out, because no project should live with them.
+  bool must_be_fixed = false;
 };
 
 /// A validator's file makes one of these, and is thereby part of every audit.
@@ -122,10 +128,10 @@ struct Registered {
   Registered(Validator validator);
 };
 
-/// Sorted by id.
+/// Returns all validators, sorted by id.
 const std::vector<Validator>& validators();
 Strings checks_and_families();
-/// Null if there is none.
+/// Returns null if there is no such check.
 const Validator* find_validator(std::string_view id);
 
 }  // namespace wheelsmith::audit

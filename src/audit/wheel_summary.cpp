@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "audit/gpu_use.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
@@ -38,6 +39,16 @@ void add_gpu_code(const Subject& wheel, WheelSummary& summary) {
     if (!member.device_code.empty()) summary.gpu_libraries.push_back(std::move(library));
   }
   summary.gpu_targets = mapped(labels, [](const auto& label) { return label.second; });
+}
+
+/// A wheel that has the runtime linked in names no library. CUDA 11 writes PTX 7, and each later major the
+/// next.
+std::set<std::string> cuda_majors_of_ptx(const std::vector<gpu::Image>& images) {
+  std::set<std::string> majors;
+  for (const gpu::Image& image : images) {
+    if (image.is_ptx && image.version[0] >= 7) majors.insert(std::to_string(image.version[0] + 4));
+  }
+  return majors;
 }
 
 void add_contents(const wheel::Facts& facts, WheelSummary& summary) {
@@ -115,6 +126,8 @@ WheelSummary WheelSummary::of(const Subject& wheel) {
     return wheel.policy.vendors.is(policy::Role::StandIn, binary.path);
   });
   add_gpu_code(wheel, summary);
+  summary.cuda_majors = cuda_majors_linked(wheel);
+  if (summary.cuda_majors.empty()) summary.cuda_majors = cuda_majors_of_ptx(summary.own_images);
   add_contents(facts, summary);
   summary.parts = parts_of(facts);
   if (wheel.facts.metadata) summary.metadata = wheel.facts.metadata->text();

@@ -13,7 +13,7 @@ namespace wheelsmith::audit {
 /// wheels.
 struct WheelSummary {
   struct Part {
-    std::string path;  ///< A large member; or "FOLDER/*" for the small ones in a folder.
+    std::string path;  ///< The name of a large member, or "FOLDER/*" for the small ones in a folder.
     std::uint64_t packed = 0;
     std::uint64_t size = 0;
     bool is_binary = false;
@@ -23,12 +23,12 @@ struct WheelSummary {
     std::string path;
     bool is_own = false;
     size_t containers = 0;
-    std::map<std::string, size_t> containers_with;  ///< By the label of an image.
+    std::map<std::string, size_t> containers_with;  ///< How many containers have code for each target.
   };
 
   std::string file;
   std::string sha256;
-  std::string metadata;  ///< The file as it is.
+  std::string metadata;  ///< The text of METADATA.
   std::uint64_t size = 0;
   std::uint64_t unpacked_size = 0;
   wheel::Reading<pep::WheelName> name;
@@ -46,8 +46,10 @@ struct WheelSummary {
   bool has_stand_in_runtime = false;
   Strings gpu_targets;
   std::vector<gpu::Image> own_images;
+  /// The CUDA major versions that it was built with, by its libraries or else by its PTX.
+  std::set<std::string> cuda_majors;
   std::vector<GpuLibrary> gpu_libraries;
-  /// By their dotted names.
+  /// The dotted names of its extension modules.
   std::set<std::string> extension_modules;
   /// "demo/templates/*.jinja" for each kind of file in each folder, binaries aside.
   std::set<std::string> file_kinds;
@@ -55,15 +57,15 @@ struct WheelSummary {
 
   static WheelSummary of(const Subject& wheel);
 
-  /// By its tags and its Requires-Python.
+  /// Whether both its tags and its Requires-Python admit a Python.
   bool serves(pep::Python python) const;
   bool installs_on(const std::string& other_system) const;
 };
 
-/// See WheelSummary::system.
+/// Returns the value of WheelSummary::system for a file name.
 std::string system_of(const pep::WheelName& name, const policy::Platforms& platforms);
 
-/// "a.so (1.2 GB), b.so (300.0 MB)", by packed size.
+/// Returns the members that take the most room in the archive, as in "a.so (1.2 GB), b.so (300.0 MB)".
 std::string largest_members(const wheel::Facts& facts);
 
 }  // namespace wheelsmith::audit

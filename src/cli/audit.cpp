@@ -3,9 +3,11 @@
 #include "audit/audit.hpp"
 
 #include "audit/environments.hpp"
+#include "audit/waivers.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/wording.hpp"
 #include "cli/command.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "pep/version_file.hpp"
@@ -61,6 +63,8 @@ class Audit : public Command {
     add_list(parser, "--select", "CHECK", select_, "Run only this check or family");
     add_list(parser, "--ignore", "CHECK", ignore_, "Skip this check or family");
     parser.add_flag("--strict", strict_, "Fail on warnings too");
+    add_text(parser, "--write-waivers", "FILE", new_waivers_,
+             "Add today's findings to this file as waivers, so that only new ones fail");
     recipe_.declare_optional(parser, "Take these settings and the waivers from a recipe, not the manifest");
     add_choice(parser, "--format", {"text", "json", "junit", "sarif", "github", "html"}, format_,
                "How to print the report");
@@ -96,13 +100,35 @@ class Audit : public Command {
         return fetch_dependencies(wheel, wheels, context);
       };
 
-    const audit::Result result = audit::audit(request, context.policy);
+    const audit::Result result =
+        new_waivers_.empty() ? audit::audit(request, context.policy) : adopt_findings(request, context);
     if (!common_.with.empty()) point_out_likely_dependencies(result, context.console);
     context.console.print(render(result, format_, context.console.style()));
     return result.ok() ? exit_passed : exit_failed;
   }
 
  private:
+  /// Writes the findings as waivers, and returns what the next audit will say with them.
+  audit::Result adopt_findings(audit::Request& request, const Context& context) const {
+    const auto audit_with_file = [&] {
+      const auto file =
+          fs::exists(new_waivers_) ? audit::WaiverFile::read(new_waivers_) : audit::WaiverFile();
+      for (audit::Input& input : request.inputs) {
+        for (const recipe::Waiver& waiver : file.waivers) add_unique(input.options.waivers, waiver);
+      }
+      return audit::audit(request, context.policy);
+    };
+    audit::Result result = audit_with_file();
+    const auto waivers = audit::waivers_for(result);
+    audit::append_waivers(new_waivers_, waivers);
+    if (!waivers.empty()) result = audit_with_file();
+    context.console.say(fmt("added {} to {}; pass it with --waivers, or with -r if it is your recipe",
+                            count_of(waivers.size(), "waiver"), new_waivers_));
+    if (!result.ok())
+      context.console.say("what still fails has to be fixed, since no waiver is written for it");
+    return result;
+  }
+
   std::vector<audit::Environment> fetch_dependencies(const audit::Subject& wheel, const Paths& wheels,
                                                      const Context& context) const {
     toolchain::Provisioner provisioner(FetchOptions().fetcher(context), context.policy);
@@ -182,6 +208,7 @@ class Audit : public Command {
   Strings select_;
   Strings ignore_;
   bool strict_ = false;
+  std::string new_waivers_;
   std::string format_ = "text";
 };
 

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "audit/waivers.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sys/file.hpp"
@@ -89,6 +90,7 @@ void AuditOptions::declare(CLI::App& parser) {
   add_list(parser, "--external", "GLOB", external, "A library or header that the user's machine provides");
   add_list(parser, "--with", "WHEEL", with,
            "One dependency, or a folder of them, to judge against; repeat --with for each");
+  add_list(parser, "--waivers", "FILE", waiver_files, "Accept the findings that this file waives");
 }
 
 void AuditOptions::apply_to(audit::Options& options, const RecipeOptions& recipe,
@@ -98,6 +100,12 @@ void AuditOptions::apply_to(audit::Options& options, const RecipeOptions& recipe
   if (!index.empty()) options.index = index;
   if (!largest.empty()) options.max_size = max_size(largest);
   append(options.external, external);
+  for (const std::string& name : waiver_files) {
+    const auto file = audit::WaiverFile::read(name);
+    if (!file.conditional.empty())
+      file.conditional.front().refuse("a waiver with a `when` needs a cell; pass this file with -r");
+    for (const recipe::Waiver& waiver : file.waivers) add_unique(options.waivers, waiver);
+  }
   if (expected_version.empty()) return;
   if (!pep::Version::in_tag(expected_version))
     fail("--expect-version {}: this is not a version", expected_version);

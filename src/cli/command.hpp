@@ -99,6 +99,7 @@ struct AuditOptions {
   std::string expected_version;
   Strings with;
   Strings external;
+  Strings waiver_files;
 
   void declare(CLI::App& parser);
   /// Without a recipe, --arch names the targets that a wheel must serve.

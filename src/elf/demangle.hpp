@@ -5,7 +5,7 @@
 
 namespace wheelsmith::elf {
 
-/// The name as C++ spells it; unchanged if it is not a mangled one.
+/// Returns a symbol as C++ spells it. One that is not mangled is returned unchanged.
 std::string demangled(std::string_view symbol);
 
 }  // namespace wheelsmith::elf

@@ -40,6 +40,12 @@ void describe_x86(const cs_insn& decoded, Instruction& result) {
   result.flow = x86_flow(decoded);
   result.sets_float_mode = decoded.id == X86_INS_LDMXCSR || decoded.id == X86_INS_VLDMXCSR;
   const cs_x86& details = decoded.detail->x86;
+  if (const cs_x86_op& first = details.operands[0];
+      details.op_count > 0 && first.type == X86_OP_REG &&
+      contains(std::array{X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL}, first.reg)) {
+    result.tests_result = decoded.id == X86_INS_TEST || decoded.id == X86_INS_CMP;
+    result.replaces_result = !result.tests_result;
+  }
   for (const cs_x86_op& operand : std::span(details.operands).first(details.op_count)) {
     if (operand.type == X86_OP_IMM)
       (result.flow == Flow::Next ? result.constant : result.target) = static_cast<std::uint64_t>(operand.imm);

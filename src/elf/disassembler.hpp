@@ -10,7 +10,7 @@ struct cs_insn;
 
 namespace wheelsmith::elf {
 
-/// What matters of a machine instruction for following a program, on any CPU.
+/// The properties of a machine instruction that are needed to follow a program, on any CPU.
 struct Instruction {
   enum class Flow : std::uint8_t { Next, Call, Jump, Branch, Stop };
 
@@ -24,26 +24,31 @@ struct Instruction {
   std::optional<std::uint64_t> data;
   std::optional<std::uint64_t> constant;
   bool reads_data = false;     ///< It uses what is at `data`, and not only the address.
-  bool writes_memory = false;  ///< The stack does not count.
+  bool writes_memory = false;  ///< Whether it writes to memory other than the stack.
   bool needs_avx = false;      ///< It has a VEX or EVEX prefix, as AVX, FMA and BMI instructions do.
   bool sets_float_mode = false;
+  /// These two are about the register in which x86_64 functions return their results.
+  bool tests_result = false;
+  bool replaces_result = false;
 };
 
-/// Decodes x86_64 and aarch64 code with Capstone. For one thread at a time.
+/// Decodes x86_64 and aarch64 code with Capstone. It is not thread-safe.
 class Disassembler {
  public:
   static bool knows(const Identity& identity);
 
-  /// The image must outlive this, and be of a machine that it knows.
+  /// The image must outlive the disassembler, and knows() must accept its machine.
   explicit Disassembler(const LoadedImage& image);
   ~Disassembler();
   Disassembler(const Disassembler&) = delete;
   Disassembler& operator=(const Disassembler&) = delete;
 
-  /// Bytes that are no instruction give one that stops. On aarch64, an address is built in two steps, so
-  /// `data` is right only if instructions are asked for in the order in which they run.
+  /// Returns the instruction at an address. Invalid bytes give one whose flow is Stop. On aarch64 an address
+  /// is built in two steps, so `data` is right only if instructions are asked for in the order in which they
+  /// run.
   Instruction at(std::uint64_t address);
-  /// The place of the pointer that a call or jump goes through, itself or by way of the PLT; or empty.
+  /// Returns the address of the pointer that a call or jump goes through, directly or by way of the PLT, if
+  /// there is one.
   std::optional<std::uint64_t> slot_of(const Instruction& call);
 
  private:

@@ -18,7 +18,8 @@ struct Edits {
   /// Needed versions, old to new. The symbols that needed an old one then bind by their name alone.
   std::map<std::string, std::string> lowered_versions;
   std::map<std::string, std::string> renamed_imports;  ///< Undefined symbols, old to new.
-  std::optional<Strings> rpath;                        ///< Becomes DT_RPATH, in place of it and DT_RUNPATH.
+  /// It becomes DT_RPATH, and replaces the old DT_RPATH and DT_RUNPATH.
+  std::optional<Strings> rpath;
   bool strip = false;
   bool clear_executable_stack = false;
   // These three are positions in the dynamic symbol table.
@@ -34,8 +35,8 @@ struct Edits {
   bool empty() const { return !changes_names() && !strip && !clear_executable_stack && !changes_symbols(); }
 };
 
-/// A file as it is after some edits. It holds only the differences; the original must outlive it.
-/// Its written patches lie over the original, or over its stripped form if that is one of the edits.
+/// A file as it is after some edits. It holds only the differences, so the original must outlive it. If
+/// stripping is one of the edits, the other edits apply to the stripped file.
 class EditedFile : public Patchwork {
  public:
   /// Throws Error if the edits cannot be made safely.

@@ -12,7 +12,7 @@
 
 namespace wheelsmith::elf {
 
-// Newer than the oldest <elf.h> that wheelsmith is built with.
+// The oldest <elf.h> that wheelsmith is built with lacks these constants.
 constexpr std::uint32_t pt_gnu_property = 0x6474E553;
 constexpr std::uint64_t dt_relr = 36;
 
@@ -71,14 +71,14 @@ struct Layout {
   const Segment* segment(std::uint32_t segment_type) const;
   const Section* section(std::string_view name) const;
   std::optional<std::uint64_t> dynamic_value(std::uint64_t tag) const;
-  /// Where the bytes at a load address are in the file. Throws Error if no segment maps it.
+  /// Returns the file offset of a load address. Throws Error if no segment maps it.
   std::uint64_t offset_of(std::uint64_t address) const;
   size_t segment_header_size() const { return identity.bits == 64 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr); }
 };
 
 bool is_elf(const ByteSource& file);
 
-/// The string that starts at `offset` of a string table. Throws Error if that is outside it.
+/// Returns the string at `offset` in a string table. Throws Error if the offset is outside the table.
 std::string_view string_at(std::string_view table, std::uint64_t offset);
 
 }  // namespace wheelsmith::elf

@@ -11,18 +11,17 @@ namespace wheelsmith::elf {
 /// A 64-bit file's memory as the loader would leave it at base address 0, before any of its code runs.
 class LoadedImage {
  public:
-  /// Both must outlive the image. Throws Error if the relocations are malformed.
+  /// Both arguments must outlive the image. Throws Error if the relocations are malformed.
   LoadedImage(const ByteSource& file, const Summary& summary);
 
   const Summary& summary() const { return *summary_; }
-  /// Up to `count` bytes before relocation. There are fewer, or none, where the file's part of a segment
-  /// ends.
+  /// Returns up to `count` bytes, before relocation. It stops where the file's part of a segment ends.
   std::string bytes_at(std::uint64_t address, std::uint64_t count) const;
-  /// The number that is stored there. Memory that the file does not fill reads as zero.
+  /// Returns the 64-bit number at an address. Memory that the file does not fill reads as zero.
   std::uint64_t word_at(std::uint64_t address) const;
-  /// Where the pointer at an address leads; empty if it is null or leads to another file.
+  /// Returns the target of the pointer at an address, or nothing if it is null or leads to another file.
   std::optional<std::uint64_t> pointer_at(std::uint64_t address) const;
-  /// The undefined symbol whose address the loader puts there; or null.
+  /// Returns the imported symbol whose address the loader puts at `address`, or null.
   const Symbol* import_at(std::uint64_t address) const;
 
  private:

@@ -17,11 +17,11 @@ struct Object {
 };
 
 struct Search {
-  /// The ELF file at a path, if there is one. Its own path is what $ORIGIN and `Link` will use.
+  /// Returns the ELF file at a path, if there is one. $ORIGIN and `Link` use the path in the result.
   std::function<std::optional<Object>(const std::string& path)> open;
-  /// Names that are not looked for, nor followed.
+  /// Whether the host provides a library. Such a library is neither searched for nor followed.
   std::function<bool(const std::string& name)> is_provided;
-  Strings library_path;  ///< As LD_LIBRARY_PATH.
+  Strings library_path;  ///< These folders act as LD_LIBRARY_PATH.
   Strings default_folders;
 };
 
@@ -42,17 +42,17 @@ struct Link {
   Object from;
   std::string name;
   Route route = Route::Missing;
-  Object to;          ///< Without a file if missing or provided.
-  Strings looked_in;  ///< Only if missing.
+  Object to;          ///< It has no file if the library is missing or provided.
+  Strings looked_in;  ///< The folders that were searched, if the library is missing.
 };
 
-/// Loads each object as Python would, alone; one that another needs is loaded only through that one.
-/// Each entry appears once, and as missing if it was so on any way there.
+/// Loads each object alone, as Python would. An object that another needs is loaded only through that one.
+/// Each DT_NEEDED entry gives one link, which is Missing if any way of loading misses it.
 std::vector<Link> trace(const std::vector<Object>& objects, const Search& search);
 
 /// Whether a search path entry starts with $ORIGIN, and so follows the file wherever it is installed.
 bool is_relative_to_origin(std::string_view entry);
-/// The folder that an entry means in the file at `path`.
+/// Returns the folder that a search path entry means in the file at `path`.
 std::string expand_origin(std::string_view entry, std::string_view path);
 
 }  // namespace wheelsmith::elf

@@ -20,15 +20,16 @@ struct ForeignBinary {
 
   Format format = Format::MachO;
   std::vector<Slice> slices;
-  Strings python_imports;  ///< What it takes from the interpreter.
+  Strings python_imports;  ///< The symbols that it takes from Python.
 
   std::string_view system() const { return format == Format::MachO ? "macOS" : "Windows"; }
 };
 
-/// By its first bytes, and for Windows by its name too: those two bytes alone say too little.
+/// Tells a Mach-O or PE file by its first bytes. A PE file also needs its suffix, since its mark is only two
+/// bytes long.
 bool is_foreign_binary(const ByteSource& file, std::string_view name);
 
-/// Through LIEF, which holds the file in memory; so one at a time. Throws Error if it is malformed.
+/// Reads one such file at a time, because LIEF holds it whole in memory. Throws Error if it is malformed.
 ForeignBinary read_foreign_binary(const ByteSource& file);
 
 }  // namespace wheelsmith::elf

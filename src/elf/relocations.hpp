@@ -9,7 +9,7 @@ namespace wheelsmith::elf {
 
 /// One place that the loader fills in.
 struct Relocation {
-  /// These are told apart on x86_64 and aarch64 only.
+  /// The kinds other than Other are recognised on x86_64 and aarch64 only.
   enum class Kind : std::uint8_t { Other, Relative, SymbolAddress, StaticTls };
 
   Kind kind = Kind::Other;

@@ -1,9 +1,12 @@
 #include "elf/startup_code.hpp"
 
+#include <ranges>
 #include <set>
 #include <utility>
 
 #include "base/format.hpp"
+#include "base/glob.hpp"
+#include "elf/module_code.hpp"
 
 namespace wheelsmith::elf {
 namespace {
@@ -18,7 +21,7 @@ constexpr size_t longest_function = 4000;
 constexpr size_t most_instructions = 2'000'000;
 constexpr std::string_view constructor = "a constructor";
 
-Functions entry_points(const LoadedImage& image) {
+Functions constructors_of(const LoadedImage& image) {
   const Summary& file = image.summary();
   Functions found;
   if (const auto init = file.dynamic_value(DT_INIT)) found.emplace(*init, constructor);
@@ -28,12 +31,30 @@ Functions entry_points(const LoadedImage& image) {
   for (std::uint64_t index = 0; index < count; ++index) {
     if (const auto function = image.pointer_at(table + (index * 8))) found.emplace(*function, constructor);
   }
-  for (const Symbol& symbol : file.symbols) {
-    if (symbol.is_exported() &&
-        (symbol.name.starts_with("PyInit_") || symbol.name.starts_with("PyModExport_")))
-      found.emplace(symbol.address, "the module's init function");
+  return found;
+}
+
+Functions module_functions_of(const LoadedImage& image, Disassembler& code) {
+  constexpr size_t most_functions = 32;
+  const bool is_x86 = image.summary().identity.machine == EM_X86_64;
+  Functions found;
+  size_t modules = 0;
+  for (const Symbol& symbol : image.summary().symbols) {
+    if (!symbol.is_exported() || !matches_any({"PyInit_*", "PyModExport_*"}, symbol.name)) continue;
+    found.emplace(symbol.address, "a module's init function");
+    if (!is_x86 || ++modules > most_functions) continue;
+    for (const std::uint64_t address : exec_functions(image, code, symbol.address))
+      found.emplace(address, "a module's exec function");
   }
   return found;
+}
+
+/// These functions of Python's report only success or failure, so a branch on their results is no test of the
+/// CPU.
+bool only_reports_failure(std::string_view function) {
+  return matches_any({"PyModule_*", "PyType_*", "PyImport_*", "PyErr_NewException*", "Py*_New*", "Py*_From*",
+                      "Py*_Set*", "PyCapsule_*"},
+                     function);
 }
 
 class Walker {
@@ -43,7 +64,16 @@ class Walker {
 
   StartupCode walk() && {
     // A compressed file is cheap to read only forwards, so each level of calls is walked in address order.
-    Functions level = entry_points(*image_);
+    constexpr size_t most_modules = 32;
+    const Functions constructors = constructors_of(*image_);
+    Functions level = module_functions_of(*image_, *code_);
+    for (const auto& [address, origin] : level | std::views::take(is_x86_ ? most_modules : 0)) {
+      const auto end = end_of_function(*image_, address);
+      if (!end) continue;
+      follow_error_checks(address, *end, origin);
+      if (found_.avx_instruction.empty()) look_for_avx_build(address, *end, origin, constructors);
+    }
+    level.insert(constructors.begin(), constructors.end());
     for (int depth = 0; depth <= (is_x86_ ? deepest_call : 0); ++depth) {
       for (const auto& [address, origin] : level) {
         if (walked_.insert(address).second) walk_function(address, origin);
@@ -87,6 +117,73 @@ class Walker {
     return step.flow == Flow::Call ? std::optional(step.end) : std::nullopt;
   }
 
+  void note_avx(const Instruction& step, std::string_view origin) {
+    if (!step.needs_avx || !found_.avx_instruction.empty()) return;
+    found_.avx_instruction =
+        fmt("{} at {:#x}", step.mnemonic.empty() ? "an instruction" : step.mnemonic, step.address);
+    found_.avx_origin = origin;
+  }
+
+  bool calls_python(const Instruction& call) {
+    const auto slot = code_->slot_of(call);
+    const Symbol* import = slot ? image_->import_at(*slot) : nullptr;
+    return import && only_reports_failure(import->name);
+  }
+
+  /// Walks a module's function past its error checks, and notes the functions that it calls on the way.
+  void follow_error_checks(std::uint64_t start, std::uint64_t end, std::string_view origin) {
+    std::set<std::uint64_t> seen;
+    for (std::vector<std::uint64_t> pending = {start}; !pending.empty();) {
+      std::optional<std::uint64_t> address = pending.back();
+      pending.pop_back();
+      bool has_pythons_result = false;
+      bool has_tested_it = false;
+      while (address && *address >= start && *address < end && seen.size() < longest_function &&
+             seen.insert(*address).second) {
+        const Instruction step = decode(*address);
+        note_avx(step, origin);
+        if (step.flow == Flow::Branch && has_tested_it && step.target) {
+          pending.push_back(*step.target);
+          address = step.end;
+        } else if (step.flow == Flow::Jump && step.target && *step.target - start < end - start) {
+          address = step.target;
+        } else {
+          address = follow(step, start, origin);
+        }
+        if (!step.mnemonic.starts_with("mov")) has_tested_it = has_pythons_result && step.tests_result;
+        if (step.flow == Flow::Call) has_pythons_result = calls_python(step);
+        if (step.replaces_result) has_pythons_result = false;
+      }
+    }
+  }
+
+  /// Returns the first instruction in a stretch of code that satisfies `wanted`.
+  std::optional<Instruction> find_in(std::uint64_t start, std::uint64_t end, const auto& wanted) {
+    for (std::uint64_t address = start; address < end;) {
+      Instruction step = decode(address);
+      if (wanted(step)) return step;
+      if (step.end <= address) break;
+      address = step.end;
+    }
+    return std::nullopt;
+  }
+
+  /// A compiler never inlines AVX code into a function that is not itself compiled for AVX.
+  void look_for_avx_build(std::uint64_t start, std::uint64_t end, std::string_view origin,
+                          const Functions& constructors) {
+    constexpr std::uint64_t longest_search = 32768;
+    // __builtin_cpu_supports reads what a constructor has asked the CPU, in its first few instructions.
+    constexpr std::uint64_t start_of_constructor = 512;
+    end = std::min(end, start + longest_search);
+    const auto avx = find_in(start, end, [](const Instruction& step) { return step.needs_avx; });
+    const auto asks_cpu = [](const Instruction& step) { return step.mnemonic == "cpuid"; };
+    if (!avx || find_in(start, end, asks_cpu)) return;
+    for (const std::uint64_t address : std::views::keys(constructors)) {
+      if (find_in(address, address + start_of_constructor, asks_cpu)) return;
+    }
+    note_avx(*avx, origin);
+  }
+
   void walk_function(std::uint64_t start, std::string_view origin) {
     // On aarch64 only the compiler's own fast-math constructor is looked for, which is a few instructions.
     const size_t most = is_x86_ ? longest_function : 8;
@@ -96,11 +193,7 @@ class Walker {
     std::optional<std::uint64_t> address = start;
     for (size_t count = 0; address && count < most; ++count) {
       const Instruction step = decode(*address);
-      if (step.needs_avx && found_.avx_instruction.empty()) {
-        found_.avx_instruction =
-            fmt("{} at {:#x}, from {}", step.mnemonic.empty() ? "an instruction" : step.mnemonic,
-                step.address, origin);
-      }
+      note_avx(step, origin);
       const bool puts_bits = step.mnemonic.starts_with("or") || step.mnemonic.starts_with("mov");
       if (puts_bits && step.constant && *step.constant < 2 * flush_bit && (*step.constant & flush_bit) != 0)
         has_flush_bit = true;

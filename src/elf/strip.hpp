@@ -7,7 +7,7 @@ namespace wheelsmith::elf {
 
 /// Whether the file has a symbol table or debug information that the loader does not use.
 bool can_be_stripped(const Layout& layout);
-/// The file without them, as after `strip -s`. The original must outlive it.
+/// Returns the file as `strip -s` would leave it. The original must outlive the result.
 Patchwork stripped(const ByteSource& original, const Layout& layout);
 
 }  // namespace wheelsmith::elf

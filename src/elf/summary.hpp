@@ -36,8 +36,8 @@ struct VersionNeed {
   std::string library;
   std::string version;
   std::uint16_t index = 0;
-  std::uint64_t library_field_offset = 0;  ///< Where the file says which library.
-  std::uint64_t entry_offset = 0;          ///< Where its Elf_Vernaux is.
+  std::uint64_t library_field_offset = 0;  ///< The file offset of its vn_file field.
+  std::uint64_t entry_offset = 0;          ///< The file offset of its Elf_Vernaux.
 };
 
 /// What an ELF file tells the loader. It is read through the segments, so it needs no section headers.
@@ -59,21 +59,22 @@ struct Summary : Layout {
   /// Throws Error if the file is malformed.
   static Summary read(const ByteSource& file);
 
-  /// A library or program for a CPU, unlike an object file, a GPU kernel or detached debug information.
+  /// Whether it is a library or program for a CPU, unlike an object file, a GPU kernel or detached debug
+  /// information.
   bool is_host_binary() const;
   bool is_program() const;
-  /// By asking for one, or on x86 by not saying.
+  /// Whether it asks for an executable stack. On x86, a file that does not say gets one.
   bool has_executable_stack() const;
   bool has_text_relocations() const;
-  /// Null if the file does not export a symbol of that name.
+  /// Returns null if the file does not export a symbol of that name.
   const Symbol* exported(std::string_view name) const;
   bool imports(std::string_view name) const;
-  /// The version that a symbol asks for; null if it is defined here, or if any will do.
+  /// Returns the version that a symbol asks for, or null if it is defined here or takes any version.
   const VersionNeed* version_needed_by(const Symbol& symbol) const;
-  /// The version under which a symbol is defined; empty if it has none.
+  /// Returns the version under which a symbol is defined, or nothing if it has none.
   std::string_view version_defining(const Symbol& symbol) const;
   size_t symbol_size() const { return identity.bits == 64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym); }
-  /// The entries that count: DT_RUNPATH hides DT_RPATH.
+  /// Returns the entries of DT_RUNPATH, or else those of DT_RPATH, as the loader does.
   Strings search_path() const { return runpath.value_or(rpath.value_or(Strings())); }
   Strings symbols_needing(const VersionNeed& need) const;
 };

@@ -104,8 +104,14 @@ ExportRule read_export_rule(const Value& table) { return read_fields(table, Expo
 
 Waiver read_waiver(const Value& table) {
   if (trim(table.at("reason").text()).empty()) table["reason"].refuse("a waiver needs a reason");
-  return {
-      .check = table.at("check").text(), .path = table["path"].text("*"), .reason = table["reason"].text()};
+  const auto globs = [&](const char* key) {
+    return table[key].is_null() ? Strings{"*"} : table[key].texts();
+  };
+  return {.check = table.at("check").text(),
+          .paths = globs("path"),
+          .about = globs("about"),
+          .severity = table["severity"].text("error"),
+          .reason = table["reason"].text()};
 }
 
 Strings read_sbatch_options(const Value& resources) {

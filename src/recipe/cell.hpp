@@ -117,9 +117,12 @@ struct PublishSettings {
   static PublishSettings read(const Value& table);
 };
 
+/// Accepts the findings of a check or a family of checks.
 struct Waiver {
   std::string check;
-  std::string path;  ///< A glob.
+  Strings paths = {"*"};  ///< Globs of the files.
+  Strings about = {"*"};  ///< Globs of the items that a finding lists, or of its message if it lists none.
+  std::string severity = "error";  ///< The worst that it accepts.
   std::string reason;
 
   bool operator==(const Waiver&) const = default;

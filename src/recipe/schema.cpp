@@ -178,7 +178,9 @@ constexpr auto keys = std::to_array<Key>({
     {"audit.exports", "when", Type::Condition},
     {"audit", "waiver", Type::Tables},
     {"audit.waiver", "check", Type::Text},
-    {"audit.waiver", "path", Type::Text},
+    {"audit.waiver", "path", Type::Texts},
+    {"audit.waiver", "about", Type::Texts},
+    {"audit.waiver", "severity", Type::Choice, "note warning error"},
     {"audit.waiver", "reason", Type::Text},
     {"audit.waiver", "when", Type::Condition},
 

@@ -38,6 +38,7 @@ class PythonCode {
       return any.entry == Entry::Module && !can_do_without(any);
     };
     if (!wheel::is_installed_path(scope.root().path)) return scope.entry == Entry::Library;
+    if (imports().libraries().is_preloaded(scope.root().path, *scope.root().elf)) return true;
     return can_do_without(scope) && std::ranges::any_of(model.scopes(), is_core);
   }
 

@@ -39,7 +39,7 @@ std::string audit_github(const audit::Result& result) {
                        {printable(finding.wheel), located(finding), printable(reason)});
   }
   for (const recipe::Waiver& waiver : result.unused_waivers)
-    text += annotation("notice", "unused waiver", {waiver.check + " for " + printable(waiver.path)});
+    text += annotation("notice", "unused waiver", {scope_of(waiver)});
   return text + fmt("{}: {}\n", result.ok() ? "passed" : "failed", totals(result));
 }
 

@@ -166,10 +166,8 @@ std::string likeness(const audit::Result& result, const Audited& wheel) {
   const std::string text =
       fmt("{} {} {} {} {}", release_name(summary), wheel.ok, summary.platform.value_or(""),
           findings(result, wheel).markup(), gpu_coverage(wheel).markup());
-  const auto python = summary.name
-                          ? pep::Python::parse(summary.name->abis.empty() ? "" : summary.name->abis.front())
-                          : std::nullopt;
-  return python ? replace_all(text, ".cpython-" + python->abi_tag().substr(2), "") : text + summary.file;
+  const bool is_for_one_python = summary.name && pep::Python::parse(join(summary.name->abis, "."));
+  return is_for_one_python ? without_python(text, summary) : text + summary.file;
 }
 
 /// The wheels of a matrix that differ only in their Python, and by at most a fiftieth in size, are shown
@@ -218,7 +216,7 @@ std::string audit_html(const audit::Result& result, const Strings& what_has_run)
   Html body = tag("h1", "Audit " + verdict(result.ok())) + tag("p", totals(result)) + release_matrix(result) +
               tests_table(result, what_has_run);
   for (const recipe::Waiver& waiver : result.unused_waivers)
-    body += tag("p", fmt("Unused waiver: {} for {}", waiver.check, waiver.path), "warning");
+    body += tag("p", "Unused waiver: " + scope_of(waiver), "warning");
   for (const auto& alike : groups_of_alike(result)) body += wheel_section(result, alike);
   return Html::page("wheelsmith audit", shipped("src/report/audit.css"), body);
 }

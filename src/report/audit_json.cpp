@@ -4,12 +4,18 @@
 namespace wheelsmith::report {
 namespace {
 
+Value file_json(const audit::Finding::File& file) {
+  return Value::table({{"path", Value::or_null(file.path)}, {"about", file.about}});
+}
+
 Value finding_json(const audit::Finding& finding) {
   return Value::table({{"check", finding.check},
                        {"severity", name_of(finding.severity)},
                        {"wheel", finding.wheel},
                        {"path", Value::or_null(finding.path)},
                        {"paths", paths_of(finding)},
+                       {"about", finding.about},
+                       {"files", mapped(finding.files, file_json)},
                        {"message", finding.message},
                        {"why", audit::find_validator(finding.check)->why},
                        {"hint", finding.hint}});
@@ -25,7 +31,12 @@ Value wheel_json(const audit::Audited& wheel) {
 }
 
 Value waiver_json(const recipe::Waiver& waiver) {
-  return Value::table({{"check", waiver.check}, {"path", waiver.path}, {"reason", waiver.reason}});
+  return Value::table({{"check", waiver.check},
+                       {"path", waiver.paths.empty() ? Value() : Value(waiver.paths.front())},
+                       {"paths", waiver.paths},
+                       {"about", waiver.about},
+                       {"severity", waiver.severity},
+                       {"reason", waiver.reason}});
 }
 
 Value waived_json(const audit::Waived& waived) {

@@ -9,21 +9,26 @@ namespace wheelsmith::report {
 
 std::string audit_text(const audit::Result& result, const Style& style);
 Value audit_json(const audit::Result& result);
-/// A suite for each wheel, and a case for each check.
+/// Returns JUnit XML with a suite for each wheel and a case for each check.
 std::string audit_junit(const audit::Result& result);
-/// SARIF 2.1.0.
+/// Returns a SARIF 2.1.0 document.
 Value audit_sarif(const audit::Result& result);
-/// Workflow commands, which GitHub Actions turns into annotations.
+/// Returns workflow commands, which GitHub Actions turns into annotations.
 std::string audit_github(const audit::Result& result);
-/// One page that loads nothing else and runs no script. `what_has_run` is in step with the wheels.
+/// Returns one page that loads nothing else and runs no script. `what_has_run` has a text for each wheel.
 std::string audit_html(const audit::Result& result, const Strings& what_has_run);
 
-/// "PATH: MESSAGE", safe to print.
+/// Returns "PATH: MESSAGE", safe to print.
 std::string located(const audit::Finding& finding);
-/// All the files that a finding is about, and the first few of them as text.
+/// Returns all the files that a finding is about.
 Strings paths_of(const audit::Finding& finding);
+/// Returns the first few of those files as text.
 std::string files_of(const audit::Finding& finding);
-/// "2 wheels, 1 error, 0 warnings"
+/// Returns what a waiver covers, as in "rpath for pkg/*", safe to print.
+std::string scope_of(const recipe::Waiver& waiver);
+/// Removes a wheel's Python from the module names in a text, so that the wheels of a release compare equal.
+std::string without_python(const std::string& text, const audit::WheelSummary& wheel);
+/// Returns "2 wheels, 1 error, 0 warnings".
 std::string totals(const audit::Result& result);
 /// Splits the findings of a wheel by check.
 std::vector<std::vector<const audit::Finding*>> by_check(const std::vector<const audit::Finding*>& findings);

@@ -13,6 +13,18 @@ std::string coloured(Severity severity, const Style& style) {
   return severity == Severity::Warning ? style.yellow(name_of(severity)) : style.dim(name_of(severity));
 }
 
+/// A message about several files comes first, and each of the first few files gets a line.
+std::string finding_text(const Finding& finding) {
+  constexpr size_t most_files = 3;
+  const Strings paths = paths_of(finding);
+  if (paths.size() < 2) return fmt("    {}\n", located(finding));
+  std::string text = fmt("    {}\n", printable(finding.message));
+  const size_t shown = paths.size() > most_alike ? most_files : paths.size();
+  for (const std::string& path : std::span(paths).first(shown)) text += fmt("      {}\n", printable(path));
+  if (shown < paths.size()) text += fmt("      and {} more; --format json lists all\n", paths.size() - shown);
+  return text;
+}
+
 /// The findings of one check in one wheel share a heading and an explanation.
 std::string group_text(const std::vector<const Finding*>& group, const Style& style) {
   const Finding& first = *group.front();
@@ -25,7 +37,7 @@ std::string group_text(const std::vector<const Finding*>& group, const Style& st
 
   std::string text = fmt("  {} {}\n", coloured(first.severity, style), style.bold(first.check));
   for (const Finding* finding : shown) {
-    text += fmt("    {}\n", located(*finding));
+    text += finding_text(*finding);
     if (!one_hint) text += "  " + advice("fix:", finding->hint);
   }
   if (group.size() > shown.size())
@@ -47,15 +59,21 @@ std::string waived_text(const audit::Result& result, const audit::Audited& wheel
   return text;
 }
 
-std::string wheel_text(const audit::Result& result, const audit::Audited& wheel, const Style& style) {
+/// `earlier` has the file name of the first wheel with each set of findings, which is printed only once.
+std::string wheel_text(const audit::Result& result, const audit::Audited& wheel, const Style& style,
+                       std::map<std::string, std::string>& earlier) {
   const audit::WheelSummary& summary = wheel.summary;
   std::string text =
       fmt("{} {}\n", wheel.ok ? style.green("ok") : style.red("FAILED"), style.bold(printable(summary.file)));
   if (summary.platform) text += fmt("  platform: {}\n", *summary.platform);
   if (!summary.gpu_targets.empty())
     text += fmt("  GPU code: {}\n", printable(join(summary.gpu_targets, ", ")));
-  for (const auto& group : by_check(result.findings_of(wheel))) text += group_text(group, style);
-  text += waived_text(result, wheel, style);
+  std::string findings;
+  for (const auto& group : by_check(result.findings_of(wheel))) findings += group_text(group, style);
+  findings += waived_text(result, wheel, style);
+  const auto [first, is_new] = earlier.emplace(without_python(findings, summary), summary.file);
+  text +=
+      is_new || findings.empty() ? findings : fmt("  the same findings as {}\n", printable(first->second));
   if (!wheel.blocked.empty()) {
     text += fmt("  {} {} could not run: {}\n", style.yellow("blocked"),
                 count_of(wheel.blocked.size(), "check"), abridged(wheel.blocked));
@@ -70,12 +88,20 @@ std::string located(const Finding& finding) {
 }
 
 Strings paths_of(const Finding& finding) {
-  Strings paths = finding.more_paths;
-  if (!finding.path.empty()) paths.insert(paths.begin(), finding.path);
-  return paths;
+  return finding.path.empty() ? Strings() : mapped(finding.files, &Finding::File::path);
+}
+
+std::string scope_of(const recipe::Waiver& waiver) {
+  return printable(fmt("{} for {}{}", waiver.check, abridged(waiver.paths, 3),
+                       waiver.about == Strings{"*"} ? "" : ", about " + abridged(waiver.about, 3)));
 }
 
 std::string files_of(const Finding& finding) { return abridged(paths_of(finding), most_alike); }
+
+std::string without_python(const std::string& text, const audit::WheelSummary& wheel) {
+  const auto python = wheel.name ? pep::Python::parse(join(wheel.name->abis, ".")) : std::nullopt;
+  return python ? replace_all(text, ".cpython-" + python->abi_tag().substr(2), "") : text;
+}
 
 std::string totals(const audit::Result& result) {
   const bool has_sdist = std::ranges::any_of(
@@ -98,10 +124,10 @@ std::vector<std::vector<const Finding*>> by_check(const std::vector<const Findin
 
 std::string audit_text(const audit::Result& result, const Style& style) {
   std::string text;
-  for (const audit::Audited& wheel : result.wheels) text += wheel_text(result, wheel, style) + "\n";
+  std::map<std::string, std::string> earlier;
+  for (const audit::Audited& wheel : result.wheels) text += wheel_text(result, wheel, style, earlier) + "\n";
   for (const recipe::Waiver& waiver : result.unused_waivers) {
-    text += fmt("{} {} for {} matched nothing\n", style.yellow("unused waiver:"), waiver.check,
-                printable(waiver.path));
+    text += fmt("{} {} matched nothing\n", style.yellow("unused waiver:"), scope_of(waiver));
   }
   return text + fmt("{}: {}\n", result.ok() ? style.green("passed") : style.red("failed"), totals(result));
 }

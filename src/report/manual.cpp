@@ -36,8 +36,11 @@ std::string checks_text(const Style& style) {
 std::string checks_markdown() {
   std::string text =
       "# Checks\n\n<!-- Made from validators/ by `wheelsmith explain --format markdown`. -->\n\n"
-      "An error fails the audit, and a warning does with `--strict`. `wheelsmith explain CHECK` prints one "
-      "entry.\n";
+      "An error fails the [audit](auditing.md), and a warning fails it with `--strict`. `wheelsmith explain "
+      "CHECK` "
+      "prints one entry.\n[Will it load?](loading.md) says what counts as a plug-in. In a library of "
+      "NVIDIA's, "
+      "which may not be edited, a wrong search path is\nonly a note.\n";
   std::string_view family;
   for (const audit::Validator& validator : audit::validators()) {
     if (const std::string_view own = split_once(validator.id, "/").first; own != std::exchange(family, own))

@@ -6,15 +6,14 @@ namespace wheelsmith::wheel {
 
 /// What a host binary's code and data show, beyond its tables.
 struct CodeTraits {
-  /// How it would find NumPy's C interface, if that is only in the way that NumPy 2 refuses.
+  /// Whether a module looks for NumPy's C interface only where NumPy 1 had it, and through what code.
   enum class OldNumpy : std::uint8_t { No, ByHeaders, ByBindingLibrary };
 
   elf::StartupCode startup;
-  /// Whether it is plain that the module never says that it can do without the GIL. Only a module with a
-  /// free-threaded suffix is asked.
+  /// Whether the module is sure to turn the GIL on. It is set only for modules with a free-threaded suffix.
   bool keeps_gil = false;
   OldNumpy old_numpy = OldNumpy::No;
-  Strings texts;  ///< Those of `wanted_texts` that its constants hold.
+  Strings texts;  ///< The `wanted_texts` that are among its constants.
 
   /// Throws Error if the file is malformed.
   static CodeTraits read(const ByteSource& file, const elf::Summary& summary, std::string_view member,

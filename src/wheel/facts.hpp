@@ -27,7 +27,7 @@ struct PythonSource;
 /// Something that was read, or why it could not be.
 template <class Content>
 struct Reading {
-  /// Behind a pointer, since most of a wheel's many members have none.
+  /// This is a pointer to save memory, since most of a wheel's many members have no such content.
   std::shared_ptr<const Content> content;
   Sparse<std::string> problem;
 
@@ -52,16 +52,17 @@ auto attempt(const Read& read) -> Reading<decltype(read())> {
 /// A file in a wheel: what the archive claims of it, and what reading it showed.
 struct Member : ZipEntry {
   Sparse<std::string> damage;      ///< If not empty, the content could not be read and nothing below is set.
-  std::string sha256;              ///< Raw bytes.
-  Sparse<std::string> other_hash;  ///< As RECORD should have it, if that uses another algorithm.
-  Reading<elf::Summary> elf;       ///< Neither content nor problem, if it is no ELF file.
+  std::string sha256;              ///< The digest as raw bytes.
+  Sparse<std::string> other_hash;  ///< The hash in RECORD's form, if RECORD uses another algorithm.
+  /// It has neither content nor a problem if the member is no ELF file.
+  Reading<elf::Summary> elf;
   Sparse<std::vector<gpu::Container>> device_code;
   /// These containers serve no GPU by themselves. What the driver can link from them shows in `device_code`.
   Sparse<std::vector<gpu::Container>> auxiliary_code;
   Sparse<std::string> device_code_problem;
   /// Whether it may hold GPU code in a form that is not read, as a DLL or a loose fat binary does.
   bool is_unexamined_for_gpus = false;
-  bool is_foreign_binary = false;  ///< For macOS or Windows.
+  bool is_foreign_binary = false;  ///< Whether it is a binary for macOS or Windows.
   bool is_lfs_pointer = false;
 
   // These are read only with `Extras::for_audit`.
@@ -73,9 +74,10 @@ struct Member : ZipEntry {
   /// A script's interpreter, or what a CMake or pkg-config file exports.
   Sparse<Strings> absolute_paths;
 
-  /// "ALGORITHM=DIGEST" as RECORD should have it, by the algorithm that RECORD uses.
+  /// Returns "ALGORITHM=DIGEST" as RECORD should have it, with the algorithm that RECORD uses.
   std::string measured_hash() const;
-  /// The containers of both kinds, in the file's order, with only the images that take room in it.
+  /// Returns the loadable and the auxiliary containers in the file's order, with only the images that take
+  /// room in it.
   std::vector<gpu::Container> stored_device_code() const;
   bool is_host_binary() const { return elf && elf->is_host_binary(); }
 };
@@ -91,7 +93,7 @@ struct Facts {
   std::vector<std::uint32_t> by_name;  ///< Positions in `members`; see `sort_names`.
 
   Strings dist_info_folders;
-  std::string dist_info;  ///< The one that counts; empty if there is none.
+  std::string dist_info;  ///< The .dist-info folder that installers use, or nothing if there is none.
   Reading<pep::Headers> metadata;
   Reading<pep::Headers> wheel_file;
   Reading<std::vector<pep::RecordRow>> record;
@@ -105,20 +107,20 @@ struct Facts {
   /// never runs, and does not count.
   Strings unexamined_for_gpus() const;
 
-  /// Null if there is none. Of two with one name, the last, as for installers.
+  /// Returns null if there is no such member. Of two with one name it returns the last, as installers do.
   const Member* member(std::string_view path) const;
-  /// Sorted.
+  /// Returns the names in sorted order.
   std::vector<std::string_view> names_starting_with(std::string_view prefix, size_t most = SIZE_MAX) const;
   bool has_folder(const std::string& path) const { return !names_starting_with(path + "/", 1).empty(); }
-  /// Those three need this after any change to `members`.
+  /// The three functions above need a call of this one after any change to `members`.
   void sort_names();
-  /// "demo-1.0.dist-info/RECORD" for "RECORD".
+  /// Returns "demo-1.0.dist-info/RECORD" for "RECORD".
   std::string dist_info_path(std::string_view file) const;
   /// Whether that file of .dist-info is there, but cannot be unpacked.
   bool is_damaged(std::string_view file) const;
 };
 
-/// What a caller may want besides.
+/// The options of read_facts.
 struct Extras {
   Progress* progress = nullptr;
   KnownMembers* known = nullptr;
@@ -126,19 +128,20 @@ struct Extras {
   /// Adds the facts that cost time, and gives a split library the device code of its packs in this wheel.
   bool for_audit = false;
   Strings target_names_in;  ///< Globs of the libraries to search for names of AMD GPUs.
-  Strings gpu_texts;        ///< To search for in the binaries that open libraries and have no GPU code.
+  /// Texts to search for in the binaries that open libraries and have no GPU code.
+  Strings gpu_texts;
 };
 
 /// Reads every byte once, on `jobs` threads and in bounded memory. A damaged wheel gives facts that say so.
 Facts read_facts(const sys::File& file, const std::string& file_name, unsigned jobs,
                  const Extras& extras = {});
 Facts read_facts(const fs::path& path, unsigned jobs, const Extras& extras = {});
-/// Only the name, the list of members and the files of .dist-info, which takes no time. No member is
-/// examined.
+/// Reads only the name, the list of members and the files of .dist-info, which is fast.
 Facts read_outline(const sys::File& file, const std::string& file_name);
-/// For an intact wheel that was read without `Extras::for_audit`.
+/// Fills in Member::python, for an intact wheel that was read without `Extras::for_audit`.
 void add_python_sources(const sys::File& file, unsigned jobs, Facts& facts);
-/// The content of "METADATA", say. Throws Error if it is missing, damaged or absurdly large.
+/// Returns a file of .dist-info, such as "METADATA". Throws Error if it is missing, damaged or over its size
+/// limit.
 std::string read_dist_info_file(const sys::File& file, const Facts& facts, std::string_view name);
 
 }  // namespace wheelsmith::wheel

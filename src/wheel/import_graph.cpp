@@ -38,8 +38,14 @@ bool is_for_developers(const std::string& module) {
   });
 }
 
-ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& dependencies) {
+ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& dependencies)
+    : libraries_(facts) {
   index(facts, true);
+  for (const std::string& folder : installed_) {
+    const PythonSource* above = source_of(parent_of(folder));
+    if (above && (above->makes_modules || above->copies_namespace))
+      path_entries_[parent_of(folder)].push_back(folder);
+  }
   for (const Facts* dependency : dependencies) index(*dependency, false);
   for (const auto& [module, member] : modules_) {
     // In a namespace, the outermost packages are what users import.
@@ -90,6 +96,10 @@ void ImportGraph::record(const std::string& importer, const ImportStatement& sta
   for (const std::string& target : targets_of(statement, importer)) {
     for (const std::string& name : {target, std::string(split_once(target, ".").first)})
       uses_[name] = std::max(uses_[name], statement.when);
+    const Strings stand_ins = is_installed(target) ? Strings() : stand_ins_for(target);
+    for (const std::string& name : stand_ins)
+      uses_[name] = std::max(uses_[name],
+                             std::min(statement.when, stand_ins.size() > 1 ? When::Sometimes : When::Always));
   }
   if (statement.when == When::Always) find_missing(importer, statement);
 }
@@ -131,7 +141,7 @@ Strings ImportGraph::targets_of(const ImportStatement& statement, const std::str
   }
   Strings targets = {module};
   for (const std::string& name : statement.names) {
-    if (std::string submodule = fmt("{}.{}", module, name); is_installed(submodule))
+    if (std::string submodule = fmt("{}.{}", module, name); is_found(submodule))
       targets.push_back(std::move(submodule));
   }
   return targets;
@@ -157,9 +167,23 @@ void ImportGraph::run(const std::string& module, Turns& turns) const {
   }
 }
 
+/// Returns "a.cu12.b" and "a.cu13.b" for "a.b", if the package "a" may put those folders on its __path__.
+Strings ImportGraph::stand_ins_for(const std::string& module) const {
+  Strings found;
+  for (std::string above = parent_of(module); !above.empty(); above = parent_of(above)) {
+    const auto folders = path_entries_.find(above);
+    if (folders == path_entries_.end()) continue;
+    for (const std::string& folder : folders->second) {
+      if (std::string other = folder + module.substr(above.size()); is_installed(other))
+        found.push_back(std::move(other));
+    }
+  }
+  return found;
+}
+
 /// Only a package of this wheel, in plain Python, is known to have no modules but its files.
 bool ImportGraph::is_absent(const std::string& module) const {
-  if (is_installed(module)) return false;
+  if (is_found(module)) return false;
   bool is_in_own_package = false;
   for (std::string above = parent_of(module); !above.empty(); above = parent_of(above)) {
     const auto found = modules_.find(above);
@@ -208,7 +232,7 @@ void ImportGraph::find_missing(const std::string& importer, const ImportStatemen
   }
   for (std::string module : wanted) {
     if (!is_absent(module)) continue;
-    while (!is_installed(parent_of(module))) module = parent_of(module);
+    while (!is_found(parent_of(module))) module = parent_of(module);
     missing_.push_back({.importer = modules_.at(importer), .module = module, .reach = reach});
   }
 }

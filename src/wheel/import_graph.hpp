@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wheel/facts.hpp"
+#include "wheel/library_use.hpp"
 #include "wheel/python_source.hpp"
 
 namespace wheelsmith::wheel {
@@ -14,11 +15,11 @@ namespace wheelsmith::wheel {
 /// Which of a wheel's modules import which, as far as their text shows.
 class ImportGraph {
  public:
-  /// Whose import always gets to a module.
+  /// Which imports always lead to a module.
   enum class Reach : std::uint8_t {
-    Private,  ///< Only that of a private module or a backend, which the package picks where it fits.
+    Private,  ///< Only the import of a private module or a backend does.
     Public,
-    Package,  ///< The package's own, or a command's.
+    Package,  ///< Importing the package, or running one of its commands, does.
   };
 
   struct Missing {
@@ -30,17 +31,20 @@ class ImportGraph {
   /// The facts must outlive the graph.
   ImportGraph(const Facts& facts, const std::vector<const Facts*>& dependencies);
 
-  /// The wheel's own modules that some module imports unconditionally, and that nothing installed has.
+  /// Returns the wheel's own modules that some module always imports, and that nothing installed has.
   const std::vector<Missing>& missing() const { return missing_; }
-  /// The strongest way in which any statement imports a member; empty if none does.
+  /// Returns the most certain way in which a statement imports a member, or nothing if none does.
   std::optional<ImportStatement::When> use_of(std::string_view member) const;
-  /// Whether the Python code imports that top-level module, and not plainly after the member.
+  /// Whether the Python code imports that top-level module, and may do so before it imports the member.
   bool imports_before(const std::string& top_level, std::string_view member) const;
   /// Whether a string in the Python code names that shared library, with or without its suffix.
   bool names_library(std::string_view file) const;
   bool uses_rtld_global() const { return uses_rtld_global_; }
   bool opens_libraries() const { return opens_libraries_; }
-  bool may_open(std::string_view library) const { return opens_libraries_ && names_library(library); }
+  bool may_open(std::string_view library) const {
+    return opens_libraries_ && (names_library(library) || libraries_.is_named(library));
+  }
+  const LibraryUse& libraries() const { return libraries_; }
   /// Whether the Python code never asks for a binary, or goes on if it does not load.
   bool can_do_without(std::string_view member, bool is_plain_library) const;
 
@@ -53,6 +57,10 @@ class ImportGraph {
   bool is_installed(const std::string& module) const {
     return modules_.contains(module) || installed_.contains(module);
   }
+  Strings stand_ins_for(const std::string& module) const;
+  bool is_found(const std::string& module) const {
+    return is_installed(module) || !stand_ins_for(module).empty();
+  }
   bool is_absent(const std::string& module) const;
   bool lacks_name(const std::string& package, const std::string& name) const;
   void record(const std::string& importer, const ImportStatement& statement);
@@ -60,14 +68,18 @@ class ImportGraph {
   bool is_unrelated(const Member& member, bool has_unseen_imports) const;
   void find_missing(const std::string& importer, const ImportStatement& statement);
 
+  LibraryUse libraries_;
   std::map<std::string, const Member*> modules_;
+  /// The subfolders of each package that may put one of them on its __path__.
+  std::map<std::string, Strings> path_entries_;
   std::set<std::string> installed_;  ///< The wheel's folders, and its dependencies' modules and folders.
   std::map<std::string, ImportStatement::When> uses_;
-  /// The modules that importing the package always imports, each with its turn.
+  /// The modules that importing the package always imports, each with its position in the order of imports.
   Turns turns_;
-  Turns public_turns_;  ///< The same for every public module that imports anything.
+  Turns public_turns_;  ///< The same for the imports of all public modules.
   std::set<std::string, std::less<>> library_stems_;
-  std::set<std::string, std::less<>> binary_stems_;  ///< Of the wheel and its dependencies.
+  /// The names of all installed binaries, up to the first dot.
+  std::set<std::string, std::less<>> binary_stems_;
   std::vector<Missing> missing_;
   bool uses_rtld_global_ = false;
   bool opens_libraries_ = false;

@@ -9,14 +9,14 @@ namespace wheelsmith::wheel {
 struct Include {
   std::string name;
   bool quoted = false;
-  /// Under an #if, other than the header's own include guard.
+  /// Whether it is under an #if other than the header's own include guard.
   bool conditional = false;
 };
 
-/// By its extension: a C, C++, CUDA or HIP header.
+/// Whether a file has the suffix of a C, C++, CUDA or HIP header.
 bool is_header(std::string_view path);
 
-/// The #include lines of a header, outside comments. Those that name a macro are left out.
+/// Returns the #include lines of a header. Those in comments, and those that name a macro, are left out.
 std::vector<Include> scan_includes(std::string_view text);
 
 }  // namespace wheelsmith::wheel

@@ -16,16 +16,17 @@ struct RecordDifference {
   std::string detail;
 };
 
-/// Compares both ways. Needs `facts.record`. Damaged members are left out, since nothing was measured.
+/// Compares the members with RECORD, which must be readable. Damaged members are left out, since they were
+/// not hashed.
 std::vector<RecordDifference> compare_with_record(const Facts& facts);
 
-/// Throws Rejected at the first damage, for stages that would otherwise vouch for it.
+/// Throws Rejected if the wheel is damaged, so that no stage writes a sound-looking copy of it.
 void require_intact(const Facts& facts);
 
-/// RECORD and its signatures, which RECORD cannot cover.
+/// Whether a member is RECORD or one of its signatures, which RECORD cannot cover.
 bool is_record_or_signature(const Facts& facts, std::string_view path);
 
-/// Why a member's name could make an installer write outside its folders; empty if it is safe.
+/// Returns why a member's name could make an installer write outside its folders, or nothing if it is safe.
 std::string path_hazard(std::string_view name);
 
 }  // namespace wheelsmith::wheel

@@ -9,15 +9,15 @@
 
 namespace wheelsmith::wheel {
 
-/// The large members of the wheels that were read last. A release's wheels bundle the same libraries, and
-/// comparing compressed bytes is many times faster than inflating and hashing them. For any number of
-/// threads.
+/// Remembers the large members of the wheels that were read last. A release's wheels bundle the same
+/// libraries, and comparing compressed bytes is many times faster than inflating and hashing them. It is
+/// thread-safe.
 class KnownMembers {
  public:
   /// A member is forgotten once that many further wheels have been read without it.
   explicit KnownMembers(std::uint64_t wheels_kept) : wheels_kept_(wheels_kept) {}
 
-  /// Takes one wheel's members past the known ones.
+  /// Looks up one wheel's members among the known ones.
   class Reader {
    public:
     /// Calls `examine`, unless a member with the same name and bytes was examined in the same way.
@@ -32,7 +32,7 @@ class KnownMembers {
     std::string settings_;
   };
 
-  /// `settings` are those that decide what is learnt of a member.
+  /// Members are reused only between readers with the same `settings`.
   Reader reader_for(const sys::File& archive, std::string settings);
 
  private:

@@ -284,7 +284,7 @@ LinkModel::Outcome LinkModel::outcome_of(const UnresolvedSymbol& symbol, const L
   const Entry entry = scopes_.at(symbol.scope).entry;
   const Outcome failure = hints.is_optional ? Outcome::MayFail : Outcome::Fails;
   // A program binds a function only when it is first called.
-  if (entry == Entry::Program) return Outcome::MayFail;
+  if (entry == Entry::Program || hints.is_preloaded) return Outcome::MayFail;
   if (symbol.kind == Kind::Undefined) {
     const bool may_be_supplied =
         hints.uses_rtld_global || (entry == Entry::Library && hints.has_unread_dependencies);

@@ -21,7 +21,7 @@ namespace wheelsmith::wheel {
 struct LoadScope {
   enum class Entry : std::uint8_t {
     Module,
-    Library,  ///< One that nothing links to, and that is opened by its path.
+    Library,  ///< A library that nothing links to, and that is opened by its path.
     Program,
   };
 
@@ -44,7 +44,7 @@ struct UnresolvedSymbol {
   Kind kind = Kind::Undefined;
   elf::Object user;
   const elf::Symbol* symbol = nullptr;
-  size_t scope = 0;  ///< The one in which it fares worst.
+  size_t scope = 0;  ///< The position of the scope in which its outcome is worst.
   /// The unread libraries, the path of the file that has it, or the system library that is not linked.
   Strings sources;
   std::optional<policy::LibcVersion> since;
@@ -53,11 +53,12 @@ struct UnresolvedSymbol {
 
 /// What could supply a symbol in ways that the files' tables do not show.
 struct LoadingHints {
-  bool uses_rtld_global = false;  ///< In the wheel's own Python code.
+  bool uses_rtld_global = false;  ///< Whether the wheel's own Python code uses RTLD_GLOBAL.
   bool dependency_uses_rtld_global = false;
   bool has_unread_dependencies = false;
   bool is_optional = false;          ///< The wheel works without the file that is opened.
-  bool is_opened_by_python = false;  ///< That file is, and so not only by another binary.
+  bool is_opened_by_python = false;  ///< The Python code opens that file by its name.
+  bool is_preloaded = false;         ///< That file is for LD_PRELOAD, so the program may have the symbol.
 };
 
 class LinkModel {
@@ -68,12 +69,12 @@ class LinkModel {
     const policy::Policy& policy;
     const policy::Machine& machine;
     policy::LinuxTag::Libc libc;
-    /// The files to judge, and what the loader's search made of their dependencies.
+    /// The files to judge, and what the loader's search found for their dependencies.
     std::vector<elf::Object> binaries;
     std::vector<elf::Link> links;
     /// A library that the search does not reach is taken from these, as if something had loaded it first.
     std::vector<elf::Object> installed;
-    /// Those that the wheel is for.
+    /// The Pythons that the wheel is for.
     std::vector<pep::Python> pythons;
   };
 
@@ -85,9 +86,9 @@ class LinkModel {
   /// Each symbol of each judged file appears once at most.
   const std::vector<UnresolvedSymbol>& unresolved() const { return unresolved_; }
 
-  /// For a symbol that is undefined or out of scope.
+  /// Returns whether a file loads, given one of its symbols that is undefined or out of scope.
   Outcome outcome_of(const UnresolvedSymbol& symbol, const LoadingHints& hints) const;
-  /// The symbols that are too new, as limits on the platform tag.
+  /// Returns the symbols that are too new, as limits on the platform tag.
   std::vector<policy::HostNeed> host_needs() const;
 
  private:
@@ -97,7 +98,7 @@ class LinkModel {
   bool calls_dlopen_ = false;
 };
 
-/// The symbol versions that are needed of a link's target, and for lack of which the loader refuses it.
+/// Returns the symbol versions that a file needs and its library lacks. The loader refuses such a file.
 Strings missing_versions(const elf::Link& link);
 
 }  // namespace wheelsmith::wheel

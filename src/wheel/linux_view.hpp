@@ -13,24 +13,25 @@ namespace wheelsmith::wheel {
 struct LinuxView {
   LinuxView(const Facts& facts, const policy::Platforms& platforms);
 
-  /// Those of the file name's platform tags that are for Linux.
+  /// The file name's platform tags that are for Linux.
   std::vector<policy::LinuxTag> claimed;
-  /// The one that the tags name, if a binary is for it; else that of the first binary; else null.
+  /// The machine that the tags name, if a binary is for it, and otherwise that of the first binary. It is
+  /// null without binaries.
   const policy::Machine* machine = nullptr;
   /// The host binaries for that machine, by their names in the archive.
   std::vector<elf::Object> binaries;
-  /// Empty without such binaries.
+  /// It is empty if there are no such binaries.
   std::optional<policy::Portability> portability;
 
-  /// By the tags, or else by the binaries.
+  /// Returns the C library that the tags name, or else the one that the binaries use.
   policy::LinuxTag::Libc libc() const;
-  /// Those that its tags and its Requires-Python admit.
+  /// Returns the Pythons that the wheel's tags and its Requires-Python admit.
   static std::vector<pep::Python> pythons(const Facts& facts);
-  /// Those that are the same for everyone who can install the wheel.
+  /// Returns the marker values that are the same for everyone who can install the wheel.
   pep::MarkerValues marker_values(const Facts& facts) const;
 };
 
-/// Different projects, for one machine and some Python.
+/// Whether two wheels are of different projects, and share a machine and a Python.
 bool can_be_installed_together(const pep::WheelName& one, const pep::WheelName& other,
                                const policy::Platforms& platforms);
 

@@ -6,11 +6,11 @@
 // phrase about the file that is opened, which is empty if all is well.
 namespace wheelsmith::wheel {
 
-/// The files need more static thread-local storage than the loader keeps, or a stricter alignment.
+/// Reports files that need more static thread-local storage than the loader keeps, or a stricter alignment.
 std::string static_tls_obstacle(const LoadScope& scope, policy::LinuxTag::Libc libc);
-/// One of the files is of a kind that glibc's dlopen refuses.
+/// Reports a file of a kind that glibc's dlopen refuses.
 std::string dlopen_obstacle(const LoadScope& scope, policy::LinuxTag::Libc libc);
-/// The file is named like a Python module, and nothing in the scope has that module's init function.
+/// Reports a file that is named like a module, if nothing in its scope has that module's init function.
 std::string init_function_obstacle(const LoadScope& scope);
 
 }  // namespace wheelsmith::wheel

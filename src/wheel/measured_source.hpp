@@ -16,14 +16,14 @@ class MeasuredSource : public ByteSource {
  public:
   struct Sums {
     std::uint32_t crc32 = 0;
-    std::string sha256;  ///< Raw bytes, like the next.
-    std::string digest;  ///< By the algorithm that was asked for.
+    std::string sha256;  ///< Both digests are raw bytes.
+    std::string digest;  ///< This one uses the algorithm that was asked for.
   };
 
   /// With more than one job, large content is hashed on a second thread.
   MeasuredSource(const ByteSource& content, const std::string& algorithm, unsigned jobs, Meter& meter);
   std::uint64_t size() const override { return content_->size(); }
-  /// Reads whatever is left.
+  /// Reads the rest of the content, and returns its sums.
   Sums finish();
 
  private:

@@ -5,7 +5,7 @@
 
 namespace wheelsmith::wheel {
 
-/// A wheel's METADATA, without reading the rest of it. Throws an Error that names the file.
+/// Returns a wheel's METADATA without reading its other members. Throws an Error that names the file.
 pep::Headers read_metadata(const fs::path& wheel);
 
 }  // namespace wheelsmith::wheel

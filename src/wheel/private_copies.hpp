@@ -11,9 +11,9 @@
 // each such name in a process, whatever files define it. The two libraries then share half of their state.
 namespace wheelsmith::wheel {
 
-/// The positions of the symbols that the loader would merge with the original's. Empty unless the name is
-/// a private one. The standard library's templates count only in a C++ runtime, since every C++ file has
-/// them.
+/// Returns the positions of the symbols that the loader would merge with the original's, or nothing unless
+/// the library has a private name. The standard library's templates count only in a C++ runtime, since every
+/// C++ file has them.
 std::vector<size_t> symbols_merged_with_original(std::string_view name, const elf::Summary& library,
                                                  const policy::Policy& policy);
 

@@ -1,6 +1,7 @@
 #include "wheel/python_source.hpp"
 
 #include <array>
+#include <ranges>
 #include <set>
 #include <span>
 
@@ -27,6 +28,14 @@ int change_of_depth(std::string_view token) {
   const char mark = token[0];
   return static_cast<int>(mark == '(' || mark == '[' || mark == '{') -
          static_cast<int>(mark == ')' || mark == ']' || mark == '}');
+}
+
+bool may_name_library(std::string_view text) {
+  return base_name(text).starts_with("lib") || text.ends_with(".so") || text.contains(".so.");
+}
+
+Routine routine_named(std::string_view name) {
+  return std::max(static_cast<Routine>(std::hash<std::string_view>()(name)), library_opener + 1);
 }
 
 /// Splits Python into logical lines of names and marks. A string literal becomes one quotation mark.
@@ -93,8 +102,8 @@ class Lines {
     constexpr size_t longest_path = 200;
     if (text.size() >= longest_path || text.contains(' ')) return;
     words_.push_back(text);
-    if (base_name(text).starts_with("lib") || text.ends_with(".so") || text.contains(".so."))
-      source_->library_names.push_back(std::string(base_name(text)));
+    if (text == "LD_PRELOAD" || text.starts_with("LD_PRELOAD=")) source_->mentions_ld_preload = true;
+    if (may_name_library(text)) source_->library_names.push_back(std::string(base_name(text)));
     if (text == "RTLD_GLOBAL") source_->mentions_rtld_global = true;
   }
 
@@ -170,6 +179,13 @@ bool makes_modules(Tokens tokens, size_t index) {
   return is_changed(tokens, index) || (next != "." && next != "[" && token_at(tokens, index - 3) != "in");
 }
 
+/// Whether the tokens from that position on are `globals().update(X.__dict__)` or
+/// `globals().update(vars(X))`.
+bool copies_namespace(Tokens tokens, size_t index) {
+  return tokens[index] == "globals" && token_at(tokens, index + 4) == "update" &&
+         (contains(tokens.subspan(index), "__dict__") || contains(tokens.subspan(index), "vars"));
+}
+
 bool makes_names(Tokens tokens, size_t index) {
   constexpr auto functions =
       std::to_array<std::string_view>({"globals", "locals", "vars", "exec", "setattr"});
@@ -223,19 +239,28 @@ class Reader {
     if (!source_.metadata_names.empty() && !text.contains("metadata") && !text.contains("pkg_resources"))
       source_.metadata_names = Strings();
     for (; !blocks_.empty(); leave_block()) close(blocks_.back(), "");
+    std::ranges::sort(calls_);
+    source_.calls = std::vector(calls_.begin(), std::ranges::unique(calls_).begin());
     source_.identifiers = Strings(identifiers_.begin(), identifiers_.end());
     source_.bound_names = Strings(bound_names_.begin(), bound_names_.end());
     return std::move(source_);
   }
 
  private:
+  /// What the body of a `try` does that its handlers may or may not forgive.
+  struct Attempts {
+    std::vector<size_t> imports;  ///< The positions of those that are not under a further condition.
+    std::vector<Call> calls;
+  };
+
   struct Block {
     size_t indent = 0;
     std::string_view keyword;
     When outside = When::Always;
     When inside = When::Always;
-    /// For `try` and its handlers: the imports of the body that are not under a further condition.
-    std::vector<size_t> attempted;
+    Attempts attempted;  ///< For `try` and its handlers.
+    Routine routine = module_level;
+    std::string_view class_name;
     bool raises = false;
     bool earlier_branches_raise = false;  ///< For `elif` and `else`.
   };
@@ -251,7 +276,8 @@ class Reader {
     const bool insists = (block.keyword == "except" && block.raises && next_keyword != "except") ||
                          (block.keyword == "try" && next_keyword == "finally");
     if (!insists) return;
-    for (const size_t index : block.attempted) source_.imports[index].when = block.outside;
+    for (const size_t index : block.attempted.imports) source_.imports[index].when = block.outside;
+    append(calls_, block.attempted.calls);
   }
 
   /// A block raises if an `if` in it does so in every branch.
@@ -263,7 +289,7 @@ class Reader {
   }
 
   void read_line(size_t indent, Tokens tokens) {
-    std::vector<size_t> attempted;
+    Attempts attempted;
     bool branches_raise = false;
     while (!blocks_.empty() && blocks_.back().indent >= indent) {
       const bool goes_on = blocks_.back().indent == indent;
@@ -287,7 +313,7 @@ class Reader {
   }
 
   /// Returns what follows the colon on the same line.
-  Tokens open_block(size_t indent, Tokens tokens, std::vector<size_t> attempted) {
+  Tokens open_block(size_t indent, Tokens tokens, Attempts attempted) {
     size_t count = 0;
     for (int depth = 0; count < tokens.size() && (depth > 0 || tokens[count] != ":"); ++count)
       depth += change_of_depth(tokens[count]);
@@ -303,15 +329,41 @@ class Reader {
                        .keyword = keyword,
                        .outside = outside,
                        .inside = inside,
-                       .attempted = std::move(attempted)});
+                       .attempted = std::move(attempted),
+                       .routine = routine_opened_by(tokens),
+                       .class_name = keyword == "class" ? token_at(tokens, 1) : ""});
     return tokens.subspan(std::min(count + 1, tokens.size()));
+  }
+
+  Routine routine() const { return blocks_.empty() ? module_level : blocks_.back().routine; }
+
+  /// An inner function counts as part of the outer one.
+  Routine routine_opened_by(Tokens tokens) const {
+    const size_t at = tokens[0] == "async" ? 1 : 0;
+    if (routine() != module_level || token_at(tokens, at) != "def") return routine();
+    const std::string_view name = token_at(tokens, at + 1);
+    const bool constructs = name == "__init__" || name == "__new__" || name == "__post_init__";
+    return routine_named(constructs && !blocks_.empty() ? blocks_.back().class_name : name);
+  }
+
+  /// A call in a `try` counts only once its handlers turn out to raise.
+  void note_call(Routine callee) {
+    const Call call = {.caller = routine(), .callee = callee};
+    for (Block& block : std::views::reverse(blocks_)) {
+      if (block.keyword == "def") break;
+      if (block.keyword == "try") block.attempted.calls.push_back(call);
+      if (block.keyword == "try" ||
+          (block.keyword == "with" && block.inside < block.outside && block.inside == When::Guarded))
+        return;
+    }
+    calls_.push_back(call);
   }
 
   When when() const { return blocks_.empty() ? When::Always : blocks_.back().inside; }
 
   void add(std::string module, Strings names) {
     if (!blocks_.empty() && blocks_.back().keyword == "try")
-      blocks_.back().attempted.push_back(source_.imports.size());
+      blocks_.back().attempted.imports.push_back(source_.imports.size());
     source_.imports.push_back({.module = std::move(module), .names = std::move(names), .when = when()});
   }
 
@@ -357,10 +409,16 @@ class Reader {
       if (token == "RTLD_GLOBAL") source_.mentions_rtld_global = true;
       if (token == "__all__") source_.lists_exports = true;
       if (token == "import_module" || token == "__import__") source_.imports_by_name = true;
-      if (is_library_opener(token, token_at(tokens, i + 1) == "(")) opens_library = true;
       if (const std::string_view argument = argument_of_metadata_query(tokens, i);
           argument == "__package__" || (argument == "__name__" && is_package_))
         source_.metadata_names.push_back("__name__");
+      const bool is_called = token_at(tokens, i + 1) == "(";
+      const bool is_defined = token_at(tokens, i - 1) == "def" || token_at(tokens, i - 1) == "class";
+      const bool is_opener = is_library_opener(token, is_called);
+      opens_library = opens_library || is_opener;
+      if (is_called && !is_defined) note_call(routine_named(token));
+      if (is_opener && !is_defined && tokens[0] != "from" && tokens[0] != "import") note_call(library_opener);
+      source_.copies_namespace = source_.copies_namespace || copies_namespace(tokens, i);
       source_.makes_modules = source_.makes_modules || makes_modules(tokens, i);
       source_.makes_names = source_.makes_names || makes_names(tokens, i);
     }
@@ -380,6 +438,8 @@ class Reader {
     }
     for (const std::string_view word : words) {
       const std::string_view name = base_name(word);
+      if (may_name_library(word))
+        source_.library_mentions.push_back({.text = std::string(name), .routine = routine()});
       if (opens) source_.opened_names.push_back(std::string(name));
       if (asks_metadata) source_.metadata_names.push_back(std::string(word));
       // A pattern, or the end of a name, stands for no one file.
@@ -394,6 +454,7 @@ class Reader {
   bool is_package_;
   PythonSource source_;
   std::vector<Block> blocks_;
+  std::vector<Call> calls_;
   std::set<std::string_view> identifiers_;
   std::set<std::string_view> bound_names_;
 };

@@ -11,7 +11,7 @@
 namespace wheelsmith::wheel {
 
 struct ImportStatement {
-  /// From the weakest claim to the strongest.
+  /// The values go from the least certain import to the most certain.
   enum class When : std::uint8_t {
     Guarded,    ///< In a `try` whose handler goes on without it.
     Sometimes,  ///< In a function, or under a condition.
@@ -25,6 +25,27 @@ struct ImportStatement {
   bool operator==(const ImportStatement&) const = default;
 };
 
+/// A function, known by a hash of its bare name. A package has too many calls to keep their names.
+using Routine = std::uint32_t;
+constexpr Routine module_level = 0;
+/// This routine stands for ctypes.CDLL, and for every function that is named like a loader of libraries.
+constexpr Routine library_opener = 1;
+
+struct Call {
+  Routine caller = module_level;
+  Routine callee = module_level;
+
+  auto operator<=>(const Call&) const = default;
+};
+
+/// A string literal that could be the name of a shared library, and the function that it is in.
+struct LibraryMention {
+  std::string text;
+  Routine routine = module_level;
+
+  bool operator==(const LibraryMention&) const = default;
+};
+
 /// What a Python file shows of its imports and libraries, without being run.
 struct PythonSource {
   std::vector<ImportStatement> imports;
@@ -34,25 +55,32 @@ struct PythonSource {
   Sparse<Strings> opened_names;
   /// The string literals that name a kernel's source file, without their folders.
   Sparse<Strings> kernel_sources;
-  /// Those of them whose statement reads a file, in a module that finds its package's own files.
+  /// The kernel sources that are named in a statement which reads a file, in a module that locates its
+  /// package's files.
   Sparse<Strings> kernel_sources_read;
   /// The projects whose installed metadata it asks for. "__name__" stands for the name of its own package.
   Sparse<Strings> metadata_names;
-  /// Only for a package's __init__.py: each identifier outside its imports of the form `from . import NAME`.
+  /// The identifiers of a package's __init__.py, except those in `from . import NAME`. Other files have none.
   Sparse<Strings> identifiers;
-  /// Those of them that it may define, other than by `from MODULE import NAME`. Both lists are sorted.
+  /// The identifiers that it may define, other than by `from MODULE import NAME`. Both lists are sorted.
   Sparse<Strings> bound_names;
+  Sparse<std::vector<LibraryMention>> library_mentions;
+  /// The calls whose failure no handler forgives, sorted. A class stands for its __init__.
+  Sparse<std::vector<Call>> calls;
+  bool mentions_ld_preload = false;
+  /// It copies another module's whole namespace into its own, and with it the __path__ of a package.
+  bool copies_namespace = false;
   bool mentions_rtld_global = false;
   /// It calls ctypes.CDLL, or a function with a name like that of a loader of libraries.
   bool opens_libraries = false;
-  bool imports_by_name = false;  ///< Through importlib.
-  bool lists_exports = false;    ///< In __all__.
+  bool imports_by_name = false;  ///< Whether it imports through importlib.
+  bool lists_exports = false;    ///< Whether it mentions __all__.
   /// It may change sys.modules, sys.meta_path or __path__, so modules may exist that no file shows.
   bool makes_modules = false;
   /// It has __getattr__, globals() or the like, so it may have names that it never spells.
   bool makes_names = false;
 
-  /// Never fails: text that is not Python gives whatever looks like an import.
+  /// This never fails. Text that is not Python gives whatever looks like an import.
   static PythonSource scan(std::string_view text, bool is_package);
   bool operator==(const PythonSource&) const = default;
 };

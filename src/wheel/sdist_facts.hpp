@@ -4,7 +4,8 @@
 
 namespace wheelsmith::wheel {
 
-/// The name, the members and the metadata of a source distribution. A damaged one gives facts that say so.
+/// Reads the name, the members and the metadata of a source distribution. A damaged one gives facts that say
+/// so.
 Facts read_sdist_facts(const fs::path& path);
 
 }  // namespace wheelsmith::wheel

@@ -8,19 +8,20 @@
 // `split` moves what a variant's wheels share into a wheel of the project NAME-libs, at the same paths.
 namespace wheelsmith::wheel {
 
-/// The libraries, with their data, that all the wheels have alike and that do not depend on Python. One wheel
-/// alone cannot show that of the project's own libraries, so then only the bundled ones count.
+/// Returns the libraries that are the same in all the wheels and do not depend on Python, with their data.
+/// For a single wheel it returns only the bundled ones, since nothing shows that the project's own are the
+/// same elsewhere.
 std::set<std::string> shared_members(const std::vector<const Facts*>& wheels, const policy::Policy& policy);
 
-/// The version of its shared libraries that a wheel requires; empty if it was not split.
+/// Returns the version of NAME-libs that a wheel requires, or nothing if it was not split.
 std::optional<pep::Version> pinned_libraries(const pep::WheelName& name, const Strings& requirements);
 std::optional<pep::Version> pinned_libraries(const Facts& facts);
 /// Whether `other` is the wheel of shared libraries that a wheel with that pin gets.
 bool holds_libraries_of(const pep::WheelName& name, const pep::Version& pin, const pep::WheelName& other,
                         const policy::Platforms& platforms);
-/// Of some wheels, the one with the shared libraries of `wheel`; or null.
+/// Returns the one of `others` that has the shared libraries of `wheel`, or null.
 const Facts* libraries_among(const std::vector<const Facts*>& others, const Facts& wheel);
-/// That wheel, if it is in the same folder; otherwise nothing.
+/// Returns the wheel of shared libraries that lies in the same folder, if there is one.
 Paths libraries_beside(const fs::path& wheel, const policy::Platforms& platforms);
 
 }  // namespace wheelsmith::wheel

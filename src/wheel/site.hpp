@@ -10,18 +10,19 @@
 
 namespace wheelsmith::wheel {
 
-/// Where a member is once installed, in an imaginary environment. No real path starts like these.
+/// Returns a member's path in an imaginary environment. No real path starts like the result.
 std::string installed_path(std::string_view member);
 bool is_installed_path(std::string_view path);
-/// For a top-level name such as "demo-1.0.data".
+/// Whether a top-level name is that of a wheel's data folder, such as "demo-1.0.data".
 bool is_data_folder(std::string_view name);
 /// Whether a search path entry of an installed file leads to a folder of the same environment.
 bool stays_installed(std::string_view entry, std::string_view file);
-/// Whether a member lands in site-packages. From anywhere else, the way there depends on the installer.
+/// Whether a member is installed in site-packages. The way there from any other folder depends on the
+/// installer.
 bool lands_in_site_packages(std::string_view member);
-/// An installed path for people: relative to site-packages, where it lies in there.
+/// Returns an installed path for display, relative to site-packages if it lies in there.
 std::string shown_path(std::string_view path);
-/// The RPATH entry that leads from an installed file to an installed folder.
+/// Returns the RPATH entry that leads from an installed file to an installed folder.
 std::string origin_entry(std::string_view file, std::string_view folder);
 
 /// The host binaries of some wheels, as the loader would see them once installed.
@@ -31,9 +32,9 @@ class Site {
   void install(const Facts& facts);
 
   const std::vector<elf::Object>& objects() const { return objects_; }
-  /// For elf::Search.
+  /// Returns the binary at an installed path, as elf::Search needs it.
   std::optional<elf::Object> open(const std::string& path) const;
-  /// A file in any folder that the loader would accept as that dependency of `needer`; the nearest one.
+  /// Returns the nearest file, in any folder, that the loader would accept as that dependency of `needer`.
   std::optional<elf::Object> find_by_name(const std::string& name, const elf::Object& needer) const;
   const Member& member_at(const std::string& path) const { return *members_.at(path).member; }
   const Facts& wheel_at(const std::string& path) const { return *members_.at(path).wheel; }
@@ -49,11 +50,11 @@ class Site {
   std::multimap<std::string, elf::Object> by_name_;
 };
 
-/// The name by which Python would import a member, such as "a.b" for a/b/__init__.py; empty if there is none.
+/// Returns the name by which Python would import a member, such as "a.b" for a/b/__init__.py, or nothing.
 std::string module_name(std::string_view member);
 /// Whether it exports the entry point of any extension module.
 bool has_init_function(const elf::Summary& binary);
-/// By a suffix that only Python modules have, on any system.
+/// Whether a member has a suffix that only extension modules have, on any system.
 bool is_extension_module(std::string_view member);
 
 }  // namespace wheelsmith::wheel

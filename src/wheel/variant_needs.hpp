@@ -12,8 +12,8 @@ struct Origin {
   std::string cuda_version;
 };
 
-/// The GPUs that a wheel is complete for, by its origin or else its local version; empty if neither names
-/// any.
+/// Returns the GPUs that a wheel was made for, by its origin or else its local version, or nothing if neither
+/// names any.
 gpu::Targets gpus_meant_for(const pep::Version& version, const Origin& origin, const policy::Gpus& gpus);
 
 /// What a wheel's binaries need of a machine's GPU and driver.
@@ -28,17 +28,17 @@ class VariantNeeds {
   bool has_own_code() const { return !containers_.empty(); }
   /// The share of the project's own containers that have code for a GPU; 0 if there are none.
   double coverage_of(const gpu::Target& gpu) const;
-  /// Projects build a few files for chosen GPUs only.
+  /// Whether at least half of the containers serve a GPU. Projects build a few files for chosen GPUs only.
   bool mostly_serves(const gpu::Target& gpu) const { return coverage_of(gpu) >= 0.5; }
-  /// The oldest driver that runs the wheel on those NVIDIA GPUs.
+  /// Returns the oldest driver that runs the wheel on those NVIDIA GPUs.
   policy::DriverVersion driver_for(const gpu::Targets& gpus) const;
 
-  /// The GPU that a provider's value such as "90_real" or "gfx950" stands for; empty if there is none.
+  /// Returns the GPU that a provider's value such as "90_real" or "gfx950" stands for, if there is one.
   static std::optional<gpu::Target> gpu_named_by(const std::string& value);
-  /// The GPUs that installers give a wheel with these values to, though it has no code for them.
+  /// Returns the GPUs that these values make installers accept, though the wheel has no code for them.
   Strings gpus_wrongly_admitted(const Strings& values) const;
 
-  /// What the user should know of the description.
+  /// Returns what the user should know about the result of describe().
   Strings caveats() const;
   /// Throws Rejected if no label can describe the wheel.
   pep::VariantFile describe() const;
@@ -48,7 +48,7 @@ class VariantNeeds {
   /// Whether a variant may claim the GPU.
   bool is_made_for(const gpu::Target& gpu) const;
   bool claims_ptx(const gpu::Image& ptx) const;
-  /// What a variant claims, sorted.
+  /// Returns the images that a variant claims, sorted.
   std::vector<gpu::Image> main_images() const;
   pep::VariantFile describe_cuda() const;
   pep::VariantFile describe_rocm() const;

@@ -14,7 +14,7 @@ namespace wheelsmith::wheel {
 constexpr std::uint16_t method_stored = 0;
 constexpr std::uint16_t method_deflated = 8;
 
-/// In MS-DOS format, as zip keeps it.
+/// A time in the MS-DOS format that zip files use.
 struct ZipTime {
   std::uint16_t time = 0;
   std::uint16_t date = 0x21;  ///< 1980-01-01, the earliest.
@@ -45,15 +45,16 @@ struct ZipEntry {
 
 struct ZipDirectory {
   std::vector<ZipEntry> entries;
-  std::uint64_t bytes_before = 0;   ///< Ahead of the first member.
-  std::uint64_t bytes_between = 0;  ///< Among the members, but part of none.
-  std::uint64_t bytes_after = 0;    ///< Behind the end record and its comment.
+  std::uint64_t bytes_before = 0;   ///< Stray bytes before the first member.
+  std::uint64_t bytes_between = 0;  ///< Stray bytes between the members.
+  std::uint64_t bytes_after = 0;    ///< Stray bytes after the end record and its comment.
 
   /// Throws Error if the file is no zip archive, or if its members cannot be told apart.
   static ZipDirectory read(const ByteSource& archive);
 };
 
-/// A member's content. The archive must outlive it. Throws Error for a method that wheels do not use.
+/// Returns a member's content, which the archive must outlive. Throws Error for a compression that wheels do
+/// not use.
 std::unique_ptr<ByteSource> open_entry(const ByteSource& archive, const ZipEntry& entry);
 
 }  // namespace wheelsmith::wheel

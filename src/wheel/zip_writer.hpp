@@ -9,7 +9,8 @@ namespace wheelsmith::wheel {
 
 /// A member that is ready to be copied into an archive, already compressed.
 struct PackedMember {
-  /// Name, method, sizes, CRC, mode and time count, and `data_offset` says where in `data` the bytes are.
+  /// The writer uses its name, method, sizes, CRC, mode and time. Its `data_offset` says where the bytes are
+  /// in `data`.
   ZipEntry entry;
   const ByteSource* data = nullptr;
 };

@@ -63,6 +63,7 @@ def test_a_private_module_counts_if_a_public_one_imports_it(shop, side, severity
         ({"space/a.py": "a = 1"}, {"space/a.py": "a = 2"}, {"archive/overwrites-dependency": "error"}),
         ({"space/a.txt": "1"}, {"space/a.txt": "2"}, {"archive/overwrites-dependency": "warning"}),
         ({"space/__init__.py": ""}, {"space/__init__.py": "", "space/b.py": ""}, {}),
+        ({"space/a.py": "a = 1"}, {"space/a.py": "a = 1"}, {"archive/overwrites-dependency": "warning"}),
         ({"space/__init__.py": ""}, {"space/b/__init__.py": ""}, {"archive/closes-namespace": "warning"}),
     ],
 )
@@ -94,9 +95,7 @@ def test_a_scripts_first_line(shop, line, severity):
 )
 def test_paths_in_cmake_and_pkg_config_files(shop, name, text, path):
     findings = shop.audit(shop.wheel({f"pkg/lib/{name}": text}, tag=PURE))["findings"]
-    assert [(it["check"], it["message"]) for it in findings] == [("headers/build-path", f"it names {path}")] * bool(
-        path
-    )
+    assert [(it["check"], it["about"]) for it in findings] == [("headers/build-path", [path])] * bool(path)
 
 
 def test_what_a_sibling_or_the_baseline_has(shop):

@@ -155,7 +155,7 @@ def test_what_was_not_examined_is_not_called_absent(shop):
     dll = shop.wheel({"pkg/kernels.dll": b"MZ" + bytes(99)}, tag="py3-none-win_amd64")
     for wheel in (dll, shop.wheel(unknown, version="2"), shop.wheel({"pkg/k.fatbin": cuda_container("sm_90")})):
         finding = shop.only_finding("gpu/code-missing", wheel, "--arch=sm_90", "--select=gpu")
-        assert (finding["severity"], "sm_90 is unchecked" in finding["message"]) == ("warning", True)
+        assert (finding["severity"], "cannot look for sm_90" in finding["message"]) == ("warning", True)
         assert json.loads(shop.wheelsmith("inspect", wheel, "--format=json").stdout)["gpu_unexamined"] == [
             finding["path"]
         ]
@@ -208,7 +208,7 @@ def test_a_name_that_promises_a_gpu(shop, name, version, code, warns):
 def test_a_kernel_source_that_the_code_reads_must_be_shipped(shop):
     code = "HERE = Path(__file__).parent\n(HERE / 'csrc/topk.cu').read_text()\n(cache / 'made.cu').write_text(text)"
     finding = shop.only_finding("gpu/source-missing", shop.wheel({"pkg/jit.py": code}))
-    assert finding["message"] == "it names topk.cu, which the wheel lacks"
+    assert finding["message"] == "the code names topk.cu, which the wheel lacks"
     assert shop.checks(shop.wheel({"pkg/jit.py": code, "pkg/csrc/topk.cu": "//"})) == set()
 
 

@@ -1,7 +1,9 @@
 import io
 import zipfile
+from contextlib import nullcontext
 
 import pytest
+from packaging.metadata import Metadata
 from workshop import INFO, MACHINE, RAW
 
 PYPI = "--index=pypi"
@@ -15,6 +17,10 @@ PYPI = "--index=pypi"
         {"Summary": "é" * 513},
         {"Project-URL": "x" * 33 + ", https://example.org"},
         {"Project-URL": ["Docs, https://example.org/a", "Docs, https://example.org/b"]},
+        {"Project-URL": ", https://example.org"},
+        {"Project-URL": "Docs, https://example.org/?page[]=1"},
+        {"Project-URL": "Docs, https://example.org:80800/"},
+        {"Project-URL": "Source, git+https://example.org/a.git"},
         {"Home-page": "example.org"},
         {"Author-email": "nobody"},
         {"Author-email": "Team <team@build.local>"},
@@ -33,8 +39,32 @@ def test_metadata_that_only_the_index_refuses(shop, fields):
     assert (shop.checks(wheel), shop.checks(wheel, PYPI)) == (set(), {"index/metadata-refused"})
 
 
+@pytest.mark.parametrize(
+    ("names", "namespaces", "is_valid"),
+    [
+        (["pkg", "space.pkg ; private"], ["space"], True),
+        ([""], [], True),
+        (["pkg.class"], [], False),
+        (["pkg;"], [], False),
+        (["", "pkg"], [], False),
+        ([], [""], False),
+    ],
+)
+def test_import_names_as_packaging_judges_them(shop, names, namespaces, is_valid):
+    wheel = shop.wheel(fields={"Metadata-Version": "2.5", "Import-Name": names, "Import-Namespace": namespaces})
+    with nullcontext() if is_valid else pytest.raises(ExceptionGroup):
+        Metadata.from_email(zipfile.ZipFile(wheel).read(f"{INFO}/METADATA"))
+    assert shop.checks(wheel, PYPI) == (set() if is_valid else {"metadata/invalid-field"})
+
+
+def test_a_name_cannot_be_both_a_module_and_a_namespace(shop):
+    wheel = shop.wheel(fields={"Metadata-Version": "2.5", "Import-Name": "pkg; private", "Import-Namespace": "pkg"})
+    assert "'pkg' is both" in shop.only_finding("metadata/invalid-field", wheel)["message"]
+
+
 def test_metadata_at_the_limits(shop):
     fields = {"Summary": "é" * 512, "Classifier": "Environment :: GPU", "Author-email": "Team <team@example.org>"}
+    fields["Project-URL"] = ["Docs, HTTPS://example.org:65535/a b#[c]", "Mirror, https://[2001:db8::1]/"]
     assert shop.checks(shop.wheel(fields=fields), PYPI) == set()
 
 

@@ -47,7 +47,7 @@ def test_the_working_address_is_suggested(shop):
         readme="# Title\n\n![a](./docs/a.png)", fields={"Project-URL": "Bugs, https://github.com/team/pkg/issues"}
     )
     finding = shop.only_finding("readme/relative-image", wheel)
-    assert finding["message"].startswith("line 3 ")
+    assert finding["message"].endswith("'./docs/a.png' (line 3)")
     assert finding["hint"] == "use https://github.com/team/pkg/raw/HEAD/docs/a.png"
 
 
@@ -114,4 +114,4 @@ def test_a_silent_host_gets_two_requests_at_a_time_and_a_time_limit(shop):
 
 def test_relative_links_are_one_finding(shop):
     message = shop.only_finding("readme/relative-link", shop.wheel(readme="[a](A.md)\n\n[b](B.md)"))["message"]
-    assert message.endswith("A.md; the others are B.md (line 3)")
+    assert message.endswith("A.md (line 1), B.md (line 3)")

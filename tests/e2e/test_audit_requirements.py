@@ -168,7 +168,7 @@ def test_resolve_judges_against_both_ends_of_an_indirect_dependency(project):
     shop.environment |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(shop.folder / "dist")}
     wheel = on_engine(shop, "front[all]")
     assert [bool(import_error(shop, wheel, each)) for each in (old, fitting, new)] == [True, False, True]
-    assert shop.only_finding("symbols/undefined", wheel, "--resolve")["message"].endswith("which nothing defines")
+    assert shop.only_finding("symbols/undefined", wheel, "--resolve")["message"] == "nothing defines one"
     message = shop.only_finding("symbols/undefined", on_engine(shop, "front[all]", "engine<3"), "--resolve")["message"]
     assert message.endswith("with the lowest versions that it allows")
     wheel = on_engine(shop, "engine==2; extra == 'gpu'", "absent")

@@ -1,6 +1,7 @@
 """What happens while a file loads."""
 
 import struct
+import sysconfig
 
 import pytest
 from loading import MODULE, import_error, module, verdicts
@@ -89,6 +90,35 @@ def test_a_segment_that_is_mapped_over_the_dynamic_section(shop):
 )
 def test_avx_before_any_test_of_the_cpu(shop, code, body, warns):
     native = module(shop, '__attribute__((target("avx2"))) void fill(void);' + FILL + code, "-O3", body=body)
+    assert verdicts(shop, shop.wheel({MODULE: native})) == ({"elf/avx-at-startup": "warning"} if warns else {})
+
+
+WITH_EXEC_SLOT = """#include <Python.h>
+%s
+static int run(PyObject* m) { %s; return 0; }
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, run}, {0, 0}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "native", .m_slots = slots};
+PyMODINIT_FUNC PyInit_native(void) { return PyModuleDef_Init(&definition); }
+"""
+CHECKED = 'if (PyModule_AddIntConstant(m, "a", 1) < 0) return -1; if (!PyImport_ImportModule("os")) return -1; '
+
+
+@on_x86
+@pytest.mark.parametrize(
+    ("body", "flag", "warns"),
+    [
+        ("fill()", "-g0", True),
+        (CHECKED + "fill()", "-g0", True),
+        ("if (on) return 0; table[0] = table[1] * 0.7", "-mavx2", True),
+        (CHECKED + 'if (__builtin_cpu_supports("avx2")) fill()', "-g0", False),
+        (CHECKED + 'if (__builtin_cpu_supports("avx2")) __asm__ volatile("vzeroupper")', "-g0", False),
+        ('PyModule_AddIntConstant(m, "a", 1); if (on) fill()', "-g0", False),
+        ('if (!PyImport_ImportModule("os")) abort()', "-g0", False),
+    ],
+)
+def test_avx_in_a_modules_exec_function(shop, body, flag, warns):
+    code = WITH_EXEC_SLOT % ('__attribute__((target("avx2"), noinline)) void fill(void);' + FILL, body)
+    native = shop.library("native.so", code, "-O3", flag, "-I", sysconfig.get_path("include"))
     assert verdicts(shop, shop.wheel({MODULE: native})) == ({"elf/avx-at-startup": "warning"} if warns else {})
 
 

@@ -64,6 +64,16 @@ def test_the_readmes_first_audit(shop):
     assert output.splitlines()[-1] == blocks("README.md", "text")[0].splitlines()[-1]
 
 
+def test_auditing(shop):
+    shop.wheel({"pkg/one.so": shop.library("one.so", "", "-Wl,-rpath,/ci/lib")})
+    first, adopt, in_ci = blocks("docs/auditing.md", "sh")
+    names = {"wheelhouse": "dist", "--arch sm_80,sm_90": "--arch cpu", "3.10-3.14": "3.12", "$GITHUB_REF_NAME": "v1.0"}
+    assert "error rpath/absolute" in run(shop, first.strip() + " || true", names)
+    assert run(shop, adopt + in_ci, names).endswith("passed: 1 wheel, 0 errors, 0 warnings\n")
+    shop.write("example.toml", blocks("docs/auditing.md", "toml")[0])
+    assert len(shop.audit("dist", "--waivers=example.toml")["unused_waivers"]) == 1
+
+
 def test_small_wheels(shop):
     bundled = shop.library("libone-1a2b3c4d.so")
     files = {

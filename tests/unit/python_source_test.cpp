@@ -70,6 +70,18 @@ TEST_CASE("a source file shows how it loads libraries and makes modules") {
     CHECK_MESSAGE(PythonSource::scan(text, true).makes_modules, text);
 }
 
+TEST_CASE("a source file shows the calls whose failure nothing forgives") {
+  const auto opens_on_import = [](const char* text) {
+    return contains(*PythonSource::scan(text, false).calls, Call{.callee = library_opener});
+  };
+  for (const char* text : {"CDLL(x)", "class A:\n  if x: y = CDLL(x)", "try: CDLL(x)\nexcept E: raise F",
+                           "try:\n  if x: CDLL(x)\nfinally: pass", "try: a()\nexcept E: CDLL(x)"})
+    CHECK_MESSAGE(opens_on_import(text), text);
+  for (const char* text : {"def f(): CDLL(x)", "def load_library(): pass", "from ctypes import CDLL",
+                           "try: CDLL(x)\nexcept E: pass", "with suppress(E): CDLL(x)"})
+    CHECK_MESSAGE(!opens_on_import(text), text);
+}
+
 TEST_CASE("a name that is only used is not defined") {
   const std::string text = "from . import a as b\nc = d.e(f)\ndef g(): h.i()\nimport j.k\ntype L[T] = T";
   const Strings bound = PythonSource::scan(text, true).bound_names;

@@ -10,16 +10,16 @@ void check(const Subject& wheel, const wheel::Member& member, Observations& foun
   for (const PythonImport& import : python_imports_of(wheel, member)) {
     if (!import.stable_since) unstable.push_back(import.symbol);
   }
-  if (!unstable.empty()) found.add("it uses {}, outside the stable ABI", abridged(unstable));
+  if (!unstable.empty()) found.add("the stable ABI does not have ").listing(unstable);
 }
 
 const Registered registered({
     .id = "abi3/unstable-symbol",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A binary in an abi3 wheel that uses a part of Python's C API outside the stable ABI.",
-    .why = "The wheel installs on every later Python, and there fails to import or corrupts memory.",
-    .fix = "compile with Py_LIMITED_API defined, or build a wheel for each Python",
+    .finds = "An abi3 binary uses Python's C API outside the stable ABI.",
+    .why = "On a later Python, it fails to import or corrupts memory.",
+    .fix = "define Py_LIMITED_API, or build a wheel for each Python",
     .check = check,
 });
 

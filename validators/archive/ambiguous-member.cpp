@@ -10,10 +10,9 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/ambiguous-member",
     .severity = Severity::Error,
-    .finds = "A member whose local header and directory entry disagree.",
-    .why = "pip reads the directory and uv the local headers, so they would install different things; uv and "
-           "PyPI refuse such archives.",
-    .fix = "write the wheel with an ordinary zip library, and do not edit it in place",
+    .finds = "A member's local header and directory entry disagree.",
+    .why = "pip and uv would read different things, and PyPI refuses the wheel.",
+    .fix = "write the wheel with an ordinary zip library",
     .check = check,
 });
 

@@ -18,11 +18,10 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/build-path-in-script",
     .severity = Severity::Error,
-    .finds = "A command whose first line names an interpreter by a path of the build machine. It is a "
-             "warning for an executable file inside the package, and for the system's own Python.",
-    .why = "Where that path does not exist the command fails with 'not found', and where it does, it runs "
-           "outside the environment.",
-    .fix = "start a Python script with #!python, which installers rewrite, and others with #!/usr/bin/env",
+    .finds = "A command's first line names an interpreter of the build machine. It is a warning for the "
+             "system's Python, or for a file inside the package.",
+    .why = "The command is not found, or runs outside the environment.",
+    .fix = "start Python scripts with #!python, and others with #!/usr/bin/env",
     .check = check,
 });
 

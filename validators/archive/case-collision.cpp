@@ -15,7 +15,7 @@ void check(const Subject& wheel, Observations& found) {
   for (const wheel::Member* member : members) {
     if (!first || ignoring_case(first, member)) first = member;
     if (first->name != member->name && lower(first->name) == lower(member->name))
-      found.add_at(member->name, "it differs only by case from " + first->name);
+      found.add_at(member->name, "only letter case tells the name from ").listing({first->name});
   }
 }
 
@@ -23,8 +23,8 @@ const Registered registered({
     .id = "archive/case-collision",
     .severity = Severity::Warning,
     .needs = {Part::Archive},
-    .finds = "Members whose names differ only by letter case.",
-    .why = "On macOS, Windows and some mounted volumes they are one file, and one replaces the other.",
+    .finds = "Two members' names differ only by letter case.",
+    .why = "On macOS, Windows and some volumes, one replaces the other.",
     .fix = "rename one of them",
     .check = check,
 });

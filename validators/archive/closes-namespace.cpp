@@ -25,9 +25,8 @@ const Registered registered({
     .id = "archive/closes-namespace",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "An __init__.py in a folder that a required wheel uses as a namespace package.",
-    .why = "Where the two are installed in different places, as with --user, build isolation or an editable "
-           "installation, the other wheel's part can no longer be imported.",
+    .finds = "The wheel has an __init__.py in a dependency's namespace package.",
+    .why = "If the two are installed in different places, the dependency's modules cannot be imported.",
     .fix = "remove that __init__.py",
     .check = check,
 });

@@ -10,11 +10,11 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/damaged-member",
     .severity = Severity::Error,
-    .finds = "A member that does not unpack to the size and CRC that the archive declares, or that is "
-             "encrypted or compressed with an unusual method.",
+    .finds = "A member has the wrong size or CRC, is encrypted, or uses an unusual compression.",
     .why = "The installation stops halfway.",
     .fix = "build or download the wheel again",
     .check = check,
+    .must_be_fixed = true,
 });
 
 }  // namespace

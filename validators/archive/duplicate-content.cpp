@@ -13,13 +13,16 @@ void check(const Subject& wheel, Observations& found) {
     if (member.size >= smallest && !member.sha256.empty() && !is_library)
       add_unique(copies[member.sha256], member.name);
   }
+  std::uint64_t wasted = 0;
+  const auto waste_of = [&](const Strings& names) {
+    return wheel.facts.member(names[0])->size * (names.size() - 1);
+  };
+  for (const auto& [hash, names] : copies) wasted += waste_of(names);
   for (const auto& [hash, names] : copies) {
     if (names.size() < 2) continue;
-    const std::uint64_t size = wheel.facts.member(names[0])->size;
-    found
-        .add_at(names[0], "its {} are also in {}", human_size(size),
-                abridged({names.begin() + 1, names.end()}, 3))
-        .note_if(size * (names.size() - 1) < worth_a_warning);
+    found.add_at(names[0], "the same content is also in ")
+        .listing({names.begin() + 1, names.end()}, fmt("; the copies take {}", human_size(wasted)))
+        .note_if(waste_of(names) < worth_a_warning);
   }
   std::ranges::sort(found, {}, &Observation::path);
 }
@@ -28,9 +31,9 @@ const Registered registered({
     .id = "archive/duplicate-content",
     .severity = Severity::Warning,
     .needs = {Part::Archive},
-    .finds = "Members of 64 KiB or more with the same content. It is a note if the copies take less than 16 "
-             "MiB and less than a tenth of the wheel.",
-    .why = "Users download and store each copy. Usually links were followed when the wheel was packed.",
+    .finds = "Members of 64 KiB or more have the same content. It is a note if no file's copies take 16 MiB "
+             "or a tenth of the wheel.",
+    .why = "Users download and store each copy.",
     .fix = "ship one copy",
     .check = check,
 });

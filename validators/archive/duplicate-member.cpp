@@ -10,8 +10,8 @@ void check(const Subject& wheel, const wheel::Member& member, Observations& foun
 const Registered registered({
     .id = "archive/duplicate-member",
     .severity = Severity::Error,
-    .finds = "Two members with one name.",
-    .why = "Installers differ on which copy wins, and PyPI refuses the wheel.",
+    .finds = "Two members have the same name.",
+    .why = "Installers differ on which one wins, and PyPI refuses the wheel.",
     .fix = "rewrite the archive instead of appending to it",
     .check = check,
 });

@@ -10,8 +10,8 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/lfs-pointer",
     .severity = Severity::Warning,
-    .finds = "A Git LFS pointer in place of a library or data. `publish` refuses it.",
-    .why = "The clone was made without Git LFS, so whatever reads the file gets three lines of text.",
+    .finds = "A member is a Git LFS pointer. `publish` refuses it.",
+    .why = "Users get three lines of text instead of the file.",
     .fix = "run `git lfs pull`, and build again",
     .check = check,
     .judges = Judges::Both,

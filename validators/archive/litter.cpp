@@ -22,9 +22,8 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/litter",
     .severity = Severity::Warning,
-    .finds = "Bytecode, editors' backups, the leavings of patches and tools, and version control data.",
-    .why = "They were picked up from a working tree, so the wheel may hold other things that were not meant "
-           "for it.",
+    .finds = "The wheel has bytecode, backups, or files that tools leave behind.",
+    .why = "It was packed from a working tree, and may hold other accidents.",
     .fix = "build from a clean checkout, or exclude them",
     .check = check,
 });

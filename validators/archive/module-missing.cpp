@@ -15,7 +15,11 @@ void check(const Subject& wheel, Observations& found) {
     const std::string package = pep::canonical_name(split_once(module, ".").first);
     const bool may_be_installed = std::ranges::any_of(
         uninspected, [&](const pep::Requirement* it) { return it->name.starts_with(package); });
-    found.add_at(importer->name, "it imports {}, which is not in the wheel", module)
+    std::string doubt = may_be_installed ? "; a dependency that was not inspected may have it" : "";
+    if (reach == Reach::Public) doubt = "; importing the package does not get that far";
+    if (reach == Reach::Private) doubt = "; no public module gets that far";
+    found.add_at(importer->name, "an import fails, because the wheel lacks ")
+        .listing({module}, doubt)
         .warning_if(reach == Reach::Public || may_be_installed)
         .note_if(reach == Reach::Private);
   }
@@ -25,13 +29,10 @@ const Registered registered({
     .id = "archive/module-missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds =
-        "A module of the wheel's own packages that is imported unconditionally, and that is neither in "
-        "the wheel nor in a dependency that was given. It is a warning if neither importing the package nor "
-        "one of its commands gets there, or if a dependency of a similar name was not inspected. It is "
-        "a note if only a private module or a backend gets there.",
-    .why = "The import fails with ModuleNotFoundError. Usually the list of packages forgot a folder, or an "
-           "extension was not built.",
+    .finds = "The wheel always imports one of its own modules, and lacks it. It is a warning if importing "
+             "the package or running its commands does not get that far, or if an uninspected dependency may "
+             "have the module. It is a note if no public module does.",
+    .why = "The import fails with ModuleNotFoundError.",
     .fix = "include the module, or guard the import",
     .check = check,
 });

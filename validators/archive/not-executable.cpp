@@ -12,9 +12,9 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/not-executable",
     .severity = Severity::Warning,
-    .finds = "A compiled program without an execute bit.",
-    .why = "It is installed so, and running it gives 'Permission denied'.",
-    .fix = "keep file modes when packing; Python's zipfile drops them when it extracts",
+    .finds = "A compiled program has no execute bit.",
+    .why = "Running it gives 'Permission denied'.",
+    .fix = "keep the file modes when you pack the wheel",
     .check = check,
 });
 

@@ -51,8 +51,7 @@ const Registered registered({
     .id = "archive/path-conflict",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "Members that would be installed at one path, a file where another member needs a folder, or a "
-             "folder of .data that installers do not know.",
+    .finds = "Two members would be installed at one path, or a member is in an unknown folder of .data.",
     .why = "The installation fails, or one file silently replaces another.",
     .fix = "give each file one place",
     .check = check,

@@ -10,9 +10,9 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
   if (member.is_folder() || (!member.name.starts_with('.') && !member.name.contains("/."))) return;
   const std::string path = "/" + member.name;
   if (matches_any(credentials, path)) {
-    found.add("such a file holds credentials");
+    found.add("a file of this name holds credentials");
   } else if (path.ends_with("/.env")) {
-    found.add("such a file often holds credentials").as(Severity::Warning).stopping_a_release();
+    found.add("a file of this name often holds credentials").as(Severity::Warning).stopping_a_release();
   } else if (path.contains("/.git/")) {
     found.add("it is part of a git repository").as(Severity::Warning).stopping_a_release();
   }
@@ -21,13 +21,13 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/private-file",
     .severity = Severity::Error,
-    .finds = "A file of credentials, such as .pypirc or .netrc. A .env file or a .git folder is a warning, "
-             "which `publish` refuses too.",
-    .why = "Whoever can install the project can read it, and a repository has the whole history and the "
-           "remotes' tokens.",
-    .fix = "exclude it, and revoke what it holds if the file has left your machine",
+    .finds = "The wheel has a file of credentials, such as .pypirc or .netrc. A .env file or a .git folder "
+             "is a warning, but `publish` refuses it too.",
+    .why = "Everyone who installs the project can read it.",
+    .fix = "exclude the file, and revoke its secrets if it has left your machine",
     .check = check,
     .judges = Judges::Both,
+    .must_be_fixed = true,
 });
 
 }  // namespace

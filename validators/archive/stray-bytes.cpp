@@ -16,10 +16,9 @@ const Registered registered({
     .id = "archive/stray-bytes",
     .severity = Severity::Warning,
     .needs = {Part::Archive},
-    .finds = "Bytes before the first member, between members or after the end of the archive.",
-    .why = "Something was appended or left behind, and readers may differ on what the archive holds. uv and "
-           "PyPI refuse most such files.",
-    .fix = "write the wheel afresh, and do not edit it in place",
+    .finds = "The archive has bytes that belong to no member.",
+    .why = "Readers may disagree on its contents, and uv and PyPI refuse most such files.",
+    .fix = "write the wheel again, and do not edit it in place",
     .check = check,
 });
 

@@ -29,9 +29,9 @@ const Registered registered({
     .id = "archive/stray-top-level",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A folder such as tests or docs, or a file that is no module, at the top of site-packages.",
-    .why = "Every wheel shares that folder: another one with the same slip overwrites it, and uninstalling "
-           "either breaks both.",
+    .finds =
+        "A folder such as tests, or a file that is not a module, is installed at the top of site-packages.",
+    .why = "Another wheel with the same mistake overwrites it.",
     .fix = "move it into the package, or list the packages in the build configuration",
     .check = check,
 });

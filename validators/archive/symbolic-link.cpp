@@ -11,8 +11,8 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/symbolic-link",
     .severity = Severity::Error,
-    .finds = "A member that is a symbolic link.",
-    .why = "Wheels have no links: pip installs a small text file that holds the target's name.",
+    .finds = "A member is a symbolic link.",
+    .why = "pip installs it as a small text file.",
     .fix = "ship the file itself, under the name that is loaded",
     .check = check,
 });

@@ -14,10 +14,10 @@ const Registered registered({
     .id = "archive/too-large",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "A wheel over the budget that --max-size or the recipe sets.",
-    .why = "Size creeps up unnoticed until an index refuses the wheel on release day.",
-    .fix = "use `wheelsmith slim` or `wheelsmith split`, compress or strip the binaries, or depend on a "
-           "vendor's wheel instead of bundling it",
+    .finds = "The wheel is larger than --max-size or the recipe allows.",
+    .why = "An index may refuse it on release day.",
+    .fix =
+        "use `wheelsmith slim` or `wheelsmith split`, strip the binaries, or depend on the vendor's wheels",
     .check = check,
 });
 

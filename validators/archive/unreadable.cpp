@@ -10,9 +10,9 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "archive/unreadable",
     .severity = Severity::Error,
-    .finds = "A file that is not a whole zip archive, or that is over one of wheelsmith's limits.",
-    .why = "No installer can open it, or none should.",
-    .fix = "build or download the wheel again; if it is over a limit, make it smaller or split it",
+    .finds = "The file is not a whole zip archive, or exceeds one of wheelsmith's limits.",
+    .why = "It cannot be installed safely.",
+    .fix = "build or download the wheel again, or make it smaller",
     .check = check,
     .judges = Judges::Both,
 });

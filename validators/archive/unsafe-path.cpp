@@ -11,12 +11,12 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "archive/unsafe-path",
     .severity = Severity::Error,
-    .finds =
-        "A member whose path is absolute, climbs with '..', or holds a backslash or a control character.",
-    .why = "An installer must either refuse the wheel or write outside the environment.",
+    .finds = "A member's path is absolute, or contains '..', a backslash or a control character.",
+    .why = "An installer must refuse the wheel, or write outside the environment.",
     .fix = "name members by relative paths with forward slashes",
     .check = check,
     .judges = Judges::Both,
+    .must_be_fixed = true,
 });
 
 }  // namespace

@@ -15,9 +15,11 @@ void check(const Subject& wheel, Observations& found) {
       const wheel::Member& member = wheel.site.member_at(object.path);
       if (&wheel.site.wheel_at(object.path) != &wheel.facts || !member.code || object.elf->x86_level > 2)
         continue;
-      if (const std::string& what = member.code->startup.avx_instruction;
-          !what.empty() && reported.insert(member.name).second)
-        found.add_at(member.name, "it always runs " + what);
+      const elf::StartupCode& startup = member.code->startup;
+      if (startup.avx_instruction.empty() || !reported.insert(member.name).second) continue;
+      found.add_at(member.name, "loading runs AVX instructions, from ")
+          .listing({startup.avx_origin})
+          .with_detail("such as " + startup.avx_instruction);
     }
   }
 }
@@ -27,11 +29,10 @@ const Registered registered({
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
     .finds =
-        "An AVX or BMI instruction that a constructor or a module's init function runs before anything can "
-        "test the CPU. Files that are named for an instruction set, and optional plug-ins, do not count.",
-    .why = "On a CPU without those instructions, such as some virtual machines have, the import dies with "
-           "'Illegal instruction'.",
-    .fix = "keep static initialisers out of the files that are compiled with -mavx2 or -march",
+        "A constructor, or a module's init or exec function, runs AVX or BMI instructions without testing "
+        "the CPU. Optional plug-ins, and files that are named for an instruction set, do not count.",
+    .why = "On a CPU without them, the import dies with 'Illegal instruction'.",
+    .fix = "compile start-up code without -mavx2 or -march=native, and choose faster code at run time",
     .check = check,
 });
 

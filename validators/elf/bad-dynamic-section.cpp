@@ -30,12 +30,11 @@ std::string problem_with(const Subject& wheel, const elf::Summary& file, const e
   const std::uint64_t size = (file.dynamic.size() + 1) * 2 * file.identity.word_size();
   for (const std::uint64_t address : {dynamic.address, dynamic.address + size - 1}) {
     const elf::Segment* load = segment_over(file, address);
-    if (!load) return "no segment maps its dynamic section";
+    if (!load) return "no segment maps the dynamic section";
     if (load->address - load->offset != dynamic.address - dynamic.offset)
-      return fmt("the segment at address {:#x} puts other bytes where its dynamic section should be",
-                 load->address);
+      return "a segment puts other bytes where the dynamic section should be";
     if ((load->flags & PF_W) == 0 && is_written_by_loader(wheel, file, dynamic))
-      return fmt("the segment at address {:#x} makes its dynamic section read-only", load->address);
+      return "a segment makes the dynamic section read-only";
   }
   return "";
 }
@@ -53,11 +52,10 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "elf/bad-dynamic-section",
     .severity = Severity::Error,
-    .finds =
-        "A dynamic section that no segment maps, that a later segment is mapped over, or that is read-only "
-        "although the loader writes to it. Before 2.35, glibc writes to that of every library.",
-    .why = "The process crashes inside the loader. This is the trace of a tool that edited the file.",
-    .fix = "make the edit again, from the linker's output, with `wheelsmith repair`",
+    .finds = "The dynamic section is unmapped, overlapped by another segment, or read-only where the loader "
+             "writes to it.",
+    .why = "The process crashes inside the loader.",
+    .fix = "run `wheelsmith repair` on the linker's unedited output",
     .check = check,
 });
 

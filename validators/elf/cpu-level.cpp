@@ -10,8 +10,8 @@ void check(const Subject& /*wheel*/, const elf::Object& binary, Observations& fo
 const Registered registered({
     .id = "elf/cpu-level",
     .severity = Severity::Error,
-    .finds = "A binary that is marked as needing x86-64-v2, v3 or v4. An unmarked one may still need them.",
-    .why = "The tag promises every x86-64 CPU, and on older ones the loader refuses the file.",
+    .finds = "A binary is marked as needing x86-64-v2, v3 or v4.",
+    .why = "The tag promises every x86-64 CPU, but the loader refuses the file on older ones.",
     .fix = "build with -march=x86-64, and choose faster code at run time",
     .check = check,
 });

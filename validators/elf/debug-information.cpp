@@ -39,10 +39,9 @@ const Registered registered({
     .id = "elf/debug-information",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "DWARF debug information in the project's own binaries. It is a warning from 16 MiB in all, and "
-             "a note from 1 MiB.",
-    .why = "Users download and store it, and it tells the paths of the build machine.",
-    .fix = "strip it with --strip-debug before the repair, and publish the debug files apart",
+    .finds = "The project's binaries have 16 MiB or more of debug information. From 1 MiB, it is a note.",
+    .why = "Users download it, and it reveals paths of the build machine.",
+    .fix = "strip it with --strip-debug before the repair",
     .check = check,
 });
 

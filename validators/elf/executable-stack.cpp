@@ -13,11 +13,9 @@ void check(const Subject& /*wheel*/, const elf::Object& binary, Observations& fo
 const Registered registered({
     .id = "elf/executable-stack",
     .severity = Severity::Error,
-    .finds = "A library that asks for an executable stack, or that on x86 does not say.",
-    .why = "From glibc 2.41 on, Python cannot load it; older systems give the whole process an executable "
-           "stack.",
-    .fix = "link with -Wl,-z,noexecstack; the cause is usually an assembly file without a .note.GNU-stack "
-           "section",
+    .finds = "A library asks for an executable stack, or on x86 does not say that it needs none.",
+    .why = "Python cannot load it from glibc 2.41 on.",
+    .fix = "link with -Wl,-z,noexecstack",
     .check = check,
 });
 

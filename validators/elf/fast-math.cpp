@@ -13,11 +13,9 @@ const Registered registered({
     .id = "elf/fast-math",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A library with a constructor that makes the CPU flush subnormal numbers to zero, as linking "
-             "with -ffast-math or -Ofast adds.",
-    .why = "After the import, all code in that thread computes differently near zero, NumPy and Python "
-           "included.",
-    .fix = "leave -ffast-math and -Ofast out of the link command, or link with GCC 13 or later",
+    .finds = "Loading a library makes the CPU flush subnormal numbers to zero.",
+    .why = "All code in that thread, NumPy included, then computes differently near zero.",
+    .fix = "leave -ffast-math and -Ofast out of the link command",
     .check = check,
 });
 

@@ -8,8 +8,7 @@ std::string segment_problem(const elf::Segment& load, std::uint64_t file_size) {
   if (load.file_size > 0 && (load.offset > file_size || load.file_size > file_size - load.offset))
     return "reaches past the end of the file";
   if (load.file_size > load.memory_size) return "is larger in the file than in memory";
-  if ((load.address - load.offset) % smallest_page != 0)
-    return fmt("is not page-aligned with its offset, {:#x}", load.offset);
+  if ((load.address - load.offset) % smallest_page != 0) return "is not page-aligned with its offset";
   return "";
 }
 
@@ -19,7 +18,7 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
   for (const elf::Segment& segment : member.elf->segments) {
     const std::string problem = segment.type == PT_LOAD ? segment_problem(segment, member.size) : "";
     if (problem.empty()) continue;
-    found.add("the segment at address {:#x} {}", segment.address, problem);
+    found.add("a segment ").listing({problem}).with_detail(fmt("at address {:#x}", segment.address));
     break;
   }
 }
@@ -27,11 +26,9 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "elf/malformed",
     .severity = Severity::Error,
-    .finds = "An ELF file whose tables cannot be read, or with a segment that reaches past the end of the "
-             "file or is not aligned with its address.",
-    .why = "The loader refuses the file or the process crashes. This is the usual trace of a tool that "
-           "edited it.",
-    .fix = "rebuild the file; if it was patched or stripped, strip first and patch last",
+    .finds = "An ELF file has unreadable tables, or a segment that is truncated or misaligned.",
+    .why = "The loader refuses the file, or the process crashes.",
+    .fix = "rebuild the file; strip it before you patch it",
     .check = check,
 });
 

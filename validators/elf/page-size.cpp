@@ -14,8 +14,8 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
                              (previous->address + previous->memory_size - 1) / page == load.address / page;
     previous = &load;
     if (load.alignment >= page && (load.address - load.offset) % page == 0 && !shares_page) continue;
-    found.add("the segment at address {:#x}, aligned to {} KiB, does not suit {} KiB pages", load.address,
-              load.alignment / 1024, page / 1024);
+    found.add("pages of {} KiB do not suit segments that are laid out for ", page / 1024)
+        .listing({load.alignment < page ? fmt("{} KiB", load.alignment / 1024) : "smaller pages"});
     break;
   }
 }
@@ -23,9 +23,8 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "elf/page-size",
     .severity = Severity::Error,
-    .finds = "A binary whose segments suit only smaller pages than some kernels of its machine use: 64 KiB "
-             "on aarch64 and ppc64le.",
-    .why = "It does not load on those systems, which include Grace Hopper and RHEL on Arm.",
+    .finds = "A binary for aarch64 or ppc64le does not suit 64 KiB pages.",
+    .why = "It does not load on systems such as Grace Hopper and RHEL on Arm.",
     .fix = "link with -Wl,-z,max-page-size=0x10000",
     .check = check,
 });

@@ -10,17 +10,15 @@ void check(const Subject& /*wheel*/, const elf::Object& binary, Observations& fo
     if (!contains(binary.elf->needed, need.library) && !need.library.starts_with("ld"))
       add_unique(stale, need.library);
   }
-  if (!stale.empty())
-    found.add("it needs symbol versions from {}, which is not among its dependencies", abridged(stale));
+  if (!stale.empty()) found.add("the version table names ").listing(stale, ", but DT_NEEDED does not");
 }
 
 const Registered registered({
     .id = "elf/stale-version-need",
     .severity = Severity::Error,
-    .finds = "A symbol version that is needed from a library which the file no longer names as a dependency.",
-    .why = "The loader aborts the process. A tool renamed or removed the dependency, and left the version "
-           "table behind.",
-    .fix = "make the edit again, from the linker's output, with `wheelsmith repair`",
+    .finds = "A file needs symbol versions from a library that it no longer depends on.",
+    .why = "The loader aborts the process.",
+    .fix = "run `wheelsmith repair` on the linker's unedited output",
     .check = check,
 });
 

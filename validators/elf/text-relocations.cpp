@@ -10,10 +10,9 @@ void check(const Subject& /*wheel*/, const elf::Object& binary, Observations& fo
 const Registered registered({
     .id = "elf/text-relocations",
     .severity = Severity::Warning,
-    .finds = "A library whose code the loader has to write to.",
-    .why = "It does not load where SELinux or systemd's MemoryDenyWriteExecute forbids that, and processes "
-           "cannot share its code.",
-    .fix = "compile with -fPIC, and move address tables in assembly to .data.rel.ro; -Wl,-z,text finds them",
+    .finds = "The loader has to write to a library's code.",
+    .why = "SELinux and systemd can forbid that, and the library then does not load.",
+    .fix = "compile with -fPIC; -Wl,-z,text finds the cause",
     .check = check,
 });
 

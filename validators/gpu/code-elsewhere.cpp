@@ -13,7 +13,7 @@ const Registered registered({
     .id = "gpu/code-elsewhere",
     .severity = Severity::Note,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A library that keeps its GPU code in the .kpack files of another wheel.",
+    .finds = "A library keeps its GPU code in the .kpack files of another wheel.",
     .why = "Its targets cannot be checked from this wheel.",
     .fix = "check that a dependency provides the pack for each target",
     .check = check,

@@ -29,7 +29,6 @@ bool is_half_of_a_split(const Subject& wheel) {
 /// Judges a wheel in which no code for `wanted` was found.
 void report_absence(const Subject& wheel, gpu::Family family, const std::string& wanted,
                     const std::string& hint, Observations& found) {
-  const std::string absence = fmt("no code for {} anywhere in the wheel", wanted);
   const std::vector<GpuUse> uses = gpu_uses_of(wheel, family);
   Strings left_out = wheel.options.sources.with_kernels;
   // Many packages ship their sources by accident, so those count only if something can compile them.
@@ -44,19 +43,21 @@ void report_absence(const Subject& wheel, gpu::Family family, const std::string&
   const bool has_other_code = has_image(wheel, [](const gpu::Image& /*image*/) { return true; });
   const GpuUse* use = has_other_code || uses.empty() ? nullptr : uses.data();
   if (!unexamined.empty()) {
-    found
-        .add_at(unexamined.front(), "{} is unchecked, since GPU code is not read from {}", wanted,
-                abridged(unexamined, 3))
+    found.add_at(unexamined.front(), "the audit cannot look for ")
+        .listing({wanted}, ", because it reads no GPU code from " + abridged(unexamined, 3))
         .with_hint("list its targets with cuobjdump or clang-offload-bundler")
         .as(Severity::Warning);
   } else if (!has_other_code && !left_out.empty()) {
-    found.add("{}, though the sources have kernels in {}", absence, abridged(left_out, 3)).with_hint(hint);
+    found.add("no code for ")
+        .listing({wanted},
+                 " anywhere in the wheel, though the sources have kernels in " + abridged(left_out, 3))
+        .with_hint(hint);
   } else if (use && (use->is_certain || wheel.options.is_from_build)) {
     found.add("it has no kernels of its own, and so is not tied to a GPU; {} {}", use->path, use->how)
-        .with_hint("nothing, unless it should have kernels")
+        .with_hint("do nothing, unless it should have kernels")
         .as(Severity::Note);
   } else {
-    found.add(absence).with_hint(hint);
+    found.add("no code for ").listing({wanted}, " anywhere in the wheel").with_hint(hint);
   }
 }
 
@@ -73,9 +74,8 @@ void check(const Subject& wheel, Observations& found) {
     const std::vector<Coverage> libraries = coverage_of(wheel, target);
     for (const Coverage& coverage : libraries) {
       if (coverage.serving > 0) continue;
-      found
-          .add_at(coverage.library->name, "no code for {}; it has {}", target.name,
-                  abridged(coverage.labels, 12))
+      found.add_at(coverage.library->name, "no code for ")
+          .listing({target.name}, "; it has " + abridged(coverage.labels, 12))
           .with_hint(how_to_compile_for(target));
     }
     if (libraries.empty() && can_tell_absence &&
@@ -94,16 +94,11 @@ const Registered registered({
     .id = "gpu/code-missing",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds =
-        "A promised GPU target for which one of the project's libraries has no code, or a wheel with no code "
-        "for that vendor's GPUs at all. NVIDIA code also serves later GPUs of its major version, Jetsons "
-        "aside, and plain PTX all later ones. It is a note for a wheel without kernels that calls the "
-        "vendor's libraries or compiles kernels at run time. But `build` fails such a wheel if its sources "
-        "have kernels that it does not ship for a compile at run time, which an audit of the wheel alone "
-        "cannot see. It is a warning if the code may be in a file that is not examined, such as a DLL.",
-    .why = "A wheel that lacks such code imports, and then its first kernel fails with 'no kernel image is "
-           "available' or "
-           "'invalid device function'.",
+    .finds = "One of the project's libraries, or the whole wheel, has no code for a promised GPU. It is a "
+             "warning if the code may be in a file that the audit does not read, such as a DLL. It is a note "
+             "for a wheel that only calls the vendor's libraries or compiles kernels at run time.",
+    .why = "The wheel imports, and its first kernel fails with 'no kernel image is available' or 'invalid "
+           "device function'.",
     .fix = "compile for the target, or stop promising it",
     .check = check,
 });

@@ -23,8 +23,8 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "gpu/data-missing",
     .severity = Severity::Error,
-    .finds = "A bundled library, such as rocBLAS, without its kernels for a promised target.",
-    .why = "The wheel imports, and the library aborts the process at the first call on that GPU.",
+    .finds = "A bundled library, such as rocBLAS, lacks its kernels for a promised GPU.",
+    .why = "It aborts the process at the first call on that GPU.",
     .fix = "ship the library's data files for the target",
     .check = check,
 });

@@ -32,9 +32,12 @@ void check(const Subject& wheel, Observations& found) {
     for (const gpu::Target& target : intended_targets(wheel)) {
       if (!matches_any(kind.targets, target.name) || contains(served, target.name)) continue;
       if (own.folder.empty()) {
-        found.add_at(own.library, "the wheel has no {} for {}", kind.name, target.name).as(Severity::Warning);
+        found.add_at(own.library, "the wheel has no {} for ", kind.name)
+            .listing({target.name})
+            .as(Severity::Warning);
       } else {
-        found.add_at(own.folder, "it has no kernels for {}, only {}", target.name, abridged(own.subfolders));
+        found.add_at(own.folder, "it has no kernels for ")
+            .listing({target.name}, ", only " + abridged(own.subfolders));
       }
     }
   }
@@ -44,11 +47,10 @@ const Registered registered({
     .id = "gpu/kernel-folder-missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "AOTriton's folder of kernels without those for a promised target that AOTriton supports. In a "
-             "name such as amd-gfx120x, the x is a wildcard. It is a warning if the wheel has the library "
-             "and none of its kernels, since another wheel may bring them.",
-    .why = "The wheel imports, and attention fails on that GPU.",
-    .fix = "ship the target's folder; if the wheel was slimmed by an earlier wheelsmith, slim it again",
+    .finds = "AOTriton has no folder of kernels for a promised GPU that it supports. It is a warning if the "
+             "wheel has none of its kernels, since another wheel may bring them.",
+    .why = "Attention fails on that GPU.",
+    .fix = "ship the target's folder",
     .check = check,
 });
 

@@ -1,3 +1,4 @@
+#include "audit/gpu_use.hpp"
 #include "audit/validator.hpp"
 #include "wheel/link_model.hpp"
 
@@ -8,10 +9,7 @@ void check(const Subject& wheel, const wheel::LoadScope& scope, Observations& fo
   std::map<std::string, Strings> toolkits;
   for (const elf::Object& object : scope.objects) {
     for (const std::string& name : object.elf->needed) {
-      const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(name);
-      if (Strings majors = runtime ? runtime->toolkits_with(policy::public_name(name)) : Strings();
-          !majors.empty())
-        toolkits[name] = std::move(majors);
+      if (Strings majors = toolkits_with(wheel, name); !majors.empty()) toolkits[name] = std::move(majors);
     }
   }
   for (const auto& [one, its_majors] : toolkits) {
@@ -27,9 +25,8 @@ void check(const Subject& wheel, const wheel::LoadScope& scope, Observations& fo
 const Registered registered({
     .id = "gpu/mixed-toolkits",
     .severity = Severity::Warning,
-    .finds = "A file that, with the libraries that it loads, needs parts of two CUDA major versions.",
-    .why = "No single toolkit has both, so it loads only where two are installed, and handles of one runtime "
-           "do not work in the other.",
+    .finds = "A file and its libraries need parts of two CUDA major versions.",
+    .why = "It loads only where both are installed, and one runtime's handles do not work in the other.",
     .fix = "link everything against one toolkit",
     .check = check,
 });

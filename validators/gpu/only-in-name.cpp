@@ -44,10 +44,8 @@ const Registered registered({
     .id = "gpu/only-in-name",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive, Part::Metadata},
-    .finds = "A wheel with binaries whose name or local version promises CUDA or ROCm, as in cu128, though "
-             "it has no such code, and does not link, open or require any of that vendor's libraries.",
-    .why = "Many builds leave their kernels out in silence when they find no GPU or toolkit. Users choose "
-           "the wheel by its name, and get the code for the CPU.",
+    .finds = "The wheel's name or local version promises CUDA or ROCm, but nothing in it uses that toolkit.",
+    .why = "Users choose the wheel by its name, and get code for the CPU.",
     .fix = "turn the project's GPU back end on, or rename the wheel",
     .check = check,
 });

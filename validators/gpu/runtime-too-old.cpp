@@ -31,7 +31,7 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
   for (const gpu::Target& target : intended_targets(wheel)) {
     if (is_unknown_to(*wheel.facts.member(binary.path), target) &&
         !is_excused(wheel, binary.path, *runtime, target)) {
-      found.add("it does not know {}", target.name);
+      found.add("it does not know ").listing({target.name});
     }
     const auto since = runtime->first_major_for.find(fmt("sm_{}", target.sm()));
     if (target.family == gpu::Family::Cuda && since != runtime->first_major_for.end() && !major.empty() &&
@@ -44,10 +44,8 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "gpu/runtime-too-old",
     .severity = Severity::Error,
-    .finds = "A bundled GPU runtime from before a promised target existed. For AMD, both ROCr and HIP must "
-             "know it. Without a promise, an AMD target counts if the wheel has code for it alone, or has it "
-             "in its local version too.",
-    .why = "The wheel has the right code and imports, but does not find that GPU.",
+    .finds = "A bundled GPU runtime is older than a GPU that the wheel is for.",
+    .why = "The wheel imports, but does not find that GPU.",
     .fix = "build with a toolkit that supports the target",
     .check = check,
 });

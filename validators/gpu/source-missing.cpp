@@ -24,7 +24,8 @@ void check(const Subject& wheel, Observations& found) {
       if (source || contains(member->python->kernel_sources_read, name))
         add_unique(missing, source ? *source : name);
     }
-    if (!missing.empty()) found.add_at(member->name, "it names {}, which the wheel lacks", abridged(missing));
+    if (!missing.empty())
+      found.add_at(member->name, "the code names ").listing(missing, ", which the wheel lacks");
   }
 }
 
@@ -32,10 +33,8 @@ const Registered registered({
     .id = "gpu/source-missing",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A CUDA, HIP or OpenCL source file that the wheel's Python code names, and that the wheel "
-             "lacks. Since code also names the files that it generates, one counts only if the same "
-             "statement reads it, or if `build` finds it in the project's sources.",
-    .why = "The wheel imports, and compiling that kernel at run time fails with FileNotFoundError.",
+    .finds = "The Python code reads a CUDA, HIP or OpenCL source file that the wheel lacks.",
+    .why = "Compiling that kernel at run time fails with FileNotFoundError.",
     .fix = "add the file to the package's data",
     .check = check,
 });

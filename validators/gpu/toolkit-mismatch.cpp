@@ -1,3 +1,4 @@
+#include "audit/gpu_use.hpp"
 #include "audit/provenance.hpp"
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
@@ -5,22 +6,7 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
-Strings toolkits_of(const Subject& wheel, const std::string& library) {
-  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
-  return runtime ? runtime->toolkits_with(policy::public_name(library)) : Strings();
-}
-
-/// The major versions that some needed library belongs to alone.
-std::set<std::string> majors_linked(const Subject& wheel) {
-  std::set<std::string> majors;
-  for (const elf::Link& link : wheel.links) {
-    if (const Strings toolkits = toolkits_of(wheel, link.name); toolkits.size() == 1)
-      majors.insert(toolkits.front());
-  }
-  return majors;
-}
-
-/// Then library/missing tells of the wrong requirement.
+/// If so, library/missing already reports the wrong requirement.
 bool leaves_a_library_missing(const Subject& wheel, const pep::Requirement& requirement) {
   const policy::Runtime* runtime = runtime_named_by(wheel, requirement);
   return runtime && std::ranges::any_of(wheel.links, [&](const elf::Link& link) {
@@ -32,7 +18,8 @@ bool leaves_a_library_missing(const Subject& wheel, const pep::Requirement& requ
 void check_requirements(const Subject& wheel, const std::string& major, Observations& found) {
   const auto compare = [&](const std::vector<std::uint64_t>& cuda, const std::string& what) {
     if (cuda.empty() || std::to_string(cuda[0]) == major) return;
-    found.add_at(wheel.metadata_path(), "it is for CUDA {}, but requires {}", major, what)
+    found.add_at(wheel.metadata_path(), "the wheel is for CUDA {}, but requires ", major)
+        .listing({what})
         .as(Severity::Warning);
   };
   for (const pep::Requirement& requirement : wheel.requirements) {
@@ -49,7 +36,7 @@ void check_requirements(const Subject& wheel, const std::string& major, Observat
 
 void check(const Subject& wheel, Observations& found) {
   const auto named = cuda_version_of(*wheel.facts.name);
-  const std::set<std::string> linked = majors_linked(wheel);
+  const std::set<std::string> linked = cuda_majors_linked(wheel);
   if (named.empty()) {
     if (linked.size() == 1) check_requirements(wheel, *linked.begin(), found);
     return;
@@ -57,12 +44,12 @@ void check(const Subject& wheel, Observations& found) {
   const std::string major = std::to_string(named[0]);
   check_requirements(wheel, major, found);
   for (const elf::Link& link : wheel.links) {
-    const Strings toolkits = toolkits_of(wheel, link.name);
+    const Strings toolkits = toolkits_with(wheel, link.name);
     const bool is_other_backend = linked.contains(major) && !wheel::has_init_function(*link.from.elf);
     if (toolkits.empty() || contains(toolkits, major) || is_other_backend) continue;
-    found
-        .add_at(wheel.member_name(link.from), "it needs {} of CUDA {}, but the wheel is named for CUDA {}",
-                link.name, join(toolkits, " or "), major)
+    found.add_at(wheel.member_name(link.from), "the wheel is named for CUDA {}, but needs ", major)
+        .listing({link.name})
+        .with_detail("of CUDA " + join(toolkits, " or "))
         .warning_if(wheel.optional_files.contains(link.from.path));
   }
 }
@@ -71,11 +58,10 @@ const Registered registered({
     .id = "gpu/toolkit-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A binary that needs a library of another CUDA major version than the wheel's local version or "
-             "name says. A wheel with one backend for each version does not count. A requirement or "
-             "dependency that is named for another major version is a warning.",
-    .why = "Users choose the wheel by that name, and with that CUDA it does not load, or loads two runtimes.",
-    .fix = "build with the toolkit that the name promises, and require packages of the same one",
+    .finds = "A binary needs another CUDA major version than the wheel's name or local version says. It is a "
+             "warning if only a requirement or an optional plug-in does.",
+    .why = "With the promised CUDA, the wheel does not load, or loads two runtimes.",
+    .fix = "build with the promised toolkit, and require packages for the same one",
     .check = check,
 });
 

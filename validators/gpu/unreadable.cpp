@@ -10,9 +10,9 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "gpu/unreadable",
     .severity = Severity::Error,
-    .finds = "A CUDA fat binary, HIP offload bundle or kernel pack that is malformed.",
-    .why = "The GPU runtime is unlikely to read it either, and nothing can be said about the targets.",
-    .fix = "rebuild the file; if it was patched or stripped, compare it with the linker's output",
+    .finds = "A CUDA fat binary, HIP bundle or kernel pack is malformed.",
+    .why = "The GPU runtime probably cannot read it either.",
+    .fix = "rebuild the file",
     .check = check,
 });
 

@@ -95,11 +95,10 @@ const Registered registered({
     .id = "gpu/variant-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Archive, Part::Name},
-    .finds = "A variant.json that claims a GPU that the wheel has no code for, or admits a driver that is "
-             "too old for its code, "
-             "compression or libraries. It is a warning where the properties only leave something open.",
-    .why = "Installers choose by those properties alone, and the wheel then fails at its first kernel.",
-    .fix = "derive the properties from the binaries with `wheelsmith retag --as-variants`",
+    .finds = "variant.json claims a GPU that the wheel has no code for, or admits a driver that is too old. "
+             "It is a warning if it only leaves something open.",
+    .why = "Installers choose the wheel by those properties, and its first kernel then fails.",
+    .fix = "run `wheelsmith retag --as-variants`",
     .check = check,
 });
 

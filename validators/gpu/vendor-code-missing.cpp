@@ -14,9 +14,10 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
     if (!matches_any(runtime->data.targets, target.name)) continue;
     const Coverage coverage = coverage_of(library, target, wheel);
     if (coverage.containers > 0 && coverage.serving == 0)
-      found.add("no code for {}; it has {}", target.name, abridged(coverage.labels, 12));
+      found.add("no code for ").listing({target.name}, "; it has " + abridged(coverage.labels, 12));
     if (target.family == gpu::Family::Rocm && keeps_code_elsewhere(library)) {
-      found.add("no code for {}; none of its kernel packs is in the wheel", target.name)
+      found.add("no code for ")
+          .listing({target.name}, "; none of its kernel packs is in the wheel")
           .with_hint("bundle its .kpack files; `wheelsmith repair` does");
     }
   }
@@ -25,11 +26,9 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "gpu/vendor-code-missing",
     .severity = Severity::Error,
-    .finds = "A bundled library of AMD's that has GPU code, in itself or in its .kpack files, but none for a "
-             "promised target. NVIDIA's libraries are not judged, since some make their kernels at run time.",
-    .why = "The wheel imports and its own kernels run, but the first call into that library fails.",
-    .fix = "bundle a build of the library that supports the target, or depend on AMD's wheels with --runtime "
-           "rocm=dependency",
+    .finds = "A bundled library of AMD's has GPU code, but none for a promised GPU.",
+    .why = "The first call into that library fails.",
+    .fix = "bundle a build that supports the target, or use --runtime rocm=dependency",
     .check = check,
 });
 

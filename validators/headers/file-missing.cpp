@@ -13,10 +13,8 @@ const Registered registered({
     .id = "headers/file-missing",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A public header that always includes one of the project's own files, which was left out of "
-             "the wheel. A header is public in an include folder or in a package with get_include, unless it "
-             "is a test's or a vendored project's.",
-    .why = "Extensions that include it do not compile.",
+    .finds = "A public header always includes a file of the project that the wheel lacks.",
+    .why = "Extensions that include the header do not compile.",
     .fix = "add the file to the package's data, or stop shipping the header",
     .check = check,
 });

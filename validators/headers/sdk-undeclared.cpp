@@ -13,11 +13,9 @@ const Registered registered({
     .id = "headers/sdk-undeclared",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A public header that always includes a file of some SDK or library that no declared "
-             "dependency provides.",
-    .why = "Extensions that include it compile only where that SDK happens to be installed.",
-    .fix = "depend on the package that has it; or pass --with for that package, or --external if users "
-           "provide it",
+    .finds = "A public header always includes a file that no dependency provides.",
+    .why = "Extensions that include the header compile only where that file happens to be installed.",
+    .fix = "require the package that has the file, or pass --with or --external",
     .check = check,
 });
 

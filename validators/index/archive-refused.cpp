@@ -38,11 +38,9 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Archive},
     .only_with = Option::Index,
-    .finds = "A zip feature that the index refuses: data descriptors, comments on members, stray bytes, "
-             "control characters in names, a .dist-info folder that is spelled unlike the file name, or an "
-             "expansion like a zip bomb's.",
-    .why = "The upload fails, perhaps halfway through a release.",
-    .fix = "write the wheel to a file that can seek, with an ordinary zip library; `wheelsmith repair` does",
+    .finds = "The index refuses the zip file, for example for data descriptors, comments or stray bytes.",
+    .why = "The upload fails.",
+    .fix = "write the wheel with `wheelsmith repair` or an ordinary zip library",
     .check = check,
 });
 

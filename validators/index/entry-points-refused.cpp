@@ -37,9 +37,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Archive},
     .only_with = Option::Index,
-    .finds = "An entry_points.txt that the index refuses: not UTF-8, with a group or a name written twice, "
-             "or with a script whose name has more than letters, digits, dots, hyphens and underscores.",
-    .why = "The upload fails, perhaps halfway through a release.",
+    .finds = "The index refuses entry_points.txt, for example for a repeated name.",
+    .why = "The upload fails.",
     .fix = "correct the entry points in the project's configuration",
     .check = check,
 });

@@ -30,10 +30,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Name},
     .only_with = Option::Index,
-    .finds = "A file name that the index refuses: not normalised, with a local version or a variant label, "
-             "or with a platform "
-             "such as linux_x86_64.",
-    .why = "The upload fails, perhaps halfway through a release.",
+    .finds = "The index refuses the file name, for example for a local version or a plain linux tag.",
+    .why = "The upload fails.",
     .fix = "repair the wheel, and keep local versions for an index of your own",
     .check = check,
     .judges = Judges::Both,

@@ -17,9 +17,8 @@ const Registered registered({
     .severity = Severity::Error,
     .needs = {Part::Archive},
     .only_with = Option::Index,
-    .finds = "A wheel over the index's limit for one file. With --max-size, that is taken to be the "
-             "project's raised limit.",
-    .why = "The upload fails after the whole file has been sent.",
+    .finds = "The file is over the index's size limit.",
+    .why = "The upload fails.",
     .fix = "make the wheel smaller, or ask the index for a higher limit and pass it as --max-size",
     .check = check,
     .judges = Judges::Both,

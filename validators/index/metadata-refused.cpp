@@ -3,8 +3,15 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
+/// PyPI asks rfc3986, which escapes most odd characters and accepts a missing host.
 bool is_web_address(std::string_view url) {
-  return matches_any({"http://?*", "https://?*"}, lower(url)) && !url.contains(' ');
+  constexpr std::uint64_t highest_port = 65535;
+  const auto [scheme, rest] = split_once(split_once(url, "#").first, ":");
+  if (!url.contains(':') || (lower(scheme) != "http" && lower(scheme) != "https")) return false;
+  const std::string_view authority = rest.substr(0, rest.starts_with("//") ? rest.find_first_of("/?", 2) : 0);
+  const std::string_view port = authority.substr(authority.rfind(':') + 1);
+  return parse_number(port).value_or(0) <= highest_port &&
+         rest.find_first_of("[]", authority.size()) == std::string_view::npos;
 }
 
 bool has_url(const std::string& requirement) {
@@ -78,9 +85,10 @@ std::string objection_to(const std::string& field, const std::string& value, con
     return fmt("a Summary over {} characters", rules.longest_summary);
   if (field == "project-url") {
     const auto [label, url] = split_once(value, ",");
+    if (trim(label).empty()) return fmt("the Project-URL '{}', which has no label", value);
     if (too_long(trim(label), rules.longest_url_label))
       return fmt("the label '{}', which is over {} characters", trim(label), rules.longest_url_label);
-    if (!url.empty() && !is_web_address(trim(url))) return fmt("the address '{}'", trim(url));
+    if (!trim(url).empty() && !is_web_address(trim(url))) return fmt("the address '{}'", trim(url));
   }
   if (value.empty() || value == "UNKNOWN") return "";
   if ((field == "home-page" || field == "download-url") && !is_web_address(value))
@@ -127,11 +135,9 @@ const Registered registered({
     .id = "index/metadata-refused",
     .severity = Severity::Error,
     .only_with = Option::Index,
-    .finds = "Metadata that is valid but that the index refuses: requirements by URL, unknown classifiers, a "
-             "long summary or label, a bad or reserved address, a charset other than UTF-8, a License-File "
-             "that is no plain path, a Metadata-Version that it does not take, License beside "
-             "License-Expression, or a field newer than the Metadata-Version.",
-    .why = "The upload fails, perhaps halfway through a release.",
+    .finds = "The index refuses a field of METADATA, such as a requirement by URL, an unknown classifier, or "
+             "a Project-URL with a bad label or address.",
+    .why = "The upload fails.",
     .fix = "correct the field in the project's configuration",
     .check = check,
     .judges = Judges::Both,

@@ -16,7 +16,7 @@ const Registered registered({
     .id = "index/release-too-large",
     .severity = Severity::Warning,
     .only_with = Option::Index,
-    .finds = "A release that alone is over the index's usual limit for a whole project.",
+    .finds = "The release alone is over the index's usual limit for a whole project.",
     .why = "The upload stops halfway, unless the limit has been raised.",
     .fix = "ask the index for a higher limit before uploading",
     .check = check,

@@ -13,9 +13,8 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "library/bundled-driver",
     .severity = Severity::Error,
-    .finds = "A library of the GPU driver, or its link-time stub, in the wheel.",
-    .why = "It must match the kernel module of the user's machine, so the wheel sees no GPU on nearly all of "
-           "them.",
+    .finds = "The wheel has a library of the GPU driver, or its stub.",
+    .why = "It does not match most users' kernel modules, so the wheel finds no GPU.",
     .fix = "leave it to the host; `wheelsmith repair` does",
     .check = check,
 });

@@ -21,9 +21,8 @@ const Registered registered({
     .id = "library/duplicate",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "Several files that are, or claim to be, the same library.",
-    .why = "Users download each, and a process may load two of them with separate state. Usually a chain of "
-           "links was copied.",
+    .finds = "Several files are the same library, or have the same SONAME.",
+    .why = "Users download each, and a process may load two with separate state.",
     .fix = "ship one file, under the name in its SONAME",
     .check = check,
 });

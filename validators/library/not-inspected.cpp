@@ -7,16 +7,14 @@ namespace {
 void check(const Subject& wheel, const elf::Link& link, Observations& found) {
   if (wheel.view.claimed.empty()) return;
   if (const Provider provider = provider_of(wheel, link); provider.kind == Provider::Kind::Uninspected)
-    found.add("it needs {}, which may come with {}", link.name, provider.where);
+    found.add("the wheel lacks ").listing({link.name}, ", which may come with " + provider.where);
 }
 
 const Registered registered({
     .id = "library/not-inspected",
     .severity = Severity::Warning,
-    .finds = "A needed library that is not in the wheel, and that a dependency whose wheel was not available "
-             "may provide.",
-    .why =
-        "If that dependency does not have it in every version that the requirement allows, the import fails.",
+    .finds = "A needed library is not in the wheel, but may be in a dependency that the audit was not given.",
+    .why = "If it is not there, the import fails.",
     .fix = "pass --resolve, or --with for that dependency",
     .check = check,
 });

@@ -15,11 +15,9 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "library/private-framework",
     .severity = Severity::Error,
-    .finds = "A copy of a framework's library, such as torch's libc10.so, in a wheel that also requires the "
-             "framework.",
-    .why = "The process gets two copies with separate state, so operators are registered where the framework "
-           "does not look.",
-    .fix = "leave the framework's libraries out; `wheelsmith repair` does when the wheel requires it",
+    .finds = "The wheel requires a framework, and also has a copy of one of its libraries.",
+    .why = "Operators are registered in the copy, where the framework does not look.",
+    .fix = "leave the framework's libraries out, as `wheelsmith repair` does",
     .check = check,
 });
 

@@ -21,7 +21,7 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
   std::erase_if(missing, [&](const std::string& pattern) {
     return is_installed(pattern) || matches_any(wheel.options.external, pattern);
   });
-  if (!missing.empty()) found.add("it opens libraries that are not in the wheel: " + abridged(missing, 7));
+  if (!missing.empty()) found.add("it opens libraries that are not in the wheel: ").listing(missing);
   // With promised targets, gpu/data-missing says which are affected.
   if (!runtime->data.folder.empty() && promised_targets(wheel).empty() &&
       data_files_of(wheel, binary, *runtime).empty()) {
@@ -33,10 +33,9 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "library/runtime-incomplete",
     .severity = Severity::Error,
-    .finds = "A vendor's library without the parts that it opens by name, or without its folder of data.",
-    .why = "The import works, and the first call that needs the part fails. Tools that follow only DT_NEEDED "
-           "leave them out or rename them.",
-    .fix = "bundle the parts under their own names; `wheelsmith repair` does",
+    .finds = "A vendor's library lacks its data, or a library that it opens by name.",
+    .why = "The first call that needs the missing part fails.",
+    .fix = "bundle the parts under their own names, as `wheelsmith repair` does",
     .check = check,
 });
 

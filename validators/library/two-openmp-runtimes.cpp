@@ -23,9 +23,8 @@ const Registered registered({
     .id = "library/two-openmp-runtimes",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "More than one OpenMP runtime in the wheel, or one there and another in a dependency.",
-    .why = "Each starts a full set of threads and has its own settings, and Intel's aborts when it finds "
-           "another.",
+    .finds = "The wheel has an OpenMP runtime, and it or a dependency has another.",
+    .why = "Each starts its own threads, and Intel's aborts when it finds another.",
     .fix = "link everything against one of them",
     .check = check,
 });

@@ -23,24 +23,22 @@ void check(const Subject& wheel, const elf::Link& link, Observations& found) {
   const Provider provider = provider_of(wheel, link);
   if (provider.kind != Provider::Kind::Unreachable) return;
   const bool may_be_opened = wheel.imports->uses_rtld_global() && !wheel.facts.member(provider.where);
-  found.add("it needs {}, but its search path does not lead to {}", link.name, provider.where)
+  const bool is_harmless = may_be_opened || wheel.is_unmodified_vendors(wheel.member_name(link.from));
+  found.add("the search path does not lead to ")
+      .listing({link.name}, is_harmless ? "; something else probably loads it first" : "")
+      .with_detail("in " + provider.where)
       .with_hint(provider.hint)
-      .note_if(may_be_opened || wheel.is_unmodified_vendors(wheel.member_name(link.from)))
+      .note_if(is_harmless)
       .error_if(surely_fails(wheel, link, provider));
 }
 
 const Registered registered({
     .id = "library/unreachable",
     .severity = Severity::Warning,
-    .finds =
-        "A needed library that is in the wheel or a dependency, but not on the search path of the file "
-        "that needs it. It does not count if the package's Python code loads the library, or first imports "
-        "the framework or dependency that has it. It is a note in an unmodified library of NVIDIA's, and for "
-        "a dependency's library if the package opens some with RTLD_GLOBAL. It is an error if an imported "
-        "module needs a library of its own wheel, and nothing could have loaded that first.",
-    .why = "The file loads only if something else has loaded that library first. A DT_RUNPATH also hides the "
-           "DT_RPATH of the files that lead to this one.",
-    .fix = "give the file an $ORIGIN entry that leads to the library; `wheelsmith repair` does",
+    .finds = "A needed library is installed, but is not on the file's search path. It is an error if nothing "
+             "could load the library first, and a note if something probably does.",
+    .why = "The file loads only after something else has loaded that library.",
+    .fix = "add an $ORIGIN entry that leads to the library, as `wheelsmith repair` does",
     .check = check,
 });
 

@@ -9,8 +9,10 @@ void check(const Subject& wheel, Observations& found) {
   for (const elf::Link& link : wheel.link_model->links()) {
     const Strings missing = wheel::missing_versions(link);
     if (!missing.empty())
-      found.add_at(wheel.member_name(link.from), "it needs {}, which {} does not have", abridged(missing),
-                   wheel::shown_path(link.to.path));
+      found
+          .add_at(wheel.member_name(link.from), "{} does not have the symbol version ",
+                  wheel::shown_path(link.to.path))
+          .listing(missing);
   }
 }
 
@@ -18,10 +20,9 @@ const Registered registered({
     .id = "library/version-missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A symbol version that the library which will be loaded does not have.",
-    .why = "The loader refuses the file. It was linked against a newer release than the one that is bundled "
-           "or required.",
-    .fix = "bundle or require the release that it was linked against",
+    .finds = "A library lacks a symbol version that a file needs from it.",
+    .why = "The loader refuses the file.",
+    .fix = "bundle or require the release that the file was linked against",
     .check = check,
 });
 

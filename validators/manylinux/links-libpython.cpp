@@ -20,11 +20,9 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "manylinux/links-libpython",
     .severity = Severity::Error,
-    .finds = "A library that depends on libpython, or uses the PyFPE symbols of a long-gone build option.",
-    .why = "Many Pythons have no shared library, so the import fails; where there is one, the process may "
-           "end up with two interpreters.",
-    .fix = "link the module without libpython (CMake's Python::Module, not Python::Python); `wheelsmith "
-           "repair` drops the dependency",
+    .finds = "A library depends on libpython, or uses the obsolete PyFPE symbols.",
+    .why = "The import fails on the many Pythons that have no shared library.",
+    .fix = "link to CMake's Python::Module instead of Python::Python, or run `wheelsmith repair`",
     .check = check,
 });
 

@@ -14,8 +14,8 @@ const Registered registered({
     .id = "manylinux/unrepaired",
     .severity = Severity::Warning,
     .needs = {Part::Name},
-    .finds = "A wheel with a plain linux tag.",
-    .why = "That tag promises nothing about the systems that it works on, and public indexes refuse it.",
+    .finds = "The wheel has a plain linux tag.",
+    .why = "That tag promises nothing, and public indexes refuse it.",
     .fix = "run `wheelsmith repair`",
     .check = check,
 });

@@ -18,7 +18,7 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
 const Registered registered({
     .id = "manylinux/wrong-libc",
     .severity = Severity::Error,
-    .finds = "A binary for glibc in a musllinux wheel, or one for musl in a manylinux wheel.",
+    .finds = "A musllinux wheel has a binary for glibc, or a manylinux wheel has one for musl.",
     .why = "It does not load on the systems that the tag is for.",
     .fix = "build in an environment with the tag's C library",
     .check = check,

@@ -79,9 +79,8 @@ const Registered registered({
     .id = "metadata/broken-entry-point",
     .severity = Severity::Error,
     .needs = {Part::Metadata},
-    .finds = "An entry point that is not 'name = module:object', a script that is named twice or with a "
-             "path, or a module that neither the wheel nor any dependency can have.",
-    .why = "The installation fails, or the command does the first time that it is run.",
+    .finds = "An entry point is malformed, is named twice, or names a module that does not exist.",
+    .why = "The installation or the command fails.",
     .fix = "correct the entry point, or include the module",
     .check = check,
 });

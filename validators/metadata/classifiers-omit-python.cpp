@@ -23,8 +23,8 @@ const Registered registered({
     .id = "metadata/classifiers-omit-python",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Metadata},
-    .finds = "Classifiers that list Python versions, but not the one that the wheel is built for.",
-    .why = "The project's page and its badges tell users that their Python is not supported.",
+    .finds = "The classifiers list Python versions, but not the wheel's own.",
+    .why = "The project's page tells users that their Python is not supported.",
     .fix = "add the classifier",
     .check = check,
 });

@@ -37,9 +37,9 @@ void check_binary(const Subject& wheel, const elf::Object& binary, const policy:
         const policy::Runtime* its = runtime_named_by(wheel, *other);
         return its && !installs_it(*other) && !its->libraries.empty();
       });
-  found
-      .add_at(binary.path, "it needs {}, which came with {} {}, but the wheel requires {}", newest,
-              runtime.name, needed.text(), admitted.text())
+  found.add_at(binary.path, "the wheel requires {}, but needs ", admitted.text())
+      .listing({std::string(newest)})
+      .with_detail(fmt("added in {} {}", runtime.name, needed.text()))
       .with_hint(fmt("require {} or later", needed.text()))
       .warning_if(may_be_raised || wheel.is_optional(binary.path));
 }
@@ -55,11 +55,9 @@ const Registered registered({
     .id = "metadata/floor-too-low",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Metadata, Part::Archive},
-    .finds = "A symbol that is newer than the lowest release that the requirements admit: one of torch's "
-             "stable functions, or one of nvJitLink's. It is a warning if a vendor's package that was not "
-             "inspected may raise the floor. For other libraries, --resolve finds such symbols.",
-    .why = "Where the older release is installed already, or a resolver picks it, the import fails with "
-           "'undefined symbol'.",
+    .finds = "A binary needs a symbol of torch or nvJitLink that the lowest allowed release lacks. It is a "
+             "warning if an uninspected dependency may raise that bound.",
+    .why = "With the older release, the import fails with 'undefined symbol'.",
     .fix = "raise the requirement's lower bound",
     .check = check,
 });

@@ -31,11 +31,10 @@ const Registered registered({
     .id = "metadata/framework-unpinned",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Metadata, Part::Archive},
-    .finds = "A binary that uses torch's C++ interface, in a wheel whose requirements admit more than one "
-             "minor release of torch. The stable interface does not count.",
-    .why = "That interface changes with each minor release, so with another one the import can fail with "
-           "'undefined symbol', or crash.",
-    .fix = "require the release that it was built against, as in torch==2.9.*; [matrix.against] does",
+    .finds =
+        "A binary uses torch's unstable C++ interface, but the wheel admits several minor releases of torch.",
+    .why = "With another release, the import can fail or crash.",
+    .fix = "require the release that it was built against, as [matrix.against] does",
     .check = check,
 });
 

@@ -27,10 +27,9 @@ const Registered registered({
     .id = "metadata/identity-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Metadata},
-    .finds =
-        "A name or version in METADATA, or in the .dist-info folder's name, that is not that of the file.",
-    .why = "pip downloads the wheel, discards it as inconsistent, and falls back to an older release.",
-    .fix = "set the version at build time; renaming the file is not enough",
+    .finds = "METADATA or the .dist-info folder has another name or version than the file.",
+    .why = "pip discards the wheel, and falls back to an older release.",
+    .fix = "set the version at build time, instead of renaming the file",
     .check = check,
     .judges = Judges::Both,
 });

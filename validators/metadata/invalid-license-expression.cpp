@@ -47,7 +47,7 @@ void check(const Subject& wheel, const pep::Headers& metadata, Observations& fou
 const Registered registered({
     .id = "metadata/invalid-license-expression",
     .severity = Severity::Error,
-    .finds = "A License-Expression that is not a valid SPDX expression.",
+    .finds = "License-Expression is not a valid SPDX expression.",
     .why = "PyPI and licence scanners refuse it.",
     .fix = "use SPDX identifiers, such as \"BSD-3-Clause AND Apache-2.0\", or LicenseRef-NAME for others",
     .check = check,

@@ -17,7 +17,7 @@ void check(const Subject& /*wheel*/, const pep::Headers& metadata, Observations&
 const Registered registered({
     .id = "metadata/invalid-requirement",
     .severity = Severity::Error,
-    .finds = "A Requires-Dist that does not follow PEP 508.",
+    .finds = "A Requires-Dist does not follow PEP 508.",
     .why = "pip and uv refuse the wheel.",
     .fix = "correct the requirement",
     .check = check,

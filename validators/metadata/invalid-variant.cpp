@@ -20,11 +20,10 @@ const Registered registered({
     .id = "metadata/invalid-variant",
     .severity = Severity::Error,
     .needs = {Part::Archive, Part::Name},
-    .finds = "A wheel variant whose variant.json is missing, malformed or for another label, or whose "
-             "version has a local "
-             "part; or a variant.json in a wheel without a label.",
-    .why = "Installers can pass over the wheel, or give it to machines that it does not suit.",
-    .fix = "make the variant from the plain wheel with `wheelsmith retag --as-variants`",
+    .finds =
+        "A wheel variant has a local version or no valid variant.json, or a plain wheel has a variant.json.",
+    .why = "Installers pass over the wheel, or give it to the wrong machines.",
+    .fix = "run `wheelsmith retag --as-variants` on the plain wheel",
     .check = check,
 });
 

@@ -18,7 +18,7 @@ const Registered registered({
     .id = "metadata/invalid-wheel-file",
     .severity = Severity::Error,
     .needs = {Part::WheelFile},
-    .finds = "A WHEEL file without a Wheel-Version of 1.x, or without a Root-Is-Purelib of true or false.",
+    .finds = "WHEEL has no valid Wheel-Version or Root-Is-Purelib.",
     .why = "Installers refuse the wheel, or guess where it goes.",
     .fix = "let the build backend write WHEEL",
     .check = check,

@@ -13,15 +13,15 @@ void check(const Subject& wheel, const pep::Headers& metadata, Observations& fou
     if (facts.member(fs::path(place).lexically_normal().native()) ||
         (!has_fixed_place && std::ranges::any_of(facts.members, is_it)))
       continue;
-    found.add("it names the License-File {}, but there is no {}", file, place);
+    found.add("the archive lacks the License-File ").listing({file}).with_detail("expected at " + place);
   }
 }
 
 const Registered registered({
     .id = "metadata/license-file-missing",
     .severity = Severity::Error,
-    .finds = "A License-File that is not in the wheel.",
-    .why = "The wheel is distributed without a licence that it says it carries, and PyPI refuses it.",
+    .finds = "A License-File is not in the archive.",
+    .why = "Users do not get the licence, and PyPI refuses the file.",
     .fix = "include the file, or take it out of license-files",
     .check = check,
     .judges = Judges::Both,

@@ -33,10 +33,9 @@ const Registered registered({
     .id = "metadata/numpy-2-admitted",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Metadata, Part::Archive},
-    .finds = "A module that was built for NumPy 1, in a wheel whose requirements admit NumPy 2. It is a "
-             "warning if NumPy is not required, or if a binding library loads it only on first use.",
-    .why = "With NumPy 2, the module fails with 'a module that was compiled using NumPy 1.x cannot be run in "
-           "NumPy 2', or reads arrays wrongly.",
+    .finds = "A module was built for NumPy 1, but the wheel admits NumPy 2. It is a warning if NumPy is not "
+             "required, or is loaded only on first use.",
+    .why = "With NumPy 2, the module fails to import or reads arrays wrongly.",
     .fix = "build against NumPy 2, which also serves NumPy 1, or require numpy<2",
     .check = check,
 });

@@ -28,9 +28,7 @@ const Registered registered({
     .id = "metadata/old-name-in-code",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Metadata},
-    .finds =
-        "Code in a renamed wheel, such as frame-cu13, that asks importlib.metadata or pkg_resources for the "
-        "old name.",
+    .finds = "The code of a renamed wheel, such as frame-cu13, asks for its metadata under the old name.",
     .why = "No project of that name is installed, so the call fails, or the package reports a wrong version.",
     .fix = "ask for the new name, which importlib.metadata.packages_distributions() gives",
     .check = check,

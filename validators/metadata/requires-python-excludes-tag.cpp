@@ -22,8 +22,8 @@ const Registered registered({
     .id = "metadata/requires-python-excludes-tag",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Metadata},
-    .finds = "A Requires-Python that rules out the Python that the wheel is tagged for.",
-    .why = "Installers on that Python refuse the wheel, and no other Python can use it.",
+    .finds = "Requires-Python rules out the Python that the wheel is tagged for.",
+    .why = "No Python can install the wheel.",
     .fix = "widen requires-python, or stop building for this Python",
     .check = check,
 });

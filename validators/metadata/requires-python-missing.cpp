@@ -12,9 +12,8 @@ void check(const Subject& /*wheel*/, const pep::Headers& metadata, Observations&
 const Registered registered({
     .id = "metadata/requires-python-missing",
     .severity = Severity::Error,
-    .finds = "METADATA without a valid Requires-Python.",
-    .why = "Resolvers such as uv and Poetry take the release to suit every Python, and lock it for ones that "
-           "it has no wheel for.",
+    .finds = "METADATA has no valid Requires-Python.",
+    .why = "uv and Poetry lock the release for Pythons that it has no wheel for.",
     .fix = "set requires-python in pyproject.toml, such as \">=3.10\"",
     .check = check,
 });

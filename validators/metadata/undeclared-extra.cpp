@@ -10,7 +10,7 @@ void check(const Subject& /*wheel*/, const pep::Headers& metadata, Observations&
     if (!requirement.marker.contains("extra")) continue;
     if (std::ranges::none_of(
             extras, [&](const std::string& extra) { return requirement.may_apply({{"extra", extra}}); })) {
-      found.add("no declared extra satisfies '{}'", requirement.text());
+      found.add("no declared extra satisfies ").listing({fmt("'{}'", requirement.text())});
     }
   }
 }
@@ -18,8 +18,8 @@ void check(const Subject& /*wheel*/, const pep::Headers& metadata, Observations&
 const Registered registered({
     .id = "metadata/undeclared-extra",
     .severity = Severity::Warning,
-    .finds = "A requirement that applies only with an extra that no Provides-Extra declares.",
-    .why = "No user can ask for it, so the requirement is never installed.",
+    .finds = "A requirement belongs to an extra that no Provides-Extra declares.",
+    .why = "Users cannot ask for it.",
     .fix = "declare the extra, or correct its name",
     .check = check,
     .judges = Judges::Both,

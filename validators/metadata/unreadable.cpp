@@ -23,10 +23,10 @@ const Registered registered({
     .id = "metadata/unreadable",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "A wheel without exactly one .dist-info folder, or whose METADATA or WHEEL is missing or has no "
-             "readable fields: not UTF-8, with a byte order mark, or with a line that is no field.",
-    .why = "Installers refuse it, or silently lose every field after the faulty line.",
-    .fix = "build from a clean folder, with a backend that writes wheels",
+    .finds = "The wheel does not have exactly one .dist-info folder, or its METADATA or WHEEL is missing or "
+             "unreadable.",
+    .why = "Installers refuse the wheel, or silently lose fields.",
+    .fix = "build the wheel from a clean folder",
     .check = check,
     .judges = Judges::Both,
 });

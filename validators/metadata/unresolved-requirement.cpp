@@ -11,10 +11,8 @@ const Registered registered({
     .id = "metadata/unresolved-requirement",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Metadata},
-    .finds = "With --resolve: a requirement for which no wheel was found that suits this one and the other "
-             "requirements.",
-    .why = "Installing the wheel then needs a source build or fails, and the audit could not look at that "
-           "package.",
+    .finds = "--resolve found no suitable wheel for a requirement.",
+    .why = "Installing the wheel needs a source build, or fails.",
     .fix = "correct the requirement, or tell pip about the index that has it",
     .check = check,
 });

@@ -27,10 +27,10 @@ const Registered registered({
     .id = "readme/broken-link",
     .severity = Severity::Error,
     .only_with = Option::Online,
-    .finds = "With --online: a link or image whose server says that it is gone, or an image whose address "
-             "serves something else.",
-    .why = "The project's page is broken, and a published release cannot be changed.",
-    .fix = "correct the address; for a file in the repository, push the tag first",
+    .finds =
+        "--online found that a link in the README is gone, or that an image's address serves something else.",
+    .why = "The project's page is broken.",
+    .fix = "correct the address, or push the tag that it names",
     .check = check,
     .judges = Judges::Both,
 });

@@ -30,7 +30,9 @@ void check(const Subject& /*wheel*/, const Description& readme, Observations& fo
     const std::string wanted = comparable(link.url);
     if (!link.url.starts_with('#') || anchors.contains(wanted)) continue;
     const std::string close = found.size() < 50 ? close_to(wanted.substr(0, 100), candidates) : "";
-    found.add("line {} of the README links to {}, which is not there", link.line, link.url)
+    found.add("the README has no heading or anchor for ")
+        .listing({link.url})
+        .with_detail(fmt("line {}", link.line))
         .with_hint(close.empty() ? "" : "the nearest is #" + close);
   }
 }
@@ -38,8 +40,8 @@ void check(const Subject& /*wheel*/, const Description& readme, Observations& fo
 const Registered registered({
     .id = "readme/dead-anchor",
     .severity = Severity::Warning,
-    .finds = "A link in a Markdown README to a heading or anchor that it does not have.",
-    .why = "The link does nothing. Usually a heading was renamed.",
+    .finds = "A Markdown README links to a heading that it does not have.",
+    .why = "The link does nothing.",
     .fix = "correct the link",
     .check = check,
     .judges = Judges::Both,

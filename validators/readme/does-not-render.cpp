@@ -14,9 +14,8 @@ void check(const Subject& /*wheel*/, const Description& readme, Observations& fo
 const Registered registered({
     .id = "readme/does-not-render",
     .severity = Severity::Error,
-    .finds = "A Description-Content-Type that indexes do not know, or reStructuredText with a directive or "
-             "role of Sphinx's, a short title underline, unclosed markup, or an undefined link target or "
-             "substitution. Faults of indentation and of tables are not found.",
+    .finds = "The README has an unknown content type, or reStructuredText that docutils refuses. Faults of "
+             "indentation and tables are not found.",
     .why = "PyPI refuses the upload.",
     .fix = "correct the markup; if it is Markdown, set the content type to text/markdown",
     .check = check,

@@ -6,7 +6,9 @@ namespace {
 void check(const Subject& /*wheel*/, const Reference& image, Observations& found) {
   if (!image.is_image || !image.is_repository_page()) return;
   const auto [before, after] = split_once(image.url, "/blob/");
-  found.add("line {} of the README uses the page {} as an image", image.line, image.url)
+  found.add("the README uses a web page as an image: ")
+      .listing({image.url})
+      .with_detail(fmt("line {}", image.line))
       .with_hint(after.empty() || before.contains("huggingface.co")
                      ? "use the address that downloads the file"
                      : fmt("use {}/raw/{}", before, after));
@@ -15,9 +17,8 @@ void check(const Subject& /*wheel*/, const Reference& image, Observations& found
 const Registered registered({
     .id = "readme/page-as-image",
     .severity = Severity::Error,
-    .finds = "An image in the README whose address is a /blob/ page of GitHub, GitLab or Hugging Face.",
-    .why = "Those sites swap in the image when they show their own README; anywhere else the address gives a "
-           "web page, and the image is broken.",
+    .finds = "An image in the README has the address of a /blob/ page on GitHub, GitLab or Hugging Face.",
+    .why = "On any other site, the image is broken.",
     .fix = "replace /blob/ with /raw/",
     .check = check,
     .judges = Judges::Both,

@@ -13,9 +13,9 @@ void check(const Subject& /*wheel*/, const Description& readme, Observations& fo
 const Registered registered({
     .id = "readme/too-large",
     .severity = Severity::Error,
-    .finds = "A README with far more markup than any real one has.",
-    .why = "Parsing it takes hundreds of megabytes, here and on an index, so its links were not looked at.",
-    .fix = "link to the long parts",
+    .finds = "The README has too much markup to be parsed.",
+    .why = "Its links were not checked, and an index may fail on it too.",
+    .fix = "move the long parts elsewhere, and link to them",
     .check = check,
     .judges = Judges::Both,
 });

@@ -40,11 +40,9 @@ void check(const Subject& wheel, const Description& readme, Observations& found)
 const Registered registered({
     .id = "readme/wrong-content-type",
     .severity = Severity::Warning,
-    .finds = "A README that looks like another markup than its content type says.",
-    .why = "Without a type it is taken for reStructuredText. With the wrong one, the project's page shows "
-           "raw markup.",
-    .fix =
-        "name the README by its file in pyproject.toml, so that the backend sets the type from its extension",
+    .finds = "The README looks like another markup than its content type says.",
+    .why = "The project's page shows raw markup.",
+    .fix = "name the README's file in pyproject.toml, so that the backend sets the type",
     .check = check,
     .judges = Judges::Both,
 });

@@ -7,7 +7,9 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   using Kind = wheel::RecordDifference::Kind;
   for (const auto& [kind, path, detail] : wheel::compare_with_record(wheel.facts)) {
-    if (kind == Kind::Changed || kind == Kind::Unhashed) found.add_at(path, detail);
+    if (kind == Kind::Unhashed) found.add_at(path, detail);
+    if (kind == Kind::Changed)
+      found.add_at(path, "the content differs from ").listing({"RECORD"}).with_detail(detail);
   }
 }
 
@@ -15,10 +17,9 @@ const Registered registered({
     .id = "record/content-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Record},
-    .finds = "A member whose hash or size differs from its row in RECORD, or whose row has no strong hash.",
-    .why = "The file changed after the wheel was built. pip and PyPI do not notice, but strict installers "
-           "refuse it.",
-    .fix = "change files before packing, or repack with `wheel pack` so that RECORD is rewritten",
+    .finds = "A member's hash or size differs from RECORD, or RECORD has no strong hash for it.",
+    .why = "The file changed after the build, and strict installers refuse it.",
+    .fix = "repack the wheel with `wheel pack`",
     .check = check,
 });
 

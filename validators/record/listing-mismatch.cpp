@@ -17,9 +17,9 @@ const Registered registered({
     .id = "record/listing-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Record},
-    .finds = "A member that RECORD does not list, or a row for a file that is not there.",
-    .why = "Files were added or removed after the wheel was built, so it is not the wheel that was tested.",
-    .fix = "add or remove files before packing, or repack with `wheel pack` so that RECORD is rewritten",
+    .finds = "RECORD omits a member, or lists a file that is not there.",
+    .why = "The wheel changed after the build.",
+    .fix = "repack the wheel with `wheel pack`",
     .check = check,
 });
 

@@ -13,7 +13,7 @@ const Registered registered({
     .id = "record/unreadable",
     .severity = Severity::Error,
     .needs = {Part::Archive},
-    .finds = "A RECORD that is missing, or is not a table of path, hash and size.",
+    .finds = "RECORD is missing or malformed.",
     .why = "Installers refuse the wheel, or cannot uninstall it.",
     .fix = "let the build backend or `wheel pack` write RECORD",
     .check = check,

@@ -33,10 +33,8 @@ const Registered registered({
     .id = "release/contents-differ",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "An extension module or a kind of file that another wheel of the release has, and this one "
-             "lacks. Wheels for different systems are compared only for having extension modules at all.",
-    .why = "A part of the build can have failed quietly, or run from a tree with other files, so that users "
-           "of this wheel lack a feature.",
+    .finds = "The wheel lacks an extension module or a kind of file that another wheel of the release has.",
+    .why = "A part of its build may have failed silently.",
     .fix = "compare the two builds' logs",
     .check = check,
 });

@@ -13,17 +13,15 @@ void check(const Release& release, Observations& found) {
       if (!release.serves(wheel->system, python)) missing.push_back(python.text());
     }
     if (!missing.empty())
-      found.add("the release has no wheel for Python {} on {}", join(missing, ", "), wheel->system)
-          .about(wheel);
+      found.add("the release has no wheel for Python ").listing(missing, " on " + wheel->system).about(wheel);
   }
 }
 
 const Registered registered({
     .id = "release/python-missing",
     .severity = Severity::Error,
-    .finds =
-        "A Python that --python or the recipe asks for, with no wheel on one of the release's platforms.",
-    .why = "Its users get an older release, or a long and failing build from source.",
+    .finds = "One of the release's platforms has no wheel for a Python that --python or the recipe names.",
+    .why = "Its users get an older release, or a build from source.",
     .fix = "build the missing wheels",
     .check = check,
 });

@@ -36,9 +36,8 @@ void check(const Release& release, Observations& found) {
 const Registered registered({
     .id = "release/requirements-differ",
     .severity = Severity::Error,
-    .finds = "Wheels of one version and variant with different Requires-Dist or Requires-Python.",
-    .why = "uv and Poetry read the metadata of one wheel and apply it to all, so users on other platforms "
-           "get the wrong dependencies.",
+    .finds = "Wheels of one version have different Requires-Dist or Requires-Python.",
+    .why = "uv and Poetry apply one wheel's metadata to all, so some users get the wrong dependencies.",
     .fix = "give every wheel the same requirements, with markers for the differences",
     .check = check,
 });

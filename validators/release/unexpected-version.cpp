@@ -22,13 +22,12 @@ const Registered registered({
     .id = "release/unexpected-version",
     .severity = Severity::Error,
     .needs = {Part::Name},
-    .finds = "A version other than that of --expect-version, the git tag, the version file or the recipe. "
-             "The local part counts only if the expected version has one.",
-    .why = "The wheels were built from another commit, or before the version was raised; and a published "
-           "file name can never be used again.",
+    .finds = "The version is not that of --expect-version, the git tag, the version file or the recipe.",
+    .why = "The wheel was built from another commit, and a published file name can never be used again.",
     .fix = "raise the version, tag that commit, and build again",
     .check = check,
     .judges = Judges::Both,
+    .must_be_fixed = true,
 });
 
 }  // namespace

@@ -1,30 +1,26 @@
-#include "audit/validator.hpp"
+#include "audit/search_paths.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
-  Strings reported;
-  for (const std::string& entry : binary.elf->search_path()) {
-    if (entry.starts_with('/') || elf::is_relative_to_origin(entry) || contains(reported, entry)) continue;
-    reported.push_back(entry);
-    found
-        .add(entry.empty() ? "its search path has an empty entry"
-                           : fmt("its search path has the relative entry '{}'", entry))
-        .note_if(wheel.is_unmodified_vendors(binary.path));
-    if (entry.contains("RIGIN"))
-      found.back().hint =
-          "make or a shell has eaten part of $ORIGIN; write '$$ORIGIN' in a makefile, with the quotes";
+  const auto is_relative = [](const std::string& entry) {
+    return !entry.starts_with('/') && !elf::is_relative_to_origin(entry);
+  };
+  const size_t earlier = found.size();
+  report_search_path(wheel, binary, is_relative, found);
+  for (Observation& seen : std::span(found).subspan(earlier)) {
+    if (seen.items.front().contains("RIGIN"))
+      seen.hint =
+          "write '$$ORIGIN' in a makefile, with the quotes, so that make and the shell leave it whole";
   }
 }
 
 const Registered registered({
     .id = "rpath/working-directory",
     .severity = Severity::Error,
-    .finds = "An RPATH or RUNPATH entry that is empty, or relative without starting at $ORIGIN. In an "
-             "unmodified library of NVIDIA's, which may not be edited, it is a note.",
-    .why = "The loader takes it from the working directory, so whoever can write there can have code run by "
-           "the import.",
+    .finds = "An RPATH or RUNPATH entry is empty, or is relative without $ORIGIN.",
+    .why = "Whoever can write to the working directory can make the import run their code.",
     .fix = "use $ORIGIN entries; `wheelsmith repair` drops the others",
     .check = check,
 });

@@ -23,10 +23,9 @@ const Registered registered({
     .id = "sdist/layout",
     .severity = Severity::Error,
     .needs = {Part::Archive, Part::Name},
-    .finds =
-        "A source distribution that is not one folder NAME-VERSION with a pyproject.toml or setup.py in it.",
+    .finds = "A source distribution is not one folder NAME-VERSION with a pyproject.toml or setup.py.",
     .why = "Installers cannot build it, or an index refuses it.",
-    .fix = "make it with `wheelsmith sdist`, and not by packing a folder",
+    .fix = "make it with `wheelsmith sdist`",
     .check = check,
     .judges = Judges::Sdists,
 });

@@ -9,8 +9,7 @@ void check(const Subject& wheel, Observations& found) {
     for (const auto& [path, elf] : wheel.view.binaries) {
       const Strings exported = matches(rule.path, path) ? exports_matching(*elf, rule.forbidden) : Strings();
       if (!exported.empty())
-        found.add_at(path, "it exports {}: {}", count_of(exported.size(), "forbidden symbol"),
-                     grouped_symbols(exported));
+        found.add_at(path, "the recipe forbids the export of ").listing(mapped(exported, elf::demangled));
     }
   }
 }
@@ -19,9 +18,9 @@ const Registered registered({
     .id = "symbols/export-forbidden",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A symbol that the recipe forbids a library to export.",
+    .finds = "A library exports a symbol that the recipe forbids.",
     .why = "It can clash with another copy of the same code in the process.",
-    .fix = "hide it with a version script or -Wl,--exclude-libs; or change [[audit.exports]]",
+    .fix = "hide it with a version script or -Wl,--exclude-libs",
     .check = check,
 });
 

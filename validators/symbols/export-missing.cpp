@@ -13,7 +13,7 @@ void check(const Subject& wheel, Observations& found) {
       Strings missing = rule.required;
       std::erase_if(missing,
                     [&](const std::string& pattern) { return !exports_matching(*elf, {pattern}).empty(); });
-      if (!missing.empty()) found.add_at(path, "it does not export " + abridged(missing));
+      if (!missing.empty()) found.add_at(path, "it does not export ").listing(missing);
     }
     if (!applied) found.add("no binary matches {}, which the recipe has a rule for", rule.path);
   }
@@ -23,10 +23,9 @@ const Registered registered({
     .id = "symbols/export-missing",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A symbol that the recipe requires of a library, and that it does not export; or a rule for a "
-             "library that is not there.",
-    .why = "A feature was left out of the build, or was hidden, and what links to it will fail.",
-    .fix = "enable the feature or export the symbol; or change [[audit.exports]]",
+    .finds = "A library, or a symbol that the recipe requires of it, is missing.",
+    .why = "Code that links to it will fail.",
+    .fix = "enable the feature, export the symbol, or change [[audit.exports]]",
     .check = check,
 });
 

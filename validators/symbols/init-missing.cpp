@@ -10,28 +10,25 @@ void check(const Subject& wheel, const wheel::LoadScope& scope, Observations& fo
   const std::string& member = wheel.member_name(scope.root());
   const std::string module = wheel::module_name(member);
   const std::string name = module.substr(module.rfind('.') + 1);
-  const std::string obstacle = wheel::init_function_obstacle(scope);
-  if (obstacle.empty()) return;
+  if (wheel::init_function_obstacle(scope).empty()) return;
   // A plain library may lie beside the Python file of the same name that opens it.
   const bool has_suffix = wheel::is_extension_module(member);
   const bool has_twin = wheel.facts.member(fmt("{}/{}.py", folder_of(member), name)) != nullptr;
   const auto use = has_suffix || !has_twin ? wheel.imports->use_of(member) : std::nullopt;
   const bool makes_module = file.imports("PyModuleDef_Init") || file.imports("PyModule_Create2");
   if (!use && !(has_suffix && makes_module)) return;
-  found.add(obstacle).warning_if(use ? use == wheel::ImportStatement::When::Guarded
-                                     : wheel::has_init_function(file));
+  found.add("Python will not find the init function ")
+      .listing({"PyInit_" + name})
+      .warning_if(use ? use == wheel::ImportStatement::When::Guarded : wheel::has_init_function(file));
 }
 
 const Registered registered({
     .id = "symbols/init-missing",
     .severity = Severity::Error,
-    .finds =
-        "An extension module that does not export the init function of its own name. A library that is only "
-        "named like a module does not count unless Python code imports it. It is a warning if it is imported "
-        "only in a `try`, or if nothing imports it and it has an init function of another name.",
+    .finds = "An extension module does not export the init function of its own name. It is a warning if the "
+             "module is optional.",
     .why = "The import fails with 'dynamic module does not define module export function'.",
-    .fix = "name the module in its source as its file is named, and declare the function with PyMODINIT_FUNC "
-           "so that it is exported",
+    .fix = "give the module its file's name in the source, and declare the function with PyMODINIT_FUNC",
     .check = check,
 });
 

@@ -13,16 +13,14 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
     if (symbol.is_exported() && symbol.name.starts_with("_Unwind_")) leaked.emplace_back(symbol.name);
   }
   std::ranges::sort(leaked);
-  if (!leaked.empty())
-    found.add("it exports {} of the unwinder: {}", count_of(leaked.size(), "symbol"), abridged(leaked, 3));
+  if (!leaked.empty()) found.add("parts of the unwinder are exported: ").listing(leaked);
 }
 
 const Registered registered({
     .id = "symbols/leaked-libgcc",
     .severity = Severity::Error,
-    .finds = "A library that exports the unwinder, from a libgcc or libunwind that was linked in statically.",
-    .why = "Other libraries bind to part of it and to the system's for the rest, and a C++ exception then "
-           "aborts the process.",
+    .finds = "A library exports a statically linked unwinder.",
+    .why = "Other libraries bind to half of it, and a C++ exception then aborts the process.",
     .fix = "link libgcc dynamically, or hide it with -Wl,--exclude-libs,ALL",
     .check = check,
 });

@@ -16,14 +16,14 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
   };
   if (std::ranges::none_of(leaked, is_original)) return;
   std::ranges::sort(leaked);
-  found.add("it exports {} of Python: {}", count_of(leaked.size(), "symbol"), abridged(leaked));
+  found.add("parts of Python are exported: ").listing(leaked);
 }
 
 const Registered registered({
     .id = "symbols/leaked-libpython",
     .severity = Severity::Error,
-    .finds = "A library that exports Python's own C API, from a libpython that was linked in statically.",
-    .why = "It carries a second interpreter that was never initialised, and crashes when it calls into that.",
+    .finds = "A library exports a statically linked libpython.",
+    .why = "It crashes when it calls that second, uninitialised interpreter.",
     .fix = "link the module without libpython",
     .check = check,
 });

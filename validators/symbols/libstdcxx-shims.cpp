@@ -1,4 +1,5 @@
 #include "audit/cxx_leaks.hpp"
+#include "audit/demangle.hpp"
 #include "audit/validator.hpp"
 
 namespace wheelsmith::audit::this_check {
@@ -6,16 +7,14 @@ namespace {
 
 void check(const Subject& wheel, const elf::Object& binary, Observations& found) {
   if (const CxxLeak leak = CxxLeak::of(wheel, binary); !leak.symbols.empty() && leak.is_harmless)
-    found.add(leak.describe());
+    found.add("helpers of libstdc++ are exported: ").listing(owners_of(leak.symbols));
 }
 
 const Registered registered({
     .id = "symbols/libstdcxx-shims",
     .severity = Severity::Note,
-    .finds =
-        "A library that exports only stateless helpers of libstdc++, such as constructors of exceptions. The "
-        "compilers of manylinux images link these in to fill the gaps of an old system library.",
-    .why = "They behave the same whichever copy is used, so this is only untidy.",
+    .finds = "A library exports stateless helpers of libstdc++, which manylinux compilers link in.",
+    .why = "This is untidy but harmless.",
     .fix = "link with -Wl,--exclude-libs,ALL",
     .check = check,
 });

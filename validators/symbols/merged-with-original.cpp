@@ -24,21 +24,17 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
     if (!is_constant(symbol, *binary.elf)) variables.emplace_back(symbol.name);
   }
   if (variables.empty()) return;
-  found
-      .add("it shares {} with any other {} in the process: {}", count_of(variables.size(), "variable"),
-           policy::public_name(binary.path), grouped_symbols(variables))
+  found.add("it shares variables with any other {} in the process: ", policy::public_name(binary.path))
+      .listing(owners_of(variables))
       .warning_if(!wheel.policy.vendors.is(policy::Role::CxxRuntime, binary.path));
 }
 
 const Registered registered({
     .id = "symbols/merged-with-original",
     .severity = Severity::Error,
-    .finds =
-        "A library that was bundled under a private name, and still defines variables as STB_GNU_UNIQUE. "
-        "It is an error in a C++ runtime, and otherwise a warning.",
-    .why = "The loader merges such variables with those of the original, whatever the files are called, so "
-           "each copy works on a part of the other's state. A private libstdc++ crashes once the process has "
-           "used the system's.",
+    .finds = "A library that was bundled under a private name still has STB_GNU_UNIQUE variables. It is a "
+             "warning unless the library is a C++ runtime.",
+    .why = "The loader merges them with the original's, so each copy corrupts the other's state.",
     .fix = "run `wheelsmith repair`, or compile the library with -fno-gnu-unique",
     .check = check,
 });

@@ -30,10 +30,10 @@ const Registered registered({
     .id = "symbols/mixed-string-abi",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "Libraries of the project that are loaded together, and were compiled with different values of "
-             "_GLIBCXX_USE_CXX11_ABI.",
-    .why = "A std::string that passes between them, even inside a struct, is read with the wrong layout.",
-    .fix = "compile everything with one value, that of the framework that it links to",
+    .finds =
+        "Libraries that are loaded together were compiled with different values of _GLIBCXX_USE_CXX11_ABI.",
+    .why = "A std::string that passes between them is misread.",
+    .fix = "compile everything with the framework's value",
     .check = check,
 });
 

@@ -7,8 +7,9 @@ namespace {
 void check(const Subject& wheel, Observations& found) {
   for (const SymbolGroup& group : unresolved_symbols(wheel, wheel::UnresolvedSymbol::Kind::OutOfScope)) {
     found
-        .add_at(group.member, "it takes {} from {}, which it does not link to", group.names(),
+        .add_at(group.member, "{} is not linked, but only it defines ",
                 wheel::shown_path(group.sources.front()))
+        .listing(group.names())
         .warning_if(!group.is_certain);
   }
 }
@@ -17,11 +18,9 @@ const Registered registered({
     .id = "symbols/out-of-scope",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds =
-        "A symbol that only a file which is not loaded together with its user defines. It is a warning if "
-        "something may load that file with RTLD_GLOBAL, and nothing if the package's Python code does so.",
-    .why =
-        "Python loads each module with its own libraries alone, so the import fails with 'undefined symbol'.",
+    .finds = "A file uses a symbol of a library that is not loaded with it. It is a warning if something may "
+             "load that library with RTLD_GLOBAL.",
+    .why = "The import fails with 'undefined symbol'.",
     .fix = "link the file to the library that has the symbol",
     .check = check,
 });

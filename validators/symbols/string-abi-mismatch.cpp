@@ -19,9 +19,8 @@ void check(const Subject& wheel, Observations& found) {
       const bool wants_new = std::ranges::any_of(link.from.elf->symbols, [](const elf::Symbol& symbol) {
         return !symbol.defined && symbol.name.contains("cxx11");
       });
-      found
-          .add_at(wheel.member_name(link.from), "{} has {} only for the other string ABI", link.name,
-                  abridged(names, 2))
+      found.add_at(wheel.member_name(link.from), "{} has ", link.name)
+          .listing(names, " only for the other string ABI")
           .with_hint(fmt("compile with -D_GLIBCXX_USE_CXX11_ABI={}, as that library was", wants_new ? 0 : 1));
     }
   }
@@ -31,7 +30,7 @@ const Registered registered({
     .id = "symbols/string-abi-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A binary that needs a C++ function which its library has only for the other string ABI.",
+    .finds = "A binary needs a C++ function that its library has only for the other string ABI.",
     .why = "The import fails with 'undefined symbol'.",
     .fix = "compile with the same value of _GLIBCXX_USE_CXX11_ABI as the library",
     .check = check,

@@ -24,10 +24,10 @@ void check(const Subject& wheel, Observations& found) {
     drop_explained(wheel, group);
     if (group.symbols.empty()) continue;
     const bool is_underlinked = !group.sources.empty();
-    found
-        .add_at(group.member, is_underlinked
-                                  ? fmt("it uses {} without linking {}", group.names(), group.sources.front())
-                                  : fmt("it needs {}, which nothing defines", group.names()))
+    const std::string doubt =
+        group.is_certain ? "" : "; the file is optional, or other code may supply the symbols";
+    found.add_at(group.member, is_underlinked ? "the code uses " : "nothing defines ")
+        .listing(group.names(), is_underlinked ? " without linking " + group.sources.front() + doubt : doubt)
         .with_hint(is_underlinked ? "link with -l" + group.sources.front().substr(3) : "")
         .warning_if(!group.is_certain)
         .stopping_a_release(group.fails_if_loaded);
@@ -38,13 +38,10 @@ const Registered registered({
     .id = "symbols/undefined",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A symbol that neither the wheel, its dependencies, Python nor the system libraries that the "
-             "file links to define. It is a warning if the file is an optional plug-in or a program, or if "
-             "the package loads libraries with RTLD_GLOBAL.",
-    .why = "Loading the file fails with 'undefined symbol', even if the function is never called. Usually a "
-           "source file or a library was left out of the link.",
-    .fix = "compile the source or link the library that has it; -Wl,--no-undefined shows such symbols at "
-           "link time, Python's too",
+    .finds = "Nothing defines a symbol that a file needs. It is a warning for a program, an optional plug-in "
+             "or a preloaded library, or if the package uses RTLD_GLOBAL.",
+    .why = "Loading fails with 'undefined symbol', even if the function is never called.",
+    .fix = "compile the source or link the library that has the symbol",
     .check = check,
 });
 

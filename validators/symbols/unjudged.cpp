@@ -11,7 +11,7 @@ void check(const Subject& wheel, Observations& found) {
   }
   for (auto& [member, names] : libraries) {
     std::ranges::sort(names);
-    found.add_at(member, "the symbols that it may take from {} were not checked", abridged(names));
+    found.add_at(member, "the audit could not check the symbols that come from ").listing(names);
   }
 }
 
@@ -19,8 +19,7 @@ const Registered registered({
     .id = "symbols/unjudged",
     .severity = Severity::Note,
     .needs = {Part::Name, Part::Archive},
-    .finds = "Symbols that could not be resolved because a library that may have them was not available: the "
-             "GPU driver, one that is left to the host, or a dependency's.",
+    .finds = "Some symbols may come from a library that the audit could not read, such as the GPU driver.",
     .why = "The audit cannot tell whether these files load.",
     .fix = "pass --resolve, or --with for the wheel that has the library",
     .check = check,

@@ -12,8 +12,7 @@ const Registered registered({
     .id = "tag/gil-enabled",
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A module for free-threaded Python that never says that it can run without the GIL. One that "
-             "completes its definition at run time is not judged.",
+    .finds = "A module for free-threaded Python does not declare that it can run without the GIL.",
     .why = "Importing it turns the GIL on for the whole process.",
     .fix = "once the module is thread-safe, add the slot Py_mod_gil or call PyUnstable_Module_SetGIL",
     .check = check,

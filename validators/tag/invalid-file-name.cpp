@@ -10,8 +10,8 @@ void check(const Subject& wheel, Observations& found) {
 const Registered registered({
     .id = "tag/invalid-file-name",
     .severity = Severity::Error,
-    .finds = "A file name that is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl.",
-    .why = "Installers choose a wheel by its name, and refuse this one.",
+    .finds = "The file name is not NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl.",
+    .why = "Installers refuse the wheel.",
     .fix = "give the file back the name that it was built with",
     .check = check,
     .judges = Judges::Both,

@@ -26,9 +26,8 @@ const Registered registered({
     .id = "tag/not-installable",
     .severity = Severity::Error,
     .needs = {Part::Name},
-    .finds =
-        "Tags that no Python would accept, such as cp312-cp311, or an ABI tag on a wheel for any platform.",
-    .why = "Installers pass the wheel over, and say that there is no matching release.",
+    .finds = "No Python accepts the wheel's tags.",
+    .why = "Installers say that there is no matching release.",
     .fix = "let the build backend choose the tags",
     .check = check,
 });

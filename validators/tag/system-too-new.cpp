@@ -21,8 +21,8 @@ const Registered registered({
     .id = "tag/system-too-new",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A Mach-O binary that needs a newer macOS than the tag promises.",
-    .why = "The wheel installs on older systems, and may then fail to load.",
+    .finds = "A binary needs a newer macOS than the tag promises.",
+    .why = "The wheel installs on older systems, and may fail to load there.",
     .fix = "set MACOSX_DEPLOYMENT_TARGET for everything that is bundled, or raise the tag",
     .check = check,
 });

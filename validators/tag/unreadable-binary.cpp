@@ -10,8 +10,8 @@ void check(const Subject& /*wheel*/, const wheel::Member& member, Observations& 
 const Registered registered({
     .id = "tag/unreadable-binary",
     .severity = Severity::Error,
-    .finds = "A macOS or Windows binary that is malformed.",
-    .why = "It will not load, and its CPU and system cannot be checked.",
+    .finds = "A macOS or Windows binary is malformed.",
+    .why = "It will not load.",
     .fix = "rebuild the file",
     .check = check,
 });

@@ -83,10 +83,9 @@ const Registered registered({
     .id = "tag/wheel-file-mismatch",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::WheelFile},
-    .finds = "Tags or a build number in WHEEL that are not those of the file name. It is a warning if the "
-             "tags in WHEEL admit every system that the name does.",
-    .why = "`pip check` and uv go by WHEEL once the wheel is installed, and can then call it unsupported or "
-           "reinstall it every time.",
+    .finds = "WHEEL has other tags or another build number than the file name. It is a warning if its tags "
+             "admit every system that the name does.",
+    .why = "`pip check` and uv can call the installed wheel unsupported.",
     .fix = "retag with `wheelsmith repair` or `wheel tags` instead of renaming the file",
     .check = check,
 });

@@ -36,9 +36,8 @@ const Registered registered({
     .id = "tag/wrong-machine",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "An ELF library or program for another CPU than the tag names, or in a wheel that is tagged for "
-             "any platform.",
-    .why = "The wheel installs and then fails to import, with a message that the file does not exist.",
+    .finds = "An ELF file is for another CPU than the tag names, or the wheel is tagged for any platform.",
+    .why = "The wheel installs, and then fails to import.",
     .fix = "build with a compiler for the tag's machine, or correct the tag",
     .check = check,
 });

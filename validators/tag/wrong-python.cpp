@@ -80,8 +80,8 @@ const Registered registered({
     .id = "tag/wrong-python",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "An extension module whose suffix is for another Python or machine than the wheel's tags.",
-    .why = "Python looks only for its own suffix, so the import fails as if the module were not there.",
+    .finds = "An extension module's suffix is for another Python or machine than the wheel's tags.",
+    .why = "Python does not find the module.",
     .fix = "build each wheel from a clean tree, with the Python that it is tagged for",
     .check = check,
 });

@@ -43,9 +43,9 @@ const Registered registered({
     .id = "tag/wrong-system",
     .severity = Severity::Error,
     .needs = {Part::Name, Part::Archive},
-    .finds = "A macOS or Windows binary for another CPU than the tag names, or an extension module for "
-             "another operating system.",
-    .why = "The wheel installs and then fails to import.",
+    .finds = "A macOS or Windows binary is for another CPU than the tag names, or a module is for another "
+             "operating system.",
+    .why = "The wheel installs, and then fails to import.",
     .fix = "build for the tag's system and CPU, or correct the tag",
     .check = check,
 });
