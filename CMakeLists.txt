@@ -25,9 +25,11 @@ find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal libzip libzstd zlib-ng)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzip libzstd zlib-ng)
 pkg_check_modules(Markdown REQUIRED IMPORTED_TARGET libcmark-gfm)
 find_library(Capstone_LIBRARY capstone REQUIRED)
+# It comes with gcc, and only its demangler is linked.
+find_library(Iberty_LIBRARY iberty HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 
 include(cmake/Origin.cmake)
 include(cmake/PreloadedLibraries.cmake)
@@ -43,16 +45,17 @@ add_dependencies(core ${preloaded_libraries})
 target_include_directories(core PUBLIC src)
 target_include_directories(core SYSTEM PUBLIC ${BoostPFR_INCLUDE_DIR})
 target_link_libraries(core PUBLIC
-  ${Capstone_LIBRARY} CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json OpenSSL::Crypto
-  PkgConfig::Codecs PkgConfig::Markdown pugixml::pugixml Threads::Threads tomlplusplus::tomlplusplus)
+  ${Capstone_LIBRARY} ${Iberty_LIBRARY} CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json
+  OpenSSL::Crypto PkgConfig::Codecs PkgConfig::Markdown pugixml::pugixml Threads::Threads tomlplusplus::tomlplusplus)
 target_precompile_headers(core PRIVATE
   <algorithm> <chrono> <filesystem> <format> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
   <span> <string> <variant> <vector>)
 set_source_files_properties(src/base/about.cpp PROPERTIES
   COMPILE_DEFINITIONS WHEELSMITH_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 
-# The one loop of ours that sees every byte.
-set_source_files_properties(src/gpu/device_code.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+# These loops see every byte of a library, and every instruction of its kernels.
+set_source_files_properties(src/gpu/device_code.cpp src/gpu/constant_banks.cpp
+  PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 # These see every byte of a wheel's Python files and headers, or every name in it.
 set_source_files_properties(src/base/glob.cpp src/wheel/includes.cpp src/wheel/python_source.cpp

@@ -20,6 +20,7 @@ dependencies:
   - libcurl=8.23.0
   - liblief=0.17.6
   - libzip=1.12.1
+  - lz4-c=1.10.0
   - nlohmann_json=3.12.0
   - openssl=3.6.5
   - pugixml=1.15
@@ -28,6 +29,7 @@ dependencies:
   - zstd=1.5.7
   # Tests
   - auditwheel=6.6.0
+  - cuda-cuobjdump=13.0.85
   - doctest=2.5.2
   - jsonschema=4.26.0
   - packaging=26.3

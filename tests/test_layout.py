@@ -7,15 +7,15 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # A folder may include itself and the layers before its own. The stages share a layer, so none includes another.
 LAYERS = [
-    "base", "sys", "pep", "elf", "gpu", "policy", "wheel", "recipe", "importers", "store", "toolchain",
-    "compile repair audit testing publish", "validators", "report", "pipeline", "cli",
+    "base", "sys", "pep", "elf", "gpu", "policy", "wheel", "recipe", "importers", "store", "compare",
+    "toolchain", "compile repair audit testing publish", "validators", "report", "pipeline", "cli",
 ]  # fmt: skip
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer.split()}
 
 LIBRARY_OWNERS = {
     "toml++": "base", "nlohmann": "base", "openssl": "sys", "curl": "sys", "archive": "sys", "isa-l": "sys",
     "zlib-ng": "sys", "LIEF": "elf", "zstd": "gpu", "zip": "wheel", "cmark-gfm": "audit", "CLI": "cli",
-    "pugixml": "base", "capstone": "elf",
+    "pugixml": "base", "capstone": "elf", "lz4": "gpu",
 }  # fmt: skip
 
 

@@ -1,11 +1,11 @@
 #include "audit/audit.hpp"
 
-#include "audit/baseline.hpp"
 #include "audit/causes.hpp"
 #include "audit/coverage.hpp"
 #include "audit/requirements.hpp"
 #include "audit/validator.hpp"
 #include "base/error.hpp"
+#include "compare/pairing.hpp"
 #include "sys/parallel.hpp"
 #include "wheel/known_members.hpp"
 #include "wheel/shared_libraries.hpp"
@@ -30,12 +30,6 @@ class Auditor {
   Result run() && {
     for (const Input& input : request_->inputs) input.options.validate();
     given_ = mapped(request_->with, [&](const fs::path& wheel) { return dependency_at(wheel); });
-    for (const fs::path& wheel : request_->baseline) {
-      WheelSummary old =
-          WheelSummary::of(Subject(read_reference(wheel, *policy_, request_->jobs), {}, *policy_, {}));
-      store::Identity identity = store::Identity::of(*old.name, store::read_manifest(wheel));
-      baseline_.add(std::move(old), std::move(identity));
-    }
     for (const Input& input : request_->inputs)
       naming_on_exhaustion(input.wheel, [&] { audit_wheel(input); });
     audit_releases();
@@ -204,7 +198,7 @@ class Auditor {
       case Option::None: return true;
       case Option::Index: return !wheel.options.index.empty();
       case Option::Online: return request_->online.has_value();
-      case Option::Baseline: return !baseline_.empty();
+      case Option::Baseline: return !request_->baseline.empty();
     }
     return false;
   }
@@ -219,39 +213,55 @@ class Auditor {
     wheel.replies = replies_;
   }
 
-  /// Only the baseline needs a wheel's manifest.
-  store::Identity identity_of(const Audited& wheel) const {
-    return store::Identity::of(*wheel.summary.name,
-                               baseline_.empty() ? store::Manifest() : store::read_manifest(wheel.path));
-  }
-
   void audit_releases() {
+    const compare::Sources& baseline = request_->baseline;
+    std::vector<size_t> positions;
+    std::vector<store::Identity> identities;
     // Each label is a release of its own, as each local version is.
-    std::map<std::string, std::map<std::pair<pep::Version, std::string>, std::vector<size_t>>> projects;
-    std::map<std::string, std::vector<store::Identity>> names;
+    std::map<std::tuple<std::string, pep::Version, std::string>, std::vector<size_t>> releases;
     for (const Audited& wheel : result_.wheels) {
       if (!wheel.summary.name || wheel.summary.name->is_sdist()) continue;
-      projects[wheel.summary.name->project()][{wheel.summary.name->version, wheel.summary.name->label}]
-          .push_back(wheel.position);
-      names[wheel.summary.name->project()].push_back(identity_of(wheel));
+      const pep::WheelName& name = *wheel.summary.name;
+      releases[{name.project(), name.version, name.label}].push_back(wheel.position);
+      if (baseline.empty()) continue;
+      positions.push_back(wheel.position);
+      identities.push_back(store::Identity::of(name, store::read_manifest(wheel.path)));
     }
-    const auto has_past = [&](const auto& project) { return baseline_.has(project.first); };
-    if (!baseline_.empty() && !names.empty() && std::ranges::none_of(names, has_past))
-      fail("the baseline has no wheel of {}", names.begin()->first);
-    for (const auto& [project, releases] : projects) {
-      Strings left_behind = baseline_.left_behind(names.at(project));
-      for (const auto& [version, members] : releases) audit_release(members, std::exchange(left_behind, {}));
+    const compare::Pairing pairing = compare::pair_variants(baseline, identities, policy_->platforms);
+    std::map<size_t, std::vector<size_t>> predecessors;  // By a release's first wheel.
+    for (const auto& [older, newer] : pairing.successions) predecessors[positions[newer.front()]] = older;
+    std::map<std::string, Strings> left_behind;
+    for (const size_t i : pairing.left_behind)
+      add_unique(left_behind[baseline[i].identity.name.project()],
+                 compare::variant_text(baseline[i].identity.name));
+    const auto has_past = [](const auto& entry) { return !entry.second.empty(); };
+    if (!identities.empty() && left_behind.empty() && std::ranges::none_of(predecessors, has_past))
+      fail("the baseline has no wheel of {}", identities.front().name.project());
+    for (const auto& [key, members] : releases) {
+      const auto older = predecessors.find(members.front());
+      audit_release(members, older == predecessors.end() ? nullptr : &older->second,
+                    std::exchange(left_behind[std::get<0>(key)], {}));
     }
   }
 
-  void audit_release(const std::vector<size_t>& members, Strings left_behind) {
+  /// `older` are positions in the baseline. It is null for a release that is not to be compared.
+  void audit_release(const std::vector<size_t>& members, const std::vector<size_t>* older,
+                     Strings left_behind) {
     const auto wheels =
         mapped(members, [&](size_t index) -> const WheelSummary* { return &result_.wheels[index].summary; });
+    const compare::Reader reader = {
+        .policy = *policy_, .jobs = request_->jobs, .progress = request_->progress, .known = known()};
+    const auto before = mapped(older ? *older : std::vector<size_t>(),
+                               [&](size_t i) { return reader.read_profile(request_->baseline[i]); });
     const Release release = {.wheels = wheels,
-                             .baseline = baseline_.before(identity_of(result_.wheels[members.front()])),
+                             .baseline = mapped(before, [](const compare::Profile& it) { return &it; }),
                              .variants_left_behind = std::move(left_behind),
                              .options = request_->inputs[members.front()].options,
                              .policy = *policy_};
+    for (const size_t index : older ? members : std::vector<size_t>()) {
+      const compare::Profile* old = release.predecessor_of(result_.wheels[index].summary);
+      result_.wheels[index].compared_with = old ? old->file : "";
+    }
     for (const Validator& validator : validators()) {
       if (!validator.check.of_release || !contains(result_.wheels[members.front()].ran, validator.id))
         continue;
@@ -313,7 +323,6 @@ class Auditor {
   Dependencies given_;
   std::vector<Pile> piles_;
   std::map<std::tuple<size_t, const Validator*, const recipe::Waiver*>, size_t> pile_positions_;
-  Baseline baseline_;
   std::map<std::string, sys::Reply> replies_;
   std::vector<recipe::Waiver> used_waivers_;
   Result result_;

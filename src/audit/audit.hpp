@@ -8,6 +8,7 @@
 #include "audit/finding.hpp"
 #include "audit/size_report.hpp"
 #include "audit/wheel_summary.hpp"
+#include "compare/source.hpp"
 
 namespace wheelsmith::audit {
 
@@ -29,7 +30,7 @@ struct Request {
   Paths with;  ///< The dependencies to resolve libraries and headers against.
   /// If given, it fetches the rest of a wheel's dependencies, and the wheel is judged in each environment.
   std::function<std::vector<Environment>(const Subject& wheel)> resolve;
-  Paths baseline;  ///< The previous release.
+  compare::Sources baseline;  ///< Earlier wheels, among which is the previous release.
   /// If given, the READMEs' links are requested, each with this time limit.
   std::optional<std::chrono::seconds> online;
   /// Whether the result needs each wheel's own hash, which no check does.
@@ -48,6 +49,8 @@ struct Audited {
   gpu::Targets promised;
   /// The file names of the other audited wheels that it requires.
   Strings requires_audited;
+  /// With a baseline, the file name of the wheel that it was compared with, which is empty if there was none.
+  std::optional<std::string> compared_with;
   Strings ran;
   Strings blocked;  ///< Checks that could not run, since a part that they need is unreadable.
   bool ok = true;
@@ -74,8 +77,8 @@ struct Result {
 /// wrong.
 Result audit(const Request& request, const policy::Policy& policy);
 
-/// Reads a wheel of --with or --baseline, without hashing the whole file. Throws Error if its archive, name
-/// or metadata is unreadable.
+/// Reads a wheel of --with, without hashing the whole file. Throws Error if its archive, name or metadata is
+/// unreadable.
 wheel::Facts read_reference(const fs::path& wheel, const policy::Policy& policy, unsigned jobs,
                             wheel::KnownMembers* known = nullptr);
 

@@ -1,15 +1,11 @@
 #include "audit/release.hpp"
 
+#include "compare/pairing.hpp"
+
 namespace wheelsmith::audit {
 
-const WheelSummary* Release::predecessor_of(const WheelSummary& wheel) const {
-  const WheelSummary* found = nullptr;
-  for (const WheelSummary* old : baseline) {
-    if (old->system == wheel.system && old->name->label == wheel.name->label &&
-        (!found || old->name->abis == wheel.name->abis))
-      found = old;
-  }
-  return found;
+const compare::Profile* Release::predecessor_of(const WheelSummary& wheel) const {
+  return compare::predecessor_of(wheel, baseline, profiles());
 }
 
 bool Release::serves(const std::string& system, pep::Python python) const {

@@ -10,16 +10,16 @@ namespace wheelsmith::audit {
 struct Release {
   std::vector<const WheelSummary*> wheels;
   /// The baseline's wheels of the variant that this one follows.
-  std::vector<const WheelSummary*> baseline;
+  compare::Profiles baseline;
   /// The baseline's variants that nothing follows. Only the project's first release has them.
   Strings variants_left_behind;
   /// Those of the first wheel.
   const Options& options;
   const policy::Policy& policy;
 
-  /// The baseline's wheel that this one follows for its users: of the same system, and if possible the same
-  /// Python.
-  const WheelSummary* predecessor_of(const WheelSummary& wheel) const;
+  compare::Profiles profiles() const { return {wheels.begin(), wheels.end()}; }
+  /// Returns the baseline's wheel that this one follows, or null.
+  const compare::Profile* predecessor_of(const WheelSummary& wheel) const;
   bool serves(const std::string& system, pep::Python python) const;
 };
 

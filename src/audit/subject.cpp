@@ -5,6 +5,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "compare/profile.hpp"
 #include "sys/parallel.hpp"
 #include "wheel/import_graph.hpp"
 #include "wheel/link_model.hpp"
@@ -100,10 +101,7 @@ bool Subject::links_to_other_wheels() const {
   });
 }
 
-bool Subject::is_own(const wheel::Member& member) const {
-  return !is_vendors(member) && !member.name.contains(".libs/") &&
-         policy::public_name(member.name) == base_name(member.name);
-}
+bool Subject::is_own(const wheel::Member& member) const { return compare::is_own(member, facts, policy); }
 
 std::vector<gpu::Container> Subject::device_code_of(const wheel::Member& member) const {
   if (const auto image = member.elf ? policy.gpus.loose_image(*member.elf) : std::nullopt)

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::audit {
 namespace {
@@ -51,24 +52,6 @@ std::set<std::string> cuda_majors_of_ptx(const std::vector<gpu::Image>& images) 
   return majors;
 }
 
-void add_contents(const wheel::Facts& facts, WheelSummary& summary) {
-  for (const wheel::Member& member : facts.members) {
-    if (member.is_folder() || member.name.starts_with(facts.dist_info) ||
-        !wheel::lands_in_site_packages(member.name))
-      continue;
-    const std::string path = wheel::shown_path(wheel::installed_path(member.name));
-    if (wheel::is_extension_module(path) ||
-        (member.is_host_binary() && wheel::has_init_function(*member.elf))) {
-      summary.extension_modules.insert(wheel::module_name(member.name));
-    } else if (!member.elf && !member.foreign) {
-      summary.file_kinds.insert(fmt("{}/*{}", folder_of(path), fs::path(path).extension()));
-    }
-  }
-  // mypyc names the module that the others share after a hash.
-  std::erase_if(summary.extension_modules,
-                [](const std::string& name) { return name.empty() || name.ends_with("__mypyc"); });
-}
-
 std::vector<WheelSummary::Part> parts_of(const wheel::Facts& facts) {
   constexpr std::uint64_t smallest_share = 200;
   std::map<std::string, WheelSummary::Part> parts;
@@ -91,56 +74,25 @@ std::vector<WheelSummary::Part> parts_of(const wheel::Facts& facts) {
 
 }  // namespace
 
-std::string system_of(const pep::WheelName& name, const policy::Platforms& platforms) {
-  if (name.is_sdist()) return "source";
-  if (const auto tag = platforms.parse_tag(name.platforms.front()))
-    return fmt("{} {}", split_once(tag->text(), "_").first, tag->machine);
-  const Strings parts = split(name.platforms.front(), '_');
-  // Without the system's version: "macosx_14_0_arm64".
-  if (parts.size() > 3 && parse_number(parts[1]))
-    return parts[0] + " " + join({parts.begin() + 3, parts.end()}, "_");
-  return name.platforms.front();
-}
-
 WheelSummary WheelSummary::of(const Subject& wheel) {
   const wheel::Facts& facts = wheel.facts;
-  WheelSummary summary = {.file = facts.file_name,
-                          .sha256 = facts.sha256,
-                          .size = facts.size,
-                          .unpacked_size = facts.unpacked_size(),
-                          .name = facts.name,
-                          .variant = facts.variant.content};
-  if (facts.name) summary.system = system_of(*facts.name, wheel.policy.platforms);
-  if (facts.name && !facts.is_sdist())
-    summary.oldest_system = std::ranges::min(mapped(facts.name->platforms, [&](const std::string& platform) {
-      const auto tag = wheel.policy.platforms.parse_tag(platform);
-      return tag ? tag->version : dotted_numbers(replace_all(split_once(platform, "_").second, "_", "."));
-    }));
+  WheelSummary summary = {
+      compare::Profile::of(facts, wheel::libraries_among(wheel.dependencies, facts), wheel.policy)};
+  summary.sha256 = facts.sha256;
+  summary.unpacked_size = facts.unpacked_size();
+  summary.variant = facts.variant.content;
   if (wheel.view.portability) summary.platform = wheel.view.portability->best.text();
-  if (facts.metadata && metadata_fault(*facts.metadata).empty()) {
+  if (facts.metadata && metadata_fault(*facts.metadata).empty())
     summary.requirements = normalised_requirements(*facts.metadata);
-    summary.requires_python = pep::Specifiers::parse(facts.metadata->first("Requires-Python").value_or(""))
-                                  .value_or(pep::Specifiers());
-  }
   summary.has_stand_in_runtime = std::ranges::any_of(wheel.view.binaries, [&](const elf::Object& binary) {
     return wheel.policy.vendors.is(policy::Role::StandIn, binary.path);
   });
   add_gpu_code(wheel, summary);
   summary.cuda_majors = cuda_majors_linked(wheel);
   if (summary.cuda_majors.empty()) summary.cuda_majors = cuda_majors_of_ptx(summary.own_images);
-  add_contents(facts, summary);
   summary.parts = parts_of(facts);
   if (wheel.facts.metadata) summary.metadata = wheel.facts.metadata->text();
   return summary;
-}
-
-bool WheelSummary::serves(pep::Python python) const {
-  return name->serves(python) && requires_python.allows_any_of(3, python.minor);
-}
-
-bool WheelSummary::installs_on(const std::string& other_system) const {
-  return system == other_system || system == "any" ||
-         (system == "macosx universal2" && other_system.starts_with("macosx"));
 }
 
 std::string largest_members(const wheel::Facts& facts) {

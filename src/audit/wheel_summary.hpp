@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "audit/subject.hpp"
+#include "compare/profile.hpp"
 
 namespace wheelsmith::audit {
 
 /// What is kept of a wheel once its facts are let go: enough for reports, and for comparing it with other
 /// wheels.
-struct WheelSummary {
+struct WheelSummary : compare::Profile {
   struct Part {
     std::string path;  ///< The name of a large member, or "FOLDER/*" for the small ones in a folder.
     std::uint64_t packed = 0;
@@ -26,21 +27,13 @@ struct WheelSummary {
     std::map<std::string, size_t> containers_with;  ///< How many containers have code for each target.
   };
 
-  std::string file;
   std::string sha256;
   std::string metadata;  ///< The text of METADATA.
-  std::uint64_t size = 0;
   std::uint64_t unpacked_size = 0;
-  wheel::Reading<pep::WheelName> name;
   std::shared_ptr<const pep::VariantFile> variant;
-  /// Wheels of one system and machine stand in for each other: "manylinux x86_64", "macosx arm64", "any".
-  std::string system;
-  std::vector<std::uint64_t> oldest_system;  ///< The version of glibc, musl or macOS in its tags.
-  std::optional<std::string> platform;       ///< The most portable tag that its contents allow.
+  std::optional<std::string> platform;  ///< The most portable tag that its contents allow.
   /// Requires-Python and Requires-Dist, normalised. Empty if METADATA is unreadable.
   std::optional<std::map<std::string, Strings>> requirements;
-
-  pep::Specifiers requires_python;
 
   /// Whether it bundles the runtime of the stand-in ROCm.
   bool has_stand_in_runtime = false;
@@ -49,21 +42,10 @@ struct WheelSummary {
   /// The CUDA major versions that it was built with, by its libraries or else by its PTX.
   std::set<std::string> cuda_majors;
   std::vector<GpuLibrary> gpu_libraries;
-  /// The dotted names of its extension modules.
-  std::set<std::string> extension_modules;
-  /// "demo/templates/*.jinja" for each kind of file in each folder, binaries aside.
-  std::set<std::string> file_kinds;
   std::vector<Part> parts;  ///< The largest first; together they are the whole wheel.
 
   static WheelSummary of(const Subject& wheel);
-
-  /// Whether both its tags and its Requires-Python admit a Python.
-  bool serves(pep::Python python) const;
-  bool installs_on(const std::string& other_system) const;
 };
-
-/// Returns the value of WheelSummary::system for a file name.
-std::string system_of(const pep::WheelName& name, const policy::Platforms& platforms);
 
 /// Returns the members that take the most room in the archive, as in "a.so (1.2 GB), b.so (300.0 MB)".
 std::string largest_members(const wheel::Facts& facts);

@@ -14,6 +14,8 @@ constexpr size_t most_values = 2'000'000;
 /// Takes the parser's events, because only so can foreign input be stopped before it exhausts the stack.
 class TreeBuilder : public PlainJson::json_sax_t {
  public:
+  explicit TreeBuilder(std::string_view skipped_key) : skipped_key_(skipped_key) {}
+
   Value result;
 
   bool null() override { return add({}); }
@@ -26,12 +28,13 @@ class TreeBuilder : public PlainJson::json_sax_t {
 
   bool start_object(size_t /*count*/) override { return open(); }
   bool key(string_t& name) override {
-    open_.back().key = std::move(name);
+    if (skipped_levels_ == 0) open_.back().key = std::move(name);
     return true;
   }
-  bool end_object() override { return add(Value::table(close())); }
+  bool end_object() override { return skipped_levels_ > 0 ? close_skipped() : add(Value::table(close())); }
   bool start_array(size_t /*count*/) override { return open(); }
   bool end_array() override {
+    if (skipped_levels_ > 0) return close_skipped();
     Value::List items;
     for (Field& field : close()) items.push_back(std::move(field.value));
     return add(std::move(items));
@@ -49,9 +52,19 @@ class TreeBuilder : public PlainJson::json_sax_t {
   };
 
   bool open() {
-    if (open_.size() == deepest_msgpack) fail("MessagePack nested more than {} levels deep", deepest_msgpack);
-    open_.emplace_back();
+    if (open_.size() + skipped_levels_ == deepest_msgpack)
+      fail("MessagePack nested more than {} levels deep", deepest_msgpack);
+    if (!skipped_key_.empty() && !open_.empty() && open_.back().key == skipped_key_) {
+      ++skipped_levels_;
+    } else {
+      open_.emplace_back();
+    }
     return true;
+  }
+
+  bool close_skipped() {
+    --skipped_levels_;
+    return add({});
   }
 
   Value::Table close() {
@@ -61,6 +74,7 @@ class TreeBuilder : public PlainJson::json_sax_t {
   }
 
   bool add(Value value) {
+    if (skipped_levels_ > 0) return true;
     if (++count_ > most_values) fail("MessagePack with more values than the limit of {}", most_values);
     if (open_.empty()) {
       result = std::move(value);
@@ -70,14 +84,16 @@ class TreeBuilder : public PlainJson::json_sax_t {
     return true;
   }
 
+  std::string_view skipped_key_;
+  size_t skipped_levels_ = 0;
   std::vector<Container> open_;
   size_t count_ = 0;
 };
 
 }  // namespace
 
-Value parse_msgpack(std::string_view bytes) {
-  TreeBuilder builder;
+Value parse_msgpack(std::string_view bytes, std::string_view skipped_key) {
+  TreeBuilder builder(skipped_key);
   PlainJson::sax_parse(bytes, &builder, PlainJson::input_format_t::msgpack, /*strict=*/false);
   return std::move(builder.result);
 }

@@ -51,8 +51,8 @@ class Audit : public Command {
     common_.declare(parser);
     add_text(parser, "--version-file", "FILE", version_file_, "A file that must hold the same version");
     add_text(parser, "--git", "DIR", checkout_, "A checkout whose HEAD must be tagged with the same version");
-    add_list(parser, "--baseline", "WHEEL", baseline_,
-             "The previous release, or a folder of it, to compare with");
+    add_list(parser, "--baseline", "WHEEL|INDEX", baseline_,
+             "The previous release to compare with: a wheel, a folder of wheels, or an index");
     parser.add_flag("--resolve", resolve_,
                     "Fetch the dependencies through pip, and judge against the lowest and highest allowed");
     add_text(parser, "--rocm-index", "URL", recipe_.selection.rocm.index,
@@ -75,7 +75,7 @@ class Audit : public Command {
     const auto versions = expected_versions();
     planner_ = planner_for(recipe_, context);
     audit::Request request = {.with = find_wheels(common_.with),
-                              .baseline = find_wheels(baseline_),
+                              .baseline = find_baseline(wheels, context),
                               .hashes_wheels = format_ == "json" || format_ == "html",
                               .measures_savings = format_ == "html",
                               .jobs = context.jobs,
@@ -127,6 +127,13 @@ class Audit : public Command {
     if (!result.ok())
       context.console.say("what still fails has to be fixed, since no waiver is written for it");
     return result;
+  }
+
+  compare::Sources find_baseline(Paths wheels, const Context& context) const {
+    if (baseline_.empty()) return {};
+    std::erase_if(wheels,
+                  [](const fs::path& file) { return !pep::WheelName::try_parse(file.filename().native()); });
+    return find_earlier_wheels(baseline_, sources_on_disk(wheels, context), context);
   }
 
   std::vector<audit::Environment> fetch_dependencies(const audit::Subject& wheel, const Paths& wheels,

@@ -23,14 +23,17 @@ class Inspect : public Command {
     const auto read = [&](const fs::path& wheel) {
       return audit::read_reference(wheel, context.policy, context.jobs);
     };
-    wheel::Facts facts = read(wheel_);
-    facts.sha256 = sys::sha256_of_file(wheel_);
+    compare::OpenWheel opened = {.file = sys::File::open(wheel_), .facts = read(wheel_)};
+    opened.facts.sha256 = sys::sha256_of(opened.file);
+    const compare::Reader reader = {
+        .policy = context.policy, .jobs = context.jobs, .progress = &context.console};
     const std::vector<wheel::Facts> dependencies =
         mapped(with_shared_libraries(find_wheels(with_), wheel_, context), read);
     const audit::Options nothing_expected;
     const Value inspection = report::inspection_json(
-        audit::Subject(facts, nothing_expected, context.policy,
-                       mapped(dependencies, [](const wheel::Facts& it) { return &it; })));
+        audit::Subject(opened.facts, nothing_expected, context.policy,
+                       mapped(dependencies, [](const wheel::Facts& it) { return &it; })),
+        compare::KernelReader(reader).read({{&opened}}).front());
     context.console.print(format_ == "json" ? to_json(inspection)
                                             : report::inspection_text(inspection, context.console.style()));
     return exit_passed;
@@ -44,7 +47,7 @@ class Inspect : public Command {
 
 const Registration<Inspect> inspect_command(
     {.name = "inspect",
-     .summary = "Show a wheel's tag, libraries, GPU code and sizes, without judging",
+     .summary = "Show a wheel's tag, libraries, GPU code, kernels and sizes, without judging",
      .example = "wheelsmith inspect dist/frame-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"});
 
 }  // namespace

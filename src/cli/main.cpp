@@ -19,7 +19,7 @@ namespace {
 constexpr std::array command_groups = {
     std::pair("Write a recipe", "init plan checksums patches import-easyconfig import-skips"),
     std::pair("Build", "build sdist lock shell"),
-    std::pair("Check wheels", "audit test inspect explain"),
+    std::pair("Check wheels", "audit test inspect diff explain"),
     std::pair("Change wheels", "repair slim split retag"),
     std::pair("Release", "publish promote yank prune"),
     std::pair("Maintenance", "doctor cache completion")};

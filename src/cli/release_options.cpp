@@ -24,6 +24,7 @@ void ReleaseOptions::declare(CLI::App& parser) {
   allow(Kind::NoGpu, "Do not require the checks that need a GPU");
   allow(Kind::Untested, "Require no test pass. A recorded failure still stops the release");
   allow(Kind::Incomplete, "Publish even if the matrix is incomplete");
+  allow(Kind::Dropped, "Publish even if a GPU or a Python of the channel's previous release is dropped");
   allow(Kind::StandIn, "Send wheels with the stand-in ROCm, or with a runtime that is too old for their GPU");
   allow(Kind::MixedSources,
         "Send wheels of one version that were made from different sources, patches or steps");

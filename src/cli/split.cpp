@@ -16,7 +16,7 @@ class Split : public Command {
     for (const fs::path& wheel : wheels_.inputs(context)) {
       const auto name = pep::WheelName::try_parse(wheel.filename().native());
       variants[name ? fmt("{} {} {} {}", name->project(), name->version.text(), name->label,
-                          audit::system_of(*name, context.policy.platforms))
+                          compare::system_of(*name, context.policy.platforms))
                     : wheel.native()]
           .push_back(wheel);
     }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "pep/wheel_name.hpp"
+#include "pipeline/indexed_wheels.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
 #include "wheel/shared_libraries.hpp"
@@ -83,6 +84,21 @@ Paths with_shared_libraries(Paths given, const fs::path& wheel, const Context& c
         given, [&](const fs::path& file) { return is_of_libraries(file) && name_of(file)->version != *pin; });
   }
   return given;
+}
+
+compare::Sources sources_on_disk(const Paths& wheels, const Context& context) {
+  return mapped(wheels,
+                [&](const fs::path& it) { return compare::Source::on_disk(it, context.policy.platforms); });
+}
+
+compare::Sources find_earlier_wheels(const Strings& arguments, const compare::Sources& newer,
+                                     const Context& context) {
+  compare::Sources older;
+  for (const std::string& argument : arguments)
+    append(older, pipeline::is_index(argument)
+                      ? pipeline::WheelIndex(argument, context.cache, context.console).before(newer)
+                      : sources_on_disk(find_wheels({argument}), context));
+  return older;
 }
 
 std::unique_ptr<pipeline::Planner> planner_for(const RecipeOptions& recipe, const Context& context,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "compare/source.hpp"
 #include "pipeline/planner.hpp"
 
 // For the commands that work on wheels.
@@ -16,6 +17,12 @@ Paths find_inputs(const Strings& arguments, Takes takes, const Context& context)
 /// The given dependencies, with only the right wheel of shared libraries: the given one, or else the one
 /// beside the wheel.
 Paths with_shared_libraries(Paths given, const fs::path& wheel, const Context& context);
+
+/// Each argument is a wheel, a folder of wheels, or an index, of which those that `newer` may follow are
+/// taken.
+compare::Sources find_earlier_wheels(const Strings& arguments, const compare::Sources& newer,
+                                     const Context& context);
+compare::Sources sources_on_disk(const Paths& wheels, const Context& context);
 
 /// Returns null without -r.
 std::unique_ptr<pipeline::Planner> planner_for(const RecipeOptions& recipe, const Context& context,

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "gpu/fat_binary.hpp"
+#include "gpu/unpacking.hpp"
 #include "gpu/zstd.hpp"
 #include "sys/inflate.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 constexpr std::uint16_t method_zlib = 0;
 constexpr std::uint16_t method_zstd = 1;
 constexpr std::uint64_t largest_table = 16384;
+constexpr int any_window = 30;
 
 std::string start_of(const ByteSource& source) {
   return source.bytes(0, std::min(largest_table, source.size()));
@@ -28,6 +30,24 @@ Container container_of(const BundleTable& table) {
       container.images.push_back({.target = *target, .offset = entry.offset, .size = entry.size});
   }
   return container;
+}
+
+void unpack_plain_bundle(const ByteSource& bundle, const CodeVisitor& visit) {
+  std::vector<BundleTable::Entry> entries = BundleTable::read(bundle).entries;
+  // Going back in a compressed bundle would start it afresh.
+  std::ranges::sort(entries, {}, &BundleTable::Entry::offset);
+  std::uint64_t end = 0;
+  for (const BundleTable::Entry& entry : entries) {
+    const auto target = entry.target();
+    // SPIR-V is compiled when it is loaded, as PTX is.
+    if (!target || target->name.contains("spirv")) continue;
+    if (entry.offset < end) fail("the entries of a bundle overlap");
+    end = entry.offset + entry.size;
+    visit(*target, [&] {
+      require_plausible_size(entry.size, entry.size);
+      return bundle.bytes(entry.offset, entry.size);
+    });
+  }
 }
 
 }  // namespace
@@ -115,7 +135,6 @@ std::unique_ptr<ByteSource> CompressedBundle::open(const ByteSource& source, int
 Container read_hip_bundle(const ByteSource& source) {
   if (!source.starts_with(compressed_hip_magic)) return container_of(BundleTable::read(source));
   // Only the pages of the window that the table fills are ever touched.
-  constexpr int any_window = 30;
   const CompressedBundle header = CompressedBundle::read(source);
   Container container = container_of(BundleTable::read(*header.open(source, any_window)));
   const auto stored = static_cast<double>(std::min(header.size, header.end_of_code(source)));
@@ -127,6 +146,16 @@ Container read_hip_bundle(const ByteSource& source) {
   }
   container.size = header.size;
   return container;
+}
+
+void unpack_hip_bundle(const ByteSource& source, const CodeVisitor& visit) {
+  if (!source.starts_with(compressed_hip_magic)) {
+    unpack_plain_bundle(source, visit);
+    return;
+  }
+  const CompressedBundle header = CompressedBundle::read(source);
+  require_plausible_size(header.size, header.plain_size, UINT64_MAX);
+  unpack_plain_bundle(*header.open(source, any_window), visit);
 }
 
 }  // namespace wheelsmith::gpu

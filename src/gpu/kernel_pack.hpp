@@ -12,6 +12,7 @@
 
 namespace wheelsmith::gpu {
 
+constexpr std::string_view kernel_pack_magic = "KPAK";
 constexpr std::string_view kernel_pack_section = ".rocm_kpack_ref";
 
 /// The table of contents of a .kpack file.

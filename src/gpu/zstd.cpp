@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "gpu/unpacking.hpp"
 
 namespace wheelsmith::gpu {
 
@@ -37,6 +38,20 @@ void ZstdSource::read_within_bounds(std::uint64_t offset, std::span<char> into) 
   for (std::string skipped; produced_ < offset; decompress(skipped))
     skipped.resize(std::min(mebibyte / 4, offset - produced_));
   decompress(into);
+}
+
+std::string unpack_zstd_frame(std::string_view frame, std::uint64_t size) {
+  const auto checked = [](size_t result) {
+    if (ZSTD_isError(result) != 0) fail("zstd cannot unpack it: {}", ZSTD_getErrorName(result));
+    return result;
+  };
+  frame = frame.substr(0, checked(ZSTD_findFrameCompressedSize(frame.data(), frame.size())));
+  if (const auto told = ZSTD_getFrameContentSize(frame.data(), frame.size()); told < ZSTD_CONTENTSIZE_ERROR)
+    size = told;
+  require_plausible_size(frame.size(), size);
+  std::string plain(size, '\0');
+  plain.resize(checked(ZSTD_decompress(plain.data(), plain.size(), frame.data(), frame.size())));
+  return plain;
 }
 
 std::uint64_t size_of_zstd_frame(const ByteSource& frame) {

@@ -25,6 +25,10 @@ class ZstdSource : public ByteSource {
   mutable std::uint64_t produced_ = 0;
 };
 
+/// Unpacks a whole frame. `size` is for one whose header does not tell it. Throws Error if the frame is
+/// damaged, or too large for a code object.
+std::string unpack_zstd_frame(std::string_view frame, std::uint64_t size);
+
 /// By the headers of its blocks (RFC 8878), since unpacking a hostile frame could take hours.
 std::uint64_t size_of_zstd_frame(const ByteSource& frame);
 

@@ -17,7 +17,7 @@ struct RefusalWords {
   std::string_view option;
 };
 
-constexpr std::array<RefusalWords, 17> refusal_words = {{{"audit", ""},
+constexpr std::array<RefusalWords, 18> refusal_words = {{{"audit", ""},
                                                          {"contents", ""},
                                                          {"unplanned", ""},
                                                          {"failed", ""},
@@ -29,6 +29,7 @@ constexpr std::array<RefusalWords, 17> refusal_words = {{{"audit", ""},
                                                          {"outdated", "--allow-outdated"},
                                                          {"passed_over", "--allow-outdated"},
                                                          {"incomplete", "--allow-partial"},
+                                                         {"dropped", "--allow-dropped"},
                                                          {"libraries", ""},
                                                          {"attestation", ""},
                                                          {"variant", ""},
@@ -145,7 +146,7 @@ void require_unambiguous_pin(const GateFile& libraries, const std::vector<const 
     const pep::WheelName& local = is_plain ? other->name() : libraries.name();
     if (local.local().empty() || plain.project() != local.project() ||
         plain.version != local.version.without_local() ||
-        audit::system_of(plain, gate.policy.platforms) != audit::system_of(local, gate.policy.platforms))
+        compare::system_of(plain, gate.policy.platforms) != compare::system_of(local, gate.policy.platforms))
       continue;
     gate.refuse(
         Why::Libraries,
@@ -242,6 +243,7 @@ Verdict judge(const GateFacts& facts, const policy::Policy& policy) {
   }
   require_whole_releases(gate);
   require_precedence(gate);
+  for (const Upgrade& upgrade : facts.upgrades) require_nothing_dropped(upgrade, gate);
   return gate.verdict;
 }
 

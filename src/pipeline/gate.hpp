@@ -25,6 +25,7 @@ struct Refusal {
     Outdated,
     PassedOver,
     Incomplete,
+    Dropped,  ///< A GPU or a Python that the previous release in the channel serves.
     Libraries,
     Attestation,
     Variant,
@@ -56,6 +57,7 @@ struct GateFile {
   // The rest is known only of a file that is to go.
   std::uint64_t size = 0;
   Strings requirements;
+  compare::Profile profile;
   std::vector<publish::Attestation> attestations;
   bool has_stand_in_runtime = false;
   bool has_variant_file = false;
@@ -66,12 +68,24 @@ struct GateFile {
   bool is(recipe::Output::Kind kind) const { return (output ? output->kind : identity.kind) == kind; }
 };
 
+/// The wheels that the users of a channel have, and those that they would upgrade to.
+struct Upgrade {
+  std::vector<compare::Profile> older;
+  std::vector<size_t> newer;  ///< Positions in GateFacts::files. There is at least one.
+  /// Whether the old variants have no successors of their own names, so that all the new wheels take their
+  /// place.
+  bool replaces_variants = false;
+  Strings systems_begun;  ///< Those for which the destination has a part of the new release already.
+  std::string problem;    ///< Why the old wheels could not be read.
+};
+
 /// All that the gate goes by.
 struct GateFacts {
   std::vector<GateFile> files;
   /// What the destination has of the same projects, and has not yanked. Files of other releases have neither
   /// manifest nor output.
   std::vector<GateFile> listed;
+  std::vector<Upgrade> upgrades;
   audit::Result audit;
   /// The outputs that a release must have. It is empty without a recipe.
   std::vector<recipe::Output> planned;

@@ -92,14 +92,14 @@ Strings missing_pythons(const GateFiles& here, const GateFiles& all, const Gate&
   Strings missing;
   for (const GateFile* wheel : here) {
     if (wheel->name().is_sdist()) continue;
-    const std::string system = audit::system_of(wheel->name(), gate.policy.platforms);
+    const std::string system = compare::system_of(wheel->name(), gate.policy.platforms);
     const std::string version = wheel->name().version_and_label();
     const auto wanted =
         gate.facts.pythons.empty() ? pep::parse_pythons(wheel->manifest.recipe_pythons) : gate.facts.pythons;
     for (const pep::Python python : wanted) {
       const auto serves = [&](const GateFile* other) {
         return other->name().serves(python) &&
-               contains(Strings{system, "any"}, audit::system_of(other->name(), gate.policy.platforms));
+               contains(Strings{system, "any"}, compare::system_of(other->name(), gate.policy.platforms));
       };
       if (std::ranges::none_of(by_version[version], serves))
         add_unique(missing, fmt("Python {} for {} on {}", python.text(), version, system));
@@ -182,8 +182,8 @@ void require_complete(const GateFiles& here, const GateFiles& there, Gate& gate)
 
 bool compete_for_a_machine(const pep::WheelName& one, const pep::WheelName& other,
                            const policy::Platforms& platforms) {
-  const std::string system = audit::system_of(one, platforms);
-  const std::string other_system = audit::system_of(other, platforms);
+  const std::string system = compare::system_of(one, platforms);
+  const std::string other_system = compare::system_of(other, platforms);
   return one.label == other.label && (system == other_system || system == "any" || other_system == "any") &&
          std::ranges::any_of(one.pythons(), [&](pep::Python python) { return other.serves(python); });
 }

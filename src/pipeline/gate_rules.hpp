@@ -30,5 +30,7 @@ void require_evidence(const GateFile& wheel, Gate& gate);
 void require_whole_releases(Gate& gate);
 /// Installers must prefer each wheel to what its channel has from earlier builds.
 void require_precedence(Gate& gate);
+/// Whoever the previous release served must be served by the new one.
+void require_nothing_dropped(const Upgrade& upgrade, Gate& gate);
 
 }  // namespace wheelsmith::pipeline

@@ -7,7 +7,9 @@
 #include "pipeline/companions.hpp"
 #include "pipeline/related_files.hpp"
 #include "pipeline/test_stage.hpp"
+#include "pipeline/upgrades.hpp"
 #include "sys/folder.hpp"
+#include "wheel/known_members.hpp"
 #include "wheel/shared_libraries.hpp"
 
 namespace wheelsmith::pipeline {
@@ -63,13 +65,17 @@ class Release {
       notes = add_companions(facts_, were_channels_chosen, policy_->platforms);
       sort_by_need(facts_.files);
       for (GateFile& file : facts_.files) prepare_upload(file);
+      compare_with_previous_releases(progress);
     }
     result_.verdict = judge(facts_, *policy_);
     append(notes, destination_->notes_on(result_.uploads));
     append(notes, closing_releases());
     append(result_.verdict.notes, notes);
     result_.audit = std::move(facts_.audit);
-    if (!result_.ok()) return {.audit = std::move(result_.audit), .verdict = std::move(result_.verdict)};
+    if (!result_.ok())
+      return {.audit = std::move(result_.audit),
+              .verdict = std::move(result_.verdict),
+              .compared_with = result_.compared_with};
     return std::move(result_);
   }
 
@@ -132,6 +138,7 @@ class Release {
       GateFile& file = facts_.files[i];
       file.sha256 = audited.summary.sha256;
       file.requirements = pep::Headers(audited.summary.metadata).all("Requires-Dist");
+      file.profile = static_cast<const compare::Profile&>(audited.summary);
       file.has_stand_in_runtime = audited.summary.has_stand_in_runtime;
       file.has_variant_file = audited.summary.variant != nullptr;
       audited_[{file.file, file.sha256}] = &audited;
@@ -173,6 +180,7 @@ class Release {
       for (const publish::Listed& listed : destination_->list(project)) {
         const auto name = pep::WheelName::try_parse_distribution(listed.file_name);
         if (!name) continue;
+        listings_.push_back(listed);
         if (listed.upload_time) {
           std::int64_t& opened =
               opened_.try_emplace({project, name->version}, *listed.upload_time).first->second;
@@ -218,7 +226,10 @@ class Release {
                         .manifest = manifest_to_publish(file, audited.path),
                         .variant = audited.summary.variant,
                         .channel = file.channel,
-                        .attestations = file.attestations});
+                        .attestations = file.attestations,
+                        .gpu_code = file.name().is_sdist() || file.profile.unread_libraries
+                                        ? Value()
+                                        : compare::gpu_code_json(file.profile.gpu_code)});
     file.size = upload.file->size();
     try {
       file.is_already_there = destination_->has(upload);
@@ -231,6 +242,19 @@ class Release {
     result_.what_has_run.push_back(is_tested ? store::what_has_run(file.manifest.test_runs, file.sha256,
                                                                    !audited.summary.gpu_targets.empty())
                                              : "");
+  }
+
+  void compare_with_previous_releases(Progress& progress) {
+    wheel::KnownMembers known(1);
+    find_upgrades(facts_, listings_, *destination_,
+                  {.policy = *policy_, .jobs = request_->jobs, .progress = &progress, .known = &known},
+                  cache_->root());
+    for (const Upgrade& upgrade : facts_.upgrades) {
+      const std::string channel = facts_.has_channels ? facts_.files[upgrade.newer.front()].channel : "";
+      for (const compare::Profile& old : upgrade.older)
+        add_unique(result_.compared_with, fmt("{} {}{}", old.name->project(), old.name->version_and_label(),
+                                              channel.empty() ? "" : " in " + channel));
+    }
   }
 
   /// An index may stop taking files for a release some days after its first one.
@@ -257,6 +281,7 @@ class Release {
   const store::Cache* cache_;
   const policy::Policy* policy_;
   GateFacts facts_;
+  std::vector<publish::Listed> listings_;
   std::map<Strings, const audit::Audited*> audited_;  ///< By name and hash.
   std::map<Strings, size_t> listed_at_;               ///< By name, hash and channel.
   /// When the destination got the first file of each project and version.

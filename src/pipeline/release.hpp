@@ -27,6 +27,7 @@ struct ReleaseRequest {
 struct ReleaseResult {
   audit::Result audit;
   Verdict verdict;
+  Strings compared_with;  ///< The previous releases, each as "frame 2.0+cu130 in cu130".
   /// Those that others require come first. These three are in step, and empty if the gate is shut.
   std::vector<publish::Upload> uploads;
   std::vector<publish::Delivery> deliveries;  ///< After a dry run, what would have become of them.

@@ -21,6 +21,8 @@ std::string ReleaseReport::text(const report::Style& style) const {
   const bool has_findings =
       !result.audit.ok() || !result.audit.findings.empty() || !result.audit.waived.empty();
   std::string text = has_findings ? report::audit_text(result.audit, style) + "\n" : "";
+  if (!result.compared_with.empty())
+    text += report::wrapped("compared with " + join(result.compared_with, ", "), "", "  ");
   for (const std::string& note : result.verdict.notes)
     text += fmt("{} {}\n", style.yellow("note:"), printable(note));
   for (const Refusal& refusal : result.verdict.refusals)
@@ -74,6 +76,7 @@ Value ReleaseReport::json() const {
        {"refusals", mapped(result.verdict.refusals, &Refusal::message)},
        {"refusal_kinds",
         mapped(result.verdict.refusals, [](const Refusal& it) { return std::string(name_of(it.kind)); })},
+       {"compared_with", result.compared_with},
        {"notes", result.verdict.notes},
        {"audit", report::audit_json(result.audit)}});
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/progress.hpp"
+#include "base/value.hpp"
 #include "pep/variant_file.hpp"
 #include "publish/attestation.hpp"
 #include "sys/file.hpp"
@@ -22,6 +23,7 @@ struct Upload {
   std::shared_ptr<const pep::VariantFile> variant;  ///< Null for a plain wheel.
   std::string channel;                              ///< Empty for the top of the index.
   std::vector<Attestation> attestations;
+  Value gpu_code;  ///< As compare::gpu_code_json gives it; null if it is not known.
 
   std::string file_name() const { return file->path().filename(); }
 };
@@ -34,6 +36,9 @@ struct Listed {
   std::string channel;
   std::string url;
   std::optional<std::int64_t> upload_time;
+  // Only a static index tells these two, and the second only of wheels that it got with it.
+  std::string requires_python;
+  Value gpu_code;
 };
 
 enum class Delivery : std::uint8_t { Sent, AlreadyThere };
@@ -53,6 +58,9 @@ class Destination {
   virtual std::vector<Listed> list(const std::string& project) = 0;
   /// The manifest that a listed wheel went out with; empty if it keeps none.
   virtual std::string manifest_of(const Listed& /*file*/) { return ""; }
+  /// Returns a copy of a listed file, which has no name in that folder. Throws Error unless it has the listed
+  /// hash.
+  virtual sys::File download(const Listed& file, const fs::path& folder) = 0;
   /// Whether it has this very file. Throws Rejected if it has other bytes under the name.
   virtual bool has(const Upload& upload) = 0;
   /// Says of each what became of it. A call that is cut short can be repeated.

@@ -67,6 +67,7 @@ Value file_entry(const Upload& upload, std::int64_t time) {
   if (upload.name.is_sdist()) entry.erase("core-metadata");
   if (const auto python = pep::Headers(upload.metadata).first("Requires-Python"))
     entry.set("requires-python", *python);
+  if (!upload.gpu_code.is_null()) entry.set(gpu_code_key, upload.gpu_code);
   if (upload.variant) entry.set(variant_key, upload.variant->json());
   return entry;
 }

@@ -10,6 +10,9 @@
 
 namespace wheelsmith::publish {
 
+/// A wheel's entry keeps Upload::gpu_code under this key.
+constexpr std::string_view gpu_code_key = "_gpu_code";
+
 /// Null content gives an empty page. Throws Error for one that is damaged, foreign, or from a later release.
 Value read_page(const std::optional<std::string>& content, const std::string& address);
 /// The entry of a project's page for a wheel.

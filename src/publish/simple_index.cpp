@@ -1,7 +1,11 @@
 #include "publish/simple_index.hpp"
 
 #include "base/error.hpp"
+#include "base/json.hpp"
+#include "publish/pages.hpp"
 #include "publish/project_page.hpp"
+#include "sys/download.hpp"
+#include "sys/hash.hpp"
 #include "sys/url.hpp"
 
 namespace wheelsmith::publish {
@@ -54,6 +58,30 @@ std::optional<std::vector<Listed>> SimpleIndexReader::list(const std::string& in
   }
   if (response.status / 100 != 3) fail("{}: {}", sys::url_for_display(url), response.describe());
   return std::nullopt;
+}
+
+Strings SimpleIndexReader::channels(const std::string& index) const {
+  std::string url = index + "index.json";
+  const sys::HttpResponse response = get(url);
+  if (!response.ok() || !response.body.contains("\"_wheelsmith\"")) return {};
+  return names_in(parse_json(response.body, sys::url_for_display(url)), "_channels");
+}
+
+sys::File SimpleIndexReader::download(const Listed& file, const fs::path& folder) const {
+  sys::File copy = sys::File::scratch(folder);
+  std::string url = file.url;
+  sys::HttpResponse response = get(url, &copy);
+  if (const std::string& location = response.headers["location"];
+      response.status / 100 == 3 && !location.empty()) {
+    url = sys::resolve_url(url, location);
+    sys::Url::parse(url);  // This refuses a file on this machine.
+    sys::download(url, copy, *progress_);
+  } else if (!response.ok()) {
+    fail("{}: {}", sys::url_for_display(url), response.describe());
+  }
+  if (!file.sha256.empty() && sys::sha256_of(copy) != file.sha256)
+    fail("{} is damaged: it does not have the hash that the index lists", sys::url_for_display(file.url));
+  return copy;
 }
 
 }  // namespace wheelsmith::publish

@@ -21,6 +21,10 @@ class SimpleIndexReader {
   /// address, and returns nothing if what is there may not be a simple index.
   std::optional<std::vector<Listed>> list(const std::string& index, const std::string& project,
                                           const std::string& channel = "") const;
+  /// Returns the channels of one of wheelsmith's static indexes, and nothing for any other index.
+  Strings channels(const std::string& index) const;
+  /// As Destination::download. The file may be on another server, as PyPI's are, which gets no credentials.
+  sys::File download(const Listed& file, const fs::path& folder) const;
 
  private:
   sys::HttpRequest login_;

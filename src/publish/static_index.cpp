@@ -185,7 +185,9 @@ std::vector<Listed> StaticIndex::list(const std::string& project) {
                        .sha256 = file["hashes"]["sha256"].text(),
                        .is_yanked = !file["yanked"].is_null(),
                        .channel = channel,
-                       .url = is_elsewhere(file) ? file["url"].text() : ""});
+                       .url = is_elsewhere(file) ? file["url"].text() : "",
+                       .requires_python = file["requires-python"].text(),
+                       .gpu_code = file[gpu_code_key]});
     }
   }
   return files;
@@ -441,7 +443,7 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
   return deliveries;
 }
 
-fs::path StaticIndex::fetch(const Listed& file, const fs::path& folder) {
+sys::File StaticIndex::download(const Listed& file, const fs::path& folder) {
   const std::string key = folder_for(file) + file.file_name;
   sys::File copy = sys::File::scratch(folder);
   if (file.url.empty()) {
@@ -452,7 +454,12 @@ fs::path StaticIndex::fetch(const Listed& file, const fs::path& folder) {
   if (sys::sha256_of(copy) != file.sha256)
     fail("{} is damaged: it does not have the hash that the index lists",
          file.url.empty() ? storage_->address(key) : file.url);
-  copy.publish(folder / file.file_name);
+  return copy;
+}
+
+fs::path StaticIndex::fetch(const Listed& file, const fs::path& folder) {
+  const std::string key = folder_for(file) + file.file_name;
+  download(file, folder).publish(folder / file.file_name);
   if (const auto manifest = storage_->read(key + std::string(manifest_suffix)))
     sys::write_file(folder / (file.file_name + std::string(manifest_suffix)), manifest->content);
   const std::string provenance_key = key + std::string(provenance_suffix);

@@ -25,6 +25,7 @@ class StaticIndex : public Destination {
   std::uint64_t largest_file() override { return assets() ? ReleaseAssets::largest_file : UINT64_MAX; }
   std::vector<Listed> list(const std::string& project) override;
   std::string manifest_of(const Listed& file) override;
+  sys::File download(const Listed& file, const fs::path& folder) override;
   bool has(const Upload& upload) override;
   std::vector<Delivery> deliver(const std::vector<Upload>& uploads) override;
   Strings notes_on(const std::vector<Upload>& uploads) override;

@@ -17,6 +17,9 @@ class UploadServer : public Destination {
   std::string name() const override;
   std::string rules() const override { return repository_.has_rules_of_pypi ? "pypi" : ""; }
   std::vector<Listed> list(const std::string& project) override;
+  sys::File download(const Listed& file, const fs::path& folder) override {
+    return reader_.download(file, folder);
+  }
   bool has(const Upload& upload) override;
   std::vector<Delivery> deliver(const std::vector<Upload>& uploads) override;
   Strings notes_on(const std::vector<Upload>& uploads) override;

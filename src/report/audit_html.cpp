@@ -195,6 +195,7 @@ Html wheel_section(const audit::Result& result, const std::vector<const Audited*
   std::string facts = fmt("{}, {} installed. {} ran.", human_size(summary.size),
                           human_size(summary.unpacked_size), count_of(wheel.ran.size(), "check"));
   if (summary.platform) facts += fmt(" Its contents allow {}.", *summary.platform);
+  if (wheel.compared_with) facts += fmt(" It was compared with {}.", predecessor_text(wheel));
   Html others;
   for (const Audited* other : std::span(alike).subspan(1))
     others += Html::element("li", other->summary.file, {{"id", anchor_of(*other)}});

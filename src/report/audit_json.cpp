@@ -27,6 +27,7 @@ Value wheel_json(const audit::Audited& wheel) {
                        {"ok", wheel.ok},
                        {"platform", wheel.summary.platform},
                        {"gpu_targets", wheel.summary.gpu_targets},
+                       {"compared_with", Value::or_null(wheel.compared_with.value_or(""))},
                        {"blocked", wheel.blocked}});
 }
 

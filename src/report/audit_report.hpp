@@ -24,6 +24,8 @@ std::string located(const audit::Finding& finding);
 Strings paths_of(const audit::Finding& finding);
 /// Returns the first few of those files as text.
 std::string files_of(const audit::Finding& finding);
+/// Says which wheel of the baseline it was compared with.
+std::string predecessor_text(const audit::Audited& wheel);
 /// Returns what a waiver covers, as in "rpath for pkg/*", safe to print.
 std::string scope_of(const recipe::Waiver& waiver);
 /// Removes a wheel's Python from the module names in a text, so that the wheels of a release compare equal.

@@ -65,6 +65,7 @@ std::string wheel_text(const audit::Result& result, const audit::Audited& wheel,
   const audit::WheelSummary& summary = wheel.summary;
   std::string text =
       fmt("{} {}\n", wheel.ok ? style.green("ok") : style.red("FAILED"), style.bold(printable(summary.file)));
+  if (wheel.compared_with) text += fmt("  compared with: {}\n", printable(predecessor_text(wheel)));
   if (summary.platform) text += fmt("  platform: {}\n", *summary.platform);
   if (!summary.gpu_targets.empty())
     text += fmt("  GPU code: {}\n", printable(join(summary.gpu_targets, ", ")));
@@ -101,6 +102,11 @@ std::string files_of(const Finding& finding) { return abridged(paths_of(finding)
 std::string without_python(const std::string& text, const audit::WheelSummary& wheel) {
   const auto python = wheel.name ? pep::Python::parse(join(wheel.name->abis, ".")) : std::nullopt;
   return python ? replace_all(text, ".cpython-" + python->abi_tag().substr(2), "") : text;
+}
+
+std::string predecessor_text(const audit::Audited& wheel) {
+  const std::string file = wheel.compared_with.value_or("");
+  return file.empty() ? "nothing, since the baseline has no wheel of this variant and system" : file;
 }
 
 std::string totals(const audit::Result& result) {

@@ -1,5 +1,6 @@
 #include "report/inspection.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "audit/provenance.hpp"
@@ -8,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "report/diff_outline.hpp"
 
 namespace wheelsmith::report {
 namespace {
@@ -75,6 +77,45 @@ Value saving_json(const audit::SizeReport::Saving& saving) {
                        {"target", Value::or_null(saving.target)},
                        {"how", saving.how()},
                        {"bytes", saving.bytes}});
+}
+
+std::uint64_t spare_bytes(const compare::KernelCopies& kernel) {
+  return kernel.code.bytes * (kernel.paths.size() - 1);
+}
+
+Value kernel_json(const compare::KernelCopies& kernel) {
+  const std::set<std::string_view> paths(kernel.paths.begin(), kernel.paths.end());
+  return Value::table({{"name", gpu::kernel_name(kernel.symbol)},
+                       {"target", kernel.target},
+                       {"bytes", kernel.code.bytes},
+                       {"registers", kernel.code.registers},
+                       {"stack", kernel.code.stack},
+                       {"shared", kernel.code.shared},
+                       {"copies", kernel.paths.size()},
+                       {"paths", Strings(paths.begin(), paths.end())}});
+}
+
+Value kernels_json(const compare::WheelKernels& wheel) {
+  constexpr size_t most_listed = 100;
+  std::vector<compare::KernelCopies> kernels = compare::distinct_kernels(wheel);
+  const auto first_by = [&](const auto& weight) {
+    std::ranges::stable_sort(kernels, std::greater(), weight);
+    return mapped(std::span(kernels).first(std::min(kernels.size(), most_listed)), kernel_json);
+  };
+  std::uint64_t bytes = 0;
+  std::uint64_t spare = 0;
+  for (const compare::KernelCopies& kernel : kernels) {
+    bytes += kernel.code.bytes;
+    spare += spare_bytes(kernel);
+  }
+  Value json = Value::table({{"count", kernels.size()}, {"bytes", bytes}});
+  json.set("largest", first_by([](const compare::KernelCopies& it) { return it.code.bytes; }));
+  std::erase_if(kernels, [](const compare::KernelCopies& it) { return it.paths.size() == 1; });
+  json.set("duplicated_count", kernels.size());
+  json.set("duplicated_bytes", spare);
+  json.set("duplicated", first_by(spare_bytes));
+  json.set("unread", compare::unread_code(wheel));
+  return json;
 }
 
 /// Draws what each binary needs under it. One that has been drawn already is only named.
@@ -149,9 +190,37 @@ std::string gpu_sizes_text(const Value& inspection, const Style& style) {
          (savings.size() > 1 ? "\n" + table(savings, style) : "");
 }
 
+std::string kernels_text(const Value& kernels, const Style& style) {
+  const auto rows_of = [&](std::string_view key, const std::string& title, const Strings& figures) {
+    constexpr size_t most_rows = 10;
+    std::vector<Strings> rows = {{"  target", "size"}};
+    append(rows.front(), figures);
+    rows.front().emplace_back("kernel");
+    for (const Value& kernel : kernels[key].items() | std::views::take(most_rows)) {
+      Strings& row =
+          rows.emplace_back(Strings{"  " + printable(kernel["target"].text()), size_text(kernel["bytes"])});
+      for (const std::string& figure : figures) row.push_back(std::to_string(kernel[figure].integer()));
+      row.push_back(printable(shortened(kernel["name"].text(), 72)));
+    }
+    return rows.size() == 1 ? "" : fmt("\n{}\n{}", style.bold(title), table(rows, style));
+  };
+  const Strings unread = kernels["unread"].texts();
+  return rows_of("largest",
+                 fmt("Largest kernels, of {} with {} of code", kernels["count"].integer(),
+                     size_text(kernels["bytes"])),
+                 {"registers", "stack", "shared"}) +
+         rows_of("duplicated",
+                 fmt("Duplicated kernels: {}, whose further copies take {}",
+                     kernels["duplicated_count"].integer(), size_text(kernels["duplicated_bytes"])),
+                 {"copies"}) +
+         (unread.empty() ? ""
+                         : fmt("\n{}\n{}", style.bold("Kernels that could not be read"),
+                               indented(abridged(unread, 3), "  ")));
+}
+
 }  // namespace
 
-Value inspection_json(const audit::Subject& wheel) {
+Value inspection_json(const audit::Subject& wheel, const compare::WheelKernels& kernels) {
   const audit::WheelSummary summary = audit::WheelSummary::of(wheel);
   const audit::SizeReport sizes = audit::SizeReport::of(wheel);
   const auto part_json = [](const audit::WheelSummary::Part& part) {
@@ -172,6 +241,7 @@ Value inspection_json(const audit::Subject& wheel) {
        {"gpu_libraries", mapped(summary.gpu_libraries, gpu_library_json)},
        {"gpu_unexamined", wheel.facts.unexamined_for_gpus()},
        {"gpu_sizes", mapped(sizes.targets, target_size_json)},
+       {"kernels", kernels_json(kernels)},
        {"savings", mapped(sizes.savings, saving_json)},
        {"variant", wheel.facts.variant ? wheel.facts.variant->json()["variants"] : Value()},
        {"sizes", mapped(summary.parts, part_json)}});
@@ -211,7 +281,8 @@ std::string inspection_text(const Value& inspection, const Style& style) {
   for (const Value& part : first_rows("sizes"))
     rows.push_back(
         {"  " + printable(part["path"].text()), size_text(part["packed"]), size_text(part["size"])});
-  return text + "\n" + table(rows, style) + gpu_sizes_text(inspection, style);
+  return text + "\n" + table(rows, style) + gpu_sizes_text(inspection, style) +
+         kernels_text(inspection["kernels"], style);
 }
 
 }  // namespace wheelsmith::report

@@ -3,6 +3,7 @@
 #include "base/html.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
+#include "report/markdown.hpp"
 #include "report/test_report.hpp"
 
 namespace wheelsmith::report {
@@ -14,15 +15,6 @@ using testing::Result;
 
 /// A comment on a pull request has room for 65,536 characters.
 constexpr size_t most_listed = 40;
-constexpr size_t longest_text = 240;
-
-/// As code, so that it can neither mention anyone nor be taken for markup.
-std::string code(std::string_view text) {
-  return text.empty()
-             ? ""
-             : fmt("`{}`", replace_all(replace_all(printable(text.substr(0, longest_text)), "`", "'"), "|",
-                                       "\u2223"));
-}
 
 std::string block(std::string_view text) { return "\n" + indented(trim(text), "      ") + "\n"; }
 
@@ -35,7 +27,7 @@ std::string list(Strings items) {
 }
 
 std::string item_for(const Case* test) {
-  return code(test->id) + (test->message.empty() ? "" : ": " + code(test->message)) +
+  return markdown_code(test->id) + (test->message.empty() ? "" : ": " + markdown_code(test->message)) +
          (test->hint.empty() ? "" : "\n" + block(test->hint));
 }
 
@@ -48,7 +40,7 @@ std::string details_of(const Result& result) {
     return fmt("{}: {}", replace_all(name_of(check.outcome), "_", " "), item_for(&check));
   };
   const auto tests = [&](Outcome outcome) { return mapped(result.tests_that(outcome), item_for); };
-  const auto first_line = [](const std::string& text) { return code(split_once(text, "\n").first); };
+  const auto first_line = [](const std::string& text) { return markdown_code(split_once(text, "\n").first); };
   return fmt("\n<details{}><summary>{}</summary>\n", result.ok() ? "" : " open",
              Html(printable(title_of(result))).markup()) +
          markdown_section("Problems", mapped(result.problems, first_line)) +
@@ -58,7 +50,7 @@ std::string details_of(const Result& result) {
          markdown_section("Checks", mapped(result.checks, check_item)) +
          markdown_section("Not run", tests(Outcome::NotRun)) +
          markdown_section("Skipped", tests(Outcome::Skipped)) +
-         markdown_section("Skips that match no test", mapped(result.unused_skips, code)) +
+         markdown_section("Skips that match no test", mapped(result.unused_skips, markdown_code)) +
          fmt("\nSHA-256: `{}`\n\n</details>\n", result.sha256);
 }
 
@@ -67,7 +59,7 @@ std::string systems_table(const TestResults& results) {
   for (const Result& result : results) {
     for (const auto& [name, value] : result.system.fields()) {
       auto* row = find_by(rows, &std::pair<std::string, Strings>::first, name);
-      add_unique((row ? *row : rows.emplace_back(name, Strings())).second, code(value.text()));
+      add_unique((row ? *row : rows.emplace_back(name, Strings())).second, markdown_code(value.text()));
     }
   }
   std::string text = "\n| Tested with | |\n|---|---|\n";
@@ -81,10 +73,11 @@ std::string test_markdown(const TestResults& results) {
   std::string text = fmt("## Wheel tests {}\n\n| Wheel | Result | Tests | Duration |\n|---|---|---|---|\n",
                          std::ranges::all_of(results, &Result::ok) ? "passed" : "failed");
   for (const Result& result : results)
-    text += fmt("| {} | {} | {} | {:.0f} s |\n", code(title_of(result)),
+    text += fmt("| {} | {} | {} | {:.0f} s |\n", markdown_code(title_of(result)),
                 result.ok() ? "passed" : "**failed**", verdict_of(result), result.seconds);
   for (const FailureGroup& group : group_failures(results))
-    text += fmt("\n**{}**\n\n{}", Html(printable(group.heading)).markup(), list(mapped(group.tests, code)));
+    text += fmt("\n**{}**\n\n{}", Html(printable(group.heading)).markup(),
+                list(mapped(group.tests, markdown_code)));
   text += systems_table(results);
   for (const Result& result : results) text += details_of(result);
   return text;

@@ -2,6 +2,7 @@
 
 import random
 import struct
+import zlib
 
 KINDS = {"compute": 1, "sm": 2, "lto": 8, "unknown": 0x4000}
 SUFFIX_FLAGS = {"": 0, "a": 0x100000, "f": 0x200000}
@@ -77,6 +78,24 @@ def kernel_pack(units):
         "toc": {unit: {target: {"ordinal": 0} for target in targets} for unit, targets in units.items()},
     }
     return b"KPAK" + struct.pack("<IQ", 1, 64).ljust(60, b"\0") + msgpack(table)
+
+
+def compressed_bundle(plain):
+    packed = zlib.compress(plain)
+    return b"CCOB" + struct.pack("<HHII8x", 2, 0, 24 + len(packed), len(plain)) + packed
+
+
+def pack_of(code_objects, compressed=True):
+    """A kernel pack that really holds a code object for each target."""
+    parts = [struct.pack("<I", len(it) + 12) + zstd_frame(it) if compressed else it for it in code_objects.values()]
+    body = struct.pack("<I", len(parts)) + b"".join(parts)
+    entries = {name: {"ordinal": i, "original_size": len(it)} for i, (name, it) in enumerate(code_objects.items())}
+    table = {"gfx_arches": list(code_objects), "toc": {"lib/a.so#0": entries}}
+    if compressed:
+        table |= {"compression_scheme": "zstd-per-kernel", "zstd_offset": 64}
+    else:
+        table["blobs"] = [{"offset": 68 + len(b"".join(parts[:i])), "size": len(it)} for i, it in enumerate(parts)]
+    return b"KPAK" + struct.pack("<IQ", 1, 64 + len(body)).ljust(60, b"\0") + body + msgpack(table)
 
 
 def split_library(shop, name, kernel_name, *search_paths):

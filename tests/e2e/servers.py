@@ -47,12 +47,15 @@ def install_outside_tools():
     return FOLDER / "bin"
 
 
-def install_cuobjdump():
-    with installing(folder := CACHE / "cuobjdump"):
-        if not (folder / "bin/nvdisasm").exists():
+def find_nvcc():
+    """This machine's own, or else conda-forge's."""
+    if own := shutil.which("nvcc"):
+        return own
+    with installing(folder := CACHE / "nvcc"):
+        if not (folder / "bin/nvcc").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            conda_environment(folder, "cuda-cuobjdump=13.0", "cuda-nvdisasm=13.0")
-    return folder / "bin"
+            conda_environment(folder, "cuda-nvcc-impl=13.0")
+    return folder / "bin/nvcc"
 
 
 def free_port():

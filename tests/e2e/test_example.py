@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 from publishing import gate
-from servers import install_cuobjdump
 from workshop import MACHINE, REPOSITORY, TOOLS, last_run, manifest_of, sha256
 
 
@@ -87,7 +86,7 @@ def test_cuda(builder, machine):
     assert (site / f"ember/_core.cpython-312-{machine}-linux-gnu.so").is_file()
     assert (site / "ember.libs/libcudart.so.13").is_file()
 
-    listing = builder.run(install_cuobjdump() / "cuobjdump", "--list-elf", site / "ember/lib/libember.so").stdout
+    listing = builder.run(TOOLS / "cuobjdump", "--list-elf", site / "ember/lib/libember.so").stdout
     assert set(re.findall(r"sm_\d+", listing)) == set(cell["manifest"]["cell"]["targets"])
     assert set(builder.audit(cell["wheel"])["wheels"][0]["gpu_targets"]) == {
         *re.findall(r"sm_\d+", listing),

@@ -11,7 +11,7 @@ import zlib
 import pytest
 from fat_binaries import cuda_container, cuda_entry, hip_bundle, library_with, relocatable_library
 from publishing import write_manifest
-from servers import install_cuobjdump
+from servers import find_nvcc
 from workshop import TOOLS, manifest_of, sha256
 
 HOST = "host-x86_64-unknown-linux-gnu-"
@@ -200,20 +200,18 @@ def loose_kernel(target):
 
 
 @pytest.mark.toolchains
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 @pytest.mark.parametrize("compression", ["none", "speed", "size"])
 def test_cuobjdump_prints_the_same_code(builder, compression):
     for name in "ab":
         builder.write(f"{name}.cu", f"__global__ void {name}(float* x) {{ *x = sinf(*x); }}")
     targets = [f"-gencode=arch=compute_{it},code=sm_{it}" for it in ("80", "90", "90a")]
     options = ["-shared", "-Xcompiler=-fPIC", f"--compress-mode={compression}", "-Xfatbin=-compress-all"]
-    builder.run("nvcc", *targets, *options[: 3 if compression == "none" else 4], "a.cu", "b.cu", "-o", "kernels.so")
+    builder.run(find_nvcc(), *targets, *options[: 3 if compression == "none" else 4], "a.cu", "b.cu", "-o", "kernels.so")
     (wheel,) = slim(builder, builder.wheel({"pkg/kernels.so": builder.folder / "kernels.so"}), "sm_90")
     after = builder.install(wheel) / "pkg/kernels.so"
-    tools = install_cuobjdump()
 
     def code(library, *options):
-        return builder.run(tools / "cuobjdump", "-sass", *options, library, PATH=str(tools)).stdout
+        return builder.run(TOOLS / "cuobjdump", "-sass", *options, library, PATH=str(TOOLS)).stdout
 
     assert code(after) == code(after, "-arch=sm_90") == code("kernels.so", "-arch=sm_90") != code("kernels.so")
     assert code(after).count("Function :") == 4

@@ -9,7 +9,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from fat_binaries import cuda_container, hip_bundle, kernel_pack, library_with, zstd_frame
+from fat_binaries import compressed_bundle, cuda_container, hip_bundle, kernel_pack, library_with, pack_of, zstd_frame
+from kernel_libraries import compile_cuda, compile_hip
 from test_attestations import attest
 from workshop import INFO, Workshop, calls, sha256
 
@@ -100,6 +101,22 @@ def bundles():
         yield b"CCOB" + struct.pack("<HHQQ8x", 3, method, 32 + len(packed), len(plain)) + packed
 
 
+def kernels(shop):
+    source = """__device__ float table[4]; __constant__ float scale[2];
+    __attribute__((noinline)) __device__ float pick(int i) { return table[i]; }
+    template <int N> __global__ void k(float* x) { __shared__ float s[N]; s[*(int*)x] = pick(N); *x = s[1] * scale[1]; }
+    template __global__ void k<8>(float*);"""
+    yield compile_cuda(shop, source, "-cubin", "-arch=sm_80").read_bytes()
+    yield compile_cuda(shop, source, "-cubin", "-rdc=true", "-arch=sm_90").read_bytes()
+    for mode in ("none", "speed", "size"):
+        options = ["-Xfatbin=-compress-all"] * (mode != "none")
+        yield compile_cuda(shop, source, "-fatbin", "-arch=sm_90", f"--compress-mode={mode}", *options).read_bytes()
+    bundle = compile_hip(shop, source, "gfx90a").read_bytes()
+    code = bundle[bundle.index(b"\x7fELF") :]
+    yield from (bundle, code, compressed_bundle(bundle), pack_of({"gfx90a": code}), pack_of({"gfx90a": code}, False))
+    yield b"__nv_static_18__2a9d2fca_4_k_cu_c__ZN29_GLOBAL__N__2a9d2fca_4_k_cu_c4anonIfEEvPT_RS1_"
+
+
 def main(folder, shop):
     with zipfile.ZipFile(shop.wheel(fields={"License": "a\n        b"})) as wheel:
         listings = [wheel.read(f"{INFO}/{name}") for name in ("METADATA", "WHEEL", "RECORD")]
@@ -110,6 +127,7 @@ def main(folder, shop):
         "scripts": [SCRIPT.encode(), b'prefix=/a\nLibs: -L/b\nset(A_LIBRARY "$<B:/c>;d") # e'],
         "cuda": [cuda_container("sm_80", "sm_90a", "compute_120f")],
         "hip": [*bundles(), kernel_pack({"lib/a.so#0": ["gfx950"]})],
+        "kernels": kernels(shop),
         "metadata": [*listings, b'#ifndef A\n#define A\n#include "a.h" /* R"x()x" */\n#endif', b"__version__ = '1'"],
         "requirement": [
             b"v1!2.0rc1.post2.dev3+cu130.1", b"~=3.10, !=3.11.*, ===x", b"a-1.0-1-cp312-abi3-linux_x86_64.whl",

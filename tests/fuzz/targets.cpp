@@ -10,6 +10,7 @@
 #include "elf/strip.hpp"
 #include "gpu/fat_binary.hpp"
 #include "gpu/hip_bundle.hpp"
+#include "gpu/kernel_index.hpp"
 #include "gpu/kernel_pack.hpp"
 #include "gpu/pruned_file.hpp"
 #include "pep/record.hpp"
@@ -150,6 +151,21 @@ void hip(const std::string& bytes) {
   prune(file, container, gpu::read_hip_bundle);
 }
 
+void kernels(const std::string& bytes) {
+  gpu::KernelIndex index;
+  if (bytes.starts_with(ELFMAG)) {
+    index.add_code_object({}, [&] { return bytes; });
+  } else if (bytes.starts_with("_")) {
+    index.by_symbol[gpu::stable_symbol(bytes)];
+  }
+  index.add_container(MemorySource(bytes));
+  for (const auto& [symbol, instances] : index.by_symbol) {
+    gpu::kernel_name(symbol);
+    gpu::template_name(symbol);
+    require(instances.size() <= 1000 * bytes.size(), "a file has no more kernels than it has room for");
+  }
+}
+
 void metadata(const std::string& text) {
   pep::Headers headers(text);
   require(headers.text() == text, "unchanged fields keep their bytes");
@@ -221,7 +237,7 @@ const std::map<std::string, void (*)(const std::string&)>& targets() {
       {"zip", zip},         {"elf", elf},           {"cuda", cuda},
       {"hip", hip},         {"metadata", metadata}, {"requirement", requirement},
       {"readme", readme},   {"settings", settings}, {"code", code},
-      {"scripts", scripts}, {"services", services}};
+      {"scripts", scripts}, {"services", services}, {"kernels", kernels}};
   return all;
 }
 

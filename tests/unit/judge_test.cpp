@@ -78,6 +78,15 @@ void on_stable_abi(GateFacts& facts, const Strings& tags) {
   }
 }
 
+/// Makes the first wheel follow one of version 0.9 with that tag and GPU code.
+void follow(GateFacts& facts, const std::string& tag, const std::string& gpu_code = "") {
+  const policy::Platforms& platforms = fixtures::shipped().platforms;
+  facts.files.front().profile = compare::Profile::of_file_name(facts.files.front().file, platforms);
+  compare::Profile old = compare::Profile::of_file_name(fmt("frame-0.9+a-{}.whl", tag), platforms);
+  old.gpu_code = compare::gpu_code_in(Value::table({{"frame/_C", gpu_code}}));
+  facts.upgrades.push_back({.older = {old}, .newer = {0}});
+}
+
 struct Row {
   std::string scenario;
   std::string refusals;  ///< The names of their kinds.
@@ -160,6 +169,25 @@ TEST_CASE("the options lift the need for a pass, and no failure") {
   const auto untested = [](GateFacts& it) { manifest(it).test_runs.clear(); };
   check_rows({failed, killed, awaits_gpu, {"untested", "untested", untested}}, {"--allow-no-gpu"});
   check_rows({failed, killed, awaits_gpu, {"untested", "", untested}}, {"--allow-untested"});
+}
+
+TEST_CASE("a release serves whom the one before it served") {
+  const Row gpu = {"a GPU is gone", "dropped", [](GateFacts& it) { follow(it, "cp312-cp312-manylinux_2_28_x86_64", "sm_90"); }};
+  const Row python = {"a Python is gone", "dropped", [](GateFacts& it) { follow(it, "cp311-cp311-manylinux_2_28_x86_64"); }};
+  check_rows({gpu, python,
+      {"nothing is gone", "", [](GateFacts& it) { follow(it, "cp312-cp312-manylinux_2_28_x86_64"); }},
+      {"another machine publishes later", "", [](GateFacts& it) { follow(it, "cp312-cp312-manylinux_2_28_aarch64", "sm_90"); }},
+      {"the recipe still has the Python", "incomplete", [](GateFacts& it) {
+         follow(it, "cp311-cp311-manylinux_2_28_x86_64");
+         manifest(it).recipe_pythons = {"3.11", "3.12"};
+       }},
+      {"the old wheel is unreadable", "dropped", [](GateFacts& it) { it.upgrades = {{.newer = {0}, .problem = "HTTP 404"}}; }}});
+  check_rows({gpu, {python.scenario, "", python.edit},
+      {"the recipe has lost the Python", "dropped", [](GateFacts& it) {
+         follow(it, "cp311-cp311-manylinux_2_28_x86_64");
+         manifest(it).recipe_pythons = {"3.12"};
+       }}}, {"--allow-partial"});
+  check_rows({{gpu.scenario, "", gpu.edit}, {python.scenario, "", python.edit}}, {"--allow-dropped"});
 }
 
 TEST_CASE("a release is whole, current and of one state") {

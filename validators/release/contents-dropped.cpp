@@ -1,30 +1,14 @@
 #include "audit/validator.hpp"
+#include "compare/losses.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
 
-/// Those that are gone, unless something new has the same last part.
-Strings dropped(const std::set<std::string>& before, const std::set<std::string>& now, char separator) {
-  const auto last_part = [&](const std::string& name) { return name.substr(name.rfind(separator) + 1); };
-  std::set<std::string> moved;
-  for (const std::string& name : now) {
-    if (!before.contains(name)) moved.insert(last_part(name));
-  }
-  Strings gone;
-  for (const std::string& name : before) {
-    // archive/module-missing finds Python files that are gone and still imported.
-    const bool is_source = matches_any({"*[*].py", "*[*].pyc", "*[*].pyi"}, name);
-    if (!now.contains(name) && !moved.contains(last_part(name)) && !is_source) gone.push_back(name);
-  }
-  return gone;
-}
-
 void check(const Release& release, Observations& found) {
   for (const WheelSummary* wheel : release.wheels) {
-    const WheelSummary* old = release.predecessor_of(*wheel);
+    const compare::Profile* old = release.predecessor_of(*wheel);
     if (!old) continue;
-    Strings gone = dropped(old->extension_modules, wheel->extension_modules, '.');
-    append(gone, dropped(old->file_kinds, wheel->file_kinds, '/'));
+    const Strings gone = compare::lost_contents(*old, *wheel);
     if (!gone.empty()) found.add("it lacks {}, which {} had", abridged(gone), old->file).about(wheel);
   }
 }

@@ -1,28 +1,14 @@
 #include "audit/validator.hpp"
+#include "compare/losses.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Release& release, Observations& found) {
   for (const WheelSummary* wheel : release.wheels) {
-    const WheelSummary* old = release.predecessor_of(*wheel);
+    const compare::Profile* old = release.predecessor_of(*wheel);
     if (!old || !wheel->requirements) continue;
-    Strings dropped;
-    for (const gpu::Image& before : old->own_images) {
-      gpu::Target gpu = before.target;
-      gpu.name = gpu.gpu_name();
-      const auto serves = [&](const gpu::Image& now) {
-        return now == before || release.policy.gpus.runs_on(now, gpu);
-      };
-      if (std::ranges::none_of(wheel->own_images, serves)) add_unique(dropped, gpu.name);
-    }
-    const auto reaches_later_gpus = [](const gpu::Image& image) {
-      return image.is_ptx && image.target.suffix().empty();
-    };
-    if (std::ranges::any_of(old->own_images, reaches_later_gpus) &&
-        std::ranges::none_of(wheel->own_images, reaches_later_gpus)) {
-      dropped.emplace_back("later GPUs (PTX)");
-    }
+    const Strings dropped = compare::lost_gpus(*old, {wheel}, release.policy.gpus);
     if (!dropped.empty())
       found.add("it has no code for {}, unlike {}", join(dropped, ", "), old->file).about(wheel);
   }

@@ -6,7 +6,7 @@ namespace {
 void check(const Release& release, Observations& found) {
   constexpr double least_change = 100'000;
   for (const WheelSummary* wheel : release.wheels) {
-    const WheelSummary* old = release.predecessor_of(*wheel);
+    const compare::Profile* old = release.predecessor_of(*wheel);
     if (!old) continue;
     const auto before = static_cast<double>(old->size);
     const double change = static_cast<double>(wheel->size) - before;
@@ -24,7 +24,7 @@ const Registered registered({
              "more.",
     .why = "Something was bundled or left out by accident: debug information, a second runtime, a set of "
            "kernels.",
-    .fix = "compare the two with `wheelsmith inspect`",
+    .fix = "compare the two with `wheelsmith diff`",
     .check = check,
 });
 

@@ -4,12 +4,10 @@ namespace wheelsmith::audit::this_check {
 namespace {
 
 /// Of the wheels that users of `like` could take, the one for the oldest system.
-const WheelSummary* most_portable(const std::vector<const WheelSummary*>& wheels, const WheelSummary& like) {
-  const WheelSummary* best = nullptr;
-  for (const WheelSummary* wheel : wheels) {
-    const bool shares_python = std::ranges::any_of(
-        like.name->pythons(), [&](pep::Python python) { return wheel->name->serves(python); });
-    if (wheel->system == like.system && shares_python &&
+const compare::Profile* most_portable(const compare::Profiles& wheels, const compare::Profile& like) {
+  const compare::Profile* best = nullptr;
+  for (const compare::Profile* wheel : wheels) {
+    if (wheel->system == like.system && wheel->shares_a_python_with(like) &&
         (!best || wheel->oldest_system < best->oldest_system))
       best = wheel;
   }
@@ -18,8 +16,9 @@ const WheelSummary* most_portable(const std::vector<const WheelSummary*>& wheels
 
 void check(const Release& release, Observations& found) {
   for (const WheelSummary* wheel : release.wheels) {
-    const WheelSummary* old = most_portable(release.baseline, *wheel);
-    if (!old || most_portable(release.wheels, *wheel) != wheel || wheel->oldest_system <= old->oldest_system)
+    const compare::Profile* old = most_portable(release.baseline, *wheel);
+    if (!old || most_portable(release.profiles(), *wheel) != wheel ||
+        wheel->oldest_system <= old->oldest_system)
       continue;
     found
         .add("it needs version {} of its system, and {} needed {}", dotted(wheel->oldest_system), old->file,

@@ -5,7 +5,7 @@ namespace {
 
 void check(const Release& release, Observations& found) {
   const pep::Version version = release.wheels.front()->name->version.without_local();
-  const auto is_not_older = [&](const WheelSummary* old) {
+  const auto is_not_older = [&](const compare::Profile* old) {
     return old->name->version.without_local() >= version;
   };
   if (const auto* old = find_by(release.baseline, is_not_older, true)) {

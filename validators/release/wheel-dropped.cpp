@@ -1,25 +1,14 @@
 #include "audit/validator.hpp"
-#include "policy/pythons.hpp"
+#include "compare/losses.hpp"
 
 namespace wheelsmith::audit::this_check {
 namespace {
 
 void check(const Release& release, Observations& found) {
-  const auto known = policy::known_pythons(release.policy.config);
-  std::map<std::string, Strings> dropped;
-  for (const WheelSummary* old : release.baseline) {
-    // An abi3 or pure wheel serves Pythons without end, so there only those that exist today count.
-    const auto named = old->name->pythons();
-    const bool is_open_ended = named.size() > 2;
-    for (const pep::Python python : is_open_ended ? known : named) {
-      if (!old->serves(python) || (is_open_ended && python.free_threaded) ||
-          release.serves(old->system, python))
-        continue;
-      add_unique(dropped[old->system], python.text());
-    }
-  }
-  for (const auto& [system, pythons] : dropped) {
-    found.add("the baseline has Python {} on {}, and this release does not", join(pythons, ", "), system);
+  for (const auto& [system, pythons] :
+       compare::lost_pythons(release.baseline, release.profiles(), release.policy)) {
+    found.add("the baseline has Python {} on {}, and this release does not",
+              join(mapped(pythons, &pep::Python::text), ", "), system);
   }
 }
 

@@ -1,0 +1,140 @@
+"""The kernels that `diff` and `inspect` list, from real compilers and confirmed by the vendors' tools."""
+
+import json
+import struct
+
+import pytest
+from fat_binaries import compressed_bundle, cuda_container, library_with, pack_of, zstd_frame
+from kernel_libraries import by_cuobjdump, by_readelf, compile_cuda, compile_hip
+
+SOURCE = """
+%(first)s
+__device__ float table[64]; __constant__ float scale[2] = {1, 2};
+__attribute__((noinline)) __device__ float helper(float* x) { return x[%(called)d] * table[1]; }
+__global__ void calls(float* x) { *x = helper(x); }
+__global__ void same(float* x, int i) { *x = table[i] * scale[1]; }
+__global__ void literal(float* x) { *x = %(literal)d; }
+__global__ void spills(float* x, int i) {
+  float local[%(local)d];
+  for (int j = 0; j < %(local)d; j++) local[j] = x[j];
+  *x = %(result)s;
+}
+template <class T, int N> __global__ void tile(T* x, int i) { __shared__ volatile T s[N]; s[i] = *x; *x = s[3]; }
+template __global__ void tile<float, 64>(float*, int);
+template __global__ void tile<%(instance)s>(double*, int);
+"""
+OLD = SOURCE % {"first": "", "called": 1, "literal": 2, "local": 1, "result": "local[0]", "instance": "double, 16"}
+# The new first kernel and its variables move everything that comes after them.
+FIRST = """__device__ float early[4]; __constant__ float bias[3] = {1, 2, 3};
+extern "C" __global__ void first(float* x, int i) { *x = early[i] + bias[1]; }"""
+NEW = SOURCE % {"first": FIRST, "called": 2, "literal": 3, "local": 300, "result": "local[i]", "instance": "double, 32"}
+CHANGES = {
+    "first": "added",
+    "calls(float*)": "changed",
+    "literal(float*)": "changed",
+    "spills(float*, int)": "changed",
+    "void tile<double, 16>(double*, int)": "removed",
+    "void tile<double, 32>(double*, int)": "added",
+}
+
+
+def diff(shop, *arguments):
+    (pair,) = json.loads(shop.wheelsmith("diff", "--format=json", *arguments).stdout)["pairs"]
+    return pair
+
+
+def figures(kernel, *keys):
+    return kernel and tuple(kernel[key] for key in keys)
+
+
+def holding(shop, version, container, path="pkg/kernels.so"):
+    return shop.wheel({path: library_with(shop, container)}, version=version)
+
+
+def code_object(bundle):
+    return bundle[bundle.index(b"\x7fELF") :]
+
+
+def test_cuda_kernels_as_cuobjdump_sees_them(shop):
+    targets = ("sm_80", "sm_90a", "sm_120")
+    options = ["-fatbin", "-Xfatbin=-compress-all", *(f"-gencode=arch=compute_{it[3:]},code={it}" for it in targets)]
+    # One is compressed by LZ4 and one by zstd.
+    old = compile_cuda(shop, OLD, *options, "--compress-mode=speed", name="old")
+    new = compile_cuda(shop, NEW, *options, "--compress-mode=size", name="new")
+    wheels = holding(shop, "1", old.read_bytes()), holding(shop, "2", new.read_bytes(), "pkg/lib/moved.so")
+    pair = diff(shop, *wheels)
+    assert {(it["name"], it["target"]): it["change"] for it in pair["kernels"]} == {
+        (name, target): change for name, change in CHANGES.items() for target in targets
+    }
+    for side, file in (("old", old), ("new", new)):
+        expected = by_cuobjdump(shop, file)
+        for kernel in pair["kernels"]:
+            key = kernel["name"], kernel["target"]
+            assert figures(kernel[side], "registers", "stack", "shared") == expected.get(key)
+
+    text = shop.wheelsmith("diff", *wheels).stdout
+    assert "3 kernels now spill, or keep arrays on the stack: spills" in text.splitlines()[2]
+    assert "tile (2 instances)" in text
+
+
+@pytest.mark.parametrize("options", [[], ["-rdc=true"]])
+def test_private_kernels_keep_their_names_when_their_file_is_renamed(shop, options):
+    source = """
+    __noinline__ __device__ float helper(float* x) { return x[%d]; }
+    namespace { __global__ void hidden(float* x) { *x = 1; } }
+    static __global__ void local(float* x) { *x = helper(x); }
+    void launch() { hidden<<<1, 1>>>(0); local<<<1, 1>>>(0); }"""
+    options = ["-shared", "-Xcompiler=-fPIC", "-cudart=none", "-arch=sm_90", *options]
+    old, new = (
+        shop.wheel({"pkg/k.so": compile_cuda(shop, source % version, *options, name=name)}, version=str(version))
+        for version, name in ((1, "a"), (2, "longer_name"))
+    )
+    assert [(it["name"], it["change"]) for it in diff(shop, old, new)["kernels"]] == [("local(float*)", "changed")]
+    largest = json.loads(shop.wheelsmith("inspect", "--format=json", new).stdout)["kernels"]["largest"]
+    assert {it["name"] for it in largest} == {"local(float*)", "(anonymous namespace)::hidden(float*)"}
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx1030"])
+def test_amd_kernels_as_llvm_sees_them(shop, target):
+    old, new = (compile_hip(shop, source, target).read_bytes() for source in (OLD, NEW))
+    pair = diff(shop, holding(shop, "1", old), holding(shop, "2", compressed_bundle(new), "pkg/lib/moved.so"))
+    assert {it["name"]: it["change"] for it in pair["kernels"]} == CHANGES
+    for side, bundle in (("old", old), ("new", new)):
+        expected = by_readelf(shop, shop.write("code.hsaco", code_object(bundle)), target)
+        for kernel in pair["kernels"]:
+            key = kernel["name"], kernel["target"]
+            assert figures(kernel[side], "bytes", "registers", "stack", "shared") == expected.get(key)
+
+
+def test_the_same_amd_code_in_any_form_and_twice(shop):
+    bundle = compile_hip(shop, OLD, "gfx90a").read_bytes()
+    code = code_object(bundle)
+    old = holding(shop, "1", bundle)
+    forms = {
+        "pkg/a.hsaco": code,
+        "pkg/b.co": compressed_bundle(bundle),
+        "pkg/c.kpack": pack_of({"gfx90a": code}),
+        "pkg/d.kpack": pack_of({"gfx90a": code}, compressed=False),
+    }
+    for name, content in forms.items():
+        pair = diff(shop, old, shop.wheel({name: content}, version="2"))
+        assert (pair["kernels"], pair["new_facts"]["targets"]["gfx90a"]["kernels"]) == ([], 6), name
+
+    wheel = shop.wheel(forms, version="3")
+    kernels = json.loads(shop.wheelsmith("inspect", "--format=json", wheel).stdout)["kernels"]
+    assert (kernels["count"], kernels["duplicated_count"], kernels["duplicated_bytes"]) == (6, 6, 3 * kernels["bytes"])
+    assert kernels["duplicated"][0]["paths"] == list(forms)
+    sizes = [it[0] for it in by_readelf(shop, shop.write("code.hsaco", code), "gfx90a").values()]
+    assert [it["bytes"] for it in kernels["largest"]] == sorted(sizes, reverse=True)
+    assert "Duplicated kernels: 6" in shop.wheelsmith("inspect", wheel).stdout
+
+
+def test_code_that_cannot_be_read_is_not_called_the_same(shop):
+    bomb = zstd_frame(b"", 8)
+    entry = struct.pack("<HHIQI8xI8xQ8xQ", 2, 0, 64, len(bomb), len(bomb), 90, 0x8000, 1 << 40) + bomb
+    old = holding(shop, "1", cuda_container("sm_90"))
+    new = holding(shop, "2", struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry)) + entry)
+    pair = diff(shop, old, new)
+    assert pair["old_facts"]["unread"] == ["pkg/kernels.so: code for sm_90: it is no ELF file"]
+    assert "over the limit of 1024 MiB" in pair["new_facts"]["unread"][0]
+    assert "Some GPU code of the new wheel is not compared" in shop.wheelsmith("diff", old, new).stdout
