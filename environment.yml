@@ -32,6 +32,7 @@ dependencies:
   - cuda-cuobjdump=13.0.85
   - doctest=2.5.2
   - jsonschema=4.26.0
+  - meson=1.12.0
   - packaging=26.3
   - pip=26.2.1
   - pytest=9.1.1

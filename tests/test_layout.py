@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # A folder may include itself and the layers before its own. The stages share a layer, so none includes another.
 LAYERS = [
     "base", "sys", "pep", "elf", "gpu", "policy", "wheel", "recipe", "importers", "store", "compare",
-    "toolchain", "compile repair audit testing publish", "validators", "report", "pipeline", "cli",
+    "shared_cache", "toolchain", "compile repair audit testing publish", "validators", "report", "pipeline", "cli",
 ]  # fmt: skip
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer.split()}
 

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "cli/long_build_options.hpp"
 #include "cli/matrix_options.hpp"
 #include "cli/test_reports.hpp"
 #include "cli/wheel_arguments.hpp"
@@ -11,6 +12,7 @@
 #include "pipeline/slurm.hpp"
 #include "pipeline/summary.hpp"
 #include "report/plan_report.hpp"
+#include "sys/deadline.hpp"
 
 namespace wheelsmith::cli {
 namespace {
@@ -20,7 +22,9 @@ using pipeline::stage_named;
 
 int exit_code_for(const std::vector<CellResult>& results) {
   if (find_by(results, &CellResult::status, CellResult::Status::Error)) return exit_error;
-  return std::ranges::all_of(results, &CellResult::ok) ? exit_passed : exit_failed;
+  // A script repeats the command after a deadline, which would not mend a failure.
+  if (find_by(results, &CellResult::status, CellResult::Status::Failed)) return exit_failed;
+  return std::ranges::all_of(results, &CellResult::ok) ? exit_passed : exit_deadline;
 }
 
 class Build : public Command {
@@ -40,6 +44,7 @@ class Build : public Command {
     add_text(parser, "--container", "IMAGE", image_, "Run each cell in this image, through podman or docker");
     parser.add_flag("--no-network", no_network_, "Cut the network while the steps and the backend run");
     parser.add_flag("-v,--verbose", verbose_, "Show the output of the cells as it comes");
+    long_build_.declare(parser);
     fetch_options_.declare(parser);
     reports_.declare(parser);
     add_choice(parser, "--format", {"text", "json"}, format_, "How to print the summary");
@@ -51,6 +56,7 @@ class Build : public Command {
     if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
       fail("-w {}: this is not a folder", output_folder_);
     reports_.require_writable();
+    long_build_.start(executor_ != "local" || !image_.empty());
     // A bad recipe must leave no trace. A nightly's cells are known only once its sources are fetched.
     if (!matrix_.nightly)
       pipeline::check_cells(matrix_.resolve(context, nullptr).cells, context.cache, context.policy);
@@ -65,13 +71,26 @@ class Build : public Command {
     request.until = stage_named(until_);
     request.timestamp = source_date_epoch();
     if (!from_.empty()) request.from = stage_named(from_);
+    long_build_.apply_to(request);
+    if (request.shard && request.from) fail("--shard always compiles from the sources, and takes no --from");
     for (const std::string& warning : pipeline::check_cells(request.cells, context.cache, context.policy))
       context.console.say("warning: " + warning);
     for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
     if (verbose_) context.console.stream_logs();
 
-    const std::vector<CellResult> results =
-        request.cells.empty() ? std::vector<CellResult>() : execute(request, matrix, provisioner, context);
+    std::vector<CellResult> results;
+    try {
+      if (!request.cells.empty()) results = execute(request, matrix, provisioner, context);
+    } catch (const Interrupted&) {
+      if (!sys::has_deadline_come()) throw;
+      for (const recipe::Cell& cell : request.cells)
+        results.push_back({.id = cell.id,
+                           .status = CellResult::Status::Stopped,
+                           .stage = pipeline::Stage::Job,
+                           .cause = Cause::Timeout});
+    }
+    const sys::DeadlineGrace to_report;
+    long_build_.finish(context.console);
     reports_.write(test_results_of(results), context.cache);
     context.console.print(format_ == "json" ? to_json(summary_json(results))
                                             : summary_text(results, context.console.style()));
@@ -92,9 +111,10 @@ class Build : public Command {
     if (executor_ == "slurm") {
       if (!image_.empty()) command.push_back("--container=" + image_);
       // A container has a cache of its own, so only its job can tell what is unchanged.
-      return build_on_slurm(
-          request, image_.empty() ? deliver_unchanged(request, provisioner) : std::vector<CellResult>(),
-          command, provisioner);
+      return build_on_slurm(request,
+                            image_.empty() && !request.shard ? deliver_unchanged(request, provisioner)
+                                                             : std::vector<CellResult>(),
+                            command, provisioner);
     }
     Paths inputs = {lock_file, fetch_options_.sources_folder, context.policy.config.overrides()};
     append(inputs, with_);
@@ -106,6 +126,7 @@ class Build : public Command {
   /// This command again, but for the cells.
   Strings command_for_one_cell(const std::string& lock_file, const Context& context) const {
     Strings argv = {sys::own_program(), "build", "--wheel-dir", output_folder_, "--until", until_};
+    append(argv, long_build_.for_a_job());
     if (no_network_) argv.emplace_back("--no-network");
     if (fetch_options_.offline) argv.emplace_back("--offline");
     for (const std::string& against : matrix_.recipe.selection.against)
@@ -125,6 +146,7 @@ class Build : public Command {
   }
 
   MatrixOptions matrix_;
+  LongBuildOptions long_build_;
   std::string output_folder_ = "wheelhouse";
   std::string from_;
   Strings with_;

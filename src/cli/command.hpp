@@ -19,6 +19,7 @@ namespace wheelsmith::cli {
 constexpr int exit_passed = 0;
 constexpr int exit_failed = 1;
 constexpr int exit_error = 2;
+constexpr int exit_deadline = 75;
 
 /// What every command is given.
 struct Context {

@@ -7,6 +7,7 @@
 #include "base/wording.hpp"
 #include "cli/command.hpp"
 #include "compile/recorder.hpp"
+#include "sys/deadline.hpp"
 #include "sys/hash.hpp"
 #include "sys/host.hpp"
 #include "sys/interrupt.hpp"
@@ -105,8 +106,8 @@ int main(int argc, char** argv) {
     sys::allow_many_open_files();
     return cli::run(argc, argv, console);
   } catch (const Interrupted&) {
-    console.say("interrupted");
-    return 128 + sys::interrupting_signal();
+    console.say(sys::has_deadline_come() ? "the deadline has come" : "interrupted");
+    return sys::has_deadline_come() ? cli::exit_deadline : 128 + sys::interrupting_signal();
   } catch (const Rejected& error) {
     console.complain(error.what());
     return cli::exit_failed;

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "compile/archive_members.hpp"
 #include "compile/code_hash.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
@@ -17,36 +18,6 @@ using CallKind = CompilerCall::Kind;
 std::string real_path_of(const fs::path& path) {
   std::error_code ignored;
   return fs::weakly_canonical(sys::normal(path), ignored);
-}
-
-/// Sets the kind and the sources, and returns the output that the options name, if any.
-std::string read_options(const Strings& options, CompilerCall& call) {
-  const Strings with_a_value = words(
-      "-o --output-file -x -MF -MT -MQ -include -include-pch -imacros -I -isystem -L -D -U -ccbin -optf "
-      "--options-file --config -specs");
-  const Strings only_preprocess = words("-E --preprocess -M -MM -fsyntax-only");
-  const Strings only_compile = words(
-      "-c --compile -S -dc --device-c -dw --device-w -ptx --ptx -cubin --cubin -fatbin --fatbin --genco");
-  const Strings suffixes = words(".c .cc .cpp .cxx .c++ .cu .hip .s .i .ii .f .f90 .rs");
-  std::string output;
-  std::string language = "none";
-  call.kind = CallKind::Link;
-  for (size_t i = 0; i < options.size(); ++i) {
-    const std::string& word = options[i];
-    const bool has_a_value = contains(with_a_value, word) || (word.starts_with("-X") && !word.contains('='));
-    const std::string value = has_a_value && i + 1 < options.size() ? options[++i] : "";
-    if (word == "-o" || word == "--output-file") output = value;
-    if (word.starts_with("-x")) language = word.substr(2) + value;
-    if (word == "-G" || word == "--device-debug") call.has_device_debug_code = call.compiler() == "nvcc";
-    if (contains(only_preprocess, word)) call.kind = CallKind::Preprocess;
-    if ((contains(only_compile, word) || language.ends_with("-header")) && call.kind == CallKind::Link)
-      call.kind = CallKind::Compile;
-    if (word.starts_with('-')) continue;
-    const std::string suffix = lower(fs::path(word).extension().native());
-    if ((contains(suffixes, suffix) || (language != "none" && suffix != ".o")) && sys::is_file(word))
-      call.sources.push_back(real_path_of(word));
-  }
-  return output;
 }
 
 void read_cache_log(std::string_view log, CompilerCall& call) {
@@ -67,27 +38,6 @@ void read_cache_log(std::string_view log, CompilerCall& call) {
       return;
     }
   }
-}
-
-/// Returns the file names in a static library of GNU's format.
-Strings members_of_archive(const fs::path& path) {
-  constexpr std::string_view magic = "!<arch>\n";
-  constexpr size_t header_size = 60;
-  const sys::File file = sys::File::open(path);
-  Strings names;
-  if (!file.starts_with(magic)) return names;
-  for (std::uint64_t at = magic.size(); file.holds(at, header_size);) {
-    const std::string header = file.bytes(at, header_size);
-    const std::uint64_t size = parse_number(trim(std::string_view(header).substr(48, 10))).value_or(0);
-    at += header_size;
-    // The member "//" lists the names that are too long for a header.
-    const std::string text = header.starts_with("//") && file.holds(at, size) ? file.bytes(at, size) : header;
-    for (const std::string_view line : lines(text)) {
-      if (!line.starts_with('/')) names.emplace_back(split_once(line, "/").first);
-    }
-    at += round_up(size, 2);
-  }
-  return names;
 }
 
 /// The paths of a trace, by what was done with them.
@@ -132,6 +82,35 @@ void add_output(const fs::path& path, CompilerCall& call) {
 
 }  // namespace
 
+std::string read_options(const Strings& options, CompilerCall& call) {
+  const Strings with_a_value = words(
+      "-o --output-file -x -MF -MT -MQ -include -include-pch -imacros -I -isystem -L -D -U -ccbin -optf "
+      "--options-file --config -specs");
+  const Strings only_preprocess = words("-E --preprocess -M -MM -fsyntax-only");
+  const Strings only_compile = words(
+      "-c --compile -S -dc --device-c -dw --device-w -ptx --ptx -cubin --cubin -fatbin --fatbin --genco");
+  const Strings suffixes = words(".c .cc .cpp .cxx .c++ .cu .hip .s .i .ii .f .f90 .rs");
+  std::string output;
+  std::string language = "none";
+  call.kind = CallKind::Link;
+  for (size_t i = 0; i < options.size(); ++i) {
+    const std::string& word = options[i];
+    const bool has_a_value = contains(with_a_value, word) || (word.starts_with("-X") && !word.contains('='));
+    const std::string value = has_a_value && i + 1 < options.size() ? options[++i] : "";
+    if (word == "-o" || word == "--output-file") output = value;
+    if (word.starts_with("-x")) language = word.substr(2) + value;
+    if (word == "-G" || word == "--device-debug") call.has_device_debug_code = call.compiler() == "nvcc";
+    if (contains(only_preprocess, word)) call.kind = CallKind::Preprocess;
+    if ((contains(only_compile, word) || language.ends_with("-header")) && call.kind == CallKind::Link)
+      call.kind = CallKind::Compile;
+    if (word.starts_with('-')) continue;
+    const std::string suffix = lower(fs::path(word).extension().native());
+    if ((contains(suffixes, suffix) || (language != "none" && suffix != ".o")) && sys::is_file(word))
+      call.sources.push_back(real_path_of(word));
+  }
+  return output;
+}
+
 void describe_and_add(CompilerCall call, const CallEvidence& evidence, const RecorderSettings& settings,
                       const CompilerRecord& record) {
   const std::string named_output = read_options(evidence.options, call);
@@ -163,8 +142,10 @@ void describe_and_add(CompilerCall call, const CallEvidence& evidence, const Rec
   for (const std::string_view path : traced.read) {
     // Outside the cache, this leaves out devices, folders and temporary files.
     if (path.starts_with(cache) || sys::is_file(path)) files.read.push_back(path);
-    if (path.starts_with(cell) && path.ends_with(".a") && sys::is_file(path))
-      append(call.archive_members, members_of_archive(path));
+    if (!path.starts_with(cell) || !path.ends_with(".a") || !sys::is_file(path)) continue;
+    for (const ArchiveMember& member : archive_members(sys::File::open(path))) {
+      if (member.is_object() && !member.is_outside) call.archive_members.push_back(member.name);
+    }
   }
   record.add(call, files);
 }

@@ -13,6 +13,9 @@ struct CallEvidence {
   Paths own_folders;      ///< The files in these are neither inputs nor outputs.
 };
 
+/// Sets the kind and the sources, and returns the output that the options name, if any.
+std::string read_options(const Strings& options, CompilerCall& call);
+
 /// Fills in what the call was, read and made, and adds it to the record.
 void describe_and_add(CompilerCall call, const CallEvidence& evidence, const RecorderSettings& settings,
                       const CompilerRecord& record);

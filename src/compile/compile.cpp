@@ -1,5 +1,6 @@
 #include "compile/compile.hpp"
 
+#include <boost/scope/scope_exit.hpp>
 #include <ranges>
 
 #include "base/json.hpp"
@@ -21,6 +22,7 @@
 #include "compile/recorder.hpp"
 #include "compile/requirements.hpp"
 #include "compile/submodules.hpp"
+#include "compile/supervisor.hpp"
 #include "compile/tree_state.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
@@ -105,6 +107,18 @@ class Build {
     }
   }
 
+  std::string shard() {
+    lay_out();
+    try {
+      prepare();
+      return build("wheel").filename();
+    } catch (const Rejected& error) {
+      if (error.cause() != Cause::None || !request_->supervisor->may_have_tripped_on_a_placeholder()) throw;
+      log_->append(fmt("\nThis shard ends here, and the plain build does the rest: {}\n", error.what()));
+      return "";
+    }
+  }
+
   fs::path sdist() {
     lay_out();
     require_tag_to_agree(request_->tree, request_->cell);
@@ -148,6 +162,7 @@ class Build {
   void prepare() {
     sys::reset_folder(dirs().temporary_folder());
     set_up_recorder(record_, request_->cell, request_->tools.toolchain, provisioner_);
+    if (request_->supervisor) request_->supervisor->start(request_->tree, request_->jobs);
     require(BuildSystem::of(project_).requirements);
     require_matching_toolkit(
         request_->cell, request_->tools.toolchain.gpu,
@@ -219,7 +234,6 @@ class Build {
     Result result = {.wheel = wheel,
                      .build_packages = toolchain::installed_packages(state_.python_environment),
                      .was_opened = state_.was_opened,
-                     .cache_use = CacheUse::of(calls, first_call_),
                      .outside_inputs = OutsideInputs::of(record_, calls, cache)};
     for (const std::string& address : refused_)
       result.warnings.push_back(fmt("the build asked for {}, and went on without it", address));
@@ -284,6 +298,7 @@ class Build {
     sys::Command command = command_in(request_->cell, request_->tools, dirs(), provisioner_);
     command.argv = argv;
     command.folder = folder;
+    if (request_->supervisor) request_->supervisor->add_variables(command.environment);
     return command;
   }
 
@@ -293,6 +308,8 @@ class Build {
     command.keeps_going = [this] {
       if (checkpoint_) checkpoint_->keep_alive();
       if (configure_watch_.has_news()) say("warning: " + configure_watch_.complaint());
+      if (const std::string news = request_->supervisor ? request_->supervisor->news() : ""; !news.empty())
+        say(news);
       return true;
     };
     const std::chrono::seconds limit(request_->cell.build.timeout_seconds);
@@ -348,7 +365,6 @@ class Build {
   Requirements requirements_;
   CompilerRecord record_;
   ConfigureWatch configure_watch_;
-  std::int64_t first_call_ = CompilerCall::now();  ///< Earlier calls in the record are of an earlier run.
   Strings refused_;
   TreeState state_;
   std::optional<Checkpoint> checkpoint_;
@@ -413,6 +429,17 @@ sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& too
 Result compile(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {
   if (std::optional<Result> resumed = Build(request, provisioner, log).resumed_wheel()) return *resumed;
   return Build(request, provisioner, log).wheel();
+}
+
+std::string compile_shard(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {
+  const boost::scope::scope_exit remove_the_wheel([&] {
+    std::error_code ignored;
+    fs::remove_all(request.output_folder, ignored);
+  });
+  std::string wheel = Build(request, provisioner, log).shard();
+  for (const fs::path& folder : {request.tree, BuildDirs{.tree = request.tree}.temporary_folder()})
+    sys::remove_tree(folder);
+  return wheel;
 }
 
 fs::path build_sdist(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log) {

@@ -10,6 +10,8 @@
 
 namespace wheelsmith::compile {
 
+class Supervisor;
+
 struct Request {
   const recipe::Cell& cell;
   const toolchain::CellTools& tools;
@@ -24,13 +26,13 @@ struct Request {
   std::string checkpoint;
   /// The files and folders outside the sources that the recipe names.
   Paths named_files;
+  Supervisor* supervisor = nullptr;  ///< Without one, no compiler waits for memory or uses a shared cache.
 };
 
 struct Result {
   fs::path wheel;
   Strings build_packages;  ///< "NAME==VERSION"
   bool was_opened = false;
-  CacheUse cache_use;
   OutsideInputs outside_inputs;
   /// The wheel's binaries that the build did not link, and that are no copy of a source or a declared input.
   Strings binaries_of_unknown_origin;
@@ -52,6 +54,10 @@ sys::Command open_tree(const recipe::Cell& cell, const toolchain::CellTools& too
 /// Lays out the sources, runs the recipe's steps, and has the project's own backend build a wheel.
 /// Throws Rejected with the first real error if any of that fails; the tree then stays as it is.
 Result compile(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log);
+
+/// Runs the same build as a shard, whose wheel holds placeholders and is deleted. Returns that wheel's name,
+/// or nothing if the build ended early because it needs the files of other shards.
+std::string compile_shard(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log);
 
 /// These two do the same, but ask the backend for the source distribution, or only for the version.
 fs::path build_sdist(const Request& request, const toolchain::Provisioner& provisioner, sys::File& log);

@@ -24,12 +24,14 @@ NLOHMANN_JSON_SERIALIZE_ENUM(CompilerCall::CacheResult,
                               {CompilerCall::CacheResult::Hit, "hit"},
                               {CompilerCall::CacheResult::Miss, "miss"},
                               {CompilerCall::CacheResult::Uncacheable, "uncacheable"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompileCost, seconds, peak_memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Output, path, code_hash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall, id, kind, folder, command, sources,
                                                 archive_members, outputs, targets, dropped_targets,
                                                 asked_for_native_cpu, has_device_debug_code, was_traced,
-                                                start, seconds, cpu_seconds, peak_memory, exit_code,
-                                                cache_result, why_uncacheable)
+                                                start, waited, seconds, cpu_seconds, peak_memory, output_size,
+                                                unit, cost, ran_again_alone, exit_code, cache_result,
+                                                why_uncacheable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RecorderSettings, machine, targets, cuts_targets, cpu_level,
                                                 config_folder, cache_root)
 // NOLINTEND(modernize-avoid-c-arrays, modernize-type-traits, misc-use-internal-linkage)

@@ -11,6 +11,12 @@
 
 namespace wheelsmith::compile {
 
+/// What a file takes when it is no hit. It is all zero if that is not known.
+struct CompileCost {
+  double seconds = 0;
+  std::uint64_t peak_memory = 0;
+};
+
 /// One call that a build made of a compiler or a linker, with all that the program started in turn.
 struct CompilerCall {
   enum class Kind : std::uint8_t { Query, Preprocess, Compile, Link };
@@ -38,9 +44,14 @@ struct CompilerCall {
   bool was_traced = true;
 
   std::int64_t start = 0;  ///< In nanoseconds since 1970.
+  double waited = 0;       ///< The seconds from `start` until its compiler could run.
   double seconds = 0;
   double cpu_seconds = 0;
-  std::uint64_t peak_memory = 0;  ///< The resident bytes of its largest process.
+  std::uint64_t peak_memory = 0;  ///< The resident bytes of its processes together.
+  std::uint64_t output_size = 0;
+  std::string unit;  ///< See call_outline.hpp.
+  CompileCost cost;
+  bool ran_again_alone = false;
   int exit_code = 0;
   CacheResult cache_result = CacheResult::NotAsked;
   std::string why_uncacheable;  ///< ccache's name for the reason.

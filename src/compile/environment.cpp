@@ -4,6 +4,7 @@
 #include "compile/recorder.hpp"
 #include "recipe/variables.hpp"
 #include "sys/host.hpp"
+#include "toolchain/compiler_cache.hpp"
 
 namespace wheelsmith::compile {
 namespace {
@@ -33,7 +34,10 @@ bool is_inherited(const std::string& name) {
                       "LD_LIBRARY_PATH",
                       "SOURCE_DATE_EPOCH",
                       "CCACHE_*",
-                      "SCCACHE_*",
+                      "SCCACHE_SERVER_*",
+                      "SCCACHE_DIR",
+                      "SCCACHE_DIRECT",
+                      "SCCACHE_RECACHE",
                       "PIP_*",
                       "*_proxy",
                       "*_PROXY",
@@ -70,11 +74,15 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   // is.
   environment["CCACHE_BASEDIR"] = dirs.cache_root;
   environment["CCACHE_NOHASHDIR"] = "1";
-  // The direct mode skips the preprocessor, and so overlooks a new header that would have been found first.
-  if (!environment.contains("CCACHE_DIRECT")) environment["CCACHE_NODIRECT"] = "1";
+  // These modes overlook a new header that would have been found first. The recorder turns the direct one on
+  // where it has ruled that out.
+  for (const std::string mode : {"DIRECT", "DEPEND"}) {
+    environment.erase("CCACHE_" + mode);
+    environment["CCACHE_NO" + mode] = "1";
+  }
   environment.try_emplace("SCCACHE_DIRECT", "false");
-  // With it, the direct mode would not open the headers, and the record would lack them.
-  environment["CCACHE_NOINODECACHE"] = "1";
+  if (const fs::path socket = toolchain::own_sccache_socket(); !socket.empty())
+    environment["SCCACHE_SERVER_UDS"] = socket;
   // Another environment's link to a header changes its ctime, which ccache would take for an edit.
   environment["CCACHE_SLOPPINESS"] += " include_file_ctime";
   environment["TMPDIR"] = dirs.temporary_folder();

@@ -5,7 +5,9 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "compile/call_description.hpp"
+#include "compile/measured_call.hpp"
 #include "compile/option_lists.hpp"
+#include "compile/placeholders.hpp"
 #include "compile/target_options.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -14,8 +16,6 @@
 
 namespace wheelsmith::compile {
 namespace {
-
-constexpr std::string_view trace_library = "libfile-trace.so";
 
 /// A ccache that a project puts before the wrappers would answer from its cache without calling them. So
 /// ccache is disabled with this value, and the recorder enables it again.
@@ -57,19 +57,6 @@ Strings aim_at_the_cell(CompilerCommand& command, const CompilerRecord& record,
   command.argv.insert(command.argv.begin() + 1, choice.options.begin(), choice.options.end());
   return options;
 }
-
-/// A file that lasts as long as one call.
-class CallFile {
- public:
-  explicit CallFile(fs::path path) : path_(std::move(path)) { sys::File::open_to_append(path_); }
-  CallFile(const CallFile&) = delete;
-  CallFile& operator=(const CallFile&) = delete;
-  ~CallFile() { unlink(path_.c_str()); }
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 }  // namespace
 
@@ -114,6 +101,7 @@ void add_recorder_variables(const CompilerRecord& record, sys::Environment& envi
 }
 
 int run_and_record(const Strings& argv) {
+  if (argv.front() == make_and_run_option) make_and_run({argv.begin() + 1, argv.end()});
   const CompilerRecord record(sys::variable("WHEELSMITH_RECORD"));
   const RecorderSettings settings = record.settings();
   CompilerCall call = {.folder = fs::current_path(), .start = CompilerCall::now()};
@@ -126,31 +114,26 @@ int run_and_record(const Strings& argv) {
   if (sys::variable("CCACHE_DISABLE") == until_the_wrapper) environment.erase("CCACHE_DISABLE");
   OptionsFiles files;
   const Strings options = aim_at_the_cell(command, record, settings, call, files);
+  const RunSettings run = RunSettings::of_this_build();
+  const CallOutline outline = CallOutline::of(argv.front(), options, run);
+  if (run.shard && Placeholders(run).put_off({argv, sys::host_environment()}, options, files.all, outline))
+    return 0;
   call.command = command.argv;
+  call.unit = outline.unit;
   if (!files.hidden_from_cache.empty())
     environment["WHEELSMITH_OPTIONS_FILES"] =
         sys::fingerprint(mapped(files.hidden_from_cache, sys::sha256_of_file));
 
-  const CallFile trace(record.folder() / (call.id + ".trace"));
-  const CallFile cache_log(record.folder() / (call.id + ".ccache"));
-  environment["CCACHE_STATSLOG"] = cache_log.path();
-  environment["WHEELSMITH_TRACE"] = trace.path();
-  environment["WHEELSMITH_TRACE_CACHE"] = settings.cache_root + "/";
-  // The library goes by its bare name, since LD_PRELOAD cannot hold a path with a space.
-  append_to_variable(environment["LD_PRELOAD"], ':', trace_library);
-  append_to_variable(environment["LD_LIBRARY_PATH"], ':', record.folder().native());
+  // ccache hashes the locale, which differs between machines, and the compilers' errors are read in English.
+  std::erase_if(environment, [](const auto& variable) { return variable.first.starts_with("LC_"); });
+  environment["LANG"] = "C.UTF-8";
 
-  const sys::ResourceUsage usage = sys::run_measured(command.argv, environment);
-  call.exit_code = usage.exit_code;
-  call.seconds = usage.seconds;
-  call.cpu_seconds = usage.cpu_seconds;
-  call.peak_memory = usage.peak_memory;
-
-  const CallEvidence evidence = {.options = options,
-                                 .options_files = files.all,
-                                 .trace = sys::read_file(trace.path()),
-                                 .cache_log = sys::read_file(cache_log.path()),
-                                 .own_folders = {record.folder(), sys::variable("CCACHE_DIR")}};
+  CallEvidence evidence = run_call(command, outline, settings, run, record, call);
+  evidence.options = options;
+  evidence.options_files = files.all;
+  evidence.own_folders = {record.folder(), sys::variable("CCACHE_DIR")};
+  std::error_code has_none;
+  if (const std::uint64_t size = fs::file_size(outline.output, has_none); !has_none) call.output_size = size;
   describe_and_add(call, evidence, settings, record);
   return call.exit_code;
 }

@@ -6,23 +6,31 @@
 #include "audit/options.hpp"
 #include "base/wording.hpp"
 #include "compile/compile.hpp"
+#include "compile/supervisor.hpp"
 #include "pipeline/task_runner.hpp"
 #include "pipeline/test_stage.hpp"
 #include "recipe/output.hpp"
+#include "sys/deadline.hpp"
 #include "sys/parallel.hpp"
 
 namespace wheelsmith::pipeline {
 
 namespace {
 
-unsigned jobs_that_fit(const Request& request, Progress& progress) {
+/// The recorder holds compilers back by itself. But a build that has never been seen may not go through it.
+unsigned jobs_that_fit(const Request& request, const store::Fetcher& fetcher) {
   std::uint64_t each = 1;
-  for (const recipe::Cell& cell : request.cells) each = std::max(each, cell.build.memory_per_job);
+  std::set<std::string> variants;
+  for (const recipe::Cell& cell : request.cells) {
+    if (cell.build.memory_per_job > each && variants.insert(cell.pinned_variant()).second &&
+        !compile::has_known_costs(cell, fetcher.cache, request.shared_cache))
+      each = cell.build.memory_per_job;
+  }
   const std::uint64_t memory = sys::usable_memory();
   const auto jobs = static_cast<unsigned>(std::clamp<std::uint64_t>(memory / each, 1, request.jobs));
   if (jobs < request.jobs)
-    progress.say(fmt("{} of memory is free, and a job may take {}, so {} will run at a time",
-                     human_size(memory), human_size(each), jobs));
+    fetcher.progress->say(fmt("{} of memory is free, and a job may take {}, so {} will run at a time",
+                              human_size(memory), human_size(each), jobs));
   return jobs;
 }
 
@@ -74,10 +82,13 @@ std::vector<testing::Result> test_results_of(const std::vector<CellResult>& resu
 }
 
 std::vector<CellResult> build(const Request& request, const toolchain::Provisioner& provisioner) {
-  const unsigned jobs =
-      request.only_checks ? request.jobs : jobs_that_fit(request, *provisioner.fetcher().progress);
+  const unsigned jobs = request.only_checks ? request.jobs : jobs_that_fit(request, provisioner.fetcher());
 
-  Shared shared = {.request = request, .provisioner = provisioner};
+  // A tenth of the memory is left to the build tools, and as time to notice a compiler that grows.
+  const compile::RunResources resources = {.limits = {.jobs = jobs, .memory = sys::usable_memory() / 10 * 9},
+                                           .shared_cache = request.shared_cache,
+                                           .shard = request.shard};
+  Shared shared = {.request = request, .provisioner = provisioner, .resources = &resources};
   // All at once and in one order, since cells use one another's wheels and two runs must not wait for each
   // other.
   std::set<fs::path> folders;
@@ -87,6 +98,7 @@ std::vector<CellResult> build(const Request& request, const toolchain::Provision
   Scheduler scheduler(plan_tasks(request.cells, request.until), jobs);
   TaskRunner runner(scheduler.tasks(), shared);
   execute(scheduler, jobs, [&](const Scheduler::Start& start) { return runner.perform(start); });
+  const sys::DeadlineGrace to_report;
   return mapped(request.cells, [&](const recipe::Cell& cell) { return runner.result_of(cell, scheduler); });
 }
 

@@ -7,9 +7,14 @@
 
 #include "base/cause.hpp"
 #include "compile/compile.hpp"
+#include "compile/compile_report.hpp"
 #include "pipeline/task_graph.hpp"
 #include "testing/result.hpp"
 #include "toolchain/provisioner.hpp"
+
+namespace wheelsmith::shared_cache {
+class SharedCache;
+}
 
 namespace wheelsmith::pipeline {
 
@@ -26,10 +31,14 @@ struct Request {
   unsigned jobs = 1;
   /// No stage runs, and a cell for which one would have to counts as failed.
   bool only_checks = false;
+  shared_cache::SharedCache* shared_cache = nullptr;
+  /// A shard works in folders of its own, and gives no wheel.
+  compile::Shard shard;
 };
 
 struct CellResult {
-  enum class Status : std::uint8_t { Built, Unchanged, Failed, Error };
+  /// A cell is stopped by the deadline.
+  enum class Status : std::uint8_t { Built, Unchanged, Failed, Error, Stopped };
 
   std::string id;
   Status status = Status::Unchanged;
@@ -50,11 +59,12 @@ struct CellResult {
   /// Why each stage that had run before could not be reused.
   std::map<std::string, std::string> ran_again;
   compile::CacheUse compile_cache;
+  compile::CompileReport compile;
 
   bool ok() const { return status == Status::Built || status == Status::Unchanged; }
 };
 
-constexpr std::array status_names = {"built", "unchanged", "failed", "error"};
+constexpr std::array status_names = {"built", "unchanged", "failed", "error", "stopped"};
 constexpr std::string_view name_of(CellResult::Status status) {
   return status_names.at(static_cast<size_t>(status));
 }

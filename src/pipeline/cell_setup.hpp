@@ -9,6 +9,10 @@
 #include "store/manifest.hpp"
 #include "wheel/known_members.hpp"
 
+namespace wheelsmith::compile {
+struct RunResources;
+}
+
 namespace wheelsmith::pipeline {
 
 /// The files and folders of a run that may lie among its sources, and are none.
@@ -25,6 +29,7 @@ struct EarlierFile {
 struct Shared {
   const Request& request;
   const toolchain::Provisioner& provisioner;
+  const compile::RunResources* resources = nullptr;  ///< Only `build` has them.
   compile::Snapshots snapshots{provisioner.fetcher().cache, paths_to_avoid(request, provisioner)};
   /// A fingerprint of this release of wheelsmith.
   std::string program = provisioner.fetcher().cache.fingerprint_of({"/proc/self/exe"});

@@ -1,10 +1,12 @@
 #include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/wording.hpp"
+#include "compile/supervisor.hpp"
 #include "pipeline/delivery.hpp"
 #include "pipeline/named_files.hpp"
 #include "pipeline/tasks.hpp"
 #include "store/record_mapping.hpp"
+#include "sys/deadline.hpp"
 #include "sys/hash.hpp"
 
 namespace wheelsmith::pipeline {
@@ -63,6 +65,43 @@ void require_known_origins(Strings unknown, const recipe::Cell& cell) {
       to_json_line(unknown.front()));
 }
 
+compile::Request request_for(const StageRunner& stage) {
+  return {.cell = stage.setup.cell,
+          .tools = stage.setup.tools,
+          .sources = *stage.setup.sources,
+          .tree = stage.folder / "source",
+          .output_folder = stage.folder / "raw",
+          .jobs = stage.jobs,
+          .keeps_edits = stage.shared.request.from == Stage::Compile};
+}
+
+/// Calls `compile` under a supervisor, whose report goes into the task's result however that ends.
+template <class Compile>
+auto supervised(StageRunner& stage, compile::Request request, Compile compile) {
+  const toolchain::Provisioner& provisioner = stage.shared.provisioner;
+  compile::Supervisor supervisor(*stage.shared.resources, request.cell, request.tools.toolchain,
+                                 provisioner.fetcher().cache,
+                                 compile::BuildDirs{.tree = request.tree}.record());
+  request.supervisor = &supervisor;
+  const auto finish = [&](bool is_complete) {
+    const sys::DeadlineGrace to_save;
+    try {
+      std::tie(stage.result.compile, stage.result.cache_use) = supervisor.finish(is_complete);
+    } catch (const Error&) {
+      if (is_complete) throw;  // Otherwise it would hide why the compile failed.
+    }
+  };
+  decltype(compile(request, provisioner, stage.log)) result;
+  try {
+    result = compile(request, provisioner, stage.log);
+  } catch (...) {
+    finish(false);
+    throw;
+  }
+  finish(true);
+  return result;
+}
+
 StageOutput run_compile(StageRunner& stage, compile::Request request, const std::string& inputs,
                         const Value& files_of_recipe) {
   const CellSetup& setup = stage.setup;
@@ -75,8 +114,7 @@ StageOutput run_compile(StageRunner& stage, compile::Request request, const std:
   request.checkpoint = inputs + provisioner.fetcher().cache.fingerprint_of(named.inputs());
   request.named_files = named.inputs();
   append(request.named_files, mapped(setup.cell.build.recipe_references, path_at_start));
-  const compile::Result built = compile::compile(request, provisioner, stage.log);
-  stage.result.cache_use = built.cache_use;
+  const compile::Result built = supervised(stage, request, compile::compile);
   require_wheel_for_cell(built.wheel, setup.cell);
 
   Compiled compiled = {
@@ -111,15 +149,21 @@ StageOutput run_compile(StageRunner& stage, compile::Request request, const std:
 
 }  // namespace
 
+std::string shard_task(StageRunner& stage) {
+  // It has no journal, since nothing here tells whether the shared cache still has its objects.
+  Progress& progress = *stage.shared.provisioner.fetcher().progress;
+  progress.say(fmt("{}: compile", stage.setup.cell.id));
+  stage.result.status = CellResult::Status::Built;
+  stage.log.clear();
+  const Watch watch(progress, stage.setup.cell.id, "compile", stage.log.path());
+  std::string wheel = supervised(stage, request_for(stage), compile::compile_shard);
+  stage.result.compile.needed_the_other_shards = wheel.empty();
+  return wheel;
+}
+
 BuiltWheel compile_task(StageRunner& stage) {
   const CellSetup& setup = stage.setup;
-  const compile::Request request = {.cell = setup.cell,
-                                    .tools = setup.tools,
-                                    .sources = *setup.sources,
-                                    .tree = stage.folder / "source",
-                                    .output_folder = stage.folder / "raw",
-                                    .jobs = stage.jobs,
-                                    .keeps_edits = stage.shared.request.from == Stage::Compile};
+  const compile::Request request = request_for(stage);
   const Value files_of_recipe = recipe_files(setup.cell.build.recipe_references, stage.shared);
   Inputs inputs = compile::inputs_of(request);
   inputs.insert({{"the recipe's files", to_json(files_of_recipe)},

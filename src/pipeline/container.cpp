@@ -9,6 +9,7 @@
 #include "compile/environment.hpp"
 #include "pipeline/container_engine.hpp"
 #include "pipeline/named_files.hpp"
+#include "pipeline/shared_cache_address.hpp"
 #include "pipeline/summary.hpp"
 #include "recipe/variables.hpp"
 #include "sys/folder.hpp"
@@ -140,8 +141,11 @@ class ContainerBuilds {
         to_json(Value::table(cell.build.environment)) + to_json(cell.test.environment_as_written);
     const Strings prefixes = prefix_variables(cell);
     for (const auto& [name, value] : sys::host_environment()) {
-      const bool is_used = contains(prefixes, name) || name.ends_with("_VISIBLE_DEVICES") ||
-                           recipe::names_variable(settings, name);
+      const bool is_used =
+          contains(prefixes, name) || name.ends_with("_VISIBLE_DEVICES") ||
+          name.starts_with("WHEELSMITH_SHARED_CACHE") ||
+          (name.starts_with("AWS_") && sys::variable("WHEELSMITH_SHARED_CACHE").starts_with("s3://")) ||
+          recipe::names_variable(settings, name);
       const bool is_this_machines = contains(Strings{"HOME", "PATH", "LD_LIBRARY_PATH", "CCACHE_DIR"}, name);
       if ((is_used || compile::is_inherited(name)) && !is_this_machines) append(argv, Strings{"--env", name});
     }
@@ -164,6 +168,11 @@ class ContainerBuilds {
     Strings argv;
     for (const fs::path& path : std::set(inputs.begin(), inputs.end())) append(argv, mount(path, path, "ro"));
     for (const fs::path& folder : {output_, cache_}) append(argv, mount(folder, folder, "rw"));
+    if (const fs::path shared = folder_of_shared_cache(sys::variable("WHEELSMITH_SHARED_CACHE"));
+        !shared.empty()) {
+      sys::make_folder(shared);
+      append(argv, mount(shared, shared, "rw"));
+    }
     // One file, and the way to whatever the image lacks.
     if (const auto conda = sys::find_program("micromamba"))
       append(argv, mount(fs::canonical(*conda), "/usr/local/bin/micromamba", "ro"));

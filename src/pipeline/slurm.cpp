@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pipeline/summary.hpp"
+#include "shared_cache/shared_cache.hpp"
 #include "sys/folder.hpp"
 #include "sys/interrupt.hpp"
 
@@ -30,6 +31,7 @@ Cause cause_for(const std::string& state) {
 
 struct Job {
   recipe::Build build;
+  Strings options;      ///< For its `build` command.
   std::string id;       ///< "17_3"; empty until it is submitted.
   std::string cluster;  ///< Empty for the local one.
   std::string state;
@@ -45,6 +47,23 @@ sys::Command command_on(const std::string& cluster, Strings argv) {
   return command;
 }
 
+/// Returns the jobs that `slurm.shards` asks for. The builds of a variant share theirs, as they share
+/// kernels.
+std::vector<Job> shards_for(const std::vector<Job>& builds) {
+  std::map<std::string, recipe::Build> variants;
+  for (const Job& job : builds)
+    append(variants[job.build.cells.front()->pinned_variant()].cells, job.build.cells);
+  std::vector<Job> shards;
+  for (auto& [name, variant] : variants) {
+    const std::int64_t count = variant.cells.front()->resolved["slurm"]["shards"].integer();
+    for (std::int64_t number = 1; count > 1 && number <= count; ++number) {
+      variant.name = fmt("{}.shard-{}-of-{}", name, number, count);
+      shards.push_back({.build = variant, .options = {fmt("--shard={}/{}", number, count)}});
+    }
+  }
+  return shards;
+}
+
 class Cluster {
  public:
   Cluster(const Request& request, const Strings& command, const toolchain::Provisioner& provisioner)
@@ -55,19 +74,12 @@ class Cluster {
         lock_(folder_ / "lock") {}
 
   std::vector<CellResult> build(std::vector<CellResult> results) {
+    std::vector<Job> builds;
     for (const recipe::Build& build : recipe::builds_of(request_->cells)) {
-      if (!find_by(results, &CellResult::id, build.cells.front()->id)) jobs_.push_back({.build = build});
+      if (!find_by(results, &CellResult::id, build.cells.front()->id)) builds.push_back({.build = build});
     }
-    // Cells that need other resources cannot share an array.
-    std::map<Strings, std::vector<Job*>> arrays;
-    for (Job& job : jobs_) arrays[job.build.cells.front()->sbatch_options].push_back(&job);
-    try {
-      for (const auto& [options, jobs] : arrays) submit(options, jobs);
-      follow();
-    } catch (...) {
-      cancel();
-      throw;
-    }
+    run_shards_of(builds);
+    run(builds, "cell");
     for (const Job& job : jobs_) append(results, results_of(job));
     std::ranges::stable_sort(results, {}, [this](const CellResult& result) {
       return find_by(request_->cells, &recipe::Cell::id, result.id);
@@ -76,24 +88,57 @@ class Cluster {
   }
 
  private:
+  void run(std::vector<Job> jobs, std::string_view noun) {
+    jobs_ = std::move(jobs);
+    arrays_.clear();
+    // Cells that need other resources cannot share an array.
+    std::map<Strings, std::vector<Job*>> arrays;
+    for (Job& job : jobs_) arrays[job.build.cells.front()->sbatch_options].push_back(&job);
+    try {
+      for (const auto& [options, array] : arrays) submit(options, array, noun);
+      follow();
+    } catch (...) {
+      cancel();
+      throw;
+    }
+  }
+
+  /// A shard that fails only leaves its files to the build, which then also reports the error.
+  void run_shards_of(std::vector<Job>& builds) {
+    if (request_->shard || request_->from ||
+        (request_->shared_cache && request_->shared_cache->is_read_only()))
+      return;
+    std::vector<Job> shards = shards_for(builds);
+    if (shards.empty()) return;
+    for (std::vector<Job>* jobs : {&shards, &builds}) {
+      for (Job& job : *jobs) {
+        if (!request_->shared_cache) job.options.push_back(fmt("--shared-cache={}", folder_ / "objects"));
+      }
+    }
+    run(shards, "shard");
+  }
+
   fs::path file_of(const Job& job, std::string_view suffix) const {
     return folder_ / fmt("{}.{}", recipe::path_safe(job.build.name), suffix);
   }
   void say(const std::string& line) const { provisioner_->fetcher().progress->say(line); }
 
   std::string script_for(const std::vector<Job*>& jobs) const {
-    Strings arguments;
-    for (const Job* job : jobs)
-      append(arguments, Strings{cell_ids(job->build), recipe::path_safe(job->build.name)});
+    std::string cases;
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      Strings arguments = {folder_ / recipe::path_safe(jobs[i]->build.name), "--cell",
+                           cell_ids(jobs[i]->build)};
+      append(arguments, jobs[i]->options);
+      cases += fmt("  {}) set -- {} ;;\n", i, join(mapped(arguments, shell_quote), " "));
+    }
     return fmt(
-        "#!/bin/sh\nset -- {}\nshift $((2 * SLURM_ARRAY_TASK_ID))\nout={}/\"$2\"\n"
-        "exec {} --cell \"$1\" --jobs \"${{SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}}\" --format json --json "
+        "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n{}esac\nout=$1\nshift\n"
+        "exec {} \"$@\" --jobs \"${{SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}}\" --format json --json "
         "\"$out.tests\" >\"$out.json\" 2>>\"$out.log\"\n",
-        join(mapped(arguments, shell_quote), " "), shell_quote(folder_.native()),
-        join(mapped(*command_, shell_quote), " "));
+        cases, join(mapped(*command_, shell_quote), " "));
   }
 
-  void submit(const Strings& options, const std::vector<Job*>& jobs) {
+  void submit(const Strings& options, const std::vector<Job*>& jobs, std::string_view noun) {
     for (const Job* job : jobs) {
       for (const char* suffix : {"json", "log", "tests"}) sys::remove_tree(file_of(*job, suffix));
     }
@@ -115,7 +160,7 @@ class Cluster {
       jobs[i]->id = fmt("{}_{}", id, i);
       jobs[i]->cluster = cluster;
     }
-    say(fmt("submitted {} as job {}{}", count_of(jobs.size(), "cell"), id,
+    say(fmt("submitted {} as job {}{}", count_of(jobs.size(), noun), id,
             cluster.empty() ? "" : " on " + cluster));
   }
 

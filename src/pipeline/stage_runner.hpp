@@ -16,6 +16,7 @@ struct TaskResult {
   std::string reason;  ///< Why it ran again; empty the first time.
   double seconds = 0;
   compile::CacheUse cache_use;
+  compile::CompileReport compile;
   std::optional<testing::Result> tested;
 };
 

@@ -12,6 +12,8 @@ namespace {
 
 using report::indented;
 
+bool is_stopped(const CellResult& result) { return result.status == CellResult::Status::Stopped; }
+
 std::string list_text(std::string_view heading, const Strings& items, const report::Style& style) {
   std::string text = items.empty() ? "" : style.bold(heading) + "\n";
   for (const std::string& item : items) text += report::wrapped(item, "  ", "    ");
@@ -36,7 +38,8 @@ std::string tools_text(const std::vector<CellResult>& results, const report::Sty
 std::string failures_text(const std::vector<CellResult>& results, const report::Style& style) {
   std::string text;
   for (const CellResult& result : results) {
-    if (result.ok() || find_by(results, &CellResult::error, result.error) != &result) continue;
+    if (result.ok() || is_stopped(result) || find_by(results, &CellResult::error, result.error) != &result)
+      continue;
     Strings alike;
     for (const CellResult& other : results) {
       if (other.error == result.error) alike.push_back(other.id);
@@ -56,6 +59,10 @@ std::string failures_text(const std::vector<CellResult>& results, const report::
 
 Strings row_of(const CellResult& result, const report::Style& style) {
   const std::string time = fmt("{:.0f} s", result.seconds);
+  if (is_stopped(result))
+    return {result.id, style.yellow(fmt("stopped in {}", name_of(result.stage))), "", time, ""};
+  if (result.ok() && !result.compile.shard.empty())
+    return {result.id, style.green("shard " + result.compile.shard), "", time, "not run"};
   if (!result.ok()) return {result.id, style.red(fmt("{} failed", name_of(result.stage))), "", time, ""};
   const bool complete = result.stage == Stage::Test;
   return {result.id,
@@ -168,9 +175,12 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
   std::string text = tools_text(results, style) + failures_text(results, style) +
                      report::failure_groups_text(test_results_of(results), style) +
                      reruns_text(results, style) + times_text(results, style) +
-                     uncached_text(results, style) + cells_text(results, style) + wheels_text(results, style);
+                     uncached_text(results, style) + compiles_text(results, style) +
+                     cells_text(results, style) + wheels_text(results, style);
   for (const std::string& warning : warnings)
     text += report::wrapped(warning, style.yellow("warning:") + " ", "  ");
+  if (std::ranges::any_of(results, is_stopped))
+    text += "The deadline has come. The same command goes on from here.\n";
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
                     count_of(results.size(), "cell"));
 }

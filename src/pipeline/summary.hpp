@@ -9,6 +9,10 @@
 namespace wheelsmith::pipeline {
 
 std::string summary_text(const std::vector<CellResult>& results, const report::Style& style);
+/// The part of it on the slowest files, the shards and the shared cache.
+std::string compiles_text(const std::vector<CellResult>& results, const report::Style& style);
+/// These are of this machine and this run, and so go into no manifest.
+Strings compile_warnings(const compile::CompileReport& report);
 Value summary_json(const std::vector<CellResult>& results);
 /// From the files of `build --format json --json TESTS` for one build; empty if it did not get as far as
 /// those.

@@ -17,9 +17,18 @@ namespace wheelsmith::toolchain {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tool, name, version, origin, path, passed_over)
 }
 
-namespace wheelsmith::compile {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CacheUse, hits, misses, uncached)
+namespace wheelsmith::shared_cache {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Traffic, address, fetched, stored, bytes_fetched,
+                                                bytes_stored, damaged, failed_reads, failed_writes, error)
 }
+
+namespace wheelsmith::compile {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileFigures, file, seconds, peak_memory, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompileReport, costliest_files, compiler_seconds,
+                                                run_again_alone, trace, shared_cache, shard,
+                                                left_to_other_shards, needed_the_other_shards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CacheUse, hits, misses, uncached)
+}  // namespace wheelsmith::compile
 
 namespace wheelsmith::pipeline {
 
@@ -35,7 +44,7 @@ void from_json(const Json& json, CellResult::Status& status) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CellResult, id, status, stage, error, cause, wheel,
                                                 further_wheels, log, tree, tests, warnings, tools, seconds,
-                                                stage_seconds, ran_again, compile_cache)
+                                                stage_seconds, ran_again, compile_cache, compile)
 
 namespace {
 

@@ -3,6 +3,8 @@
 #include <chrono>
 
 #include "pipeline/delivery.hpp"
+#include "pipeline/summary.hpp"
+#include "sys/deadline.hpp"
 #include "sys/folder.hpp"
 #include "sys/interrupt.hpp"
 
@@ -55,7 +57,10 @@ void add_costs(CellResult& result, Stage stage, const TaskResult& done) {
   if (stage == Stage::Setup || done.status != Status::Unchanged)
     result.stage_seconds[std::string(name_of(stage))] = done.seconds;
   if (!done.reason.empty()) result.ran_again[std::string(name_of(stage))] = done.reason;
-  if (stage == Stage::Compile) result.compile_cache = done.cache_use;
+  if (stage != Stage::Compile) return;
+  result.compile_cache = done.cache_use;
+  result.compile = done.compile;
+  append(result.warnings, compile_warnings(done.compile));
 }
 
 }  // namespace
@@ -70,21 +75,30 @@ Scheduler::End TaskRunner::perform(const Scheduler::Start& start) {
   TaskResult& result = results_[start.index];
   const auto begun = std::chrono::steady_clock::now();
   Scheduler::End end;
-  sys::throw_if_interrupted();
   try {
+    sys::throw_if_interrupted();
     if (task.stage == Stage::Setup) {
       set_up(task, result);
     } else if (task.stage == Stage::Deliver) {
       deliver_wheel(start, result);
+    } else if (shared_->request.shard) {
+      StageRunner stage(start, cells_.at(task.cell).setup, *shared_, result);
+      if (const std::string wheel = shard_task(stage); !wheel.empty())
+        end.wheel = pep::WheelName::parse(wheel);
     } else {
       run_stage(start, result);
     }
     // A job has only its own build's cells, so a check for it must not count on another build's wheel.
-    if (task.stage == Stage::Compile && !shared_->request.only_checks)
+    if (task.stage == Stage::Compile && !shared_->request.only_checks && !shared_->request.shard)
       end.wheel = pep::WheelName::parse(result.wheels.front().filename().native());
     end.has_passed = true;
   } catch (const std::runtime_error& error) {
     note_failure(task, error, result);
+  } catch (const Interrupted&) {
+    if (!sys::has_deadline_come()) throw;
+    result.status = Status::Stopped;
+    result.cause = Cause::Timeout;
+    result.wheels.clear();
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
   return end;
@@ -92,7 +106,7 @@ Scheduler::End TaskRunner::perform(const Scheduler::Start& start) {
 
 void TaskRunner::set_up(const Task& task, TaskResult& result) {
   const recipe::Cell& cell = *task.cell;
-  outdate_other_states(cell, sources_for(cell, *shared_), *shared_);
+  if (!shared_->request.shard) outdate_other_states(cell, sources_for(cell, *shared_), *shared_);
   // This spares a machine that only submits jobs the download of their toolchains.
   if (shared_->request.only_checks &&
       !sys::is_file(StageRunner::journal_of({.stage = Stage::Compile, .cell = task.maker}, *shared_)))
@@ -156,8 +170,11 @@ CellResult TaskRunner::result_of(const recipe::Cell& cell, const Scheduler& sche
     const Task& task = scheduler.tasks()[index];
     const TaskResult& done = results_[index];
     if (scheduler.state_of(index) == TaskState::Blocked) {
-      result.warnings.push_back(fmt("{} is not delivered, because {} failed", result.wheel.filename(),
-                                    cause_of_block(index, scheduler).cell->id));
+      const Task& cause = cause_of_block(index, scheduler);
+      const bool was_stopped =
+          results_[static_cast<size_t>(&cause - scheduler.tasks().data())].status == Status::Stopped;
+      result.warnings.push_back(fmt("{} is not delivered, because {} {}", result.wheel.filename(),
+                                    cause.cell->id, was_stopped ? "was stopped" : "failed"));
       break;
     }
     append(result.warnings, done.warnings);

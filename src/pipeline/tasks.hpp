@@ -19,6 +19,8 @@ struct BuiltWheel {
 };
 
 BuiltWheel compile_task(StageRunner& stage);
+/// Returns the name that the cell's wheel will have, or nothing if the shard did not get that far.
+std::string shard_task(StageRunner& stage);
 /// Also makes the further wheels that [output] asks for.
 BuiltWheel repair_task(StageRunner& stage, BuiltWheel wheel);
 BuiltWheel audit_task(StageRunner& stage, BuiltWheel wheel);

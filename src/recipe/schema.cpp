@@ -80,6 +80,7 @@ constexpr auto keys = std::to_array<Key>({
     {"slurm", "memory", Type::Size},
     {"slurm", "gpus", Type::Text},
     {"slurm", "options", Type::Texts},
+    {"slurm", "shards", Type::Count},
 
     // What the main source and the extra ones share.
     {"origin", "path", Type::Path},

@@ -77,7 +77,10 @@ Cache Cache::from_environment() {
   fs::path root = sys::variable("WHEELSMITH_CACHE");
   if (root.empty()) root = default_root();
   const std::string limit = sys::variable("WHEELSMITH_CACHE_LIMIT");
-  return {sys::normal(root),
+  // Compilers see their folder without links. Paths that led through one would differ from cell to cell.
+  std::error_code cannot_be_resolved;
+  const fs::path real = fs::weakly_canonical(sys::normal(root), cannot_be_resolved);
+  return {cannot_be_resolved ? sys::normal(root) : real,
           limit == "0"
               ? 0
               : Value(limit.empty() ? "10GB" : limit).placed({.file = "WHEELSMITH_CACHE_LIMIT"}).byte_size()};

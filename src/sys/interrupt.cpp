@@ -5,11 +5,16 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "sys/deadline.hpp"
 
 namespace wheelsmith::sys {
 namespace {
 
+using Deadline = std::chrono::steady_clock::time_point;
+
 std::atomic<int> arrived = 0;
+std::atomic<Deadline> deadline = Deadline::max();
+thread_local int graces = 0;
 
 }  // namespace
 
@@ -29,10 +34,19 @@ void catch_interrupts() {
   if (before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
-int interrupting_signal() { return arrived; }
+void set_deadline(Deadline time) { deadline = time; }
+
+bool has_deadline_come() {
+  return arrived == 0 && deadline.load() != Deadline::max() && Deadline::clock::now() >= deadline.load();
+}
+
+DeadlineGrace::DeadlineGrace() { ++graces; }
+DeadlineGrace::~DeadlineGrace() { --graces; }
+
+int interrupting_signal() { return graces == 0 && has_deadline_come() ? SIGALRM : arrived.load(); }
 
 void throw_if_interrupted() {
-  if (arrived != 0) throw Interrupted();
+  if (interrupting_signal() != 0) throw Interrupted();
 }
 
 void wait(std::chrono::milliseconds time) {

@@ -3,6 +3,8 @@
 # serve one cell what it kept from another.
 
 export WHEELSMITH_PREPROCESSES_FOR_KEY=yes
+# A compiler that sccache's server runs may call a wrapper, whose sccache would then try to be a server too.
+unset SCCACHE_START_SERVER SCCACHE_NO_DAEMON
 is_compile='' sources='' object_file='' previous=''
 for argument do
   case $previous:$argument in

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
+#include "toolchain/compiler_cache.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -37,8 +38,13 @@ std::string recorded_program(const fs::path& program) {
 }
 
 std::string start_for_ccache() {
-  return fmt("{}{}", shipped("src/toolchain/assembler_files.sh"),
-             shipped("src/toolchain/preprocess_for_key.sh"));
+  return fmt("{}{}{}", shipped("src/toolchain/before_the_compiler.sh"),
+             shipped("src/toolchain/assembler_files.sh"), shipped("src/toolchain/preprocess_for_key.sh"));
+}
+
+std::string through_the_cache(std::string_view command) {
+  return fmt("{0}exec ${{{1}:+\"${1}\"}} {2}", shipped("src/toolchain/before_ccache.sh"),
+             compiler_cache_variable, command);
 }
 
 std::string wrapper_start(std::string_view identity) {
@@ -51,15 +57,14 @@ void add_compiler_wrapper(const CompilerWrapper& wrapper, const Tool& compiler_c
                           FolderContents& contents) {
   const std::string compile =
       fmt("{} {} {} \"$@\"\n", shell_quote(wrapper.program.native()), wrapper.flags, without_own_paths);
-  const std::string cache = shell_quote(compiler_cache.path.native());
-  std::string script = fmt("exec {} {}", cache, compile);
+  std::string script = through_the_cache(compile);
   // ccache would hash the paths in our options, so a script that it takes for the compiler adds them. That
   // script has the compiler's name, by which ccache knows its kind.
   if (compiler_cache.name == "ccache") {
     const std::string inner = "for-ccache" / fs::path(wrapper.names.front()) / wrapper.program.filename();
     contents.scripts[inner] = fmt("{}{}exec {}", start_for_ccache(), restore_forced_includes, compile);
-    script = fmt("{}exec {} \"$here\"/{} \"$@\"\n", shipped("src/toolchain/precompiled_headers.sh"), cache,
-                 shell_quote(inner));
+    script = fmt("{}{}", shipped("src/toolchain/precompiled_headers.sh"),
+                 through_the_cache(fmt("\"$here\"/{} \"$@\"\n", shell_quote(inner))));
   }
   for (const std::string& name : wrapper.names) contents.scripts["bin/" + name] = wrapper.start + script;
 }

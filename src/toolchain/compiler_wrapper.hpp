@@ -15,6 +15,8 @@ std::string recorded_program(const fs::path& program);
 
 /// The start of every script that ccache takes for a compiler.
 std::string start_for_ccache();
+/// The end of every compiler's wrapper, which has the compile cache run `command`, which is shell text.
+std::string through_the_cache(std::string_view command);
 
 /// The start of every compiler's wrapper. `identity` is shell text that stands for the compiler in the
 /// compile cache's keys; by default it is the toolchain folder's name, which changes with any of its parts.

@@ -36,9 +36,13 @@ done
 unit=$WHEELSMITH_UNIT_NAME
 set -- ${seed_option:+"$seed_option=$unit"} -Xcudafe "--orig_src_path_name=/$unit" \
   -Xcicc "--orig_src_path_name,/$unit" "$@"
+# The recorder keeps this option out of the key, and chooses its value by the memory.
+set -- ${WHEELSMITH_NVCC_THREADS:+"--threads=$WHEELSMITH_NVCC_THREADS"} "$@"
 case " $* ${NVCC_PREPEND_FLAGS:-} ${NVCC_APPEND_FLAGS:-}" in
   *-keep* | *-save-temps* | *-objtemp* | *-objdir-as-tempdir*) exec "$nvcc" "$@" ;;
 esac
+# A compile that was killed has left its folder.
+rm -rf ".nvcc-$unit"
 mkdir ".nvcc-$unit" 2>/dev/null || exec "$nvcc" "$@"
 trap 'rm -rf ".nvcc-$unit"' EXIT
 trap 'exit 130' HUP INT TERM

@@ -65,8 +65,8 @@ void add_nvcc_wrapper(const GpuWrapping& wrapping, FolderContents& contents) {
             shipped("src/toolchain/nvcc_for_ccache.sh"));
   }
   contents.scripts["bin/" + gpu.compiler_name] =
-      fmt("{}{}exec {} \"$nvcc\" {} -L\"$here/sdk/lib\" $targets \"$@\"\n", wrapper_start(), script,
-          shell_quote(compiler_cache.path.native()), shell_line(flags));
+      wrapper_start() + script +
+      through_the_cache(fmt("\"$nvcc\" {} -L\"$here/sdk/lib\" $targets \"$@\"\n", shell_line(flags)));
   // Meson reads the version from this file, and looks for the rest in the folder of the target.
   if (!contents.links.contains("sdk/version.txt"))
     contents.files["sdk/version.txt"] = fmt("CUDA Version {}\n", gpu.version);

@@ -31,6 +31,4 @@ if [ "$is_compile" = yes ] && [ -n "$uses_pch" ]; then
     done
   done
   export WHEELSMITH_FORCED_INCLUDES="$hidden"
-  # The direct mode does not preprocess, so there the options must be in the key.
-  [ -n "${CCACHE_NODIRECT-}" ] || CCACHE_COMPILERCHECK="$CCACHE_COMPILERCHECK $hidden"
 fi

@@ -1,12 +1,12 @@
 # shellcheck shell=sh
-# The start of every script that ccache takes for a compiler. When its preprocessor fails, ccache compiles without the
-# cache, so this is how a compile is kept out of it.
+# This follows before_the_compiler.sh. When its preprocessor fails, ccache compiles without the cache, so
+# this is how a compile is kept out of it.
 
 case ${WHEELSMITH_PREPROCESSES_FOR_KEY-}:" $* " in
   yes:*" -E "*)
     text=$(mktemp) || exit
     trap 'rm -f "$text"' EXIT
-    WHEELSMITH_PREPROCESSES_FOR_KEY='' "$0" "$@" >"$text" || exit
+    WHEELSMITH_PREPROCESSES_FOR_KEY='' WHEELSMITH_LOOKUPS=${WHEELSMITH_LOOKUPS_FILE-} "$0" "$@" >"$text" || exit
     # Some releases of ccache ask for the text in a file.
     output=/dev/null previous=''
     for argument do

@@ -4,6 +4,7 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "sys/folder.hpp"
+#include "toolchain/compiler_cache.hpp"
 #include "toolchain/compiler_wrapper.hpp"
 #include "toolchain/cxx_runtime.hpp"
 #include "toolchain/folder_contents.hpp"
@@ -232,18 +233,6 @@ Strings extension_compiler(const recipe::Variant& variant, const Value& settings
   return command;
 }
 
-Tool compiler_cache(const Provisioner& provisioner) {
-  const std::string name = sys::variable("WHEELSMITH_COMPILER_CACHE");
-  if (name.empty() || name == "ccache") return provisioner.program("ccache");
-  if (name != "sccache") fail("WHEELSMITH_COMPILER_CACHE is '{}', not ccache or sccache", name);
-  Tool sccache = provisioner.program(name);
-  // From here its server gets the user's credentials for the shared store, which no build step should see.
-  const sys::Outcome started = sys::run({.argv = {sccache.path, "--start-server"}});
-  if (!started.ok() && !started.output.contains("in use"))
-    fail("cannot start sccache:\n{}", last_lines(started.output, 5));
-  return sccache;
-}
-
 }  // namespace
 
 GpuToolkit find_gpu_toolkit(const recipe::Variant& variant, const policy::LinuxTag& platform,
@@ -264,13 +253,12 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   if (variant.compiler.family == recipe::CompilerChoice::Family::Clang &&
       toolchain.compiler.tool.name != "clang")
     clang = find_clang(wanted, provisioner);
-  const Tool ccache = compiler_cache(provisioner);
+  const Tool ccache = find_compiler_cache(variant.family, provisioner);
   if (!gpu.tools.empty())
     gpu.tools.front().contents = cache.fingerprint_of_contents({gpu.root / "bin" / gpu.compiler_name});
   if (clang) toolchain.tools.push_back(clang->tool);
   toolchain.tools.push_back(toolchain.compiler.tool);
   append(toolchain.tools, gpu.tools);
-  toolchain.tools.push_back(ccache);
 
   FolderContents contents;
   // Without these, a step's `pip install` would change the user's own Python, and the build would not see it.
@@ -321,6 +309,8 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   toolchain.folder = cache.ensure_intact("toolchains/" + contents.fingerprint(tools, cache.root()),
                                          [&](const fs::path& folder) { contents.write(folder); });
   toolchain.environment = variables_for(variant, toolchain, settings);
+  toolchain.tools.push_back(ccache);
+  toolchain.environment[compiler_cache_variable] = ccache.path;
   toolchain.environment.merge(others.variables(toolchain.folder));
   toolchain.users_path = others.path_without_them();
   toolchain.extension_compiler = extension_compiler(variant, settings);

@@ -118,7 +118,7 @@ def test_code_that_cells_share_is_compiled_once(project, shop):
     project.recipe(TWO_VARIANTS)
     project.build("--until=compile", "--jobs=1")
     counts = dict(map(str.split, shop.run("ccache", "--dir=cache/ccache", "--print-stats").stdout.splitlines()))
-    assert (counts["cache_miss"], counts["preprocessed_cache_hit"]) == ("1", "1")
+    assert (counts["cache_miss"], counts["direct_cache_hit"]) == ("1", "1")
 
 
 def test_cells_run_side_by_side(project, shop):

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+
+namespace wheelsmith::sys {
+
+/// From that time on, all work throws Interrupted, as it does after Ctrl-C.
+void set_deadline(std::chrono::steady_clock::time_point time);
+/// Whether it is the deadline, and no signal, that interrupts the work.
+bool has_deadline_come();
+
+/// While it lives, the deadline spares this thread, which can then save and report what was done.
+class DeadlineGrace {
+ public:
+  DeadlineGrace();
+  DeadlineGrace(const DeadlineGrace&) = delete;
+  DeadlineGrace& operator=(const DeadlineGrace&) = delete;
+  ~DeadlineGrace();
+};
+
+}  // namespace wheelsmith::sys

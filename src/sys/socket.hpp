@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "sys/file.hpp"
+
+// Every failure here throws Error, and every wait ends with Interrupted after Ctrl-C.
+namespace wheelsmith::sys {
+
+/// One end of a stream.
+class Socket {
+ public:
+  static Socket connect(const fs::path& file);
+  /// The server may then keep silent for as long as `patience` at a time.
+  static Socket connect(const std::string& host, const std::string& port, std::chrono::seconds patience);
+
+  void send(std::string_view bytes);
+  std::string receive(std::uint64_t count);
+  /// Returns the text before the next CRLF.
+  std::string receive_line();
+  /// Ends the stream, also for a thread that waits on it.
+  void shut_down() const;
+
+ private:
+  friend class Listener;
+  Socket(Descriptor descriptor, std::string peer);
+  void wait_for(short event) const;
+
+  Descriptor descriptor_;
+  std::string peer_;
+  std::optional<std::chrono::seconds> patience_;
+};
+
+/// Takes connections at a socket file.
+class Listener {
+ public:
+  explicit Listener(const fs::path& file);
+  /// Waits for the next one. Returns nothing after `shut_down`.
+  std::optional<Socket> accept() const;
+  void shut_down() const;
+
+ private:
+  Descriptor descriptor_;
+};
+
+}  // namespace wheelsmith::sys
