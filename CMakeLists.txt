@@ -26,6 +26,7 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzip libzstd zlib-ng)
+pkg_check_modules(Hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(Markdown REQUIRED IMPORTED_TARGET libcmark-gfm)
 find_library(Capstone_LIBRARY capstone REQUIRED)
 # It comes with gcc, and only its demangler is linked.
@@ -46,7 +47,8 @@ target_include_directories(core PUBLIC src)
 target_include_directories(core SYSTEM PUBLIC ${BoostPFR_INCLUDE_DIR})
 target_link_libraries(core PUBLIC
   ${Capstone_LIBRARY} ${Iberty_LIBRARY} CLI11::CLI11 CURL::libcurl LibArchive::LibArchive LIEF::LIEF nlohmann_json::nlohmann_json
-  OpenSSL::Crypto PkgConfig::Codecs PkgConfig::Markdown pugixml::pugixml Threads::Threads tomlplusplus::tomlplusplus)
+  OpenSSL::Crypto PkgConfig::Codecs PkgConfig::Hiredis PkgConfig::Markdown pugixml::pugixml
+  Threads::Threads tomlplusplus::tomlplusplus)
 target_precompile_headers(core PRIVATE
   <algorithm> <chrono> <filesystem> <format> <functional> <map> <memory> <mutex> <optional> <ranges> <set>
   <span> <string> <variant> <vector>)

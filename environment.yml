@@ -18,6 +18,7 @@ dependencies:
   - libboost-headers=1.91.0
   - libcapstone=5.0.9
   - libcurl=8.23.0
+  - libhiredis=1.3.0
   - liblief=0.17.6
   - libzip=1.12.1
   - lz4-c=1.10.0

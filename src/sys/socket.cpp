@@ -1,12 +1,8 @@
 #include "sys/socket.hpp"
 
-#include <netdb.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-
-#include <array>
-#include <memory>
 
 #include "base/error.hpp"
 #include "sys/interrupt.hpp"
@@ -33,37 +29,9 @@ Socket::Socket(Descriptor descriptor, std::string peer)
 
 Socket Socket::connect(const fs::path& file) { return {socket_at(file, ::connect), file}; }
 
-Socket Socket::connect(const std::string& host, const std::string& port, std::chrono::seconds patience) {
-  const addrinfo wanted = {.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int code = getaddrinfo(host.c_str(), port.c_str(), &wanted, &found); code != 0)
-    fail("cannot find {}: {}", host, gai_strerror(code));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  for (const addrinfo* address = found;; address = address->ai_next) {
-    Socket result(Descriptor(socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)),
-                  fmt("{}:{}", host, port));
-    result.patience_ = patience;
-    int error =
-        ::connect(result.descriptor_.number(), address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
-    if (error == EINPROGRESS) {
-      result.wait_for(POLLOUT);
-      socklen_t size = sizeof error;
-      getsockopt(result.descriptor_.number(), SOL_SOCKET, SO_ERROR, &error, &size);
-    }
-    if (error == 0) return result;
-    errno = error;
-    if (!address->ai_next) fail_with_errno("connect to", result.peer_);
-  }
-}
-
 void Socket::wait_for(short event) const {
-  const auto start = std::chrono::steady_clock::now();
   pollfd watched = {.fd = descriptor_.number(), .events = event};
-  while (poll(&watched, 1, 100) <= 0) {
-    throw_if_interrupted();
-    if (patience_ && std::chrono::steady_clock::now() - start > *patience_)
-      fail("{} gave no answer in {} s", peer_, patience_->count());
-  }
+  while (poll(&watched, 1, 100) <= 0) throw_if_interrupted();
 }
 
 void Socket::send(std::string_view bytes) {
@@ -89,16 +57,6 @@ std::string Socket::receive(std::uint64_t count) {
     bytes.resize(before + static_cast<size_t>(got));
   }
   return bytes;
-}
-
-std::string Socket::receive_line() {
-  constexpr size_t longest = 4096;
-  std::string line;
-  while (!line.ends_with("\r\n")) {
-    if (line.size() > longest) fail("{} sends a line that never ends", peer_);
-    line += receive(1);
-  }
-  return line.substr(0, line.size() - 2);
 }
 
 void Socket::shut_down() const { shutdown(descriptor_.number(), SHUT_RDWR); }

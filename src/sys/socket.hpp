@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 
@@ -9,17 +8,13 @@
 // Every failure here throws Error, and every wait ends with Interrupted after Ctrl-C.
 namespace wheelsmith::sys {
 
-/// One end of a stream.
+/// One end of a stream through a socket file.
 class Socket {
  public:
   static Socket connect(const fs::path& file);
-  /// The server may then keep silent for as long as `patience` at a time.
-  static Socket connect(const std::string& host, const std::string& port, std::chrono::seconds patience);
 
   void send(std::string_view bytes);
   std::string receive(std::uint64_t count);
-  /// Returns the text before the next CRLF.
-  std::string receive_line();
   /// Ends the stream, also for a thread that waits on it.
   void shut_down() const;
 
@@ -30,7 +25,6 @@ class Socket {
 
   Descriptor descriptor_;
   std::string peer_;
-  std::optional<std::chrono::seconds> patience_;
 };
 
 /// Takes connections at a socket file.
