@@ -16,18 +16,21 @@
 namespace wheelsmith::sys {
 namespace {
 
-/// A file of this process's cgroup, and of each one above it.
-Paths cgroup_files(const char* name) {
-  Paths files;
+/// Returns the folders of this process's cgroup, and of each one above it.
+Paths cgroup_folders(const std::string& controller) {
+  Paths folders;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::")) continue;
-    for (fs::path group = line.substr(3);; group = group.parent_path()) {
-      files.push_back("/sys/fs/cgroup" / group.relative_path() / name);
+    const auto [controllers, own] = split_once(split_once(line, ":").second, ":");
+    // The second version of cgroups has one tree, and the first has one for each controller.
+    if (!controllers.empty() && !contains(split(controllers, ','), controller)) continue;
+    const fs::path tree = fs::path("/sys/fs/cgroup") / (controllers.empty() ? "" : controller);
+    for (fs::path group = own;; group = group.parent_path()) {
+      folders.push_back(tree / group.relative_path());
       if (!group.has_relative_path()) break;
     }
   }
-  return files;
+  return folders;
 }
 
 /// The tightest quota, in whole cores.
@@ -38,14 +41,13 @@ unsigned apply_cgroup_quota(unsigned cores) {
     if (quota_file >> quota && period_file >> period && quota > 0 && period > 0)
       cores = std::min(cores, static_cast<unsigned>((quota + period - 1) / period));
   };
-  for (const fs::path& file : cgroup_files("cpu.max")) {
-    std::ifstream both(file);
+  for (const fs::path& folder : cgroup_folders("cpu")) {
+    std::ifstream both(folder / "cpu.max");
     apply(both, both);
+    std::ifstream quota(folder / "cpu.cfs_quota_us");
+    std::ifstream period(folder / "cpu.cfs_period_us");
+    apply(quota, period);
   }
-  // As a container sees the first version of cgroups.
-  std::ifstream quota("/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
-  std::ifstream period("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
-  apply(quota, period);
   return cores;
 }
 
@@ -100,10 +102,10 @@ std::uint64_t usable_memory() {
     if (std::uint64_t kibibytes = 0; word == "MemAvailable:" && figures >> kibibytes)
       bytes = kibibytes * 1024;
   }
-  Paths limits = cgroup_files("memory.max");
-  limits.emplace_back("/sys/fs/cgroup/memory/memory.limit_in_bytes");
-  for (const fs::path& file : limits) {
-    if (std::uint64_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+  for (const fs::path& folder : cgroup_folders("memory")) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      if (std::uint64_t limit = 0; std::ifstream(folder / name) >> limit) bytes = std::min(bytes, limit);
+    }
   }
   const std::uint64_t mebibytes = parse_number(variable("SLURM_MEM_PER_NODE")).value_or(0);
   return mebibytes == 0 ? bytes : std::min(bytes, mebibytes << 20U);
