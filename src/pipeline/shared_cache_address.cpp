@@ -33,8 +33,9 @@ class S3Store : public shared_cache::ObjectStore {
     std::unique_lock lock(mutex_);
     publish::S3Client client = client_;
     lock.unlock();
-    sys::HttpResponse response =
-        client.send(client.request(method, key, "", body), body ? std::vector<long>() : std::vector{404L});
+    sys::HttpRequest request = client.request(method, key, "", body);
+    request.is_dispensable = true;
+    sys::HttpResponse response = client.send(request, body ? std::vector<long>() : std::vector{404L});
     lock.lock();
     client_ = client;
     return response;

@@ -42,6 +42,7 @@ class HttpStore : public ObjectStore {
     request.method = method;
     request.url += key;
     request.body = body;
+    request.is_dispensable = true;
     Progress silent;
     sys::HttpResponse response = sys::exchange(request, silent);
     if (!response.ok() && (body || response.status != 404)) fail("{} got {}", method, response.describe());

@@ -17,7 +17,7 @@ namespace wheelsmith::sys {
 namespace {
 
 constexpr int most_attempts = 5;
-constexpr int most_attempts_in_silence = 2;
+constexpr int fewer_attempts = 2;
 constexpr size_t largest_page = 256 * mebibyte;
 
 bool has_credentials(const HttpRequest& request) {
@@ -147,8 +147,9 @@ HttpResponse exchange(const HttpRequest& request, Progress& progress) {
     const std::string failure = has_answer
                                     ? response.describe()
                                     : std::string(error[0] == 0 ? curl_easy_strerror(code) : error.data());
-    if (has_answer && (!is_retryable || tries == most_attempts)) return response;
-    const int most = code == CURLE_OPERATION_TIMEDOUT ? most_attempts_in_silence : most_attempts;
+    const int most =
+        request.is_dispensable || code == CURLE_OPERATION_TIMEDOUT ? fewer_attempts : most_attempts;
+    if (has_answer && (!is_retryable || tries >= most)) return response;
     if (!is_retryable || tries >= most) fail("{}: {}", shown, failure);
     progress.say(fmt("{}: {}; trying again", shown, failure));
     const std::chrono::seconds asked(

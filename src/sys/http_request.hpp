@@ -30,6 +30,8 @@ struct HttpRequest {
   std::string label;     ///< For a progress bar.
   /// Picks the answers that are worth another try, besides those whose status says so.
   std::function<bool(const HttpResponse&)> is_transient;
+  /// It is for a request that is not worth a long wait, and gets only one more try.
+  bool is_dispensable = false;
 };
 
 struct HttpResponse {
