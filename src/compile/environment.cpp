@@ -81,8 +81,6 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
     environment["CCACHE_NO" + mode] = "1";
   }
   environment.try_emplace("SCCACHE_DIRECT", "false");
-  if (const fs::path socket = toolchain::own_sccache_socket(); !socket.empty())
-    environment["SCCACHE_SERVER_UDS"] = socket;
   // Another environment's link to a header changes its ctime, which ccache would take for an edit.
   environment["CCACHE_SLOPPINESS"] += " include_file_ctime";
   environment["TMPDIR"] = dirs.temporary_folder();

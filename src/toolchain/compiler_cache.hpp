@@ -13,7 +13,4 @@ constexpr const char* compiler_cache_variable = "WHEELSMITH_COMPILER_CACHE_PROGR
 /// returns the user's ccache if that fits, and else conda-forge's.
 Tool find_compiler_cache(gpu::Family family, const Provisioner& provisioner);
 
-/// Returns the socket of the sccache server that this process runs for a shared cache; or nothing.
-fs::path own_sccache_socket();
-
 }  // namespace wheelsmith::toolchain
