@@ -108,9 +108,9 @@ std::optional<HeaderLookups> HeaderLookups::from_trace(std::string_view trace, c
   std::map<std::string, std::set<std::string>> by_folder;
   bool has_the_source = false;
   for_each_entry(trace, [&](char kind, std::string_view asked) {
-    // nvcc asks the host's compiler for its version through a file of that name.
+    // GPU compilers pass text between their own programs through the folder of preprocess_for_key.sh.
     if (asked.starts_with("/proc/") || asked.starts_with("/sys/") || asked.starts_with("/dev/") ||
-        base_name(asked).starts_with("tmpxft_"))
+        asked.contains("/wheelsmith-preprocessor."))
       return true;
     std::string path = relative(asked);
     std::error_code ignored;

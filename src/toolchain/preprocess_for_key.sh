@@ -4,9 +4,12 @@
 
 case ${WHEELSMITH_PREPROCESSES_FOR_KEY-}:" $* " in
   yes:*" -E "*)
-    text=$(mktemp) || exit
-    trap 'rm -f "$text"' EXIT
-    WHEELSMITH_PREPROCESSES_FOR_KEY='' WHEELSMITH_LOOKUPS=${WHEELSMITH_LOOKUPS_FILE-} "$0" "$@" >"$text" || exit
+    # compile/header_lookups.cpp knows the compiler's temporary files by the name of this folder.
+    scratch=$(mktemp -d -t wheelsmith-preprocessor.XXXXXX) || exit
+    trap 'rm -rf "$scratch"' EXIT
+    text=$scratch/text
+    TMPDIR=$scratch WHEELSMITH_PREPROCESSES_FOR_KEY='' WHEELSMITH_LOOKUPS=${WHEELSMITH_LOOKUPS_FILE-} \
+      "$0" "$@" >"$text" || exit
     # Some releases of ccache ask for the text in a file.
     output=/dev/null previous=''
     for argument do
