@@ -93,7 +93,8 @@ std::vector<CodeObject::Relocation> CodeObject::relocations(const elf::Section& 
   const bool has_addends = table.type == SHT_RELA;
   std::vector<Relocation> all;
   for (ByteReader in(content(table)); in.remaining() > 0;)
-    all.push_back({.offset = in.u64(), .symbol = &symbol(in.u64() >> 32U), .addend = has_addends ? in.u64() : 0});
+    all.push_back(
+        {.offset = in.u64(), .symbol = &symbol(in.u64() >> 32U), .addend = has_addends ? in.u64() : 0});
   return all;
 }
 

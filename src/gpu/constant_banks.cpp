@@ -1,6 +1,6 @@
-// NVIDIA does not publish its encodings. These are what `cuobjdump -sass` shows from sm_70 on, where an instruction
-// is two 64-bit words. An offset is replaced only if a constant really is there, so an encoding that is not known
-// can only make a kernel count as changed.
+// NVIDIA does not publish its encodings. These are what `cuobjdump -sass` shows from sm_70 on, where an
+// instruction is two 64-bit words. An offset is replaced only if a constant really is there, so an encoding
+// that is not known can only make a kernel count as changed.
 
 #include "gpu/constant_banks.hpp"
 
@@ -40,13 +40,15 @@ ConstantBanks::ConstantBanks(CodeObject& cubin) {
   if (!has_wide_instructions(cubin.layout())) return;
   for (const CodeObject::Symbol& symbol : cubin.symbols()) {
     if (symbol.type == STT_OBJECT && cubin.section(symbol.section).name == ".nv.constant3")
-      constants_[{variables_bank, symbol.address}] = {.size = symbol.size, .identity = identity_of(symbol.name)};
+      constants_[{variables_bank, symbol.address}] = {.size = symbol.size,
+                                                      .identity = identity_of(symbol.name)};
   }
   for (const char* name : {".rel.nv.constant4", ".rela.nv.constant4"}) {
     const elf::Section* table = cubin.layout().section(name);
     if (!table) continue;
     for (const CodeObject::Relocation& it : cubin.relocations(*table))
-      constants_[{addresses_bank, it.offset}] = {.size = 8, .identity = identity_of(it.symbol->name) + it.addend};
+      constants_[{addresses_bank, it.offset}] = {.size = 8,
+                                                 .identity = identity_of(it.symbol->name) + it.addend};
   }
 }
 
@@ -73,7 +75,7 @@ std::uint64_t ConstantBanks::take_moved_offset(std::span<std::uint64_t> before, 
 
 std::uint64_t ConstantBanks::digest_of(std::string_view instructions) const {
   if (constants_.empty()) return extended(0, instructions);
-  std::vector<std::uint64_t> words((instructions.size() + 7) / 8);
+  std::vector<std::uint64_t> words((instructions.size() / 8) + 1);
   instructions.copy(reinterpret_cast<char*>(words.data()), instructions.size());
   std::uint64_t digest = 0;
   for (size_t i = 0; i < words.size(); i += 2) {

@@ -5,8 +5,9 @@
 namespace wheelsmith::gpu {
 
 /// The kernels of a cubin share two banks of constants. Bank 3 has the __constant__ variables, and bank 4 the
-/// addresses of global variables, texts and functions such as printf. A kernel refers to them by offsets, which
-/// change whenever another kernel adds one. So a digest takes the name of what is at the offset in its place.
+/// addresses of global variables, texts and functions such as printf. A kernel refers to them by offsets,
+/// which change whenever another kernel adds one. So a digest takes the name of what is at the offset in its
+/// place.
 class ConstantBanks {
  public:
   explicit ConstantBanks(CodeObject& cubin);
@@ -20,7 +21,8 @@ class ConstantBanks {
 
   /// Returns nothing unless a constant is at that place.
   std::optional<std::uint64_t> identity_at(std::uint64_t bank, std::uint64_t offset) const;
-  /// For a load whose offset is in a register, this zeroes the number that was moved there, and returns its identity.
+  /// For a load whose offset is in a register, this zeroes the number that was moved there, and returns its
+  /// identity.
   std::uint64_t take_moved_offset(std::span<std::uint64_t> before, std::uint64_t load) const;
 
   std::map<std::pair<std::uint64_t, std::uint64_t>, Constant> constants_;  ///< By bank and offset.
