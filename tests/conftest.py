@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 from bench import Bench
 from file_server import FileHandler
 from project import Project
-from servers import install_outside_tools, own_authority
+from servers import free_port, install_outside_tools, own_authority, serving, wait_until
 from workshop import CACHE, TOOLS, Workshop
 
 
@@ -75,3 +76,41 @@ def bench(shop, runner_wheels):
 @pytest.fixture(scope="session")
 def outside_tools():
     return install_outside_tools()
+
+
+@pytest.fixture
+def s3(shop, outside_tools):
+    identities = [
+        {
+            "name": "us",
+            "credentials": [{"accessKey": "key", "secretKey": "secret"}],
+            "actions": ["Admin", "Read", "Write", "List"],
+        },
+        {"name": "anonymous", "actions": ["Read"]},
+    ]
+    shop.write("s3.json", json.dumps({"identities": identities}))
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
+    command = [
+        outside_tools / "weed",
+        "server",
+        "-s3",
+        "-s3.config=s3.json",
+        "-dir=.",
+        "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1",
+    ]
+    command += [
+        "-master.volumeSizeLimitMB=64",
+        "-volume.max=40",
+        "-master.raftHashicorp",
+        "-master.telemetry=false",
+        "-s3.port.iceberg=0",
+        *(f"-{name}={port}" for name, port in ports.items()),
+    ]
+    with serving(command, ports["s3.port"], shop.folder / "s3.log") as url:
+        create = ["curl", "-sf", "-XPUT", "--aws-sigv4", "aws:amz:us-east-1:s3", "-ukey:secret", f"{url}/wheels"]
+        wait_until(lambda: shop.run(*create, expect=None).returncode == 0)
+        shop.environment |= {"AWS_ENDPOINT_URL": url, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"}
+        yield url

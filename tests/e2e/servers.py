@@ -37,14 +37,25 @@ def installing(folder):
 
 def install_outside_tools():
     with installing(FOLDER):
-        if not (FOLDER / "bin/zizmor").exists():
+        if not (FOLDER / "bin/redis-server").exists():
             shutil.rmtree(FOLDER, ignore_errors=True)
-            conda_environment(FOLDER, "seaweedfs", "act", "actionlint", "jq", "zizmor", "sccache", "python=3.12", "pip")
+            stores = ["redis-server", "sccache", "seaweedfs"]
+            conda_environment(FOLDER, *stores, "act", "actionlint", "jq", "zizmor", "python=3.12", "pip")
         if not (FOLDER / "bin/pypi-attestations").exists():
             # conda-forge has no uv that knows wheel variants.
             packages = ["pypiserver[passlib]", "devpi-server", "pypi-attestations", "twine==7.0.0", "uv==0.13.15"]
             subprocess.run([FOLDER / "bin/pip", "install", "--quiet", *packages], check=True)
     return FOLDER / "bin"
+
+
+def find_nginx():
+    """conda-forge's cannot take uploads. Debian's is only unpacked, since installing it would start a service."""
+    with installing(folder := CACHE / "nginx"):
+        if not (folder / "usr/sbin/nginx").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            subprocess.run("apt-get download -qq nginx && dpkg -x *.deb .", shell=True, cwd=folder, check=True)
+    return folder / "usr/sbin/nginx"
 
 
 def find_nvcc():

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from publishing import UNTESTED, kill_again_and_again, publish, release, results, start
-from servers import PASSWORD, Mock, Tunnel, free_port, job_with_identity, mock, own_authority, serving, wait_until
+from servers import PASSWORD, Mock, Tunnel, free_port, job_with_identity, mock, own_authority, serving
 from workshop import sha256
 
 
@@ -176,6 +176,7 @@ def test_the_index_is_asked_whether_an_upload_arrived(shop):
         index.listed_hash = sha256("other")
         done = shop.wheelsmith(*arguments, *release(shop, [12]), expect=1, TWINE_PASSWORD=PASSWORD)
         assert "has other bytes" in done.text
+        index.files.clear()
         index.faults.append((200, {}))
         done = shop.wheelsmith(*arguments, *release(shop, [12], "2.0"), expect=2, TWINE_PASSWORD=PASSWORD)
         assert "its index does not list it" in done.stderr
@@ -216,44 +217,6 @@ def test_a_private_authority_and_a_proxy(shop):
         shop.wheelsmith(*arguments, TWINE_PASSWORD=PASSWORD, TWINE_CERT="ca.pem", https_proxy=proxy.url)
     assert len(index.forms) == 1
     assert set(proxy.requests) == {index.url.removeprefix("https://")}
-
-
-@pytest.fixture
-def s3(shop, outside_tools):
-    identities = [
-        {
-            "name": "us",
-            "credentials": [{"accessKey": "key", "secretKey": "secret"}],
-            "actions": ["Admin", "Read", "Write", "List"],
-        },
-        {"name": "anonymous", "actions": ["Read"]},
-    ]
-    shop.write("s3.json", json.dumps({"identities": identities}))
-    ports = {
-        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
-    }
-    command = [
-        outside_tools / "weed",
-        "server",
-        "-s3",
-        "-s3.config=s3.json",
-        "-dir=.",
-        "-ip=127.0.0.1",
-        "-ip.bind=127.0.0.1",
-    ]
-    command += [
-        "-master.volumeSizeLimitMB=64",
-        "-volume.max=40",
-        "-master.raftHashicorp",
-        "-master.telemetry=false",
-        "-s3.port.iceberg=0",
-        *(f"-{name}={port}" for name, port in ports.items()),
-    ]
-    with serving(command, ports["s3.port"], shop.folder / "s3.log") as url:
-        create = ["curl", "-sf", "-XPUT", "--aws-sigv4", "aws:amz:us-east-1:s3", "-ukey:secret", f"{url}/wheels"]
-        wait_until(lambda: shop.run(*create, expect=None).returncode == 0)
-        shop.environment |= {"AWS_ENDPOINT_URL": url, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"}
-        yield url
 
 
 def test_a_real_s3_server(shop, s3):

@@ -1,6 +1,7 @@
 """`build --executor slurm`, on a real Slurm of one node that listens only on loopback."""
 
 import getpass
+import json
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from many_files import COUNT, use_of, with_many_files
 from servers import free_port, serving, wait_until
 from workshop import BINARY
 
@@ -95,6 +97,16 @@ def test_only_what_failed_is_submitted_again(project, shop, cluster):
     done = project.build("--executor=slurm")
     assert "submitted 2 cells" in done.stderr
     assert len(project.wheels()) == 3
+    assert "submitted" not in project.build("--executor=slurm").stderr
+
+
+def test_a_cell_is_sharded_over_jobs(project, shop, cluster):
+    shop.environment |= cluster
+    with_many_files(project)
+    recipe(project, {"one": "true"}, "shards = 2\n")
+    done = project.build("--executor=slurm", "--format=json")
+    assert all(f"submitted {what} as" in done.stderr for what in ("2 shards", "1 cell"))
+    assert (use_of(json.loads(done.stdout)["cells"][0]), project.answer()) == ((COUNT + 1, 0), 21)
     assert "submitted" not in project.build("--executor=slurm").stderr
 
 

@@ -11,7 +11,8 @@
 namespace wheelsmith::compare::compare_test {
 namespace {
 
-Profile profile(const std::string& tag, const std::string& first_library = "", const std::string& second = "") {
+Profile profile(const std::string& tag, const std::string& first_library = "",
+                const std::string& second = "") {
   Profile wheel = Profile::of_file_name(fmt("frame-1-{}.whl", tag), fixtures::shipped().platforms);
   if (!first_library.empty()) wheel.add_libraries(gpu_code_in(Value::table({{"a", first_library}})));
   if (!second.empty()) wheel.add_libraries(gpu_code_in(Value::table({{"b", second}})));
@@ -31,9 +32,13 @@ std::string followed(const std::string& version, const std::string& others) {
   const auto identity = [](const std::string& it) {
     return store::Identity::of(pep::WheelName::parse(fmt("frame-{}-py3-none-any.whl", it)), {});
   };
-  const Sources older = mapped(words(others), [&](const std::string& it) { return Source{.identity = identity(it)}; });
-  const auto found = pair_variants(older, {identity(version)}, fixtures::shipped().platforms).successions.at(0).older;
-  return found.empty() ? "none" : join(mapped(found, [&](size_t i) { return older[i].identity.name.version_text; }), " ");
+  const Sources older =
+      mapped(words(others), [&](const std::string& it) { return Source{.identity = identity(it)}; });
+  const auto found =
+      pair_variants(older, {identity(version)}, fixtures::shipped().platforms).successions.at(0).older;
+  return found.empty()
+             ? "none"
+             : join(mapped(found, [&](size_t i) { return older[i].identity.name.version_text; }), " ");
 }
 
 /// Each digit is the size of one copy of a kernel.
@@ -42,15 +47,20 @@ WheelKernels files(const std::map<std::string, std::string>& sizes_by_path) {
   for (const auto& [path, sizes] : sizes_by_path) {
     gpu::KernelIndex index;
     for (const char size : sizes)
-      index.by_symbol["k"].push_back({.target = "sm_90", .code = {.bytes = static_cast<std::uint64_t>(size - '0')}});
+      index.by_symbol["k"].push_back(
+          {.target = "sm_90", .code = {.bytes = static_cast<std::uint64_t>(size - '0')}});
     wheel[path] = std::make_shared<gpu::KernelIndex>(index);
   }
   return wheel;
 }
 
 std::string changes(const WheelKernels& older, const WheelKernels& newer) {
-  const auto size = [](const std::optional<gpu::KernelCode>& code) { return code ? std::to_string(code->bytes) : ""; };
-  return join(mapped(kernel_changes(older, newer)["k"], [&](const KernelChange& it) { return size(it.older) + ">" + size(it.newer); }), " ");
+  const auto size = [](const std::optional<gpu::KernelCode>& code) {
+    return code ? std::to_string(code->bytes) : "";
+  };
+  return join(mapped(kernel_changes(older, newer)["k"],
+                     [&](const KernelChange& it) { return size(it.older) + ">" + size(it.newer); }),
+              " ");
 }
 
 }  // namespace
@@ -80,7 +90,8 @@ TEST_CASE("the Pythons that are lost") {
   const auto pythons = [](const std::string& older, const std::string& newer) {
     const Profile before = profile(older + "-win32");
     const Profile now = profile(newer + "-win32");
-    return join(mapped(lost_pythons({&before}, {&now}, fixtures::shipped())["win32"], &pep::Python::text), " ");
+    return join(mapped(lost_pythons({&before}, {&now}, fixtures::shipped())["win32"], &pep::Python::text),
+                " ");
   };
   CHECK(pythons("cp39-abi3", "cp311-abi3") == "3.9 3.10");
   CHECK(pythons("cp312-cp312", "cp310-abi3").empty());
@@ -130,7 +141,8 @@ TEST_CASE("a long name is demangled, and one that doubles without end is not") {
   for (int i = 0; i < 1000; ++i) arguments += "Li7E";
   CHECK(elf::demangled(fmt("_Z1kI{}Evv", arguments)).starts_with("void k<7, 7,"));
   std::string bomb = "_Z1f1AIiiE";
-  for (const char c : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXY")) bomb += fmt("S_IS{0}_S{0}_E", c);
+  for (const char c : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"))
+    bomb += fmt("S_IS{0}_S{0}_E", c);
   CHECK(elf::demangled(bomb.substr(0, 20)) == "f(A<int, int>, A<A<int, int>, A<int, int> >)");
   CHECK(elf::demangled(bomb) == bomb);
 }
