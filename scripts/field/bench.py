@@ -170,12 +170,14 @@ class Bench:
 
 def main() -> None:
     cases = ["cublas", "five", "torch", "audit", "arm", "small", "growth", "large"]
-    builds = ["sorter", "example", "environment"]
+    builds = ["sorter", "shards", "workflow", "example", "environment", "pytorch"]
     cases += builds
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     for given_by_the_launcher in ("binary", "folder"):
         parser.add_argument(given_by_the_launcher, type=lambda text: Path(text).resolve(), help=argparse.SUPPRESS)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(cases)} (default: all)")
+    parser.add_argument(
+        "cases", nargs="*", metavar="CASE", help=f"any of {', '.join(cases)} (default: all but pytorch)"
+    )
     parser.add_argument("--runs", type=int, default=3, help="how many runs each median is taken from (default: 3)")
     parser.add_argument("--alone", action="store_true", help="leave the other tools out")
     options = parser.parse_intermixed_args()
@@ -184,7 +186,7 @@ def main() -> None:
     print(f"{run('auditwheel', '--version').split(' installed')[0]}, {len(os.sched_getaffinity(0))} cores\n")
     print("| " + " | ".join(COLUMNS) + " |\n" + "|---" * len(COLUMNS) + "|")
     bench = Bench(options.binary, options.folder, options.runs, not options.alone)
-    for case in sorted(options.cases or cases, key=cases.index):
+    for case in sorted(options.cases or set(cases) - {"pytorch"}, key=cases.index):
         getattr(Builds(options.binary, options.folder, not options.alone) if case in builds else bench, case)()
 
 

@@ -1,4 +1,4 @@
-"""The benchmark's whole builds: five Pythons against one, the example, and a test environment with torch."""
+"""The benchmark's whole builds: five Pythons against one, shards, a shared cache, the example, and tests."""
 
 import json
 import os
@@ -123,7 +123,7 @@ class Builds:
         pythons = [tool["path"] for cell in cells for tool in cell["tools"] if tool["name"] == "python"]
 
         def ours(selection: str) -> Cost:
-            self.forget("ccache", "packed", "work")
+            self.forget("ccache", "notes", "packed", "work")
             with Cost() as cost:
                 self.wheelsmith("build", "-r", project, f"--python={selection}")
             return cost
@@ -136,6 +136,44 @@ class Builds:
                 f"sorter, {name}: one Python takes {one.cpu_seconds:.0f} CPU s, and five take {five.cpu_seconds:.0f}, "
                 f"or {five.cpu_seconds / one.cpu_seconds:.2f} times as much, in {five.seconds:.0f} s"
             )
+
+    def as_a_new_machine(self, *arguments: object) -> tuple[Cost, dict[str, Any]]:
+        """Builds one cell with only the downloads and the toolchains cached."""
+        self.forget("ccache", "notes", "packed", "work")
+        with Cost() as cost:
+            (cell,) = self.wheelsmith("build", *arguments)["cells"]
+        return cost, cell
+
+    def shards(self) -> None:
+        build = ["-r", "lightgbm", "--arch=sm_90", "--until=audit"]
+        shutil.rmtree(self.folder / "objects", ignore_errors=True)
+        self.as_a_new_machine(*build, "--shard=1/99", "--shared-cache=objects")  # It fetches the tools.
+        shutil.rmtree(self.folder / "objects")
+        plain, _ = self.as_a_new_machine(*build)
+        build.append("--shared-cache=objects")
+        shards = [self.as_a_new_machine(*build, f"--shard={number}/8")[0].cpu_seconds for number in range(1, 9)]
+        last, cell = self.as_a_new_machine(*build)
+        print(
+            f"LightGBM for sm_90, in CPU seconds: one build {plain.cpu_seconds:.0f}, shards "
+            f"{', '.join(f'{it:.0f}' for it in shards)}, the build after them {last.cpu_seconds:.0f}, "
+            f"with {cell['compile_cache']}. The slowest shard and that build take "
+            f"{(max(shards) + last.cpu_seconds) / plain.cpu_seconds:.2f} of one build, and all together "
+            f"{(sum(shards) + last.cpu_seconds) / plain.cpu_seconds:.2f}"
+        )
+
+    def workflow(self) -> None:
+        test = "tests/e2e/test_workflow.py::test_five_pythons_compile_a_kernel_once"
+        run("build/env/bin/python", "-m", "pytest", "-m", "slow", test)
+        print("Through the generated workflow, with shards and without, five Pythons compile a kernel once")
+
+    def pytorch(self) -> None:
+        build = ["-r", "pytorch-small", "--cell=cpu-cp312", "--until=compile", "--shared-cache=objects"]
+        shutil.rmtree(self.folder / "objects", ignore_errors=True)
+        (cold, _), (warm, cell) = (self.as_a_new_machine(*build) for _ in range(2))
+        print(
+            f"pytorch-small for the CPU: {cold.cpu_seconds:.0f} CPU s, and {warm.cpu_seconds:.0f} with a full shared "
+            f"cache, or {warm.cpu_seconds / cold.cpu_seconds:.2f} as much, with {cell['compile_cache']}"
+        )
 
     def example(self) -> None:
         self.wheelsmith("build", "-r", "example", "--arch=gfx950", "--until=compile")

@@ -1,13 +1,14 @@
 """The workflows for GitHub Actions, as `init --workflow` writes them."""
 
 import json
+import os
 import re
 import shutil
 
 import pytest
 from actions import stand_in_options, with_loopback_only
 from mock_github import TOKEN, mock_github
-from workshop import BINARY, REPOSITORY, TOOLS
+from workshop import BINARY, CACHE, REPOSITORY, TOOLS
 
 NAMED = 'project = { name = "pkg", version = "1.0" }\n'
 
@@ -89,6 +90,8 @@ def test_the_lock_sizes_the_shards_and_installs_no_requirement(project, runner_w
 class Repository:
     """The tiny project on a GitHub that is a folder and a mock. Each job starts with an empty cache."""
 
+    runner_variables = "WHEELSMITH_CACHE=$RUNNER_TEMP/cache"
+
     def __init__(self, project, tools, github):
         self.project, self.shop, self.tools, self.github = project, project.shop, tools, github
         self.site = self.shop.folder / "github"
@@ -133,7 +136,7 @@ exec {BINARY} "$@" --config-dir={self.shop.folder}/configs
             "GITHUB_REPOSITORY": "us/frame",
         }
         variables |= {"GITHUB_API_URL": self.github.url, "GITHUB_REF": ref, "GITHUB_REPOSITORY_OWNER": "us"}
-        variables["BASH_ENV"] = self.shop.write("runner.sh", "export WHEELSMITH_CACHE=$RUNNER_TEMP/cache\n")
+        variables["BASH_ENV"] = self.shop.write("runner.sh", f"export {self.runner_variables}\n")
         return self.shop.run(
             self.tools / "act", event, "-C", self.project.folder, "-W", workflow, "-Pubuntu-24.04=-self-hosted",
             "--action-offline-mode", "--no-cache-server", "--container-daemon-socket=-", "--no-skip-checkout",
@@ -208,3 +211,35 @@ def test_nightlies_go_on_after_a_deadline_share_objects_and_keep_logs(request, p
         (logs,) = project.shop.folder.glob("store/artifacts/logs@compile-1@*/*")
         assert b"this does not compile" in logs.read_bytes()
         assert "tiny-1.0.dev20260603+cpu" in repository.install("nightly/cpu", "--pre", "tiny")
+
+
+@pytest.mark.slow
+@pytest.mark.toolchains
+@pytest.mark.parametrize("shards", [1, 2])
+def test_five_pythons_compile_a_kernel_once(request, project, outside_tools, shards):
+    phases = project.shop.folder / "phases.csv"
+    headers = "$(python -c 'import sysconfig; print(sysconfig.get_path(\"include\"))')"
+    step = f"nvcc -c $PWD/kernel.cu -I{headers} --time={phases}"
+    project.write("kernel.cu", "__global__ void one(int* x) { *x = 1; }")
+    project.write(
+        "wheelsmith.toml",
+        f'project = {{ name = "tiny", version = "1.0" }}\nworkflow.shards = {shards}\nmatrix.python = ["3.10-3.14"]\n'
+        f"build.steps = [{json.dumps(step)}]\naudit.ignore = ['gpu']\n"
+        'variant = [{ name = "cuda", targets = ["9.0"], local_version = "cu130" }]',
+    )
+    # The jobs cannot download, so they share the provisioned tools, but not their compiled objects.
+    if not os.environ.get("HAS_LOOPBACK_ONLY"):
+        options = ["-rproject", "--config-dir=configs"]
+        path = f"{project.shop.environment['PATH']}:{os.environ['PATH']}"
+        project.shop.wheelsmith("build", *options, **os.environ | {"WHEELSMITH_CACHE": str(CACHE), "PATH": path})
+    if not with_loopback_only(request):
+        return
+    with mock_github() as github:
+        repository = Repository(project, outside_tools, github)
+        repository.runner_variables = f"WHEELSMITH_CACHE={CACHE} CCACHE_DIR=$RUNNER_TEMP/ccache"
+        project.shop.wheelsmith("init", "--workflow", "release", cwd=project.folder)
+        repository.push(tag="v1.0")
+        repository.run("release", "push", "refs/tags/v1.0")
+        assert sum(asset["name"].endswith(".whl") for asset in github.assets.values()) == 5
+        # A dry run has a row too, but with other files.
+        assert phases.read_text().count("ptxas , .nvcc-") == 1
