@@ -7,6 +7,7 @@ from pathlib import Path
 from adoption import adoption
 from audits import audit_releases
 from components import components
+from diffs import diffs
 from easyconfigs import easyconfigs
 from editor import editor
 from extensions import extensions
@@ -30,6 +31,7 @@ TRIALS = {
     "hidden": hidden,
     "editor": editor,
     "slim": slim,
+    "diff": diffs,
     "forms": forms,
     "suite": numpy_suite,
     "loader": loader,
