@@ -7,7 +7,7 @@ import pytest
 from fat_binaries import cuda_container, library_with
 from mock_github import TOKEN, mock_github
 from stand_in_torch import add_to_index, make_extension
-from workshop import BINARY, MACHINE, REPOSITORY, TOOLS
+from workshop import BINARY, MACHINE, REPOSITORY, TOOLS, sha256
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 OF_THE_TINY_PROJECT = {
@@ -39,8 +39,10 @@ def run_on(project, script):
 @pytest.mark.skipif(MACHINE != "x86_64", reason="ROCm is for x86_64")
 def test_the_readme_and_building_on_another_project(builder):
     one_python = {"--arch gfx950": "--arch gfx950 --python 3.12"}
-    output = run(builder, blocks("README.md", "sh")[2], one_python)
-    for line in blocks("README.md", "text")[1].splitlines():
+    first_command = blocks("README.md", "sh")[0].splitlines()[0]
+    # The launcher finds this recipe in the clone's root.
+    output = run(builder, first_command, one_python | {"scripts/wheelsmith build": "wheelsmith build -r example"})
+    for line in blocks("README.md", "text")[0].splitlines():
         # Its words, without those that the run decides.
         assert all(word in output for word in re.findall(r"(?<!\S)[a-z]+(?<!s)(?!\S)", line)), line
     run(builder, blocks("docs/recipes.md", "sh")[0], one_python | {"base": "wheelhouse"})
@@ -61,7 +63,7 @@ def test_the_readme_and_building_on_another_project(builder):
 def test_the_readmes_first_audit(shop):
     shop.wheel({"pkg/one.so": shop.library("one.so")})
     output = run(shop, blocks("README.md", "sh")[1].splitlines()[-1], {"downloads": "dist"})
-    assert output.splitlines()[-1] == blocks("README.md", "text")[0].splitlines()[-1]
+    assert output.splitlines()[-1] == blocks("README.md", "text")[1].splitlines()[-1]
 
 
 def test_auditing(shop):
@@ -101,7 +103,7 @@ def test_the_guides_recipe_at_each_step(project):
 
 
 def test_the_page_of_torch_extensions(project, runner_wheels):
-    against, toolkits, tests, stable_abi = blocks("docs/torch-extensions.md", "toml")
+    against, toolkits, tests, stable_abi, jax = blocks("docs/torch-extensions.md", "toml")
     make_extension(project)
     for wheel in runner_wheels.iterdir():
         add_to_index(project.shop.folder / "packages", project.shop.write(wheel.name, wheel.read_bytes()))
@@ -114,6 +116,8 @@ def test_the_page_of_torch_extensions(project, runner_wheels):
     assert blocks("docs/torch-extensions.md", "text")[0].strip() in project.shop.wheelsmith("plan").stdout
     project.recipe(stable_abi + against)
     assert '"build": "cpu-cp312"' in project.shop.wheelsmith("plan", "--format=json").stdout
+    project.recipe(jax)
+    assert '"jax": "0.12"' in project.shop.wheelsmith("plan", "--format=json").stdout
 
 
 def test_repairing_and_testing(bench):
@@ -150,6 +154,23 @@ def test_hosting(project):
 def test_nightlies(project):
     run_on(project, blocks("docs/nightlies.md", "sh")[0])
     assert len(list(project.shop.folder.glob("nightly/cpu/tiny/tiny-1.0.dev*.whl"))) == 1
+
+
+def test_long_builds(project):
+    run_on(project, blocks("docs/long-builds.md", "sh")[0])
+    assert project.answer() == 41
+
+
+def test_releasing_a_framework_and_what_the_release_changes(project):
+    (project.shop.folder / "bin/uv").symlink_to(TOOLS / "uv")
+    project.shop.environment["PIP_INDEX_URL"] = project.folder.as_uri()
+    output = run_on(project, "".join(blocks("docs/frameworks.md", "sh") + blocks("docs/diff.md", "sh")))
+    assert "Every file is the same" in output
+    project.shop.write("patches/our-kernels.patch", "")
+    project.shop.write("skips.toml", "")
+    with_hash = f'.patch"\nsha256 = "{sha256("")}"'
+    project.shop.write("wheelsmith.toml", blocks("docs/frameworks.md", "toml")[0].replace('.patch"', with_hash))
+    assert "gfx950-cp313" in project.shop.wheelsmith("plan").stdout
 
 
 def test_completion(shop):
