@@ -76,7 +76,7 @@ def test_html_is_self_contained_and_keeps_text_as_text(report):
 
 def test_findings_alike_are_grouped(shop):
     text = shop.wheelsmith("audit", shop.wheel({f"pkg/{n}.orig": "" for n in range(20)})).stdout
-    assert (text.count("archive/litter"), text.count("why:"), text.count("and 15 more")) == (1, 1, 1)
+    assert (text.count("archive/litter"), text.count("why:"), text.count("and 17 more")) == (1, 1, 1)
 
 
 def test_waivers_go_by_path_and_unused_ones_are_reported(shop):

@@ -174,7 +174,7 @@ def test_a_wheel_without_kernels_is_compared_with_its_sources(project, shop):
     project.write("tiny/jit.py", "import triton\nSOURCES = ['scan.cu', 'generated.cu']")
     (cell,) = project.cells(expect=1)
     assert "though the sources have kernels in csrc/scan.cu" in cell["error"]
-    assert "it names csrc/scan.cu, which the wheel lacks" in cell["error"]
+    assert "the code names csrc/scan.cu, which the wheel lacks" in cell["error"]
 
     project.write("tiny/scan.cu", "__global__ void scan() {}")
     project.write("tiny/jit.py", "import triton")
@@ -236,7 +236,7 @@ def test_a_missing_rocm_off_debian_names_the_way_out(project):
         ("", ["--rocm=system", "--rocm-index=index"], "do not go with --rocm system"),
         ("", ["--rocm-tarball=absent.tar.gz"], "absent.tar.gz: no such file"),
         ("", ["--rocm-tarball=wheelsmith.toml"], "cannot unpack"),
-        ("", ["--rocm=sdk"], "Name AMD's pip index"),
+        ("", ["--rocm=sdk"], "name AMD's pip index"),
     ],
 )
 def test_a_wrong_choice_of_rocm_is_explained(project, recipe, options, message):

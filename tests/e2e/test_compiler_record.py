@@ -194,23 +194,22 @@ def test_a_kernel_source_that_the_package_names_and_lacks(project):
 
 @pytest.mark.parametrize("cmake", ["cmake", TOOLS / "cmake"])
 @pytest.mark.parametrize("origin", ["URL {}/part.tar", "GIT_REPOSITORY {}/part.git\nGIT_TAG v1"])
-def test_a_download_that_cmake_wants_is_answered_with_the_source_to_add(project, shop, cmake, origin):
+def test_a_download_that_cmake_wants_is_answered_with_the_source_to_add(project, shop, server, cmake, origin):
     shop.write("served/part.git/value.h", "")
     commit(project, "served/part.git")
     shop.run("git", "-C", "served/part.git", "tag", "v1")
     shop.run("tar", "-C", "served", "-cf", "served/part.tar", "part.git")
-    closed = "http://127.0.0.1:9"
     project.write(
         "CMakeLists.txt",
         f"""cmake_minimum_required(VERSION 3.24...4.0)\nproject(a NONE)\ninclude(FetchContent)
-FetchContent_Declare(Some-Part {origin.format(closed)})\nFetchContent_MakeAvailable(Some-Part)
+FetchContent_Declare(Some-Part {origin.format(server.url)})\nFetchContent_MakeAvailable(Some-Part)
 file(COPY ${{some-part_SOURCE_DIR}}/value.h DESTINATION ${{CMAKE_SOURCE_DIR}}/tiny)""",
     )
     recipe = steps(f"{cmake} -S . -B objects")
     project.recipe(recipe)
     error = compiled(project, expect=1)["error"]
     source = re.search(r"\[\[extra_source]].*into = \S*", error, re.S)[0]
-    project.recipe(recipe + source.replace(closed, (shop.folder / "served").as_uri()))
+    project.recipe(recipe + source.replace(server.url, (shop.folder / "served").as_uri()))
     shop.wheelsmith("checksums", "--fill")
     project.build("--until=audit")
     assert project.member("tiny/value.h") == b""

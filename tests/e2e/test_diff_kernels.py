@@ -84,7 +84,7 @@ def test_private_kernels_keep_their_names_when_their_file_is_renamed(shop, optio
     namespace { __global__ void hidden(float* x) { *x = 1; } }
     static __global__ void local(float* x) { *x = helper(x); }
     void launch() { hidden<<<1, 1>>>(0); local<<<1, 1>>>(0); }"""
-    options = ["-shared", "-Xcompiler=-fPIC", "-cudart=none", "-arch=sm_90", *options]
+    options = ["-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-arch=sm_90", *options]
     old, new = (
         shop.wheel({"pkg/k.so": compile_cuda(shop, source % version, *options, name=name)}, version=str(version))
         for version, name in ((1, "a"), (2, "longer_name"))

@@ -326,6 +326,10 @@ def test_what_version_1_stored_still_works(shop):
     (retagged,) = shop.folder.glob("final/*.whl")
     assert last_run(retagged)["outcome"] == "failed"
     shop.wheelsmith("test", "final", "--dismiss=known")
+    # The samples have no wheel, and the release is compared with the one before it.
+    older, page = shop.wheel(tag="py3-none-any", version="0.9"), (SAMPLES / "index/pkg/index.json").read_text()
+    shop.write(f"index/pkg/{older.name}", older)
+    shop.write("index/pkg/index.json", page.replace(json.loads(page)["files"][0]["hashes"]["sha256"], sha256(older)))
     shop.wheelsmith("publish", "final", "--to=./index", UNTESTED)
     assert json.loads((shop.folder / "index/pkg/index.json").read_text())["versions"] == ["0.9", "1.1"]
     planned = shop.wheelsmith("plan", "-r", "recipe.toml", "--lock=recipe.lock", "--format=json", PATH=str(TOOLS))

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import random
-import shutil
 import struct
 import zipfile
 import zlib
@@ -206,7 +205,9 @@ def test_cuobjdump_prints_the_same_code(builder, compression):
         builder.write(f"{name}.cu", f"__global__ void {name}(float* x) {{ *x = sinf(*x); }}")
     targets = [f"-gencode=arch=compute_{it},code=sm_{it}" for it in ("80", "90", "90a")]
     options = ["-shared", "-Xcompiler=-fPIC", f"--compress-mode={compression}", "-Xfatbin=-compress-all"]
-    builder.run(find_nvcc(), *targets, *options[: 3 if compression == "none" else 4], "a.cu", "b.cu", "-o", "kernels.so")
+    builder.run(
+        find_nvcc(), *targets, *options[: 3 if compression == "none" else 4], "a.cu", "b.cu", "-o", "kernels.so"
+    )
     (wheel,) = slim(builder, builder.wheel({"pkg/kernels.so": builder.folder / "kernels.so"}), "sm_90")
     after = builder.install(wheel) / "pkg/kernels.so"
 
