@@ -59,7 +59,7 @@ struct Generaliser {
 };
 
 Strings sorted_globs(const Strings& texts, const Generaliser& generalise) {
-  Strings globs = mapped(texts, generalise);
+  Strings globs = mapped(texts, std::cref(generalise));
   std::ranges::sort(globs);
   globs.erase(std::ranges::unique(globs).begin(), globs.end());
   return globs;

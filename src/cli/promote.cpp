@@ -119,17 +119,21 @@ class Promote : public Command {
     const int exit_code = release_.release(wheels, channels, *destination, context);
     sys::remove_tree(folder / "wheels");
     if (!remove_ || exit_code != exit_passed || release_.dry_run) return exit_code;
-    for (std::vector<publish::Listed>* promoted : {&files, &libraries}) {
-      const size_t count = promoted->size();
-      spare_libraries_in_use(*promoted, staging);
-      if (promoted->size() < count)
-        context.console.say(fmt("shared libraries that other wheels require stay in {}", staging.name()));
-      staging.remove(*promoted);
-    }
+    remove_promoted(files, staging, context);
+    remove_promoted(libraries, staging, context);
     return exit_code;
   }
 
  private:
+  static void remove_promoted(std::vector<publish::Listed> files, publish::StaticIndex& staging,
+                              const Context& context) {
+    const size_t count = files.size();
+    spare_libraries_in_use(files, staging);
+    if (files.size() < count)
+      context.console.say(fmt("shared libraries that other wheels require stay in {}", staging.name()));
+    staging.remove(files);
+  }
+
   std::string project_;
   std::string version_;
   std::string source_;

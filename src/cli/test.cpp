@@ -110,15 +110,17 @@ class Test : public Command {
         results.push_back(test(wheel, pipeline::test_request_for(*cell, output.variant, provisioner),
                                {.cell = cell, .recipe_id = recipe_id}, provisioner, context));
     }
-    if (results.empty())
-      fail("{} leaves no wheel to test",
-           std::ranges::all_of(wheels, is_shared_libraries) ? "that" : "--against");
+    if (results.empty()) fail("{} leaves no wheel to test", cause_of_no_test(wheels));
     reports_.write(results, context.cache);
     context.console.print(rendered(results, context.console.style()));
     return std::ranges::all_of(results, &testing::Result::ok) ? exit_passed : exit_failed;
   }
 
  private:
+  static std::string_view cause_of_no_test(const Paths& wheels) {
+    return std::ranges::all_of(wheels, is_shared_libraries) ? "that" : "--against";
+  }
+
   /// Here the options that name cells choose among the wheels.
   Paths fetch_staged(const std::optional<pipeline::Lock>& lock, const Context& context) {
     if (wheels_.size() != 1) fail("with --from, name one release, as NAME==VERSION");

@@ -56,6 +56,13 @@ Paths skip_files(const Strings& arguments) {
   return files;
 }
 
+Strings checked_requirements(std::string_view option, const Strings& texts) {
+  for (const std::string& text : texts) {
+    if (pep::valid_requirements({text}).empty()) fail("{} {}: this is not a requirement", option, text);
+  }
+  return texts;
+}
+
 }  // namespace
 
 void TestOptions::declare(CLI::App& parser) {
@@ -109,15 +116,8 @@ void TestOptions::apply_to_settings(recipe::TestSettings& settings) const {
   if (!imports_.empty()) settings.imports = split_commas(imports_);
   require_module_names(settings.packages);
   require_module_names(settings.imports.value_or(Strings()));
-  for (const std::string& text : import_requirements_) {
-    if (pep::valid_requirements({text}).empty())
-      fail("--import-requires {}: this is not a requirement", text);
-    settings.import_requires.push_back(text);
-  }
-  for (const std::string& text : requirements_) {
-    if (pep::valid_requirements({text}).empty()) fail("--require {}: this is not a requirement", text);
-    settings.requirements.push_back(text);
-  }
+  append(settings.import_requires, checked_requirements("--import-requires", import_requirements_));
+  append(settings.requirements, checked_requirements("--require", requirements_));
   for (const std::string& text : variables_) {
     if (!text.contains('=') || text.starts_with('=')) fail("--env {}: write it as NAME=VALUE", text);
     settings.environment[std::string(split_once(text, "=").first)] = split_once(text, "=").second;

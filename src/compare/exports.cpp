@@ -168,7 +168,7 @@ ExportChanges removed_exports(const Parts& older, const Parts& newer,
 std::string stable_path(std::string_view member) {
   const auto [top, rest] = split_once(member, "/");
   if (top.ends_with(".dist-info")) return fmt(".dist-info/{}", rest);
-  std::string path = wheel::shown_path(wheel::installed_path(member));
+  const std::string path = wheel::shown_path(wheel::installed_path(member));
   const size_t start = path.size() - base_name(path).size();
   if (wheel::is_extension_module(path)) return path.substr(0, path.find('.', start)) + ".so";
   return path.contains(".so") ? path.substr(0, start) + policy::public_name(path) : path;

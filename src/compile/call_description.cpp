@@ -80,6 +80,14 @@ void add_output(const fs::path& path, CompilerCall& call) {
   }
 }
 
+/// `language` is the value of the last -x.
+bool is_source_file(const std::string& word, const std::string& language) {
+  static const Strings suffixes = words(".c .cc .cpp .cxx .c++ .cu .hip .s .i .ii .f .f90 .rs");
+  if (word.starts_with('-')) return false;
+  const std::string suffix = lower(fs::path(word).extension().native());
+  return (contains(suffixes, suffix) || (language != "none" && suffix != ".o")) && sys::is_file(word);
+}
+
 }  // namespace
 
 std::string read_options(const Strings& options, CompilerCall& call) {
@@ -89,7 +97,6 @@ std::string read_options(const Strings& options, CompilerCall& call) {
   const Strings only_preprocess = words("-E --preprocess -M -MM -fsyntax-only");
   const Strings only_compile = words(
       "-c --compile -S -dc --device-c -dw --device-w -ptx --ptx -cubin --cubin -fatbin --fatbin --genco");
-  const Strings suffixes = words(".c .cc .cpp .cxx .c++ .cu .hip .s .i .ii .f .f90 .rs");
   std::string output;
   std::string language = "none";
   call.kind = CallKind::Link;
@@ -103,10 +110,7 @@ std::string read_options(const Strings& options, CompilerCall& call) {
     if (contains(only_preprocess, word)) call.kind = CallKind::Preprocess;
     if ((contains(only_compile, word) || language.ends_with("-header")) && call.kind == CallKind::Link)
       call.kind = CallKind::Compile;
-    if (word.starts_with('-')) continue;
-    const std::string suffix = lower(fs::path(word).extension().native());
-    if ((contains(suffixes, suffix) || (language != "none" && suffix != ".o")) && sys::is_file(word))
-      call.sources.push_back(real_path_of(word));
+    if (is_source_file(word, language)) call.sources.push_back(real_path_of(word));
   }
   return output;
 }

@@ -48,8 +48,8 @@ std::string chrome_trace(std::span<const CompilerCall> calls) {
   std::vector<std::int64_t> ends;
   Strings events;
   for (const auto& [start, call] : by_start) {
-    const auto track = static_cast<size_t>(
-        std::ranges::find_if(ends, [&](std::int64_t end) { return end <= start; }) - ends.begin());
+    size_t track = 0;
+    while (track < ends.size() && ends[track] > start) ++track;
     ends.resize(std::max(ends.size(), track + 1));
     ends[track] = start + microseconds(call->seconds);
     const char* category = call->cache_result == CompilerCall::CacheResult::Hit ? "hit" : "compile";

@@ -43,7 +43,7 @@ Strings missing_names(std::string_view error) {
         "contains: ", "non-existent target ", "No such file or directory: "}) {
     for (Scanner in(text); in.take_until(before), in.accept(before);) {
       in.take_while([](char c) { return c == '"' || c == '\''; });
-      std::string name(in.take_while(is_in_name));
+      const std::string name(in.take_while(is_in_name));
       names.push_back(name.substr(0, name.find_last_not_of(":.") + 1));
     }
   }

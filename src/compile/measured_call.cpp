@@ -25,7 +25,7 @@ constexpr int not_in_the_cache = 76;
 /// A file that lasts as long as one call.
 class CallFile {
  public:
-  explicit CallFile(const fs::path& path) : path_(path) { clear(); }
+  explicit CallFile(fs::path path) : path_(std::move(path)) { clear(); }
   CallFile(const CallFile&) = delete;
   CallFile& operator=(const CallFile&) = delete;
   ~CallFile() { unlink(path_.c_str()); }
@@ -139,10 +139,10 @@ class MeasuredCall {
     const bool is_for_gpu =
         !call_->targets.empty() || matches_any({"*.cu", "*.hip"}, outline_->source.native());
     Strings options;
-    edit_options(command_, folder_ / "options", [&](Strings& list, bool is_for_driver) {
-      if (is_for_driver && call_->compiler() == "nvcc") threads_ = take_thread_count(list, threads_);
-      if (is_for_driver && is_for_gpu) name_python_headers_alike(list, folder_.parent_path());
-      append(options, list);
+    edit_options(command_, folder_ / "options", [&](Strings& part, bool is_for_driver) {
+      if (is_for_driver && call_->compiler() == "nvcc") threads_ = take_thread_count(part, threads_);
+      if (is_for_driver && is_for_gpu) name_python_headers_alike(part, folder_.parent_path());
+      append(options, part);
     });
     return options;
   }

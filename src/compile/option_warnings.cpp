@@ -41,8 +41,18 @@ std::set<const CompilerCall*> calls_behind(const ShippedBinaries& binaries, cons
 }
 
 /// A project's kernels may be wrong on a GPU that it does not name, so the user has to ask for that one.
-std::string warning_about_fixed_targets(const Strings& compiled, const Strings& compilers,
+std::string warning_about_fixed_targets(const CompilerCalls& calls,
+                                        const std::set<const CompilerCall*>& shipped,
                                         const recipe::Variant& variant, const policy::Gpus& gpus) {
+  Strings compiled;
+  Strings compilers;
+  for (const CompilerCall& call : calls) {
+    if (!shipped.contains(&call) || call.sources.empty()) continue;
+    for (const std::string& target : call.targets) {
+      add_unique(compiled, target);
+      add_unique(compilers, call.compiler());
+    }
+  }
   const gpu::Targets lacking = targets_without_machine_code(compiled, variant.targets, gpus);
   const bool is_cuda = variant.family == gpu::Family::Cuda;
   if (compiled.empty() || lacking.empty() || (is_cuda && !contains(compilers, "nvcc"))) return "";
@@ -55,8 +65,7 @@ std::string warning_about_fixed_targets(const Strings& compiled, const Strings& 
   if (is_cuda) variable = "NVCC_APPEND_FLAGS";
   return fmt(
       "the project compiles its kernels for {}, and not for {}; if they suit that GPU, and the project has "
-      "no "
-      "setting for its targets, set env.{} = \"{}\"",
+      "no setting for its targets, set env.{} = \"{}\"",
       abridged(compiled, 6), abridged(mapped(lacking, &gpu::Target::name)), variable, join(options, " "));
 }
 
@@ -70,16 +79,10 @@ Strings warnings_about_calls(const CompilerRecord& record, const CompilerCalls& 
   Strings for_the_debugger;
   Strings dropped;
   Strings untraced;
-  Strings compiled;
-  Strings gpu_compilers;
   for (const CompilerCall& call : calls) {
     for (const std::string& target : call.dropped_targets) add_unique(dropped, target);
     if (!call.was_traced) add_unique(untraced, call.compiler());
     if (!shipped.contains(&call)) continue;
-    for (const std::string& target : call.sources.empty() ? Strings() : call.targets) {
-      add_unique(compiled, target);
-      add_unique(gpu_compilers, call.compiler());
-    }
     for (const std::string& source : call.sources) {
       if (call.asked_for_native_cpu) add_unique(for_native_cpu, std::string(base_name(source)));
       if (call.has_device_debug_code) add_unique(for_the_debugger, std::string(base_name(source)));
@@ -102,8 +105,7 @@ Strings warnings_about_calls(const CompilerRecord& record, const CompilerCalls& 
         "the project also asks for code for {}, which a wheel for {} does not need, so it was not compiled; "
         "build.cut_targets = false compiles it all",
         abridged(dropped, 12), abridged(cell.variant.target_names())));
-  if (std::string fixed = warning_about_fixed_targets(compiled, gpu_compilers, cell.variant, gpus);
-      !fixed.empty())
+  if (std::string fixed = warning_about_fixed_targets(calls, shipped, cell.variant, gpus); !fixed.empty())
     warnings.push_back(std::move(fixed));
   if (!untraced.empty())
     warnings.push_back(

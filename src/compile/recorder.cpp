@@ -32,9 +32,9 @@ Strings aim_at_the_cell(CompilerCommand& command, const CompilerRecord& record,
                         const RecorderSettings& settings, CompilerCall& call, OptionsFiles& files) {
   const fs::path copies = record.folder() / "options";
   Strings options;
-  files = edit_options(command, copies, [&](Strings& list, bool is_for_driver) {
-    if (replace_native_cpu(list, settings.machine, settings.cpu_level)) call.asked_for_native_cpu = true;
-    if (is_for_driver) append(options, list);
+  files = edit_options(command, copies, [&](Strings& part, bool is_for_driver) {
+    if (replace_native_cpu(part, settings.machine, settings.cpu_level)) call.asked_for_native_cpu = true;
+    if (is_for_driver) append(options, part);
   });
   if (settings.targets.empty()) return options;
 

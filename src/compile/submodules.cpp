@@ -13,10 +13,11 @@ Paths listed_submodules(const fs::path& folder) {
   const std::string text = sys::is_file(folder / ".gitmodules") ? sys::read_file(folder / ".gitmodules") : "";
   for (const std::string_view line : lines(text)) {
     const auto [key, value] = split_once(line, "=");
-    const fs::path path = folder / replace_all(trim(value), "\"", "");
-    if (trim(key) != "path" || !sys::is_inside(path, folder) || sys::is_inside(folder, path)) continue;
-    found.push_back(path);
-    append(found, listed_submodules(path));
+    const fs::path submodule = folder / replace_all(trim(value), "\"", "");
+    if (trim(key) != "path" || !sys::is_inside(submodule, folder) || sys::is_inside(folder, submodule))
+      continue;
+    found.push_back(submodule);
+    append(found, listed_submodules(submodule));
   }
   return found;
 }

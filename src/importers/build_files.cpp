@@ -128,6 +128,11 @@ class CMakeReader {
     }
   }
 
+  /// Whether a condition is `NOT NAME` or `NOT DEFINED NAME`.
+  static bool asks_whether_unset(const Strings& words) {
+    return words.front() == "NOT" && (words.size() == 2 || (words.size() == 3 && words[1] == "DEFINED"));
+  }
+
   void note(const std::string& command, const Strings& words) {
     const std::string second = words.size() > 1 ? words[1] : "";
     const auto mention = [&](const std::string& name) {
@@ -148,8 +153,7 @@ class CMakeReader {
     } else if (command == "set_property" && words.front() == "CACHE" && contains(words, "STRINGS")) {
       append(option(second).values, words | std::views::drop(2));
     } else if (command == "if" || command == "elseif") {
-      if (words.front() == "NOT" && words.size() == (second == "DEFINED" ? 3U : 2U))
-        undefined_.push_back(words.back());
+      if (asks_whether_unset(words)) undefined_.push_back(words.back());
       note_condition(words);
     } else if (command == "find_package") {
       mention(words.front());

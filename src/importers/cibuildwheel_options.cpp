@@ -369,19 +369,27 @@ void CibuildwheelOptions::carry_platform(const std::string& option, const std::s
   }
 }
 
+void CibuildwheelOptions::carry_passed_variables(const Value& value) {
+  for (const std::string& variable : words(join(value.texts(), " "))) {
+    if (!is_overruled("environment-pass " + variable, variable)) add("build.pass_env", {variable});
+  }
+}
+
+void CibuildwheelOptions::carry_config_settings(const Value& value) {
+  for (const auto& [key, setting] : value.fields()) {
+    if (const auto kept =
+            without_overruled("config-settings." + key, key.substr(key.rfind('.') + 1), setting))
+      settings_.set("build.config_settings." + key, *kept);
+  }
+}
+
 void CibuildwheelOptions::carry(const std::string& name, const Value& value, const std::string& machine) {
   if (name == "environment" || name == "test-environment") {
     carry_variables(name, value, name == "environment" ? "env" : "test.env");
   } else if (name == "environment-pass") {
-    for (const std::string& variable : words(join(value.texts(), " "))) {
-      if (!is_overruled(fmt("{} {}", name, variable), variable)) add("build.pass_env", {variable});
-    }
+    carry_passed_variables(value);
   } else if (name == "config-settings") {
-    for (const auto& [key, setting] : value.fields()) {
-      if (const auto kept =
-              without_overruled(fmt("{}.{}", name, key), key.substr(key.rfind('.') + 1), setting))
-        settings_.set("build.config_settings." + key, *kept);
-    }
+    carry_config_settings(value);
   } else if (name == "before-build") {
     carry_before_build(value.texts());
   } else if (name == "before-test") {

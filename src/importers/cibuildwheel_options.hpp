@@ -42,6 +42,8 @@ class CibuildwheelOptions {
   void share_variables_with_tests();
   void carry_group(const std::string& name, Strings& seen);
   void carry_platform(const std::string& option, const std::string& image);
+  void carry_passed_variables(const Value& value);
+  void carry_config_settings(const Value& value);
   void carry(const std::string& name, const Value& value, const std::string& machine);
 
   const CibuildwheelProject* about_;

@@ -89,12 +89,16 @@ class UpgradeJudge {
     return planned;
   }
 
+  bool has_wheel_for(const std::string& platform) const {
+    return std::ranges::any_of(newer_, [&](const compare::Profile* it) { return it->installs_on(platform); });
+  }
+
   void judge_pythons() {
     const std::string before = older_.front()->name->version_and_label();
     for (auto [system, pythons] : compare::lost_pythons(older_, newer_, gate_->policy)) {
       if (contains(upgrade_->systems_begun, system)) continue;
       // Each kind of machine may publish its own wheels.
-      if (std::ranges::none_of(newer_, [&](const compare::Profile* it) { return it->installs_on(system); })) {
+      if (!has_wheel_for(system)) {
         gate_->note(
             fmt("{} has no wheel for {} so far, unlike version {}{}", title(), system, before, place()));
         continue;

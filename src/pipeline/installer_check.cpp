@@ -78,11 +78,10 @@ void require_frameworks_of_toolkit(const fs::path& wheel, const fs::path& enviro
     if (found == "None" || !is_of_series(found, major))
       fail<Rejected>(
           "it installed {} {}, which is built {}, but the wheel is for {}\nUsers need the index that has the "
-          "right build; "
-          "name it in indexes.base or publish.indexes, and publish again with -r",
+          "right build; name it in indexes.base or publish.indexes, and publish again with -r",
           framework.package(), release,
           found == "None" ? "without " + family : fmt("for {} {}", family, found),
-          trim(family + " " + major));
+          trim(fmt("{} {}", family, major)));
   }
 }
 

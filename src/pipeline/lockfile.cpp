@@ -263,7 +263,7 @@ void Lock::add_pins(const toolchain::Provisioner& provisioner) {
     document_.set("debian", debian);
 }
 
-void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
+void Lock::hold_sources(recipe::Cell& cell, std::set<fs::path>& checked) const {
   for (recipe::Source& source : cell.sources) {
     if (const Value& files = document_["folders"][key_of(source)];
         !files.is_null() && source.kind == Kind::Local)
@@ -281,6 +281,10 @@ void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
                              head.empty() ? "none" : head));
     }
   }
+}
+
+void Lock::hold(recipe::Cell& cell, std::set<fs::path>& checked) const {
+  hold_sources(cell, checked);
   if (document_["cells"].is_null()) return;
   const Value& entry = document_["cells"][cell.id];
   if (entry.is_null()) document_.refuse(fmt("the lock does not have the cell {}", cell.id));

@@ -54,6 +54,7 @@ class Lock {
   void add_pins(const toolchain::Provisioner& provisioner);
   /// `checked` gathers the local checkouts, so that git is asked once about each.
   void hold(recipe::Cell& cell, std::set<fs::path>& checked) const;
+  void hold_sources(recipe::Cell& cell, std::set<fs::path>& checked) const;
 
   Value document_;
 };

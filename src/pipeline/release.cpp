@@ -159,7 +159,8 @@ class Release {
     facts_.files = std::move(distinct);
   }
 
-  void list_destination() {
+  /// Returns the releases of the files, of the recipe's other projects, and of their shared libraries.
+  std::set<ReleaseId> related_releases() const {
     std::set<std::string> planned_projects;
     for (const recipe::Output& output : facts_.planned) {
       if (output.kind != recipe::Output::Kind::Libraries && !output.project().empty())
@@ -174,6 +175,11 @@ class Release {
       if (const auto pin = wheel::pinned_libraries(file.name(), file.requirements))
         releases.emplace(file.name().libraries_project(), pin->without_local(), pin->nightly_date());
     }
+    return releases;
+  }
+
+  void list_destination() {
+    const std::set<ReleaseId> releases = related_releases();
     std::set<std::string> projects;
     for (const ReleaseId& release : releases) projects.insert(std::get<0>(release));
     for (const std::string& project : projects) {

@@ -152,6 +152,12 @@ void TaskRunner::note_failure(const Task& task, const std::runtime_error& error,
   }
 }
 
+std::string TaskRunner::why_blocked(size_t index, const Scheduler& scheduler) const {
+  const Task& cause = cause_of_block(index, scheduler);
+  const Status status = results_[static_cast<size_t>(&cause - scheduler.tasks().data())].status;
+  return fmt("{} {}", cause.cell->id, status == Status::Stopped ? "was stopped" : "failed");
+}
+
 CellResult TaskRunner::result_of(const recipe::Cell& cell, const Scheduler& scheduler) const {
   const recipe::Cell& maker = maker_of(cell, scheduler);
   CellResult result = {.id = cell.id, .log = StageRunner::log_of(cell, *shared_)};
@@ -170,11 +176,8 @@ CellResult TaskRunner::result_of(const recipe::Cell& cell, const Scheduler& sche
     const Task& task = scheduler.tasks()[index];
     const TaskResult& done = results_[index];
     if (scheduler.state_of(index) == TaskState::Blocked) {
-      const Task& cause = cause_of_block(index, scheduler);
-      const bool was_stopped =
-          results_[static_cast<size_t>(&cause - scheduler.tasks().data())].status == Status::Stopped;
-      result.warnings.push_back(fmt("{} is not delivered, because {} {}", result.wheel.filename(),
-                                    cause.cell->id, was_stopped ? "was stopped" : "failed"));
+      result.warnings.push_back(
+          fmt("{} is not delivered, because {}", result.wheel.filename(), why_blocked(index, scheduler)));
       break;
     }
     append(result.warnings, done.warnings);

@@ -17,6 +17,7 @@ class TaskRunner {
   CellResult result_of(const recipe::Cell& cell, const Scheduler& scheduler) const;
 
  private:
+  std::string why_blocked(size_t index, const Scheduler& scheduler) const;
   struct CellWork {
     CellSetup setup;
     BuiltWheel wheel;  ///< Only a maker has one.

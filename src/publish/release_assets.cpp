@@ -243,6 +243,31 @@ std::map<std::string, ReleaseAssets::Link> ReleaseAssets::store(const std::vecto
   return links;
 }
 
+bool ReleaseAssets::remove_from(Release& release, const std::set<std::string>& names,
+                                const std::set<std::string>& listed, const std::string& index_id) {
+  std::vector<Asset>& assets = assets_of(release);
+  const auto is_own_claim = [&](const Asset& it) { return it.name == claim_of(index_id); };
+  const auto is_claim = [](const Asset& it) { return it.name.starts_with(claim_prefix); };
+  const auto is_going = [&](const Asset& it) { return names.contains(it.name); };
+  const bool is_shared =
+      std::ranges::count_if(assets, is_claim) > std::ranges::count_if(assets, is_own_claim);
+  if ((is_shared || release.is_immutable) && std::ranges::any_of(assets, is_going))
+    progress_->say(fmt("note: the files stay in the release {} of {}, since {}", release.tag,
+                       client_.address(), is_shared ? "another index links to it" : "it is immutable"));
+  if (release.is_immutable) return false;
+  // The claim goes last, so that a repeated command finds the release as it was.
+  const bool is_in_use =
+      std::ranges::any_of(assets, [&](const Asset& it) { return listed.contains(it.name); });
+  std::ranges::stable_partition(assets, std::not_fn(is_own_claim));
+  size_t left = assets.size();
+  for (const Asset& asset : assets) {
+    if (is_own_claim(asset) ? is_in_use : is_shared || !is_going(asset)) continue;
+    remove(asset);
+    --left;
+  }
+  return left == 0;
+}
+
 void ReleaseAssets::remove(const Strings& files, const std::set<std::string>& listed,
                            const std::string& index_id) {
   releases_.reset();
@@ -257,28 +282,9 @@ void ReleaseAssets::remove(const Strings& files, const std::set<std::string>& li
     for (Release* release : releases_for(name)) concerned[release->id] = release;
   }
   for (const auto& [id, release] : concerned) {
-    std::vector<Asset>& assets = assets_of(*release);
-    const auto is_own_claim = [&](const Asset& it) { return it.name == claim_of(index_id); };
-    const auto is_claim = [](const Asset& it) { return it.name.starts_with(claim_prefix); };
-    const auto is_going = [&](const Asset& it) { return names.contains(it.name); };
-    const bool is_shared =
-        std::ranges::count_if(assets, is_claim) > std::ranges::count_if(assets, is_own_claim);
-    if ((is_shared || release->is_immutable) && std::ranges::any_of(assets, is_going))
-      progress_->say(fmt("note: the files stay in the release {} of {}, since {}", release->tag,
-                         client_.address(), is_shared ? "another index links to it" : "it is immutable"));
-    if (release->is_immutable) continue;
-    // The claim goes last, so that a repeated command finds the release as it was.
-    const bool is_in_use =
-        std::ranges::any_of(assets, [&](const Asset& it) { return listed.contains(it.name); });
-    std::ranges::stable_partition(assets, std::not_fn(is_own_claim));
-    size_t left = assets.size();
-    for (const Asset& asset : assets) {
-      if (is_own_claim(asset) ? is_in_use : is_shared || !is_going(asset)) continue;
-      remove(asset);
-      --left;
-    }
+    const bool is_empty = remove_from(*release, names, listed, index_id);
     // Its tag stays, and so does a release that a person may have written notes for.
-    if (left == 0 && release->is_ours && !of_project.contains(release->tag))
+    if (is_empty && release->is_ours && !of_project.contains(release->tag))
       client_.send({.method = "DELETE", .url = client_.url(fmt("releases/{}", id))}, {404});
   }
   releases_.reset();

@@ -69,6 +69,9 @@ class ReleaseAssets {
   bool publish_draft(const Release& draft, const pep::WheelName& name);
   void until_it_is_done(const std::string& what, const std::function<bool()>& attempt);
   void remove(const Asset& asset);
+  /// Removes the assets with those names, and returns whether the release is then empty.
+  bool remove_from(Release& release, const std::set<std::string>& names, const std::set<std::string>& listed,
+                   const std::string& index_id);
 
   GithubClient client_;
   Progress* progress_;

@@ -350,6 +350,29 @@ void StaticIndex::store_provenance(const Upload& upload) {
   });
 }
 
+Value::List StaticIndex::entries_with(const std::vector<Upload>& uploads, const Value& page,
+                                      const std::string& folder_url, const Links& links) const {
+  Value::List files = distributions_in(page);
+  std::map<std::string, size_t> positions;
+  for (size_t i = 0; i < files.size(); ++i) positions[files[i]["filename"].text()] = i;
+  for (const Upload& upload : uploads) {
+    const auto [position, is_new] = positions.emplace(upload.file_name(), files.size());
+    if (is_new) files.push_back(file_entry(upload, seconds_now()));
+    Value& entry = files[position->second];
+    if (const std::string listed = entry["hashes"]["sha256"].text(); listed != upload.sha256)
+      refuse_other_bytes(upload, *this, listed);
+    const auto link = links.find(upload.file_name());
+    if (link != links.end() && (is_new || is_elsewhere(entry))) {
+      entry.set("url", link->second.url);
+      if (!link->second.has_metadata) entry.erase("core-metadata");
+    }
+    if (!upload.attestations.empty())
+      entry.set("provenance",
+                fmt("{}{}{}", folder_url, sys::percent_encoded(upload.file_name()), provenance_suffix));
+  }
+  return files;
+}
+
 void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::string& folder,
                                const Links& links) {
   const Upload& any = uploads.front();
@@ -357,28 +380,7 @@ void StaticIndex::add_to_pages(const std::vector<Upload>& uploads, const std::st
   const std::string top = std::ranges::any_of(uploads, is_attested) ? public_url() : "";
   const std::string folder_url = top.empty() ? storage_->url(folder) : top + folder;
   edit_page(folder, [&](const Value& page) {
-    Value::List files = distributions_in(page);
-    std::map<std::string, std::string> hashes;
-    for (const Value& file : files) hashes[file["filename"].text()] = file["hashes"]["sha256"].text();
-    for (const Upload& upload : uploads) {
-      const auto [listed, is_new] = hashes.emplace(upload.file_name(), upload.sha256);
-      if (is_new) files.push_back(file_entry(upload, seconds_now()));
-      if (listed->second != upload.sha256) refuse_other_bytes(upload, *this, listed->second);
-      const auto link = links.find(upload.file_name());
-      if (upload.attestations.empty() && link == links.end()) continue;
-      Value& entry =
-          is_new ? files.back()
-                 : *find_by(
-                       files, [](const Value& file) { return file["filename"].text(); }, upload.file_name());
-      if (link != links.end() && (is_new || is_elsewhere(entry))) {
-        entry.set("url", link->second.url);
-        if (!link->second.has_metadata) entry.erase("core-metadata");
-      }
-      if (!upload.attestations.empty())
-        entry.set("provenance",
-                  fmt("{}{}{}", folder_url, sys::percent_encoded(upload.file_name()), provenance_suffix));
-    }
-    return with_files(page, any.name.project(), files);
+    return with_files(page, any.name.project(), entries_with(uploads, page, folder_url, links));
   });
   edit_page(folder_for(any.channel),
             [&](const Value& page) { return with_names(page, "projects", {any.name.project()}); });
@@ -396,6 +398,21 @@ void StaticIndex::add_to_top_page(const std::vector<Upload>& uploads) {
   });
 }
 
+Delivery StaticIndex::store_files_of(const Upload& upload) {
+  const std::string key = folder_for(upload) + upload.file_name();
+  const std::string manifest = key + std::string(manifest_suffix);
+  const Presence presence = presence_of(upload);
+  if (presence == Presence::Abandoned) {
+    for (const std::string& leftover : {manifest, key + std::string(provenance_suffix), key})
+      storage_->remove(leftover);
+  }
+  if (presence != Presence::Stored && !is_asset(upload)) store(upload);
+  if (!upload.name.is_sdist() && !is_asset(upload)) overwrite(key + ".metadata", upload.metadata);
+  if (!upload.attestations.empty()) store_provenance(upload);
+  if (!upload.manifest.empty()) store_manifest(upload, manifest);
+  return presence == Presence::Stored ? Delivery::AlreadyThere : Delivery::Sent;
+}
+
 std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
   if (assets()) assets()->client().require_token();
   const auto lock = storage_->exclude_writers();
@@ -409,21 +426,7 @@ std::vector<Delivery> StaticIndex::deliver(const std::vector<Upload>& uploads) {
     folders[place->second].second.push_back(upload);
   }
   for (const auto& [folder, its_uploads] : folders) finish_removal(folder);
-  std::vector<Delivery> deliveries;
-  for (const Upload& upload : uploads) {
-    const std::string key = folder_for(upload) + upload.file_name();
-    const std::string manifest = key + std::string(manifest_suffix);
-    const Presence presence = presence_of(upload);
-    if (presence == Presence::Abandoned) {
-      for (const std::string& leftover : {manifest, key + std::string(provenance_suffix), key})
-        storage_->remove(leftover);
-    }
-    deliveries.push_back(presence == Presence::Stored ? Delivery::AlreadyThere : Delivery::Sent);
-    if (deliveries.back() == Delivery::Sent && !is_asset(upload)) store(upload);
-    if (!upload.name.is_sdist() && !is_asset(upload)) overwrite(key + ".metadata", upload.metadata);
-    if (!upload.attestations.empty()) store_provenance(upload);
-    if (!upload.manifest.empty()) store_manifest(upload, manifest);
-  }
+  auto deliveries = mapped(uploads, [this](const Upload& upload) { return store_files_of(upload); });
   const Links links = store_assets(uploads);
   // Without a lock, another publisher may have taken a file that was sent long ago for an abandoned one.
   for (size_t i = 0; !lock && i < uploads.size(); ++i) {

@@ -70,6 +70,10 @@ class StaticIndex : public Destination {
   Presence presence_of(const Upload& upload);
   /// The uploads are those of that folder.
   void add_to_pages(const std::vector<Upload>& uploads, const std::string& folder, const Links& links);
+  /// Returns the entries of a project's page, with those of the uploads added or renewed.
+  Value::List entries_with(const std::vector<Upload>& uploads, const Value& page,
+                           const std::string& folder_url, const Links& links) const;
+  Delivery store_files_of(const Upload& upload);
   void add_to_top_page(const std::vector<Upload>& uploads);
   void finish_removal(const std::string& folder);
   Value page(const std::string& folder);

@@ -23,6 +23,18 @@ std::string with_pin(const std::string& text, const std::string& version) {
   return fmt("{}=={}{}", trim(std::string_view(text).substr(0, versions)), version, text.substr(marker));
 }
 
+/// Returns the version that takes the place of an exact pin on another of the retagged wheels.
+std::string new_pin(const Retag& retag, const std::string& pinned, const pep::Version& sibling,
+                    bool becomes_variant) {
+  pep::Version version = retag.applied_to(pep::Version::parse(pinned).value_or(sibling));
+  // A specifier drops the zeros at a version's end, and the pin should read as the wheel's name does.
+  if (const pep::Version spelled = retag.applied_to(sibling); spelled.base() == version.base())
+    version.release = spelled.release;
+  // A pin that named the variant goes on naming it.
+  if (!pinned.contains('+') || becomes_variant) version.local.clear();
+  return version.text();
+}
+
 void plan_pins(const Retag& retag, const std::string& libraries_project, Plan& plan) {
   for (std::string& text : plan.requirements) {
     for (const pep::Requirement& requirement : pep::valid_requirements({text})) {
@@ -33,15 +45,8 @@ void plan_pins(const Retag& retag, const std::string& libraries_project, Plan& p
       const bool is_exact = versions.starts_with("==") && !versions.contains(',') && !versions.contains('*');
       std::string wanted;
       if (sibling != retag.siblings.end() && is_exact) {
-        // A pin that named the variant goes on naming it.
-        pep::Version version =
-            retag.applied_to(pep::Version::parse(versions.substr(2)).value_or(sibling->second));
-        // A specifier drops the zeros at a version's end, and the pin should read as the wheel's name does.
-        if (const pep::Version spelled = retag.applied_to(sibling->second); spelled.base() == version.base())
-          version.release = spelled.release;
         const bool becomes_variant = retag.as_variant && requirement.name != libraries_project;
-        if (!versions.contains('+') || becomes_variant) version.local.clear();
-        wanted = version.text();
+        wanted = new_pin(retag, versions.substr(2), sibling->second, becomes_variant);
       }
       if (pin != retag.pins.end()) wanted = pin->second;
       if (wanted.empty() || versions == "==" + wanted) continue;

@@ -52,8 +52,10 @@ std::string peak(const NamedChanges& changes, std::uint32_t KernelCode::* figure
   std::optional<std::uint32_t> older;
   std::optional<std::uint32_t> newer;
   for (const auto& [symbol, change] : changes) {
-    if (change->older) older = std::max(older.value_or(0), *change->older.*figure);
-    if (change->newer) newer = std::max(newer.value_or(0), *change->newer.*figure);
+    if (const std::optional<KernelCode> code = change->older)
+      older = std::max(older.value_or(0), *code.*figure);
+    if (const std::optional<KernelCode> code = change->newer)
+      newer = std::max(newer.value_or(0), *code.*figure);
   }
   return old_and_new(std::to_string(older.value_or(newer.value_or(0))),
                      std::to_string(newer.value_or(older.value_or(0))));

@@ -146,6 +146,20 @@ void note_lack_of_required_gpu(const Candidate& wheel, Result& result) {
   result.lacks_required_gpu = true;
 }
 
+/// It comes after the import checks, which must not lean on the packages that it installs.
+void run_checks_and_suite(CleanRoom& room, const recipe::TestSettings& settings, Result& result) {
+  Strings tools = settings.requirements;
+  append(tools, room.requirements_of_extras(settings.extras));
+  if (result.has_suite && settings.driver.empty()) tools.emplace_back("pytest>=7");
+  if (!tools.empty()) room.install(tools);
+  for (const recipe::SmokeCheck& smoke : result.recheck ? std::vector<recipe::SmokeCheck>() : settings.smoke)
+    result.check(
+        "smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); },
+        Case::Kind::Smoke);
+  if (settings.mock_gpu && !result.recheck) run_on_mock_gpu(room, result);
+  if (result.has_suite) run_tests(room, result);
+}
+
 void examine(Candidate& wheel, sys::File& log, Result& result) {
   const recipe::TestSettings& settings = wheel.request.settings;
   CleanRoom room(wheel, log);
@@ -176,18 +190,7 @@ void examine(Candidate& wheel, sys::File& log, Result& result) {
       return holds_only_programs ? check_programs_on_oldest_system(room) : imports.run_on_oldest_system();
     });
 
-  // Only now, so that the imports could not lean on these.
-  Strings tools = settings.requirements;
-  append(tools, room.requirements_of_extras(settings.extras));
-  if (result.has_suite && settings.driver.empty()) tools.emplace_back("pytest>=7");
-  if (!tools.empty()) room.install(tools);
-  for (const recipe::SmokeCheck& smoke : result.recheck ? std::vector<recipe::SmokeCheck>() : settings.smoke)
-    result.check(
-        "smoke: " + smoke.name, [&] { return run_smoke_check(smoke, room, result.imported); },
-        Case::Kind::Smoke);
-  if (settings.mock_gpu && !result.recheck) run_on_mock_gpu(room, result);
-  if (result.has_suite) run_tests(room, result);
-
+  run_checks_and_suite(room, settings, result);
   note_lack_of_required_gpu(wheel, result);
   if (result.ok()) room.return_lent_files();
 }

@@ -48,12 +48,8 @@ ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& de
   }
   for (const Facts* dependency : dependencies) index(*dependency, false);
   for (const auto& [module, member] : modules_) {
-    // In a namespace, the outermost packages are what users import.
-    bool is_outermost = !module.contains('.') || is_package(*member);
-    for (std::string above = parent_of(module); !above.empty(); above = parent_of(above))
-      is_outermost = is_outermost && !modules_.contains(above);
     if (!member->python || is_for_developers(module)) continue;
-    if (is_outermost) run(module, turns_);
+    if (is_outermost(module, *member)) run(module, turns_);
     if (!is_private(module) && !member->python->imports.empty()) run(module, public_turns_);
   }
   for (const pep::Command& command : pep::commands_in(facts.entry_points)) {
@@ -64,6 +60,14 @@ ImportGraph::ImportGraph(const Facts& facts, const std::vector<const Facts*>& de
     for (const ImportStatement& statement : member->python->imports) record(module, statement);
   }
   note_loading(facts);
+}
+
+/// In a namespace, the outermost packages are what users import.
+bool ImportGraph::is_outermost(const std::string& module, const Member& member) const {
+  for (std::string above = parent_of(module); !above.empty(); above = parent_of(above)) {
+    if (modules_.contains(above)) return false;
+  }
+  return !module.contains('.') || is_package(member);
 }
 
 void ImportGraph::note_loading(const Facts& facts) {

@@ -49,6 +49,7 @@ class ImportGraph {
   bool can_do_without(std::string_view member, bool is_plain_library) const;
 
  private:
+  bool is_outermost(const std::string& module, const Member& member) const;
   void index(const Facts& facts, bool is_own);
   const PythonSource* source_of(const std::string& module) const;
   Strings targets_of(const ImportStatement& statement, const std::string& importer) const;
