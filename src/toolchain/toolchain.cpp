@@ -63,8 +63,8 @@ void add_host_compiler(const Compiler& compiler, const Tool& ccache, Strings lin
   if (!compiler.sysroot.empty() && compiler.tool.name == "gcc") linker_flags.emplace_back("--sysroot=%R");
   if (!compiler.libstdcxx_script.empty()) {
     // Unlike an option, a linker script also catches a build that passes -lstdc++ itself.
-    contents.files["lib/libstdc++.so"] = compiler.libstdcxx_script;
-    flags += " -L\"$here/lib\"";
+    contents.files["cxx/libstdc++.so"] = compiler.libstdcxx_script;
+    flags += " -L\"$here/cxx\"";
   }
   // gcc takes a -Wl option for something to link, which breaks `gcc -v`.
   if (!linker_flags.empty() && compiler.tool.name == "gcc")
@@ -95,7 +95,7 @@ std::string host_flags_for_clang(const Compiler& compiler, const Strings& linker
   Strings flags = {"--gcc-install-dir=" + compiler.gcc_folder.string()};
   if (!compiler.sysroot.empty()) flags.push_back("--sysroot=" + compiler.sysroot.string());
   for (const std::string& flag : linker_flags) flags.push_back("-Wl," + flag);
-  return fmt("{}{}", shell_line(flags), compiler.libstdcxx_script.empty() ? "" : " -L\"$here/lib\"");
+  return fmt("{}{}", shell_line(flags), compiler.libstdcxx_script.empty() ? "" : " -L\"$here/cxx\"");
 }
 
 /// Makes `cc` and `c++` a clang that works on top of the gcc. By its default settings, conda's would use a
@@ -128,6 +128,8 @@ void add_sdk(const GpuToolkit& gpu, FolderContents& contents) {
   contents.links["sdk/bin/" + gpu.compiler_name] = "../../bin/" + gpu.compiler_name;
   contents.links["sdk/include"] = gpu.headers;
   contents.links["sdk/lib64"] = "lib";
+  // Many builds take the folder above the compiler on PATH for the toolkit.
+  for (const std::string name : {"include", "lib", "lib64"}) contents.links[name] = "sdk/" + name;
   for (const fs::path& file : sys::list_folder(gpu.libraries)) {
     // The C++ runtime beside a toolkit must not be the one that gets linked.
     if (!file.filename().native().starts_with("libstdc++") &&

@@ -227,6 +227,9 @@ def test_a_gpu_cell_compiles_only_for_its_own_gpus(shop):
         "nvcc -G --no-compress --options-file targets -Xcompiler=-fPIC,-march=native -shared kernel.cu -o tiny/libk.so"
     )
 
+    # Many projects find the toolkit like this.
+    command = f"test -e $(dirname $(which nvcc))/../include/cuda_runtime.h && {command}"
+
     def build(recipe):
         project.recipe(recipe)
         cell = compiled(project, "--arch=sm_90")
