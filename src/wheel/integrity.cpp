@@ -96,8 +96,11 @@ void require_intact(const Facts& facts) {
       if (!problem.empty()) fail<Rejected>("{}: {}", member.name, problem);
     }
   }
-  for (const RecordDifference& difference : compare_with_record(facts))
-    fail<Rejected>("{}: {}", difference.path, difference.detail);
+  // A row without a hash contradicts nothing, and some backends write only such rows.
+  for (const RecordDifference& difference : compare_with_record(facts)) {
+    if (difference.kind != DifferenceKind::Unhashed)
+      fail<Rejected>("{}: {}", difference.path, difference.detail);
+  }
 }
 
 }  // namespace wheelsmith::wheel

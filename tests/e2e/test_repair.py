@@ -124,6 +124,14 @@ def test_damage_is_not_covered_by_a_new_record(shop, tamper):
     assert "RECORD" in refusal(shop, shop.wheel({"pkg/one.so": shop.library("one.so")}, tag=RAW, tamper=tamper))
 
 
+def test_hashes_that_a_backend_left_out_are_filled_in(shop):
+    files = {"pkg/one.so": shop.library("one.so")}
+    listed = ["pkg/__init__.py", *files, *(f"{INFO}/{name}" for name in ("METADATA", "WHEEL", "RECORD"))]
+    wheel = shop.wheel(files, tag=RAW, tamper={f"{INFO}/RECORD": "".join(f"{name},,\n" for name in listed)})
+    assert "record/content-mismatch" in shop.checks(wheel)
+    assert not shop.checks(repair(shop, wheel))
+
+
 def test_the_bytes_depend_on_neither_threads_nor_cache(shop):
     noise = shop.write("noise", b"".join(hash(float(n) / 7).to_bytes(8, "big") for n in range(400_000)))
     one = shop.library("host/libone.so", f'asm(".data\\n.incbin \\"{noise}\\"\\n.text"); int one(void) {{ return 1; }}')
