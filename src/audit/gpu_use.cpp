@@ -18,6 +18,7 @@ GpuUse use_of(std::string_view name, std::string_view verb, const wheel::Member&
 
 void add_uses_by_binary(const wheel::Member& binary, const policy::GpuSigns& signs,
                         std::vector<GpuUse>& uses) {
+  const size_t first = uses.size();
   for (const elf::Symbol& symbol : binary.elf->symbols) {
     if (!symbol.defined && matches_any(signs.calls, symbol.name))
       uses.emplace_back(use_of(symbol.name, "calls", binary, signs)).is_certain = true;
@@ -26,6 +27,10 @@ void add_uses_by_binary(const wheel::Member& binary, const policy::GpuSigns& sig
     if (contains(signs.static_runtime, text))
       uses.push_back({.path = binary.name, .how = "has the runtime linked in", .is_certain = true});
     if (contains(signs.opens, text)) uses.push_back(use_of(text, "may open", binary, signs));
+  }
+  if (!binary.code || !contains(binary.code->texts, kernel_keyword)) return;
+  for (GpuUse& use : std::span(uses).subspan(first)) {
+    if (use.compiles_sources) use.is_certain = use.embeds_sources = true;
   }
 }
 

@@ -13,7 +13,11 @@ struct GpuUse {
   /// If false, the project's build for the CPU could show the same sign.
   bool is_certain = false;
   bool compiles_sources = false;  ///< Whether it can compile kernel sources at run time.
+  bool embeds_sources = false;    ///< Whether the same binary also holds the text of kernels.
 };
+
+/// The source of every CUDA or HIP kernel has this word.
+constexpr std::string_view kernel_keyword = "__global__";
 
 /// Returns the signs in the project's own files, the certain ones first.
 std::vector<GpuUse> gpu_uses_of(const Subject& wheel, gpu::Family family);

@@ -1,5 +1,6 @@
 #include "audit/subject.hpp"
 
+#include "audit/gpu_use.hpp"
 #include "audit/requirements.hpp"
 #include "base/format.hpp"
 #include "base/glob.hpp"
@@ -119,6 +120,7 @@ wheel::Facts read_for_audit(const fs::path& wheel, const policy::Policy& policy,
     append(extras.gpu_texts, policy.gpus.signs_of(family).static_runtime);
     append(extras.gpu_texts, policy.gpus.signs_of(family).opens);
   }
+  extras.gpu_texts.emplace_back(kernel_keyword);
   return wheel::read_facts(wheel, jobs, extras);
 }
 

@@ -169,6 +169,7 @@ def calling(function):
     return f"int {function}(void); int one(void) {{ return {function}(); }}"
 
 
+KERNEL_AS_TEXT = 'const char *source = "__global__ void scan() {}";'
 OPENS_THE_DRIVER = 'void *dlopen(const char *, int); void *one(void) { return dlopen("libcuda.so.1", 2); }'
 
 
@@ -180,6 +181,8 @@ OPENS_THE_DRIVER = 'void *dlopen(const char *, int); void *one(void) { return dl
         (calling("hipMalloc"), "", "sm_90", "error"),
         (calling("curl_easy_init"), "", "sm_90", "error"),
         ("", "compile('jit/scan.cu')", "sm_90", "note"),
+        (OPENS_THE_DRIVER.replace("cuda.so.1", "nvrtc.so") + KERNEL_AS_TEXT, "", "sm_90", "note"),
+        (OPENS_THE_DRIVER + KERNEL_AS_TEXT, "", "sm_90", "error"),
         # A project's build for the CPU does these too.
         (OPENS_THE_DRIVER, "", "sm_90", "error"),
         ("", "import triton", "sm_90", "error"),

@@ -36,6 +36,7 @@ void report_absence(const Subject& wheel, gpu::Family family, const std::string&
     const std::set<std::string_view> shipped = file_names_in(wheel.facts);
     std::erase_if(left_out, [&](const std::string& path) { return shipped.contains(base_name(path)); });
   }
+  if (std::ranges::any_of(uses, &GpuUse::embeds_sources)) left_out.clear();
   Strings unexamined = wheel.facts.unexamined_for_gpus();
   std::erase_if(unexamined, [&](const std::string& path) {
     return wheel.is_vendors(*wheel.facts.member(path)) || wheel::is_runtime_data(path, wheel.policy);
