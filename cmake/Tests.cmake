@@ -9,6 +9,9 @@ if(doctest_FOUND)
   list(FILTER unit_sources EXCLUDE REGEX "/(main|elf_editor_test)\\.cpp$")
   compile_by_folder(unit-tests ${unit_sources})
   target_compile_definitions(unit-tests PRIVATE WHEELSMITH_FUZZ_FINDINGS="${PROJECT_SOURCE_DIR}/tests/fuzz/findings")
+  # Under clang 22, doctest would name its cases by their lines, which clash when files are compiled as one.
+  target_compile_definitions(unit-tests PRIVATE DOCTEST_COUNTER=__COUNTER__)
+  target_compile_options(unit-tests PRIVATE -Wno-c2y-extensions)
   target_link_libraries(unit-tests PRIVATE core doctest::doctest)
 endif()
 

@@ -400,27 +400,33 @@ class Reader {
     }
   }
 
+  /// Notes what the name at this position says of the whole file.
+  void note_traits(Tokens tokens, size_t i) {
+    const std::string_view token = tokens[i];
+    if (token == "RTLD_GLOBAL") source_.mentions_rtld_global = true;
+    if (token == "__all__") source_.lists_exports = true;
+    if (token == "import_module" || token == "__import__") source_.imports_by_name = true;
+    if (const std::string_view argument = argument_of_metadata_query(tokens, i);
+        argument == "__package__" || (argument == "__name__" && is_package_))
+      source_.metadata_names.push_back("__name__");
+    source_.copies_namespace = source_.copies_namespace || copies_namespace(tokens, i);
+    source_.makes_modules = source_.makes_modules || makes_modules(tokens, i);
+    source_.makes_names = source_.makes_names || makes_names(tokens, i);
+  }
+
   void note_names(Tokens tokens) {
     bool opens_library = false;
     for (size_t i = 0; i < tokens.size(); ++i) {
       const std::string_view token = tokens[i];
       if (!is_name(token)) continue;
       if (is_package_) identifiers_.insert(token);
-      if (token == "RTLD_GLOBAL") source_.mentions_rtld_global = true;
-      if (token == "__all__") source_.lists_exports = true;
-      if (token == "import_module" || token == "__import__") source_.imports_by_name = true;
-      if (const std::string_view argument = argument_of_metadata_query(tokens, i);
-          argument == "__package__" || (argument == "__name__" && is_package_))
-        source_.metadata_names.push_back("__name__");
+      note_traits(tokens, i);
       const bool is_called = token_at(tokens, i + 1) == "(";
       const bool is_defined = token_at(tokens, i - 1) == "def" || token_at(tokens, i - 1) == "class";
       const bool is_opener = is_library_opener(token, is_called);
       opens_library = opens_library || is_opener;
       if (is_called && !is_defined) note_call(routine_named(token));
       if (is_opener && !is_defined && tokens[0] != "from" && tokens[0] != "import") note_call(library_opener);
-      source_.copies_namespace = source_.copies_namespace || copies_namespace(tokens, i);
-      source_.makes_modules = source_.makes_modules || makes_modules(tokens, i);
-      source_.makes_names = source_.makes_names || makes_names(tokens, i);
     }
     source_.opens_libraries = source_.opens_libraries || opens_library;
     if (opens_library && has_global_mode(tokens)) source_.mentions_rtld_global = true;

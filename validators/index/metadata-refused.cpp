@@ -68,11 +68,18 @@ std::string objection_to_form(const std::string& field, const std::string& value
   return "";
 }
 
+bool too_long(std::string_view text, std::uint64_t limit) { return limit > 0 && length_of(text) > limit; }
+
+std::string objection_to_url(const std::string& value, const policy::IndexRules& rules) {
+  const auto [label, url] = split_once(value, ",");
+  if (trim(label).empty()) return fmt("the Project-URL '{}', which has no label", value);
+  if (too_long(trim(label), rules.longest_url_label))
+    return fmt("the label '{}', which is over {} characters", trim(label), rules.longest_url_label);
+  return trim(url).empty() || is_web_address(trim(url)) ? "" : fmt("the address '{}'", trim(url));
+}
+
 std::string objection_to(const std::string& field, const std::string& value, const Subject& wheel) {
   const policy::IndexRules& rules = wheel.index;
-  const auto too_long = [](std::string_view text, std::uint64_t limit) {
-    return limit > 0 && length_of(text) > limit;
-  };
   if (field == "requires-dist" && !rules.takes_url_requirements && has_url(value))
     return fmt("the requirement by URL '{}'", value);
   if (field == "classifier" && !rules.takes_any_classifier && value.starts_with("Private ::"))
@@ -83,13 +90,9 @@ std::string objection_to(const std::string& field, const std::string& value, con
   }
   if (field == "summary" && too_long(value, rules.longest_summary))
     return fmt("a Summary over {} characters", rules.longest_summary);
-  if (field == "project-url") {
-    const auto [label, url] = split_once(value, ",");
-    if (trim(label).empty()) return fmt("the Project-URL '{}', which has no label", value);
-    if (too_long(trim(label), rules.longest_url_label))
-      return fmt("the label '{}', which is over {} characters", trim(label), rules.longest_url_label);
-    if (!trim(url).empty() && !is_web_address(trim(url))) return fmt("the address '{}'", trim(url));
-  }
+  if (std::string objection = field == "project-url" ? objection_to_url(value, rules) : "";
+      !objection.empty())
+    return objection;
   if (value.empty() || value == "UNKNOWN") return "";
   if ((field == "home-page" || field == "download-url") && !is_web_address(value))
     return fmt("the address '{}'", value);

@@ -16,7 +16,8 @@ std::vector<elf::Link> links_between_dependencies(const Subject& wheel) {
     for (const std::string& name : user.elf->needed) {
       if (wheel.policy.platforms.host_provides(name, wheel.view.libc())) continue;
       const auto library = wheel.site.find_by_name(name, user);
-      const wheel::Facts* provider = library ? &wheel.site.wheel_at(library->path) : nullptr;
+      if (!library) continue;
+      const wheel::Facts* provider = &wheel.site.wheel_at(library->path);
       if (provider != owner && contains(wheel.required, provider))
         links.push_back({.from = user, .name = name, .to = *library});
     }
