@@ -43,7 +43,7 @@ const std::vector<Description>& descriptions() {
        "hidden_download",
        {},
        false,
-       "It needs a download. Add that to the recipe as an extra source, a dependency or a requirement."},
+       "What it downloads must be in the recipe, as an extra source, a dependency or a requirement."},
       {Cause::Network,
        "network",
        {"Could not resolve", "ould not connect to", "Failed to connect to", "Network is unreachable",

@@ -15,7 +15,8 @@ Strings switches_that_are_off(std::string_view cache, gpu::Family family) {
   Strings names;
   for (const std::string_view line : lines(cache)) {
     const auto [name, value] = split_once(line, ":BOOL=");
-    if (contains(words("OFF FALSE NO 0"), upper(value)) && matches_any(patterns, upper(name)))
+    if (contains(words("OFF FALSE NO 0"), upper(value)) && matches_any(patterns, upper(name)) &&
+        !matches_any({"*EXAMPLE*", "*TEST*", "FETCHCONTENT_*"}, upper(name)))
       names.emplace_back(name);
   }
   std::ranges::stable_sort(names, {}, &std::string::size);

@@ -90,6 +90,33 @@ std::string advice_on_other_toolkits(std::string_view error, const Strings& miss
   return "";
 }
 
+std::string advice_on_retired_parts(const Strings& missing, gpu::Family family,
+                                    const policy::Config& config) {
+  const Value settings = config.toml("toolchains.toml");
+  for (const std::string& name : missing) {
+    for (const auto& [pattern, series] : settings[gpu::name_of(family)]["last_with"].fields()) {
+      if (matches(pattern, name))
+        return fmt("Newer toolkits no longer have {}. Set this in the variant: toolkit = \"{}\"", name,
+                   series.text());
+    }
+  }
+  return "";
+}
+
+std::string advice_on_libraries(const Strings& missing, const policy::Config& config) {
+  const Value rules = config.toml("init.toml");
+  for (const std::string& name : missing) {
+    for (const auto& [package, names] : rules["libraries"].fields()) {
+      if (matches_any(names.texts(), lower(name)))
+        return fmt(
+            "The build needs {}. Add this to the recipe:\n[[dependency]]\n"
+            "name = \"{}\"\nversion = \"*\"\nprovider = \"conda-forge\"",
+            name, package);
+    }
+  }
+  return "";
+}
+
 /// CMake's hip::device gives HIP's options to the C++ compiler, as do some projects themselves.
 bool has_gcc_been_taken_for_hips(std::string_view error) {
   return matches_any({"*language hip not recognized*", "*unrecognized command*option*--offload-arch*",
@@ -112,6 +139,8 @@ std::string advice_on(std::string_view output, const recipe::Variant& variant,
   const Strings missing = missing_names(error);
   std::string advice = advice_on_parts(missing, variant, toolkit, config);
   if (advice.empty()) advice = advice_on_other_toolkits(error, missing, variant.family, config);
+  if (advice.empty()) advice = advice_on_retired_parts(missing, variant.family, config);
+  if (advice.empty()) advice = advice_on_libraries(missing, config);
   return advice.empty() ? "" : "\n" + advice;
 }
 

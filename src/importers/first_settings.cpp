@@ -163,10 +163,11 @@ void add_what_the_suite_needs(Draft& draft, const Paths& files) {
   if (!draft.document["test"]["extras"].is_null() || !draft.document["test"]["requires"].is_null()) return;
   Strings imported;
   for (const fs::path& file : files) append(imported, imports_in(project.text_of(file)));
-  Strings packages = project.rules["test_packages"].texts();
-  std::erase_if(packages, [&](const std::string& name) {
-    return !contains(imported, name) || !draft.document["matrix"]["against"][name].is_null();
-  });
+  Strings packages;
+  for (const auto& [module, package] : project.rules["test_packages"].fields()) {
+    if (contains(imported, module) && draft.document["matrix"]["against"][module].is_null())
+      packages.push_back(package.text());
+  }
   if (!packages.empty()) draft.add("test", {{"requires", packages}});
 }
 

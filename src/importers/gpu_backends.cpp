@@ -206,7 +206,8 @@ class BackendFinder {
       if (const std::string part = known.providing(name); contains(header_parts, part)) parts.insert(part);
     }
     for (const Mention& mention : build_->mentions) {
-      const std::string part = known.providing(mention.name);
+      // A static library is large, and many builds name it only as an alternative.
+      const std::string part = known.providing(replace_all(mention.name, "_static", ""));
       if (!part.empty() && !is_left_out(mention, backend)) parts.insert(part);
     }
     parts.erase("");

@@ -29,6 +29,11 @@ class Suite {
     run_until_done();
     for (std::int64_t round = 0; round < request_->settings.reruns && !has_stopped_; ++round)
       rerun_failures();
+    if (std::ranges::any_of(result_->problems,
+                            [](const std::string& it) { return it.contains("No module named"); }))
+      result_->problems.emplace_back(
+          "if a package has that module, add it to test.requires or pass --require; otherwise put the file "
+          "into a skip list");
     if (has_collected_) result_->unused_skips = skipping_->unused();
   }
 

@@ -132,9 +132,12 @@ class CudaFinder {
       return "its headers are mixed with the system's, which are too new for a portable wheel";
     for (const std::string& spec : variant_->toolkit_packages) {
       const std::string package = package_in(spec);
-      const std::string header = (*settings_)["parts"][package]["header"].text();
-      if (nvcc.origin == "system" && !header.empty() && !sys::is_file(headers_of(root) / header))
-        return fmt("it has no {}, and the recipe asks for {}", header, package);
+      for (const auto& [key, folder] :
+           {std::pair("header", headers_of(root)), {"library", libraries_of(root)}}) {
+        const std::string file = (*settings_)["parts"][package][key].text();
+        if (nvcc.origin == "system" && !file.empty() && !sys::is_file(folder / file))
+          return fmt("it has no {}, and the recipe asks for {}", file, package);
+      }
     }
     const std::string runtime = runtime_name(nvcc.version);
     return sys::is_file(libraries_of(root) / runtime) ? "" : "it has no " + runtime;
@@ -153,6 +156,8 @@ class CudaFinder {
     Strings specs = mapped((*settings_)["packages"].texts(),
                            [&](const std::string& name) { return name + "=" + series(); });
     append(specs, variant_->toolkit_packages);
+    for (const std::string& spec : variant_->toolkit_packages)
+      append(specs, (*settings_)["parts"][package_in(spec)]["needs"].texts());
     nvcc.origin = "conda-forge";
     nvcc.path = provisioner_->conda(specs) / "bin/nvcc";
     if (const std::string reason = examine(nvcc); !reason.empty())

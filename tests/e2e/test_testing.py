@@ -70,6 +70,7 @@ GOOD = {"test_good.py": "def test_good(): pass"}
     ("files", "problem", "good_ran"),
     [
         ({"test_bad.py": "import absent"} | GOOD, "test_bad.py could not be collected", True),
+        ({"test_bad.py": "import absent"} | GOOD, "add it to test.requires", True),
         ({"test_bad.py": "import os; os.abort()"} | GOOD, "test_bad.py could not be collected: it ended", True),
         ({"conftest.py": "import atexit, os; atexit.register(os.abort)"} | GOOD, "outside any test", True),
         ({"conftest.py": "import os; os._exit(0)"} | GOOD, "outside any test", False),

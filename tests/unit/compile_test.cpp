@@ -35,8 +35,8 @@ TEST_CASE("a missing part of a toolkit is answered with the recipe's whole line"
        {"k.hip:1:10: fatal error: 'hipblas/hipblas.h' file not found",
         "k.c:1:10: fatal error: hipblas/hipblas.h: No such file or directory",
         "/bin/ld: cannot find -lhipblas: No such file", "ld.lld: error: unable to find library -lhipblas",
-        "CMake Error at a:4 (find_package):\n  asked CMake to find a package configuration file provided\n  "
-        "by \"hipblas\", but"}) {
+        "CMake Error at a:4 (find_package):\n  a package configuration file provided\n  by \"hipblas\", "
+        "but"}) {
     CAPTURE(output);
     CHECK(advice_in_a_cell_for(gpu::Family::Rocm, output)
               .ends_with(R"(rocm.components = ["rccl", "hipblas"])"));
@@ -50,7 +50,7 @@ TEST_CASE("a missing part of a toolkit is answered with the recipe's whole line"
 TEST_CASE("no part is blamed that the build did without, or that the recipe has") {
   for (const char* output :
        {"-- Could NOT find hipblas\nk.c:1:1: error: expected ';'", "ld: cannot find -lrccl",
-        "k.c:1:10: fatal error: zlib.h: No such file or directory"})
+        "k.c:1:10: fatal error: ours.h: No such file or directory"})
     CHECK(advice_in_a_cell_for(gpu::Family::Rocm, output).empty());
 }
 
@@ -76,6 +76,18 @@ TEST_CASE("a package is named for a missing module only if it is known to provid
   CHECK(advice_for("Cython.Build").ends_with(R"(build.requires = ["cffi", "cython"])"));
   CHECK(advice_for("helpers") == "\nIf helpers comes from a package, add that to build.requires.");
   CHECK(advice_for("cffi").empty());
+}
+
+TEST_CASE("a missing library is answered with the package that has it") {
+  const auto advice_for = [](const char* output) { return advice_in_a_cell_for(gpu::Family::Cuda, output); };
+  CHECK(advice_for("CMake Error at a.cmake:6 (message):\n  Could NOT find FFTW (missing: A)\n")
+            .contains("name = \"fftw\""));
+  CHECK(
+      advice_for("a.c:1:1: fatal error: gsl/gsl_sf.h: No such file or directory").contains("name = \"gsl\""));
+  CHECK(advice_for("a.c:1:1: fatal error: ours.h: No such file or directory").empty());
+  CHECK(advice_for("a.cu:1:1: fatal error: nvToolsExt.h: No such file").ends_with(R"(toolkit = "12.8")"));
+  CHECK(advice_for("/bin/ld: cannot find -lcufft_static")
+            .ends_with(R"(toolkit_packages = ["libcufft-static"])"));
 }
 
 TEST_CASE("only a relocation that measures a distance is blamed on a library's size") {
