@@ -5,6 +5,7 @@ import re
 import struct
 import subprocess
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,6 +28,20 @@ def add_cuda_figures(library: Path, figures: Figures) -> None:
             figures[symbol, target].add(tuple(map(int, numbers)))
 
 
+def without_compression(content: bytes) -> bytes:
+    """Returns the bundles of a library that has only plain ones, or only compressed ones."""
+    plain = b""
+    for bundle in re.finditer(b"CCOB([\2\3])\0([\0\1])\0", content):
+        width = 4 if bundle[1] == b"\2" else 8
+        end = bundle.start() + int.from_bytes(content[bundle.end() :][:width], "little")
+        frame = content[bundle.end() + 2 * width + 8 : end]
+        if bundle[2] == b"\0":
+            plain += zlib.decompress(frame)
+        else:
+            plain += subprocess.run(["zstd", "-d"], input=frame, capture_output=True, check=True).stdout
+    return plain or content
+
+
 def amd_code_objects(content: bytes) -> Iterator[tuple[str, bytes]]:
     for bundle in re.finditer(b"__CLANG_OFFLOAD_BUNDLE__", content):
         at = bundle.end() + 8
@@ -38,7 +53,7 @@ def amd_code_objects(content: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def add_amd_figures(library: Path, figures: Figures) -> None:
-    for target, code in amd_code_objects(library.read_bytes()):
+    for target, code in amd_code_objects(without_compression(library.read_bytes())):
         library.with_suffix(".hsaco").write_bytes(code)
         for part in re.split(r"^  - ", run("llvm-readelf", "--notes", library.with_suffix(".hsaco")), flags=re.M)[1:]:
             fields = dict(re.findall(r"^ {0,4}\.(\w+): +(\S+)", part, re.M))
@@ -52,8 +67,8 @@ def figures_by_name(wheel: Path, scratch: Path) -> Figures:
     with zipfile.ZipFile(wheel) as archive:
         for member in (name for name in archive.namelist() if name.endswith(".so")):
             (library := scratch / "library.so").write_bytes(archive.read(member))
-            add_cuda_figures(library, figures)
-            add_amd_figures(library, figures)
+            add_figures = add_amd_figures if b".hip_fatbin" in library.read_bytes() else add_cuda_figures
+            add_figures(library, figures)
     symbols = "\n".join(symbol for symbol, _ in figures)
     names = subprocess.run(["c++filt"], input=symbols, capture_output=True, text=True, check=True).stdout.splitlines()
     return {(name, target): found for name, ((_, target), found) in zip(names, figures.items(), strict=True)}
