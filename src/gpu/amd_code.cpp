@@ -65,33 +65,89 @@ std::optional<std::int32_t> take_distance(std::span<std::uint32_t> words, std::u
   return std::nullopt;
 }
 
+/// A function's instructions without their distances, and the addresses that those led to.
+struct Instructions {
+  std::uint64_t digest = 0;
+  std::vector<std::uint64_t> reached;
+};
+
 /// Code reaches a function or variable by adding a distance to its own address. That distance changes when
-/// anything between the two does, so the digest takes the name of what is reached in its place.
-CodeObject::Function read_function(const CodeObject::Symbol& symbol, const AddressMap& places,
-                                   CodeObject& file) {
+/// anything between the two does, so it is left out of the digest.
+Instructions read_instructions(const CodeObject::Symbol& symbol, const AddressMap& places, CodeObject& file) {
   constexpr std::uint32_t add_low_half = 0x80000000;
   constexpr std::uint32_t add_high_half = 0x82000000;
   const std::string_view code = file.content(symbol, extent_of(symbol, places, file));
   std::vector<std::uint32_t> words((code.size() / 4) + 1);
   code.copy(reinterpret_cast<char*>(words.data()), code.size());
-  CodeObject::Function function;
+  Instructions instructions;
   for (size_t i = 0; i < words.size(); ++i) {
     const auto scalar = register_for_own_address(words[i]);
     if (!scalar) continue;
     const auto distance = take_distance(std::span(words).subspan(i + 1), add_low_half, *scalar);
     if (!distance) continue;
     take_distance(std::span(words).subspan(i + 1), add_high_half, *scalar + 1);
-    const std::uint64_t address = symbol.address + (4 * (i + 1)) + static_cast<std::uint64_t>(*distance);
-    const auto after = places.upper_bound(address);
-    const CodeObject::Symbol* reached = after == places.begin() ? nullptr : std::prev(after)->second;
-    if (!reached || address - reached->address >= reached->size) continue;
-    constexpr size_t longest_name = 4096;
-    function.digest = extended(function.digest + (address - reached->address),
-                               stable_symbol(reached->name.substr(0, longest_name)));
-    if (reached->type == STT_FUNC) function.callees.push_back(reached->address);
+    instructions.reached.push_back(symbol.address + (4 * (i + 1)) + static_cast<std::uint64_t>(*distance));
   }
-  function.digest = extended(function.digest, {reinterpret_cast<const char*>(words.data()), code.size()});
-  return function;
+  instructions.digest = extended(0, {reinterpret_cast<const char*>(words.data()), code.size()});
+  return instructions;
+}
+
+const CodeObject::Symbol* symbol_at(std::uint64_t address, const AddressMap& places) {
+  const auto after = places.upper_bound(address);
+  const CodeObject::Symbol* before = after == places.begin() ? nullptr : std::prev(after)->second;
+  return before && address - before->address < before->size ? before : nullptr;
+}
+
+/// Texts and a function's own tables have no symbol. Each is taken to end where the next thing starts.
+/// Returns the hashes of their bytes, by their addresses.
+std::map<std::uint64_t, std::uint64_t> unnamed_constants(const std::map<std::uint64_t, Instructions>& code,
+                                                         const AddressMap& places, CodeObject& file) {
+  std::map<std::uint64_t, std::uint64_t> digests;
+  const elf::Section* home = file.layout().section(".rodata");
+  if (!home) return digests;
+  const std::string_view bytes = file.content(*home);
+  for (const auto& [start, instructions] : code) {
+    for (const std::uint64_t address : instructions.reached) {
+      if (address - home->address < bytes.size() && !symbol_at(address, places)) digests[address] = 0;
+    }
+  }
+  for (auto& [address, digest] : digests) {
+    std::string_view value = bytes.substr(address - home->address);
+    if (const auto next = digests.upper_bound(address); next != digests.end())
+      value = value.substr(0, next->first - address);
+    if (const auto next = places.upper_bound(address); next != places.end())
+      value = value.substr(0, next->first - address);
+    digest = extended(0, value.substr(0, value.find_last_not_of('\0') + 1));
+  }
+  return digests;
+}
+
+/// Each digest has the identity of what the function reaches, in place of the distance to it.
+CodeObject::Functions read_functions(const AddressMap& places, CodeObject& file) {
+  std::map<std::uint64_t, Instructions> code;
+  for (const auto& [address, symbol] : places) {
+    if (symbol->type == STT_FUNC) code[address] = read_instructions(*symbol, places, file);
+  }
+  auto constants = unnamed_constants(code, places, file);
+  CodeObject::Functions functions;
+  for (const auto& [start, instructions] : code) {
+    CodeObject::Function& function = functions[start] = {.digest = instructions.digest};
+    for (const std::uint64_t address : instructions.reached) {
+      const CodeObject::Symbol* symbol = symbol_at(address, places);
+      const std::uint64_t identity =
+          symbol ? file.identity_of(*symbol) + (address - symbol->address) : constants[address];
+      function.digest = extended(function.digest, encode_number(identity, 8));
+      if (symbol && symbol->type == STT_FUNC) function.callees.push_back(symbol->address);
+    }
+  }
+  return functions;
+}
+
+/// A kernel's descriptor has modes such as the handling of denormals, and also the distance to its code.
+std::uint64_t digest_of_descriptor(const CodeObject::Symbol& descriptor, CodeObject& file) {
+  constexpr size_t distance_offset = 16;
+  const std::string_view bytes = file.content(descriptor, 64);
+  return extended(extended(0, bytes.substr(0, distance_offset)), bytes.substr(distance_offset + 8));
 }
 
 }  // namespace
@@ -104,16 +160,17 @@ std::vector<Kernel> kernels_of_amd_code(CodeObject& file) {
     places.emplace(symbol.address, &symbol);
     by_name.emplace(symbol.name, &symbol);
   }
-  CodeObject::Functions functions;
-  for (const auto& [address, symbol] : places) {
-    if (symbol->type == STT_FUNC) functions[address] = read_function(*symbol, places, file);
-  }
+  const CodeObject::Functions functions = read_functions(places, file);
   return mapped(described_kernels(file), [&](const Value& kernel) {
     // The metadata names the kernel's descriptor, whose symbol is the kernel's with ".kd".
     std::string name = kernel[".symbol"].text();
     if (name.ends_with(".kd")) name.resize(name.size() - 3);
     const auto found = by_name.find(name);
     if (found == by_name.end()) fail("it describes a kernel that has no code");
+    const auto descriptor = by_name.find(name + ".kd");
+    const std::uint64_t settings =
+        (descriptor == by_name.end() ? 0 : digest_of_descriptor(*descriptor->second, file)) +
+        static_cast<std::uint64_t>(kernel[".max_flat_workgroup_size"].integer());
     const auto figure = [&](std::string_view key) {
       return static_cast<std::uint32_t>(kernel[key].integer());
     };
@@ -123,7 +180,7 @@ std::vector<Kernel> kernels_of_amd_code(CodeObject& file) {
                            .stack = figure(".private_segment_fixed_size"),
                            .shared = figure(".group_segment_fixed_size"),
                            .spilled_registers = figure(".vgpr_spill_count"),
-                           .digest = file.digest_with_callees(functions, found->second->address)}};
+                           .digest = settings + file.digest_with_callees(functions, found->second->address)}};
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/lists.hpp"
+#include "base/text.hpp"
 
 namespace wheelsmith::gpu {
 namespace {
@@ -85,7 +86,7 @@ std::string_view CodeObject::content(const elf::Section& section) {
 std::string_view CodeObject::content(const Symbol& symbol, std::uint64_t size) {
   const elf::Section& home = section(symbol.section);
   const std::uint64_t start = symbol.address - home.address;
-  if (start > home.size || size > home.size - start) fail("a function reaches past the end of its section");
+  if (start > home.size || size > home.size - start) fail("a symbol reaches past the end of its section");
   return part(home.offset + start, size);
 }
 
@@ -96,6 +97,23 @@ std::vector<CodeObject::Relocation> CodeObject::relocations(const elf::Section& 
     all.push_back(
         {.offset = in.u64(), .symbol = &symbol(in.u64() >> 32U), .addend = has_addends ? in.u64() : 0});
   return all;
+}
+
+std::uint64_t CodeObject::identity_of(const Symbol& symbol) {
+  const auto [known, is_new] = identities_.try_emplace(&symbol);
+  if (!is_new) return known->second;
+  constexpr size_t longest_name = 4096;
+  // Compilers number the texts of a file, and their own copies of a function.
+  const bool is_unnamed = symbol.type == STT_SECTION || symbol.name.starts_with("__unnamed_");
+  const std::string_view name = is_unnamed ? "" : split_once(symbol.name.substr(0, longest_name), "$").first;
+  known->second = extended(0, stable_symbol(name));
+  if (symbol.type != STT_OBJECT || symbol.section == SHN_UNDEF) return known->second;
+  // Shared memory and variables that start as zeros have no bytes in the file.
+  const elf::Section& home = section(symbol.section);
+  const bool has_value =
+      home.type == SHT_PROGBITS || home.name.starts_with(".nv.constant") || home.name == ".nv.global.init";
+  if (has_value) known->second = extended(known->second, content(symbol, symbol.size));
+  return known->second;
 }
 
 std::uint64_t CodeObject::digest_with_callees(const Functions& functions, std::uint64_t start) {

@@ -45,6 +45,8 @@ class CodeObject {
   std::string_view content(const elf::Section& section);
   std::string_view content(const Symbol& symbol, std::uint64_t size);
   std::vector<Relocation> relocations(const elf::Section& table);
+  /// Returns a hash of what code gets through a symbol, wherever that lies: its name and its initial value.
+  std::uint64_t identity_of(const Symbol& symbol);
   /// Adds to a function's digest those of all that it reaches.
   std::uint64_t digest_with_callees(const Functions& functions, std::uint64_t start);
 
@@ -57,6 +59,7 @@ class CodeObject {
   std::string_view bytes_;
   elf::Layout layout_;
   std::vector<Symbol> symbols_;
+  std::map<const Symbol*, std::uint64_t> identities_;
   std::uint64_t work_left_;
 };
 

@@ -27,13 +27,6 @@ bool has_wide_instructions(const elf::Layout& cubin) {
   return ((cubin.abi_version >= 8 ? cubin.flags >> 8U : cubin.flags) & 0xFFU) >= 70;
 }
 
-/// The compiler numbers the texts of a file, so their names say nothing.
-std::uint64_t identity_of(std::string_view name) {
-  constexpr size_t longest = 4096;
-  const bool is_text = name.starts_with("$str") || name.starts_with("__unnamed_");
-  return extended(0, is_text ? "" : stable_symbol(name.substr(0, longest)));
-}
-
 }  // namespace
 
 ConstantBanks::ConstantBanks(CodeObject& cubin) {
@@ -41,14 +34,14 @@ ConstantBanks::ConstantBanks(CodeObject& cubin) {
   for (const CodeObject::Symbol& symbol : cubin.symbols()) {
     if (symbol.type == STT_OBJECT && cubin.section(symbol.section).name == ".nv.constant3")
       constants_[{variables_bank, symbol.address}] = {.size = symbol.size,
-                                                      .identity = identity_of(symbol.name)};
+                                                      .identity = cubin.identity_of(symbol)};
   }
   for (const char* name : {".rel.nv.constant4", ".rela.nv.constant4"}) {
     const elf::Section* table = cubin.layout().section(name);
     if (!table) continue;
     for (const CodeObject::Relocation& it : cubin.relocations(*table))
       constants_[{addresses_bank, it.offset}] = {.size = 8,
-                                                 .identity = identity_of(it.symbol->name) + it.addend};
+                                                 .identity = cubin.identity_of(*it.symbol) + it.addend};
   }
 }
 

@@ -6,8 +6,8 @@ namespace wheelsmith::gpu {
 
 /// The kernels of a cubin share two banks of constants. Bank 3 has the __constant__ variables, and bank 4 the
 /// addresses of global variables, texts and functions such as printf. A kernel refers to them by offsets,
-/// which change whenever another kernel adds one. So a digest takes the name of what is at the offset in its
-/// place.
+/// which change whenever another kernel adds one. So a digest takes the identity of what is at the offset in
+/// its place.
 class ConstantBanks {
  public:
   explicit ConstantBanks(CodeObject& cubin);

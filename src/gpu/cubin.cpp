@@ -35,12 +35,28 @@ CubinAttributes read_attributes(std::string_view table) {
   return attributes;
 }
 
-std::vector<std::uint64_t> sections_called(CodeObject& file, const elf::Section& relocations) {
-  std::vector<std::uint64_t> callees;
-  for (const CodeObject::Relocation& it : file.relocations(relocations)) {
-    if (it.symbol->type == STT_FUNC) callees.push_back(it.symbol->section);
+/// The instructions leave gaps for the addresses of functions and variables.
+void add_relocations(CodeObject& file, const elf::Section& table, CodeObject::Function& function) {
+  for (const CodeObject::Relocation& it : file.relocations(table)) {
+    const std::uint64_t addend = it.symbol->type == STT_SECTION ? 0 : it.addend;
+    function.digest +=
+        extended(0, encode_number(file.identity_of(*it.symbol) + addend, 8) + encode_number(it.offset, 8));
+    if (it.symbol->type == STT_FUNC) function.callees.push_back(it.symbol->section);
   }
-  return callees;
+}
+
+/// Hashes the limits on a kernel's launch, such as those of __launch_bounds__, among its own attributes.
+std::uint64_t digest_of_launch_limits(std::string_view table) {
+  constexpr std::array<std::uint8_t, 3> block_and_cluster_sizes = {0x05, 0x10, 0x3D};
+  std::uint64_t digest = 0;
+  for (ByteReader in(table); in.remaining() >= 4;) {
+    const std::uint8_t format = in.u8();
+    const std::uint8_t attribute = in.u8();
+    const std::uint16_t size = in.u16();
+    const std::string_view value = in.take(format == format_with_size ? size : 0);
+    if (contains(block_and_cluster_sizes, attribute)) digest += extended(attribute, value);
+  }
+  return digest;
 }
 
 }  // namespace
@@ -55,6 +71,8 @@ std::vector<Kernel> kernels_of_cubin(CodeObject& file) {
     const std::string& name = section.name;
     if (name == ".nv.info") {
       attributes = read_attributes(file.content(section));
+    } else if (name.starts_with(".nv.info.")) {
+      functions[file.owner_of(section)].digest += digest_of_launch_limits(file.content(section));
     } else if (name.starts_with(".text.")) {
       functions[index].digest += banks.digest_of(file.content(section));
     } else if (name.starts_with(".nv.constant2.")) {
@@ -63,7 +81,7 @@ std::vector<Kernel> kernels_of_cubin(CodeObject& file) {
     } else if (name.starts_with(".nv.shared.")) {
       shared_memory[file.owner_of(section)] = section.size;
     } else if (name.starts_with(".rel.text.") || name.starts_with(".rela.text.")) {
-      append(functions[file.owner_of(section)].callees, sections_called(file, section));
+      add_relocations(file, section, functions[file.owner_of(section)]);
     }
   }
 

@@ -15,7 +15,8 @@ struct KernelCode {
   std::uint32_t shared = 0;     ///< The bytes of static shared memory, for each block.
   /// Only AMD's compiler says how many vector registers it spilled.
   std::uint32_t spilled_registers = 0;
-  /// A hash of its instructions and those of the functions that it calls, wherever they lie in their file.
+  /// A hash of its instructions, its launch settings, and the functions and data that it refers to, wherever
+  /// they lie in their file.
   std::uint64_t digest = 0;
 
   auto operator<=>(const KernelCode&) const = default;

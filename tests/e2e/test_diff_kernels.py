@@ -94,6 +94,59 @@ def test_private_kernels_keep_their_names_when_their_file_is_renamed(shop, optio
     assert {it["name"] for it in largest} == {"local(float*)", "(anonymous namespace)::hidden(float*)"}
 
 
+# No instruction of these need change with V. `same` uses data that `early` moves.
+SUBTLE = """
+__attribute__((noinline)) __device__ float f(float x) { return x * 3 + 1; }
+__attribute__((noinline)) __device__ float g(float x) { return x * x - 5; }
+__device__ int A, B;
+__global__ void early(float* p, int i) { static const float t[V ? 40 : 20] = {7, 8, 9}; *p = t[i]; }
+__global__ void order(float* p) { *p = V ? f(g(*p)) : g(f(*p)); }
+__global__ void variable(int* p) { *p = V ? A : B; }
+__global__ void table(float* p, int i) { const float t[32] = {1, 2, 3, V ? -9.f : 4.f}; *p = t[i]; }
+__global__ void kept(float* p, int i) { static const float t[4] = {1, 2, 3, V ? -8.f : 5.f}; *p = t[i]; }
+__global__ void same(float* p, int i) { const float t[32] = {5, 6, 7, 8}; *p = t[i] + f(*p); A = B = 1; }
+"""
+SUBTLY_CHANGED = {"early", "order", "variable", "table", "kept"}
+
+
+def changed_names(shop, old, new):
+    kernels = diff(shop, shop.wheel({"pkg/k.so": old}, version="1"), shop.wheel({"pkg/k.so": new}, version="2"))
+    return {it["name"].partition("(")[0] for it in kernels["kernels"]}
+
+
+@pytest.mark.parametrize("options", [[], ["-rdc=true"]])
+def test_what_a_cuda_kernel_refers_to_is_part_of_it(shop, options):
+    source = f"""#include <cstdio>\n{SUBTLE}
+    __global__ void says() {{ printf(V ? "bad!" : "good"); }}
+    __global__ void __launch_bounds__(V ? 128 : 1024) bounded(int* p) {{ *p = 1; }}"""
+    options = ["-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-arch=sm_90", *options]
+    old, new = (compile_cuda(shop, source, f"-DV={it}", *options).read_bytes() for it in (0, 1))
+    assert changed_names(shop, old, new) == SUBTLY_CHANGED | {"says", "bounded"}
+
+
+def test_what_an_amd_kernel_refers_to_is_part_of_it(shop):
+    old, new = (
+        library_with(shop, compile_hip(shop, f"#define V {it}\n{SUBTLE}", "gfx90a").read_bytes()).read_bytes()
+        for it in (0, 1)
+    )
+    assert changed_names(shop, old, new) == SUBTLY_CHANGED
+
+
+def test_a_kernel_that_loses_one_target_and_code_that_was_never_linked(shop):
+    both = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90"]
+
+    def fat_binary(name, *targets):
+        return compile_cuda(shop, f"__global__ void {name}() {{}}", "-fatbin", *targets).read_bytes()
+
+    kept = fat_binary("kept", *both)
+    wheels = holding(shop, "1", kept + fat_binary("cut", *both)), holding(shop, "2", kept + fat_binary("cut", both[1]))
+    assert "gone for sm_80, but remain for other targets: cut" in shop.wheelsmith("diff", *wheels).stdout
+    unlinked = compile_cuda(shop, "__global__ void k() {}", "-dc", "-Xcompiler=-fPIC")
+    shop.run("g++", "-shared", "-x", "none", "-o", "k.so", f"-Wl,{unlinked}")
+    wheel = shop.wheel({"pkg/k.so": shop.folder / "k.so"}, version="3")
+    assert "never linked" in diff(shop, wheels[1], wheel)["new_facts"]["unread"][0]
+
+
 @pytest.mark.parametrize("target", ["gfx90a", "gfx1030"])
 def test_amd_kernels_as_llvm_sees_them(shop, target):
     old, new = (compile_hip(shop, source, target).read_bytes() for source in (OLD, NEW))
