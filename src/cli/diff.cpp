@@ -12,7 +12,8 @@ class Diff : public Command {
  public:
   void declare(CLI::App& parser) override {
     add_text(parser, "OLD", "", older_,
-             "A wheel, a folder of wheels, NAME==VERSION, or an index with the release before NEW");
+             "A wheel, a folder of wheels, NAME==VERSION, or an index, from which the last release before "
+             "NEW is taken");
     add_text(parser, "NEW", "", newer_, "A wheel, a folder of wheels, or NAME==VERSION");
     add_text(
         parser, "--from", "INDEX", index_,

@@ -1,15 +1,21 @@
 #include "compare/kernels.hpp"
 
 #include "base/meter.hpp"
+#include "compare/exports.hpp"
 #include "sys/parallel.hpp"
 
 namespace wheelsmith::compare {
 namespace {
 
+bool has_only_unlinked_code(const wheel::Member& member) {
+  return member.device_code.empty() &&
+         std::ranges::any_of(member.auxiliary_code, &gpu::Container::is_relocatable);
+}
+
 bool may_have_kernels(const wheel::Member& member, const policy::Gpus& gpus) {
   if (member.is_foreign_binary || member.name.ends_with(".ptx")) return false;
   return !member.device_code.empty() || !member.device_code_problem.empty() ||
-         member.is_unexamined_for_gpus || member.name.ends_with(".kpack") ||
+         has_only_unlinked_code(member) || member.is_unexamined_for_gpus || member.name.ends_with(".kpack") ||
          (member.elf && gpus.loose_image(*member.elf));
 }
 
@@ -28,6 +34,8 @@ gpu::KernelIndex read_member(const OpenWheel& wheel, const wheel::Member& member
   } else if (member.is_unexamined_for_gpus && !member.elf->sections.empty()) {
     index.problems.emplace_back("it has GPU code of an unknown kind");
   }
+  if (has_only_unlinked_code(member))
+    index.problems.emplace_back("its relocatable device code was never linked");
   std::uint64_t done = 0;
   for (const gpu::Container& container : member.device_code) {
     // A split library's containers stand for code in kernel packs, and take no room in it.
@@ -62,49 +70,77 @@ std::map<std::string_view, Copies> copies_by_symbol(const WheelKernels& wheel) {
   return all;
 }
 
-/// Returns each code that the other side lacks, once, by target.
-std::map<std::string, Copies> only_in(const Copies& these, const Copies& others) {
+bool has_code_of(const Copies& copies, const Copy& wanted) {
+  return std::ranges::binary_search(copies, wanted.key(), {}, &Copy::key);
+}
+
+/// Returns the copies that the same file of the other side lacks, by target.
+std::map<std::string, Copies> not_in_same_file(const Copies& these, const Copies& others) {
   std::map<std::string, Copies> by_target;
   for (size_t i = 0; i < these.size(); ++i) {
-    const bool is_repeat = i > 0 && these[i].key() == these[i - 1].key();
-    if (!is_repeat && !std::ranges::binary_search(others, these[i].key(), {}, &Copy::key))
-      by_target[these[i].instance->target].push_back(these[i]);
+    const Copy& copy = these[i];
+    const bool is_repeat = i > 0 && copy.key() == these[i - 1].key() && copy.path == these[i - 1].path;
+    const auto alike = std::ranges::equal_range(others, copy.key(), {}, &Copy::key);
+    if (!is_repeat && !std::ranges::contains(alike, copy.path, &Copy::path))
+      by_target[copy.instance->target].push_back(copy);
   }
   return by_target;
 }
 
-/// Private kernels of several source files can have one name. Of those that differ, the ones in the same
-/// library are paired first, and then the rest by size.
-void pair_copies(const std::string& target, const Copies& before, const Copies& now,
-                 std::vector<KernelChange>& changes) {
-  std::multimap<std::string_view, gpu::KernelCode> unpaired;
-  for (const Copy& copy : now) unpaired.emplace(copy.path, copy.instance->code);
-  std::vector<gpu::KernelCode> moved;
-  for (const Copy& copy : before) {
-    const auto match = unpaired.lower_bound(copy.path);
-    if (match == unpaired.end() || match->first != copy.path) {
-      moved.push_back(copy.instance->code);
-      continue;
-    }
-    changes.push_back({.target = target, .older = copy.instance->code, .newer = match->second});
-    unpaired.erase(match);
-  }
-  auto rest = mapped(unpaired, [](const auto& entry) { return entry.second; });
-  std::ranges::sort(rest);
-  for (size_t i = 0; i < std::max(moved.size(), rest.size()); ++i)
-    changes.push_back({.target = target,
-                       .older = i < moved.size() ? std::optional(moved[i]) : std::nullopt,
-                       .newer = i < rest.size() ? std::optional(rest[i]) : std::nullopt});
+/// Leaves each code once, unless the other side has it in some file.
+void drop_moved(Copies& copies, const Copies& others) {
+  std::erase_if(copies, [&](const Copy& copy) { return has_code_of(others, copy); });
+  copies.erase(std::ranges::unique(copies, {}, &Copy::key).begin(), copies.end());
 }
 
-std::vector<KernelChange> changes_of_symbol(const Copies& older, const Copies& newer) {
-  std::map<std::string, Copies> before = only_in(older, newer);
-  std::map<std::string, Copies> now = only_in(newer, older);
-  for (const auto& [target, copies] : now) before[target];
+void add_change(const Copy* older, const Copy* newer, std::vector<KernelChange>& changes) {
+  const Copy& any = newer ? *newer : *older;
+  KernelChange change = {.target = any.instance->target, .library = stable_path(any.path)};
+  if (older) change.older = older->instance->code;
+  if (newer) change.newer = newer->instance->code;
+  const auto is_alike = [&](const KernelChange& it) {
+    return it.older == change.older && it.newer == change.newer;
+  };
+  if (std::ranges::none_of(changes, is_alike)) changes.push_back(std::move(change));
+}
+
+/// Pairs the copies that are in the same library, and takes them out of both lists.
+std::vector<KernelChange> pair_within_libraries(Copies& before, Copies& now) {
   std::vector<KernelChange> changes;
-  for (const auto& [target, copies] : before) pair_copies(target, copies, now[target], changes);
-  std::ranges::stable_sort(changes, target_precedes, &KernelChange::target);
+  Copies unpaired;
+  for (const Copy& old : before) {
+    if (const auto match = std::ranges::find(now, old.path, &Copy::path); match != now.end()) {
+      add_change(&old, &*match, changes);
+      now.erase(match);
+    } else {
+      unpaired.push_back(old);
+    }
+  }
+  before = std::move(unpaired);
   return changes;
+}
+
+/// Several libraries or source files can have a kernel of one name. Of the copies that differ, those in the
+/// same library are paired first, and then the rest by size.
+std::vector<KernelChange> changes_of_symbol(const Copies& older, const Copies& newer) {
+  std::map<std::string, Copies> old_by_target = not_in_same_file(older, newer);
+  std::map<std::string, Copies> new_by_target = not_in_same_file(newer, older);
+  for (const auto& [target, copies] : new_by_target) old_by_target[target];
+  std::vector<KernelChange> all;
+  for (auto& [target, before] : old_by_target) {
+    Copies& now = new_by_target[target];
+    std::vector<KernelChange> changes = pair_within_libraries(before, now);
+    drop_moved(before, newer);
+    drop_moved(now, older);
+    for (size_t i = 0; i < std::max(before.size(), now.size()); ++i)
+      add_change(i < before.size() ? &before[i] : nullptr, i < now.size() ? &now[i] : nullptr, changes);
+    const bool remains = std::ranges::contains(
+        newer, target, [](const Copy& it) -> const std::string& { return it.instance->target; });
+    for (KernelChange& change : changes) change.is_left_to_other_targets = !remains && !newer.empty();
+    append(all, changes);
+  }
+  std::ranges::stable_sort(all, target_precedes, &KernelChange::target);
+  return all;
 }
 
 }  // namespace

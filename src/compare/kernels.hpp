@@ -12,8 +12,8 @@ using WheelKernels = std::map<std::string, std::shared_ptr<const gpu::KernelInde
 class KernelReader {
  public:
   explicit KernelReader(const Reader& reader) : reader_(&reader) {}
-  /// Each item is a wheel, followed by its shared libraries if it has any. It remembers the files of one
-  /// call.
+  /// Each item is a wheel, followed by its shared libraries if it has any. Results are cached by hash until
+  /// the next call.
   std::vector<WheelKernels> read(const std::vector<std::vector<const OpenWheel*>>& wheels);
 
  private:
@@ -29,6 +29,9 @@ struct KernelChange {
   std::string target;
   std::optional<gpu::KernelCode> older;
   std::optional<gpu::KernelCode> newer;
+  std::string library;  ///< The first file in which it differs like this, as `stable_path` gives it.
+  /// Whether the new wheel has no code of it for this target, but has some for others.
+  bool is_left_to_other_targets = false;
 
   /// "added", "removed" or "changed".
   std::string_view kind() const;

@@ -57,6 +57,19 @@ Strings lost_between(const Images& before, const Images& now, const policy::Gpus
   return lost;
 }
 
+/// Returns the libraries that may have an old one's code: itself and the new ones that are named after it, as
+/// "_C_sm80" is after "_C". If there are none, it may have been renamed to any of the new ones.
+GpuCode successors_of(const std::string& library, const GpuCode& older, const GpuCode& newer) {
+  GpuCode named;
+  GpuCode added;
+  for (const auto& [name, images] : newer) {
+    if (!older.contains(name)) added[name] = images;
+    if (name == library || (!older.contains(name) && base_name(name).starts_with(base_name(library))))
+      named[name] = images;
+  }
+  return named.empty() ? added : named;
+}
+
 /// Those that are gone, unless something new has the same last part.
 Strings gone_from(const std::set<std::string>& before, const std::set<std::string>& now, char separator) {
   const auto last_part = [&](const std::string& name) { return name.substr(name.rfind(separator) + 1); };
@@ -84,14 +97,11 @@ Strings lost_gpus(const Profile& older, const Profiles& newer, const policy::Gpu
   }
   const GpuCode& now = together.gpu_code;
   const Strings lost_everywhere = lost_between(all_images(older.gpu_code), all_images(now), gpus);
-  // A library that is new may have taken over another's code for some GPUs.
-  GpuCode added = now;
-  std::erase_if(added, [&](const auto& library) { return older.gpu_code.contains(library.first); });
   Strings lost = lost_everywhere;
   for (const auto& [library, before] : older.gpu_code) {
-    if (!now.contains(library)) continue;
-    Images images = all_images(added);
-    append(images, now.at(library));
+    const GpuCode successors = successors_of(library, older.gpu_code, now);
+    if (successors.empty()) continue;
+    const Images images = all_images(successors);
     for (const std::string& gpu : lost_between(before, images, gpus)) {
       if (!contains(lost_everywhere, gpu))
         lost.push_back(fmt("{} in {}", gpu, library.empty() ? "its loose kernels" : library));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which earlier wheels a new one follows, for its users.
+// Finds the old wheels that each new wheel replaces.
 
 #include "compare/source.hpp"
 

@@ -17,7 +17,7 @@ using GpuCode = std::map<std::string, std::vector<gpu::Image>>;
 Value gpu_code_json(const GpuCode& code);
 GpuCode gpu_code_in(const Value& json);
 
-/// Whom a wheel serves, and with what. It is small, and outlives the wheel's facts.
+/// A wheel's platform, Pythons and GPU code. It is small, and outlives the wheel's facts.
 struct Profile {
   std::string file;
   std::uint64_t size = 0;

@@ -138,8 +138,8 @@ void write_pair(const PairDifference& pair, JsonStream& out) {
     const std::string name = json_of(gpu::kernel_name(symbol));
     for (const compare::KernelChange& change : changes)
       out.item(R"({"name":)" + name +
-               fmt(R"(,"target":{},"change":"{}","old":{},"new":{}}})", json_of(change.target), change.kind(),
-                   code_json(change.older), code_json(change.newer)));
+               fmt(R"(,"target":{},"library":{},"change":"{}","old":{},"new":{}}})", json_of(change.target),
+                   json_of(change.library), change.kind(), code_json(change.older), code_json(change.newer)));
   }
   out.close(']');
   out.close('}');

@@ -109,8 +109,13 @@ DiffTable kernel_table(std::string title, const std::vector<TemplateGroup>& grou
   for (const auto& [name, changes] : groups | std::views::take(limits.rows)) {
     DiffTable::Row& row = table.rows.emplace_back(kernel_cells(changes, limits.name_length, name));
     if (changes.size() == 1 || limits.members == 0) continue;
-    for (const NamedChange& change : changes | std::views::take(limits.members))
+    const std::string& library = changes.front().change->library;
+    const bool has_one_library =
+        std::ranges::all_of(changes, [&](const NamedChange& it) { return it.change->library == library; });
+    for (const NamedChange& change : changes | std::views::take(limits.members)) {
       row.members.push_back(kernel_cells({change}, limits.name_length));
+      if (!has_one_library) row.members.back().back() += fmt(" in {}", base_name(change.change->library));
+    }
     row.more_members = changes.size() - row.members.size();
   }
   table.more_rows = groups.size() - table.rows.size();
@@ -138,6 +143,18 @@ void outline_stack(NamedChanges changes, DiffOutline::Limits limits, PairOutline
   summarise(false, "needs more stack than before", "need more stack than before");
 }
 
+/// One source file can lose a target while the rest of its library keeps it.
+void outline_partial_losses(NamedChanges changes, PairOutline& outline) {
+  std::erase_if(changes, [](const NamedChange& it) { return !it.change->is_left_to_other_targets; });
+  if (changes.empty()) return;
+  Strings targets;
+  for (const NamedChange& it : changes) add_unique(targets, it.change->target);
+  outline.highlights.push_back(
+      highlight(Highlight::Level::Warning,
+                fmt("These kernels are gone for {}, but remain for other targets", abridged(targets)),
+                mapped(by_template(changes), &TemplateGroup::first), 3));
+}
+
 }  // namespace
 
 void outline_kernels(DiffOutline::Limits limits, PairOutline& outline) {
@@ -152,6 +169,7 @@ void outline_kernels(DiffOutline::Limits limits, PairOutline& outline) {
       (is_on_both ? changes : of_other_targets).push_back({&symbol, &change});
     }
   }
+  outline_partial_losses(changes, outline);
   outline_stack(changes, limits, outline);
   const auto add_table = [&](NamedChanges& some, std::string title) {
     std::ranges::stable_sort(some, std::greater(),
@@ -169,7 +187,7 @@ void outline_kernels(DiffOutline::Limits limits, PairOutline& outline) {
   const auto has_kernels = [](const auto& target) { return target.second.kernels > 0; };
   if (!changes.empty()) {
     outline.highlights.push_back(
-        {.text = fmt("Kernels, counted once for each target{}: {}",
+        {.text = fmt("Kernels, counting each version of their code on each target{}: {}",
                      of_other_targets.empty() ? "" : " that both wheels have", tally(changes))});
   } else if (pair.kernels->empty() && std::ranges::any_of(pair.newer.targets, has_kernels)) {
     const bool is_all_read = pair.older.unread.empty() && pair.newer.unread.empty();

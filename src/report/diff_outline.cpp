@@ -120,7 +120,8 @@ class PairOutliner {
     outline_.highlights.push_back(
         highlight(is_jump ? Level::Warning : Level::Plain,
                   fmt("Its size is {} ({}), and {} when installed{}",
-                      old_and_new(human_size(older_->size), human_size(newer_->size)), signed_size(growth),
+                      old_and_new(human_size(older_->size), human_size(newer_->size)),
+                      growth == 0 ? "unchanged" : signed_size(growth),
                       old_and_new(human_size(older_->unpacked_size), human_size(newer_->unpacked_size)),
                       largest.empty() ? "" : ". The largest changes are"),
                   largest));
@@ -142,8 +143,13 @@ class PairOutliner {
     append(differing, added);
     for (Strings* labels : {&added, &removed, &differing})
       std::ranges::sort(*labels, compare::target_precedes);
-    note(Level::Plain, "Targets that are gone", removed);
-    note(Level::Plain, "Targets that are new", added);
+    const auto with_sizes = [](const Strings& labels, const auto& totals) {
+      return mapped(labels, [&](const std::string& it) {
+        return fmt("{} ({})", it, human_size(totals.at(it).stored));
+      });
+    };
+    note(Level::Plain, "Targets that are gone", with_sizes(removed, before));
+    note(Level::Plain, "Targets that are new", with_sizes(added, now));
     // A table that hid some targets would suggest that those are the same.
     const size_t rows = std::exchange(limits_.rows, std::max<size_t>(limits_.rows, 40));
     add_table("GPU targets", {"change", "stored", "kernels", "their code", "target"}, differing,

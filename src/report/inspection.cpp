@@ -200,7 +200,8 @@ std::string kernels_text(const Value& kernels, const Style& style) {
       Strings& row =
           rows.emplace_back(Strings{"  " + printable(kernel["target"].text()), size_text(kernel["bytes"])});
       for (const std::string& figure : figures) row.push_back(std::to_string(kernel[figure].integer()));
-      row.push_back(printable(shortened(kernel["name"].text(), 72)));
+      row.push_back(printable(fmt("{} in {}", shortened(kernel["name"].text(), 60),
+                                  base_name(kernel["paths"].items().front().text()))));
     }
     return rows.size() == 1 ? "" : fmt("\n{}\n{}", style.bold(title), table(rows, style));
   };

@@ -11,11 +11,11 @@
 namespace wheelsmith::compare::compare_test {
 namespace {
 
-Profile profile(const std::string& tag, const std::string& first_library = "",
-                const std::string& second = "") {
+Profile profile(const std::string& tag, const std::string& first_library = "", const std::string& second = "",
+                const std::string& second_name = "b") {
   Profile wheel = Profile::of_file_name(fmt("frame-1-{}.whl", tag), fixtures::shipped().platforms);
   if (!first_library.empty()) wheel.add_libraries(gpu_code_in(Value::table({{"a", first_library}})));
-  if (!second.empty()) wheel.add_libraries(gpu_code_in(Value::table({{"b", second}})));
+  if (!second.empty()) wheel.add_libraries(gpu_code_in(Value::table({{second_name, second}})));
   return wheel;
 }
 
@@ -80,10 +80,13 @@ TEST_CASE("a GPU is lost if the old code ran on it and the new code does not") {
   CHECK(lost("gfx942", "") == "gfx942");
 }
 
-TEST_CASE("one library can lose a GPU, unless a new one takes it over") {
+TEST_CASE("one library can lose a GPU, unless one that is named after it takes it over") {
   const std::string tag = "py3-none-any";
   CHECK(lost(profile(tag, "gfx942 gfx950", "gfx942"), profile(tag, "gfx950", "gfx942")) == "gfx942 in a");
-  CHECK(lost(profile(tag, "gfx942 gfx950"), profile(tag, "gfx950", "gfx942")).empty());
+  CHECK(lost(profile(tag, "gfx942 gfx950"), profile(tag, "gfx950", "gfx942", "a_gfx942")).empty());
+  CHECK(lost(profile(tag, "gfx942 gfx950"), profile(tag, "gfx950", "gfx942")) == "gfx942 in a");
+  CHECK(lost(profile(tag, "gfx942", "gfx942 gfx950"), profile(tag, "gfx942", "gfx950", "renamed")) ==
+        "gfx942 in b");
 }
 
 TEST_CASE("the Pythons that are lost") {
@@ -109,6 +112,12 @@ TEST_CASE("which earlier release a wheel follows") {
   CHECK(followed("2+gfx950", "1+gfx942") == "none");
   CHECK(followed("1.0a0+rocm7.14.0a20260603", "1.0a0+rocm7.14.0a20260601 1.0a0+rocm7.14.0a20260602") ==
         "1.0a0+rocm7.14.0a20260602");
+}
+
+TEST_CASE("a kernel changes in one library although another keeps the old code") {
+  CHECK(changes(files({{"a", "1"}, {"b", "1"}}), files({{"a", "1"}, {"b", "2"}})) == "1>2");
+  CHECK(changes(files({{"a", "1"}, {"b", "1"}}), files({{"a", "2"}, {"b", "2"}})) == "1>2");
+  CHECK(changes(files({{"a", "1"}, {"b", "1"}}), files({{"c", "1"}})).empty());
 }
 
 TEST_CASE("a pure fallback does not follow a compiled wheel that has a successor") {
