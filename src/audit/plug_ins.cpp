@@ -66,6 +66,15 @@ struct Candidate {
   }
 };
 
+/// A package may have a module for each backend, so only the modules that are always imported count.
+bool is_opened_with_the_package(const Subject& wheel, const LoadScope& scope) {
+  return std::ranges::any_of(wheel.facts.members, [&](const wheel::Member& member) {
+    return member.python && contains(member.python->always_opened_names, base_name(scope.root().path)) &&
+           ((std::ranges::count(member.name, '/') == 1 && member.name.ends_with("/__init__.py")) ||
+            wheel.imports->use_of(member.name) == wheel::ImportStatement::When::Always);
+  });
+}
+
 /// Two files are alternatives if they are named alike, and either export the same C functions or need
 /// different releases of one library.
 std::vector<std::vector<size_t>> find_alternatives(const Subject& wheel) {
@@ -83,6 +92,7 @@ std::vector<std::vector<size_t>> find_alternatives(const Subject& wheel) {
   }
   std::vector<std::vector<size_t>> alternatives(scopes.size());
   for (const Candidate& one : candidates) {
+    if (one.is_named && is_opened_with_the_package(wheel, scopes[one.scope])) continue;
     for (const Candidate& other : candidates) {
       if (&one != &other && one.resembles(other) &&
           (one.needs_another_release_than(other) || one.has_interface_of(other)))

@@ -11,7 +11,7 @@ struct Subject;
 
 /// Returns the installed paths for Subject::optional_files. A plug-in is a vendor's known one, a module that
 /// is imported only in a `try` that goes on without it, or a library that nothing links to or names. The last
-/// two count only beside a module that the package needs, since otherwise they are the product.
+/// two count only beside a module that the package needs, because a package's only binary is never optional.
 std::set<std::string> find_optional_files(const Subject& wheel);
 
 /// Knows the files that a package loads only on machines, or for users, that have what those files need.

@@ -432,6 +432,12 @@ class Reader {
     if (opens_library && has_global_mode(tokens)) source_.mentions_rtld_global = true;
   }
 
+  void note_opened(std::string_view name, Tokens statement) {
+    source_.opened_names.push_back(std::string(name));
+    if (blocks_.empty() && !contains(statement, "if") && !contains(statement, "lambda"))
+      source_.always_opened_names.push_back(std::string(name));
+  }
+
   void note_words(Tokens words, Tokens tokens) {
     bool opens = false;
     bool reads = false;
@@ -446,7 +452,7 @@ class Reader {
       const std::string_view name = base_name(word);
       if (may_name_library(word))
         source_.library_mentions.push_back({.text = std::string(name), .routine = routine()});
-      if (opens) source_.opened_names.push_back(std::string(name));
+      if (opens) note_opened(name, tokens);
       if (asks_metadata) source_.metadata_names.push_back(std::string(word));
       // A pattern, or the end of a name, stands for no one file.
       if (!is_kernel_source(name) || name.starts_with('.') ||

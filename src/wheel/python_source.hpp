@@ -53,6 +53,8 @@ struct PythonSource {
   Sparse<Strings> library_names;
   /// The string literals of the statements that open a library or import a module by name.
   Sparse<Strings> opened_names;
+  /// Those of them that every import of the file reaches, outside any condition, function or `try`.
+  Sparse<Strings> always_opened_names;
   /// The string literals that name a kernel's source file, without their folders.
   Sparse<Strings> kernel_sources;
   /// The kernel sources that are named in a statement which reads a file, in a module that locates its

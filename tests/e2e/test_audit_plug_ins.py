@@ -47,6 +47,15 @@ def test_alternatives_of_which_one_is_loaded(shop):
     assert (finding["severity"], finding["about"]) == ("warning", ["libsycl.so.8", "libsvml.so"])
 
 
+@pytest.mark.parametrize(("start", "severity"), [("", "error"), ("if False: ", "warning")])
+def test_a_library_that_every_import_opens_is_no_alternative(shop, start, severity):
+    files = backends(shop, cpu=["run"], xpu=["run", "libsycl.so.8"])
+    init = f"import ctypes\nctypes.CDLL(__path__[0] + '/libpkg_cpu.so')\n{start}ctypes.CDLL(__path__[0] + '/libpkg_xpu.so')"
+    wheel = shop.wheel(files | {"pkg/__init__.py": init})
+    assert bool(import_error(shop, wheel, code="import pkg")) == (severity == "error")
+    assert shop.only_finding("library/missing", wheel)["severity"] == severity
+
+
 def test_a_library_that_every_alternative_needs_is_an_error(shop):
     files = backends(shop, v4=["a", "libav.so.58", "libgone.so"], v5=["b", "libav.so.59", "libgone.so"])
     wheel = shop.wheel(files | {"pkg/__init__.py": OPENS + "opened('libpkg_v%d.so' % 5)"})
