@@ -119,7 +119,8 @@ struct Validator {
   std::string_view fix;
   Check check;
   Judges judges = Judges::Wheels;
-  /// Whether --write-waivers leaves its findings out, because no project should live with them.
+  /// Whether --write-waivers leaves its findings out, because no project should live with them, or because a
+  /// waiver would lift a limit for good.
   bool must_be_fixed = false;
 };
 

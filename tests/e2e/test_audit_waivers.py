@@ -56,8 +56,8 @@ def test_a_warning_that_becomes_an_error_is_new(shop):
     assert not shop.audit(shop.wheel(files | {"pkg/__init__.py": "from . import fast"}), WAIVERS)["ok"]
 
 
-def test_a_message_is_waived_without_its_sizes_and_hides_no_other(shop):
-    options = ["--max-size=100", "--index=pypi"]
+def test_a_waived_message_hides_no_other(shop):
+    options = ["--index=pypi"]
     first = shop.wheel(fields={"Classifier": "No :: Such"})
     shop.wheelsmith("audit", first, *options, "--write-waivers=waivers.toml")
     later = shop.wheel({"pkg/a.txt": str(list(range(999)))}, fields={"Classifier": "No :: Such", "Home-page": "a"})
@@ -107,3 +107,8 @@ def test_the_same_findings_are_printed_once_for_a_release(shop):
         shop.wheel(tag=f"cp{python}-cp{python}-manylinux_2_28_{MACHINE}", readme="![a](a.png)")
     text = shop.wheelsmith("audit", "dist", expect=1).stdout
     assert (text.count("readme/relative-image"), text.count("the same findings as pkg-1.0-cp312")) == (1, 1)
+
+
+def test_no_written_waiver_lifts_a_size_limit(shop):
+    shop.wheelsmith("audit", shop.wheel(), "--max-size=100B", "--write-waivers=waivers.toml", expect=1)
+    assert "too-large" not in (shop.folder / "waivers.toml").read_text()

@@ -19,6 +19,7 @@ const Registered registered({
     .fix =
         "use `wheelsmith slim` or `wheelsmith split`, strip the binaries, or depend on the vendor's wheels",
     .check = check,
+    .must_be_fixed = true,
 });
 
 }  // namespace

@@ -22,6 +22,7 @@ const Registered registered({
     .fix = "make the wheel smaller, or ask the index for a higher limit and pass it as --max-size",
     .check = check,
     .judges = Judges::Both,
+    .must_be_fixed = true,
 });
 
 }  // namespace

@@ -20,6 +20,7 @@ const Registered registered({
     .why = "The upload stops halfway, unless the limit has been raised.",
     .fix = "ask the index for a higher limit before uploading",
     .check = check,
+    .must_be_fixed = true,
 });
 
 }  // namespace

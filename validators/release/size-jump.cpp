@@ -26,6 +26,7 @@ const Registered registered({
            "kernels.",
     .fix = "compare the two with `wheelsmith diff`",
     .check = check,
+    .must_be_fixed = true,
 });
 
 }  // namespace
