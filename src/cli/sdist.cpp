@@ -38,6 +38,7 @@ class Sdist : public Command {
     if (verbose_) context.console.stream_logs();
     pipeline::Request request = matrix_.request_for(matrix, with_, no_network_, context);
     request.output_folder = output_folder_;
+    request.timestamp = source_date_epoch();
     const pipeline::SdistResult result = pipeline::make_sdist(request, provisioner);
     for (const std::string& warning : result.warnings) context.console.say("warning: " + warning);
     context.console.say(fmt("{} builds from it, with the settings of {}", result.wheel, result.cell));

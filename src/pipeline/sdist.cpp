@@ -1,6 +1,7 @@
 #include "pipeline/sdist.hpp"
 
 #include "audit/audit.hpp"
+#include "base/calendar.hpp"
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "compile/compile.hpp"
@@ -9,6 +10,7 @@
 #include "pipeline/delivery.hpp"
 #include "report/audit_report.hpp"
 #include "store/manifest.hpp"
+#include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
@@ -56,9 +58,10 @@ class SdistMaker {
       sdist_ =
           compile::build_sdist(request_in("made", setup_.cell, *setup_.sources), shared_->provisioner, log_);
     });
+    stage("auditing it", [&] { audit(); });
+    sys::normalise_tar_gz(sdist_, shared_->request.timestamp.value_or(start_of_1980));
     keep_earlier_bytes();
     sha256_ = sys::sha256_of_file(sdist_);
-    stage("auditing it", [&] { audit(); });
     stage("building a wheel from it", [&] { prove(); });
     deliver();
     for (const char* part : {"made", "proof"}) sys::remove_tree(folder_ / part);
@@ -87,7 +90,7 @@ class SdistMaker {
     }
   }
 
-  /// Backends write the time into an archive, and an index refuses other bytes under a name that it has.
+  /// A backend may write the time into a file, and an index refuses other bytes under a name that it has.
   void keep_earlier_bytes() {
     const fs::path earlier = shared_->request.output_folder / sdist_.filename();
     if (!sys::is_file(earlier)) return;

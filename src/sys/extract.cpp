@@ -151,4 +151,38 @@ void extract_contents(const fs::path& archive, const fs::path& folder, std::stri
   remove_tree(staging);
 }
 
+void normalise_tar_gz(const fs::path& file, std::int64_t time) {
+  const Utf8Locale locale;
+  const fs::path copy = file.native() + ".normal";
+  const Archive reader(archive_read_new(), archive_free);
+  archive_read_support_filter_gzip(reader.get());
+  archive_read_support_format_tar(reader.get());
+  check(archive_read_open_filename(reader.get(), file.c_str(), mebibyte), reader);
+  const Archive writer(archive_write_new(), archive_free);
+  archive_write_add_filter_gzip(writer.get());
+  archive_write_set_format_pax_restricted(writer.get());
+  check(archive_write_set_options(writer.get(), "gzip:!timestamp"), writer);
+  check(archive_write_open_filename(writer.get(), copy.c_str()), writer);
+  std::string block(mebibyte, '\0');
+  archive_entry* entry = nullptr;
+  for (int status = 0; (status = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+    check(status, reader);
+    archive_entry_set_mtime(entry, time, 0);
+    archive_entry_unset_atime(entry);
+    archive_entry_unset_ctime(entry);
+    archive_entry_set_uid(entry, 0);
+    archive_entry_set_gid(entry, 0);
+    archive_entry_set_uname(entry, "");
+    archive_entry_set_gname(entry, "");
+    check(archive_write_header(writer.get(), entry), writer);
+    for (la_ssize_t count = 0; (count = archive_read_data(reader.get(), block.data(), block.size())) != 0;) {
+      if (count < 0) check(ARCHIVE_FATAL, reader);
+      if (archive_write_data(writer.get(), block.data(), static_cast<size_t>(count)) != count)
+        check(ARCHIVE_FATAL, writer);
+    }
+  }
+  check(archive_write_close(writer.get()), writer);
+  fs::rename(copy, file);
+}
+
 }  // namespace wheelsmith::sys

@@ -28,4 +28,8 @@ void scan_tar_gz(const fs::path& archive,
                  const std::function<std::uint64_t(const ArchiveEntry&)>& bytes_wanted,
                  const std::function<void(const ArchiveEntry&, const std::string&)>& visit);
 
+/// Rewrites a tar.gz with one time for all entries and without their owners, so that its bytes depend only on
+/// its files.
+void normalise_tar_gz(const fs::path& file, std::int64_t time);
+
 }  // namespace wheelsmith::sys

@@ -128,3 +128,9 @@ def test_commands_for_wheels_say_that_they_leave_it(shop):
     path = sdist(shop, SOUND)
     assert "pkg-1.0.tar.gz is skipped" in shop.wheelsmith("retag", "dist", "--version=2").stderr
     assert "is a source distribution" in shop.wheelsmith("test", path, expect=2).stderr
+
+
+def test_a_nightly_is_complete_without_one(project):
+    project.recipe('[project]\nname = "tiny"\nversion = "1.0"\n[output]\nsdist = true')
+    project.build("--nightly")
+    command(project, "publish", "wheelhouse", "-r.", "--to=./index")
