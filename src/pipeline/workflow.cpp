@@ -69,6 +69,7 @@ Workflow Workflow::of(Kind kind, const std::string& recipe, const std::vector<re
     if (cell.variant.family != gpu::Family::Cpu)
       add_unique(runners, fmt(R"("{}": "LABEL")", cell.variant.arch()));
     if (cell.variant.machine == "aarch64") add_unique(cpus, "ARM64");
+    if (cell.outputs.sdist && kind == Kind::Release) add_unique(facts, "sdist");
     if (cell.publish.require_attestations) add_unique(facts, "signed");
   }
   const bool has_name = !cells.front().project.empty();
@@ -85,8 +86,7 @@ Workflow Workflow::of(Kind kind, const std::string& recipe, const std::vector<re
   if (origin.repository.empty())
     workflow.warnings.emplace_back(
         "this wheelsmith was not compiled from a clone of a repository on GitHub, so the workflow takes it "
-        "from "
-        "the repository 'wheelsmith' of your own account; push it there, or edit WHEELSMITH_REPOSITORY");
+        "from the repository 'wheelsmith' of your own account; push it there, or edit WHEELSMITH_REPOSITORY");
   // A JSON string is a YAML string too. The recipe comes last, so that its name stays as it is.
   const std::vector<std::pair<std::string, std::string>> values = {
       {"@REPOSITORY@", origin.repository.empty() ? "format('{0}/wheelsmith', github.repository_owner)"

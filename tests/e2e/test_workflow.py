@@ -8,6 +8,8 @@ import shutil
 import pytest
 from actions import stand_in_options, with_loopback_only
 from mock_github import TOKEN, mock_github
+from project import BACKEND
+from test_sdist import SDIST_HOOK
 from workshop import BINARY, CACHE, REPOSITORY, TOOLS
 
 NAMED = 'project = { name = "pkg", version = "1.0" }\n'
@@ -28,7 +30,10 @@ def matrices(shop, *options):
 
 @pytest.mark.parametrize("kind", ["nightly", "release"])
 def test_it_is_fitted_to_the_recipe(shop, outside_tools, kind):
-    recipe = NAMED + 'publish.require_attestations = true\nvariant = [{ name = "mi300", targets = ["gfx942"] }]'
+    recipe = (
+        NAMED
+        + 'output.sdist = true\npublish.require_attestations = true\nvariant = [{ name = "mi300", targets = ["gfx942"] }]'
+    )
     text, said = written(shop, outside_tools, kind, "-r", shop.write("ci/it's: @REF@.toml", recipe))
     for expected in ('RECIPE: "./ci/it\'s: @REF@.toml"', "attestations sign", "cpu: [X64]", '{"gfx942": "LABEL"}'):
         assert expected in text
@@ -171,18 +176,26 @@ def test_a_tag_becomes_a_release_that_pip_installs(request, project, outside_too
         return
     with mock_github() as github:
         repository = Repository(project, outside_tools, github)
-        project.write("wheelsmith.toml", RECIPE)
+        project.write("wheelsmith.toml", RECIPE + 'matrix.python = ["3.11"]\noutput.sdist = true')
+        project.write("backend.py", BACKEND + SDIST_HOOK)
         project.shop.wheelsmith("init", "--workflow", "release", cwd=project.folder)
         repository.push(tag="v1.0")
-        repository.run("release", "push", "refs/tags/v1.0")
-        assert repository.commands() == ["lock", "plan", "plan", "build", "build", "build", "test", "publish"]
+        repository.run("release", "push", "refs/tags/v1.0", "--var=PYTHONS=3.12")
+        commands = ["lock", *3 * ["plan"], *3 * ["build"], "sdist", "test", "publish"]
+        assert sorted(repository.commands()) == sorted(commands)
+        assert "tiny-1.0.tar.gz" in [asset["name"] for asset in github.assets.values()]
         assert len(set(repository.artifact_files())) == len(repository.artifact_files())
         assert "tiny-1.0+cpu" in repository.install("whl/cpu", "tiny")
 
         project.write("answer.c", "not for this release")
         repository.push()
-        repository.run("release", "schedule")
-        assert repository.commands() == ["lock", "plan", "plan"]
+        repository.run("release", "schedule", "refs/heads/main", "--var=PYTHONS=3.12")
+        assert repository.commands() == ["lock", "plan", "plan", "plan"]
+
+        # A run that uploads and then fails to push leaves the assets without an index.
+        repository.git(repository.site / "us/frame", "branch", "--delete", "--force", "gh-pages")
+        repository.run("release", "schedule", "refs/heads/main", "--var=PYTHONS=3.12")
+        assert "tiny-1.0+cpu" in repository.install("whl/cpu", "tiny")
         assert (project.shop.folder / "tool-compiles").read_text() == "\n"
 
 
