@@ -86,6 +86,7 @@ class Promote : public Command {
     if (remove_ &&
         (staging.name().starts_with(destination->name()) || destination->name().starts_with(staging.name())))
       fail("--remove could take the only copy, since one of the two indexes lies inside the other");
+    if (!staging.exists()) fail("--from {}: there is no index there", source_);
     if (projects.empty()) projects = release_.projects_meant_by(project_, context);
     for (const std::string& project : remove_ && !release_.dry_run ? projects : Strings())
       staging.finish_removals(project);

@@ -135,7 +135,8 @@ void require_evidence(const GateFile& wheel, Gate& gate) {
                     gate);
   } else if (passes.empty()) {
     refuse_untested(wheel,
-                    fmt("there is no test result for its hash that passed; run `wheelsmith test{}` on it",
+                    fmt("there is no test result for its hash that passed; run `wheelsmith test{}` on it, "
+                        "with --from INDEX if it is staged",
                         wheel.manifest.must_pass.empty() ? "" : " -r RECIPE"),
                     gate);
   } else {

@@ -39,8 +39,9 @@ void require_this_wheel(const fs::path& wheel, const fs::path& environment) {
   };
   if (!std::ranges::all_of(*facts.record, is_installed))
     fail<Rejected>(
-        "it installed another wheel, of version {}",
-        toolchain::version_among(toolchain::installed_packages(environment), facts.name->project()));
+        "it installed another wheel, of version {}{}",
+        toolchain::version_among(toolchain::installed_packages(environment), facts.name->project()),
+        facts.name->local().empty() ? "; give the variant a local_version or a project name of its own" : "");
 }
 
 /// Returns the family and the toolkit that a wheel was compiled with, as far as its manifest or its name

@@ -16,15 +16,23 @@ namespace {
 std::vector<publish::Listed> files_in_static_index(const std::string& address, const std::string& project,
                                                    Progress& progress) {
   publish::StaticIndex index(publish::open_storage(address, progress), progress);
-  // An empty folder is a new index, such as a fresh branch for Pages. A missing one may be a typing error.
-  if (!address.starts_with("s3://") && !sys::is_folder(sys::path_in_file_url(address)))
-    fail("--missing-from {}: there is no such folder; make it if the index is new", address);
+  // An empty folder is a new index, such as a fresh branch for Pages. Any other may be a typing error.
+  if (!index.exists() && !address.starts_with("s3://")) {
+    const fs::path folder = sys::path_in_file_url(address);
+    if (!sys::is_folder(folder))
+      fail("--missing-from {}: there is no such folder; make it if the index is new", address);
+    if (!sys::list_folder(folder, "[!.]*").empty())
+      fail("--missing-from {}: this folder has no index.json, and is not empty as a new index would be",
+           address);
+  }
   return index.list(project);
 }
 
 std::vector<publish::Listed> files_on_server(const std::string& address, const std::string& project,
-                                             const std::set<std::string>& channels, Progress& progress) {
+                                             std::set<std::string> channels, Progress& progress) {
   const publish::SimpleIndexReader reader({.url = address}, progress);
+  // An index of ours may have put the wheels into other channels than the recipe names.
+  for (const std::string& channel : reader.channels(sys::with_final_slash(address))) channels.insert(channel);
   std::vector<publish::Listed> all;
   for (const std::string& channel : channels) {
     const auto files = reader.list(sys::with_final_slash(address), project, channel);

@@ -32,8 +32,15 @@ auto natural_order(const std::string& text) {
 Html result_of(const Offer& offer, const std::string& url) {
   const std::string channel_url =
       url + (offer.channel.empty() ? "" : sys::percent_encoded(offer.channel) + "/");
+  Strings requirements = offer.requirements;
+  // Without a local version, pip could as well take that version from its usual index.
+  if (const auto name = pep::WheelName::try_parse(offer.file);
+      name && name->local().empty() && !requirements.empty())
+    requirements.front() =
+        offer.url.empty() ? fmt("{}{}/{}", channel_url, name->project(), sys::percent_encoded(offer.file))
+                          : offer.url;
   const std::string arguments =
-      join(mapped(install_arguments(offer.requirements, channel_url, offer.indexes), shell_quote), " ");
+      join(mapped(install_arguments(requirements, channel_url, offer.indexes), shell_quote), " ");
   const auto command = [&](const std::string& start) {
     return Html::element("pre", Html::element("code", start + arguments));
   };

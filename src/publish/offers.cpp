@@ -51,6 +51,7 @@ std::vector<Offer> offers_of(const Listed& file, const pep::WheelName& name,
                    .python = place.python,
                    .file = file.file_name,
                    .channel = file.channel,
+                   .url = file.url,
                    .requirements = {fmt("{}=={}", name.project(), name.version.text())},
                    .indexes = manifest.user_indexes,
                    .what_has_run = store::what_has_run(runs, file.sha256, manifest.cell.family != "cpu")};

@@ -12,6 +12,7 @@ struct Offer {
   std::string python;     ///< "3.12", or empty for a wheel that only says which is the oldest.
   std::string file;
   std::string channel;
+  std::string url;  ///< Its address, if it is not beside its page.
   Strings requirements;
   Strings indexes;  ///< Those that it needs beside its channel.
   std::string what_has_run;

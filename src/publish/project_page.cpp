@@ -69,6 +69,8 @@ std::optional<std::vector<Listed>> files_on_page(const sys::HttpResponse& page, 
 
 bool is_index_without(const sys::HttpResponse& top, const std::string& project) {
   // It is not parsed, since PyPI's list has hundreds of thousands of entries.
+  if (top.body.contains("sha256=") || top.body.contains("\"hashes\""))
+    return false;  // That is a project's page.
   if (is_json(top)) return top.body.contains("\"api-version\"") && !top.body.contains(fmt("\"{}\"", project));
   return declares_itself(top.body, "simple") && !top.body.contains(fmt(">{}</a>", project));
 }

@@ -29,7 +29,8 @@ std::vector<Listed> files_of_versions(const std::vector<Listed>& files, const St
   }
   if (found.empty())
     fail("{} has no version {} of that project{}", index, versions.front(),
-         others.empty() ? "" : "; it has " + abridged({others.rbegin(), others.rend()}));
+         others.empty() ? "; a variant with a project name of its own goes by that name"
+                        : "; it has " + abridged({others.rbegin(), others.rend()}));
   if (dates.size() > 1)
     fail("{} has {} from several nights ({}); give its local part too", index, versions.front(),
          abridged(dates));

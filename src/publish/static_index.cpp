@@ -166,6 +166,11 @@ Strings StaticIndex::channels() {
   return all;
 }
 
+bool StaticIndex::exists() {
+  if (!page("")["files"].is_null()) fail("{} is a project's page, and not an index", name());
+  return storage_->read("index.json").has_value();
+}
+
 Strings StaticIndex::projects() {
   Strings all;
   for (const std::string& channel : channels()) {
@@ -237,7 +242,13 @@ StaticIndex::Presence StaticIndex::presence_of(const Upload& upload) {
   const std::string key = folder_for(upload) + upload.file_name();
   const std::string stored = is_asset(upload) ? assets()->sha256_of(upload) : storage_->sha256_of(key);
   if (stored.empty() || stored == upload.sha256) return stored.empty() ? Presence::Absent : Presence::Stored;
-  if (listed != listing.hashes.end() || is_asset(upload) || !storage_->is_abandoned(key))
+  if (listed == listing.hashes.end() && is_asset(upload))
+    fail<Rejected>(
+        "a release of {} has other bytes under the name {}, though this index does not list it. If an "
+        "unfinished publish left that asset or its draft, delete it on GitHub; otherwise use another version "
+        "or build tag",
+        assets()->client().address(), upload.file_name());
+  if (listed != listing.hashes.end() || !storage_->is_abandoned(key))
     refuse_other_bytes(upload, *this, stored);
   return Presence::Abandoned;
 }

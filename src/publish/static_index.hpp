@@ -31,6 +31,8 @@ class StaticIndex : public Destination {
   Strings notes_on(const std::vector<Upload>& uploads) override;
   std::string index_url(const std::string& channel) const override;
 
+  /// Whether anything was ever published here. Throws Error if this is a page inside an index.
+  bool exists();
   /// In all channels.
   Strings projects();
   /// Copies a wheel, with its manifest and attestations, into a folder. Throws Error unless it has the listed

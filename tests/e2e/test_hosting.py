@@ -11,7 +11,7 @@ import pytest
 from gate_project import GateProject
 from publishing import UNTESTED, publish, release
 from servers import mock
-from stand_in_torch import add_torch, make_extension
+from stand_in_torch import add_to_index, add_torch, make_extension
 from workshop import TOOLS
 
 
@@ -125,6 +125,18 @@ def test_the_front_page_offers_each_channels_newest_release(shop):
     assert offered() == ["pkg==1.0+cpu", "pkg==1.0+cu130"]
 
 
+def test_the_front_page_links_a_wheel_that_another_index_could_replace(gate):
+    shop = gate.shop
+    publish(shop, shop.wheel({"pkg/ours.py": ""}, tag="py3-none-any"), "--to=./index")
+    add_to_index(shop.folder / "main", shop.wheel(tag="py312-none-any"))
+    main = (shop.folder / "main").as_uri()
+    for command in commands_on(shop.folder / "index/index.html"):
+        command = command.replace("python3 ", "python3.12 ")
+        shop.run("sh", "-c", f"{command} --target=site", UV_PYTHON="python3.12", UV_INDEX_URL=main, PIP_INDEX_URL=main)
+        assert (shop.folder / "site/pkg/ours.py").is_file()
+        shutil.rmtree(shop.folder / "site")
+
+
 def test_only_what_an_index_lacks_is_built(gate):
     shop = gate.shop
 
@@ -141,6 +153,13 @@ def test_only_what_an_index_lacks_is_built(gate):
         for server.forbids in (False, True):
             assert missing(server.url) == missing("pages") == ["b-cp312"]
             assert "HTTP 40" in shop.wheelsmith("plan", f"--missing-from={server.url}/typo", expect=2).stderr
+            for wrong in (f"{server.url}/a/tiny", "pages/a/tiny", ".", "wheelhouse"):
+                shop.wheelsmith("plan", f"--missing-from={wrong}", expect=2)
+    publish(shop, "wheelhouse", "--to=./one", "--channel=all")
+    with site(shop.folder / "one") as server:
+        assert missing(server.url) == missing("one") == ["b-cp312"]
+    mistyped = shop.wheelsmith("promote", "tiny", "1.0", "--from=./pagse", "--to=one", "--remove", expect=2)
+    assert "there is no index there" in mistyped.stderr
     options = ["--missing-from=pages", "--until=audit", "-w", "more"]
     assert [cell["id"] for cell in gate.project.cells(*options)] == ["b-cp312"]
     publish(shop, "more", "--to=./pages", "-r.", "--config-dir=configs")
