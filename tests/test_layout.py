@@ -15,7 +15,7 @@ RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer.sp
 LIBRARY_OWNERS = {
     "toml++": "base", "nlohmann": "base", "openssl": "sys", "curl": "sys", "archive": "sys", "isa-l": "sys",
     "zlib-ng": "sys", "LIEF": "elf", "zstd": "gpu", "zip": "wheel", "cmark-gfm": "audit", "CLI": "cli",
-    "pugixml": "base", "capstone": "elf", "lz4": "gpu",
+    "pugixml": "base", "capstone": "elf", "lz4": "gpu", "hiredis": "shared_cache",
 }  # fmt: skip
 
 
