@@ -104,7 +104,8 @@ std::uint64_t CodeObject::identity_of(const Symbol& symbol) {
   if (!is_new) return known->second;
   constexpr size_t longest_name = 4096;
   // Compilers number the texts of a file, and their own copies of a function.
-  const bool is_unnamed = symbol.type == STT_SECTION || symbol.name.starts_with("__unnamed_");
+  const bool is_unnamed =
+      symbol.type == STT_SECTION || symbol.name.starts_with("__unnamed_") || symbol.name.starts_with(".str");
   const std::string_view name = is_unnamed ? "" : split_once(symbol.name.substr(0, longest_name), "$").first;
   known->second = extended(0, stable_symbol(name));
   if (symbol.type != STT_OBJECT || symbol.section == SHN_UNDEF) return known->second;

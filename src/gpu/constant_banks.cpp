@@ -57,10 +57,13 @@ std::uint64_t ConstantBanks::take_moved_offset(std::span<std::uint64_t> before, 
   constexpr size_t farthest = 64;
   for (size_t back = 2; back <= std::min(before.size(), farthest); back += 2) {
     std::uint64_t& word = before[before.size() - back];
-    if (bit_field(word, 16, 8) != bit_field(load, 24, 8)) continue;
+    if (bit_field(word, 16, 8) != bit_field(load, 24, 8) ||
+        !contains(opcodes_of_moves, bit_field(word, 0, 12)))
+      continue;
     const auto identity = identity_at(addresses_bank, word >> 32U);
-    if (!identity || !contains(opcodes_of_moves, bit_field(word, 0, 12))) return 0;
-    word = bit_field(word, 0, 32);
+    if (!identity) return 0;
+    // No constant is at this offset, so a second load through the register adds nothing.
+    word |= ~std::uint64_t{0} << 32U;
     return *identity;
   }
   return 0;

@@ -21,7 +21,7 @@ class ConstantBanks {
 
   /// Returns nothing unless a constant is at that place.
   std::optional<std::uint64_t> identity_at(std::uint64_t bank, std::uint64_t offset) const;
-  /// For a load whose offset is in a register, this zeroes the number that was moved there, and returns its
+  /// For a load whose offset is in a register, this blanks the number that was moved there, and returns its
   /// identity.
   std::uint64_t take_moved_offset(std::span<std::uint64_t> before, std::uint64_t load) const;
 

@@ -26,6 +26,12 @@ Strings version_cells(const compare::VersionChange& change) {
   return {or_dash(change.older), or_dash(change.newer), change.name};
 }
 
+/// The same code compresses to a few bytes more or less from build to build.
+bool visibly_differ(const compare::TargetTotals& one, const compare::TargetTotals& other) {
+  return one.kernels != other.kernels || one.kernel_bytes != other.kernel_bytes ||
+         human_size(one.stored) != human_size(other.stored);
+}
+
 class PairOutliner {
  public:
   PairOutliner(const compare::PairDifference& pair, DiffOutline::Limits limits)
@@ -135,7 +141,7 @@ class PairOutliner {
     Strings differing;
     for (const auto& [label, totals] : older_->targets) {
       if (!now.contains(label)) removed.push_back(label);
-      if (!now.contains(label) || now.at(label) != totals) differing.push_back(label);
+      if (!now.contains(label) || visibly_differ(totals, now.at(label))) differing.push_back(label);
     }
     for (const auto& [label, totals] : newer_->targets) {
       if (!before.contains(label)) added.push_back(label);

@@ -100,13 +100,15 @@ __attribute__((noinline)) __device__ float f(float x) { return x * 3 + 1; }
 __attribute__((noinline)) __device__ float g(float x) { return x * x - 5; }
 __device__ int A, B;
 __global__ void early(float* p, int i) { static const float t[V ? 40 : 20] = {7, 8, 9}; *p = t[i]; }
+__global__ void texts(const char** p) { if (V) p[1] = "more"; *p = "first"; }
+__global__ void same_text(const char** p) { *p = "second"; }
 __global__ void order(float* p) { *p = V ? f(g(*p)) : g(f(*p)); }
 __global__ void variable(int* p) { *p = V ? A : B; }
 __global__ void table(float* p, int i) { const float t[32] = {1, 2, 3, V ? -9.f : 4.f}; *p = t[i]; }
 __global__ void kept(float* p, int i) { static const float t[4] = {1, 2, 3, V ? -8.f : 5.f}; *p = t[i]; }
 __global__ void same(float* p, int i) { const float t[32] = {5, 6, 7, 8}; *p = t[i] + f(*p); A = B = 1; }
 """
-SUBTLY_CHANGED = {"early", "order", "variable", "table", "kept"}
+SUBTLY_CHANGED = {"early", "texts", "order", "variable", "table", "kept"}
 
 
 def changed_names(shop, old, new):
@@ -117,9 +119,10 @@ def changed_names(shop, old, new):
 @pytest.mark.parametrize("options", [[], ["-rdc=true"]])
 def test_what_a_cuda_kernel_refers_to_is_part_of_it(shop, options):
     source = f"""#include <cstdio>\n{SUBTLE}
-    __global__ void says() {{ printf(V ? "bad!" : "good"); }}
+    __global__ void says() {{ if (V) printf("more"); printf(V ? "bad!" : "good"); }}
+    __global__ void says_the_same(int i) {{ printf("value %d", i); }}
     __global__ void __launch_bounds__(V ? 128 : 1024) bounded(int* p) {{ *p = 1; }}"""
-    options = ["-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-arch=sm_90", *options]
+    options = ["-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-arch=sm_80", *options]
     old, new = (compile_cuda(shop, source, f"-DV={it}", *options).read_bytes() for it in (0, 1))
     assert changed_names(shop, old, new) == SUBTLY_CHANGED | {"says", "bounded"}
 
