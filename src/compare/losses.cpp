@@ -57,15 +57,28 @@ Strings lost_between(const Images& before, const Images& now, const policy::Gpus
   return lost;
 }
 
-/// Returns the libraries that may have an old one's code: itself and the new ones that are named after it, as
-/// "_C_sm80" is after "_C". If there are none, it may have been renamed to any of the new ones.
+/// Whether the first half of a library's name also starts another's, as with "libops_cuda120" and
+/// "libops_cuda124".
+bool is_named_like(std::string_view library, std::string_view other) {
+  const std::string_view name = base_name(library);
+  const size_t prefix = name.starts_with("lib") ? 3 : 0;
+  return base_name(other).starts_with(name.substr(0, prefix + ((name.size() - prefix + 1) / 2)));
+}
+
+/// Returns the libraries that may have an old one's code. One that is still there can only have handed some
+/// to a new one that is named after it, as "_C_sm80" is after "_C". One that is gone is replaced by those
+/// with similar names, or else it may have been renamed to any new one for the same vendor's GPUs.
 GpuCode successors_of(const std::string& library, const GpuCode& older, const GpuCode& newer) {
+  const bool is_still_there = newer.contains(library);
   GpuCode named;
   GpuCode added;
   for (const auto& [name, images] : newer) {
-    if (!older.contains(name)) added[name] = images;
-    if (name == library || (!older.contains(name) && base_name(name).starts_with(base_name(library))))
-      named[name] = images;
+    const bool is_new = !older.contains(name);
+    const bool is_offshoot = name == library || (is_new && base_name(name).starts_with(base_name(library)));
+    if (is_still_there ? is_offshoot : is_named_like(library, name)) named[name] = images;
+    if (is_new && !images.empty() && !older.at(library).empty() &&
+        images.front().target.family == older.at(library).front().target.family)
+      added[name] = images;
   }
   return named.empty() ? added : named;
 }

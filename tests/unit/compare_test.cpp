@@ -87,6 +87,12 @@ TEST_CASE("one library can lose a GPU, unless one that is named after it takes i
   CHECK(lost(profile(tag, "gfx942 gfx950"), profile(tag, "gfx950", "gfx942")) == "gfx942 in a");
   CHECK(lost(profile(tag, "gfx942", "gfx942 gfx950"), profile(tag, "gfx942", "gfx950", "renamed")) ==
         "gfx942 in b");
+  CHECK(lost(profile(tag, "gfx942", "gfx942"), profile(tag, "gfx942", "sm_90", "other_vendor")).empty());
+  Profile retired = profile(tag, "sm_80 sm_90", "sm_80 sm_90", "a_cuda120");
+  Profile now = profile(tag, "sm_80 sm_90", "sm_90", "hopper");
+  for (Profile* wheel : {&retired, &now})
+    wheel->add_libraries(gpu_code_in(Value::table({{"a_cuda124", "sm_80 sm_90"}})));
+  CHECK(lost(retired, now).empty());
 }
 
 TEST_CASE("the Pythons that are lost") {
