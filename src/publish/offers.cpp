@@ -9,8 +9,8 @@ namespace wheelsmith::publish {
 // The mapping would hide this function from the rest of the folder, which is compiled as one unit.
 using wheelsmith::to_json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Offer, gpu, framework, python, file, channel, requirements,
-                                                indexes, what_has_run)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Offer, gpu, framework, python, file, channel, url,
+                                                requirements, indexes, what_has_run)
 
 namespace {
 

@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 from gate_project import GateProject
+from mock_github import TOKEN, mock_github
 from publishing import UNTESTED, publish, release
 from servers import mock
 from stand_in_torch import add_to_index, add_torch, make_extension
@@ -125,16 +126,20 @@ def test_the_front_page_offers_each_channels_newest_release(shop):
     assert offered() == ["pkg==1.0+cpu", "pkg==1.0+cu130"]
 
 
-def test_the_front_page_links_a_wheel_that_another_index_could_replace(gate):
+@pytest.mark.parametrize("options", [[], ["--files-to=github://us/frame"]])
+def test_the_front_page_links_a_wheel_that_another_index_could_replace(gate, options):
     shop = gate.shop
-    publish(shop, shop.wheel({"pkg/ours.py": ""}, tag="py3-none-any"), "--to=./index")
     add_to_index(shop.folder / "main", shop.wheel(tag="py312-none-any"))
     main = (shop.folder / "main").as_uri()
-    for command in commands_on(shop.folder / "index/index.html"):
-        command = command.replace("python3 ", "python3.12 ")
-        shop.run("sh", "-c", f"{command} --target=site", UV_PYTHON="python3.12", UV_INDEX_URL=main, PIP_INDEX_URL=main)
-        assert (shop.folder / "site/pkg/ours.py").is_file()
-        shutil.rmtree(shop.folder / "site")
+    with mock_github() as github, site(shop.folder) as server:
+        shop.environment |= {"GITHUB_API_URL": github.url, "GH_TOKEN": TOKEN, "UV_PYTHON": "python3.12"}
+        wheel = shop.wheel({"pkg/ours.py": ""}, tag="py3-none-any")
+        publish(shop, wheel, "--to=./index", f"--public-url={server.url}/index", *options)
+        for command in commands_on(shop.folder / "index/index.html"):
+            command = command.replace("python3 ", "python3.12 ")
+            shop.run("sh", "-c", f"{command} --target=site", UV_INDEX_URL=main, PIP_INDEX_URL=main)
+            assert (shop.folder / "site/pkg/ours.py").is_file()
+            shutil.rmtree(shop.folder / "site")
 
 
 def test_only_what_an_index_lacks_is_built(gate):
