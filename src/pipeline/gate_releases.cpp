@@ -137,6 +137,10 @@ MissingOutputs missing_outputs(const GateFiles& all, const Gate& gate) {
     if (output.kind == Output::Kind::Libraries ||
         (output.kind == Output::Kind::Variant && !gate.facts.has_channels))
       continue;
+    // A source distribution keeps the version of its sources, so a nightly has none.
+    if (output.kind == Output::Kind::Sdist && !all.empty() &&
+        !all.front()->name().version.nightly_date().empty())
+      continue;
     const std::string id = output.id();
     for (const recipe::Cell* cell : output.cells) {
       if (present.contains({id, output.kind == Output::Kind::Sdist ? "" : cell->id})) continue;

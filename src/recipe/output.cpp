@@ -85,8 +85,7 @@ std::vector<Output> outputs_of(const std::vector<Cell>& cells, const policy::Gpu
       }
     }
   }
-  if (const Cell* cell =
-          find_by(cells, [](const Cell& it) { return it.outputs.sdist && !it.is_nightly(); }, true))
+  if (const Cell* cell = find_by(cells, [](const Cell& it) { return it.outputs.sdist; }, true))
     all.push_back(Output::of(*cell, Output::Kind::Sdist, std::nullopt));
   return all;
 }

@@ -50,7 +50,8 @@ def test_alternatives_of_which_one_is_loaded(shop):
 @pytest.mark.parametrize(("start", "severity"), [("", "error"), ("if False: ", "warning")])
 def test_a_library_that_every_import_opens_is_no_alternative(shop, start, severity):
     files = backends(shop, cpu=["run"], xpu=["run", "libsycl.so.8"])
-    init = f"import ctypes\nctypes.CDLL(__path__[0] + '/libpkg_cpu.so')\n{start}ctypes.CDLL(__path__[0] + '/libpkg_xpu.so')"
+    opens = "ctypes.CDLL(__path__[0] + '/libpkg_%s.so')\n"
+    init = "import ctypes\n" + opens % "cpu" + start + opens % "xpu"
     wheel = shop.wheel(files | {"pkg/__init__.py": init})
     assert bool(import_error(shop, wheel, code="import pkg")) == (severity == "error")
     assert shop.only_finding("library/missing", wheel)["severity"] == severity

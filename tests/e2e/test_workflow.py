@@ -30,10 +30,8 @@ def matrices(shop, *options):
 
 @pytest.mark.parametrize("kind", ["nightly", "release"])
 def test_it_is_fitted_to_the_recipe(shop, outside_tools, kind):
-    recipe = (
-        NAMED
-        + 'output.sdist = true\npublish.require_attestations = true\nvariant = [{ name = "mi300", targets = ["gfx942"] }]'
-    )
+    recipe = NAMED + 'publish.require_attestations = true\nvariant = [{ name = "mi300", targets = ["gfx942"] }]'
+    recipe += "\noutput.sdist = true"
     text, said = written(shop, outside_tools, kind, "-r", shop.write("ci/it's: @REF@.toml", recipe))
     for expected in ('RECIPE: "./ci/it\'s: @REF@.toml"', "attestations sign", "cpu: [X64]", '{"gfx942": "LABEL"}'):
         assert expected in text
