@@ -37,7 +37,7 @@ PROJECTS = {
     "torch-memory-saver": Project(
         "torch-memory-saver==0.0.10",
         ["--arch=gfx950"],
-        'test.import_requires = ["torch"]\n'
+        'test.import_requires = ["numpy", "torch"]\n'
         'test.env.PYTEST_ADDOPTS = "--ignore-glob=*test_merge_cuda_wheels.py"  # Its script is not in the sdist.\n',
     ),
     "openequivariance": Project(
@@ -46,6 +46,7 @@ PROJECTS = {
     "openequivariance-arm": Project(
         "openequivariance-extjax==0.7.0", ["--variant=cu130-aarch64-sm_90", "--against=jax=0.11.0"]
     ),
+    "cuvec": Project("cuvec==6.0.1", ["--arch=sm_90"]),
     "pyscamp": Project("pyscamp==4.0.3", ["--arch=sm_90"]),
     "diso": Project("diso==0.1.4", ["--arch=sm_90", "--against=torch=2.14"]),
     "qsimcirq": Project("qsimcirq==0.22.0", ["--arch=gfx950"], QSIM_LINES, "make -C build/temp.* qsim_hip"),
