@@ -111,7 +111,7 @@ class Promote : public Command {
     sys::reset_folder(folder / "wheels");
     Paths wheels = mapped(files, [&](const publish::Listed& file) { return fetch(file, staging, folder); });
     Strings channels = mapped(files, &publish::Listed::channel);
-    std::vector<publish::Listed> libraries = libraries_of(
+    const std::vector<publish::Listed> libraries = libraries_of(
         wheels, channels, list_all(mapped(projects, pep::WheelName::libraries_project_of), staging), context);
     for (const publish::Listed& file : libraries) {
       wheels.push_back(fetch(file, staging, folder));

@@ -8,13 +8,14 @@ namespace wheelsmith::compile {
 namespace {
 
 /// Returns the folders that .gitmodules names, and those that it names in them.
-Paths listed_submodules(const fs::path& folder) {
+Paths listed_submodules(const fs::path& project) {
   Paths found;
-  const std::string text = sys::is_file(folder / ".gitmodules") ? sys::read_file(folder / ".gitmodules") : "";
+  const std::string text =
+      sys::is_file(project / ".gitmodules") ? sys::read_file(project / ".gitmodules") : "";
   for (const std::string_view line : lines(text)) {
     const auto [key, value] = split_once(line, "=");
-    const fs::path submodule = folder / replace_all(trim(value), "\"", "");
-    if (trim(key) != "path" || !sys::is_inside(submodule, folder) || sys::is_inside(folder, submodule))
+    const fs::path submodule = project / replace_all(trim(value), "\"", "");
+    if (trim(key) != "path" || !sys::is_inside(submodule, project) || sys::is_inside(project, submodule))
       continue;
     found.push_back(submodule);
     append(found, listed_submodules(submodule));

@@ -184,6 +184,7 @@ def test_a_project_with_only_a_setup_script_gets_a_lock_that_promote_takes(proje
     shop.write("frame/about.py", "__version__ = '1.1'")
     shop.write("pyproject.toml", "[build-system]\nrequires = []")
     shop.wheelsmith("lock", "--config-dir=configs")
+    shop.wheelsmith("publish", shop.wheel(name="frame"), "--to=./staging", "--allow-untested")
     said = shop.wheelsmith("promote", "--lock=wheelsmith.lock", "--from=./staging", "--to=./index", expect=None).stderr
     assert "has no version 1.1" in said
     assert json.loads((shop.folder / "wheelsmith.lock").read_text())["project"] == "frame"

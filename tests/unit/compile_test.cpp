@@ -35,8 +35,7 @@ TEST_CASE("a missing part of a toolkit is answered with the recipe's whole line"
        {"k.hip:1:10: fatal error: 'hipblas/hipblas.h' file not found",
         "k.c:1:10: fatal error: hipblas/hipblas.h: No such file or directory",
         "/bin/ld: cannot find -lhipblas: No such file", "ld.lld: error: unable to find library -lhipblas",
-        "CMake Error at a:4 (find_package):\n  a package configuration file provided\n  by \"hipblas\", "
-        "but"}) {
+        "CMake Error at a:4 (find_package):\n  a configuration file provided\n  by \"hipblas\", but"}) {
     CAPTURE(output);
     CHECK(advice_in_a_cell_for(gpu::Family::Rocm, output)
               .ends_with(R"(rocm.components = ["rccl", "hipblas"])"));
