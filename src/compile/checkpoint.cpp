@@ -23,6 +23,7 @@ fs::path start_mark_of(const fs::path& tree) { return tree.parent_path() / "chec
 Checkpoint::Checkpoint(const fs::path& tree, const std::string& inputs) : file_(checkpoint_of(tree)) {
   if (!sys::is_file(start_mark_of(tree))) sys::write_file(start_mark_of(tree), "");
   sys::write_file(file_, inputs);
+  keep_alive();
 }
 
 Checkpoint::~Checkpoint() {
