@@ -1,7 +1,7 @@
 #pragma once
 
 // What users lose by an upgrade. `diff` shows it, `audit --baseline` reports it, and the release gate refuses
-// it.
+// it. Each of the project's libraries must keep its GPUs, or hand them to a new library named after it.
 
 #include "compare/profile.hpp"
 

@@ -7,6 +7,8 @@
 #include "base/patchwork.hpp"
 #include "elf/summary.hpp"
 
+// An edit overwrites a few fields and appends a segment, which takes the place of one PT_NOTE program header.
+// If that note was the build id, the id remains only in its section.
 namespace wheelsmith::elf {
 
 /// All the changes to one file, collected so that they are applied once.

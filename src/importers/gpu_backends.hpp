@@ -7,6 +7,8 @@
 #include "importers/build_files.hpp"
 #include "policy/config.hpp"
 
+// Where a project has several switches for one family, a script's variable wins over CMake's options, and an
+// outer project's option over a vendored one's.
 namespace wheelsmith::importers {
 
 struct OptionValue {

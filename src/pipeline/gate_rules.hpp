@@ -3,6 +3,9 @@
 #include "pipeline/gate.hpp"
 
 // The rules that `judge` applies.
+//
+// A wheel for the stable ABI needs no pass on a Python for which the release has a wheel with a newer tag.
+// Without a recipe, a variant is complete if it has the Pythons that its manifests name.
 namespace wheelsmith::pipeline {
 
 /// What the rules read, and where they say what they find.

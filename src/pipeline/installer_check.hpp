@@ -4,6 +4,8 @@
 #include "testing/request.hpp"
 #include "testing/result.hpp"
 
+// The installers are asked for the project by name, as a user would ask, and never for a file's address. If
+// only pip has a mirror, uv gets that too. Wheel variants are not checked in this way.
 namespace wheelsmith::pipeline {
 
 /// Adds two checks to a wheel's result: that pip and uv, each in an empty environment and with these

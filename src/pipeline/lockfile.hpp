@@ -10,6 +10,9 @@
 #include "store/provenance.hpp"
 #include "toolchain/provisioner.hpp"
 
+// pip 25.3 and later resolve packages from their metadata alone. An older pip downloads each wheel, which is
+// then deleted. In a source folder of over 1,000 files, each top-level folder is locked as one. A cell that
+// this machine cannot build gets no tools or packages.
 namespace wheelsmith::pipeline {
 
 class Lock {

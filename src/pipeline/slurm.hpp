@@ -2,6 +2,9 @@
 
 #include "pipeline/build.hpp"
 
+// There is one array for each set of resources. The Pythons of a variant do not wait for one another, but
+// shards run first. SQUEUE_* and SCANCEL_* variables are ignored, since they could hide the jobs. With
+// --clusters, jobs are watched and cancelled on the cluster that accepted them.
 namespace wheelsmith::pipeline {
 
 /// Like `build`, but the tasks of each build are one job of a Slurm array, which runs `command` with the ids

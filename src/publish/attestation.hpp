@@ -7,6 +7,7 @@
 #include "pep/wheel_name.hpp"
 #include "sys/path.hpp"
 
+// PyPI takes attestations only with a file's first upload, and only one of each type that it knows.
 namespace wheelsmith::publish {
 
 struct Attestation {

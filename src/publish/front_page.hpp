@@ -2,6 +2,8 @@
 
 #include "base/value.hpp"
 
+// The page needs no script, and offers no wheel variants. A wheel without a local version is named by its
+// address, since pip could otherwise take that version from another index.
 namespace wheelsmith::publish {
 
 /// The top page keeps each project's offers under this key.

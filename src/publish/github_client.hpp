@@ -3,6 +3,8 @@
 #include "base/value.hpp"
 #include "sys/http_request.hpp"
 
+// The token goes only to the API's host, and to the "uploads." host beside an "api." host. Rate limits of up
+// to ten minutes are waited out.
 namespace wheelsmith::publish {
 
 /// Requests to GitHub's REST API about one repository, with the settings that GitHub Actions provides.

@@ -6,6 +6,9 @@
 #include "publish/destination.hpp"
 #include "publish/github_client.hpp"
 
+// A new release stays a draft until all its files are there. A person's draft is never used. A release that
+// wheelsmith made is deleted once it is empty, and its tag stays. Installers take a file's name from its
+// address, so an asset that GitHub renames must still name the same wheel.
 namespace wheelsmith::publish {
 
 /// The files of a static index, kept as assets of a repository's releases. An asset is never replaced.

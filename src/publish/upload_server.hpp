@@ -7,6 +7,9 @@
 #include "publish/trusted_publishing.hpp"
 #include "publish/upload_form.hpp"
 
+// After an upload, the server's simple index has half a minute to list each file. A silent server gets 30
+// seconds, or five minutes for an upload, and one more try. Credentials never follow a redirect. From the
+// seventh day of a release on PyPI, a note says when it will stop taking new files.
 namespace wheelsmith::publish {
 
 /// PyPI, or a server that takes uploads as it does.

@@ -20,7 +20,7 @@ struct ExtraData {
   bool by_target = false;  ///< Files that name only other AMD targets stay out.
 };
 
-/// docs/recipes.md explains each of these.
+/// docs/repair.md explains each of these.
 struct RepairSettings {
   std::string platform;  ///< The newest acceptable tag.
   std::string folder;    ///< For bundled libraries, in the wheel. Empty for NAME.libs.

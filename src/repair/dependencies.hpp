@@ -3,6 +3,8 @@
 #include "repair/closure.hpp"
 #include "repair/plan.hpp"
 
+// If any library of ROCm is a dependency, its core libraries become dependencies too, unless the user has
+// chosen their modes one by one. A requirement that belongs to an extra is not removed for bundling.
 namespace wheelsmith::repair {
 
 /// Whether the wheel's requirements install a vendor's wheel that has this library.

@@ -10,6 +10,8 @@
 #include "base/patchwork.hpp"
 #include "store/packed_cache.hpp"
 
+// New data is deflated in chunks of a fixed size, so the bytes do not depend on the number of threads. They
+// may depend on the CPU, because ISA-L and zlib-ng choose their code by it.
 namespace wheelsmith::repair {
 
 /// Compresses new and edited members into files, from which the zip writer copies them. For any number of

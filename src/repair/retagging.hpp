@@ -6,6 +6,8 @@
 #include "repair/assembly.hpp"
 #include "wheel/variant_needs.hpp"
 
+// Without --edit-version-in, the version is set only in lines such as `__version__ = "1.0"`, and only in the
+// project's __init__.py, __about__.py, *version*.py and top-level modules.
 namespace wheelsmith::repair {
 
 /// A new name for a wheel. What is not given stays.

@@ -5,6 +5,8 @@
 #include "toolchain/python.hpp"
 #include "toolchain/toolchain.hpp"
 
+// In a cross build, the backend runs under this machine's Python of the same version, which reports the other
+// Python's configuration. NVIDIA's wheels for the other machine supply the CUDA libraries.
 namespace wheelsmith::toolchain {
 
 /// Everything from outside that one cell is built and tested with.

@@ -2,6 +2,9 @@
 
 #include "toolchain/provisioner.hpp"
 
+// Debian's ROCm needs a new glibc. So its required symbol versions are lowered, and libwheelsmith_stand_in.so
+// supplies the functions that the old glibc lacks. Wheels then bundle a newer libstdc++ under a private name,
+// for which auditwheel gives them a newer tag than they need.
 namespace wheelsmith::toolchain {
 
 /// Libraries that were built against a new glibc, and are to run on an old one.

@@ -4,6 +4,9 @@
 
 #include "toolchain/gpu_toolkit.hpp"
 
+// The stand-in takes the first Debian suite, from stable to experimental, that has a suitable HIP, and
+// prefers one of the variant's series. It has no rocWMMA, because Debian's package lacks the internal/
+// headers. With both a tarball and an index, the build uses the tarball and the tests use the index.
 namespace wheelsmith::toolchain {
 
 // Locks know a source by the names of its tools.
