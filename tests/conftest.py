@@ -1,5 +1,6 @@
 import json
 import os
+import secrets
 import subprocess
 import sys
 import threading
@@ -12,6 +13,13 @@ from file_server import FileHandler
 from project import Project
 from servers import free_port, install_outside_tools, own_authority, serving, wait_until
 from workshop import CACHE, TOOLS, Workshop
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """The cache outlives pytest's folders, and would take a project at a reused path for one that is already built."""
+    (folder := tmp_path / secrets.token_hex(3)).mkdir()
+    return folder
 
 
 @pytest.fixture
