@@ -11,25 +11,12 @@
 namespace wheelsmith::pipeline {
 namespace {
 
-class S3Store : public shared_cache::ObjectStore {
+class Bucket {
  public:
-  explicit S3Store(const std::string& address) : client_(address, silent_) {}
+  explicit Bucket(const std::string& address) : client_(address, silent_) {}
 
-  std::optional<std::string> get(const std::string& key) override {
-    sys::HttpResponse response = send("GET", key);
-    return response.ok() ? std::optional(std::move(response.body)) : std::nullopt;
-  }
-
-  bool has(const std::string& key) override { return send("HEAD", key).ok(); }
-
-  void put(const std::string& key, const std::string& value) override {
-    const MemorySource body(value);
-    send("PUT", key, &body);
-  }
-
- private:
   /// A client learns its bucket's region as it goes, so each request has a copy of its own.
-  sys::HttpResponse send(const char* method, const std::string& key, const ByteSource* body = nullptr) {
+  sys::HttpResponse send(const char* method, const std::string& key, const ByteSource* body) {
     std::unique_lock lock(mutex_);
     publish::S3Client client = client_;
     lock.unlock();
@@ -41,6 +28,7 @@ class S3Store : public shared_cache::ObjectStore {
     return response;
   }
 
+ private:
   Progress silent_;
   std::mutex mutex_;
   publish::S3Client client_;
@@ -50,7 +38,8 @@ std::unique_ptr<shared_cache::ObjectStore> store_at(const std::string& address) 
   if (address.starts_with("http://") || address.starts_with("https://"))
     return shared_cache::open_http(address);
   if (address.starts_with("redis://")) return shared_cache::open_redis(address);
-  if (address.starts_with("s3://")) return std::make_unique<S3Store>(address);
+  if (address.starts_with("s3://"))
+    return shared_cache::open_http(std::bind_front(&Bucket::send, std::make_shared<Bucket>(address)));
   const fs::path folder = folder_of_shared_cache(address);
   if (folder.empty())
     fail("a shared cache is a folder, or an http, https, redis or s3 address, and not {}://",

@@ -1,7 +1,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "shared_cache/object_store.hpp"
-#include "sys/http_request.hpp"
 #include "sys/url.hpp"
 
 namespace wheelsmith::shared_cache {
@@ -9,48 +8,40 @@ namespace {
 
 class HttpStore : public ObjectStore {
  public:
-  explicit HttpStore(const AddressParts& address)
-      : base_{.url = sys::with_final_slash(fmt("{}://{}/{}", address.scheme, address.server, address.path))} {
-    const sys::Url url = sys::Url::parse(base_.url);
-    if (address.password.empty()) return;
-    if (!url.is_secure && !url.is_loopback())
-      fail("credentials do not go to {} unencrypted; use https", base_.url);
-    if (address.user.empty()) {
-      base_.headers = {"Authorization: Bearer " + address.password};
-      base_.secrets = {address.password};
-    } else {
-      base_.user = address.user;
-      base_.password = address.password;
-    }
-  }
+  explicit HttpStore(HttpSender send) : send_(std::move(send)) {}
 
   std::optional<std::string> get(const std::string& key) override {
-    sys::HttpResponse response = send("GET", key);
+    sys::HttpResponse response = send_("GET", key, nullptr);
     return response.ok() ? std::optional(std::move(response.body)) : std::nullopt;
   }
 
-  bool has(const std::string& key) override { return send("HEAD", key).ok(); }
+  bool has(const std::string& key) override { return send_("HEAD", key, nullptr).ok(); }
 
   void put(const std::string& key, const std::string& value) override {
     const MemorySource body(value);
-    send("PUT", key, &body);
+    send_("PUT", key, &body);
   }
 
  private:
-  sys::HttpResponse send(const char* method, const std::string& key, const ByteSource* body = nullptr) const {
-    sys::HttpRequest request = base_;
-    request.method = method;
-    request.url += key;
-    request.body = body;
-    request.is_dispensable = true;
-    Progress silent;
-    sys::HttpResponse response = sys::exchange(request, silent);
-    if (!response.ok() && (body || response.status != 404)) fail("{} got {}", method, response.describe());
-    return response;
-  }
-
-  sys::HttpRequest base_;
+  HttpSender send_;
 };
+
+sys::HttpRequest login_at(const AddressParts& address) {
+  sys::HttpRequest login = {
+      .url = sys::with_final_slash(fmt("{}://{}/{}", address.scheme, address.server, address.path))};
+  const sys::Url url = sys::Url::parse(login.url);
+  if (address.password.empty()) return login;
+  if (!url.is_secure && !url.is_loopback())
+    fail("credentials do not go to {} unencrypted; use https", login.url);
+  if (address.user.empty()) {
+    login.headers = {"Authorization: Bearer " + address.password};
+    login.secrets = {address.password};
+  } else {
+    login.user = address.user;
+    login.password = address.password;
+  }
+  return login;
+}
 
 }  // namespace
 
@@ -74,7 +65,22 @@ AddressParts AddressParts::of(std::string_view address) {
 }
 
 std::unique_ptr<ObjectStore> open_http(const std::string& address) {
-  return std::make_unique<HttpStore>(AddressParts::of(address));
+  return open_http([login = login_at(AddressParts::of(address))](const char* method, const std::string& key,
+                                                                 const ByteSource* body) {
+    sys::HttpRequest request = login;
+    request.method = method;
+    request.url += key;
+    request.body = body;
+    request.is_dispensable = true;
+    Progress silent;
+    sys::HttpResponse response = sys::exchange(request, silent);
+    if (!response.ok() && (body || response.status != 404)) fail("{} got {}", method, response.describe());
+    return response;
+  });
+}
+
+std::unique_ptr<ObjectStore> open_http(HttpSender send) {
+  return std::make_unique<HttpStore>(std::move(send));
 }
 
 }  // namespace wheelsmith::shared_cache

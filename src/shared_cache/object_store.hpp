@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "sys/http_request.hpp"
 #include "sys/path.hpp"
 
 namespace wheelsmith::shared_cache {
@@ -19,12 +21,17 @@ class ObjectStore {
   virtual void close(bool /*trims*/) {}
 };
 
+/// Sends one request about a key. It throws Error for any failure but a 404 to a request without a body.
+using HttpSender =
+    std::function<sys::HttpResponse(const char* method, const std::string& key, const ByteSource* body)>;
+
 // These throw Error for a bad address. They contact nothing yet.
 
 /// Above `limit` bytes, what has gone unused longest is evicted.
 std::unique_ptr<ObjectStore> open_folder(const fs::path& folder, std::uint64_t limit);
 /// http[s]://[USER:PASSWORD@]HOST/PATH, of a server that takes GET, HEAD and PUT.
 std::unique_ptr<ObjectStore> open_http(const std::string& address);
+std::unique_ptr<ObjectStore> open_http(HttpSender send);
 /// redis://[[USER:]PASSWORD@]HOST[:PORT][/DATABASE]
 std::unique_ptr<ObjectStore> open_redis(const std::string& address);
 
