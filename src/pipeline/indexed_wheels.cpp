@@ -12,12 +12,13 @@
 #include "sys/url.hpp"
 
 namespace wheelsmith::pipeline {
-namespace {
 
 std::vector<publish::Listed> list_in_channels(const publish::SimpleIndexReader& reader,
-                                              const std::string& index, const std::string& project) {
+                                              const std::string& index, const std::string& project,
+                                              const std::set<std::string>& expected) {
   Strings channels = reader.channels(index);
-  channels.emplace_back();
+  for (const std::string& channel : expected) add_unique(channels, channel);
+  add_unique(channels, std::string());
   std::vector<publish::Listed> all;
   for (const std::string& channel : channels) {
     auto files = reader.list(index, project, channel);
@@ -26,8 +27,6 @@ std::vector<publish::Listed> list_in_channels(const publish::SimpleIndexReader& 
   }
   return all;
 }
-
-}  // namespace
 
 compare::Source source_for(const publish::Listed& file,
                            std::function<sys::File(const publish::Listed&)> download) {

@@ -2,11 +2,18 @@
 
 // The wheels in an index, as sources for a comparison. None is downloaded before it is opened.
 
+#include <set>
+
 #include "compare/source.hpp"
-#include "publish/destination.hpp"
+#include "publish/simple_index.hpp"
 #include "store/cache.hpp"
 
 namespace wheelsmith::pipeline {
+
+/// Lists a project's files in the channels that the index names, in the `expected` ones, and at its top.
+std::vector<publish::Listed> list_in_channels(const publish::SimpleIndexReader& reader,
+                                              const std::string& index, const std::string& project,
+                                              const std::set<std::string>& expected = {});
 
 /// Throws Error for a file that is no wheel.
 compare::Source source_for(const publish::Listed& file,

@@ -4,7 +4,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "pep/name.hpp"
-#include "publish/simple_index.hpp"
+#include "pipeline/indexed_wheels.hpp"
 #include "publish/static_index.hpp"
 #include "recipe/output.hpp"
 #include "sys/folder.hpp"
@@ -28,21 +28,6 @@ std::vector<publish::Listed> files_in_static_index(const std::string& address, c
   return index.list(project);
 }
 
-std::vector<publish::Listed> files_on_server(const std::string& address, const std::string& project,
-                                             std::set<std::string> channels, Progress& progress) {
-  const publish::SimpleIndexReader reader({.url = address}, progress);
-  // An index of ours may have put the wheels into other channels than the recipe names.
-  for (const std::string& channel : reader.channels(sys::with_final_slash(address))) channels.insert(channel);
-  std::vector<publish::Listed> all;
-  for (const std::string& channel : channels) {
-    const auto files = reader.list(sys::with_final_slash(address), project, channel);
-    if (!files)
-      fail("--missing-from {}: this does not look like a simple index", sys::url_for_display(address));
-    append(all, *files);
-  }
-  return all;
-}
-
 /// A yanked file counts, since its name cannot be used again.
 bool is_among(const recipe::Output& output, const std::vector<pep::WheelName>& names) {
   return std::ranges::any_of(names, [&](const pep::WheelName& name) {
@@ -64,13 +49,14 @@ Strings take_out_published(std::vector<recipe::Cell>& cells, const std::string& 
           "--missing-from needs the project's name and version before the build; set project.name and "
           "project.version");
     for (const recipe::Output& output : recipe::outputs_of(cell, gpus))
-      channels_by_project[pep::canonical_name(cell.wheel_project())].insert({"", output.channel()});
+      channels_by_project[pep::canonical_name(cell.wheel_project())].insert(output.channel());
   }
   std::map<std::pair<std::string, pep::Version>, std::vector<pep::WheelName>> by_release;
   for (const auto& [project, channels] : channels_by_project) {
-    for (const publish::Listed& file : matches_any({"https://*", "http://*"}, lower(index))
-                                           ? files_on_server(index, project, channels, progress)
-                                           : files_in_static_index(index, project, progress)) {
+    for (const publish::Listed& file :
+         matches_any({"https://*", "http://*"}, lower(index))
+             ? list_in_channels({{.url = index}, progress}, sys::with_final_slash(index), project, channels)
+             : files_in_static_index(index, project, progress)) {
       if (const auto name = pep::WheelName::try_parse(file.file_name))
         by_release[{project, name->version.without_local()}].push_back(*name);
     }
