@@ -58,7 +58,7 @@ void LongBuildOptions::start(bool passes_on) {
     is_read_only_ = true;
   }
   if (!shard_.empty()) {
-    compile::Shard::parse(shard_);
+    Shard::parse(shard_);
     if (address_.empty() || is_read_only_)
       fail("--shard compiles into a shared cache, so it needs a --shared-cache that is not read-only");
   }
@@ -73,7 +73,7 @@ void LongBuildOptions::apply_to(pipeline::Request& request) const {
   request.shared_cache = shared_cache_.get();
   if (!folder().empty()) request.not_sources.push_back(folder());
   if (shard_.empty()) return;
-  request.shard = compile::Shard::parse(shard_);
+  request.shard = Shard::parse(shard_);
   request.until = pipeline::Stage::Compile;
 }
 

@@ -195,7 +195,7 @@ class Test : public Command {
         "work/test-" +
         sys::fingerprint({sys::normal(wheel), request.python.transform(&pep::Python::text).value_or(""),
                           recipe::id_part(request.against),
-                          fmt("{}/{}", request.shard.index, request.shard.count)}));
+                          fmt("{}/{}", request.shard.number, request.shard.count)}));
     const sys::FileLock lock(folder / "lock");
     sys::File log = sys::File::open_to_append(folder / "test.log");
     log.clear();

@@ -13,16 +13,6 @@
 namespace wheelsmith::cli {
 namespace {
 
-testing::Shard read_shard(const std::string& text) {
-  if (text.empty()) return {};
-  const auto [index, count] = split_once(text, "/");
-  const testing::Shard shard = {.index = parse_number(index).value_or(0),
-                                .count = parse_number(count).value_or(0)};
-  if (shard.index == 0 || shard.index > shard.count)
-    fail("--shard {}: write it as K/N, with K from 1 to N", text);
-  return shard;
-}
-
 void require_module_names(const Strings& modules) {
   for (const std::string& module : modules) {
     if (!pep::is_dotted_identifier(module)) fail("'{}' is not the name of a module", module);
@@ -210,7 +200,7 @@ void TestOptions::apply(testing::Request& request, const Context& context) const
   append(request.skips, pipeline::read_skip_lists(skip_files(skips_), context.cache, context.policy));
   append(request.external, external_);
   request.with = find_wheels(with_);
-  request.shard = read_shard(shard_);
+  if (!shard_.empty()) request.shard = Shard::parse(shard_);
   request.recheck = recheck_;
   request.jobs = context.jobs;
   if (python()) request.python = python();

@@ -3,19 +3,10 @@
 #include <cstdint>
 #include <string>
 
+#include "base/shard.hpp"
 #include "sys/path.hpp"
 
 namespace wheelsmith::compile {
-
-/// One of the jobs that share a cell's compile, as in `--shard 2/8`.
-struct Shard {
-  unsigned number = 0;  ///< From 1 to `count`.
-  unsigned count = 0;   ///< It is 0 for a whole build.
-
-  explicit operator bool() const { return count > 0; }
-  /// Throws Error unless the text is K/N.
-  static Shard parse(std::string_view text);
-};
 
 /// What all the compilers of a run may take at a time.
 struct MachineLimits {

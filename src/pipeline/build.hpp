@@ -33,7 +33,7 @@ struct Request {
   bool only_checks = false;
   shared_cache::SharedCache* shared_cache = nullptr;
   /// A shard works in folders of its own, and gives no wheel.
-  compile::Shard shard;
+  Shard shard;
 };
 
 struct CellResult {

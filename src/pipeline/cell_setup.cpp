@@ -38,7 +38,7 @@ void Shared::claim(const std::string& file, const std::string& sha256, const rec
 fs::path work_folder(const recipe::Cell& cell, const Shared& shared) {
   const store::Cache& cache = shared.provisioner.fetcher().cache;
   // No later run may take a tree with placeholders for the cell's own.
-  const compile::Shard& shard = shared.request.shard;
+  const Shard& shard = shared.request.shard;
   return cache.place(fmt("work/{}-{}", cell.project.empty() ? "project" : cell.project, shared.recipe_id)) /
          (recipe::path_safe(cell.id) + (shard ? fmt(".shard-{}-of-{}", shard.number, shard.count) : ""));
 }

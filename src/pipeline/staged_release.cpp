@@ -94,7 +94,7 @@ void StagedRelease::prepare(testing::Request& request, TestOccasion& occasion,
   if (request.recheck) return;
   occasion.record_in_index = [this, wheel = request.wheel](const ManifestEdit& edit) { record(wheel, edit); };
   // pip ignores a wheel variant, and one shard answers for the others.
-  if (first.name.is_variant() || request.shard.index > 1) return;
+  if (first.name.is_variant() || request.shard.number > 1) return;
   occasion.add_checks = [this, listings, &request, &provisioner, &log](testing::Result& result) {
     for (const Staged* staged : listings) {
       const std::string& channel = staged->listed.channel;

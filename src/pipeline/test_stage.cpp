@@ -65,7 +65,7 @@ store::TestRun start_of(const testing::Request& request, const TestOccasion& occ
   store::TestRun run = {.time = microseconds_now(),
                         .sha256 = occasion.sha256,
                         .environment = environment,
-                        .shard = request.shard.index,
+                        .shard = request.shard.number,
                         .shards = request.shard.count};
   if (const sys::Environment taken = variables_from_the_shell(request.settings); !taken.empty())
     run.variables = sys::fingerprint({to_json(to_value(taken))});

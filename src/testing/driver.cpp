@@ -107,7 +107,7 @@ void run_driver(const CleanRoom& room, Skipping& skipping, Result& result) {
   command.environment.insert({{"WHEELSMITH_JUNIT_DIR", reports},
                               {"PYTEST_ADDOPTS", "--rootdir=" + shell_quote(command.folder.native())},
                               {"WHEELSMITH_SKIPS", room.folder() / "skips.txt"},
-                              {"WHEELSMITH_SHARD", std::to_string(request.shard.index)},
+                              {"WHEELSMITH_SHARD", std::to_string(request.shard.number)},
                               {"WHEELSMITH_SHARDS", std::to_string(request.shard.count)}});
   const sys::Outcome outcome = sys::run(command);
 

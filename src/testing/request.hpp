@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/shard.hpp"
 #include "recipe/skip_list.hpp"
 #include "toolchain/toolchain.hpp"
 
@@ -10,12 +11,6 @@ class KnownMembers;
 }
 
 namespace wheelsmith::testing {
-
-/// The `index`th of `count` parts of a suite, from 1.
-struct Shard {
-  std::uint64_t index = 1;
-  std::uint64_t count = 1;
-};
 
 struct Request {
   fs::path wheel;
@@ -31,7 +26,7 @@ struct Request {
   Strings external;  ///< Libraries that the user's machine provides.
   Strings plug_ins;  ///< Globs of the libraries that the package works without.
   fs::path suite;    ///< A folder or file of tests; may be empty.
-  Shard shard;
+  Shard shard = {.number = 1, .count = 1};
   /// Run only what the lists skip.
   bool recheck = false;
   /// Whether a suite that needs a GPU throughout is left for later on a machine without one, or fails.

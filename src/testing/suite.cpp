@@ -53,7 +53,7 @@ class Suite {
 
   /// By a hash, so that a test stays in its shard when others come and go.
   bool is_in_shard(const std::string& id) const {
-    return sys::crc32(0, id) % request_->shard.count == request_->shard.index - 1;
+    return sys::crc32(0, id) % request_->shard.count == request_->shard.number - 1;
   }
 
   void record(Case test) {

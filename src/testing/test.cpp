@@ -203,7 +203,7 @@ Result test(const Request& request, const toolchain::Provisioner& provisioner, s
   Result result = {
       .wheel = request.wheel.filename(),
       .against = request.against.empty() ? Value() : recipe::against_json(request.against),
-      .shard = request.shard.count == 1 ? "" : fmt("{}/{}", request.shard.index, request.shard.count),
+      .shard = request.shard.count == 1 ? "" : fmt("{}/{}", request.shard.number, request.shard.count),
       .recheck = request.recheck,
       .has_suite = !request.suite.empty() || !settings.packages.empty() || !settings.driver.empty(),
       .max_failures = settings.max_failures};
