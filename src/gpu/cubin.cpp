@@ -19,18 +19,30 @@ constexpr std::uint32_t unknown_size = 0xFFFFFFFF;
 /// The keys are a symbol's index and an attribute.
 using CubinAttributes = std::map<std::pair<std::uint32_t, std::uint8_t>, std::uint32_t>;
 
-CubinAttributes read_attributes(std::string_view table) {
-  CubinAttributes attributes;
+struct InfoEntry {
+  std::uint8_t attribute = 0;
+  std::string_view value;  ///< It is empty if the entry holds its value in its header.
+};
+
+std::vector<InfoEntry> entries_of(std::string_view table) {
+  std::vector<InfoEntry> entries;
   for (ByteReader in(table); in.remaining() >= 4;) {
     const std::uint8_t format = in.u8();
     const std::uint8_t attribute = in.u8();
     const std::uint16_t size = in.u16();
-    if (format != format_with_size) continue;
-    ByteReader value(in.take(size));
-    if (size != 8) continue;
+    entries.push_back({.attribute = attribute, .value = in.take(format == format_with_size ? size : 0)});
+  }
+  return entries;
+}
+
+CubinAttributes read_attributes(std::string_view table) {
+  CubinAttributes attributes;
+  for (const InfoEntry& entry : entries_of(table)) {
+    if (entry.value.size() != 8) continue;
+    ByteReader value(entry.value);
     const std::uint32_t symbol = value.u32();
     if (const std::uint32_t number = value.u32(); number != unknown_size)
-      attributes[{symbol, attribute}] = number;
+      attributes[{symbol, entry.attribute}] = number;
   }
   return attributes;
 }
@@ -49,11 +61,7 @@ void add_relocations(CodeObject& file, const elf::Section& table, CodeObject::Fu
 std::uint64_t digest_of_launch_limits(std::string_view table) {
   constexpr std::array<std::uint8_t, 3> block_and_cluster_sizes = {0x05, 0x10, 0x3D};
   std::uint64_t digest = 0;
-  for (ByteReader in(table); in.remaining() >= 4;) {
-    const std::uint8_t format = in.u8();
-    const std::uint8_t attribute = in.u8();
-    const std::uint16_t size = in.u16();
-    const std::string_view value = in.take(format == format_with_size ? size : 0);
+  for (const auto& [attribute, value] : entries_of(table)) {
     if (contains(block_and_cluster_sizes, attribute)) digest += extended(attribute, value);
   }
   return digest;
