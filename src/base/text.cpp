@@ -88,6 +88,11 @@ std::string last_lines(std::string_view text, size_t count) {
   return join({all.end() - static_cast<std::ptrdiff_t>(std::min(count, all.size())), all.end()}, "\n");
 }
 
+void append_item(std::string& list, char separator, std::string_view item) {
+  if (!list.empty()) list += separator;
+  list += item;
+}
+
 std::string join(const Strings& parts, std::string_view separator) {
   std::string result;
   for (const std::string& part : parts) {

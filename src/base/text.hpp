@@ -37,6 +37,8 @@ Strings words(std::string_view text);
 std::vector<std::string_view> lines(std::string_view text);
 std::string last_lines(std::string_view text, size_t count);
 std::string join(const Strings& parts, std::string_view separator);
+/// Adds an item to a list such as the value of PATH, which may be empty so far.
+void append_item(std::string& list, char separator, std::string_view item);
 
 /// For paths with forward slashes, as in archives.
 std::string_view base_name(std::string_view path);

@@ -9,10 +9,6 @@
 namespace wheelsmith::compile {
 namespace {
 
-void add_to_path(std::string& path, const fs::path& folder) {
-  path += (path.empty() ? "" : ":") + folder.native();
-}
-
 /// Some projects take any toolchain file for a sign of a cross build, so only the cells that need it get one.
 bool needs_toolchain_file(const recipe::Cell& cell) {
   return cell.variant.family == gpu::Family::Cuda || cell.variant.machine != sys::host_machine() ||
@@ -62,7 +58,7 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
                                          tools.toolchain.folder / "guards", dirs.record().folder() / "bin",
                                          tools.toolchain.users_path});
   if (const fs::path runtime = tools.toolchain.folder / "runtime"; fs::is_directory(runtime))
-    add_to_path(environment["LD_LIBRARY_PATH"], runtime);
+    append_item(environment["LD_LIBRARY_PATH"], ':', runtime.native());
   environment["VIRTUAL_ENV"] = dirs.python_environment;
   environment["PYTHONNOUSERSITE"] = environment["PYTHONUNBUFFERED"] = "1";
   environment["WHEELSMITH_SOURCE_DIR"] = dirs.tree;
@@ -93,8 +89,8 @@ sys::Environment build_environment(const recipe::Cell& cell, const toolchain::Ce
   add_recorder_variables(dirs.record(), environment);
   // CMake does not ask the compiler where glibc is, and would take this machine's, or none.
   if (const fs::path& sysroot = tools.toolchain.compiler.sysroot; !sysroot.empty()) {
-    add_to_path(environment["CMAKE_LIBRARY_PATH"], sysroot / "usr/lib64");
-    add_to_path(environment["CMAKE_INCLUDE_PATH"], sysroot / "usr/include");
+    append_item(environment["CMAKE_LIBRARY_PATH"], ':', (sysroot / "usr/lib64").native());
+    append_item(environment["CMAKE_INCLUDE_PATH"], ':', (sysroot / "usr/include").native());
   }
   return environment;
 }

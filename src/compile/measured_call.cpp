@@ -117,9 +117,8 @@ class MeasuredCall {
     environment["WHEELSMITH_TRACE"] = trace_.path();
     environment["WHEELSMITH_TRACE_CACHE"] = settings.cache_root + "/";
     // The library goes by its bare name, since LD_PRELOAD cannot hold a path with a space.
-    for (const auto& [name, more] :
-         {std::pair("LD_PRELOAD", trace_library), {"LD_LIBRARY_PATH", folder_.native()}})
-      environment[name] += fmt("{}{}", environment[name].empty() ? "" : ":", more);
+    append_item(environment["LD_PRELOAD"], ':', trace_library);
+    append_item(environment["LD_LIBRARY_PATH"], ':', folder_.native());
 
     std::string trace;
     // That option would write the salt into the object's key.

@@ -21,11 +21,6 @@ namespace {
 /// ccache is disabled with this value, and the recorder enables it again.
 constexpr std::string_view until_the_wrapper = "until-the-wrapper";
 
-void append_to_variable(std::string& variable, char separator, std::string_view more) {
-  if (!variable.empty()) variable += separator;
-  variable += more;
-}
-
 /// Gives the command the cell's CPU level and GPU targets, and says so in the call. Returns the options that
 /// the compiler itself reads.
 Strings aim_at_the_cell(CompilerCommand& command, const CompilerRecord& record,
@@ -97,7 +92,7 @@ void add_recorder_variables(const CompilerRecord& record, sys::Environment& envi
   environment.try_emplace("CCACHE_DISABLE", until_the_wrapper);
   environment.try_emplace("RUSTC_WRAPPER", record.folder() / "bin/recorded-rustc");
   if (std::string& flags = environment["GOFLAGS"]; !flags.contains("-toolexec"))
-    append_to_variable(flags, ' ', "-toolexec=recorded-go-tool");
+    append_item(flags, ' ', "-toolexec=recorded-go-tool");
 }
 
 int run_and_record(const Strings& argv) {

@@ -147,10 +147,8 @@ sys::Command CleanRoom::command(Strings argv) const {
     if (settings.environment.at(name) == value.text())
       command.environment[name] = recipe::expand_environment(value, command.environment);
   }
-  if (sys::is_folder(driver_folder())) {
-    std::string& path = command.environment["LD_LIBRARY_PATH"];
-    path += (path.empty() ? "" : ":") + driver_folder().native();
-  }
+  if (sys::is_folder(driver_folder()))
+    append_item(command.environment["LD_LIBRARY_PATH"], ':', driver_folder().native());
   return command;
 }
 
