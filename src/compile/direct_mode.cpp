@@ -35,7 +35,7 @@ DirectMode::DirectMode(const CompilerCommand& command, const Strings& options,
   };
   Strings parts = {std::string(base_name(run.toolchain_folder)),
                    std::string(base_name(command.argv.front()))};
-  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "WHEELSMITH_DEPENDENCY_PREFIXES"})
     parts.push_back(join(mapped(split(value_of(name), ':'), std::cref(relative_)), ":"));
   const fs::path link = fs::path(value_of("WHEELSMITH_CELL_DIR")) / "site-packages";
   std::error_code has_no_link;

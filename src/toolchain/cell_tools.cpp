@@ -2,6 +2,7 @@
 
 #include "base/glob.hpp"
 #include "base/shipped.hpp"
+#include "base/text.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "toolchain/dependency.hpp"
@@ -45,6 +46,7 @@ void add_dependencies(const recipe::Cell& cell, const Provisioner& provisioner, 
     if (!dependency.variable.empty()) tools.environment[dependency.variable] = tool.path;
     // Naming /usr would put the system's headers and libraries ahead of the sysroot's.
     if (tool.path == "/usr") continue;
+    append_item(tools.environment["WHEELSMITH_DEPENDENCY_PREFIXES"], ':', tool.path.native());
     const bool is_openmp = matches_any({"*openmp*", "libgomp", "libomp"}, dependency.name);
     prefixes.insert(is_openmp ? prefixes.begin() : prefixes.end(), tool.path);
     for (const fs::path& folder : {tool.path / "lib", tool.path / "lib64"}) {

@@ -66,7 +66,8 @@ void add_compiler_wrapper(const CompilerWrapper& wrapper, const Tool& compiler_c
     script = fmt("{}{}", shipped("src/toolchain/precompiled_headers.sh"),
                  through_the_cache(fmt("\"$here\"/{} \"$@\"\n", shell_quote(inner))));
   }
-  for (const std::string& name : wrapper.names) contents.scripts["bin/" + name] = wrapper.start + script;
+  script = fmt("{}{}{}", wrapper.start, shipped("src/toolchain/dependency_folders.sh"), script);
+  for (const std::string& name : wrapper.names) contents.scripts["bin/" + name] = script;
 }
 
 }  // namespace wheelsmith::toolchain

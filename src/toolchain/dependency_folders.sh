@@ -1,0 +1,17 @@
+# shellcheck shell=sh
+# Part of every C, C++ and HIP compiler's wrapper. It adds the folders of the recipe's dependencies after all others,
+# for the builds that do not ask CMake or pkg-config where they are.
+
+prefixes=${WHEELSMITH_DEPENDENCY_PREFIXES:+$WHEELSMITH_DEPENDENCY_PREFIXES:} names_a_library=''
+for argument do
+  case $argument in
+    # CMake and Meson learn the compiler's own folders in this way, and would never put one of those first.
+    -v) prefixes='' ;;
+    -l*) names_a_library=yes ;;
+  esac
+done
+while [ -n "$prefixes" ]; do
+  prefix=${prefixes%%:*} prefixes=${prefixes#*:}
+  [ ! -d "$prefix/include" ] || set -- "$@" -idirafter "$prefix/include"
+  [ -z "$names_a_library" ] || set -- "$@" -Xlinker "--library-path=$prefix/lib" -Xlinker "--library-path=$prefix/lib64"
+done
