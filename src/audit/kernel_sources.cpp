@@ -10,6 +10,8 @@ namespace {
 
 bool is_beside_the_product(const fs::path& path) {
   return matches_any({".*", "CMakeFiles", "_deps", "doc", "sample", "samples"}, path.filename().native()) ||
+         matches_any({"*/build/lib", "*/build/lib.*"},
+                     path.native()) ||  // setuptools copies the package there.
          wheel::is_for_developers(path.stem());
 }
 

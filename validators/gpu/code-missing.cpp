@@ -28,7 +28,8 @@ bool is_half_of_a_split(const Subject& wheel) {
 
 /// Judges a wheel in which no code for `wanted` was found.
 void report_absence(const Subject& wheel, gpu::Family family, const std::string& wanted,
-                    const std::string& hint, Observations& found) {
+                    Observations& found) {
+  const std::string hint = "check that the build found the GPU compiler, and turned its GPU code on";
   const std::vector<GpuUse> uses = gpu_uses_of(wheel, family);
   Strings left_out = wheel.options.sources.with_kernels;
   // Many packages ship their sources by accident, so those count only if something can compile them.
@@ -70,7 +71,6 @@ void check(const Subject& wheel, Observations& found) {
   };
   const bool can_tell_absence =
       !is_half_of_a_split(wheel) && std::ranges::none_of(wheel.facts.members, is_unread);
-  const std::string hint = "check that the build found the GPU compiler";
   for (const gpu::Target& target : promised_targets(wheel)) {
     const std::vector<Coverage> libraries = coverage_of(wheel, target);
     for (const Coverage& coverage : libraries) {
@@ -81,13 +81,12 @@ void check(const Subject& wheel, Observations& found) {
     }
     if (libraries.empty() && can_tell_absence &&
         !has_image(wheel, [&](const gpu::Image& image) { return runs_on(wheel, image, target); }))
-      report_absence(wheel, target.family, target.name, fmt("{}, and {}", hint, how_to_compile_for(target)),
-                     found);
+      report_absence(wheel, target.family, target.name, found);
   }
   for (const policy::Arch& arch : wheel.options.archs) {
     if (arch.family != gpu::Family::Cpu && arch.targets.empty() && can_tell_absence &&
         !has_image(wheel, [&](const gpu::Image& image) { return image.target.family == arch.family; }))
-      report_absence(wheel, arch.family, arch.label, hint, found);
+      report_absence(wheel, arch.family, arch.label, found);
   }
 }
 
