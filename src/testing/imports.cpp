@@ -39,7 +39,10 @@ std::string explanation(std::string_view error, const CleanRoom& room) {
   const std::string_view after = split_once(error, "undefined symbol: ").second;
   const std::string_view symbol = Scanner(after).take_while(is_word_character);
   if (const std::string name = elf::demangled(symbol); name != symbol) text += "\nThat symbol is " + name;
-  const std::string module(split_once(split_once(error, "No module named '").second, "'").first);
+  std::string module(split_once(split_once(error, "No module named '").second, "'").first);
+  // Cython and NumPy's C API replace the error that names the module with one of their own.
+  if (error.contains(".multiarray failed to import") && !fs::exists(room.site_packages() / "numpy"))
+    module = "numpy";
   if (!module.empty() && !module.contains('.') && !room.wheel().facts.has_folder(module))
     text +=
         fmt("\nIf the project forgot to require the package of {0}, add it to the wheel with repair.requires "

@@ -304,6 +304,12 @@ def test_a_library_that_ctypes_opens_later_is_loaded(bench, shop):
     assert verdict("'gpu'", [shop.library("libgpu.so", calls("one", "two"), stub)]) == "passed: pkg, pkg/libgpu.so"
 
 
+def test_a_missing_numpy_is_named_though_cython_hides_it(bench, shop):
+    code = "raise ImportError('numpy.core.multiarray failed to import')"
+    bench.wheel = shop.wheel({"pkg/__init__.py": code}, tag=RAW)
+    assert 'repair.requires = ["numpy"]' in bench.run(expect=1).stdout
+
+
 def test_an_import_can_be_given_what_the_wheel_does_not_require(bench, shop):
     bench.wheel = shop.wheel({"pkg/__init__.py": "import pytest"}, tag=RAW)
     assert 'test.import_requires = ["pytest"]' in bench.run("--require=pytest", expect=1).stdout
