@@ -195,8 +195,13 @@ TargetChoice choose_targets(Strings options, const TargetRules& rules) {
     return matches_any({"-ptx", "--ptx", "-cubin", "--cubin", "*-optix-ir", "--no-offload-arch*"}, word);
   });
   GpuCodes kept = codes;
-  if (rules.cuts && !must_stay)
-    kept = codes_to_keep(without_retired(codes_to_keep(codes, rules), rules), rules);
+  if (rules.cuts && !must_stay) {
+    kept = codes_to_keep(codes, rules);
+    // Cutting may leave only old PTX, and so hide that the list had retired GPUs.
+    if (!targets_without_machine_code(mapped(kept, &GpuCode::name), rules.targets, rules.gpus).empty())
+      kept = codes;
+    kept = codes_to_keep(without_retired(kept, rules), rules);
+  }
   TargetChoice choice;
   for (const GpuCode& code : kept) add_unique(choice.kept, code.name);
   for (const GpuCode& code : codes) {

@@ -85,6 +85,7 @@ TEST_CASE("a list of targets stays if cutting spares no GPU, or would leave none
 
 TEST_CASE("the cell's targets take the place of those that nvcc has dropped") {
   CHECK(cut_for("sm_90", "-arch=sm_70") == "compute_90,code=sm_90");
+  CHECK(cut_for("sm_90", "-arch=sm_80 -gencode=arch=compute_52,code=sm_52") == "compute_90,code=sm_90");
   CHECK(cut_for("9.0+PTX", "-arch=compute_52 -code=sm_52,sm_61") ==
         "compute_90,code=sm_90 compute_90,code=compute_90");
   CHECK(cut_for("sm_90", "-arch=sm_75").empty());
