@@ -20,6 +20,21 @@ debian = "pybind11_2.13.6.orig.tar.gz"
 sha256 = "e08cb87f4773da97fa7b5f035de8763abc656d87d5773e62f6da0587d1f0ec20"
 into = "pybind11"
 """
+GBGPU_LINES = """
+repair.requires = ["numpy"]
+
+[[dependency]]
+name = "gsl"
+version = "*"
+provider = "conda-forge"
+"""
+FOR_TORCH = ["--arch=sm_90", "--against=torch=2.11"]
+# These cannot be built as they are. Each must stop within a minute, and say this.
+STOPS = {
+    "gbgpu==1.1.3": 'name = "gsl"',
+    "sphericart==2.0.4": 'into = "fetch-content/gpulite"',
+    "nimpa==2.6.3": "no code for sm_90 anywhere in the wheel, though the sources have kernels in niftypet/",
+}
 
 
 @dataclass
@@ -37,7 +52,7 @@ PROJECTS = {
     "torch-memory-saver": Project(
         "torch-memory-saver==0.0.10",
         ["--arch=gfx950"],
-        'test.import_requires = ["numpy", "torch"]\n'
+        'test.import_requires = ["numpy", "torch==2.11.*"]\n'
         'test.env.PYTEST_ADDOPTS = "--ignore-glob=*test_merge_cuda_wheels.py"  # Its script is not in the sdist.\n',
     ),
     "openequivariance": Project(
@@ -48,7 +63,10 @@ PROJECTS = {
     ),
     "cuvec": Project("cuvec==6.0.1", ["--arch=sm_90"]),
     "pyscamp": Project("pyscamp==4.0.3", ["--arch=sm_90"]),
-    "diso": Project("diso==0.1.4", ["--arch=sm_90", "--against=torch=2.14"]),
+    "diso": Project("diso==0.1.4", FOR_TORCH),
+    "torch-linear-assignment": Project("torch_linear_assignment==0.1.0", FOR_TORCH),
+    "spatial-correlation-sampler": Project("spatial_correlation_sampler==0.5.0", FOR_TORCH),
+    "gbgpu": Project("gbgpu==1.1.3", ["--arch=sm_90"], GBGPU_LINES),
     "qsimcirq": Project("qsimcirq==0.22.0", ["--arch=gfx950"], QSIM_LINES, "make -C build/temp.* qsim_hip"),
     "llama-cpp-python": Project(
         "llama-cpp-python==0.3.38",
@@ -93,6 +111,17 @@ def build_from_init(name: str, binary: Path, scratch: Path) -> None:
     print(f"{project.sdist}: configured for HIP, and has code for gfx950 in {objects}")
 
 
+def stop_from_init(sdist: str, binary: Path, scratch: Path) -> None:
+    (folder := scratch / sdist).mkdir()
+    run(binary, "init", sdist, cwd=folder)
+    build = [str(binary), "build", "--python=3.12", "--arch=sm_90", "--no-network"]
+    done = subprocess.run(build, cwd=folder, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, STOPS[sdist] in done.stdout) == (1, True), done.stdout + done.stderr
+    print(f"{sdist}: it stops, and says {STOPS[sdist]}")
+
+
 def from_init(binary: Path, folder: Path, scratch: Path) -> None:
+    for sdist in STOPS:
+        stop_from_init(sdist, binary, scratch)
     for name in PROJECTS:
         build_from_init(name, binary, scratch)
