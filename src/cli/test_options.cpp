@@ -85,6 +85,8 @@ void TestOptions::declare(CLI::App& parser) {
   add_text(parser, "--shard", "K/N", shard_, "Run only the Kth of N parts of the suite");
   parser.add_flag("--recheck", recheck_, "Run only the skipped tests, and list those that now pass");
   parser.add_flag("--require-gpu", require_gpu_, "Fail if there is no GPU that can run the wheel");
+  parser.add_flag("--allow-no-gpu", may_await_gpu_,
+                  "Without a GPU, record a suite that needs one as not run, as build does");
   parser.add_flag("--driver-stub", driver_stub_, "Without an NVIDIA driver, use CUDA's stub library");
   parser.add_flag("--mock-gpu", mock_gpu_, "Let the wheel's HIP runtime load its code on a mock AMD driver");
   add_list(parser, "--launch", "CODE", launches_,
@@ -202,6 +204,7 @@ void TestOptions::apply(testing::Request& request, const Context& context) const
   request.with = find_wheels(with_);
   if (!shard_.empty()) request.shard = Shard::parse(shard_);
   request.recheck = recheck_;
+  request.may_await_gpu = may_await_gpu_;
   request.jobs = context.jobs;
   if (python()) request.python = python();
   if (!toolkit_.empty()) request.variant.toolkit = toolkit_version(toolkit_);

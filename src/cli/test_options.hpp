@@ -51,6 +51,7 @@ class TestOptions {
   std::string shard_;
   bool recheck_ = false;
   bool require_gpu_ = false;
+  bool may_await_gpu_ = false;
   bool driver_stub_ = false;
   bool mock_gpu_ = false;
   bool no_suite_ = false;

@@ -103,6 +103,14 @@ def test_tests_that_need_an_absent_gpu_are_not_run(bench):
     assert outcomes(bench.test()) == expected
 
 
+def test_a_suite_that_needs_a_gpu_can_await_one(bench):
+    bench.suite({"test_g.py": "def test_g(): raise RuntimeError('Found no NVIDIA driver')"})
+    assert bench.test(expect=1)["suite_not_run"]
+    assert bench.test("--allow-no-gpu")["suite_not_run"]
+    assert set(bench.refusals()) == {"no_gpu"}
+    bench.test("--allow-no-gpu", "--require-gpu", expect=1)
+
+
 def test_shards_cover_the_suite_once_and_share_the_budget(bench):
     bench.suite({"test_n.py": "import pytest\n@pytest.mark.parametrize('n', range(12))\ndef test_n(n): assert n > 1"})
 
