@@ -126,6 +126,9 @@ void run_tests(CleanRoom& room, Result& result) {
     result.suite_not_run = true;
     return;
   }
+  if (settings.driver_stub && wheel.gpus.empty() && !result.tests_that(Outcome::Failed).empty())
+    result.notes.emplace_back(
+        R"(no test can use a GPU through the driver's stub; list those that try in test.needs_gpu, or give ["*"] for all)");
   if (!any_ran && !result.has_tests_in_other_shards && !result.recheck && result.problems.empty())
     result.problems.emplace_back("the suite ran no test");
 }

@@ -77,6 +77,8 @@ def test_the_drivers_stub_stands_in_on_request(bench):
     assert "libcuda.so.1: cannot open" in bench.run(expect=1).stdout
     result = bench.test("--driver-stub")
     assert (result["notes"], result["had_gpu"]) == (["CUDA's stub stood in for the driver"], False)
+    bench.suite({"test_gpu.py": "def test_it(): assert False"})
+    assert "test.needs_gpu" in bench.test("--driver-stub", expect=1)["notes"][-1]
 
 
 def test_smoke_checks_without_the_suite(bench):
