@@ -86,6 +86,8 @@ Strings LongBuildOptions::for_a_job() const {
 }
 
 void LongBuildOptions::finish(Progress& progress) const {
+  if (is_read_only_ && !folder().empty() && !fs::exists(folder()))
+    progress.say(fmt("warning: the read-only shared cache {} does not exist", folder()));
   try {
     // A shard has not used the objects of the others, which must stay all the same.
     if (shared_cache_) shared_cache_->close(shard_.empty());

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "compile/call_outline.hpp"
 #include "compile/placeholders.hpp"
+#include "sys/deadline.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 
@@ -115,8 +116,14 @@ std::pair<CompileReport, CacheUse> Supervisor::finish(bool is_complete) {
   if (!costs.empty()) sys::write_file(costs_file_, text);
   // Shards that are still to start must deal as this one did. A note tells the last build what each file
   // took.
-  if (resources_->shared_cache && !settings_.shard && !costs.empty())
-    resources_->shared_cache->put(costs_key_, text, text != costs_text(shared_costs_), traffic_);
+  if (resources_->shared_cache && !settings_.shard && !costs.empty()) {
+    try {
+      const sys::DeadlineGrace briefly(std::chrono::seconds(1));
+      resources_->shared_cache->put(costs_key_, text, text != costs_text(shared_costs_), traffic_);
+    } catch (const Interrupted&) {
+      if (!sys::has_deadline_come()) throw;
+    }
+  }
 
   std::erase_if(calls, [&](const CompilerCall& call) { return call.start < first_call_; });
   CompileReport report = {.shared_cache = traffic_};

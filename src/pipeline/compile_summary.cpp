@@ -54,6 +54,10 @@ Strings compile_warnings(const compile::CompileReport& report) {
   if (traffic.failed_reads + traffic.failed_writes > 0)
     warnings.push_back(fmt("the shared cache {} could not always be {}, which costs only time: {}",
                            traffic.address, traffic.failed_reads > 0 ? "read" : "written", traffic.error));
+  if (!report.shard.empty() && traffic.failed_writes > 0)
+    warnings.push_back(
+        fmt("shard {} could not store all its objects, so the plain build will compile those again",
+            report.shard));
   if (traffic.damaged > 0)
     warnings.push_back(fmt("the shared cache {} has damaged entries, which were not used", traffic.address));
   if (!report.run_again_alone.empty())

@@ -14,6 +14,16 @@ using report::indented;
 
 bool is_stopped(const CellResult& result) { return result.status == CellResult::Status::Stopped; }
 
+std::string deadline_text(const std::vector<CellResult>& results) {
+  if (std::ranges::none_of(results, is_stopped)) return "";
+  const bool has_advanced = std::ranges::any_of(results, [](const CellResult& result) {
+    return result.compile_cache.misses > 0 || !is_stopped(result) || result.stage != Stage::Compile;
+  });
+  return has_advanced ? "The deadline has come. The same command goes on from here.\n"
+                      : "The deadline has come before any new file was compiled. If that happens again, give "
+                        "a longer one.\n";
+}
+
 std::string list_text(std::string_view heading, const Strings& items, const report::Style& style) {
   std::string text = items.empty() ? "" : style.bold(heading) + "\n";
   for (const std::string& item : items) text += report::wrapped(item, "  ", "    ");
@@ -179,8 +189,7 @@ std::string summary_text(const std::vector<CellResult>& results, const report::S
                      cells_text(results, style) + wheels_text(results, style);
   for (const std::string& warning : warnings)
     text += report::wrapped(warning, style.yellow("warning:") + " ", "  ");
-  if (std::ranges::any_of(results, is_stopped))
-    text += "The deadline has come. The same command goes on from here.\n";
+  text += deadline_text(results);
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
                     count_of(results.size(), "cell"));
 }

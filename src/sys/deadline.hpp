@@ -13,9 +13,15 @@ bool has_deadline_come();
 class DeadlineGrace {
  public:
   DeadlineGrace();
+  /// This one spares the thread only for so long, even inside another, and suits work that a server can hold
+  /// up.
+  explicit DeadlineGrace(std::chrono::milliseconds limit);
   DeadlineGrace(const DeadlineGrace&) = delete;
   DeadlineGrace& operator=(const DeadlineGrace&) = delete;
   ~DeadlineGrace();
+
+ private:
+  std::chrono::steady_clock::time_point outer_end_;
 };
 
 }  // namespace wheelsmith::sys

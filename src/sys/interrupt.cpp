@@ -3,6 +3,7 @@
 #include <atomic>
 #include <csignal>
 #include <thread>
+#include <utility>
 
 #include "base/error.hpp"
 #include "sys/deadline.hpp"
@@ -14,7 +15,7 @@ using Deadline = std::chrono::steady_clock::time_point;
 
 std::atomic<int> arrived = 0;
 std::atomic<Deadline> deadline = Deadline::max();
-thread_local int graces = 0;
+thread_local Deadline end_of_grace = Deadline::min();
 
 }  // namespace
 
@@ -40,10 +41,14 @@ bool has_deadline_come() {
   return arrived == 0 && deadline.load() != Deadline::max() && Deadline::clock::now() >= deadline.load();
 }
 
-DeadlineGrace::DeadlineGrace() { ++graces; }
-DeadlineGrace::~DeadlineGrace() { --graces; }
+DeadlineGrace::DeadlineGrace() : outer_end_(std::exchange(end_of_grace, Deadline::max())) {}
+DeadlineGrace::DeadlineGrace(std::chrono::milliseconds limit)
+    : outer_end_(std::exchange(end_of_grace, Deadline::clock::now() + limit)) {}
+DeadlineGrace::~DeadlineGrace() { end_of_grace = outer_end_; }
 
-int interrupting_signal() { return graces == 0 && has_deadline_come() ? SIGALRM : arrived.load(); }
+int interrupting_signal() {
+  return has_deadline_come() && Deadline::clock::now() >= end_of_grace ? SIGALRM : arrived.load();
+}
 
 void throw_if_interrupted() {
   if (interrupting_signal() != 0) throw Interrupted();

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import threading
+import time
 from contextlib import contextmanager
 from urllib.parse import quote
 
@@ -92,6 +93,30 @@ def test_a_store_that_is_down_costs_only_time(project, scheme):
         for port in (listener.getsockname()[1], free_port()):
             cell = on_a_new_machine(project, f"--shared-cache={scheme}://127.0.0.1:{port}")
             assert ("could not always be read" in cell["warnings"][0], project.answer()) == (True, 41)
+
+
+def test_a_store_that_stops_answering_does_not_hold_up_a_deadline(project):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+
+        def refuse_the_first():
+            with listener.accept()[0] as client:
+                client.recv(4096)
+                client.sendall(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+
+        project.build("--until=compile")  # This leaves the files' costs, which a stopped run sends to the store.
+        project.write("answer.c", "int answer(void) { return 7; }")
+        threading.Thread(target=refuse_the_first, daemon=True).start()
+        start = time.monotonic()
+        done = project.build("--deadline=6", f"--shared-cache=http://127.0.0.1:{listener.getsockname()[1]}", expect=75)
+    assert time.monotonic() - start < 12
+    assert "before any new file was compiled" in done.stdout
+
+
+def test_a_useless_store_is_named(project):
+    with_many_files(project)
+    shard = project.build("--shard=1/2", f"--shared-cache=http://127.0.0.1:{free_port()}")
+    assert "shard 1/2 could not store all its objects" in shard.stdout
+    assert "typo does not exist" in project.build("--shared-cache=typo", "--shared-cache-read-only").stderr
 
 
 @pytest.mark.parametrize("damage", ["cut", "swapped"])
