@@ -186,7 +186,14 @@ class Build {
     log_->append(fmt("{}\n", line));
   }
 
-  Value config_settings() const { return Value::table(request_->cell.build.config_settings); }
+  Value config_settings() const {
+    Value settings = Value::table(request_->cell.build.config_settings);
+    // meson-python would build in a folder with a random name, which some projects write into their wheels.
+    if (BuildSystem::of(project_).backend == "mesonpy" && settings["build-dir"].is_null() &&
+        settings["builddir"].is_null())
+      settings.set("build-dir", ".mesonpy-build");
+    return settings;
+  }
 
   /// Gets all that the backend requires for a "wheel" or an "sdist".
   void require_for(const std::string& product) {

@@ -10,6 +10,8 @@ NO_GPU = 'raise RuntimeError("Found no NVIDIA driver on your system")'
 MESON = """project('tiny', 'cpp', 'cuda', version: '0.3.0')
 import('python').find_installation(pure: false).extension_module(
   'tiny', 'tiny.cu', dependencies: dependency('cuda', modules: ['cudart']), install: true)
+configure_file(output: 'tiny_config.h', configuration: {'FOLDER': meson.project_build_root()},
+  install_dir: import('python').find_installation(pure: false).get_install_dir())
 """
 MODULE = """#include <Python.h>
 __global__ void twice(float* x) { x[threadIdx.x] *= 2; }
@@ -27,6 +29,10 @@ def test_meson_finds_cuda_and_compiles_for_the_cells_targets(builder):
     builder.write("tiny.cu", MODULE)
     builder.wheelsmith("build", "--arch=sm_80+sm_90", "--python=3.12")
     assert builder.audit("wheelhouse")["wheels"][0]["gpu_targets"] == ["sm_80", "sm_90"]
+    (wheel,) = builder.folder.glob("wheelhouse/*.whl")
+    first = wheel.read_bytes()
+    builder.wheelsmith("build", "--arch=sm_80+sm_90", "--python=3.12", "--from=compile", "--until=audit")
+    assert wheel.read_bytes() == first
 
 
 def test_a_nightly_of_a_version_that_only_the_backend_knows(project):
