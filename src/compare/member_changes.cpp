@@ -102,6 +102,13 @@ std::map<std::string, const wheel::Member*> members_by_path(const Parts& parts) 
   return members;
 }
 
+/// Returns a library's path without its version, and nothing for any other file.
+std::string library_place(const wheel::Member& member) {
+  if (!member.is_host_binary()) return "";
+  return fmt("{}/{}", folder_of(stable_path(member.name)),
+             name_and_version(policy::public_name(member.name)).first);
+}
+
 FileChange::File file_of(const wheel::Member& member) {
   return {.path = member.name, .size = member.size, .packed = member.compressed_size};
 }
@@ -127,6 +134,7 @@ std::vector<FileChange> file_changes(const Parts& older, const Parts& newer) {
     if (!now.contains(path)) gone.emplace(member->sha256, member);
   }
   std::vector<FileChange> changes;
+  std::map<std::string, size_t> added_libraries;  // The values are positions in `changes`.
   for (const auto& [path, member] : now) {
     if (const auto same = before.find(path); same != before.end()) {
       if (same->second->sha256 != member->sha256)
@@ -135,10 +143,17 @@ std::vector<FileChange> file_changes(const Parts& older, const Parts& newer) {
       changes.push_back({.older = file_of(*moved->second), .newer = file_of(*member), .has_moved = true});
       gone.erase(moved);
     } else {
+      if (member->is_host_binary()) added_libraries.emplace(library_place(*member), changes.size());
       changes.push_back({.newer = file_of(*member)});
     }
   }
-  for (const auto& [hash, member] : gone) changes.push_back({.older = file_of(*member)});
+  for (const auto& [hash, member] : gone) {
+    if (const auto successor = added_libraries.extract(library_place(*member))) {
+      changes[successor.mapped()].older = file_of(*member);
+    } else {
+      changes.push_back({.older = file_of(*member)});
+    }
+  }
   std::ranges::stable_sort(changes, std::greater(),
                            [](const FileChange& it) { return std::abs(it.growth()); });
   return changes;

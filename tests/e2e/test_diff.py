@@ -91,6 +91,7 @@ def test_removed_exports_and_who_needs_them(shop):
         ("unused", []),
     ]
     assert [it["name"] for it in pair["removed_libraries"]] == ["libextra.so.1"]
+    assert [it["change"] for it in pair["files"] if "libextra" in it["path"]] == ["changed"]
     # The loader agrees.
     site = shop.install(new)
     assert shop.call(users["sound"], "b", LD_LIBRARY_PATH=str(site / "pkg")) == 2
