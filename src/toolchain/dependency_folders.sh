@@ -13,5 +13,7 @@ done
 while [ -n "$prefixes" ]; do
   prefix=${prefixes%%:*} prefixes=${prefixes#*:}
   [ ! -d "$prefix/include" ] || set -- "$@" -idirafter "$prefix/include"
-  [ -z "$names_a_library" ] || set -- "$@" -Xlinker "--library-path=$prefix/lib" -Xlinker "--library-path=$prefix/lib64"
+  for folder in "$prefix/lib" "$prefix/lib64"; do
+    [ -z "$names_a_library" ] || [ ! -d "$folder" ] || set -- "$@" -Xlinker "--library-path=$folder"
+  done
 done
