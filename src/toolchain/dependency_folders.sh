@@ -1,19 +1,24 @@
 # shellcheck shell=sh
 # Part of every C, C++ and HIP compiler's wrapper. It adds the folders of the recipe's dependencies after all others,
-# for the builds that do not ask CMake or pkg-config where they are.
+# for the builds that do not ask CMake or pkg-config where they are. The linker also gets them, and the OpenMP
+# runtime's, as places for the libraries that a library needs in turn.
+# shellcheck disable=SC2154 # Every wrapper starts by setting $here.
 
-prefixes=${WHEELSMITH_DEPENDENCY_PREFIXES:+$WHEELSMITH_DEPENDENCY_PREFIXES:} names_a_library=''
+prefixes=${WHEELSMITH_DEPENDENCY_PREFIXES:+$WHEELSMITH_DEPENDENCY_PREFIXES:} names_a_library='' does_not_link=''
 for argument do
   case $argument in
     # CMake and Meson learn the compiler's own folders in this way, and would never put one of those first.
     -v) prefixes='' ;;
-    -l*) names_a_library=yes ;;
+    -l* | *.so | *.so.[0-9]*) names_a_library=yes ;;
+    -c | -E | -S | -print-* | --print-*) does_not_link=yes ;;
   esac
 done
+[ -z "$does_not_link" ] || names_a_library=''
+[ -z "$names_a_library" ] || set -- "$@" -Xlinker "-rpath-link=$here/openmp/lib"
 while [ -n "$prefixes" ]; do
   prefix=${prefixes%%:*} prefixes=${prefixes#*:}
   [ ! -d "$prefix/include" ] || set -- "$@" -idirafter "$prefix/include"
   for folder in "$prefix/lib" "$prefix/lib64"; do
-    [ -z "$names_a_library" ] || [ ! -d "$folder" ] || set -- "$@" -Xlinker "--library-path=$folder"
+    [ -z "$names_a_library" ] || [ ! -d "$folder" ] || set -- "$@" -Xlinker "--library-path=$folder" -Xlinker "-rpath-link=$folder"
   done
 done

@@ -301,6 +301,8 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   append(toolchain.openmp, openmp_libraries(toolchain.compiler));
   for (const fs::path& library : toolchain.openmp) {
     contents.links["openmp/lib" / library.filename()] = library;
+    // A program that the build runs finds a libgomp on any machine, but not clang's runtime.
+    if (library.filename() == "libomp.so") contents.links["runtime/libomp.so"] = library;
     // The compiler's other libraries, such as libatomic, are there too.
     add_unique(toolchain.library_folders, fs::canonical(library).parent_path());
   }

@@ -24,6 +24,12 @@ find_library(MATH m REQUIRED)
 file(WRITE ${CMAKE_SOURCE_DIR}/tiny/found.txt "${CMAKE_CXX_COMPILER_ID} ${MATH}")
 add_library(more SHARED more.cpp)
 target_link_libraries(more OpenMP::OpenMP_CXX)
+add_library(threads SHARED answer.c)
+target_link_libraries(threads PRIVATE OpenMP::OpenMP_C)
+file(WRITE ${CMAKE_BINARY_DIR}/main.c "int answer(void); int main(void) { return answer() != 3; }")
+add_executable(program ${CMAKE_BINARY_DIR}/main.c)
+target_link_libraries(program threads)
+add_custom_command(TARGET program POST_BUILD COMMAND program)
 install(TARGETS more DESTINATION ${CMAKE_SOURCE_DIR}/tiny)
 """
 
