@@ -37,6 +37,21 @@ void for_each_entry(std::string_view text, Visit visit) {
 
 bool is_there(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+/// A precompiled header differs in every cell, and the preprocessor opens it only to find the header's text.
+/// `entries` are those of one folder.
+void pass_over_precompiled_headers(std::set<std::string>& entries) {
+  Strings precompiled;
+  for (const std::string& entry : entries) {
+    if (entry.front() == opened && (entry.ends_with(".pch") || entry.ends_with(".gch")) &&
+        entries.contains(entry.substr(0, entry.rfind('.'))))
+      precompiled.push_back(entry);
+  }
+  for (const std::string& entry : precompiled) {
+    entries.erase(entry);
+    entries.insert(examined + entry.substr(1));
+  }
+}
+
 /// Hashes files, and keeps their real paths for the record.
 class ReadFiles {
  public:
@@ -123,6 +138,7 @@ std::optional<HeaderLookups> HeaderLookups::from_trace(std::string_view trace, c
     return true;
   });
   if (!has_the_source) return std::nullopt;
+  for (auto& [folder, entries] : by_folder) pass_over_precompiled_headers(entries);
 
   std::string text;
   ReadFiles files;
