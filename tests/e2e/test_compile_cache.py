@@ -140,10 +140,13 @@ def test_what_uses_a_precompiled_header_is_cached_and_never_stale(project, compi
     project.recipe(f'[build]\nsteps = ["{step}"]\n[env]\nTINY_FLAGS = "{flags}"\n{TWO_VARIANTS}')
     for answer in (1, 2):
         project.write("common.h", f"#ifndef COMMON\n#define COMMON\nenum {{ ANSWER = {answer} }};\n#endif\n")
-        uses = compile_again(project, CXX=compiler)
+        uses = compile_again(project, CXX=compiler, CCACHE_DIR=str(project.shop.folder / "ccache"))
         assert [(use["hits"], use["misses"]) for use in uses] == [(0, 1), (1, 0)]
         assert [sum(use["uncached"].values()) for use in uses] == [1, 1]
         assert project.answer() == answer
+    # Each cell has another precompiled file, and its hit needs no preprocessing all the same.
+    counters = project.shop.run(TOOLS / "ccache", "--print-stats", CCACHE_DIR=str(project.shop.folder / "ccache"))
+    assert "\ndirect_cache_hit\t2\n" in counters.stdout
 
 
 def test_the_summary_counts_what_could_not_be_cached(project):
