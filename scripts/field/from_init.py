@@ -53,7 +53,8 @@ PROJECTS = {
         "torch-memory-saver==0.0.10",
         ["--arch=gfx950"],
         'test.import_requires = ["numpy", "torch==2.11.*"]\n'
-        'test.env.PYTEST_ADDOPTS = "--ignore-glob=*test_merge_cuda_wheels.py"  # Its script is not in the sdist.\n',
+        "# These two files import modules that are not in the sdist.\n"
+        'test.env.PYTEST_ADDOPTS = "--ignore-glob=*test_merge_cuda_wheels.py --ignore-glob=*test_examples.py"\n',
     ),
     "openequivariance": Project(
         "openequivariance-extjax==0.7.0", ["--arch=gfx950", "--against=jax=0.11.0"], 'env.LDFLAGS = "-lamdhip64"\n'
