@@ -133,6 +133,8 @@ std::optional<HeaderLookups> HeaderLookups::from_trace(std::string_view trace, c
     // The record wants each miss outside the cache by its own name.
     while (kind == absent && !path.starts_with('/') && is_missing_folder(folder_of(path)))
       path.resize(folder_of(path).size());
+    // The files of the current folder stay together, however they were spelt.
+    if (!path.empty() && !path.contains('/')) path.insert(0, "./");
     const size_t name = path.rfind('/') + 1;
     by_folder[path.substr(0, name)].insert(kind + path.substr(name));
     return true;
