@@ -149,6 +149,16 @@ def test_what_uses_a_precompiled_header_is_cached_and_never_stale(project, compi
     assert "\ndirect_cache_hit\t2\n" in counters.stdout
 
 
+def test_the_macros_of_clangs_precompiled_header_count(project):
+    project.write("answer.c", "int answer(void) { return ANSWER; }")
+    project.write("common.h", "#ifdef BIG\n#define ANSWER 2\n#else\n#define ANSWER 1\n#endif\n")
+    for macro, answer, hits in [("", 1, 0), ("-DBIG", 2, 0), ("", 1, 1), ("-DBIG", 2, 1)]:
+        step = f"cc -fPIC {macro} -x c-header -c common.h -o common.h.pch"
+        project.recipe(f'[build]\nsteps = ["{step}"]\n[env]\nTINY_FLAGS = "-include-pch common.h.pch"')
+        (use,) = compile_again(project, CXX="clang++")
+        assert (project.answer(), use["hits"]) == (answer, hits)
+
+
 def test_the_summary_counts_what_could_not_be_cached(project):
     project.recipe('[build]\nsteps = ["cc -shared -fPIC answer.c -o unused.so"]')
     summary = project.build("--until=compile").stdout
