@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from pathlib import Path
 
 import pytest
 from project import Project
@@ -24,6 +25,7 @@ find_library(MATH m REQUIRED)
 file(WRITE ${CMAKE_SOURCE_DIR}/tiny/found.txt "${CMAKE_CXX_COMPILER_ID} ${MATH}")
 add_library(more SHARED more.cpp)
 target_link_libraries(more OpenMP::OpenMP_CXX)
+target_precompile_headers(more PRIVATE <vector>)
 add_library(threads SHARED answer.c)
 target_link_libraries(threads PRIVATE OpenMP::OpenMP_C)
 file(WRITE ${CMAKE_BINARY_DIR}/main.c "int answer(void); int main(void) { return answer() != 3; }")
@@ -53,6 +55,8 @@ def test_clang_makes_a_portable_wheel_with_its_own_openmp(shop):
     steps = '["cmake -S . -B objects -G Ninja && ninja -C objects install"]'
     project.recipe(f'[build]\ncompiler = "clang"\nsteps = {steps}\n[env]\nTINY_FLAGS = "-fopenmp"')
     (cell,) = project.cells()
+    # Without this file, nothing that uses CMake's precompiled header would be cached.
+    assert list(Path(cell["log"]).parent.glob("source/objects/**/*.pch.key"))
     compiler, libm = project.member("tiny/found.txt").decode().split()
     assert (cell["tools"][0]["name"], compiler, "/sysroot/" in libm) == ("clang", "Clang", True)
     assert ([name.startswith("tiny.libs/libomp") for name in bundled(project)], project.answer()) == ([True], 3)
@@ -78,7 +82,7 @@ def test_a_build_that_names_no_folder_finds_a_dependency_after_its_own_files(pro
     shop.write("a prefix/include/stdlib.h", "#error This would hide the compiler's own.")
     project.write("answer.c", "#include <stdlib.h>\n#include <one.h>\nint answer(void) { return one() + 1; }")
     project.recipe(
-        '[env]\nTINY_FLAGS = "-lone"\n[build]\nsteps = "cc -v -E -xc /dev/null 2>tiny/folders"\n'
+        '[env]\nTINY_FLAGS = "-v -lone"\n[build]\nsteps = "cc -v -E -xc /dev/null 2>tiny/folders"\n'
         '[[dependency]]\nname = "one"\nversion = "*"\nprovider = "system"\nprefix = "a prefix"'
     )
     project.build()
