@@ -19,9 +19,11 @@ std::string deadline_text(const std::vector<CellResult>& results) {
   const bool has_advanced = std::ranges::any_of(results, [](const CellResult& result) {
     return result.compile_cache.misses > 0 || !is_stopped(result) || result.stage != Stage::Compile;
   });
-  return has_advanced ? "The deadline has come. The same command goes on from here.\n"
-                      : "The deadline has come before any new file was compiled. If that happens again, give "
-                        "a longer one.\n";
+  const std::string text = "The deadline has come. The same command goes on from here.\n";
+  if (has_advanced) return text;
+  return text +
+         "No new file was compiled. If that repeats, give a longer deadline, and check that any shared cache "
+         "answers.\n";
 }
 
 std::string list_text(std::string_view heading, const Strings& items, const report::Style& style) {

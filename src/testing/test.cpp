@@ -127,8 +127,7 @@ void run_tests(CleanRoom& room, Result& result) {
     return;
   }
   if (settings.driver_stub && wheel.gpus.empty() && !result.tests_that(Outcome::Failed).empty())
-    result.notes.emplace_back(
-        R"(no test can use a GPU through the driver's stub; list those that try in test.needs_gpu, or give ["*"] for all)");
+    result.notes.emplace_back("tests that use a GPU fail on the stub; list any such tests in test.needs_gpu");
   if (!any_ran && !result.has_tests_in_other_shards && !result.recheck && result.problems.empty())
     result.problems.emplace_back("the suite ran no test");
 }

@@ -109,7 +109,7 @@ def test_a_store_that_stops_answering_does_not_hold_up_a_deadline(project):
         start = time.monotonic()
         done = project.build("--deadline=6", f"--shared-cache=http://127.0.0.1:{listener.getsockname()[1]}", expect=75)
     assert time.monotonic() - start < 12
-    assert "before any new file was compiled" in done.stdout
+    assert "No new file was compiled" in done.stdout
 
 
 def test_a_useless_store_is_named(project):
