@@ -13,6 +13,7 @@ from editor import editor
 from extensions import extensions
 from forms import forms
 from from_init import from_init
+from gpu_kit import gpu_kit
 from loader import loader
 from projects import projects
 from pytorch import pytorch
@@ -44,8 +45,13 @@ TRIALS = {
     "from-init": from_init,
     "easyconfigs": easyconfigs,
 }
-# These take hours each, so they run only when they are named.
-LONG_TRIALS = {"pytorch-cpu": pytorch_cpu, "pytorch-gfx950": pytorch_gfx950, "pytorch-cuda": pytorch_cuda}
+# These take hours, or only prepare for a machine with a GPU, so they run only when they are named.
+LONG_TRIALS = {
+    "pytorch-cpu": pytorch_cpu,
+    "pytorch-gfx950": pytorch_gfx950,
+    "pytorch-cuda": pytorch_cuda,
+    "gpu-kit": gpu_kit,
+}
 
 
 def main(binary: Path, folder: Path, names: list[str]) -> int:
