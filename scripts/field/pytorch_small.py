@@ -57,8 +57,9 @@ def unpacked_libraries(cell: dict[str, Any], scratch: Path) -> Path:
 
 def check_exports(cell: dict[str, Any], scratch: Path) -> None:
     for library in unpacked_libraries(cell, scratch).glob("lib[ct]*.so"):
-        exports = run("nm", "--dynamic", "--defined-only", "--demangle", library)
-        assert not re.search(r" T std::|recursive_directory_iterator", exports), library
+        # A demangled name may start with a return type. PyTorch also adds overloads of its own to std.
+        exports = run("nm", "--dynamic", "--defined-only", library)
+        assert not re.search(r" T _ZN?K?St(?!.*5torch)|recursive_directory_iterator", exports), library
 
 
 def install_from_an_index(binary: Path, cells: list[dict[str, Any]], scratch: Path) -> None:
