@@ -19,7 +19,7 @@ std::string deadline_text(const std::vector<CellResult>& results) {
   const bool has_advanced = std::ranges::any_of(results, [](const CellResult& result) {
     return result.compile_cache.misses > 0 || !is_stopped(result) || result.stage != Stage::Compile;
   });
-  const std::string text = "The deadline has come. The same command goes on from here.\n";
+  std::string text = "The deadline has come. The same command goes on from here.\n";
   if (has_advanced) return text;
   return text +
          "No new file was compiled. If that repeats, give a longer deadline, and check that any shared cache "
