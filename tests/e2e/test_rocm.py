@@ -108,7 +108,8 @@ def test_the_mock_fails_what_it_should_and_is_no_gpu(built, hip):
     assert "launched no kernel" in checks[2]["message"]
     assert (result["had_gpu"], result["problems"][0][:17]) == (False, "a GPU is required")
     # The runtime's own log agrees with the mock on what was launched.
-    log = max(CACHE.glob("work/test-*/test.log"), key=lambda path: path.stat().st_mtime).read_text()
+    logs = [path.read_text(errors="replace") for path in CACHE.glob("work/test-*/test.log")]
+    (log,) = [text for text in logs if str(hip.folder) in text]  # Other tests write logs at the same time.
     assert re.search(r"ShaderName : \S*saxpy", log)
 
     _, (check,) = mock_test(hip, wheel, "--mock-gpu", "--arch=gfx942", expect=1)
