@@ -14,9 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
-from inputs import run
+from inputs import run, unpacked_by_pip
 from installed import pack_installed
 
 HERE = Path(__file__).resolve().parent
@@ -45,15 +44,13 @@ class Machine:
         options = ["--require-gpu", "--offline", "--sources", self.scratch / "sources"]
         return self.wheelsmith("test", *arguments, *options, "--format=json", **variables)
 
-    def must_pass(self, *arguments: object) -> list[dict[str, Any]]:
+    def must_pass(self, *arguments: object) -> None:
         done = self.test(*arguments)
         assert done.returncode == 0, f"{arguments}: {done.stdout[-3000:]}{done.stderr[-3000:]}"
-        results: list[dict[str, Any]] = json.loads(done.stdout)["wheels"]
-        for result in results:
+        for result in json.loads(done.stdout)["wheels"]:
             checks = [check["outcome"] for check in result["checks"]]
             print(f"{result['file']}: {checks.count('passed')} of {len(checks)} checks pass, {result['counts']}")
             assert result["counts"]["not_run"] == 0
-        return results
 
 
 def write_offline_recipes(tree: Path) -> None:
@@ -141,24 +138,11 @@ def published(machine: Machine) -> None:
         (wheel,) = (machine.scratch / "sources").glob(f"{project}-*.whl")
         run(machine.binary, "slim", wheel, "--arch", machine.target, "-w", slimmed)
     wheels = sorted(slimmed.glob("*.whl"))
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-index",
-        "--no-deps",
-        "--no-compile",
-        "-t",
-        slimmed / "site",
-        *wheels,
-    )
+    site = unpacked_by_pip(slimmed / "site", "--no-index", *wheels)
     # NVIDIA's libraries are found beside the package.
-    (slimmed / "site/nvidia").symlink_to(run(sys.executable, "-c", "import nvidia; print(*nvidia.__path__)"))
+    (site / "nvidia").symlink_to(run(sys.executable, "-c", "import nvidia; print(*nvidia.__path__)"))
     before = run(sys.executable, HERE / "gpu_workload.py").splitlines()
-    after = run(
-        sys.executable, HERE / "gpu_workload.py", env=os.environ | {"PYTHONPATH": f"{slimmed}/site"}
-    ).splitlines()
+    after = run(sys.executable, HERE / "gpu_workload.py", env=os.environ | {"PYTHONPATH": str(site)}).splitlines()
     print(*after, sep="\n")
     assert after[0].count(str(slimmed)) == len(wheels)
     assert before[1:] == after[1:], set(before) - set(after)
