@@ -10,7 +10,7 @@ for argument do
     -v) is_verbose=yes ;;
     *CompilerABI*) may_be_a_probe=yes ;;
     -E) may_be_a_probe=yes does_not_link=yes ;;
-    -l* | *.so | *.so.[0-9]*) names_a_library=yes ;;
+    -l* | -Wl,-l* | -Wl,*,-l* | *.so | *.so.[0-9]* | @*) names_a_library=yes ;;
     -c | -S | -print-* | --print-*) does_not_link=yes ;;
   esac
 done
