@@ -73,15 +73,9 @@ def debian_package(name: str, suite: str, folder: Path) -> Path:
     return folder
 
 
-def pack(folder: Path, name: str, files: Mapping[str, Path | bytes], tag: str = RAW, level: int = 6) -> Path:
-    info = f"{name}-1.0.dist-info"
-    members: dict[str, Path | bytes] = {
-        f"{info}/METADATA": f"Metadata-Version: 2.4\nName: {name}\nVersion: 1.0\nRequires-Python: >=3.10\n".encode(),
-        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
-    }
-    members = dict(files) | members | dict(files)
-    folder.mkdir(parents=True, exist_ok=True)
-    wheel = folder / f"{name}-1.0-{tag}.whl"
+def write_wheel(wheel: Path, members: Mapping[str, Path | bytes], level: int = 6) -> Path:
+    """Writes the members, and a RECORD of them beside their METADATA."""
+    (record,) = {f"{info}/RECORD" for name in members if (info := name.split("/")[0]).endswith(".dist-info")}
     rows = []
     with zipfile.ZipFile(wheel.with_suffix(".part"), "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         for member, content in members.items():
@@ -94,8 +88,18 @@ def pack(folder: Path, name: str, files: Mapping[str, Path | bytes], tag: str = 
                 digest = hashlib.sha256(content).digest()
             encoded = base64.urlsafe_b64encode(digest).decode().rstrip("=")
             rows.append(f'"{member}",sha256={encoded},{archive.getinfo(member).file_size}\n')
-        archive.writestr(f"{info}/RECORD", "".join(rows) + f"{info}/RECORD,,\n")
+        archive.writestr(record, "".join(rows) + f"{record},,\n")
     return wheel.with_suffix(".part").rename(wheel)
+
+
+def pack(folder: Path, name: str, files: Mapping[str, Path | bytes], tag: str = RAW, level: int = 6) -> Path:
+    info = f"{name}-1.0.dist-info"
+    members: dict[str, Path | bytes] = {
+        f"{info}/METADATA": f"Metadata-Version: 2.4\nName: {name}\nVersion: 1.0\nRequires-Python: >=3.10\n".encode(),
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    return write_wheel(folder / f"{name}-1.0-{tag}.whl", dict(files) | members | dict(files), level)
 
 
 def extension_wheel(folder: Path, code: str, libraries: Iterable[Path], minor: int = 12) -> Path:

@@ -1,14 +1,11 @@
 """Packs installed distributions into wheels again, for a machine that cannot download them."""
 
-import base64
-import csv
-import hashlib
-import io
 import shutil
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
+
+from inputs import write_wheel
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -35,16 +32,9 @@ def pack_distribution(name: str, folder: Path) -> None:
     tag = "-".join(".".join(sorted(set(part))) for part in zip(*tags, strict=True))
     files = [file for file in distribution.files or [] if file.parts[0] != ".." and file.suffix != ".pyc"]
     (info,) = {file.parts[0] for file in files if file.parts[0].endswith(".dist-info")}
-    record = io.StringIO()
-    with zipfile.ZipFile(folder / f"{info.removesuffix('.dist-info')}-{tag}.whl", "w") as wheel:
-        for file in files:
-            if file.parts[0] == info and file.name in INSTALLERS_FILES:
-                continue
-            wheel.write(path := Path(str(file.locate())), str(file))
-            with path.open("rb") as content:
-                digest = base64.urlsafe_b64encode(hashlib.file_digest(content, "sha256").digest()).decode()
-            csv.writer(record).writerow([file, f"sha256={digest.rstrip('=')}", path.stat().st_size])
-        wheel.writestr(f"{info}/RECORD", f"{record.getvalue()}{info}/RECORD,,\r\n")
+    own = [file for file in files if file.parts[0] != info or file.name not in INSTALLERS_FILES]
+    members = {str(file): Path(str(file.locate())) for file in own}
+    write_wheel(folder / f"{info.removesuffix('.dist-info')}-{tag}.whl", members, level=0)
 
 
 def pack_installed(names: list[str], folder: Path, *further_files: Path) -> None:
