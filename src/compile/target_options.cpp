@@ -70,16 +70,15 @@ void add_real_and_ptx(const std::string& number, bool with_ptx, GpuCodes& codes)
   if (with_ptx) add_unique(codes, {.name = "compute_" + number, .virtual_arch = "compute_" + number});
 }
 
-void add_cells_own(const TargetRules& rules, GpuCodes& codes) {
-  for (const gpu::Target& target : rules.targets)
-    add_real_and_ptx(target.name.substr(3), target.with_ptx, codes);
+void add_targets(const gpu::Targets& targets, GpuCodes& codes) {
+  for (const gpu::Target& target : targets) add_real_and_ptx(target.name.substr(3), target.with_ptx, codes);
 }
 
 /// Adds what a value of -arch stands for when there is no -code.
 void add_shorthand(const std::string& arch, const TargetRules& rules, GpuCodes& codes) {
   const std::string number(split_once(arch, "_").second);
   if (arch == "native") {
-    add_cells_own(rules, codes);
+    add_targets(rules.targets, codes);
   } else if (arch == "all" || arch == "all-major") {
     std::set<std::uint64_t> all;
     for (const std::string& name : rules.all_targets()) {
@@ -137,7 +136,7 @@ GpuCodes codes_to_keep(const GpuCodes& codes, const TargetRules& rules) {
 }
 
 /// Each CUDA drops its oldest GPUs, and then refuses a command that names one. Such a command has no result
-/// to preserve, so it gets the cell's targets in their place.
+/// to preserve, so the cell's targets that the rest leave without machine code take their place.
 GpuCodes without_retired(GpuCodes codes, const TargetRules& rules) {
   const auto number_of = [](std::string_view name) { return parse_number(split_once(name, "_").second); };
   const auto is_older_than = [&](const GpuCode& code, const Strings& names) {
@@ -153,7 +152,8 @@ GpuCodes without_retired(GpuCodes codes, const TargetRules& rules) {
     return codes;
   const Strings supported = rules.all_targets();
   if (std::erase_if(codes, [&](const GpuCode& code) { return is_older_than(code, supported); }) > 0)
-    add_cells_own(rules, codes);
+    add_targets(targets_without_machine_code(mapped(codes, &GpuCode::name), rules.targets, rules.gpus),
+                codes);
   return codes;
 }
 
@@ -194,14 +194,8 @@ TargetChoice choose_targets(Strings options, const TargetRules& rules) {
   const bool must_stay = std::ranges::any_of(options, [](const std::string& word) {
     return matches_any({"-ptx", "--ptx", "-cubin", "--cubin", "*-optix-ir", "--no-offload-arch*"}, word);
   });
-  GpuCodes kept = codes;
-  if (rules.cuts && !must_stay) {
-    kept = codes_to_keep(codes, rules);
-    // Cutting may leave only old PTX, and so hide that the list had retired GPUs.
-    if (!targets_without_machine_code(mapped(kept, &GpuCode::name), rules.targets, rules.gpus).empty())
-      kept = codes;
-    kept = codes_to_keep(without_retired(kept, rules), rules);
-  }
+  const GpuCodes kept =
+      rules.cuts && !must_stay ? codes_to_keep(without_retired(codes, rules), rules) : codes;
   TargetChoice choice;
   for (const GpuCode& code : kept) add_unique(choice.kept, code.name);
   for (const GpuCode& code : codes) {
