@@ -186,11 +186,10 @@ class Build {
     log_->append(fmt("{}\n", line));
   }
 
-  Value config_settings() const {
+  Value config_settings(const BuildSystem& system) const {
     Value settings = Value::table(request_->cell.build.config_settings);
     // meson-python would build in a folder with a random name, which some projects write into their wheels.
-    if (BuildSystem::of(project_).backend == "mesonpy" && settings["build-dir"].is_null() &&
-        settings["builddir"].is_null())
+    if (system.backend == "mesonpy" && settings["build-dir"].is_null() && settings["builddir"].is_null())
       settings.set("build-dir", ".mesonpy-build");
     return settings;
   }
@@ -200,12 +199,13 @@ class Build {
     // Read again, since a step may have changed it.
     const BuildSystem system = BuildSystem::of(project_);
     require(system.requirements);
-    require(call(system, "get_requires_for_build_" + product, {config_settings()}).texts());
+    require(call(system, "get_requires_for_build_" + product, {config_settings(system)}).texts());
   }
 
   Value call_for_output(const std::string& hook) {
     sys::reset_folder(request_->output_folder);
-    return call(BuildSystem::of(project_), hook, {request_->output_folder.native(), config_settings()});
+    const BuildSystem system = BuildSystem::of(project_);
+    return call(system, hook, {request_->output_folder.native(), config_settings(system)});
   }
 
   /// The build requirements are known only now, and may have been resolved anew.
