@@ -56,7 +56,7 @@ class Build : public Command {
     if (fs::exists(output_folder_) && !sys::is_folder(output_folder_))
       fail("-w {}: this is not a folder", output_folder_);
     reports_.require_writable();
-    long_build_.start(executor_ != "local" || !image_.empty());
+    long_build_.start(executor_ != "local" || !image_.empty(), context.console);
     // A bad recipe must leave no trace. A nightly's cells are known only once its sources are fetched.
     if (!matrix_.nightly)
       pipeline::check_cells(matrix_.resolve(context, nullptr).cells, context.cache, context.policy);

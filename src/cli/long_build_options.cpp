@@ -40,7 +40,7 @@ void LongBuildOptions::declare(CLI::App& parser) {
            "Compile the Kth of N shares of the files into the shared cache, and deliver nothing");
 }
 
-void LongBuildOptions::start(bool passes_on) {
+void LongBuildOptions::start(bool passes_on, Progress& progress) {
   using namespace std::chrono_literals;
   if (!deadline_.empty()) {
     const std::chrono::milliseconds time = parse_deadline(deadline_);
@@ -63,6 +63,8 @@ void LongBuildOptions::start(bool passes_on) {
       fail("--shard compiles into a shared cache, so it needs a --shared-cache that is not read-only");
   }
   if (!address_.empty()) shared_cache_ = pipeline::open_shared_cache(address_, is_read_only_);
+  if (is_read_only_ && !folder().empty() && !fs::exists(folder()))
+    progress.say(fmt("warning: the read-only shared cache {} does not exist", folder()));
   // The toolchain chooses a compile cache by these. Tests see them too, so the credentials are taken out.
   setenv(address_variable, passes_on || !shared_cache_ ? address_.c_str() : shared_cache_->address().c_str(),
          1);
@@ -86,8 +88,6 @@ Strings LongBuildOptions::for_a_job() const {
 }
 
 void LongBuildOptions::finish(Progress& progress) const {
-  if (is_read_only_ && !folder().empty() && !fs::exists(folder()))
-    progress.say(fmt("warning: the read-only shared cache {} does not exist", folder()));
   try {
     // A shard has not used the objects of the others, which must stay all the same.
     if (shared_cache_) shared_cache_->close(shard_.empty());

@@ -14,7 +14,7 @@ class LongBuildOptions {
   void declare(CLI::App& parser);
   /// Starts the clock. Throws Error if an option makes no sense. With `passes_on`, jobs or containers will
   /// run the cells, and they find the shared cache's address in this process's variables.
-  void start(bool passes_on);
+  void start(bool passes_on, Progress& progress);
   void apply_to(pipeline::Request& request) const;
   /// Returns the options for such a job. They hold no credentials.
   Strings for_a_job() const;
