@@ -76,13 +76,15 @@ def test_a_dependency_does_not_displace_the_compilers_libgomp(project, shop):
     assert (b"the wrong libgomp" in library, project.answer()) == (False, 3)
 
 
-def test_a_build_that_names_no_folder_finds_a_dependency_after_its_own_files(project, shop):
+@pytest.mark.parametrize("option", ["-lone", "-Wl,--no-as-needed,-lone", "@libraries.rsp"])
+def test_a_build_that_names_no_folder_finds_a_dependency_after_its_own_files(project, shop, option):
+    project.write("libraries.rsp", "-lone\n")
     shop.library("a prefix/lib/libone.so")
     shop.write("a prefix/include/one.h", "int one(void);")
     shop.write("a prefix/include/stdlib.h", "#error This would hide the compiler's own.")
     project.write("answer.c", "#include <stdlib.h>\n#include <one.h>\nint answer(void) { return one() + 1; }")
     project.recipe(
-        '[env]\nTINY_FLAGS = "-v -lone"\n[build]\nsteps = "cc -v -E -xc /dev/null 2>tiny/folders"\n'
+        f'[env]\nTINY_FLAGS = "-v {option}"\n[build]\nsteps = "cc -v -E -xc /dev/null 2>tiny/folders"\n'
         '[[dependency]]\nname = "one"\nversion = "*"\nprovider = "system"\nprefix = "a prefix"'
     )
     project.build()
