@@ -73,6 +73,6 @@ Value parse_json(std::string_view text, const std::string& file) {
 }
 
 std::string to_json(const Value& value) { return dump(value, 2); }
-std::string to_json_line(const Value& value) { return dump(value, -1); }
+std::string to_json_line(const Value& value) { return std::string(trim(dump(value, -1))); }
 
 }  // namespace wheelsmith

@@ -111,7 +111,7 @@ std::string toml_value(const Value& value) {
   if (value.kind() == Value::Kind::List) return fmt("[{}]", join(mapped(value.items(), toml_value), ", "));
   if (value.kind() == Value::Kind::Table)
     return fmt("{{ {} }}", join(mapped(value.fields(), assignment), ", "));
-  return std::string(trim(to_json_line(value)));
+  return to_json_line(value);
 }
 
 std::string to_toml(const Value& document) {

@@ -36,7 +36,7 @@ class Plan : public Command {
       context.console.print(pipeline::workflow_matrices(cells, matrix.lock, context.policy.config));
     } else if (format_ == "github") {
       for (const recipe::LeftOut& group : matrix.left_out) context.console.say(report::left_out_text(group));
-      context.console.print(to_json_line(report::plan_github(cells)));
+      context.console.print(to_json_line(report::plan_github(cells)) + "\n");
     } else {
       context.console.print(report::plan_text(cells, matrix.left_out, context.console.style()));
     }

@@ -56,19 +56,19 @@ std::string chrome_trace(std::span<const CompilerCall> calls) {
     if (call->kind == CompilerCall::Kind::Link) category = "link";
     if (call->unit.empty()) category = "probe";
     events.emplace_back(
-        trim(to_json_line(Value::table({{"name", name_for_people(*call)},
-                                        {"cat", category},
-                                        {"ph", "X"},
-                                        {"pid", 1},
-                                        {"tid", track + 1},
-                                        {"ts", start},
-                                        {"dur", microseconds(call->seconds)},
-                                        {"args", Value::table({{"compiler", call->compiler()},
-                                                               {"cpu_seconds", call->cpu_seconds},
-                                                               {"peak_memory", call->peak_memory},
-                                                               {"output_size", call->output_size},
-                                                               {"seconds_waited", call->waited},
-                                                               {"exit_code", call->exit_code}})}}))));
+        to_json_line(Value::table({{"name", name_for_people(*call)},
+                                   {"cat", category},
+                                   {"ph", "X"},
+                                   {"pid", 1},
+                                   {"tid", track + 1},
+                                   {"ts", start},
+                                   {"dur", microseconds(call->seconds)},
+                                   {"args", Value::table({{"compiler", call->compiler()},
+                                                          {"cpu_seconds", call->cpu_seconds},
+                                                          {"peak_memory", call->peak_memory},
+                                                          {"output_size", call->output_size},
+                                                          {"seconds_waited", call->waited},
+                                                          {"exit_code", call->exit_code}})}})));
   }
   return fmt("{{\"traceEvents\": [\n{}\n]}}\n", join(events, ",\n"));
 }

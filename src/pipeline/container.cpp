@@ -130,7 +130,7 @@ class ContainerBuilds {
         engine_.program(),    "run", "--rm", "--init", "--entrypoint=", "--security-opt=label=disable",
         engine_.user_option()};
     if (request_->until == Stage::Test) append(argv, engine_.gpu_options(cell.variant.family));
-    append(argv, Strings{"--env", fmt("{}={}", container_variable, trim(to_json_line(image_)))});
+    append(argv, Strings{"--env", fmt("{}={}", container_variable, to_json_line(image_))});
     append(argv, mounts_for(cell));
     append(argv, Strings{"--workdir", sys::normal("."), "--env", fmt("WHEELSMITH_CACHE={}", cache_), "--env",
                          fmt("HOME={}", cache_ / "home")});

@@ -74,7 +74,7 @@ std::string workflow_matrices(const std::vector<recipe::Cell>& cells, const std:
     tests.push_back(job_for(groups[i], first.variant.machine));
     tests.back().set("arch", first.variant.arch());
   }
-  return fmt("compiles={}tests={}", to_json_line(compiles), to_json_line(tests));
+  return fmt("compiles={}\ntests={}\n", to_json_line(compiles), to_json_line(tests));
 }
 
 }  // namespace wheelsmith::pipeline

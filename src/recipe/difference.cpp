@@ -11,7 +11,7 @@ namespace wheelsmith::recipe {
 namespace {
 
 std::string spelt(const Value& value) {
-  if (value.kind() != Value::Kind::Table) return std::string(trim(to_json_line(value)));
+  if (value.kind() != Value::Kind::Table) return to_json_line(value);
   Strings fields =
       mapped(value.fields(), [](const Field& field) { return field.key + " = " + spelt(field.value); });
   std::ranges::sort(fields);

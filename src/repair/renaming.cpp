@@ -11,7 +11,7 @@ namespace wheelsmith::repair {
 namespace {
 
 /// A JSON string is a Python string too, whatever it holds.
-std::string python_literal(const std::string& text) { return std::string(trim(to_json_line(text))); }
+std::string python_literal(const std::string& text) { return to_json_line(text); }
 
 void rename_requirements(const NewNames& names, Plan& plan) {
   for (std::string& text : plan.requirements) {

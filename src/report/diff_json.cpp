@@ -63,8 +63,6 @@ Value lost_pythons_json(const compare::LostPythons& lost) {
       {{"variant", Value::or_null(lost.variant)}, {"system", lost.system}, {"pythons", lost.pythons}});
 }
 
-std::string json_of(const Value& value) { return std::string(trim(to_json_line(value))); }
-
 std::string code_json(const std::optional<gpu::KernelCode>& code) {
   return code ? fmt(R"({{"bytes":{},"registers":{},"stack":{},"shared":{}}})", code->bytes, code->registers,
                     code->stack, code->shared)
@@ -81,7 +79,7 @@ class JsonStream {
     text_.append(2 * depth_, ' ') += text;
     if (text_.size() > mebibyte) flush();
   }
-  void field(std::string_view key, const Value& value) { item(fmt(R"("{}": {})", key, json_of(value))); }
+  void field(std::string_view key, const Value& value) { item(fmt(R"("{}": {})", key, to_json_line(value))); }
   void open(std::string_view start) {
     if (depth_ == 0) {
       text_ += start;
@@ -102,7 +100,7 @@ class JsonStream {
   template <class Item>
   void list(std::string_view key, const std::vector<Item>& items, Value (*json)(const Item&)) {
     open(fmt(R"("{}": [)", key));
-    for (const Item& each : items) item(json_of(json(each)));
+    for (const Item& each : items) item(to_json_line(json(each)));
     close(']');
   }
 
@@ -135,11 +133,12 @@ void write_pair(const PairDifference& pair, JsonStream& out) {
   out.list("removed_exports", pair.exports.symbols, export_json);
   out.open(R"("kernels": [)");
   for (const auto& [symbol, changes] : *pair.kernels) {
-    const std::string name = json_of(gpu::kernel_name(symbol));
+    const std::string name = to_json_line(gpu::kernel_name(symbol));
     for (const compare::KernelChange& change : changes)
       out.item(R"({"name":)" + name +
-               fmt(R"(,"target":{},"library":{},"change":"{}","old":{},"new":{}}})", json_of(change.target),
-                   json_of(change.library), change.kind(), code_json(change.older), code_json(change.newer)));
+               fmt(R"(,"target":{},"library":{},"change":"{}","old":{},"new":{}}})",
+                   to_json_line(change.target), to_json_line(change.library), change.kind(),
+                   code_json(change.older), code_json(change.newer)));
   }
   out.close(']');
   out.close('}');

@@ -31,7 +31,7 @@ TEST_CASE("foreign text is made harmless") {
 
 TEST_CASE("TOML keeps its order and its lines") {
   const Value document = parse_toml("\xEF\xBB\xBFz = 1\r\na = ['x']\r\n", "f.toml");
-  CHECK(to_json_line(document) == "{\"z\":1,\"a\":[\"x\"]}\n");
+  CHECK(to_json_line(document) == "{\"z\":1,\"a\":[\"x\"]}");
   CHECK_THROWS_WITH(document["a"].flag(), "f.toml:2: expected true or false, found a list");
 }
 
