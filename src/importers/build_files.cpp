@@ -124,7 +124,12 @@ class CMakeReader {
       // What follows any other keyword is a value, a target or a path.
       if (i > 0 && !contains(Strings{"NOT", "AND", "OR", "DEFINED"}, words[i - 1])) continue;
       BuildOption& tested = option(without_braces(words[i]));
-      if (is_compared) add_unique(tested.values, words[i + 2]);
+      if (!is_compared) continue;
+      std::string values = words[i + 2];
+      // Such a pattern as ^(HIP|hip)$ only lists them.
+      std::erase_if(values, [](char c) { return std::string_view("^()$").contains(c); });
+      for (const std::string& value : words[i + 1] == "MATCHES" ? split(values, '|') : Strings{words[i + 2]})
+        add_unique(tested.values, value);
     }
   }
 

@@ -19,7 +19,7 @@ Strings arguments_in(const std::string& text) {
   Strings arguments;
   for (const std::string& word : words(text)) {
     const std::string last = arguments.empty() ? "" : arguments.back();
-    if (matches_any({"-gencode", "--generate-code", "-arch"}, last)) {
+    if (matches_any({"-gencode", "--generate-code", "-arch", "-ccbin", "--compiler-bindir"}, last)) {
       arguments.back() += "=" + word;
     } else if (last == "-D") {
       arguments.back() += word;
@@ -156,9 +156,14 @@ std::optional<Value> CibuildwheelOptions::without_overruled(const std::string& w
                                                             const Value& setting) {
   if (is_overruled(what, name)) return std::nullopt;
   if (setting.kind() != Value::Kind::Text && setting.kind() != Value::Kind::List) return setting;
+  // scikit-build-core's variables are lists with semicolons.
+  const bool has_semicolons = name.starts_with("SKBUILD_");
+  const bool lists_definitions = name == "SKBUILD_CMAKE_DEFINE";
   const auto is_left_out = [&](const std::string& word) {
     const std::string shown = fmt("`{}` in {}", word, what);
-    if (word.starts_with("-D") && is_overruled(shown, word.substr(2, word.find_first_of(":=") - 2)))
+    const size_t start = lists_definitions ? 0 : 2;
+    if ((lists_definitions || word.starts_with("-D")) &&
+        is_overruled(shown, word.substr(start, word.find_first_of(":=") - start)))
       return true;
     if (!matches_any(about_->project.rules["overruled"]["words"].texts(), word)) return false;
     leave_out(shown, overruled_reason);
@@ -166,11 +171,11 @@ std::optional<Value> CibuildwheelOptions::without_overruled(const std::string& w
   };
   Strings items;
   for (const std::string& item : setting.texts()) {
-    Strings kept = arguments_in(item);
+    Strings kept = has_semicolons ? split(item, ';') : arguments_in(item);
     if (std::erase_if(kept, is_left_out) == 0) {
       items.push_back(item);
     } else if (!kept.empty()) {
-      items.push_back(join(kept, " "));
+      items.push_back(join(kept, has_semicolons ? ";" : " "));
     }
   }
   if (items.empty()) return std::nullopt;

@@ -18,7 +18,16 @@ namespace {
 
 using gpu::Family;
 
-Strings words_of(const BuildOption& option) { return split(replace_all(upper(option.name), "-", "_"), '_'); }
+Strings words_of(const BuildOption& option) {
+  // Only a name without separators is in camel case. In USE_cuBLAS, the capitals start no word.
+  const bool is_camel_case = option.name.find_first_of("_-") == std::string::npos;
+  std::string name;
+  for (const char c : option.name) {
+    if (is_camel_case && !name.empty() && std::islower(name.back()) != 0 && std::isupper(c) != 0) name += '_';
+    name += c;
+  }
+  return split(replace_all(upper(name), "-", "_"), '_');
+}
 
 bool means_on(const std::string& value) {
   return contains(Strings{"1", "on", "true", "yes", "enabled"}, lower(value));
@@ -62,7 +71,7 @@ class BackendFinder {
     if (own) backend.switches.push_back(*own);
     const auto other =
         switch_with(settings(family == Family::Cuda ? Family::Rocm : Family::Cuda)["words"].texts());
-    if (own && other && is_on_by_default(other->option))
+    if (own && other && means_on(other->value) && is_on_by_default(other->option))
       backend.switches.push_back(turned(other->option, false));
     append(backend.switches, usual_values(*build_, settings(family)["variables"]));
     backend.target_lists = target_lists_for(family);
@@ -81,7 +90,18 @@ class BackendFinder {
   }
 
   bool is_switch(const BuildOption& option, const std::string& word) const {
+    return is_switch(option, word, words_of(option));
+  }
+
+  /// Such an option as DISABLE_CUDA needs a value only if it is on by default.
+  bool is_inverse_switch(const BuildOption& option, const std::string& word) const {
     Strings words = words_of(option);
+    const Strings negations = (*rules_)["negations"].texts();
+    return std::erase_if(words, [&](const std::string& each) { return contains(negations, each); }) == 1 &&
+           is_on_by_default(option) && is_switch(option, word, words);
+  }
+
+  bool is_switch(const BuildOption& option, const std::string& word, Strings words) const {
     if (!contains(words, word) ||
         !std::ranges::all_of(option.name, [](char c) { return is_word_character(c) || c == '-'; }))
       return false;
@@ -94,6 +114,7 @@ class BackendFinder {
     if (words.back() != word) return false;
     words.pop_back();
     Strings refused = (*rules_)["never"].texts();
+    append(refused, (*rules_)["negations"].texts());
     for (const Family family : {Family::Cuda, Family::Rocm})
       append(refused, settings(family)["words"].texts());
     return std::ranges::none_of(words, [&](const std::string& other) { return contains(refused, other); });
@@ -115,6 +136,7 @@ class BackendFinder {
     for (const std::string& word : words) {
       for (const BuildOption& option : build_->options) {
         if (is_switch(option, word)) keep_better(best, turned(option, true));
+        if (is_inverse_switch(option, word)) keep_better(best, turned(option, false));
       }
     }
     return best;

@@ -98,13 +98,14 @@ test-command = "pytest {package}/tests && mv /tmp/tiny {package}"
 [tool.cibuildwheel.environment]
 CUDACXX = "/usr/local/cuda/bin/nvcc"
 CMAKE_ARGS = "-DA='b  c' -DCMAKE_CUDA_COMPILER:PATH=nvcc"
-NVCC_APPEND_FLAGS = "-gencode arch=compute_70,code=sm_70 -O2"
+NVCC_APPEND_FLAGS = "-gencode arch=compute_70,code=sm_70 -O2 -ccbin /usr/bin/g++-12"
+SKBUILD_CMAKE_DEFINE = "CMAKE_CXX_COMPILER=/usr/bin/g++;A=b c;B=2"
 """
     setup = "import os\nos.system('cmake ' + os.getenv('CMAKE_ARGS'))"
     files = {"setup.py": setup, "CMakeLists.txt": "option(USE_CUDA)", "tests/test_a.py": ""}
     recipe, said, cells = init(shop, {"pyproject.toml": PYPROJECT + settings} | files)
     assert cells[0]["env"].pop("CMAKE_ARGS").split() == ["-DA='b", "c'", "-DUSE_CUDA=ON"]
-    assert cells[0]["env"] == {"NVCC_APPEND_FLAGS": "-O2"}
+    assert cells[0]["env"] == {"NVCC_APPEND_FLAGS": "-O2", "SKBUILD_CMAKE_DEFINE": "A=b c;B=2"}
     assert recipe["build"] == {"config_settings": {"cmake.define.FAST": "ON"}}
     assert (recipe["test"]["suite"], "smoke" in recipe["test"], "repair" in recipe) == ("tests", False, False)
     for left_out in ("environment.CUDACXX", "before-build `wget", "test-command `mv", "manylinux-x86_64-image"):

@@ -57,6 +57,16 @@ TEST_CASE("a switch is told from the other options that name a GPU family") {
   CHECK(backends_in_cmake("project(cuda C)\nset(USE_HIP OFF)\nif(USE_HIP OR CUDA_FOUND)\nendif()").empty());
 }
 
+TEST_CASE("a switch may be in camel case, inverted, or a pattern's alternative") {
+  const std::string languages = "\nenable_language(CUDA)\nenable_language(HIP)";
+  CHECK(backends_in_cmake(R"(option(UseCuda "") set(EnableHip OFF CACHE BOOL ""))" + languages) ==
+        "cuda UseCuda=ON; rocm EnableHip=ON");
+  CHECK(backends_in_cmake(R"(option(X_DISABLE_CUDA "" ON) option(X_AMDGPU ""))" + languages) ==
+        "cuda X_DISABLE_CUDA=OFF; rocm X_AMDGPU=ON");
+  CHECK(backends_in_cmake("if(X_BACKEND MATCHES \"^(HIP|hip)$\")\nendif()" + languages) ==
+        "cuda; rocm X_BACKEND=HIP");
+}
+
 TEST_CASE("a name that CMake only tests, or only gives a default, is an option") {
   CHECK(backends_in_cmake("if(X_HIP)\nfind_package(hip)\nelse()\nfind_package(CUDAToolkit)\nendif()") ==
         "cuda; rocm X_HIP=ON");
