@@ -1,6 +1,7 @@
 #include "audit/kernel_sources.hpp"
 
 #include "base/glob.hpp"
+#include "base/text.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
 #include "wheel/import_graph.hpp"
@@ -15,13 +16,25 @@ bool is_beside_the_product(const fs::path& path) {
          wheel::is_for_developers(path.stem());
 }
 
+/// A `main` under a condition is usually a self-test in a library's file.
+bool is_a_program(std::string_view text) {
+  int open_conditions = 0;
+  for (const std::string_view line : lines(text)) {
+    const std::string_view directive = trim(line).starts_with('#') ? trim(trim(line).substr(1)) : "";
+    if (directive.starts_with("if")) ++open_conditions;
+    if (directive.starts_with("endif")) --open_conditions;
+    if (open_conditions == 0 && line.contains("int main(")) return true;
+  }
+  return false;
+}
+
 /// In a C++ file, __global__ is usually in a string that is compiled at run time, but a launch is not.
 bool has_kernels(const fs::path& file) {
   const std::string text = sys::read_file(file);
   const bool launches =
       (text.contains("<<<") && text.contains(">>>(")) || text.contains("hipLaunchKernelGGL(");
   return (launches || (wheel::is_kernel_source(file.native()) && text.contains("__global__"))) &&
-         !text.contains("int main(");
+         !is_a_program(text);
 }
 
 }  // namespace
@@ -36,10 +49,10 @@ KernelSources KernelSources::under(const fs::path& tree, gpu::Family family) {
       continue;
     }
     const bool is_for_gpus = wheel::is_kernel_source(path.native());
-    // HIP projects often keep their kernels in plain C++ files.
-    const bool may_be_hip =
-        family == gpu::Family::Rocm && matches_any({".cpp", ".cc", ".cxx"}, path.extension().native());
-    if ((!is_for_gpus && !may_be_hip) || !sys::is_file(path)) continue;
+    // A build can give any C++ file to the GPU's compiler, and HIP projects often do.
+    const bool may_have_kernels =
+        family != gpu::Family::Cpu && matches_any({".cpp", ".cc", ".cxx"}, path.extension().native());
+    if ((!is_for_gpus && !may_have_kernels) || !sys::is_file(path)) continue;
     if (is_for_gpus) sources.files.push_back(path.lexically_relative(tree));
     if (family != gpu::Family::Cpu && has_kernels(path))
       sources.with_kernels.push_back(path.lexically_relative(tree));

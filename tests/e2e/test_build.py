@@ -170,6 +170,10 @@ def test_a_wheel_without_kernels_is_compared_with_its_sources(project, shop):
     project.build()
     shop.wheelsmith("publish", "wheelhouse", "-r.", "--to=./index", "--dry-run", "--allow-partial", "--allow-untested")
 
+    launch = "void run() { scan<<<1, 1>>>(); }\n"
+    project.write("csrc/run.cpp", launch + "#ifdef SELF_TEST\nint main() {}\n#endif\n")
+    assert "though the sources have kernels in csrc/run.cpp" in project.cells(expect=1)[0]["error"]
+    project.write("csrc/run.cpp", launch + "#if 0\n#endif\nint main() {}\n")
     project.write("csrc/scan.cu", "__global__ void scan() {}")
     project.write("tiny/jit.py", "import triton\nSOURCES = ['scan.cu', 'generated.cu']")
     (cell,) = project.cells(expect=1)
