@@ -198,6 +198,9 @@ def test_a_wheel_without_kernels(shop, code, python, arch, severity):
     ("name", "version", "code", "warns"),
     [
         ("pkg_cu12", "1.0", "", True),
+        ("pkg_cuda", "1.0", "", True),
+        ("pkg_cuda", "1.0", OPENS_THE_DRIVER, False),
+        ("barracuda", "1.0", "", False),
         ("pkg", "1.0+gfx950", OPENS_THE_DRIVER, True),
         ("pkg", "1.0+cu130", OPENS_THE_DRIVER, False),
         ("pkg", "1.0+rocm7.2", calling("hipMalloc"), False),

@@ -8,6 +8,8 @@
 namespace wheelsmith::audit::this_check {
 namespace {
 
+bool has_the_word_cuda(const std::string& project) { return contains(split(project, '-'), "cuda"); }
+
 /// Whether its GPU code may be in a file that was not read, or in another wheel.
 bool may_hide_its_code(const Subject& wheel, gpu::Family family) {
   const auto is_vendors = [&](const policy::Runtime* runtime) {
@@ -20,7 +22,7 @@ bool may_hide_its_code(const Subject& wheel, gpu::Family family) {
   };
   const auto brings_it = [&](const pep::Requirement& requirement) {
     return is_vendors(runtime_named_by(wheel, requirement)) ||
-           !pep::cuda_version_in(requirement.name).empty();
+           !pep::cuda_version_in(requirement.name).empty() || has_the_word_cuda(requirement.name);
   };
   return wheel.facts.name->is_of_shared_libraries() || wheel::pinned_libraries(wheel.facts) ||
          !wheel.facts.unexamined_for_gpus().empty() || std::ranges::any_of(wheel.facts.members, has_it) ||
@@ -28,7 +30,8 @@ bool may_hide_its_code(const Subject& wheel, gpu::Family family) {
 }
 
 void check(const Subject& wheel, Observations& found) {
-  const bool names_cuda = !cuda_version_of(*wheel.facts.name).empty();
+  const bool names_cuda =
+      !cuda_version_of(*wheel.facts.name).empty() || has_the_word_cuda(wheel.facts.name->project());
   const gpu::Family family = names_cuda ? gpu::Family::Cuda : gpu::Family::Rocm;
   if ((!names_cuda && !wheel.facts.name->local().promises_a_gpu()) || wheel.view.binaries.empty()) return;
   // Where a GPU is promised outright, gpu/code-missing judges.
