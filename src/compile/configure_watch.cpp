@@ -8,19 +8,32 @@
 namespace wheelsmith::compile {
 namespace {
 
-/// Returns the options of a CMakeCache.txt that are off and are named after the GPU, the shortest first.
+/// Returns the options of a CMakeCache.txt that are off, and have the GPU in their name or their help. The
+/// shortest come first.
 Strings switches_that_are_off(std::string_view cache, gpu::Family family) {
-  const Strings patterns =
-      family == gpu::Family::Cuda ? Strings{"*CUDA*", "*GPU*"} : Strings{"HIP*", "*_HIP*", "*ROCM*", "*GPU*"};
+  const Strings patterns = family == gpu::Family::Cuda ? Strings{"*CUDA*", "*GPU*"}
+                                                       : Strings{"HIP*", "*[_ ]HIP*", "*ROCM*", "*GPU*"};
   Strings names;
+  std::string_view help;
   for (const std::string_view line : lines(cache)) {
     const auto [name, value] = split_once(line, ":BOOL=");
-    if (contains(words("OFF FALSE NO 0"), upper(value)) && matches_any(patterns, upper(name)) &&
+    if (contains(words("OFF FALSE NO 0"), upper(value)) &&
+        matches_any(patterns, upper(fmt("{} {}", name, help))) &&
         !matches_any({"*EXAMPLE*", "*TEST*", "FETCHCONTENT_*"}, upper(name)))
       names.emplace_back(name);
+    help = line;
   }
   std::ranges::stable_sort(names, {}, &std::string::size);
   return names;
+}
+
+/// Whether the build has rules for no file of the GPU's languages, nor for any other in its compiler.
+bool has_no_rule_for_the_gpu(const fs::path& folder, const std::string& compiler_name) {
+  if (!sys::is_file(folder / "build.ninja")) return false;
+  const std::string rules = sys::read_file(folder / "build.ninja");
+  return std::ranges::none_of(
+      Strings{".cu.", ".cu ", ".hip", "-x hip", "--offload-arch", "/" + compiler_name},
+      [&](const std::string& sign) { return rules.contains(sign); });
 }
 
 }  // namespace
@@ -40,7 +53,9 @@ bool ConfigureWatch::has_news(bool at_once) {
   for (const std::string& id : record_.ids()) {
     if (!calls_seen_.insert(id).second) continue;
     const CompilerCall call = record_.call(id);
-    uses_the_gpu_ = uses_the_gpu_ || call.compiler() == compiler_name_ || !call.targets.empty();
+    // Looking for the toolkit asks its compiler only for its version and its folders.
+    if (!call.sources.empty() && (call.compiler() == compiler_name_ || !call.targets.empty()))
+      uses_the_gpu_ = true;
     // Each of CMake's probes is a project of its own, somewhere in CMakeFiles.
     fs::path folder = split_once(call.folder, "/CMakeFiles/").first;
     while (folder != cell && folder.has_relative_path() && folders_.insert(folder).second)
@@ -63,9 +78,12 @@ std::string ConfigureWatch::complaint_about(const fs::path& folder) const {
   } catch (const Error&) {
     return "";
   }
-  // A project may only call the toolkit's libraries, or leave its compiler to rules of its own.
-  if (settings.contains(sdk_) || settings.contains("/" + compiler_name_)) return "";
   const Strings switches = is_meson ? Strings() : switches_that_are_off(settings, family_);
+  // A project that has found the toolkit may only call its libraries, or leave its compiler to rules of its
+  // own.
+  if ((settings.contains(sdk_) || settings.contains("/" + compiler_name_)) &&
+      (switches.empty() || !has_no_rule_for_the_gpu(folder, compiler_name_)))
+    return "";
   return fmt("{} configured the project with no GPU compiler, so the wheel may get no GPU code; {}",
              is_meson ? "Meson" : "CMake",
              switches.empty()
