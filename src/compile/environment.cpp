@@ -11,7 +11,7 @@ namespace {
 
 /// Some projects take any toolchain file for a sign of a cross build, so only the cells that need it get one.
 bool needs_toolchain_file(const recipe::Cell& cell) {
-  return cell.variant.family == gpu::Family::Cuda || cell.variant.machine != sys::host_machine() ||
+  return cell.variant.family != gpu::Family::Cpu || cell.variant.machine != sys::host_machine() ||
          std::ranges::any_of(cell.sources, [](const recipe::Source& source) {
            return source.into.lexically_normal().native().starts_with(fetch_content_folder);
          });

@@ -38,12 +38,22 @@ sys::Environment OtherToolkits::variables(const fs::path& folder) const {
   return variables;
 }
 
+bool OtherToolkits::has_one(const fs::path& folder) const {
+  return std::ranges::any_of(programs_, [&](const std::string& name) { return sys::is_file(folder / name); });
+}
+
+Paths OtherToolkits::folders() const {
+  Paths folders = {"/usr/local/bin", "/usr/bin", "/bin"};
+  for (const Value* settings : settings_) folders.push_back(fs::path((*settings)["folder"].text()) / "bin");
+  std::erase_if(folders, [&](const fs::path& folder) { return !has_one(folder); });
+  return folders;
+}
+
 std::string OtherToolkits::path_without_them() const {
   const store::Cache& cache = provisioner_->fetcher().cache;
   Paths folders = sys::split_paths(sys::variable("PATH"));
   for (fs::path& folder : folders) {
-    if (std::ranges::none_of(programs_, [&](const std::string& name) { return sys::is_file(folder / name); }))
-      continue;
+    if (!has_one(folder)) continue;
     FolderContents rest;
     rest.link_entries(sys::normal(folder), "programs");
     for (const std::string& name : programs_) rest.links.erase("programs/" + name);

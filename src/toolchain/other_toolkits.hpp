@@ -18,10 +18,14 @@ class OtherToolkits {
   /// The variables that lead CMake to the decoys in a toolchain's folder. A toolkit that this machine lacks
   /// gets none, since a build may take them for a sign of it.
   sys::Environment variables(const fs::path& folder) const;
+  /// The folders that have one of their programs, among those that CMake searches whatever PATH is.
+  Paths folders() const;
   /// PATH, where a folder that has one of their programs is replaced by links to all else in it.
   std::string path_without_them() const;
 
  private:
+  bool has_one(const fs::path& folder) const;
+
   const Provisioner* provisioner_;
   gpu::Family own_;
   std::vector<const Value*> settings_;

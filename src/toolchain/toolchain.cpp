@@ -82,9 +82,11 @@ void add_host_compiler(const Compiler& compiler, const Tool& ccache, Strings lin
   }
   add_c_and_cxx(compiler, flags, ccache, contents);
   if (compiler.binutils_prefix.empty()) return;
-  if (const std::string linker = compiler.binutils_prefix + "ld"; sys::is_file(linker))
-    contents.scripts["bin/ld"] = recorded_program(linker);
-  for (const char* name : {"ar", "as", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"}) {
+  for (const std::string name : {"as", "ld", "objcopy"}) {
+    if (const std::string tool = compiler.binutils_prefix + name; sys::is_file(tool))
+      contents.scripts["bin/" + name] = recorded_program(tool);
+  }
+  for (const char* name : {"ar", "nm", "objdump", "ranlib", "readelf", "strip"}) {
     if (const std::string tool = compiler.binutils_prefix + name; sys::is_file(tool))
       contents.links[fmt("bin/{}", name)] = tool;
   }
@@ -164,6 +166,10 @@ constexpr std::string_view default_hip_platform =
 #include_next <hip/hip_common.h>
 )";
 
+std::string as_cmake_arguments(const Paths& paths) {
+  return join(mapped(paths, [](const fs::path& path) { return fmt("[==[{}]==]", path); }), " ");
+}
+
 /// The part of CMake's toolchain file that keeps a cross build away from this machine's libraries.
 std::string cross_file(const Toolchain& toolchain) {
   Paths prefixes;
@@ -181,11 +187,8 @@ std::string cross_file(const Toolchain& toolchain) {
     });
     for (const fs::path& folder : Paths(folders)) folders.push_back(folder / "stubs");
   }
-  const auto as_arguments = [](const Paths& paths) {
-    return join(mapped(paths, [](const fs::path& path) { return fmt("[==[{}]==]", path); }), " ");
-  };
   return fmt("{}\nlist(APPEND CMAKE_IGNORE_PREFIX_PATH {})\nlist(APPEND CMAKE_IGNORE_PATH {})\n",
-             shipped("src/toolchain/cross.cmake"), as_arguments(prefixes), as_arguments(folders));
+             shipped("src/toolchain/cross.cmake"), as_cmake_arguments(prefixes), as_cmake_arguments(folders));
 }
 
 /// "80-real;120" as CMake wants it: a plain number means PTX as well.
@@ -296,6 +299,8 @@ Toolchain prepare_toolchain(const recipe::Variant& variant, const policy::LinuxT
   if (variant.machine != sys::host_machine()) contents.files["cell.cmake"] += "\n" + cross_file(toolchain);
   const OtherToolkits others(variant.family, provisioner);
   others.add_decoys(contents);
+  contents.files["cell.cmake"] +=
+      fmt("list(APPEND CMAKE_IGNORE_PATH {})\n", as_cmake_arguments(others.folders()));
   // The libraries of clang are for this machine.
   if (clang && variant.machine == sys::host_machine()) toolchain.openmp = openmp_libraries(*clang);
   append(toolchain.openmp, openmp_libraries(toolchain.compiler));

@@ -68,6 +68,7 @@ def mock_test(shop, wheel, *options, **more):
 def test_cmakes_hip_language_gets_the_targets_and_links_programs(built):
     log = Path(built.cell["log"]).read_text()
     assert "targets: gfx950 and gfx950" in log
+    assert "nvcc: OTHER_COMPILER-NOTFOUND" in log
     assert len(re.findall(r"^the runtime is HIP \d+$", log, re.M)) == 2
     assert built.cell["wheel"].endswith("manylinux_2_28_x86_64.whl")
     assert built.manifest(built.cell)["audit"]["waived"] == []
