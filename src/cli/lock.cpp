@@ -35,6 +35,7 @@ class LockCommand : public Command {
                                                 provisioner));
     lock.add_folders(cells, snapshots);
     sys::write_file(output_, lock.text());
+    context.cache.note_report(output_);
     context.console.say(fmt("locked {}{}", count_of(cells.size(), "cell"),
                             cells.front().version.empty() ? "" : " at version " + cells.front().version));
     context.console.print(output_ + "\n");

@@ -40,7 +40,7 @@ bool is_our_output(const fs::path& path) {
   if (pep::is_distribution_file(name)) return sys::is_file(store::manifest_path(path));
   if (name == ".slurm") return sys::is_file(path / "lock");
   return matches_any({"*.whl.manifest.json", ".*.whl.lock", "*.tar.gz.manifest.json", ".*.tar.gz.lock",
-                      ".wheelsmith-*.part", ".nightly.lock"},
+                      ".wheelsmith-*.part", ".nightly.lock", "wheelsmith.lock"},
                      name);
 }
 
