@@ -6,6 +6,7 @@
 #include "cli/test_reports.hpp"
 #include "cli/wheel_arguments.hpp"
 #include "compile/sources.hpp"
+#include "pipeline/delivery.hpp"
 #include "pipeline/staged_release.hpp"
 #include "store/manifest.hpp"
 #include "sys/folder.hpp"
@@ -57,6 +58,17 @@ void require_own_libraries(const fs::path& wheel, const Paths& with) {
         store::read_manifest(other).shared_libraries() != own)
       fail("{} does not hold the libraries that were split from {}", other, wheel.filename());
   }
+}
+
+/// Two checkouts of one commit may differ in files that git ignores, so the sources must differ too.
+bool has_another_suite(const fs::path& wheel, const recipe::Cell& cell, const compile::Sources& sources,
+                       const fs::path& tree) {
+  const store::Provenance built = store::read_manifest(wheel).made_from;
+  store::Provenance now;
+  pipeline::describe_sources(now, cell, sources);
+  const auto suite = built.suites.find(cell.test.suite_name());
+  return suite != built.suites.end() && !now.difference_from(built).empty() &&
+         suite->second != compile::fingerprint_of_suite(cell, tree);
 }
 
 class Test : public Command {
@@ -202,7 +214,15 @@ class Test : public Command {
     context.console.say(fmt("testing {}; the log is {}", wheel.filename(), log.path()));
     if (takes_recipes_suite) {
       compile::Snapshots snapshots(context.cache, {wheel});
-      compile::Sources(*occasion.cell, provisioner, snapshots).lay_out(folder / "source", log);
+      const compile::Sources sources(*occasion.cell, provisioner, snapshots);
+      sources.lay_out(folder / "source", log);
+      if (has_another_suite(wheel, *occasion.cell, sources, folder / "source")) {
+        occasion.leniencies.emplace_back("with the suite of other sources");
+        context.console.say(
+            fmt("warning: {} is not as it was in the sources of this wheel, so a pass will not count for "
+                "`publish`; test with those sources, or run `wheelsmith build` again",
+                request.settings.suite));
+      }
       request.suite = pipeline::suite_in(folder / "source", *occasion.cell);
     }
     request.wheel = wheel;

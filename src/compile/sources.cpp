@@ -86,6 +86,16 @@ std::string source_settings(const recipe::Cell& cell) {
   return to_json(Value::List{cell.resolved["source"], cell.resolved["extra_source"], cell.resolved["patch"]});
 }
 
+std::string fingerprint_of_suite(const recipe::Cell& cell, const fs::path& tree) {
+  if (cell.test.suite.empty()) return "";
+  Strings parts;
+  for (const fs::path& file : sys::files_under(tree / cell.test.suite)) {
+    if (file.extension() != ".toml")
+      append(parts, Strings{file.lexically_relative(tree), sys::sha256_of_file(file)});
+  }
+  return sys::fingerprint(parts);
+}
+
 void Sources::lay_out(const fs::path& tree, sys::File& log) const {
   sys::reset_folder(tree);
   for (const auto& [source, folder, file, snapshot] : fetched_) {

@@ -16,13 +16,15 @@ TreeState TreeState::of(const fs::path& tree) {
   const Value saved = sys::is_file(file) ? parse_json(sys::read_file(file), file) : Value();
   return {.steps_done = saved["steps_done"].integer(),
           .python_environment = saved["python"].text(),
-          .was_opened = saved["opened"].flag()};
+          .was_opened = saved["opened"].flag(),
+          .suite = saved["suite"].text()};
 }
 
 void TreeState::save(const fs::path& tree) const {
   sys::write_file(file_for(tree), to_json(Value::table({{"steps_done", steps_done},
                                                         {"python", python_environment.native()},
-                                                        {"opened", was_opened}})));
+                                                        {"opened", was_opened},
+                                                        {"suite", suite}})));
 }
 
 }  // namespace wheelsmith::compile

@@ -12,6 +12,7 @@ struct TreeState {
   std::int64_t steps_done = 0;
   fs::path python_environment;
   bool was_opened = false;
+  std::string suite;  ///< Its fingerprint before any step ran.
 
   static TreeState of(const fs::path& tree);
   void save(const fs::path& tree) const;

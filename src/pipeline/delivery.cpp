@@ -6,6 +6,7 @@
 #include "pep/name.hpp"
 #include "pipeline/lockfile.hpp"
 #include "pipeline/test_stage.hpp"
+#include "recipe/condition.hpp"
 #include "report/plan_report.hpp"
 #include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
@@ -81,6 +82,14 @@ std::vector<EarlierFile> earlier_files(const recipe::Cell& cell, const Shared& s
   return files;
 }
 
+bool has_other_settings(const EarlierFile& file, const recipe::Cell& cell) {
+  if (was_compiled_by(file, cell)) return !file.manifest.has_recipe(cell.resolved);
+  // The wheel is shared with a cell whose other settings may differ.
+  const auto context = recipe::ConditionContext::of(cell);
+  const recipe::StepRules& steps = file.manifest.made_from.steps;
+  return !steps.empty() && recipe::steps_for(context, steps) != recipe::steps_for(context, cell.step_rules);
+}
+
 /// Whether the wheel is among the outputs, or was made from one of them by hand.
 bool is_given_again(const store::Manifest& manifest, const std::vector<OutputFile>& outputs) {
   std::string sha256 = manifest.wheel.sha256;
@@ -136,7 +145,7 @@ void describe_sources(store::Provenance& made_from, const recipe::Cell& cell,
     made_from.sources[i].uncommitted = snapshot->fingerprints.of_uncommitted;
   }
   made_from.source_rules = cell.source_rules;
-  made_from.step_rules = cell.step_rules;
+  made_from.steps = cell.step_rules;
 }
 
 void outdate_other_states(const recipe::Cell& cell, const compile::Sources& sources, const Shared& shared,
@@ -148,8 +157,7 @@ void outdate_other_states(const recipe::Cell& cell, const compile::Sources& sour
     if (file.name.is_sdist()) {
       // Building wheels never delivers it again, so only this can clear its mark.
       set_standing(file, has_other_sources ? Standing::Rebuilding : Standing::Current);
-    } else if (!only_sdist && (has_other_sources ||
-                               (was_compiled_by(file, cell) && !file.manifest.has_recipe(cell.resolved)))) {
+    } else if (!only_sdist && (has_other_sources || has_other_settings(file, cell))) {
       set_standing(file, Standing::Rebuilding);
     }
   }

@@ -59,6 +59,7 @@ struct GateFile {
   Strings requirements;
   compare::Profile profile;
   std::vector<publish::Attestation> attestations;
+  bool is_of_another_recipe = false;  ///< Than the one that it is published with.
   bool has_stand_in_runtime = false;
   bool has_variant_file = false;
   bool is_already_there = false;

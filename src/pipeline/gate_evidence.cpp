@@ -37,9 +37,27 @@ void refuse_untested(const GateFile& wheel, const std::string& fact, Gate& gate)
   }
 }
 
+/// Another recipe may be a changed one on another machine, or merely a weaker one. So its tests must have
+/// passed before a failure lapses.
+store::TestRuns standing_failures(const GateFile& wheel) {
+  if (!wheel.is_of_another_recipe) return wheel.manifest.open_failures(wheel.sha256);
+  const store::TestRuns results = store::results_for(wheel.manifest.test_runs, wheel.sha256);
+  store::TestRuns failures = store::unresolved(wheel.manifest.test_runs, wheel.sha256);
+  std::erase_if(failures, [&](const TestRun& failure) {
+    const auto takes_its_place = [&](const TestRun& run) {
+      return run.found_no_fault() && run.time > failure.time &&
+             run.environment.python == failure.environment.python &&
+             wheel.manifest.plans(run.environment.fingerprint());
+    };
+    return failure.found_no_fault() ||
+           (!wheel.manifest.still_wants(failure) && std::ranges::any_of(results, takes_its_place));
+  });
+  return failures;
+}
+
 /// Returns false if a failure stands.
 bool require_no_failure(const GateFile& wheel, Gate& gate) {
-  const store::TestRuns failures = wheel.manifest.open_failures(wheel.sha256);
+  const store::TestRuns failures = standing_failures(wheel);
   for (const TestRun& run : store::results_for(wheel.manifest.test_runs, wheel.sha256)) {
     if (run.outcome == TestRun::Outcome::Passed) continue;
     if (!run.dismissed.empty()) {
@@ -55,9 +73,16 @@ bool require_no_failure(const GateFile& wheel, Gate& gate) {
   for (const TestRun& run : failures) {
     gate.refuse(
         run.outcome == TestRun::Outcome::Unfinished ? Refusal::Kind::Unfinished : Refusal::Kind::Failed,
-        fmt("{}: it has not passed its tests: {}. Pass them there, or use `wheelsmith test --dismiss REASON`",
+        fmt("{}: it has not passed its tests: {}. Pass them there, or use `wheelsmith test --dismiss "
+            "REASON`, "
+            "with --from INDEX if it is staged",
             wheel.file, run.failure_text()));
   }
+  if (!failures.empty() && wheel.is_already_there)
+    gate.note(fmt(
+        "{} is at the destination already, and can be installed and promoted from there; `wheelsmith yank` "
+        "withdraws it",
+        wheel.file));
   return failures.empty();
 }
 

@@ -1,9 +1,11 @@
 #include <map>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "base/wording.hpp"
 #include "pep/name.hpp"
 #include "pipeline/gate_rules.hpp"
+#include "recipe/condition.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -43,30 +45,67 @@ GateFiles one_of_each_source(const GateFiles& files) {
   return distinct;
 }
 
-/// Comparing all files with each other would take quadratic time. Two can differ only in their sources, or in
-/// a part of the recipe that applied to both.
-void require_one_state(const GateFiles& here, const GateFiles& there, Gate& gate) {
-  const auto refuses = [&](const GateFile* given, const GateFile* other) {
-    const std::string part = given->manifest.made_from.difference_from(other->manifest.made_from);
-    if (!part.empty())
-      gate.refuse(Refusal::Kind::MixedSources,
-                  fmt("{} and {}{} were made from different states of {}", given->file, other->file,
-                      contains(here, other) ? "" : ", at the destination,", part));
-    return !part.empty();
-  };
+void refuse_as_mixed(const GateFile* one, const GateFile* other, const std::string& part,
+                     const GateFiles& here, Gate& gate) {
+  if (!contains(here, one)) std::swap(one, other);
+  gate.refuse(Refusal::Kind::MixedSources,
+              fmt("{} and {}{} were made from different states of {}", one->file, other->file,
+                  contains(here, other) ? "" : ", at the destination,", part));
+}
+
+void require_same_sources(const GateFiles& here, const GateFiles& all, Gate& gate) {
+  // Comparing all files with each other would take quadratic time.
   const GateFiles sources = one_of_each_source(here);
-  std::map<std::string, const GateFile*> first_with_part;
-  for (const GateFile* file : here) {
-    for (const auto& [part, hash] : file->manifest.made_from.step_rules)
-      first_with_part.try_emplace(part, file);
+  for (const GateFile* file : all) {
+    for (const GateFile* given : sources) {
+      const std::string part = given->manifest.made_from.difference_from(file->manifest.made_from);
+      if (part.empty()) continue;
+      refuse_as_mixed(given, file, part, here, gate);
+      return;
+    }
   }
-  for (const GateFiles& files : {here, not_replaced(here, there)}) {
-    for (const GateFile* file : files) {
-      GateFiles rivals = sources;
-      for (const auto& [part, hash] : file->manifest.made_from.step_rules) {
-        if (first_with_part.contains(part)) add_unique(rivals, first_with_part.at(part));
-      }
-      if (std::ranges::any_of(rivals, [&](const GateFile* given) { return refuses(given, file); })) return;
+}
+
+recipe::ConditionContext context_of(const GateFile& wheel, const policy::Gpus& gpus) {
+  const store::Manifest::Cell& cell = wheel.manifest.cell;
+  recipe::ConditionContext context = {
+      .variant = {.name = cell.variant,
+                  .family = gpu::parse_family(cell.family).value_or(gpu::Family::Cpu),
+                  .toolkit = cell.toolkit,
+                  .machine = cell.machine,
+                  .targets = gpus.parse_targets(cell.targets)},
+      .python = pep::Python::parse(cell.python),
+      .version = wheel.name().version.text()};
+  for (const auto& [package, version] : cell.against)
+    context.against.push_back({.package = package, .version = version});
+  return context;
+}
+
+/// Returns the first of the wheels that gets steps from `rule` which it would not get from `others`.
+const GateFile* first_changed_by(const recipe::StepRule& rule, const recipe::StepRules& others,
+                                 const GateFiles& wheels, const Gate& gate) {
+  if (contains(others, rule)) return nullptr;
+  for (const GateFile* wheel : wheels) {
+    const recipe::ConditionContext cell = context_of(*wheel, gate.policy.gpus);
+    if (rule.applies_to(cell) && !contains(recipe::steps_for(cell, others), rule.fingerprint)) return wheel;
+  }
+  return nullptr;
+}
+
+/// Wheels from two states of a recipe are mixed if a part that differs bears on a wheel of each.
+void require_same_steps(const GateFiles& here, const GateFiles& all, Gate& gate) {
+  std::map<recipe::StepRules, GateFiles> by_recipe;
+  for (const GateFile* file : all) by_recipe[file->manifest.made_from.steps].push_back(file);
+  by_recipe.erase(recipe::StepRules());
+  for (const auto& [ours, theirs] : std::views::cartesian_product(by_recipe, by_recipe)) {
+    for (const recipe::StepRule& rule : ours.first) {
+      const GateFile* with = first_changed_by(rule, theirs.first, ours.second, gate);
+      const GateFile* without = with ? first_changed_by(rule, theirs.first, theirs.second, gate) : nullptr;
+      if (!without || (!contains(here, with) && !contains(here, without))) continue;
+      refuse_as_mixed(with, without,
+                      "the build steps or variables for " + (rule.when == "{}" ? "all cells" : rule.when),
+                      here, gate);
+      return;
     }
   }
 }
@@ -217,7 +256,10 @@ void require_whole_releases(Gate& gate) {
   for (const auto& [release, files] : releases) {
     const auto& [here, there] = files;
     if (here.empty()) continue;
-    require_one_state(here, there, gate);
+    GateFiles all = here;
+    append(all, not_replaced(here, there));
+    require_same_sources(here, all, gate);
+    require_same_steps(here, all, gate);
     if (!here.front()->is(Output::Kind::Libraries)) require_complete(here, there, gate);
   }
 }

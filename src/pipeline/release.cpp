@@ -101,6 +101,8 @@ class Release {
     const recipe::Cell& cell = file.output->cell();
     if (!name->is_sdist() && !file.is(recipe::Output::Kind::Libraries))
       file.manifest.must_pass = environments_for(*name, cell, *cache_);
+    file.is_of_another_recipe = !contains(Strings{"", cache_->id_of_recipe(request_->planner->recipe_file())},
+                                          file.manifest.recipe_id);
     if (!cell.user_indexes().empty()) file.manifest.user_indexes = cell.user_indexes();
     for (const char* table : {"publish", "audit", "repair"})
       file.manifest.recipe.set(table, cell.resolved[table]);

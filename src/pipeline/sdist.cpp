@@ -53,7 +53,7 @@ class SdistMaker {
     log_.clear();
     describe_sources(made_from_, setup_.cell, *setup_.sources);
     // Steps prepare the wheels of one cell, and the source distribution serves all.
-    made_from_.step_rules.clear();
+    made_from_.steps.clear();
     stage("building the source distribution", [&] {
       sdist_ =
           compile::build_sdist(request_in("made", setup_.cell, *setup_.sources), shared_->provisioner, log_);

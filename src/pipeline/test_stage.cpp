@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "pipeline/named_files.hpp"
+#include "recipe/secrets.hpp"
 #include "recipe/variables.hpp"
 #include "store/record_mapping.hpp"
 #include "sys/folder.hpp"
@@ -67,8 +68,10 @@ store::TestRun start_of(const testing::Request& request, const TestOccasion& occ
                         .environment = environment,
                         .shard = request.shard.number,
                         .shards = request.shard.count};
-  if (const sys::Environment taken = variables_from_the_shell(request.settings); !taken.empty())
-    run.variables = sys::fingerprint({to_json(to_value(taken))});
+  sys::Environment taken = variables_from_the_shell(request.settings);
+  // A token that has expired is replaced, and the tests are the same for that.
+  std::erase_if(taken, [](const auto& variable) { return recipe::is_secret(variable.first, "any"); });
+  if (!taken.empty()) run.variables = sys::fingerprint({to_json(to_value(taken))});
   run.id = sys::fingerprint({to_json(to_value(run)), request.folder});
   if (occasion.cell && environment.suite_location.empty()) {
     const store::TestEnvironment own = environment_of(occasion.cell->test, cache);

@@ -14,6 +14,7 @@
 #include "recipe/indexes.hpp"
 #include "recipe/repair_settings.hpp"
 #include "recipe/rocm_settings.hpp"
+#include "recipe/step_rules.hpp"
 #include "recipe/test_settings.hpp"
 #include "sys/path.hpp"
 
@@ -187,7 +188,7 @@ struct Cell {
   Value project_version_file;
   /// A fingerprint of what the recipe says of sources and patches, for all of its cells.
   std::string source_rules;
-  std::map<std::string, std::string> step_rules;  ///< As in store::Provenance.
+  StepRules step_rules;
   /// All settings as a document, only for the manifest and for fingerprints.
   Value resolved;
 

@@ -1,7 +1,6 @@
 #include "recipe/plan.hpp"
 
 #include <map>
-#include <ranges>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -100,45 +99,13 @@ void add_framework_indexes(Cell& cell, const std::vector<Framework>& frameworks)
   }
 }
 
-/// Returns a fingerprint of settings before their variables are filled in, and of the [vars] that they name.
-/// So it does not depend on where the recipe is, or on the project's version.
-std::string fingerprint_as_written(const Value& settings, const Value& vars) {
-  std::string text = to_json(settings);
-  // A variable can name only those before it.
-  for (const auto& [name, value] : vars.fields() | std::views::reverse) {
-    if (text.contains(name)) text += to_json(value);
-  }
-  return sys::fingerprint({text});
-}
-
 std::string checks_as_written(const Value& document) {
   Value checks = Value::table({});
   for (const char* key : {"imports", "import_requires", "requires", "extras", "env", "driver_stub",
-                          "mock_gpu", "smoke", "driver", "skips", "reruns"}) {
+                          "mock_gpu", "smoke", "driver", "skips", "needs_gpu", "reruns"}) {
     if (!document["test"][key].is_null()) checks.set(key, document["test"][key]);
   }
   return checks.fields().empty() ? "" : fingerprint_as_written(checks, document["vars"]);
-}
-
-/// Returns a fingerprint of the steps and variables of each part of the recipe that applies to a cell.
-std::map<std::string, std::string> step_rules_of(const Recipe& recipe, ConditionContext cell) {
-  std::map<std::string, std::string> rules;
-  const auto add = [&](const std::string& part, const Value& table) {
-    const Value::List settings = {table["build"]["steps"], table["env"], table["build"]["config_settings"]};
-    std::string& rule = rules[part];
-    if (!std::ranges::all_of(settings, &Value::is_null))
-      rule += fingerprint_as_written(settings, table["vars"]);
-  };
-  add("all cells", recipe.unconditional());
-  for (const Value& layer : recipe.layers) {
-    for (const Value& override : layer["override"].items()) {
-      if (holds(override.at("when"), cell)) add(std::string(trim(to_json_line(override["when"]))), override);
-    }
-  }
-  // This part shows an override that was added or removed between the builds of two Pythons.
-  cell.python.reset();
-  add(cell.variant.name + id_part(cell.against, true), recipe.under(cell));
-  return rules;
 }
 
 /// What is known only before the variables are filled in.
@@ -194,7 +161,6 @@ Cell resolve(const Slots& slots, const Slot& slot, const std::optional<Night>& n
   }
   cell.read_settings(policy);
   cell.build.recipe_references = written.build_references;
-  cell.step_rules = step_rules_of(recipe, ConditionContext::of(compiled));
   cell.test.recipe_references = written.test_references;
   cell.test.checks_as_written = written.checks;
   add_framework_indexes(cell, slots.frameworks());
@@ -257,6 +223,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
   check_packages_in_conditions(slots, policy);
   const auto known = policy::known_pythons(policy.config);
   const std::string source_rules = source_rules_of(recipe);
+  const StepRules step_rules = step_rules_of(recipe);
   const auto resolve_slot = [&](const Slot& slot) -> std::optional<Cell> {
     if (!slots.obstacle(slot).empty()) return std::nullopt;
     Cell cell = resolve(slots, slot, selection.night, policy);
@@ -264,6 +231,7 @@ std::vector<Cell> plan(const Recipe& recipe, const Selection& selection, const p
     cell.variant.rocm.apply(selection.rocm);
     if (cell.variant.family == gpu::Family::Rocm) cell.indexes.rocm = cell.variant.rocm.index;
     cell.source_rules = source_rules;
+    cell.step_rules = step_rules;
     return cell;
   };
   std::vector<Cell> cells;

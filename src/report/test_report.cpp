@@ -65,7 +65,7 @@ std::string verdict_of(const testing::Result& result) {
   std::string text = result.tally();
   const testing::Case* failed = find_by(result.checks, &testing::Case::outcome, testing::Outcome::Failed);
   if (failed && !result.has_suite) return fmt("the check '{}' failed", printable(failed->id));
-  if (result.tests.empty()) text = result.has_suite ? "no test ran" : "no suite was given";
+  if (result.tests.empty()) text = result.has_suite ? "no test ran" : "no suite was run";
   if (result.suite_not_run) text = "the suite did not run, because all of it needs a GPU";
   if (!result.shard.empty()) text += ", in shard " + result.shard;
   if (result.max_failures > 0 && !result.recheck) text += fmt("; at most {} may fail", result.max_failures);

@@ -58,25 +58,16 @@ std::string part_missing_from(const Provenance& other, const Provenance& one) {
   return "";
 }
 
-/// Returns a key that both have, with different hashes, or null.
-const std::string* key_that_differs(const std::map<std::string, std::string>& one,
-                                    const std::map<std::string, std::string>& other) {
-  for (const auto& [key, hash] : one) {
-    if (other.contains(key) && other.at(key) != hash) return &key;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 std::string Provenance::difference_from(const Provenance& other) const {
   if (sources.empty() || other.sources.empty()) return "";
   if (std::string part = part_missing_from(other, *this); !part.empty()) return part;
   if (std::string part = part_missing_from(*this, other); !part.empty()) return part;
-  if (const std::string* path = key_that_differs(recipe_files, other.recipe_files))
-    return "the recipe's " + *path;
-  const std::string* part = key_that_differs(step_rules, other.step_rules);
-  return part ? "the build steps or variables for " + *part : "";
+  for (const auto& [path, hash] : recipe_files) {
+    if (other.recipe_files.contains(path) && other.recipe_files.at(path) != hash) return "the recipe's " + path;
+  }
+  return "";
 }
 
 bool Provenance::has_same_sources(const Provenance& other) const {

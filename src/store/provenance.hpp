@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/value.hpp"
+#include "recipe/step_rules.hpp"
 
 namespace wheelsmith::store {
 
@@ -42,9 +43,9 @@ struct Provenance {
   /// A fingerprint of what the recipe says of sources, for all of its cells. Where it is equal, two cells
   /// differ by the recipe's own conditions.
   std::string source_rules;
-  /// Fingerprints of the build steps and variables as written, for each part of the recipe that applied: all
-  /// cells, the variant, and the condition of each override.
-  std::map<std::string, std::string> step_rules;
+  recipe::StepRules steps;
+  /// A fingerprint of the recipe's suite as the sources had it, by its path among them.
+  std::map<std::string, std::string> suites;
 
   std::vector<Tool> tools;
   Strings build_packages;  ///< "NAME==VERSION"
@@ -55,7 +56,7 @@ struct Provenance {
 
   /// Returns what shows the two to be of different states, such as "the patch a.patch", or nothing.
   std::string difference_from(const Provenance& other) const;
-  /// Whether `difference_from` gives the same for both, steps aside, whatever they are compared with.
+  /// Whether `difference_from` gives the same for both, whatever they are compared with.
   bool has_same_sources(const Provenance& other) const;
   /// Returns the version of a tool such as "nvcc", or nothing.
   std::string version_of(std::string_view tool) const;

@@ -6,6 +6,10 @@
 #include "base/json_mapping.hpp"
 #include "store/manifest.hpp"
 
+namespace wheelsmith::recipe {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StepRule, when, fingerprint)  // NOLINT(modernize-type-traits)
+}
+
 namespace wheelsmith::store {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays, modernize-type-traits): the macros are nlohmann's.
@@ -25,7 +29,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance::Source, into, commit
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance::Patch, file, sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance::Tool, name, version, origin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, sources, patches, recipe_files, source_rules,
-                                                step_rules, tools, build_packages, container, with,
+                                                steps, suites, tools, build_packages, container, with,
                                                 edited_in_a_shell, proved_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestEnvironment, python, against, needs_gpu, checks, suite,
                                                 suite_location, max_failures, changes, leniencies)

@@ -125,6 +125,7 @@ std::string TestRun::where() const {
     text += gpu.empty() ? " without a GPU" : " with " + (gpu == unrecorded ? "a GPU" : gpu);
   if (environment.max_failures > 0)
     text += fmt(", allowing {}", count_of(static_cast<std::uint64_t>(environment.max_failures), "failure"));
+  if (!variables.empty()) text += ", with the values that test.env then took from the shell";
   for (const Strings* options : {&environment.changes, &environment.leniencies}) {
     for (const std::string& option : *options) text += fmt(", {}", split_once(option, "=").first);
   }

@@ -1,6 +1,7 @@
 """Sequences of commands around the release gate."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -434,13 +435,78 @@ def test_wheels_with_other_common_variables_are_not_one_release(gate, head):
     assert gate.refusals() == ""
 
 
+@pytest.mark.parametrize("setting", ['build.steps = ["true"]', 'vars.level = "2"'])
+def test_an_override_that_was_added_for_both_variants_must_reach_both(gate, setting):
+    gate.recipe += '[vars]\nlevel = "1"\n[env]\nTINY_FLAGS = "-O{{level}}"\n'
+    gate.project.recipe(gate.recipe)
+    gate.project.build("--until=audit")
+    gate.project.recipe(f'{gate.recipe}[[override]]\nwhen.python = ">=3.10"\n{setting}')
+    gate.project.build("--until=audit", "--variant=a")
+    assert "the build steps or variables" in gate.refusals(UNTESTED)
+    gate.project.build("--until=audit", "--variant=b")
+    assert gate.refusals(UNTESTED) == ""
+
+
+def test_only_the_suite_of_the_wheels_own_sources_is_evidence(gate):
+    gate.project.build("--until=audit")
+    suite = gate.project.folder / "tests/suite.sh"
+    original = suite.read_text()
+    suite.write_text(original.replace('"$VERDICT"', "/dev/null"))
+    assert "will not count" in gate.shop.wheelsmith(*OWN_TESTS).stderr
+    assert "the suite of other sources" in gate.refusals()
+    suite.write_text(original)
+    gate.project.write("stray.log", "")
+    gate.project.write("tests/skips.toml", "")
+    assert "will not count" not in gate.shop.wheelsmith(*OWN_TESTS).stderr
+    assert gate.refusals() == ""
+
+
+def test_a_new_token_clears_the_failure_of_an_expired_one(gate):
+    gate.project.recipe(gate.recipe.replace("[build]", 'env.HUB_TOKEN = "${HUB_TOKEN}"\n[build]'))
+    gate.project.build("--until=audit")
+    gate.set_own_suite(passes=False)
+    gate.shop.wheelsmith(*OWN_TESTS, HUB_TOKEN="old", expect=1)
+    gate.set_own_suite(passes=True)
+    gate.shop.wheelsmith(*OWN_TESTS, HUB_TOKEN="new")
+    assert gate.refusals() == ""
+
+
+def test_another_recipe_must_pass_before_a_failure_lapses(gate):
+    gate.project.build()
+    gate.shop.wheelsmith("publish", "wheelhouse", "--to=./index")
+    gate.set_own_suite(passes=False)
+    gate.shop.wheelsmith(*OWN_TESTS, expect=1)
+    gate.shop.write("other.toml", 'extends = "wheelsmith.toml"\ntest.reruns = 1')
+    other = ["-rother.toml", "--config-dir=configs"]
+    assert "has not passed its tests" in gate.refusals(*other, UNTESTED)
+    refused = gate.shop.wheelsmith("publish", "wheelhouse", "--to=./index", expect=1)
+    assert "is at the destination already" in " ".join((refused.stdout + refused.stderr).split())
+    gate.set_own_suite(passes=True)
+    gate.shop.wheelsmith("test", "wheelhouse", *other)
+    assert gate.refusals(*other) == ""
+
+
+def test_a_test_that_has_come_to_need_a_gpu_needs_a_new_pass(gate):
+    gate.project.build()
+    gate.project.recipe(gate.recipe.replace("[build]", 'needs_gpu = ["*test_it"]\n[build]'))
+    assert "other checks than the recipe now has" in gate.refusals("-r.", "--config-dir=configs")
+
+
+@pytest.mark.parametrize("name", ["wheelsmith.lock", "pins.json"])
+def test_a_lock_among_the_sources_is_none_of_them(gate, name):
+    gate.project.build("--variant=a")
+    gate.shop.wheelsmith("lock", "--config-dir=configs", "-o", gate.project.folder / name)
+    gate.project.build("--variant=b")
+    assert gate.refusals() == ""
+
+
 def test_mending_one_variant_leaves_the_others_sound_but_not_its_own_other_pythons(gate):
     gate.recipe += '[matrix]\npython = ["3.11", "3.12"]\n'
     gate.project.recipe(gate.recipe)
     gate.project.build("--until=audit")
     gate.project.recipe(gate.recipe + '[[override]]\nwhen.variant = "b"\nbuild.steps = ["true"]')
     gate.project.build("--until=audit", "--cell=b-cp312")
-    assert "the build steps or variables for b" in gate.refusals(UNTESTED)
+    assert re.search('the build steps or variables for .*"b"', gate.refusals(UNTESTED))
     gate.project.build("--until=audit", "--cell=b-cp311")
     assert gate.refusals(UNTESTED) == ""
 

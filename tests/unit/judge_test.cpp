@@ -17,8 +17,9 @@ using store::TestRun;
 GateFile sound(const std::string& version = "1.0+a", const std::string& tag = "cp312-cp312-any") {
   const std::string file = fmt("frame-{}-{}.whl", version, tag);
   Manifest manifest = {.wheel = {.file = file, .sha256 = "aa"},
+                       .cell = {.variant = pep::WheelName::parse(file).local().channel(), .python = "3.12"},
                        .must_pass = {{.python = "3.12", .suite = "tests"}},
-                       .made_from = {.sources = {{.commit = "c1"}}, .step_rules = {{"all cells", "r1"}}},
+                       .made_from = {.sources = {{.commit = "c1"}}, .steps = {{"{}", "r1"}}},
                        .test_runs = {pass("tests")}};
   manifest.test_runs.front().planned = manifest.must_pass.front().fingerprint();
   return {.file = file,
@@ -219,10 +220,21 @@ TEST_CASE("a release is whole, current and of one state") {
          manifest(it).made_from.sources[0].commit = "c2";
        }},
       {"the steps were edited", "mixed_sources", [](GateFacts& it) {
-         listed(it, "1.0+b").manifest.made_from.step_rules["all cells"] = "edited";
+         listed(it, "1.0+b").manifest.made_from.steps[0].fingerprint = "edited";
        }},
-      {"one recipe gives two variants other steps", "", [](GateFacts& it) {
-         listed(it, "1.0+b").manifest.made_from.step_rules["b"] = "r2";
+      {"one variant was mended", "", [](GateFacts& it) {
+         listed(it, "1.0+b").manifest.made_from.steps.push_back({R"({"variant": "b"})", "r2"});
+       }},
+      {"an override for both was added", "mixed_sources", [](GateFacts& it) {
+         listed(it, "1.0+b");
+         manifest(it).made_from.steps.push_back({R"({"python": ">=3.12"})", "r2"});
+       }},
+      {"an override for both was removed", "mixed_sources", [](GateFacts& it) {
+         listed(it, "1.0+b").manifest.made_from.steps.push_back({R"({"family": "cpu"})", "r2"});
+       }},
+      {"an override was narrowed to the other variant", "", [](GateFacts& it) {
+         listed(it, "1.0+b").manifest.made_from.steps.push_back({R"({"family": "cpu"})", "r2"});
+         manifest(it).made_from.steps.push_back({R"({"variant": "b"})", "r2"});
        }},
       {"as large as the destination allows", "", [](GateFacts& it) { it.largest_file = it.files[0].size = 9; }},
       {"larger", "too_large", [](GateFacts& it) { it.largest_file = it.files[0].size++; }},
