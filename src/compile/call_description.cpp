@@ -5,10 +5,11 @@
 #include "base/error.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
-#include "compile/archive_members.hpp"
 #include "compile/code_hash.hpp"
+#include "compile/unseen_objects.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
+#include "sys/hash.hpp"
 
 namespace wheelsmith::compile {
 namespace {
@@ -71,10 +72,11 @@ struct TracedFiles {
 void add_output(const fs::path& path, CompilerCall& call) {
   if (!sys::is_file(path) || find_by(call.outputs, &CompilerCall::Output::path, real_path_of(path))) return;
   CompilerCall::Output& output = call.outputs.emplace_back(real_path_of(path));
-  if (call.kind != CallKind::Link) return;
   try {
     const sys::File file = sys::File::open(path);
-    if (const auto code = LinkedCode::of(file)) output.code_hash = code->hash();
+    const auto code = call.kind == CallKind::Link ? LinkedCode::of(file) : std::nullopt;
+    if (code) output.code_hash = code->hash();
+    if (!code) output.sha256 = sys::sha256_of(file);
   } catch (const Error&) {
     return;  // Probes that run side by side may write and delete one file, and must not fail for that.
   }
@@ -99,7 +101,9 @@ std::string read_options(const Strings& options, CompilerCall& call) {
       "-c --compile -S -dc --device-c -dw --device-w -ptx --ptx -cubin --cubin -fatbin --fatbin --genco");
   std::string output;
   std::string language = "none";
-  call.kind = CallKind::Link;
+  // A library that objcopy writes is only a copy of one that something else has linked.
+  call.kind =
+      call.is_of_an_assembler() || call.compiler().ends_with("objcopy") ? CallKind::Compile : CallKind::Link;
   for (size_t i = 0; i < options.size(); ++i) {
     const std::string& word = options[i];
     const bool has_a_value = contains(with_a_value, word) || (word.starts_with("-X") && !word.contains('='));
@@ -146,10 +150,7 @@ void describe_and_add(CompilerCall call, const CallEvidence& evidence, const Rec
   for (const std::string_view path : traced.read) {
     // Outside the cache, this leaves out devices, folders and temporary files.
     if (path.starts_with(cache) || sys::is_file(path)) files.read.push_back(path);
-    if (!path.starts_with(cell) || !path.ends_with(".a") || !sys::is_file(path)) continue;
-    for (const ArchiveMember& member : archive_members(sys::File::open(path))) {
-      if (member.is_object() && !member.is_outside) call.archive_members.push_back(member.name);
-    }
+    if (path.starts_with(cell)) append(call.objects, objects_in(path));
   }
   record.add(call, files);
 }

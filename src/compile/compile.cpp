@@ -15,7 +15,6 @@
 #include "compile/failure_advice.hpp"
 #include "compile/first_error.hpp"
 #include "compile/framework_check.hpp"
-#include "compile/kernel_sources.hpp"
 #include "compile/missing_inputs.hpp"
 #include "compile/network.hpp"
 #include "compile/option_warnings.hpp"
@@ -24,6 +23,7 @@
 #include "compile/submodules.hpp"
 #include "compile/supervisor.hpp"
 #include "compile/tree_state.hpp"
+#include "compile/unseen_objects.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -156,6 +156,8 @@ class Build {
     state_.save(request_->tree);
     sys::remove_tree(record_.folder());
     request_->sources.lay_out(request_->tree, *log_);
+    state_.suite = fingerprint_of_suite(request_->cell, request_->tree);
+    state_.save(request_->tree);
   }
 
   /// Makes the environment, and runs the recipe's steps.
@@ -241,6 +243,7 @@ class Build {
     Result result = {.wheel = wheel,
                      .build_packages = toolchain::installed_packages(state_.python_environment),
                      .was_opened = state_.was_opened,
+                     .suite = state_.suite,
                      .outside_inputs = OutsideInputs::of(record_, calls, cache)};
     for (const std::string& address : refused_)
       result.warnings.push_back(fmt("the build asked for {}, and went on without it", address));
@@ -249,18 +252,19 @@ class Build {
     ShippedBinaries binaries;
     try {
       binaries = binaries_in(wheel, request_->jobs);
-      append(result.warnings, warnings_about_sources(wheel, calls));
+      append(result.warnings, warnings_about_submodules(wheel));
     } catch (const Error& error) {
       fail_because<Rejected>(error.cause(), "cannot read the backend's wheel {}: {}", wheel, error.what());
     }
     append(result.warnings,
            warnings_about_calls(record_, calls, binaries, request_->cell, provisioner_.policy().gpus));
+    result.unseen_objects = unseen_objects(binaries, record_, calls, *request_);
     result.binaries_of_unknown_origin =
         binaries_of_unknown_origin(binaries, calls, *request_, state_.python_environment, cache);
     return result;
   }
 
-  Strings warnings_about_sources(const fs::path& wheel, const CompilerCalls& calls) const {
+  Strings warnings_about_submodules(const fs::path& wheel) const {
     // A submodule beside a package's own files holds data for that package.
     const auto is_in_a_package = [&](const std::string& submodule) {
       return std::ranges::any_of(
@@ -269,13 +273,7 @@ class Build {
                    entry.name.contains('/');
           });
     };
-    Strings warnings = explain(submodule_faults(*request_), is_in_a_package);
-    if (const Strings left_out = kernel_sources_left_out(wheel, request_->tree, calls); !left_out.empty())
-      warnings.push_back(fmt(
-          "the wheel lacks {}, which its Python code names; if it compiles that at run time, add it to the "
-          "package's data files",
-          abridged(left_out)));
-    return warnings;
+    return explain(submodule_faults(*request_), is_in_a_package);
   }
 
   /// Returns what may be behind a failure, a line for each.

@@ -33,9 +33,11 @@ struct Result {
   fs::path wheel;
   Strings build_packages;  ///< "NAME==VERSION"
   bool was_opened = false;
+  std::string suite;  ///< As in TreeState.
   OutsideInputs outside_inputs;
   /// The wheel's binaries that the build did not link, and that are no copy of a source or a declared input.
   Strings binaries_of_unknown_origin;
+  std::map<std::string, Strings> unseen_objects;  ///< See unseen_objects.hpp.
   Strings warnings;
 };
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/glob.hpp"
 #include "base/json.hpp"
 #include "base/json_mapping.hpp"
 #include "sys/deflate.hpp"
@@ -25,13 +26,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(CompilerCall::CacheResult,
                               {CompilerCall::CacheResult::Miss, "miss"},
                               {CompilerCall::CacheResult::Uncacheable, "uncacheable"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompileCost, seconds, peak_memory)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Output, path, code_hash)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall, id, kind, folder, command, sources,
-                                                archive_members, outputs, targets, dropped_targets,
-                                                asked_for_native_cpu, has_device_debug_code, was_traced,
-                                                start, waited, seconds, cpu_seconds, peak_memory, output_size,
-                                                unit, cost, ran_again_alone, exit_code, cache_result,
-                                                why_uncacheable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Output, path, code_hash, sha256)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Object, path, member, sha256, file_sha256)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall, id, kind, folder, command, sources, objects,
+                                                outputs, targets, dropped_targets, asked_for_native_cpu,
+                                                has_device_debug_code, was_traced, start, waited, seconds,
+                                                cpu_seconds, peak_memory, output_size, unit, cost,
+                                                ran_again_alone, exit_code, cache_result, why_uncacheable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RecorderSettings, machine, targets, cuts_targets, cpu_level,
                                                 config_folder, cache_root)
 // NOLINTEND(modernize-avoid-c-arrays, modernize-type-traits, misc-use-internal-linkage)
@@ -57,6 +58,8 @@ void write_record(const fs::path& file, const Json& record) {
 }
 
 }  // namespace
+
+bool CompilerCall::is_of_an_assembler() const { return matches_any({"as", "*-as", "[ny]asm"}, compiler()); }
 
 std::int64_t CompilerCall::now() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();

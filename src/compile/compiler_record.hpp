@@ -25,6 +25,14 @@ struct CompilerCall {
   struct Output {
     std::string path;
     std::string code_hash;  ///< Only a library or a program has one; see code_hash.hpp.
+    std::string sha256;     ///< The others have this.
+  };
+  struct Object {
+    std::string path;
+    std::string member;  ///< Its name, if the file is a static library.
+    /// These are the hashes of the object and of its file. They are empty unless a compiler has made it.
+    std::string sha256;
+    std::string file_sha256;
   };
 
   std::string id;  ///< The ids of a record sort in the order in which the calls started.
@@ -33,7 +41,7 @@ struct CompilerCall {
   /// The program and its options, with the cell's CPU and GPU targets in place of the project's.
   Strings command;
   Strings sources;
-  Strings archive_members;  ///< The objects in the build's own archives that a link read, by file name.
+  std::vector<Object> objects;  ///< Those in the cell's folder that it read.
   std::vector<Output> outputs;
 
   Strings targets;  ///< Such as "sm_90", "compute_90" or "gfx950".
@@ -58,6 +66,7 @@ struct CompilerCall {
 
   /// "cc" or "nvcc", say.
   std::string compiler() const { return fs::path(command.at(0)).filename(); }
+  bool is_of_an_assembler() const;
   /// The present, as `start` counts it.
   static std::int64_t now();
 };

@@ -1,7 +1,6 @@
 #include "compile/option_warnings.hpp"
 
 #include <ranges>
-#include <set>
 
 #include "base/text.hpp"
 #include "base/wording.hpp"
@@ -9,36 +8,6 @@
 
 namespace wheelsmith::compile {
 namespace {
-
-/// Returns the calls that linked the binaries, and those that made what these read.
-std::set<const CompilerCall*> calls_behind(const ShippedBinaries& binaries, const CompilerRecord& record,
-                                           const CompilerCalls& calls) {
-  // An archive knows its members only by their names. Of two calls with one output, the later counts.
-  std::map<std::string_view, const CompilerCall*> by_path;
-  std::multimap<std::string_view, std::string_view> paths_by_name;
-  std::vector<const CompilerCall*> waiting;
-  for (const CompilerCall& call : calls) {
-    for (const CompilerCall::Output& output : call.outputs) {
-      if (by_path.insert_or_assign(output.path, &call).second)
-        paths_by_name.emplace(base_name(output.path), output.path);
-      if (find_by(binaries, &ShippedBinary::code_hash, output.code_hash)) waiting.push_back(&call);
-    }
-  }
-  std::set<const CompilerCall*> found;
-  while (!waiting.empty()) {
-    const CompilerCall* call = waiting.back();
-    waiting.pop_back();
-    if (!found.insert(call).second || call->kind != CompilerCall::Kind::Link) continue;
-    record.for_each_file(*call, [&](std::string_view path, bool /*was_found*/) {
-      if (by_path.contains(path)) waiting.push_back(by_path.at(path));
-    });
-    for (const std::string& member : call->archive_members) {
-      for (auto [entry, end] = paths_by_name.equal_range(member); entry != end; ++entry)
-        waiting.push_back(by_path.at(entry->second));
-    }
-  }
-  return found;
-}
 
 /// A project's kernels may be wrong on a GPU that it does not name, so the user has to ask for that one.
 std::string warning_about_fixed_targets(const CompilerCalls& calls,

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/glob.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "compile/call_description.hpp"
@@ -70,10 +71,11 @@ void set_up_recorder(const CompilerRecord& record, const recipe::Cell& cell,
   sys::write_file(record.folder() / trace_library, shipped(fmt("drivers/{}", trace_library)));
 
   toolchain::FolderContents contents;
-  for (const std::string& name : compilers["also_recorded"].texts()) {
-    for (const fs::path& folder : sys::split_paths(toolchain.users_path)) {
-      if (const auto program = sys::find_program(sys::normal(folder / name).native()))
-        contents.scripts.try_emplace(name, toolchain::recorded_program(*program));
+  const Strings also_recorded = compilers["also_recorded"].texts();
+  for (const fs::path& folder : sys::split_paths(toolchain.users_path)) {
+    for (const fs::path& file : sys::list_folder(sys::normal(folder))) {
+      if (matches_any(also_recorded, file.filename().native()) && sys::find_program(file.native()))
+        contents.scripts.try_emplace(file.filename(), toolchain::recorded_program(file));
     }
   }
   // Cargo and Go name the real program in the first argument.

@@ -1,6 +1,7 @@
 #include "compile/shipped_binaries.hpp"
 
 #include "base/glob.hpp"
+#include "base/text.hpp"
 #include "compile/code_hash.hpp"
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
@@ -26,7 +27,6 @@ class OriginSearch {
   }
 
   const ShippedBinaries& wanted() const { return wanted_; }
-  fs::path new_folder() { return scratch_ / std::to_string(folders_made_++); }
   void cross_off(const std::string& code_hash) {
     std::erase_if(wanted_, [&](const ShippedBinary& binary) { return binary.code_hash == code_hash; });
   }
@@ -58,7 +58,7 @@ class OriginSearch {
   void look_in_archives(const Paths& archives, unsigned depth = 2) {
     for (const fs::path& archive : archives) {
       if (wanted_.empty() || depth == 0) return;
-      const fs::path folder = new_folder();
+      const fs::path folder = scratch_ / std::to_string(folders_made_++);
       try {
         sys::extract(archive, folder, archive.native());
       } catch (const Error& error) {
@@ -113,19 +113,70 @@ Paths places_of_tools(const toolchain::CellTools& tools) {
   return places;
 }
 
-bool is_untracked_source(const fs::path& file, const fs::path& tree, const Request& request) {
-  for (size_t i = 0; i < request.cell.sources.size(); ++i) {
-    const recipe::Source& source = request.cell.sources[i];
-    const Snapshots::Folder* snapshot = request.sources.snapshot_of(i);
-    const fs::path within = file.lexically_relative(tree / source.into);
-    if (snapshot && !snapshot->head.commit.empty() && *within.begin() != ".." &&
-        is_untracked(source.path / within))
-      return true;
-  }
-  return false;
+/// A folder that holds the sources, as {{recipe_dir}} often does, vouches for nothing that is left in it.
+bool holds_a_source(const fs::path& folder, const recipe::Cell& cell) {
+  return std::ranges::any_of(cell.sources, [&](const recipe::Source& source) {
+    return sys::is_folder(source.path) && sys::is_inside(source.path, folder);
+  });
 }
 
 }  // namespace
+
+TrackedSources::TrackedSources(const Request& request)
+    : request_(&request), folder_(request.tree.parent_path() / "pristine") {}
+
+TrackedSources::~TrackedSources() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+const fs::path& TrackedSources::folder() {
+  if (std::exchange(is_laid_out_, true)) return folder_;
+  sys::File log = sys::File::scratch(folder_.parent_path());
+  request_->sources.lay_out(folder_, log);
+  return folder_;
+}
+
+bool TrackedSources::has(const fs::path& path) {
+  for (size_t i = 0; i < request_->cell.sources.size(); ++i) {
+    const recipe::Source& source = request_->cell.sources[i];
+    const Snapshots::Folder* snapshot = request_->sources.snapshot_of(i);
+    const fs::path within = (folder_ / path).lexically_relative(folder_ / source.into);
+    if (snapshot && !snapshot->head.commit.empty() && *within.begin() != ".." &&
+        is_untracked(source.path / within))
+      return false;
+  }
+  return sys::is_file(folder() / path);
+}
+
+std::set<const CompilerCall*> calls_behind(const ShippedBinaries& binaries, const CompilerRecord& record,
+                                           const CompilerCalls& calls) {
+  // An archive knows its members only by their names. Of two calls with one output, the later counts.
+  std::map<std::string_view, const CompilerCall*> by_path;
+  std::multimap<std::string_view, std::string_view> paths_by_name;
+  std::vector<const CompilerCall*> waiting;
+  for (const CompilerCall& call : calls) {
+    for (const CompilerCall::Output& output : call.outputs) {
+      if (by_path.insert_or_assign(output.path, &call).second)
+        paths_by_name.emplace(base_name(output.path), output.path);
+      if (find_by(binaries, &ShippedBinary::code_hash, output.code_hash)) waiting.push_back(&call);
+    }
+  }
+  std::set<const CompilerCall*> found;
+  while (!waiting.empty()) {
+    const CompilerCall* call = waiting.back();
+    waiting.pop_back();
+    if (!found.insert(call).second || call->kind != CompilerCall::Kind::Link) continue;
+    record.for_each_file(*call, [&](std::string_view path, bool /*was_found*/) {
+      if (by_path.contains(path)) waiting.push_back(by_path.at(path));
+    });
+    for (const CompilerCall::Object& object : call->objects) {
+      for (auto [entry, end] = paths_by_name.equal_range(object.member); entry != end; ++entry)
+        waiting.push_back(by_path.at(entry->second));
+    }
+  }
+  return found;
+}
 
 ShippedBinaries binaries_in(const fs::path& wheel, unsigned jobs) {
   const sys::File archive = sys::File::open(wheel);
@@ -151,13 +202,13 @@ Strings binaries_of_unknown_origin(ShippedBinaries binaries, const CompilerCalls
   }
   if (search.wanted().empty()) return {};
 
-  // The build has written into its own tree, so the sources are laid out once more.
-  const fs::path sources = search.new_folder();
-  sys::File log = sys::File::open_to_append(scratch / "patches.log");
-  request.sources.lay_out(sources, log);
-  Paths archives = search.look_in(
-      sources, [&](const fs::path& file) { return !is_untracked_source(file, sources, request); });
-  for (const fs::path& path : request.named_files) append(archives, search.look_in(path));
+  TrackedSources sources(request);
+  Paths archives = search.look_in(sources.folder(), [&](const fs::path& file) {
+    return sources.has(file.lexically_relative(sources.folder()));
+  });
+  for (const fs::path& path : request.named_files) {
+    if (!holds_a_source(path, request.cell)) append(archives, search.look_in(path));
+  }
   search.look_in(python_environment);
   for (const fs::path& place : places_of_tools(request.tools)) search.look_in(place);
   search.look_in_archives(archives);

@@ -23,12 +23,14 @@ struct Compiled {
   std::string inputs;               ///< Their fingerprint when the compile began.
   bool inputs_were_edited = false;  ///< While it ran, so the wheel may be of either content.
   Strings binaries_of_unknown_origin;
+  std::map<std::string, Strings> unseen_objects;
 
   bool is_from_its_inputs_alone() const { return !inputs_were_edited && !made_from.edited_in_a_shell; }
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Compiled, wheel, sha256, made_from, inputs,
-                                                inputs_were_edited, binaries_of_unknown_origin)
+                                                inputs_were_edited, binaries_of_unknown_origin,
+                                                unseen_objects)
 
 /// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
 void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
@@ -63,6 +65,20 @@ void require_known_origins(Strings unknown, const recipe::Cell& cell) {
       "To ship them as they are, set build.prebuilt = [{}]",
       unknown.size() == 1 ? "a binary that was" : "binaries that were", abridged(unknown),
       to_json_line(unknown.front()));
+}
+
+/// Such an object may be stale, or hold code for the builder's own CPU.
+void require_objects_seen(const std::map<std::string, Strings>& unseen, const recipe::Cell& cell) {
+  for (const auto& [member, objects] : unseen) {
+    if (matches_any(cell.build.prebuilt, member)) continue;
+    fail<Rejected>(
+        "{} was linked from code that no compiler of this build made, and that is not in the tracked "
+        "sources: {}\n"
+        "If an earlier build left that among the sources, delete it.\n"
+        "If the project calls a compiler by its path, make it use $CC and $CXX.\n"
+        "To ship it as it is, set build.prebuilt = [{}]",
+        member, abridged(objects), to_json_line(member));
+  }
 }
 
 compile::Request request_for(const StageRunner& stage) {
@@ -126,8 +142,10 @@ StageOutput run_compile(StageRunner& stage, compile::Request request, const std:
                     .with = setup.base.identities,
                     .edited_in_a_shell = built.was_opened},
       .inputs = inputs,
-      .binaries_of_unknown_origin = built.binaries_of_unknown_origin};
+      .binaries_of_unknown_origin = built.binaries_of_unknown_origin,
+      .unseen_objects = built.unseen_objects};
   describe_sources(compiled.made_from, setup.cell, *setup.sources);
+  if (!built.suite.empty()) compiled.made_from.suites[setup.cell.test.suite_name()] = built.suite;
   for (const toolchain::Tool& tool : setup.tools.tools)
     compiled.made_from.tools.push_back({.name = tool.name, .version = tool.version, .origin = tool.origin});
   Strings warnings = built.warnings;
@@ -176,6 +194,7 @@ BuiltWheel compile_task(StageRunner& stage) {
   stage.result.wheels = {compiled.wheel};
   require_promise_kept(compiled.wheel, setup.cell, stage.shared.request);
   require_known_origins(compiled.binaries_of_unknown_origin, setup.cell);
+  require_objects_seen(compiled.unseen_objects, setup.cell);
   // With --from, the compile may be of other sources than the recipe now gives.
   const bool is_reused = stage.result.status == CellResult::Status::Unchanged;
   const bool is_outdated = compiled.inputs != fingerprint || (is_reused && compiled.inputs_were_edited);

@@ -80,6 +80,7 @@ def test_what_compilers_read_outside_the_sources_is_an_input(project, shop):
     [
         ("g++", r"\t.incbin\t\"FILE\"", "{}"),
         ("clang++", r".include \"FILE\"", '.ascii "{}"\n'),
+        ("g++", r'." "incbin" " \"FILE\"', "{}"),
         ("g++", ".byte VALUE", "--defsym VALUE=0x3{}"),
     ],
 )
@@ -145,6 +146,65 @@ def test_a_binary_that_the_build_did_not_link_is_refused_until_the_recipe_owns_i
     assert compiled(project)["status"] == "unchanged"
 
 
+def test_naming_the_projects_own_folder_vouches_for_no_binary_in_it(project, shop):
+    commit(project)
+    shop.library("project/tiny/left_over.so")
+    project.recipe(f'[env]\nTINY_FLAGS = "-I{{{{recipe_dir}}}} -I{project.folder}"')
+    assert re.search("not linked by this build.*: tiny/left_over.so", compiled(project, expect=1)["error"])
+
+
+@pytest.mark.parametrize(
+    ("command", "linked"),
+    [
+        ("true", "left_over.o"),
+        ("/usr/bin/gcc -fPIC -c wide.c", "wide.o"),
+        ("/usr/bin/gcc -fPIC -c wide.c && ar rcs libwide.a wide.o", "libwide.a"),
+    ],
+)
+def test_an_object_from_a_compiler_that_was_not_seen_is_refused(project, shop, command, linked):
+    project.write("wide.c", "int wide(void) { return 1; }")
+    commit(project)
+    shop.run("gcc", "-fPIC", "-c", "wide.c", "-o", "left_over.o", cwd=project.folder)
+    recipe = steps(command, f"cc -shared -Wl,-u,wide {linked} -o tiny/libwide.so")
+    project.recipe(recipe)
+    error = compiled(project, expect=1)["error"]
+    assert re.search(f"tiny/libwide.so was linked from code that no compiler of this build made.*: {linked}\n", error)
+    project.recipe(recipe + error.rpartition("set build.")[2])
+    assert compiled(project)["status"] == "unchanged"
+
+
+def test_objects_may_be_tracked_renamed_or_assembled(project, shop):
+    for name in ("vendor", "moved"):
+        project.write(f"{name}.c", f'const char {name}[] = "{name * 9}";')
+    shop.run("gcc", "-fPIC", "-c", "vendor.c", cwd=project.folder)
+    project.write("data.s", ".data\n.byte 1\n")
+    commit(project)
+    made = ["cc -fPIC -c moved.c -o moved.tmp && mv moved.tmp 1.o && ar rcs lib1.a 1.o", "/usr/bin/as data.s -o data.o"]
+    project.recipe(steps(*made, "cc -shared -z noexecstack vendor.o data.o -u moved lib1.a -o tiny/libx.so"))
+    assert compiled(project)["warnings"] == []
+
+
+@on_x86
+def test_a_compiler_on_path_with_another_name_is_seen(project, shop):
+    name = f"gcc-{shop.run('/usr/bin/gcc', '-dumpversion').stdout.strip()}"
+    project.write("wide.c", "#ifdef __SSE4_2__\n#error native\n#endif\nint wide;")
+    project.recipe(steps(f"{name} -march=native -fPIC -c wide.c", "cc -shared wide.o -o tiny/libwide.so"))
+    assert "(-march=native) in wide.c" in compiled(project)["warnings"][0]
+
+
+@on_x86
+@pytest.mark.parametrize(
+    "command", ["objcopy -I binary -O elf64-x86-64 $HOME/blob blob.o", "as -I $HOME blob.s -o blob.o"]
+)
+def test_what_binutils_embed_is_an_input(project, shop, command):
+    project.write("blob.s", '.data\n.incbin "blob"\n')
+    project.recipe(steps(command, "cc -shared -z noexecstack blob.o -o tiny/libblob.so"))
+    for content in ("the first", "the second"):
+        shop.write("blob", content)
+        project.build("--until=audit")
+        assert content.encode() in project.member("tiny/libblob.so")
+
+
 def test_a_binary_may_be_edited_after_its_link_or_copied_from_what_is_declared(project, shop):
     for number, name in enumerate(("project/vendor.so", "prefix/lib/libdep.so", "named.so", "packed.so")):
         shop.write(name, "")
@@ -188,8 +248,8 @@ def test_a_kernel_source_that_the_package_names_and_lacks(project):
     project.write("tiny/jit.py", "SOURCES = ['csrc/topk.cu', 'shipped.cu', 'generated.cu']")
     project.write("csrc/topk.cu", "")
     project.write("tiny/shipped.cu", "")
-    (warning,) = compiled(project)["warnings"]
-    assert warning.startswith("the wheel lacks csrc/topk.cu, which its Python code names")
+    (warning,) = project.cells("--until=audit")[0]["warnings"]
+    assert "the code names csrc/topk.cu, which the wheel lacks" in warning
 
 
 @pytest.mark.parametrize("cmake", ["cmake", TOOLS / "cmake"])
@@ -248,7 +308,9 @@ def test_a_gpu_cell_compiles_only_for_its_own_gpus(shop):
         {b"sm_90"},
     )
 
-    project.write("CMakeLists.txt", 'cmake_minimum_required(VERSION 3.24)\nproject(a C)\noption(A_CUDA "" OFF)')
-    project.recipe(steps("cmake -S . -B objects -G Ninja", "false"))
-    progress = project.build("--arch=sm_90", expect=1).stderr
-    assert re.search("CMake configured the project with no GPU compiler.*-DA_CUDA=ON", progress, re.S)
+    for search in ("", "find_package(CUDAToolkit REQUIRED)"):
+        head = f"cmake_minimum_required(VERSION 3.24)\nproject(a C)\n{search}\n"
+        project.write("CMakeLists.txt", head + 'option(A_FAST "Use CUDA" OFF)')
+        project.recipe(steps("cmake -S . -B objects -G Ninja", "false"))
+        progress = project.build("--arch=sm_90", expect=1).stderr
+        assert re.search("CMake configured the project with no GPU compiler.*-DA_FAST=ON", progress, re.S)

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "compile/kernel_sources.hpp"
 #include "compile/option_lists.hpp"
 #include "compile/target_options.hpp"
 #include "policy/config.hpp"
@@ -124,11 +123,6 @@ TEST_CASE("options in files and variables are edited in copies") {
   CHECK(sys::read_file(words(sys::read_file(command.argv[1].substr(1))).at(2)) == "-I\"a b\"\n\n");
   CHECK(sys::read_file(inner).contains("old"));
   sys::remove_tree(folder);
-}
-
-TEST_CASE("only a string that is a path names a kernel's source") {
-  CHECK(kernel_files_named_in("load(HERE / 'csrc' / 'a.cu', \"src/b.hip\")") == Strings{"a.cu", "b.hip"});
-  CHECK(kernel_files_named_in("\"\"\"See a.cu\"\"\"\nx = 1  # 'b.cu'\ny = t.cu").empty());
 }
 
 }  // namespace wheelsmith::compile
