@@ -117,7 +117,8 @@ class Test : public Command {
       std::unique_ptr<pipeline::Planner>& planner = planners[options->recipe.selection.against];
       if (!planner) planner = planner_for(options->recipe, context, lock);
       const recipe::Output output = output_for(wheel, *planner);
-      const std::string recipe_id = context.cache.id_of_recipe(planner->recipe_file());
+      recipe_file_ = planner->recipe_file();
+      const std::string recipe_id = context.cache.id_of_recipe(recipe_file_);
       for (const recipe::Cell* cell : cells_to_test(output))
         results.push_back(test(wheel, pipeline::test_request_for(*cell, output.variant, provisioner),
                                {.cell = cell, .recipe_id = recipe_id}, provisioner, context));
@@ -213,7 +214,9 @@ class Test : public Command {
     log.clear();
     context.console.say(fmt("testing {}; the log is {}", wheel.filename(), log.path()));
     if (takes_recipes_suite) {
-      compile::Snapshots snapshots(context.cache, {wheel});
+      const pipeline::Request as_for_a_build = {
+          .recipe_file = recipe_file_, .output_folder = "wheelhouse", .not_sources = {wheel, lock_file_}};
+      compile::Snapshots snapshots(context.cache, paths_to_avoid(as_for_a_build, provisioner));
       const compile::Sources sources(*occasion.cell, provisioner, snapshots);
       sources.lay_out(folder / "source", log);
       if (has_another_suite(wheel, *occasion.cell, sources, folder / "source")) {
@@ -246,6 +249,7 @@ class Test : public Command {
   std::string index_;
   std::unique_ptr<pipeline::StagedRelease> staged_;
   std::string lock_file_;
+  fs::path recipe_file_;
   std::optional<std::string> dismissal_;
   TestOptions options_;
   FetchOptions fetch_options_;

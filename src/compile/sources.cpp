@@ -90,7 +90,8 @@ std::string fingerprint_of_suite(const recipe::Cell& cell, const fs::path& tree)
   if (cell.test.suite.empty()) return "";
   Strings parts;
   for (const fs::path& file : sys::files_under(tree / cell.test.suite)) {
-    if (file.extension() != ".toml")
+    if (matches_any({"*.py", "*.sh", "*.ini", "*.cfg", "pyproject.toml", "*pytest.toml"},
+                    file.filename().native()))
       append(parts, Strings{file.lexically_relative(tree), sys::sha256_of_file(file)});
   }
   return sys::fingerprint(parts);

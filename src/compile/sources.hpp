@@ -39,8 +39,8 @@ class Sources {
   Value identity_;
 };
 
-/// Returns a fingerprint of the cell's suite in a tree that has just been laid out. Recipes and skip lists do
-/// not count, since they may lie in it and are judged by themselves.
+/// Returns a fingerprint of the scripts and pytest settings of the cell's suite, in a tree that has just been
+/// laid out. Other files do not count, since running tests by hand leaves many behind.
 std::string fingerprint_of_suite(const recipe::Cell& cell, const fs::path& tree);
 
 /// The same for cells that have the same sources and patches.

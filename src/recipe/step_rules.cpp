@@ -2,8 +2,8 @@
 
 #include <ranges>
 
+#include "base/glob.hpp"
 #include "base/json.hpp"
-#include "base/text.hpp"
 #include "recipe/condition.hpp"
 #include "recipe/recipe.hpp"
 #include "sys/hash.hpp"
@@ -35,6 +35,10 @@ StepRules step_rules_of(const Recipe& recipe) {
     // An override may only set a variable that the steps of another part name.
     for (const auto& [name, value] : override["vars"].fields()) {
       if (all_steps.contains(name)) settings.emplace_back(Value::List{name, value});
+    }
+    for (const std::string& key : override["replace"].texts()) {
+      if (matches_any({"env", "env.*", "build", "build.steps", "build.config_settings*"}, key))
+        settings.emplace_back(key);
     }
     if (!std::ranges::all_of(settings, &Value::is_null))
       rules.push_back({.when = to_json_line(override.at("when")),

@@ -435,7 +435,7 @@ def test_wheels_with_other_common_variables_are_not_one_release(gate, head):
     assert gate.refusals() == ""
 
 
-@pytest.mark.parametrize("setting", ['build.steps = ["true"]', 'vars.level = "2"'])
+@pytest.mark.parametrize("setting", ['build.steps = ["true"]', 'vars.level = "2"', 'replace = ["env.TINY_FLAGS"]'])
 def test_an_override_that_was_added_for_both_variants_must_reach_both(gate, setting):
     gate.recipe += '[vars]\nlevel = "1"\n[env]\nTINY_FLAGS = "-O{{level}}"\n'
     gate.project.recipe(gate.recipe)
@@ -455,9 +455,25 @@ def test_only_the_suite_of_the_wheels_own_sources_is_evidence(gate):
     assert "will not count" in gate.shop.wheelsmith(*OWN_TESTS).stderr
     assert "the suite of other sources" in gate.refusals()
     suite.write_text(original)
-    gate.project.write("stray.log", "")
+    settings = gate.project.write("tests/pyproject.toml", "")
+    assert "will not count" in gate.shop.wheelsmith(*OWN_TESTS).stderr
+    settings.unlink()
+    gate.project.write("tests/stray.log", "")
     gate.project.write("tests/skips.toml", "")
     assert "will not count" not in gate.shop.wheelsmith(*OWN_TESTS).stderr
+    assert gate.refusals() == ""
+
+
+def test_a_clone_without_the_ignored_files_has_the_same_suite(gate):
+    shop, folder = gate.shop, gate.project.folder
+    gate.project.write("wheelsmith.toml", gate.recipe)
+    gate.project.write(".gitignore", "generated.py\n")
+    for command in ("init -q", "add .", "-c user.name=A -c user.email=a@example.org commit -qm one"):
+        shop.run("git", "-C", folder, *command.split())
+    gate.project.write("tests/generated.py", "")
+    shop.wheelsmith("build", "-r", folder, "--config-dir=configs", "--until=audit")
+    shop.run("git", "clone", "-q", folder, "clone")
+    assert "will not count" not in shop.wheelsmith("test", "wheelhouse", "-rclone", "--config-dir=configs").stderr
     assert gate.refusals() == ""
 
 
