@@ -19,12 +19,22 @@ Strings switches_that_are_off(std::string_view cache, gpu::Family family) {
     const auto [name, value] = split_once(line, ":BOOL=");
     if (contains(words("OFF FALSE NO 0"), upper(value)) &&
         matches_any(patterns, upper(fmt("{} {}", name, help))) &&
-        !matches_any({"*EXAMPLE*", "*TEST*", "FETCHCONTENT_*"}, upper(name)))
+        !matches_any({"*EXAMPLE*", "*TEST*", "*STATIC*", "FETCHCONTENT_*"}, upper(name)))
       names.emplace_back(name);
     help = line;
   }
   std::ranges::stable_sort(names, {}, &std::string::size);
   return names;
+}
+
+bool has_gpu_sources(const fs::path& tree) {
+  std::error_code is_gone;
+  for (fs::recursive_directory_iterator entry(tree, is_gone); entry != std::default_sentinel;
+       entry.increment(is_gone)) {
+    if (entry->path().filename() == "CMakeFiles") entry.disable_recursion_pending();
+    if (matches_any({"*.cu", "*.hip"}, entry->path().native())) return true;
+  }
+  return false;
 }
 
 /// Whether the build has rules for no file of the GPU's languages, nor for any other in its compiler.
@@ -82,7 +92,8 @@ std::string ConfigureWatch::complaint_about(const fs::path& folder) const {
   // A project that has found the toolkit may only call its libraries, or leave its compiler to rules of its
   // own.
   if ((settings.contains(sdk_) || settings.contains("/" + compiler_name_)) &&
-      (switches.empty() || !has_no_rule_for_the_gpu(folder, compiler_name_)))
+      (switches.empty() || !has_no_rule_for_the_gpu(folder, compiler_name_) ||
+       !has_gpu_sources(record_.folder().parent_path() / "source")))
     return "";
   return fmt("{} configured the project with no GPU compiler, so the wheel may get no GPU code; {}",
              is_meson ? "Meson" : "CMake",
