@@ -46,7 +46,7 @@ StageOutput run_audit(StageRunner& stage, const audit::Request& request) {
   StageOutput output = {.record = report::audit_json(result)};
   for (const audit::Finding& finding : result.findings) {
     if (finding.severity == audit::Severity::Warning)
-      add_unique(output.warnings, fmt("{}: {}: {}", finding.check, finding.path, finding.message));
+      add_unique(output.warnings, fmt("{}: {}", finding.check, report::located(finding)));
   }
   for (const auto& [finding, reason] : result.waived)
     add_unique(output.warnings, fmt("{} is waived: {}", finding.check, reason));
