@@ -6,10 +6,8 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "compile/code_hash.hpp"
-#include "compile/unseen_objects.hpp"
 #include "sys/file.hpp"
 #include "sys/folder.hpp"
-#include "sys/hash.hpp"
 
 namespace wheelsmith::compile {
 namespace {
@@ -69,14 +67,30 @@ struct TracedFiles {
   }
 };
 
+std::vector<CompilerCall::Object> objects_in(const fs::path& file) {
+  std::vector<CompilerCall::Object> objects;
+  try {
+    for_each_object(file, [&](const std::string& name, const ByteSource& bytes) {
+      const auto code = LinkedCode::of_object(bytes);
+      objects.emplace_back(file, name, code ? code->size() : 0, code ? code->hash() : "");
+    });
+  } catch (const Error&) {
+    return {};  // It was a temporary file.
+  }
+  return objects;
+}
+
 void add_output(const fs::path& path, CompilerCall& call) {
-  if (!sys::is_file(path) || find_by(call.outputs, &CompilerCall::Output::path, real_path_of(path))) return;
-  CompilerCall::Output& output = call.outputs.emplace_back(real_path_of(path));
+  const std::string real_path = real_path_of(path);
+  if (!sys::is_file(path) || find_by(call.outputs, &CompilerCall::Output::path, real_path)) return;
+  const std::vector<CompilerCall::Object> objects = objects_in(path);
+  for (const CompilerCall::Object& object : objects) call.outputs.emplace_back(real_path, object.code_hash);
+  if (!objects.empty()) return;
+  CompilerCall::Output& output = call.outputs.emplace_back(real_path);
+  if (call.kind != CallKind::Link) return;
   try {
     const sys::File file = sys::File::open(path);
-    const auto code = call.kind == CallKind::Link ? LinkedCode::of(file) : std::nullopt;
-    if (code) output.code_hash = code->hash();
-    if (!code) output.sha256 = sys::sha256_of(file);
+    if (const auto code = LinkedCode::of(file)) output.code_hash = code->hash();
   } catch (const Error&) {
     return;  // Probes that run side by side may write and delete one file, and must not fail for that.
   }
@@ -150,7 +164,8 @@ void describe_and_add(CompilerCall call, const CallEvidence& evidence, const Rec
   for (const std::string_view path : traced.read) {
     // Outside the cache, this leaves out devices, folders and temporary files.
     if (path.starts_with(cache) || sys::is_file(path)) files.read.push_back(path);
-    if (path.starts_with(cell)) append(call.objects, objects_in(path));
+    if (path.starts_with(cell) && matches_any({"*.o", "*.obj", "*.a"}, path))
+      append(call.objects, objects_in(path));
   }
   record.add(call, files);
 }

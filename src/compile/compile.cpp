@@ -23,7 +23,6 @@
 #include "compile/submodules.hpp"
 #include "compile/supervisor.hpp"
 #include "compile/tree_state.hpp"
-#include "compile/unseen_objects.hpp"
 #include "compile/version_check.hpp"
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
@@ -258,9 +257,8 @@ class Build {
     }
     append(result.warnings,
            warnings_about_calls(record_, calls, binaries, request_->cell, provisioner_.policy().gpus));
-    result.unseen_objects = unseen_objects(binaries, record_, calls, *request_);
-    result.binaries_of_unknown_origin =
-        binaries_of_unknown_origin(binaries, calls, *request_, state_.python_environment, cache);
+    result.unknown_origins =
+        UnknownOrigins::in(binaries, record_, calls, *request_, state_.python_environment, cache);
     return result;
   }
 

@@ -5,6 +5,7 @@
 #include "base/inputs.hpp"
 #include "compile/environment.hpp"
 #include "compile/outside_inputs.hpp"
+#include "compile/shipped_binaries.hpp"
 #include "compile/sources.hpp"
 #include "toolchain/cell_tools.hpp"
 
@@ -35,9 +36,7 @@ struct Result {
   bool was_opened = false;
   std::string suite;  ///< As in TreeState.
   OutsideInputs outside_inputs;
-  /// The wheel's binaries that the build did not link, and that are no copy of a source or a declared input.
-  Strings binaries_of_unknown_origin;
-  std::map<std::string, Strings> unseen_objects;  ///< See unseen_objects.hpp.
+  UnknownOrigins unknown_origins;
   Strings warnings;
 };
 

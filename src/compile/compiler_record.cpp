@@ -26,8 +26,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(CompilerCall::CacheResult,
                               {CompilerCall::CacheResult::Miss, "miss"},
                               {CompilerCall::CacheResult::Uncacheable, "uncacheable"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompileCost, seconds, peak_memory)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Output, path, code_hash, sha256)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Object, path, member, sha256, file_sha256)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Output, path, code_hash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall::Object, path, member, code_size, code_hash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CompilerCall, id, kind, folder, command, sources, objects,
                                                 outputs, targets, dropped_targets, asked_for_native_cpu,
                                                 has_device_debug_code, was_traced, start, waited, seconds,

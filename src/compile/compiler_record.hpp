@@ -24,15 +24,13 @@ struct CompilerCall {
 
   struct Output {
     std::string path;
-    std::string code_hash;  ///< Only a library or a program has one; see code_hash.hpp.
-    std::string sha256;     ///< The others have this.
+    std::string code_hash;  ///< Only compiled code has one; see code_hash.hpp.
   };
   struct Object {
     std::string path;
     std::string member;  ///< Its name, if the file is a static library.
-    /// These are the hashes of the object and of its file. They are empty unless a compiler has made it.
-    std::string sha256;
-    std::string file_sha256;
+    std::uint64_t code_size = 0;
+    std::string code_hash;
   };
 
   std::string id;  ///< The ids of a record sort in the order in which the calls started.
@@ -42,7 +40,7 @@ struct CompilerCall {
   Strings command;
   Strings sources;
   std::vector<Object> objects;  ///< Those in the cell's folder that it read.
-  std::vector<Output> outputs;
+  std::vector<Output> outputs;  ///< A static library is there once for each of its objects.
 
   Strings targets;  ///< Such as "sm_90", "compute_90" or "gfx950".
   Strings dropped_targets;

@@ -2,6 +2,7 @@
 
 #include "compile/shipped_binaries.hpp"
 #include "policy/gpus.hpp"
+#include "recipe/cell.hpp"
 
 namespace wheelsmith::compile {
 

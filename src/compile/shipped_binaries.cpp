@@ -3,6 +3,7 @@
 #include "base/glob.hpp"
 #include "base/text.hpp"
 #include "compile/code_hash.hpp"
+#include "compile/compile.hpp"
 #include "sys/extract.hpp"
 #include "sys/folder.hpp"
 #include "sys/interrupt.hpp"
@@ -17,8 +18,11 @@ class OriginSearch {
  public:
   using Filter = std::function<bool(const fs::path&)>;
 
-  OriginSearch(ShippedBinaries binaries, fs::path scratch, fs::path cache_root)
-      : wanted_(std::move(binaries)), scratch_(std::move(scratch)), cache_root_(std::move(cache_root)) {}
+  OriginSearch(ShippedBinaries binaries, bool wants_objects, fs::path scratch, fs::path cache_root)
+      : wanted_(std::move(binaries)),
+        wants_objects_(wants_objects),
+        scratch_(std::move(scratch)),
+        cache_root_(std::move(cache_root)) {}
   OriginSearch(const OriginSearch&) = delete;
   OriginSearch& operator=(const OriginSearch&) = delete;
   ~OriginSearch() {
@@ -27,6 +31,7 @@ class OriginSearch {
   }
 
   const ShippedBinaries& wanted() const { return wanted_; }
+  fs::path new_folder() { return scratch_ / std::to_string(folders_made_++); }
   void cross_off(const std::string& code_hash) {
     std::erase_if(wanted_, [&](const ShippedBinary& binary) { return binary.code_hash == code_hash; });
   }
@@ -39,8 +44,8 @@ class OriginSearch {
       if (!sys::is_file(file)) return;
       if (matches_any({"*.tar", "*.tar.*", "*.tgz", "*.zip", "*.whl", "*.deb"}, file.filename().native())) {
         if (counts(file)) archives.push_back(file);
-      } else if (const std::string code_hash = hash_if_wanted(file); !code_hash.empty() && counts(file)) {
-        cross_off(code_hash);
+      } else if (const Strings hashes = wanted_hashes_in(file); !hashes.empty() && counts(file)) {
+        for (const std::string& hash : hashes) cross_off(hash);
       }
     };
     look_at(path);
@@ -58,7 +63,7 @@ class OriginSearch {
   void look_in_archives(const Paths& archives, unsigned depth = 2) {
     for (const fs::path& archive : archives) {
       if (wanted_.empty() || depth == 0) return;
-      const fs::path folder = scratch_ / std::to_string(folders_made_++);
+      const fs::path folder = new_folder();
       try {
         sys::extract(archive, folder, archive.native());
       } catch (const Error& error) {
@@ -70,17 +75,25 @@ class OriginSearch {
   }
 
  private:
-  std::string hash_if_wanted(const fs::path& path) const {
+  Strings wanted_hashes_in(const fs::path& path) const {
+    Strings hashes;
+    const auto add = [&](const std::optional<LinkedCode>& code) {
+      if (code && find_by(wanted_, &ShippedBinary::code_size, code->size())) hashes.push_back(code->hash());
+    };
     try {
-      const sys::File file = sys::File::open(path);
-      const auto code = LinkedCode::of(file);
-      return code && find_by(wanted_, &ShippedBinary::code_size, code->size()) ? code->hash() : "";
+      add(LinkedCode::of(sys::File::open(path)));
+      if (wants_objects_)
+        for_each_object(path, [&](const std::string& /*name*/, const ByteSource& object) {
+          add(LinkedCode::of_object(object));
+        });
     } catch (const Error&) {
-      return "";  // The build cannot have read it either.
+      return {};  // The build cannot have read it either.
     }
+    return hashes;
   }
 
   ShippedBinaries wanted_;
+  bool wants_objects_;
   fs::path scratch_;
   fs::path cache_root_;
   unsigned folders_made_ = 0;
@@ -120,34 +133,84 @@ bool holds_a_source(const fs::path& folder, const recipe::Cell& cell) {
   });
 }
 
-}  // namespace
-
-TrackedSources::TrackedSources(const Request& request)
-    : request_(&request), folder_(request.tree.parent_path() / "pristine") {}
-
-TrackedSources::~TrackedSources() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
-const fs::path& TrackedSources::folder() {
-  if (std::exchange(is_laid_out_, true)) return folder_;
-  sys::File log = sys::File::scratch(folder_.parent_path());
-  request_->sources.lay_out(folder_, log);
-  return folder_;
-}
-
-bool TrackedSources::has(const fs::path& path) {
-  for (size_t i = 0; i < request_->cell.sources.size(); ++i) {
-    const recipe::Source& source = request_->cell.sources[i];
-    const Snapshots::Folder* snapshot = request_->sources.snapshot_of(i);
-    const fs::path within = (folder_ / path).lexically_relative(folder_ / source.into);
-    if (snapshot && !snapshot->head.commit.empty() && *within.begin() != ".." &&
-        is_untracked(source.path / within))
-      return false;
+/// Outside git, only an object file can be told from the sources.
+bool is_left_over(const fs::path& file, const fs::path& tree, const Request& request) {
+  for (size_t i = 0; i < request.cell.sources.size(); ++i) {
+    const recipe::Source& source = request.cell.sources[i];
+    const Snapshots::Folder* snapshot = request.sources.snapshot_of(i);
+    const fs::path within = file.lexically_relative(tree / source.into);
+    if (!snapshot || *within.begin() == "..") continue;
+    if (snapshot->head.commit.empty() ? file.extension() == ".o" : is_untracked(source.path / within))
+      return true;
   }
-  return sys::is_file(folder() / path);
+  return false;
 }
+
+/// Returns the code hashes of those that are no copy of a source or a declared input.
+std::set<std::string> not_declared(ShippedBinaries wanted, bool are_objects, const Request& request,
+                                   const fs::path& python_environment, const store::Cache& cache) {
+  if (wanted.empty()) return {};
+  const fs::path scratch = request.tree.parent_path() / "origins";
+  sys::remove_tree(scratch);
+  OriginSearch search(std::move(wanted), are_objects, scratch, cache.root());
+  // The build has written into its own tree, so the sources are laid out once more.
+  const fs::path sources = search.new_folder();
+  sys::File log = sys::File::open_to_append(scratch / "patches.log");
+  request.sources.lay_out(sources, log);
+  Paths archives =
+      search.look_in(sources, [&](const fs::path& file) { return !is_left_over(file, sources, request); });
+  for (const fs::path& path : request.named_files) {
+    if (!holds_a_source(path, request.cell)) append(archives, search.look_in(path));
+  }
+  search.look_in(python_environment);
+  for (const fs::path& place : places_of_tools(request.tools)) search.look_in(place);
+  search.look_in_archives(archives);
+  const Strings hashes = mapped(search.wanted(), &ShippedBinary::code_hash);
+  return {hashes.begin(), hashes.end()};
+}
+
+/// Knows the outputs of the recorded calls again, even if the build has renamed, archived or edited them.
+class RecordedOutputs {
+ public:
+  explicit RecordedOutputs(const CompilerCalls& calls) {
+    for (const CompilerCall& call : calls) {
+      // A compiler that is not recorded finds the assembler on PATH, which is.
+      if (call.is_of_an_assembler() && (call.sources.empty() || !paths_.contains(call.sources.front())))
+        continue;
+      for (const CompilerCall::Output& output : call.outputs) {
+        paths_.insert(output.path);
+        names_.insert(base_name(output.path));
+        hashes_.insert(output.code_hash);
+      }
+    }
+  }
+
+  bool has(const ShippedBinary& binary) const { return hashes_.contains(binary.code_hash); }
+  bool has(const CompilerCall::Object& object) const {
+    return hashes_.contains(object.code_hash) || paths_.contains(object.path) ||
+           names_.contains(object.member);
+  }
+
+ private:
+  std::set<std::string_view> paths_;
+  std::set<std::string_view> names_;
+  std::set<std::string_view> hashes_;
+};
+
+/// Returns the compiled objects that the calls behind these binaries read, and that no call made.
+ShippedBinaries unrecorded_objects(const ShippedBinaries& binaries, const CompilerRecord& record,
+                                   const CompilerCalls& calls, const RecordedOutputs& recorded) {
+  ShippedBinaries objects;
+  for (const CompilerCall* call : calls_behind(binaries, record, calls)) {
+    for (const CompilerCall::Object& object : call->objects) {
+      if (!object.code_hash.empty() && !recorded.has(object))
+        objects.emplace_back(std::string(base_name(object.path)), object.code_size, object.code_hash);
+    }
+  }
+  return objects;
+}
+
+}  // namespace
 
 std::set<const CompilerCall*> calls_behind(const ShippedBinaries& binaries, const CompilerRecord& record,
                                            const CompilerCalls& calls) {
@@ -191,28 +254,25 @@ ShippedBinaries binaries_in(const fs::path& wheel, unsigned jobs) {
   return binaries;
 }
 
-Strings binaries_of_unknown_origin(ShippedBinaries binaries, const CompilerCalls& calls,
-                                   const Request& request, const fs::path& python_environment,
-                                   const store::Cache& cache) {
-  const fs::path scratch = request.tree.parent_path() / "origins";
-  sys::remove_tree(scratch);
-  OriginSearch search(std::move(binaries), scratch, cache.root());
-  for (const CompilerCall& call : calls) {
-    for (const CompilerCall::Output& output : call.outputs) search.cross_off(output.code_hash);
+UnknownOrigins UnknownOrigins::in(const ShippedBinaries& binaries, const CompilerRecord& record,
+                                  const CompilerCalls& calls, const Request& request,
+                                  const fs::path& python_environment, const store::Cache& cache) {
+  const RecordedOutputs recorded(calls);
+  ShippedBinaries not_linked = binaries;
+  std::erase_if(not_linked, [&](const ShippedBinary& binary) { return recorded.has(binary); });
+  const auto unknown_binaries = not_declared(not_linked, false, request, python_environment, cache);
+  const auto unknown_objects = not_declared(unrecorded_objects(binaries, record, calls, recorded), true,
+                                            request, python_environment, cache);
+  UnknownOrigins unknown;
+  for (const ShippedBinary& binary : binaries) {
+    if (unknown_binaries.contains(binary.code_hash)) unknown.binaries.push_back(binary.member);
+    if (unknown_objects.empty()) continue;
+    for (const ShippedBinary& object : unrecorded_objects({binary}, record, calls, recorded)) {
+      if (unknown_objects.contains(object.code_hash))
+        add_unique(unknown.objects[binary.member], object.member);
+    }
   }
-  if (search.wanted().empty()) return {};
-
-  TrackedSources sources(request);
-  Paths archives = search.look_in(sources.folder(), [&](const fs::path& file) {
-    return sources.has(file.lexically_relative(sources.folder()));
-  });
-  for (const fs::path& path : request.named_files) {
-    if (!holds_a_source(path, request.cell)) append(archives, search.look_in(path));
-  }
-  search.look_in(python_environment);
-  for (const fs::path& place : places_of_tools(request.tools)) search.look_in(place);
-  search.look_in_archives(archives);
-  return mapped(search.wanted(), &ShippedBinary::member);
+  return unknown;
 }
 
 }  // namespace wheelsmith::compile

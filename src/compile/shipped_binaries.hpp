@@ -2,9 +2,12 @@
 
 #include <set>
 
-#include "compile/compile.hpp"
+#include "compile/compiler_record.hpp"
+#include "store/cache.hpp"
 
 namespace wheelsmith::compile {
+
+struct Request;
 
 /// A library or program for a CPU that is in a wheel.
 struct ShippedBinary {
@@ -22,28 +25,17 @@ ShippedBinaries binaries_in(const fs::path& wheel, unsigned jobs);
 std::set<const CompilerCall*> calls_behind(const ShippedBinaries& binaries, const CompilerRecord& record,
                                            const CompilerCalls& calls);
 
-/// The build has written into its own tree, so this lays the sources out once more, when it is first asked.
-class TrackedSources {
- public:
-  explicit TrackedSources(const Request& request);
-  TrackedSources(const TrackedSources&) = delete;
-  TrackedSources& operator=(const TrackedSources&) = delete;
-  ~TrackedSources();
+/// What a wheel has that this build did not make, and that is no copy of something in the tracked sources or
+/// in what the recipe declares: tools, dependencies, build requirements and the files that it names.
+struct UnknownOrigins {
+  Strings binaries;
+  /// By the member that was linked from them, the objects and static libraries. Nothing is known of their
+  /// options or their age.
+  std::map<std::string, Strings> objects;
 
-  const fs::path& folder();
-  /// Whether they have a file at that path in the tree. In a git checkout, git must track it.
-  bool has(const fs::path& path);
-
- private:
-  const Request* request_;
-  fs::path folder_;
-  bool is_laid_out_ = false;
+  static UnknownOrigins in(const ShippedBinaries& binaries, const CompilerRecord& record,
+                           const CompilerCalls& calls, const Request& request,
+                           const fs::path& python_environment, const store::Cache& cache);
 };
-
-/// Returns the members that no call linked, and that are no copy of a binary in the tracked sources or in
-/// what the recipe declares: tools, dependencies, build requirements and the files that it names.
-Strings binaries_of_unknown_origin(ShippedBinaries binaries, const CompilerCalls& calls,
-                                   const Request& request, const fs::path& python_environment,
-                                   const store::Cache& cache);
 
 }  // namespace wheelsmith::compile

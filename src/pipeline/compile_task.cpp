@@ -23,14 +23,14 @@ struct Compiled {
   std::string inputs;               ///< Their fingerprint when the compile began.
   bool inputs_were_edited = false;  ///< While it ran, so the wheel may be of either content.
   Strings binaries_of_unknown_origin;
-  std::map<std::string, Strings> unseen_objects;
+  std::map<std::string, Strings> objects_of_unknown_origin;
 
   bool is_from_its_inputs_alone() const { return !inputs_were_edited && !made_from.edited_in_a_shell; }
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Compiled, wheel, sha256, made_from, inputs,
                                                 inputs_were_edited, binaries_of_unknown_origin,
-                                                unseen_objects)
+                                                objects_of_unknown_origin)
 
 /// A backend that ignores the cell, in a cross build above all, would otherwise give a sound but wrong wheel.
 void require_wheel_for_cell(const fs::path& wheel, const recipe::Cell& cell) {
@@ -53,6 +53,13 @@ void require_promise_kept(const fs::path& wheel, const recipe::Cell& maker, cons
   }
 }
 
+/// Returns the value of build.prebuilt that admits these members too.
+std::string with_prebuilt(const Strings& members, const recipe::Cell& cell) {
+  Strings globs = cell.build.prebuilt;
+  append(globs, members);
+  return to_json_line(globs);
+}
+
 /// The audit would pass a binary that a backend has downloaded, though it lacks every change in the sources.
 void require_known_origins(Strings unknown, const recipe::Cell& cell) {
   std::erase_if(unknown, [&](const std::string& member) { return matches_any(cell.build.prebuilt, member); });
@@ -62,23 +69,29 @@ void require_known_origins(Strings unknown, const recipe::Cell& cell) {
       "If the backend downloads prebuilt files, turn that off, or set build.network = false.\n"
       "If an earlier build left them among the sources, delete them.\n"
       "If the project calls a compiler by its path, make it use $CC and $CXX.\n"
-      "To ship them as they are, set build.prebuilt = [{}]",
+      "To ship them as they are, set build.prebuilt = {}",
       unknown.size() == 1 ? "a binary that was" : "binaries that were", abridged(unknown),
-      to_json_line(unknown.front()));
+      with_prebuilt(unknown, cell));
 }
 
 /// Such an object may be stale, or hold code for the builder's own CPU.
-void require_objects_seen(const std::map<std::string, Strings>& unseen, const recipe::Cell& cell) {
-  for (const auto& [member, objects] : unseen) {
+void require_known_objects(const std::map<std::string, Strings>& unknown, const recipe::Cell& cell) {
+  Strings members;
+  Strings objects;
+  for (const auto& [member, own] : unknown) {
     if (matches_any(cell.build.prebuilt, member)) continue;
-    fail<Rejected>(
-        "{} was linked from code that no compiler of this build made, and that is not in the tracked "
-        "sources: {}\n"
-        "If an earlier build left that among the sources, delete it.\n"
-        "If the project calls a compiler by its path, make it use $CC and $CXX.\n"
-        "To ship it as it is, set build.prebuilt = [{}]",
-        member, abridged(objects), to_json_line(member));
+    members.push_back(member);
+    for (const std::string& object : own) add_unique(objects, object);
   }
+  if (members.empty()) return;
+  fail<Rejected>(
+      "the wheel has code that no compiler of this build made, and that is in neither the tracked sources "
+      "nor a "
+      "dependency: {}, linked into {}\n"
+      "If an earlier build left it among the sources, delete it.\n"
+      "If the project calls a compiler by its path, make it use $CC and $CXX.\n"
+      "To ship it as it is, set build.prebuilt = {}",
+      abridged(objects), abridged(members), with_prebuilt(members, cell));
 }
 
 compile::Request request_for(const StageRunner& stage) {
@@ -142,8 +155,8 @@ StageOutput run_compile(StageRunner& stage, compile::Request request, const std:
                     .with = setup.base.identities,
                     .edited_in_a_shell = built.was_opened},
       .inputs = inputs,
-      .binaries_of_unknown_origin = built.binaries_of_unknown_origin,
-      .unseen_objects = built.unseen_objects};
+      .binaries_of_unknown_origin = built.unknown_origins.binaries,
+      .objects_of_unknown_origin = built.unknown_origins.objects};
   describe_sources(compiled.made_from, setup.cell, *setup.sources);
   if (!built.suite.empty()) compiled.made_from.suites[setup.cell.test.suite_name()] = built.suite;
   for (const toolchain::Tool& tool : setup.tools.tools)
@@ -194,7 +207,7 @@ BuiltWheel compile_task(StageRunner& stage) {
   stage.result.wheels = {compiled.wheel};
   require_promise_kept(compiled.wheel, setup.cell, stage.shared.request);
   require_known_origins(compiled.binaries_of_unknown_origin, setup.cell);
-  require_objects_seen(compiled.unseen_objects, setup.cell);
+  require_known_objects(compiled.objects_of_unknown_origin, setup.cell);
   // With --from, the compile may be of other sources than the recipe now gives.
   const bool is_reused = stage.result.status == CellResult::Status::Unchanged;
   const bool is_outdated = compiled.inputs != fingerprint || (is_reused && compiled.inputs_were_edited);

@@ -168,19 +168,38 @@ def test_an_object_from_a_compiler_that_was_not_seen_is_refused(project, shop, c
     recipe = steps(command, f"cc -shared -Wl,-u,wide {linked} -o tiny/libwide.so")
     project.recipe(recipe)
     error = compiled(project, expect=1)["error"]
-    assert re.search(f"tiny/libwide.so was linked from code that no compiler of this build made.*: {linked}\n", error)
+    assert f"nor a dependency: {linked}, linked into tiny/libwide.so\n" in error
     project.recipe(recipe + error.rpartition("set build.")[2])
     assert compiled(project)["status"] == "unchanged"
 
 
-def test_objects_may_be_tracked_renamed_or_assembled(project, shop):
-    for name in ("vendor", "moved"):
-        project.write(f"{name}.c", f'const char {name}[] = "{name * 9}";')
-    shop.run("gcc", "-fPIC", "-c", "vendor.c", cwd=project.folder)
+def test_outside_git_an_object_is_no_source(project, shop):
+    shop.run("gcc", "-fPIC", "-c", shop.write("old.c", "int old = 1;"), cwd=project.folder)
+    project.recipe(steps("cc -shared old.o -o tiny/liba.so", "cc -shared old.o answer.c -fPIC -o tiny/libb.so"))
+    error = compiled(project, expect=1)["error"]
+    assert sorted(json.loads(error.rpartition("build.prebuilt = ")[2])) == ["tiny/liba.so", "tiny/libb.so"]
+
+
+def test_objects_may_be_edited_assembled_or_copied_from_what_is_declared(project, shop):
+    for name in ("tracked", "archived", "packed", "named", "moved", "listed"):
+        source = project.write(f"{name}.c", f'const char {name}[] = "{name}";')
+        if name not in ("moved", "listed"):
+            shop.run("gcc", "-fPIC", "-c", source)
+            shop.run("ar", "rcs", f"lib{name}.a", f"{name}.o")
+    for file in ("tracked.o", "libarchived.a"):
+        shutil.copy(shop.folder / file, project.folder)
+    shop.run("tar", "-czf", project.folder / "sdk.tgz", "libpacked.a")
     project.write("data.s", ".data\n.byte 1\n")
     commit(project)
-    made = ["cc -fPIC -c moved.c -o moved.tmp && mv moved.tmp 1.o && ar rcs lib1.a 1.o", "/usr/bin/as data.s -o data.o"]
-    project.recipe(steps(*made, "cc -shared -z noexecstack vendor.o data.o -u moved lib1.a -o tiny/libx.so"))
+    project.recipe(
+        steps(
+            "cc -g -fPIC -c moved.c -o moved.tmp && strip -g moved.tmp -o 1.o && ar rcs lib1.a 1.o",
+            "cc -fPIC -S listed.c && as listed.s -o listed.o && /usr/bin/as data.s -o data.o",
+            f"ar x libarchived.a && tar -xf sdk.tgz && cp {shop.folder}/libnamed.a $(cc -print-libgcc-file-name) .",
+            "cc -shared -z noexecstack tracked.o archived.o listed.o data.o lib1.a libpacked.a libnamed.a libgcc.a"
+            " -o tiny/libx.so",
+        )
+    )
     assert compiled(project)["warnings"] == []
 
 
