@@ -1,5 +1,13 @@
 # The start of the toolchain file that CMake gets. CMake reads that file several times, and for each of its probes too.
 
+# CMake first looks for a bare compiler name in the toolkit, and later on PATH. If the two paths differ, a second run
+# deletes the cache, with all of the build's options.
+foreach(wheelsmith_compiler CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CUDA_COMPILER)
+  if(${wheelsmith_compiler} MATCHES "^[^/;]+$" AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/bin/${${wheelsmith_compiler}}")
+    set(${wheelsmith_compiler} "${CMAKE_CURRENT_LIST_DIR}/bin/${${wheelsmith_compiler}}")
+  endif()
+endforeach()
+
 get_property(wheelsmith_was_read GLOBAL PROPERTY WHEELSMITH_WAS_READ)
 if(NOT wheelsmith_was_read)
   set_property(GLOBAL PROPERTY WHEELSMITH_WAS_READ TRUE)

@@ -13,7 +13,7 @@ import pytest
 from amd_sdk import add_to_tar, write_index
 from hip_project import HipProject
 from repairing import requirements, under
-from workshop import CACHE, MACHINE, sha256
+from workshop import CACHE, MACHINE, TOOLS, sha256
 
 pytestmark = [pytest.mark.toolchains, pytest.mark.skipif(MACHINE != "x86_64", reason="ROCm is for x86_64")]
 
@@ -72,6 +72,13 @@ def test_cmakes_hip_language_gets_the_targets_and_links_programs(built):
     assert len(re.findall(r"^the runtime is HIP \d+$", log, re.M)) == 2
     assert built.cell["wheel"].endswith("manylinux_2_28_x86_64.whl")
     assert built.manifest(built.cell)["audit"]["waived"] == []
+
+
+def test_cmake_keeps_its_options_when_it_is_given_hipcc_twice(hip):
+    configure = f"{TOOLS}/cmake twice -B out -DCMAKE_CXX_COMPILER=hipcc -DKEPT=1"
+    hip.write("twice/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(a CXX)")
+    script = f"{configure} && {configure} && grep KEPT out/CMakeCache.txt"
+    assert "KEPT:UNINITIALIZED=1" in hip.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", script).stdout
 
 
 def test_kernels_are_dispatched_on_this_system_and_the_oldest(built):
