@@ -1,24 +1,20 @@
 """Builds published projects as a new user would: `init NAME==VERSION`, a few added lines, and no network."""
 
 import json
-import os
-import signal
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from inputs import run
 
 QSIM_LINES = """
-env.CMAKE_ARGS = "-DFETCHCONTENT_SOURCE_DIR_PYBIND11=${WHEELSMITH_SOURCE_DIR}/pybind11 \
--DCMAKE_MODULE_PATH=${ROCM_PATH}/lib/cmake/hip"
+env.CMAKE_ARGS = "-DCMAKE_MODULE_PATH=${ROCM_PATH}/lib/cmake/hip"
 build.steps = "sed -i /PythonLibs/d pybind_interface/hip/CMakeLists.txt"  # CMake has dropped that module.
 
 [[extra_source]]
 debian = "pybind11_2.13.6.orig.tar.gz"
 sha256 = "e08cb87f4773da97fa7b5f035de8763abc656d87d5773e62f6da0587d1f0ec20"
-into = "pybind11"
+into = "fetch-content/pybind11"
 """
 GBGPU_LINES = """
 repair.requires = ["numpy"]
@@ -43,8 +39,6 @@ class Project:
     selection: list[str]
     # These go at the end of the recipe, and so into its last override.
     added: str = ""
-    # For a project that takes long, a command that compiles one GPU file in the configured tree.
-    compile_one_file: str = ""
 
 
 PROJECTS = {
@@ -68,28 +62,9 @@ PROJECTS = {
     "torch-linear-assignment": Project("torch_linear_assignment==0.1.0", FOR_TORCH),
     "spatial-correlation-sampler": Project("spatial_correlation_sampler==0.5.0", FOR_TORCH),
     "gbgpu": Project("gbgpu==1.1.3", ["--arch=sm_90"], GBGPU_LINES),
-    "qsimcirq": Project("qsimcirq==0.22.0", ["--arch=gfx950"], QSIM_LINES, "make -C build/temp.* qsim_hip"),
-    "llama-cpp-python": Project(
-        "llama-cpp-python==0.3.38",
-        ["--arch=gfx950"],
-        'build.config_settings.build-dir = "build"  # Keeps the configured tree for this trial.\n',
-        "ninja -C build vendor/llama.cpp/ggml/src/ggml-hip/CMakeFiles/ggml-hip.dir/__/ggml-cuda/acc.cu.o",
-    ),
+    "qsimcirq": Project("qsimcirq==0.22.0", ["--arch=gfx950"], QSIM_LINES),
+    "llama-cpp-python": Project("llama-cpp-python==0.3.38", ["--arch=gfx950"]),
 }
-
-
-def configure(build: list[object], folder: Path, name: str) -> None:
-    """Starts a build, and stops it once CMake has configured its tree."""
-    started, work = time.time(), Path(os.environ["WHEELSMITH_CACHE"], "work")
-    with subprocess.Popen(list(map(str, build)), cwd=folder, stdout=subprocess.PIPE, text=True) as running:
-        while running.poll() is None:
-            time.sleep(1)
-            for log in work.glob(f"{name}-*/*/build.log"):
-                if log.stat().st_mtime > started and b"Build files have been written" in log.read_bytes():
-                    running.send_signal(signal.SIGINT)
-                    running.communicate()
-                    return
-        raise RuntimeError(f"the build ended before it was configured:\n{running.communicate()[0]}")
 
 
 def build_from_init(name: str, binary: Path, scratch: Path) -> None:
@@ -99,17 +74,10 @@ def build_from_init(name: str, binary: Path, scratch: Path) -> None:
     recipe.unlink(missing_ok=True)
     run(binary, "init", project.sdist, cwd=folder)
     recipe.write_text(recipe.read_text() + project.added)
-    options = [*project.selection, "--python=3.12"]
-    build: list[object] = [binary, "build", *options, "--no-network"]
-    if not project.compile_one_file:
-        (cell,) = json.loads(run(*build, "--format=json", cwd=folder))["cells"]
-        wheel = folder / cell["wheel"]
-        print(f"{wheel.name}: {cell['status']}, {wheel.stat().st_size / 1e6:.1f} MB; tests: {cell['tests']}")
-        return
-    configure(build, folder, name)
-    search = "grep -rl --include='*.o' amdhsa--gfx950 build | grep -v CompilerId"
-    objects = run(binary, "shell", *options, "-c", f"{project.compile_one_file} >&2 && {search}", cwd=folder)
-    print(f"{project.sdist}: configured for HIP, and has code for gfx950 in {objects}")
+    options = [*project.selection, "--python=3.12", "--no-network", "--format=json"]
+    (cell,) = json.loads(run(binary, "build", *options, cwd=folder))["cells"]
+    wheel = folder / cell["wheel"]
+    print(f"{wheel.name}: {cell['status']}, {wheel.stat().st_size / 1e6:.1f} MB; tests: {cell['tests']}")
 
 
 def stop_from_init(sdist: str, binary: Path, scratch: Path) -> None:
