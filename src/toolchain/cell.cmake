@@ -3,7 +3,7 @@
 # CMake first looks for a bare compiler name in the toolkit, and later on PATH. If the two paths differ, a second run
 # deletes the cache, with all of the build's options.
 foreach(wheelsmith_compiler CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CUDA_COMPILER)
-  if(${wheelsmith_compiler} MATCHES "^[^/;]+$" AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/bin/${${wheelsmith_compiler}}")
+  if("${${wheelsmith_compiler}}" MATCHES "^[^/;]+$" AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/bin/${${wheelsmith_compiler}}")
     set(${wheelsmith_compiler} "${CMAKE_CURRENT_LIST_DIR}/bin/${${wheelsmith_compiler}}")
   endif()
 endforeach()

@@ -76,7 +76,7 @@ def test_cmakes_hip_language_gets_the_targets_and_links_programs(built):
 
 def test_cmake_keeps_its_options_when_it_is_given_hipcc_twice(hip):
     configure = f"{TOOLS}/cmake twice -B out -DCMAKE_CXX_COMPILER=hipcc -DKEPT=1"
-    hip.write("twice/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(a CXX)")
+    hip.write("project/twice/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(a CXX)")
     script = f"{configure} && {configure} && grep KEPT out/CMakeCache.txt"
     assert "KEPT:UNINITIALIZED=1" in hip.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", script).stdout
 
