@@ -24,6 +24,11 @@ name = "gsl"
 version = "*"
 provider = "conda-forge"
 """
+LLAMA_LINES = """
+audit.waiver = [{ check = "gpu/data-missing", reason = "the stand-in's rocBLAS lacks gfx950" }, \
+{ check = "gpu/vendor-code-missing", reason = "the stand-in's rocBLAS lacks gfx950" }]
+test.env.PYTEST_ADDOPTS = "--ignore-glob=*test_llama.py"  # That file downloads models.
+"""
 FOR_TORCH = ["--arch=sm_90", "--against=torch=2.11"]
 # These cannot be built as they are. Each must stop within a minute, and say this.
 STOPS = {
@@ -63,7 +68,7 @@ PROJECTS = {
     "spatial-correlation-sampler": Project("spatial_correlation_sampler==0.5.0", FOR_TORCH),
     "gbgpu": Project("gbgpu==1.1.3", ["--arch=sm_90"], GBGPU_LINES),
     "qsimcirq": Project("qsimcirq==0.22.0", ["--arch=gfx950"], QSIM_LINES),
-    "llama-cpp-python": Project("llama-cpp-python==0.3.38", ["--arch=gfx950"]),
+    "llama-cpp-python": Project("llama-cpp-python==0.3.38", ["--arch=gfx950"], LLAMA_LINES),
 }
 
 
