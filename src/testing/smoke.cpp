@@ -18,11 +18,13 @@ Strings gpu_compiler(const recipe::SmokeCheck& check, const recipe::Variant& var
 
 sys::Command compile_command(const recipe::SmokeCheck& check, const CleanRoom& room, const fs::path& folder) {
   const Candidate& wheel = room.wheel();
-  const toolchain::Toolchain toolchain = wheel.request.toolchain(wheel.condition_context.variant);
   const std::string kind = check.extension.extension();
-  sys::Command command = room.command(kind == ".hip" || kind == ".cu"
-                                          ? gpu_compiler(check, wheel.condition_context.variant, toolchain)
-                                          : Strings{kind == ".c" ? "cc" : "c++", "-fPIC"});
+  const bool is_for_gpus = kind == ".hip" || kind == ".cu";
+  // Host code needs no toolkit for the targets that the wheel merely turns out to have.
+  const recipe::Variant& variant = is_for_gpus ? wheel.condition_context.variant : wheel.request.variant;
+  const toolchain::Toolchain toolchain = wheel.request.toolchain(variant);
+  sys::Command command = room.command(is_for_gpus ? gpu_compiler(check, variant, toolchain)
+                                                  : Strings{kind == ".c" ? "cc" : "c++", "-fPIC"});
   command.folder = folder;
   command.environment.insert(toolchain.environment.begin(), toolchain.environment.end());
   command.environment["PATH"] = sys::join_paths({toolchain.folder / "bin", command.environment["PATH"]});

@@ -6,6 +6,7 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
+from fat_binaries import cuda_container, library_with
 from workshop import HOST_LEVEL, MACHINE, RAW, calls, last_run
 
 MIXED = """import os, pathlib, signal, time, pytest
@@ -170,6 +171,8 @@ def test_smoke_checks(bench, shop):
     shop.write("check.py", "import pkg")
     files = {"pkg/libone.so": shop.library("libone.so"), "pkg/include/one.h": "int one(void);"}
     files["pkg/__init__.py"] = "import ctypes; ctypes.CDLL(__path__[0] + '/libone.so')"
+    # No toolkit here compiles for this GPU, and a C extension needs none.
+    files["pkg/kernels.so"] = library_with(shop, cuda_container("sm_35"))
     bench.wheel = shop.wheel(files, tag=RAW)
     extension = 'extension = "use.c", libraries = ["pkg/libone.so"], flags = ["-DWANTED=1"]'
     cases = {
