@@ -5,11 +5,13 @@ import os
 import re
 import resource
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 from inputs import CLEAN, run
+from published import Release
 from timing import Timed
 
 RECIPE = ["-r", "pytorch-small"]
@@ -79,6 +81,22 @@ def install_from_an_index(binary: Path, cells: list[dict[str, Any]], scratch: Pa
             print(f"{cell['id']}: {name} installs it from a static index")
 
 
+def results_of(binary: Path, wheel: Path) -> dict[str, dict[str, str]]:
+    command = [str(binary), "test", str(wheel), *RECIPE, "--cell=cpu-cp312", "--format=json"]
+    (result,) = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)["wheels"]
+    assert result["tests"], result
+    return {test["id"]: test for test in result["tests"]}
+
+
+def print_differences(ours: dict[str, dict[str, str]], published: dict[str, dict[str, str]]) -> None:
+    def outcome(results: dict[str, dict[str, str]], test: str) -> str:
+        return f"{results[test]['outcome']} ({results[test].get('message', '')})" if test in results else "absent"
+
+    for test in sorted(ours.keys() | published.keys()):
+        if ours.get(test, {}).get("outcome") != published.get(test, {}).get("outcome"):
+            print(f"{test}: {outcome(ours, test)} here, and {outcome(published, test)} in the published wheel")
+
+
 def pytorch_cpu(binary: Path, folder: Path, scratch: Path) -> None:
     first, second = (build(binary, folder, cell) for cell in ("cpu-cp312", "cpu-cp313"))
     if first["compile_cache"]["misses"] > first["compile_cache"]["hits"]:
@@ -87,6 +105,8 @@ def pytorch_cpu(binary: Path, folder: Path, scratch: Path) -> None:
         check_exports(cell, scratch)
     check_memory(binary, first, scratch)
     install_from_an_index(binary, [first, second], scratch)
+    published = Release("torch==2.6.0").download(folder)[0]
+    print_differences(results_of(binary, first["wheel"]), results_of(binary, published))
 
 
 def pytorch_gfx950(binary: Path, folder: Path, scratch: Path) -> None:
