@@ -96,6 +96,18 @@ void add_output(const fs::path& path, CompilerCall& call) {
   }
 }
 
+/// Go's linker is linked statically, and sccache leaves the work to its server, so no trace shows what they
+/// write.
+Paths expected_outputs(const std::string& named, const Strings& options, const CompilerCall& call) {
+  if (!named.empty()) return {named};
+  if (!contains(options, "-c")) return {};
+  for (const std::string& word : options) {
+    if (word.starts_with("-o") && sys::is_file(word.substr(2))) return {word.substr(2)};
+  }
+  return mapped(call.sources,
+                [](const fs::path& source) { return source.filename().replace_extension(".o"); });
+}
+
 /// `language` is the value of the last -x.
 bool is_source_file(const std::string& word, const std::string& language) {
   static const Strings suffixes = words(".c .cc .cpp .cxx .c++ .cu .hip .s .i .ii .f .f90 .rs");
@@ -144,8 +156,8 @@ void describe_and_add(CompilerCall call, const CallEvidence& evidence, const Rec
   TracedFiles traced(evidence.trace, evidence.own_folders);
   if (call.exit_code == 0) {
     for (const std::string_view path : traced.written) add_output(path, call);
-    // Go's linker is linked statically, and so leaves no trace.
-    if (!named_output.empty()) add_output(named_output, call);
+    for (const fs::path& path : expected_outputs(named_output, evidence.options, call))
+      add_output(path, call);
     if (call.outputs.empty() && call.kind == CallKind::Link) call.kind = CallKind::Query;
   }
   // On a hit, only ccache reads a source that needs no preprocessor, and ccache is not traced.
