@@ -65,7 +65,8 @@ std::string Provenance::difference_from(const Provenance& other) const {
   if (std::string part = part_missing_from(other, *this); !part.empty()) return part;
   if (std::string part = part_missing_from(*this, other); !part.empty()) return part;
   for (const auto& [path, hash] : recipe_files) {
-    if (other.recipe_files.contains(path) && other.recipe_files.at(path) != hash) return "the recipe's " + path;
+    if (other.recipe_files.contains(path) && other.recipe_files.at(path) != hash)
+      return "the recipe's " + path;
   }
   return "";
 }
