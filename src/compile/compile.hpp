@@ -4,8 +4,8 @@
 
 #include "base/inputs.hpp"
 #include "compile/environment.hpp"
+#include "compile/origins.hpp"
 #include "compile/outside_inputs.hpp"
-#include "compile/shipped_binaries.hpp"
 #include "compile/sources.hpp"
 #include "toolchain/cell_tools.hpp"
 
