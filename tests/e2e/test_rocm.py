@@ -74,11 +74,11 @@ def test_cmakes_hip_language_gets_the_targets_and_links_programs(built):
     assert built.manifest(built.cell)["audit"]["waived"] == []
 
 
-def test_cmake_keeps_its_options_when_it_is_given_hipcc_twice(hip):
-    configure = f"{TOOLS}/cmake twice -B out -DCMAKE_CXX_COMPILER=hipcc -DKEPT=1"
-    hip.write("project/twice/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(a CXX)")
-    script = f"{configure} && {configure} && grep KEPT out/CMakeCache.txt"
-    assert "KEPT:UNINITIALIZED=1" in hip.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", script).stdout
+def test_cmake_keeps_its_options_when_it_is_given_hipcc_twice(built):
+    twice = built.write("twice/CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(a CXX)").parent
+    configure = f"{TOOLS}/cmake {twice} -B {twice}/out -DCMAKE_CXX_COMPILER=hipcc -DKEPT=1"
+    built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", f"{configure} && {configure}")
+    assert "KEPT:UNINITIALIZED=1" in (twice / "out/CMakeCache.txt").read_text()
 
 
 def test_kernels_are_dispatched_on_this_system_and_the_oldest(built):
