@@ -6,7 +6,6 @@ from importlib import metadata
 from pathlib import Path
 
 from inputs import write_wheel
-
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
