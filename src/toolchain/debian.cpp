@@ -2,6 +2,7 @@
 
 #include "base/glob.hpp"
 #include "base/json.hpp"
+#include "base/json_mapping.hpp"
 #include "base/text.hpp"
 #include "pep/headers.hpp"
 #include "sys/extract.hpp"
@@ -9,6 +10,9 @@
 #include "sys/hash.hpp"
 
 namespace wheelsmith::toolchain {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DebianPackage, name, version, file, sha256, depends)
+
 namespace {
 
 /// The address of the main Debian archive in this system's apt sources.
@@ -101,23 +105,6 @@ void download_from_debian(const std::string& path, sys::File& into) {
 
 std::string DebianPackage::upstream_version() const { return version_in(version); }
 
-Value DebianPackage::json() const {
-  return Value::table(
-      {{"name", name}, {"version", version}, {"file", file}, {"sha256", sha256}, {"depends", depends}});
-}
-
-DebianPackage DebianPackage::from_json(const Value& json) {
-  DebianPackage package = {.name = json.at("name").text(),
-                           .version = json.at("version").text(),
-                           .file = json.at("file").text(),
-                           .sha256 = json.at("sha256").text(),
-                           .depends = json["depends"].texts()};
-  // Both become the names of files.
-  if (package.name.contains('/') || package.sha256.size() != 64 || !is_hexadecimal(package.sha256))
-    json.refuse(fmt("the Debian package '{}' has no valid name and SHA-256", package.name));
-  return package;
-}
-
 DebianPackages list_debian_suite(const std::string& suite, const Strings& names,
                                  const Provisioner& provisioner) {
   const std::string mirror = debian_mirror();
@@ -148,15 +135,23 @@ DebianPackages pinned_or_chosen(const std::string& request, const std::string& w
     const fs::path list =
         provisioner.fetcher().obtain("debian/choice-" + sys::fingerprint({request}), what,
                                      [&](const fs::path& folder) {
-                                       sys::write_file(folder / "packages.json",
-                                                       to_json(mapped(choose(), &DebianPackage::json)));
+                                       sys::write_file(folder / "packages.json", to_json(to_value(choose())));
                                      }) /
         "packages.json";
     packages = parse_json(sys::read_file(list), list);
     provisioner.debian_pins().record(request, packages);
   }
   if (packages.items().empty()) packages.refuse(fmt("there are no Debian packages for {}", request));
-  return mapped(packages.items(), DebianPackage::from_json);
+  auto chosen = from_value<DebianPackages>(packages);
+  for (const DebianPackage& package : chosen) {
+    // Both become the names of files.
+    if (package.name.empty() || package.name.contains('/') || package.sha256.size() != 64 ||
+        !is_hexadecimal(package.sha256))
+      packages.refuse(fmt("the Debian package '{}' has no valid name and SHA-256", package.name));
+    if (package.version.empty() || package.file.empty())
+      packages.refuse(fmt("the Debian package '{}' lacks its version or its file", package.name));
+  }
+  return chosen;
 }
 
 void unpack_debian_packages(const DebianPackages& packages, const fs::path& root,

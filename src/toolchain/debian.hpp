@@ -15,9 +15,6 @@ struct DebianPackage {
 
   /// "7.2.4" for "1:7.2.4+dfsg-1~exp1".
   std::string upstream_version() const;
-
-  Value json() const;
-  static DebianPackage from_json(const Value& json);
 };
 using DebianPackages = std::vector<DebianPackage>;
 
