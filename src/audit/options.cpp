@@ -22,20 +22,27 @@ void require_known(const Value& selectors) {
   }
 }
 
+Options options_for(const recipe::AuditSettings& audit, const recipe::RepairSettings& repair,
+                    const policy::Arch& arch, const std::string& toolkit, const policy::Policy& policy) {
+  for (const Value& checks : audit.named_checks) require_known(checks);
+  Options options = {{audit}};
+  // Libraries that repair was told to leave out are meant to come from the user's machine.
+  append(options.external, repair.left_to_users(policy.vendors));
+  append(options.external, repair.from_dependencies);
+  options.archs = {arch};
+  options.demands_machine_code = !arch.targets.empty();
+  options.plug_ins = repair.plug_ins;
+  options.toolkit = toolkit;
+  return options;
+}
+
 }  // namespace
 
 Options Options::for_cell(const recipe::Cell& cell, const policy::Policy& policy) {
-  for (const Value& checks : cell.audit.named_checks) require_known(checks);
-  Options options = {{cell.audit}};
-  // Libraries that repair was told to leave out are meant to come from the user's machine.
-  append(options.external, cell.repair.left_to_users(policy.vendors));
-  append(options.external, cell.repair.from_dependencies);
-  options.archs = {
-      {.family = cell.variant.family, .machine = cell.variant.machine, .targets = cell.variant.targets}};
-  options.demands_machine_code = !cell.variant.targets.empty();
-  options.plug_ins = cell.repair.plug_ins;
-  options.toolkit = cell.variant.toolkit;
-  return options;
+  const recipe::Variant& variant = cell.variant;
+  return options_for(cell.audit, cell.repair,
+                     {.family = variant.family, .machine = variant.machine, .targets = variant.targets},
+                     variant.toolkit, policy);
 }
 
 Options Options::for_output(const recipe::Output& output, const policy::Policy& policy) {
@@ -47,15 +54,15 @@ Options Options::for_output(const recipe::Output& output, const policy::Policy& 
 }
 
 Options Options::from_manifest(const store::Manifest& manifest, const policy::Policy& policy) {
-  recipe::Cell cell;
-  cell.audit = read(manifest.recipe["audit"]);
-  cell.audit.named_checks.clear();  // Another release may have written them.
-  cell.repair = recipe::RepairSettings::read(manifest.recipe["repair"], policy.vendors);
-  cell.variant.toolkit = manifest.cell.toolkit;
-  cell.variant.machine = manifest.cell.machine;
-  cell.variant.targets = policy.gpus.parse_targets(manifest.targets());
-  if (!cell.variant.targets.empty()) cell.variant.family = cell.variant.targets.front().family;
-  Options options = for_cell(cell, policy);
+  recipe::AuditSettings audit = read(manifest.recipe["audit"]);
+  audit.named_checks.clear();  // Another release may have written them.
+  const gpu::Targets targets = policy.gpus.parse_targets(manifest.targets());
+  const policy::Arch arch = {.family = targets.empty() ? gpu::Family::Cpu : targets.front().family,
+                             .machine = manifest.cell.machine,
+                             .targets = targets};
+  Options options =
+      options_for(audit, recipe::RepairSettings::read(manifest.recipe["repair"], policy.vendors), arch,
+                  manifest.cell.toolkit, policy);
   options.is_from_build = manifest.is_built();
   return options;
 }

@@ -174,6 +174,11 @@ bool WheelName::is_of_shared_libraries() const {
          platforms != Strings{"any"};
 }
 
+bool WheelName::is_for_machine(const std::string& machine) const {
+  return std::ranges::any_of(
+      platforms, [&](const std::string& tag) { return tag == "any" || tag.ends_with("_" + machine); });
+}
+
 std::vector<Python> WheelName::pythons() const {
   constexpr unsigned last_minor = 40;
   std::vector<Python> served;

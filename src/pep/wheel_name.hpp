@@ -51,6 +51,8 @@ struct WheelName {
   Strings tags() const;
   /// Whether an installer running on this Python would take the wheel, its platform aside.
   bool serves(Python python) const;
+  /// Whether a platform tag names this CPU architecture, such as "x86_64", or any.
+  bool is_for_machine(const std::string& machine) const;
   /// All that it serves, from 3.0 to far in the future.
   std::vector<Python> pythons() const;
   /// The oldest CPython of an abi3 wheel; empty for other wheels.

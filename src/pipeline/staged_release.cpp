@@ -40,15 +40,13 @@ StagedRelease::~StagedRelease() {
 }
 
 Paths StagedRelease::fetch(const Filter& is_wanted) {
-  recipe::Cell here;
-  here.variant.machine = sys::host_machine();
   Paths files;
   std::vector<publish::Listed> chosen;
   for (const auto& [listed, name, manifest] : wheels_) {
     if (find_by(chosen, &publish::Listed::file_name, listed.file_name) ||
         !is_wanted(store::Identity::of(name, manifest), manifest))
       continue;
-    if (!recipe::is_for_machine(name, here)) {
+    if (!name.is_for_machine(sys::host_machine())) {
       progress_->say(fmt("note: {} is left out, since it is for another kind of machine", listed.file_name));
       continue;
     }

@@ -116,17 +116,11 @@ bool has_local_version(const pep::WheelName& name, const std::string& local_vers
   return !date.empty() && LocalVersion::parse(replace_all(nightly_pattern, "{date}", date)) == local;
 }
 
-bool is_for_machine(const pep::WheelName& name, const Cell& cell) {
-  return std::ranges::any_of(name.platforms, [&](const std::string& tag) {
-    return tag == "any" || tag.ends_with("_" + cell.variant.machine);
-  });
-}
-
 bool installs_on(const pep::WheelName& name, const Cell& cell) {
   const auto is_for_glibc = [](const std::string& tag) {
     return tag == "any" || tag.starts_with("manylinux") || tag.starts_with("linux_");
   };
-  return name.serves(cell.python) && is_for_machine(name, cell) &&
+  return name.serves(cell.python) && name.is_for_machine(cell.variant.machine) &&
          std::ranges::any_of(name.platforms, is_for_glibc);
 }
 

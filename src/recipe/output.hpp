@@ -49,7 +49,6 @@ bool has_code_for(const Variant& variant, const policy::Arch& arch, const policy
 /// Whether the wheel has that local version, or on its night the one that the pattern gives.
 bool has_local_version(const pep::WheelName& name, const std::string& local_version,
                        const std::string& nightly_pattern);
-bool is_for_machine(const pep::WheelName& name, const Cell& cell);
 /// Whether the cell's Python would take the wheel, on its machine and on Linux with glibc.
 bool installs_on(const pep::WheelName& name, const Cell& cell);
 

@@ -118,8 +118,8 @@ std::optional<Output> identify(const Identity& file, const std::vector<Cell>& ce
 std::optional<Output> adopt(const Identity& file, const std::vector<Cell>& cells, const policy::Gpus& gpus) {
   std::optional<Output> found;
   for (const Cell& cell : cells) {
-    const bool fits =
-        file.name.is_sdist() || (file.name.serves(cell.python) && recipe::is_for_machine(file.name, cell));
+    const bool fits = file.name.is_sdist() ||
+                      (file.name.serves(cell.python) && file.name.is_for_machine(cell.variant.machine));
     if (fits && !join_cells(found, Output::of(cell, file.kind, slimmed_arch(file, gpus))))
       return std::nullopt;
   }
