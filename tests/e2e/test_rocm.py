@@ -81,6 +81,20 @@ def test_cmake_keeps_its_options_when_it_is_given_hipcc_twice(built):
     assert "KEPT:UNINITIALIZED=1" in (twice / "out/CMakeCache.txt").read_text()
 
 
+def test_compressed_kernels_are_cached_apart_from_plain_ones(built):
+    kernel = built.write("compressed/a.hip", "__attribute__((global)) void a(int* x) { *x = VALUE; }")
+    folder, compress = kernel.parent, "--offload-compress"
+    calls = {"first": f"1 {compress}", "again": f"1 {compress}", "plain": "1", "other": f"2 {compress}"}
+    script = [f"cd {folder}", f"export CCACHE_DIR={folder}/cache CCACHE_STATSLOG={folder}/counts"]
+    script += [f"hipcc -c a.hip -o a.o -DVALUE={options} && mv a.o {name}.o" for name, options in calls.items()]
+    built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", " && ".join(script))
+    counts = re.findall(r"^(?:cache_(miss)|\w+_cache_(hit))$", (folder / "counts").read_text(), re.M)
+    assert ["".join(count) for count in counts] == ["miss", "hit", "miss", "miss"]
+    first, again, plain, other = ((folder / f"{name}.o").read_bytes() for name in calls)
+    assert [b"CCOB" in code for code in (first, plain, other)] == [True, False, True]
+    assert first == again != other
+
+
 def test_kernels_are_dispatched_on_this_system_and_the_oldest(built):
     checks = built.checks_of(built.cell)
     assert checks["smoke: OpenMP"][0] == "passed"
