@@ -82,14 +82,15 @@ def test_cmake_keeps_its_options_when_it_is_given_hipcc_twice(built):
 
 
 def test_compressed_kernels_are_cached_apart_from_plain_ones(built):
-    kernel = built.write("compressed/a.hip", "__attribute__((global)) void a(int* x) { *x = VALUE; }")
-    folder, compress = kernel.parent, "--offload-compress"
+    kernel = "#include <hip/hip_runtime.h>\n__global__ void a(int* x) { *x = VALUE; }"
+    folder, compress = built.write("compressed/a.hip", kernel).parent, "--offload-compress"
     calls = {"first": f"1 {compress}", "again": f"1 {compress}", "plain": "1", "other": f"2 {compress}"}
-    script = [f"cd {folder}", f"export CCACHE_DIR={folder}/cache CCACHE_STATSLOG={folder}/counts"]
+    script = [f"cd {folder}", f"export CCACHE_DIR={folder}/cache"]
     script += [f"hipcc -c a.hip -o a.o -DVALUE={options} && mv a.o {name}.o" for name, options in calls.items()]
+    script += ['"$WHEELSMITH_COMPILER_CACHE_PROGRAM" --print-stats --format=json > counts']
     built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", " && ".join(script))
-    counts = re.findall(r"^(?:cache_(miss)|\w+_cache_(hit))$", (folder / "counts").read_text(), re.M)
-    assert ["".join(count) for count in counts] == ["miss", "hit", "miss", "miss"]
+    counts = json.loads((folder / "counts").read_text())
+    assert (counts["cache_miss"], counts["direct_cache_hit"] + counts["preprocessed_cache_hit"]) == (3, 1)
     first, again, plain, other = ((folder / f"{name}.o").read_bytes() for name in calls)
     assert [b"CCOB" in code for code in (first, plain, other)] == [True, False, True]
     assert first == again != other
