@@ -104,6 +104,7 @@ int main(int argc, char** argv) {
       return compile::run_and_record({argv + 2, argv + argc});
     sys::catch_interrupts();
     sys::allow_many_open_files();
+    sys::give_back_large_blocks();
     return cli::run(argc, argv, console);
   } catch (const Interrupted&) {
     console.say(sys::has_deadline_come() ? "the deadline has come" : "interrupted");

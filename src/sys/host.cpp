@@ -1,6 +1,7 @@
 #include "sys/host.hpp"
 
 #include <gnu/libc-version.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -138,5 +139,7 @@ void allow_many_open_files() {
   limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
   setrlimit(RLIMIT_NOFILE, &limit);
 }
+
+void give_back_large_blocks() { mallopt(M_MMAP_THRESHOLD, 256 * 1024); }
 
 }  // namespace wheelsmith::sys

@@ -39,4 +39,8 @@ Paths own_libraries();
 /// Lifts the customary limit of 1024 open files, as far as is allowed and sensible.
 void allow_many_open_files();
 
+/// Makes malloc give each large block back when it is freed. By default it would learn to keep them, and the
+/// tables of one large library would still take memory while the next is read.
+void give_back_large_blocks();
+
 }  // namespace wheelsmith::sys
