@@ -20,34 +20,6 @@ constexpr std::string_view options_in_variables =
     "${HIPCC_COMPILE_FLAGS_APPEND-}|${HCC_AMDGPU_TARGET-}|${CCC_OVERRIDE_OPTIONS-}"
     "${WHEELSMITH_OPTIONS_FILES:+|$WHEELSMITH_OPTIONS_FILES}";
 
-/// Gives back the options that precompiled_headers.sh took from the command line, one from each line.
-constexpr std::string_view restore_forced_includes =
-    "set -f\nIFS='\n'\nset -- ${WHEELSMITH_FORCED_INCLUDES-} \"$@\"\n"
-    "unset IFS WHEELSMITH_FORCED_INCLUDES\n";
-
-/// ccache refuses --offload-compress, because clang would compress the preprocessor's text too. Under another
-/// name the option is still part of the key, and only the call that preprocesses for the key goes without it.
-constexpr std::string_view hide_offload_compress = R"(case $is_compile:" $* " in
-  yes:*" --offload-compress "*)
-    for argument do
-      shift
-      [ "$argument" != --offload-compress ] || argument=--wheelsmith-offload-compress
-      set -- "$@" "$argument"
-    done
-    ;;
-esac
-)";
-constexpr std::string_view restore_offload_compress = R"(case " $* " in
-  *" --wheelsmith-offload-compress "*)
-    case " $* " in *" -E "*) compress='' ;; *) compress=--offload-compress ;; esac
-    for argument do
-      shift
-      if [ "$argument" = --wheelsmith-offload-compress ]; then set -- "$@" $compress; else set -- "$@" "$argument"; fi
-    done
-    ;;
-esac
-)";
-
 }  // namespace
 
 std::string through_the_recorder(std::string_view command) {
@@ -86,8 +58,9 @@ void add_compiler_wrapper(const CompilerWrapper& wrapper, const Tool& compiler_c
   if (compiler_cache.name == "ccache") {
     const std::string inner = "for-ccache" / fs::path(wrapper.names.front()) / wrapper.program.filename();
     contents.scripts[inner] =
-        fmt("{}{}{}exec {}", start_for_ccache(), restore_offload_compress, restore_forced_includes, compile);
-    script = fmt("{}{}{}", hide_offload_compress, shipped("src/toolchain/precompiled_headers.sh"),
+        fmt("{}{}exec {}", start_for_ccache(), shipped("src/toolchain/restore_options.sh"), compile);
+    script = fmt("{}{}{}", shipped("src/toolchain/hide_offload_compress.sh"),
+                 shipped("src/toolchain/precompiled_headers.sh"),
                  through_the_cache(fmt("\"$here\"/{} \"$@\"\n", shell_quote(inner))));
   }
   script = fmt("{}{}{}", wrapper.start, shipped("src/toolchain/dependency_folders.sh"), script);

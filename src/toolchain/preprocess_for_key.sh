@@ -8,6 +8,9 @@ case ${WHEELSMITH_PREPROCESSES_FOR_KEY-}:" $* " in
     scratch=$(mktemp -d -t wheelsmith-preprocessor.XXXXXX) || exit
     trap 'rm -rf "$scratch"' EXIT
     text=$scratch/text
+    # The text must be readable, so clang drops this option, wherever it came from. The # keeps clang quiet about it.
+    overrides=${CCC_OVERRIDE_OPTIONS-}
+    export CCC_OVERRIDE_OPTIONS="#${overrides#\#} x--offload-compress"
     TMPDIR=$scratch WHEELSMITH_PREPROCESSES_FOR_KEY='' WHEELSMITH_LOOKUPS=${WHEELSMITH_LOOKUPS_FILE-} \
       "$0" "$@" >"$text" || exit
     # Some releases of ccache ask for the text in a file.
