@@ -142,16 +142,16 @@ DebianPackages pinned_or_chosen(const std::string& request, const std::string& w
     provisioner.debian_pins().record(request, packages);
   }
   if (packages.items().empty()) packages.refuse(fmt("there are no Debian packages for {}", request));
-  auto chosen = from_value<DebianPackages>(packages);
-  for (const DebianPackage& package : chosen) {
+  return mapped(packages.items(), [](const Value& item) {
+    auto package = from_value<DebianPackage>(item);
     // Both become the names of files.
     if (package.name.empty() || package.name.contains('/') || package.sha256.size() != 64 ||
         !is_hexadecimal(package.sha256))
-      packages.refuse(fmt("the Debian package '{}' has no valid name and SHA-256", package.name));
+      item.refuse(fmt("the Debian package '{}' has no valid name and SHA-256", package.name));
     if (package.version.empty() || package.file.empty())
-      packages.refuse(fmt("the Debian package '{}' lacks its version or its file", package.name));
-  }
-  return chosen;
+      item.refuse(fmt("the Debian package '{}' lacks its version or its file", package.name));
+    return package;
+  });
 }
 
 void unpack_debian_packages(const DebianPackages& packages, const fs::path& root,
