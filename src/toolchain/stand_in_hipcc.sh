@@ -1,8 +1,10 @@
 #!/bin/sh
 # The stand-in's hipcc. Like AMD's, it compiles C++ and .cu files as HIP, optimises unless it is told otherwise,
-# takes default targets from $HCC_AMDGPU_TARGET, and links the HIP runtime.
+# takes default targets from $HCC_AMDGPU_TARGET, links the HIP runtime, and appends the options in
+# $HIPCC_COMPILE_FLAGS_APPEND and $HIPCC_LINK_FLAGS_APPEND.
 root=$(dirname "$(dirname "$(readlink -f "$0")")")
-language=none previous='' targets=${HCC_AMDGPU_TARGET:-} optimise=-O3 link=--hip-link is_hip='' has_input=''
+language=none previous='' targets=${HCC_AMDGPU_TARGET:-} optimise=-O3 link=--hip-link
+is_hip='' has_input='' has_source=''
 
 for argument do
   shift
@@ -31,7 +33,18 @@ for argument do
     kind=$language
   fi
   [ "$kind" != hip ] || is_hip=1
+  [ "$kind" = none ] || has_source=1
 done
+
+appended=${has_source:+${HIPCC_COMPILE_FLAGS_APPEND-}}
+[ -z "$has_input" ] || [ -z "$link" ] || appended="$appended ${HIPCC_LINK_FLAGS_APPEND-}"
+# Quotes in these variables mean what they do to AMD's hipcc, and xargs reads them without running anything.
+words=$(printf %s "$appended" | xargs -r printf '%s\n') || exit
+while IFS='' read -r word; do
+  [ -z "$word" ] || set -- "$@" "$word"
+done <<END
+$words
+END
 
 [ -z "$has_input" ] || [ -z "$link" ] || set -- "$link" "$@"
 [ -z "$is_hip" ] || set -- ${optimise:+"$optimise"} ${targets:+"--offload-arch=$targets"} "$@"

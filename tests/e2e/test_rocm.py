@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import tarfile
 import threading
@@ -87,13 +88,29 @@ def test_compressed_kernels_are_cached_apart_from_plain_ones(built):
     calls = {"first": f"1 {compress}", "again": f"1 {compress}", "plain": "1", "other": f"2 {compress}"}
     script = [f"cd {folder}", f"export CCACHE_DIR={folder}/cache"]
     script += [f"hipcc -c a.hip -o a.o -DVALUE={options} && mv a.o {name}.o" for name, options in calls.items()]
+    appended = f"HIPCC_COMPILE_FLAGS_APPEND='{compress} -DVALUE=1' hipcc -c a.hip -o a.o"
+    script += [f"{appended} && mv a.o appended.o", appended]
     script += ['"$WHEELSMITH_COMPILER_CACHE_PROGRAM" --print-stats --format=json > counts']
     built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", " && ".join(script))
     counts = json.loads((folder / "counts").read_text())
-    assert (counts["cache_miss"], counts["direct_cache_hit"] + counts["preprocessed_cache_hit"]) == (3, 1)
+    assert (counts["cache_miss"], counts["direct_cache_hit"] + counts["preprocessed_cache_hit"]) == (4, 2)
     first, again, plain, other = ((folder / f"{name}.o").read_bytes() for name in calls)
     assert [b"CCOB" in code for code in (first, plain, other)] == [True, False, True]
     assert first == again != other
+    assert (folder / "appended.o").read_bytes() == (folder / "a.o").read_bytes() == first
+
+
+def test_hipcc_appends_the_options_in_its_variables(built):
+    source = "#include <cstdio>\nint main() {\n#ifndef __OPTIMIZE__\nputs(WORDS);\n#endif\n}"
+    folder = built.write("appended/a.cpp", source).parent
+    variables = {
+        "HIPCC_COMPILE_FLAGS_APPEND": """-O0 '-DWORDS="two $(words)"'""",
+        "HIPCC_LINK_FLAGS_APPEND": "-Wl,-Map=a.map",
+    }
+    script = [f"cd {folder}", *(f"export {name}={shlex.quote(value)}" for name, value in variables.items())]
+    script += ["hipcc -O2 -c a.cpp", "test ! -e a.map", "hipcc a.o -o a", "test -s a.map", "./a > printed"]
+    built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", " && ".join(script))
+    assert (folder / "printed").read_text() == "two $(words)\n"
 
 
 def test_kernels_are_dispatched_on_this_system_and_the_oldest(built):
@@ -163,6 +180,10 @@ def test_a_lock_holds_the_hashes_of_debians_packages(built):
     packages[0]["sha256"] = "0" * 64
     built.write("wheelsmith.lock", json.dumps(lock))
     assert packages[0]["name"] in built.build("--lock=wheelsmith.lock", expect=2)["error"]
+    packages[1]["sha256"] = "../outside"
+    built.write("wheelsmith.lock", json.dumps(lock))
+    error = built.build("--lock=wheelsmith.lock", expect=2)["error"]
+    assert f"wheelsmith.lock: the Debian package '{packages[1]['name']}' has no valid name and SHA-256" in error
 
 
 def test_amds_sdk_as_a_dependency_for_two_targets(hip, amd_index):
