@@ -176,22 +176,38 @@ std::string wheels_text(const std::vector<CellResult>& results, const report::St
   return text + "\n";
 }
 
-}  // namespace
-
-std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
-  if (results.empty()) return "there is nothing to build\n";
+/// One check of the audit can give a large wheel dozens of warnings, which would bury the others.
+std::string warnings_text(const std::vector<CellResult>& results, const report::Style& style) {
+  constexpr size_t most_alike = 3;
   Strings warnings;
   for (const CellResult& result : results) {
     for (const std::string& warning : result.warnings) add_unique(warnings, warning);
   }
-  std::string text = tools_text(results, style) + failures_text(results, style) +
-                     report::failure_groups_text(test_results_of(results), style) +
-                     reruns_text(results, style) + times_text(results, style) +
-                     uncached_text(results, style) + compiles_text(results, style) +
-                     cells_text(results, style) + wheels_text(results, style);
-  for (const std::string& warning : warnings)
+  std::string text;
+  const auto add = [&](const std::string& warning) {
     text += report::wrapped(warning, style.yellow("warning:") + " ", "  ");
-  text += deadline_text(results);
+  };
+  std::map<std::string_view, size_t> by_check;
+  for (const std::string& warning : warnings) {
+    const std::string_view check = split_once(warning, ": ").first;
+    if (check.contains(' ') || ++by_check[check] <= most_alike) add(warning);
+  }
+  for (const auto& [check, count] : by_check) {
+    if (count > most_alike) add(fmt("{} has {} more; --format json lists all", check, count - most_alike));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summary_text(const std::vector<CellResult>& results, const report::Style& style) {
+  if (results.empty()) return "there is nothing to build\n";
+  const std::string text = tools_text(results, style) + failures_text(results, style) +
+                           report::failure_groups_text(test_results_of(results), style) +
+                           reruns_text(results, style) + times_text(results, style) +
+                           uncached_text(results, style) + compiles_text(results, style) +
+                           cells_text(results, style) + wheels_text(results, style) +
+                           warnings_text(results, style) + deadline_text(results);
   return text + fmt("{} of {} passed\n", std::ranges::count_if(results, &CellResult::ok),
                     count_of(results.size(), "cell"));
 }
