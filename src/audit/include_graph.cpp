@@ -175,7 +175,7 @@ class Graph {
     const auto [known, is_new] = provided_.try_emplace(name);
     if (is_new)
       known->second = comes_with_the_system(*wheel_, name) || is_header_of_known_dependency(*wheel_, name) ||
-                      matches_any(wheel_->options.external, name);
+                      wheel_->options.leaves_out(name);
     return known->second;
   }
 

@@ -2,6 +2,7 @@
 
 #include "audit/validator.hpp"
 #include "base/error.hpp"
+#include "base/glob.hpp"
 #include "store/manifest.hpp"
 
 namespace wheelsmith::audit {
@@ -28,7 +29,7 @@ Options options_for(const recipe::AuditSettings& audit, const recipe::RepairSett
   Options options = {{audit}};
   // Libraries that repair was told to leave out are meant to come from the user's machine.
   append(options.external, repair.left_to_users(policy.vendors));
-  append(options.external, repair.from_dependencies);
+  options.from_dependencies = repair.from_dependencies;
   options.archs = {arch};
   options.demands_machine_code = !arch.targets.empty();
   options.plug_ins = repair.plug_ins;
@@ -71,6 +72,10 @@ void Options::validate() const {
   for (const Value& checks : named_checks) require_known(checks);
   for (const Strings& selectors : {select, ignore, mapped(waivers, &recipe::Waiver::check)})
     require_known(selectors);
+}
+
+bool Options::leaves_out(const std::string& library) const {
+  return matches_any(external, library) || matches_any(from_dependencies, library);
 }
 
 bool Options::runs(std::string_view check) const {

@@ -26,8 +26,9 @@ struct Expectations {
   std::vector<ExpectedVersion> versions;
   /// Whether a build compiled it for `archs`, so that PTX alone does not serve them.
   bool demands_machine_code = false;
-  Strings plug_ins;     ///< The globs of repair.plug_ins.
-  std::string toolkit;  ///< The toolkit that built it, such as "13.0", if that is known.
+  Strings plug_ins;           ///< The globs of repair.plug_ins.
+  Strings from_dependencies;  ///< The globs of repair.from_dependencies.
+  std::string toolkit;        ///< The toolkit that built it, such as "13.0", if that is known.
   /// Whether `build` made it, and so has compared it with its sources.
   bool is_from_build = false;
   KernelSources sources;  ///< The project's kernel sources, which only a build knows.
@@ -42,6 +43,8 @@ struct Options : recipe::AuditSettings, Expectations {
 
   /// Throws an Error for a selected, ignored or waived check that does not exist.
   void validate() const;
+  /// Whether the host or a dependency is said to have the library.
+  bool leaves_out(const std::string& library) const;
   bool runs(std::string_view check) const;
   /// Returns the waiver that covers one item of a finding in one file, or null.
   const recipe::Waiver* waiver_for(std::string_view check, Severity severity, std::string_view path,

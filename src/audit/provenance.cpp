@@ -12,6 +12,7 @@ namespace {
 
 using ProviderKind = Provider::Kind;
 using Route = elf::Link::Route;
+constexpr std::string_view by_the_recipe = "a dependency, by repair.from_dependencies";
 
 /// The requirement that installs a vendor's wheel, by name or through an umbrella package; one outside any
 /// extra if possible.
@@ -69,6 +70,7 @@ std::string_view describe(Route route) {
 
 Provider from_host(const Subject& wheel, const std::string& name) {
   std::string where = "the host, by --external";
+  if (!matches_any(wheel.options.external, name)) where = by_the_recipe;
   if (wheel.policy.platforms.host_provides(name, wheel.view.libc())) where = "the host, by policy";
   if (wheel.policy.vendors.is(policy::Role::Driver, name)) where = "the host's GPU driver";
   if (wheel.policy.vendors.is(policy::Role::Interpreter, name))
@@ -133,16 +135,7 @@ Provider from_vendor(const Subject& wheel, const elf::Link& link, const policy::
   return best;
 }
 
-}  // namespace
-
-bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
-  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
-  return (runtime && !runtime->wheels.empty()) || wheel.policy.vendors.is(policy::Role::OpenMp, library);
-}
-
-Provider provider_of(const Subject& wheel, const elf::Link& link) {
-  if (link.route == Route::Provided) return from_host(wheel, link.name);
-  if (link.route != Route::Missing) return from_installed(wheel, link, link.to);
+Provider off_the_search_path(const Subject& wheel, const elf::Link& link) {
   // A name with a folder in it is opened as it stands, whatever else is installed.
   if (link.name.contains('/'))
     return {.hint = "give the library a SONAME and link again, or run `wheelsmith repair`"};
@@ -161,6 +154,35 @@ Provider provider_of(const Subject& wheel, const elf::Link& link) {
       contains(candidates, framework->wheels.at(0).package))
     return {.kind = ProviderKind::Preloaded, .where = fmt("{} or its dependencies", framework->name)};
   return {.kind = ProviderKind::Uninspected, .where = abridged(candidates, 3)};
+}
+
+/// Whether the packages that the wheel requires are all at hand, and a library is with none of them.
+bool is_with_no_dependency(const Subject& wheel, const elf::Link& link) {
+  const auto is_at_hand = [&](const pep::Requirement& requirement) {
+    return !requirement.may_apply({{"extra", ""}}) ||
+           std::ranges::any_of(wheel.required, [&](const wheel::Facts* other) {
+             return other->name->project() == requirement.name;
+           });
+  };
+  return !wheel.required.empty() && std::ranges::all_of(wheel.requirements, is_at_hand) &&
+         off_the_search_path(wheel, link).kind == ProviderKind::Nobody;
+}
+
+}  // namespace
+
+bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
+  const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(library);
+  return (runtime && !runtime->wheels.empty()) || wheel.policy.vendors.is(policy::Role::OpenMp, library);
+}
+
+Provider provider_of(const Subject& wheel, const elf::Link& link) {
+  if (link.route == Route::Provided) {
+    Provider said = from_host(wheel, link.name);
+    if (said.where != by_the_recipe || !is_with_no_dependency(wheel, link)) return said;
+    return {.hint = "no dependency has it, so take it out of repair.from_dependencies, and it is bundled"};
+  }
+  if (link.route != Route::Missing) return from_installed(wheel, link, link.to);
+  return off_the_search_path(wheel, link);
 }
 
 bool is_header_of_known_dependency(const Subject& wheel, const std::string& include) {

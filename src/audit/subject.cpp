@@ -55,7 +55,7 @@ void Subject::model_loading(const std::vector<elf::Object>& binaries) {
                                 .is_provided =
                                     [&](const std::string& name) {
                                       return policy.platforms.host_provides(name, view.libc()) ||
-                                             matches_any(options.external, name) ||
+                                             options.leaves_out(name) ||
                                              policy.vendors.is(Role::Interpreter, name) ||
                                              policy.vendors.is(Role::Driver, name);
                                     }});

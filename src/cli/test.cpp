@@ -24,9 +24,7 @@ testing::Request request_from_manifest(const fs::path& wheel, const Context& con
       .variant = {.name = cell.variant,
                   .toolkit = cell.toolkit,
                   .targets = context.policy.gpus.parse_targets(manifest.targets())},
-      .external =
-          pipeline::libraries_of_the_host(audit::Options::from_manifest(manifest, context.policy).external,
-                                          manifest.recipe["repair"]["from_dependencies"].texts()),
+      .external = audit::Options::from_manifest(manifest, context.policy).external,
       .plug_ins = manifest.recipe["repair"]["plug_ins"].texts()};
   for (const auto& [package, series] : cell.against)
     request.against.push_back({.package = package, .version = series});

@@ -138,11 +138,6 @@ sys::Environment variables_from_the_shell(const recipe::TestSettings& settings) 
   return variables;
 }
 
-Strings libraries_of_the_host(Strings external, const Strings& from_dependencies) {
-  std::erase_if(external, [&](const std::string& glob) { return contains(from_dependencies, glob); });
-  return external;
-}
-
 testing::Request test_request_for(const recipe::Cell& cell, const recipe::Variant& variant,
                                   const toolchain::Provisioner& provisioner) {
   const policy::Policy& policy = provisioner.policy();
@@ -153,8 +148,7 @@ testing::Request test_request_for(const recipe::Cell& cell, const recipe::Varian
           .python = cell.python,
           .against = cell.against,
           .indexes = cell.indexes,
-          .external = libraries_of_the_host(audit::Options::for_cell(cell, policy).external,
-                                            cell.repair.from_dependencies),
+          .external = audit::Options::for_cell(cell, policy).external,
           .plug_ins = cell.repair.plug_ins,
           .toolchain = [&provisioner, platform = cell.platform](const recipe::Variant& found) {
             return prepare_toolchain(found, platform, provisioner);

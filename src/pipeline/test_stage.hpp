@@ -52,8 +52,4 @@ struct Tested {
 Tested test_on_record(const testing::Request& request, const TestOccasion& occasion,
                       const toolchain::Provisioner& provisioner, sys::File& log);
 
-/// Of the libraries that a wheel does not bundle, those that a test may take from this machine. What a
-/// dependency has to bring must not be found here instead.
-Strings libraries_of_the_host(Strings external, const Strings& from_dependencies);
-
 }  // namespace wheelsmith::pipeline

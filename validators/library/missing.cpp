@@ -11,8 +11,7 @@ const policy::Runtime* undeclared_framework(const Subject& wheel, const elf::Lin
   for (const std::string& name : link.from.elf->needed) {
     const policy::Runtime* runtime = wheel.policy.vendors.runtime_of(name);
     if (runtime && !runtime->framework_module.empty() && !wheel.site.find_by_name(name, link.from) &&
-        !matches_any(wheel.options.external, name) &&
-        !AdmittedReleases(wheel, runtime->wheels.at(0).package).is_named())
+        !wheel.options.leaves_out(name) && !AdmittedReleases(wheel, runtime->wheels.at(0).package).is_named())
       return runtime;
   }
   return nullptr;

@@ -19,7 +19,7 @@ void check(const Subject& wheel, const elf::Object& binary, Observations& found)
       append(missing, parts.required);
   }
   std::erase_if(missing, [&](const std::string& pattern) {
-    return is_installed(pattern) || matches_any(wheel.options.external, pattern);
+    return is_installed(pattern) || wheel.options.leaves_out(pattern);
   });
   if (!missing.empty()) found.add("it opens libraries that are not in the wheel: ").listing(missing);
   // With promised targets, gpu/data-missing says which are affected.
