@@ -10,6 +10,7 @@ from workshop import MACHINE, TOOLS
 
 INDEX = '[indexes]\nmain = "packages"\n'
 AGAINST = '[matrix.against]\ntorch = ["2.11", "2.12"]\n'
+OPENMP = '[env]\nTINY_FLAGS = "-Wl,--no-as-needed -lgomp"\n'
 STABLE = '[matrix]\nstable_abi = ["torch"]\n'
 REST = """[[test.smoke]]
 name = "it calls the torch of its cell"
@@ -65,6 +66,35 @@ def test_from_two_lines_to_an_index(project):
     assert [it["against"] for it in json.loads(tested.stdout)["wheels"]] == [{"torch": "2.12"}]
     assert "is not tested with torch 2.12, since it requires torch==2.11.*" in tested.stderr
     assert "no wheel to test" in command(project, "test", "wheelhouse", "--against=torch=2.13", expect=2).stderr
+
+
+def test_the_audit_does_not_believe_that_torch_has_a_library(project):
+    make_extension(project)
+    project.recipe(OPENMP + INDEX + AGAINST)
+    (cell,) = project.cells("--against=torch=2.11", "--until=audit", expect=1)
+    assert "nothing provides libgomp.so.1" in cell["error"]
+    assert not project.wheels()
+
+
+def test_an_extension_brings_its_openmp_to_an_old_torch(project):
+    make_extension(project)
+    add_torch(project.shop, "2.6.0")
+    project.recipe(OPENMP + INDEX + '[matrix.against]\ntorch = ["2.6"]\n')
+    project.build()
+    with zipfile.ZipFile(project.wheels()[0]) as wheel:
+        assert [name for name in wheel.namelist() if name.startswith("tiny.libs/libgomp")]
+
+
+@pytest.mark.parametrize("variant", ["", '[[variant]]\nname = "cpu"\nlocal_version = "cpu"\n'])
+def test_each_cell_takes_its_own_torch_from_a_folder(project, variant):
+    make_extension(project)
+    for release in ("2.11.5+cpu", "2.12.5+cpu"):
+        add_torch(project.shop, release, index="own")
+    given = [f"--with={wheel}" for wheel in sorted((project.shop.folder / "own").rglob("*.whl"))]
+    project.recipe(INDEX + AGAINST + variant + REST)
+    project.build(*given)
+    for wheel, release in zip(project.wheels(), ("2.11.5+cpu", "2.12.5+cpu"), strict=True):
+        assert f"torch=={release}" in requirements(wheel)
 
 
 def test_a_lock_obeys_the_selection(project):
