@@ -52,7 +52,7 @@ def test_clang_makes_a_portable_wheel_with_its_own_openmp(shop):
         "more.cpp", "#include <filesystem>\nauto size(const char* f) { return std::filesystem::file_size(f); }"
     )
     project.write("CMakeLists.txt", CMAKE_PROJECT)
-    steps = '["cmake -S . -B objects -G Ninja && ninja -C objects install"]'
+    steps = '["c++ -v && cc -pthread -v", "cmake -S . -B objects -G Ninja && ninja -C objects install"]'
     project.recipe(f'[build]\ncompiler = "clang"\nsteps = {steps}\n[env]\nTINY_FLAGS = "-fopenmp"')
     (cell,) = project.cells()
     # Without this file, nothing that uses CMake's precompiled header would be cached.
