@@ -22,6 +22,19 @@ namespace {
 /// ccache is disabled with this value, and the recorder enables it again.
 constexpr std::string_view until_the_wrapper = "until-the-wrapper";
 
+bool names_targets(const Strings& options) {
+  Strings others = options;
+  remove_target_options(others);
+  return others != options;
+}
+
+/// hipcc takes the cell's targets unless its command line names some, whatever its variable appends.
+bool appends_to_default_targets(const CompilerCommand& command) {
+  const auto appended = command.environment.find("HIPCC_COMPILE_FLAGS_APPEND");
+  return base_name(command.argv.front()) == "hipcc" && appended != command.environment.end() &&
+         names_targets(words(appended->second)) && !names_targets(command.argv);
+}
+
 /// Gives the command the cell's CPU level and GPU targets, and says so in the call. Returns the options that
 /// the compiler itself reads.
 Strings aim_at_the_cell(CompilerCommand& command, const CompilerRecord& record,
@@ -33,6 +46,9 @@ Strings aim_at_the_cell(CompilerCommand& command, const CompilerRecord& record,
     if (is_for_driver) append(options, part);
   });
   if (settings.targets.empty()) return options;
+  if (appends_to_default_targets(command)) {
+    for (const std::string& target : settings.targets) options.push_back("--offload-arch=" + target);
+  }
 
   const policy::Gpus gpus(policy::Config(settings.config_folder).toml("gpus.toml"));
   const auto ask_nvcc = [&] {

@@ -38,15 +38,12 @@ done
 
 appended=${has_source:+${HIPCC_COMPILE_FLAGS_APPEND-}}
 [ -z "$has_input" ] || [ -z "$link" ] || appended="$appended ${HIPCC_LINK_FLAGS_APPEND-}"
-# Quotes in these variables mean what they do to AMD's hipcc, and xargs reads them without running anything.
-words=$(printf %s "$appended" | xargs -r printf '%s\n') || exit
-while IFS='' read -r word; do
-  [ -z "$word" ] || set -- "$@" "$word"
-done <<END
-$words
-END
+# As a file of options, they can have quotes and backslashes, and no shell runs them.
+[ -z "${appended# }" ] || set -- "$@" @/dev/fd/3
 
 [ -z "$has_input" ] || [ -z "$link" ] || set -- "$link" "$@"
 [ -z "$is_hip" ] || set -- ${optimise:+"$optimise"} ${targets:+"--offload-arch=$targets"} "$@"
 exec "$root/lib/llvm/bin/clang++" --rocm-path="$root" --rocm-device-lib-path="$root/amdgcn/bitcode" \
-  -Wno-unused-command-line-argument "$@"
+  -Wno-unused-command-line-argument "$@" 3<<END
+$appended
+END

@@ -104,13 +104,20 @@ def test_hipcc_appends_the_options_in_its_variables(built):
     source = "#include <cstdio>\nint main() {\n#ifndef __OPTIMIZE__\nputs(WORDS);\n#endif\n}"
     folder = built.write("appended/a.cpp", source).parent
     variables = {
-        "HIPCC_COMPILE_FLAGS_APPEND": """-O0 '-DWORDS="two $(words)"'""",
+        "HIPCC_COMPILE_FLAGS_APPEND": r'''-O0 '-DMORE="$(words)"' -DWORDS="\"two \" MORE"''',
         "HIPCC_LINK_FLAGS_APPEND": "-Wl,-Map=a.map",
     }
     script = [f"cd {folder}", *(f"export {name}={shlex.quote(value)}" for name, value in variables.items())]
-    script += ["hipcc -O2 -c a.cpp", "test ! -e a.map", "hipcc a.o -o a", "test -s a.map", "./a > printed"]
+    script += ["hipcc -v", "amdclang++ -v", "hipcc -O2 -c a.cpp", "test ! -e a.map", "hipcc a.o -o a", "test -s a.map", "./a > printed"]
     built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", " && ".join(script))
     assert (folder / "printed").read_text() == "two $(words)\n"
+
+
+def test_a_target_in_hipccs_variable_joins_the_cells_list_before_that_is_cut(hip):
+    step = "hipcc -c saxpy.hip && grep -q amdhsa--gfx950 saxpy.o && ! grep -q amdhsa--gfx942 saxpy.o"
+    hip.recipe(f'env.HIPCC_COMPILE_FLAGS_APPEND = "--offload-arch=gfx942"\nbuild.steps = ["{step}"]')
+    cell = hip.build("--arch=gfx950", "--rocm=stand-in", "--until=compile")
+    assert not [warning for warning in cell["warnings"] if "not for gfx950" in warning]
 
 
 def test_kernels_are_dispatched_on_this_system_and_the_oldest(built):
