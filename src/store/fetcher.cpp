@@ -81,20 +81,30 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
 
   const fs::path partial = cache.place(fmt("downloads/{}.part", key));
   Strings failures;
+  Strings mismatches;
   Cause cause = Cause::None;
+  bool has_arrived = false;
+  const auto get_and_note = [&](const std::string& url, sys::File& into) {
+    has_arrived = false;
+    get(url, into);
+    has_arrived = true;
+  };
   for (const std::string& url : download.urls) {
     if (offline && !url.starts_with("file:")) continue;
+    has_arrived = false;
     try {
       progress->say("downloading " + sys::url_for_display(url));
-      download_checked(url, download.sha256, partial, get);
+      download_checked(url, download.sha256, partial, get_and_note);
       if (download.sha256.empty()) kept = cache.place("downloads/" + sys::sha256_of_file(partial));
       fs::rename(partial, kept);
       return kept;
     } catch (const Error& error) {
-      failures.emplace_back(error.what());
+      (has_arrived ? mismatches : failures).emplace_back(error.what());
       if (cause == Cause::None) cause = error.cause();
     }
   }
+  // Beside a file with another hash, the advice on one that is missing would mislead.
+  if (!mismatches.empty()) failures = mismatches;
   if (failures.empty()) {
     fail(
         "{} is not in the cache, and --offline forbids downloading it; put it in a folder and pass --sources",

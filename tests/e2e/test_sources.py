@@ -196,7 +196,8 @@ def test_an_archive_of_a_debian_source_package_comes_through_apt_and_is_held_to_
     shop.environment["APT_CONFIG"] = str(shop.write("apt.conf", settings + 'APT::Sandbox::User "root";\n'))
     source = 'debian = "libtiny_1.0+dfsg.orig.tar.xz"'
     project.recipe(source=f'{source}\nsha256 = "{"0" * 64}"')
-    assert "wrong checksum" in project.build(expect=2).stdout
+    error = project.build(expect=2).stdout
+    assert ("wrong checksum" in error, "superseded" in error) == (True, False)
     shop.wheelsmith("checksums", "--update")
     project.build()
     assert project.answer() == 41
