@@ -1,5 +1,7 @@
-"""Usage: pytorch.py eigh|train|compile|compile-without-gil DEVICE, or pytorch.py features NAME,NAME..."""
+"""Usage: pytorch.py eigh|train|compile|compile-without-gil DEVICE, openmp SONAME, or features NAME,NAME..."""
 
+import ctypes
+import os
 import sys
 from collections.abc import Callable
 
@@ -45,6 +47,17 @@ def train(device: str) -> None:
     assert accuracy > 0.95, accuracy
 
 
+def openmp(soname: str) -> None:
+    """ATen's inline loops use an extension's OpenMP calls and torch's thread numbers, so both need one runtime."""
+    # The loader binds those calls to the global scope first, and then to the library that the extension names.
+    runtime = ctypes.CDLL(None)
+    if not hasattr(runtime, "GOMP_parallel"):
+        runtime = ctypes.CDLL(soname, mode=os.RTLD_NOLOAD)
+    for threads in (1, 3):
+        torch.set_num_threads(threads)
+        assert runtime.omp_get_max_threads() == threads, "an extension would use another OpenMP runtime than torch"
+
+
 def features(names: str) -> None:
     """PyTorch's build turns off, with only a warning, whatever it does not find."""
     backends, distributed = torch.backends, torch.distributed
@@ -73,6 +86,7 @@ CHECKS = {
     "train": train,
     "compile": compile_a_function,
     "compile-without-gil": compile_without_gil,
+    "openmp": openmp,
     "features": features,
 }
 CHECKS[sys.argv[1]](sys.argv[2])

@@ -24,7 +24,8 @@ const Registered registered({
     .severity = Severity::Warning,
     .needs = {Part::Name, Part::Archive},
     .finds = "The wheel has an OpenMP runtime, and it or a dependency has another.",
-    .why = "Each starts its own threads, and Intel's aborts when it finds another.",
+    .why = "Each starts its own threads, code that mixes their thread numbers gives wrong results, and "
+           "Intel's aborts when it finds another.",
     .fix = "link everything against one of them",
     .check = check,
 });
