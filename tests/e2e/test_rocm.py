@@ -108,7 +108,8 @@ def test_hipcc_appends_the_options_in_its_variables(built):
         "HIPCC_LINK_FLAGS_APPEND": "-Wl,-Map=a.map",
     }
     script = [f"cd {folder}", *(f"export {name}={shlex.quote(value)}" for name, value in variables.items())]
-    script += ["hipcc -v", "amdclang++ -v", "hipcc -O2 -c a.cpp", "test ! -e a.map", "hipcc a.o -o a", "test -s a.map", "./a > printed"]
+    script += ["hipcc -v", "amdclang++ -v", "hipcc -O2 -c a.cpp", "test ! -e a.map"]
+    script += ["hipcc a.o -o a", "test -s a.map", "./a > printed"]
     built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", " && ".join(script))
     assert (folder / "printed").read_text() == "two $(words)\n"
 
