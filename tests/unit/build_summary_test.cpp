@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "base/json.hpp"
 #include "pipeline/summary.hpp"
 
 namespace wheelsmith::pipeline {
