@@ -6,6 +6,7 @@ import shutil
 import sys
 import zipfile
 
+import pytest
 from repairing import members, needing, repair
 from workshop import BINARY, INFO, RAW, TOOLS, add_member, record_hash
 
@@ -49,6 +50,7 @@ def test_modes_are_kept_and_stored_members_are_compressed(shop):
         assert archive.getinfo("pkg/run.sh").compress_size < 100
 
 
+@pytest.mark.slow
 def test_a_library_over_four_gibibytes(shop):
     one = shop.library("host/libone.so")
     wheel = needing(shop, one)
@@ -65,6 +67,7 @@ def test_a_library_over_four_gibibytes(shop):
     assert uv_reads(shop, repaired)
 
 
+@pytest.mark.slow
 def test_a_wheel_over_four_gibibytes(shop):
     zeros = bytes(1 << 26)
     wheel = needing(shop, shop.library("host/libone.so"))
