@@ -12,7 +12,6 @@ namespace {
 
 using ProviderKind = Provider::Kind;
 using Route = elf::Link::Route;
-constexpr std::string_view by_the_recipe = "a dependency, by repair.from_dependencies";
 
 /// The requirement that installs a vendor's wheel, by name or through an umbrella package; one outside any
 /// extra if possible.
@@ -68,14 +67,14 @@ std::string_view describe(Route route) {
   }
 }
 
-Provider from_host(const Subject& wheel, const std::string& name) {
-  std::string where = "the host, by --external";
-  if (!matches_any(wheel.options.external, name)) where = by_the_recipe;
-  if (wheel.policy.platforms.host_provides(name, wheel.view.libc())) where = "the host, by policy";
-  if (wheel.policy.vendors.is(policy::Role::Driver, name)) where = "the host's GPU driver";
+std::optional<Provider> from_host(const Subject& wheel, const std::string& name) {
+  const auto host = [](const char* where) { return Provider{.kind = ProviderKind::Host, .where = where}; };
   if (wheel.policy.vendors.is(policy::Role::Interpreter, name))
-    where = "the host's Python, if it has a shared library";
-  return {.kind = ProviderKind::Host, .where = where};
+    return host("the host's Python, if it has a shared library");
+  if (wheel.policy.vendors.is(policy::Role::Driver, name)) return host("the host's GPU driver");
+  if (wheel.policy.platforms.host_provides(name, wheel.view.libc())) return host("the host, by policy");
+  if (matches_any(wheel.options.external, name)) return host("the host, by --external");
+  return std::nullopt;
 }
 
 Provider from_installed(const Subject& wheel, const elf::Link& link, const elf::Object& library) {
@@ -168,6 +167,13 @@ bool is_with_no_dependency(const Subject& wheel, const elf::Link& link) {
          off_the_search_path(wheel, link).kind == ProviderKind::Nobody;
 }
 
+/// The recipe is believed unless the dependencies at hand contradict it.
+Provider from_dependency_by_recipe(const Subject& wheel, const elf::Link& link) {
+  if (is_with_no_dependency(wheel, link))
+    return {.hint = "no dependency has it, so take it out of repair.from_dependencies, and it is bundled"};
+  return {.kind = ProviderKind::Host, .where = "a dependency, by repair.from_dependencies"};
+}
+
 }  // namespace
 
 bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
@@ -177,9 +183,8 @@ bool comes_with_frameworks(const Subject& wheel, const std::string& library) {
 
 Provider provider_of(const Subject& wheel, const elf::Link& link) {
   if (link.route == Route::Provided) {
-    Provider said = from_host(wheel, link.name);
-    if (said.where != by_the_recipe || !is_with_no_dependency(wheel, link)) return said;
-    return {.hint = "no dependency has it, so take it out of repair.from_dependencies, and it is bundled"};
+    const std::optional<Provider> host = from_host(wheel, link.name);
+    return host ? *host : from_dependency_by_recipe(wheel, link);
   }
   if (link.route != Route::Missing) return from_installed(wheel, link, link.to);
   return off_the_search_path(wheel, link);
