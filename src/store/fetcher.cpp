@@ -11,6 +11,12 @@
 namespace wheelsmith::store {
 namespace {
 
+/// The download is whole, but it is not the file that was asked for.
+class WrongFile : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A download that breaks off stays in `partial`, to be continued; a whole but wrong one does not.
 void download_checked(const std::string& url, const std::string& sha256, const fs::path& partial,
                       const Fetcher::Getter& get) {
@@ -29,9 +35,9 @@ void download_checked(const std::string& url, const std::string& sha256, const f
   }
   try {
     require_sha256(partial, sha256, sys::url_for_display(url));
-  } catch (const Error&) {
+  } catch (const Error& error) {
     sys::remove_tree(partial);
-    throw;
+    throw WrongFile(error.what());
   }
 }
 
@@ -83,23 +89,18 @@ fs::path Fetcher::fetch(const recipe::Download& download, const Getter& get) con
   Strings failures;
   Strings mismatches;
   Cause cause = Cause::None;
-  bool has_arrived = false;
-  const auto get_and_note = [&](const std::string& url, sys::File& into) {
-    has_arrived = false;
-    get(url, into);
-    has_arrived = true;
-  };
   for (const std::string& url : download.urls) {
     if (offline && !url.starts_with("file:")) continue;
-    has_arrived = false;
     try {
       progress->say("downloading " + sys::url_for_display(url));
-      download_checked(url, download.sha256, partial, get_and_note);
+      download_checked(url, download.sha256, partial, get);
       if (download.sha256.empty()) kept = cache.place("downloads/" + sys::sha256_of_file(partial));
       fs::rename(partial, kept);
       return kept;
+    } catch (const WrongFile& error) {
+      mismatches.emplace_back(error.what());
     } catch (const Error& error) {
-      (has_arrived ? mismatches : failures).emplace_back(error.what());
+      failures.emplace_back(error.what());
       if (cause == Cause::None) cause = error.cause();
     }
   }
