@@ -28,11 +28,10 @@ bool names_targets(const Strings& options) {
   return others != options;
 }
 
-/// hipcc takes the cell's targets unless its command line names some, whatever its variable appends.
-bool appends_to_default_targets(const CompilerCommand& command) {
-  const auto appended = command.environment.find("HIPCC_COMPILE_FLAGS_APPEND");
-  return base_name(command.argv.front()) == "hipcc" && appended != command.environment.end() &&
-         names_targets(words(appended->second)) && !names_targets(command.argv);
+/// hipcc takes the cell's targets unless its command line names some, whatever its variables and files add.
+bool adds_to_default_targets(const CompilerCommand& command, const Strings& all_options) {
+  return base_name(command.argv.front()) == "hipcc" && names_targets(all_options) &&
+         !names_targets(command.argv);
 }
 
 /// Gives the command the cell's CPU level and GPU targets, and says so in the call. Returns the options that
@@ -46,7 +45,7 @@ Strings aim_at_the_cell(CompilerCommand& command, const CompilerRecord& record,
     if (is_for_driver) append(options, part);
   });
   if (settings.targets.empty()) return options;
-  if (appends_to_default_targets(command)) {
+  if (adds_to_default_targets(command, options)) {
     for (const std::string& target : settings.targets) options.push_back("--offload-arch=" + target);
   }
 

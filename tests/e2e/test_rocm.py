@@ -114,9 +114,11 @@ def test_hipcc_appends_the_options_in_its_variables(built):
     assert (folder / "printed").read_text() == "two $(words)\n"
 
 
-def test_a_target_in_hipccs_variable_joins_the_cells_list_before_that_is_cut(hip):
-    step = "hipcc -c saxpy.hip && grep -q amdhsa--gfx950 saxpy.o && ! grep -q amdhsa--gfx942 saxpy.o"
-    hip.recipe(f'env.HIPCC_COMPILE_FLAGS_APPEND = "--offload-arch=gfx942"\nbuild.steps = ["{step}"]')
+@pytest.mark.parametrize("appended", ["--offload-arch=gfx942", "@targets"])
+def test_a_target_in_hipccs_variable_joins_the_cells_list_before_that_is_cut(hip, appended):
+    step = "echo --offload-arch=gfx942 > targets && hipcc -c saxpy.hip"
+    step += " && grep -q amdhsa--gfx950 saxpy.o && ! grep -q amdhsa--gfx942 saxpy.o"
+    hip.recipe(f'env.HIPCC_COMPILE_FLAGS_APPEND = "{appended}"\nbuild.steps = ["{step}"]')
     cell = hip.build("--arch=gfx950", "--rocm=stand-in", "--until=compile")
     assert not [warning for warning in cell["warnings"] if "not for gfx950" in warning]
 
