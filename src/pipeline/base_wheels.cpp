@@ -27,37 +27,42 @@ std::string source_project_of(const fs::path& wheel) {
                                                       : file.built_from;
 }
 
-/// Returns the variant's own local version: "cu130" of "cu130torch2.12".
-std::string local_version_without_pins(const recipe::Cell& cell) {
-  const size_t pins = recipe::id_part(cell.against, true).size();
-  const std::string& local = cell.variant.local_version;
-  return pins == 0 || pins > local.size() + 1 ? local : local.substr(0, local.size() + 1 - pins);
+/// How well a wheel suits a cell, the best first.
+enum class Fit : std::uint8_t { Cell, Variant, AnyVariant };
+
+std::optional<Fit> fit_of(const fs::path& wheel, const std::string& project, const recipe::Cell& cell) {
+  const pep::WheelName name = name_of(wheel);
+  const recipe::Against* axis = find_by(cell.against, &recipe::Against::package, project);
+  if (!recipe::installs_on(name, cell)) return std::nullopt;
+  if (axis && !axis->is_stable() && !is_of_series(name.version_text, axis->version)) return std::nullopt;
+  // A name such as frame-cu13 stands for a variant, as a local version does.
+  if (name.project() != project) {
+    if (store::read_manifest(wheel).cell.variant == cell.variant.name) return Fit::Cell;
+    return std::nullopt;
+  }
+  if (recipe::has_local_version(name, cell.variant.local_version, cell.nightly_local_version))
+    return Fit::Cell;
+  const auto without_pins = [&](const std::string& text) {
+    return cell.pins_label.empty() ? text : replace_all(text, cell.pins_label, "");
+  };
+  const std::string of_variant = without_pins(cell.variant.local_version);
+  if (recipe::has_local_version(name, of_variant, without_pins(cell.nightly_local_version)))
+    return Fit::Variant;
+  // The toolkit of an axis's package is checked once it is installed.
+  if (name.local().empty() || (axis && of_variant.empty())) return Fit::AnyVariant;
+  return std::nullopt;
 }
 
-/// One without a local version serves any variant that has none of its own.
 fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const Paths& wheels) {
-  const recipe::Against* axis = find_by(cell.against, &recipe::Against::package, project);
-  const std::string local_version = axis ? local_version_without_pins(cell) : cell.variant.local_version;
-  Paths exact;
-  Paths plain;
+  std::map<Fit, Paths> by_fit;
   for (const fs::path& wheel : wheels) {
-    const pep::WheelName name = name_of(wheel);
-    if (!recipe::installs_on(name, cell)) continue;
-    if (axis && !axis->is_stable() && !is_of_series(name.version_text, axis->version)) continue;
-    // A name such as frame-cu13 stands for a variant, as a local version does.
-    if (name.project() != project) {
-      if (store::read_manifest(wheel).cell.variant == cell.variant.name) exact.push_back(wheel);
-      continue;
-    }
-    if (recipe::has_local_version(name, local_version, cell.nightly_local_version)) exact.push_back(wheel);
-    // The toolkit of an axis's package is checked once it is installed.
-    if (name.local().empty() || (axis && local_version.empty())) plain.push_back(wheel);
+    if (const auto fit = fit_of(wheel, project, cell)) by_fit[*fit].push_back(wheel);
   }
-  const Paths& fitting = exact.empty() ? plain : exact;
-  if (fitting.empty()) {
+  if (by_fit.empty()) {
     const Strings names = mapped(wheels, [](const fs::path& wheel) { return wheel.filename().native(); });
     fail("--with has no wheel of {} for {}, only {}", project, cell.id, abridged(names, 3));
   }
+  const Paths& fitting = by_fit.begin()->second;
   if (fitting.size() > 1)
     fail("--with has several wheels of {} for {}: {} and {}", project, cell.id, fitting[0], fitting[1]);
   return sys::normal(fitting.front());

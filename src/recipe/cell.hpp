@@ -161,6 +161,7 @@ struct Cell {
   Variant variant;
   pep::Python python;
   AgainstList against;
+  std::string pins_label;  ///< What `against` adds to the local version and the channel, such as "torch2.12".
   Indexes indexes;
   policy::LinuxTag platform;  ///< The newest that its wheel may need.
   /// By a tool's name, if the cell is locked.

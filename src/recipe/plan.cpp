@@ -69,9 +69,9 @@ void check_packages_in_conditions(const Slots& slots, const policy::Policy& poli
 /// "cu130" becomes "cu130torch2.12".
 void add_pins_to_labels(Cell& cell) {
   const std::string part = id_part(cell.against, true);
-  const std::string pins = replace_all(part.substr(part.empty() ? 0 : 1), "-", ".");
-  cell.variant.local_version += pins;
-  cell.variant.channel += pins;
+  cell.pins_label = replace_all(part.substr(part.empty() ? 0 : 1), "-", ".");
+  cell.variant.local_version += cell.pins_label;
+  cell.variant.channel += cell.pins_label;
 }
 
 /// The settings that each value of an axis stands for, as a last layer of the recipe.

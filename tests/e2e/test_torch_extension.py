@@ -97,6 +97,16 @@ def test_each_cell_takes_its_own_torch_from_a_folder(project, variant):
         assert f"torch=={release}" in requirements(wheel)
 
 
+def test_another_project_is_taken_for_the_cell_or_else_for_its_variant(project):
+    make_extension(project)
+    locals_ = ("", "+cpu", "+cputorch2.12", "+cu130")
+    given = [project.shop.wheel(name="base", version=f"1.0{local}", tag="py3-none-any") for local in locals_]
+    project.recipe(INDEX + AGAINST + '[[variant]]\nname = "cpu"\nlocal_version = "cpu"\n')
+    cells = project.cells("--until=repair", *(f"--with={wheel}" for wheel in given))
+    for cell, version in zip(cells, ("1.0+cpu", "1.0+cputorch2.12"), strict=True):
+        assert f"base=={version}" in requirements(cell["wheel"])
+
+
 def test_a_lock_obeys_the_selection(project):
     make_extension(project)
     project.recipe(INDEX + AGAINST)
