@@ -1,4 +1,4 @@
-"""Usage: pytorch.py eigh|train|compile|compile-without-gil DEVICE, openmp SONAME, or features NAME,NAME..."""
+"""Usage: pytorch.py eigh|train|compile|compile-without-gil DEVICE, openmp, or features NAME,NAME..."""
 
 import ctypes
 import os
@@ -47,12 +47,15 @@ def train(device: str) -> None:
     assert accuracy > 0.95, accuracy
 
 
-def openmp(soname: str) -> None:
+def openmp() -> None:
     """ATen's inline loops use an extension's OpenMP calls and torch's thread numbers, so both need one runtime."""
-    # The loader binds those calls to the global scope first, and then to the library that the extension names.
+    # The loader binds those calls to the global scope first, and then to the library that gcc names.
     runtime = ctypes.CDLL(None)
     if not hasattr(runtime, "GOMP_parallel"):
-        runtime = ctypes.CDLL(soname, mode=os.RTLD_NOLOAD)
+        try:
+            runtime = ctypes.CDLL("libgomp.so.1", mode=os.RTLD_NOLOAD)
+        except OSError:
+            sys.exit("torch has loaded no OpenMP runtime that an extension from gcc would find")
     for threads in (1, 3):
         torch.set_num_threads(threads)
         assert runtime.omp_get_max_threads() == threads, "an extension would use another OpenMP runtime than torch"
@@ -81,7 +84,7 @@ def features(names: str) -> None:
     assert not missing, f"it was built without {', '.join(missing)}"
 
 
-CHECKS = {
+CHECKS: dict[str, Callable[..., None]] = {
     "eigh": eigh,
     "train": train,
     "compile": compile_a_function,
@@ -89,4 +92,4 @@ CHECKS = {
     "openmp": openmp,
     "features": features,
 }
-CHECKS[sys.argv[1]](sys.argv[2])
+CHECKS[sys.argv[1]](*sys.argv[2:])
