@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/scanner.hpp"
+#include "base/text.hpp"
 #include "pep/name.hpp"
 #include "pep/specifier.hpp"
 
@@ -93,12 +94,25 @@ class Evaluator {
       if (!in_.accept(")")) expected("')'");
       return inner;
     }
-    const Operand left = operand();
+    Operand left = operand();
     const std::string operation = comparison();
-    const Operand right = operand();
+    Operand right = operand();
+    settle_full_version(left, right);
+    settle_full_version(right, left);
     if (!left.value || !right.value) return std::nullopt;
     return compare(left.variable.empty() ? right.variable : left.variable, *left.value, operation,
                    *right.value);
+  }
+
+  /// Every patch release of one Python compares alike with a release of another.
+  void settle_full_version(Operand& full, const Operand& other) const {
+    const auto python = values_->find("python_version");
+    if (full.variable != "python_full_version" || full.value || !other.value || python == values_->end())
+      return;
+    auto bound = Version::parse(*other.value);
+    if (!bound) return;
+    bound->release.resize(2);
+    if (bound->release != dotted_numbers(python->second)) full.value = python->second + ".0";
   }
 
   std::string comparison() {

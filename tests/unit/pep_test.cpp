@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "pep/headers.hpp"
+#include "pep/marker.hpp"
 #include "pep/record.hpp"
 #include "pep/requirement.hpp"
 #include "pep/version_file.hpp"
@@ -46,6 +47,17 @@ TEST_CASE("requirements and markers") {
   CHECK(parsed.may_apply({{"python_version", "3.9"}, {"extra", ""}}));
   for (const char* bad : {"a b", "a[", "a;", "a; os == 'x'", "a; extra == 'x' or", "a @"})
     CHECK_THROWS_AS(Requirement::parse(bad), Error);
+}
+
+TEST_CASE("a Python's minor version settles its full version, except against a release of its own") {
+  const auto on_3_12 = [](const char* marker) {
+    return evaluate_marker(marker, {{"python_version", "3.12"}});
+  };
+  CHECK(on_3_12("python_full_version < '3.11.0a7'") == false);
+  CHECK(on_3_12("'3.9.1' <= python_full_version") == true);
+  CHECK(on_3_12("python_full_version < '4'") == true);
+  CHECK_FALSE(on_3_12("python_full_version >= '3.12.2'").has_value());
+  CHECK_FALSE(on_3_12("python_full_version > '3.12'").has_value());
 }
 
 TEST_CASE("setting a field changes nothing else") {
