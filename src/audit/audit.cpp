@@ -120,6 +120,7 @@ class Auditor {
       Subject wheel(bare.facts, bare.options, *policy_, at_hand, request_->jobs);
       wheel.replies = bare.replies;
       wheel.unresolved_requirements = environment.unresolved;
+      wheel.is_resolved = environment.unresolved.empty();
       each.push_back(observe(wheel, checks));
     }
     for (size_t i = 0; i < each.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "audit/provenance.hpp"
 
+#include "audit/requirements.hpp"
 #include "audit/uninspected.hpp"
 #include "base/error.hpp"
 #include "base/glob.hpp"
@@ -155,23 +156,26 @@ Provider off_the_search_path(const Subject& wheel, const elf::Link& link) {
   return {.kind = ProviderKind::Uninspected, .where = abridged(candidates, 3)};
 }
 
-/// Whether the packages that the wheel requires are all at hand, and a library is with none of them.
-bool is_with_no_dependency(const Subject& wheel, const elf::Link& link) {
-  const auto is_at_hand = [&](const pep::Requirement& requirement) {
-    return !requirement.may_apply({{"extra", ""}}) ||
-           std::ranges::any_of(wheel.required, [&](const wheel::Facts* other) {
-             return other->name->project() == requirement.name;
-           });
-  };
-  return !wheel.required.empty() && std::ranges::all_of(wheel.requirements, is_at_hand) &&
-         off_the_search_path(wheel, link).kind == ProviderKind::Nobody;
+/// Whether an installer would bring a package whose wheel is not at hand.
+bool lacks_a_dependency(const Subject& wheel) {
+  return std::ranges::any_of(wheel.all_requirements, [&](const pep::Requirement& requirement) {
+    const auto is_it = [&](const wheel::Facts* other) { return other->name->project() == requirement.name; };
+    if (needs_an_extra(requirement) || (wheel.facts.name && is_it(&wheel.facts)) ||
+        std::ranges::any_of(wheel.required, is_it))
+      return false;
+    // An installer has already settled the markers that the wheel's tags leave open.
+    return !wheel.is_resolved || requirement.marker.empty() ||
+           pep::evaluate_marker(requirement.marker, wheel.marker_values).has_value();
+  });
 }
 
 /// The recipe is believed unless the dependencies at hand contradict it.
 Provider from_dependency_by_recipe(const Subject& wheel, const elf::Link& link) {
-  if (is_with_no_dependency(wheel, link))
-    return {.hint = "no dependency has it, so take it out of repair.from_dependencies, and it is bundled"};
-  return {.kind = ProviderKind::Host, .where = "a dependency, by repair.from_dependencies"};
+  if (lacks_a_dependency(wheel) || off_the_search_path(wheel, link).kind != ProviderKind::Nobody)
+    return {.kind = ProviderKind::Host, .where = "a dependency, by repair.from_dependencies"};
+  return {.hint =
+              "no dependency has it; require one that does, or have it bundled by leaving it out of "
+              "repair.from_dependencies (`replace` drops inherited entries)"};
 }
 
 }  // namespace

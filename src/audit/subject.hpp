@@ -47,6 +47,7 @@ struct Subject {
   std::vector<const wheel::Facts*> required_with_extras;
   /// The reasons why --resolve found no wheel for some requirements.
   Strings unresolved_requirements;
+  bool is_resolved = false;  ///< Whether `dependencies` are all that an installer would bring.
   /// The binaries of the wheel and its dependencies, as installed.
   wheel::Site site;
   /// What the loader would find for each library that the wheel's binaries need, on a bare host.

@@ -53,6 +53,27 @@ def test_a_dependencys_library_that_the_package_may_open_first(shop, mode, sever
     ]
 
 
+@pytest.mark.parametrize(
+    ("requirements", "of_dependency", "is_believed"),
+    [
+        ([], [], False),
+        (["dep"], [], False),
+        (["dep", "other; python_full_version < '3.11.0a7'"], [], False),
+        (["dep"], ["pkg"], False),
+        (["dep", "other"], [], True),
+        (["dep", "other; python_full_version >= '3.12.2'"], [], True),
+        (["dep"], ["other"], True),
+    ],
+)
+def test_from_dependencies_is_believed_only_while_one_is_not_at_hand(shop, requirements, of_dependency, is_believed):
+    wheel = requiring(shop, module(shop, "", shop.library("libfoo.so.1")), *requirements)
+    dependency = shop.wheel(name="dep", tag="py3-none-any", fields={"Requires-Dist": of_dependency})
+    shop.write("source/setup.py", "")
+    recipe = 'project = { name = "pkg", version = "1.0" }\nsource.path = "source"\nmatrix.python = ["3.12"]\n'
+    shop.write("pkg.toml", recipe + 'repair.from_dependencies = ["libfoo.so.1"]')
+    assert ("library/missing" not in shop.checks(wheel, "-r", "pkg.toml", "--with", dependency)) == is_believed
+
+
 def test_a_private_copy_of_a_required_framework(shop):
     copy = shop.library("libc10-0a1b2c3d.so")
     files = {f"pkg/{copy.name}": copy, "pkg/libtorchaudio.so": shop.library("libtorchaudio.so")}
