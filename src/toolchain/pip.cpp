@@ -140,12 +140,22 @@ bool is_for_here(const WheelsWanted& wanted) {
   return wanted.platform.machine == sys::host_machine() && wanted.with_dependencies;
 }
 
+/// pip asks the index for a project, and downloads what it finds, unless it has already read that project's
+/// URL.
+Strings with_urls_first(Strings requirements) {
+  std::ranges::stable_partition(requirements, [](const std::string& text) {
+    const auto parsed = pep::valid_requirements({text});
+    return !parsed.empty() && !parsed.front().url.empty();
+  });
+  return requirements;
+}
+
 Strings arguments_for(const WheelsWanted& wanted, Strings arguments, const Provisioner& provisioner) {
   if (!is_for_here(wanted))
     append(arguments, platform_options(wanted.platform, provisioner.policy().platforms));
   if (!wanted.with_dependencies) arguments.emplace_back("--no-deps");
   if (!wanted.extra_index.empty()) arguments.push_back("--extra-index-url=" + wanted.extra_index);
-  append(arguments, wanted.requirements);
+  append(arguments, with_urls_first(wanted.requirements));
   return arguments;
 }
 
@@ -295,7 +305,7 @@ fs::path self_unpacking_environment(const Interpreter& python, const Strings& re
         make_empty_environment(python, folder);
         Strings arguments = {"--python", folder / "bin/python", "install"};
         append(arguments, index_options);
-        append(arguments, requirements);
+        append(arguments, with_urls_first(requirements));
         sys::run_to("install " + what, pip_fetching(python, arguments, provisioner));
       },
       true);
