@@ -28,8 +28,8 @@ Strings tested_with(const audit::Subject& wheel, const recipe::Cell& cell) {
   return wanted;
 }
 
-/// Pins on the packages that the cell was compiled against, if the tests take other releases of them.
-Strings built_with(const recipe::Cell& cell, const Strings& build_packages, const Paths& tested) {
+/// Pins on the packages that the cell was compiled against, unless those releases are at hand.
+Strings built_with(const recipe::Cell& cell, const Strings& build_packages, const Paths& at_hand) {
   Strings pins;
   for (const recipe::Against& against : cell.against) {
     const std::string version = toolchain::version_among(build_packages, against.package);
@@ -37,7 +37,7 @@ Strings built_with(const recipe::Cell& cell, const Strings& build_packages, cons
       const auto name = pep::WheelName::parse(file.filename().native());
       return name.project() == against.package && name.version == pep::Version::parse(version);
     };
-    if (!version.empty() && std::ranges::none_of(tested, is_that_release))
+    if (!version.empty() && std::ranges::none_of(at_hand, is_that_release))
       pins.push_back(fmt("{}=={}", against.package, version));
   }
   return pins;
@@ -66,7 +66,9 @@ std::vector<audit::Environment> built_and_tested_with(const audit::Subject& whee
   try {
     environments.push_back(
         {.label = "with the versions that it is tested with", .wheels = fetch(tested_with(wheel, cell))});
-    if (const Strings pins = built_with(cell, build_packages, environments.front().wheels); !pins.empty()) {
+    Paths at_hand = setup.base.built_on.files;
+    append(at_hand, environments.front().wheels);
+    if (const Strings pins = built_with(cell, build_packages, at_hand); !pins.empty()) {
       // Of two wheels of one project, the audit takes the first.
       Paths wheels = fetch(pins);
       append(wheels, environments.front().wheels);

@@ -10,7 +10,7 @@ namespace {
 audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel) {
   const policy::Policy& policy = stage.shared.provisioner.policy();
   audit::Request request = {
-      .with = stage.setup.base.files, .jobs = stage.jobs, .known = &stage.shared.known_members};
+      .with = stage.setup.base.tested_with.files, .jobs = stage.jobs, .known = &stage.shared.known_members};
   const auto sources = audit::KernelSources::under(wheel.tree, stage.setup.cell.variant.family);
   for (const OutputFile& output : wheel.outputs) {
     audit::Options options =

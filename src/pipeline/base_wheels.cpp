@@ -32,9 +32,7 @@ enum class Fit : std::uint8_t { Cell, Variant, AnyVariant };
 
 std::optional<Fit> fit_of(const fs::path& wheel, const std::string& project, const recipe::Cell& cell) {
   const pep::WheelName name = name_of(wheel);
-  const recipe::Against* axis = find_by(cell.against, &recipe::Against::package, project);
   if (!recipe::installs_on(name, cell)) return std::nullopt;
-  if (axis && !axis->is_stable() && !is_of_series(name.version_text, axis->version)) return std::nullopt;
   // A name such as frame-cu13 stands for a variant, as a local version does.
   if (name.project() != project) {
     if (store::read_manifest(wheel).cell.variant == cell.variant.name) return Fit::Cell;
@@ -49,26 +47,41 @@ std::optional<Fit> fit_of(const fs::path& wheel, const std::string& project, con
   if (recipe::has_local_version(name, of_variant, without_pins(cell.nightly_local_version)))
     return Fit::Variant;
   // The toolkit of an axis's package is checked once it is installed.
-  if (name.local().empty() || (axis && of_variant.empty())) return Fit::AnyVariant;
+  if (name.local().empty() ||
+      (of_variant.empty() && find_by(cell.against, &recipe::Against::package, project)))
+    return Fit::AnyVariant;
   return std::nullopt;
 }
 
-fs::path wheel_for(const recipe::Cell& cell, const std::string& project, const Paths& wheels) {
+/// `series` is empty for a project that is no axis. Returns nothing if no wheel fits.
+std::optional<fs::path> wheel_for(const recipe::Cell& cell, const std::string& project,
+                                  const std::string& series, const Paths& wheels) {
   std::map<Fit, Paths> by_fit;
   for (const fs::path& wheel : wheels) {
+    if (!series.empty() && !is_of_series(name_of(wheel).version_text, series)) continue;
     if (const auto fit = fit_of(wheel, project, cell)) by_fit[*fit].push_back(wheel);
   }
-  if (by_fit.empty()) {
-    const Strings names = mapped(wheels, [](const fs::path& wheel) { return wheel.filename().native(); });
-    fail("--with has no wheel of {} for {}, only {}", project, cell.id, abridged(names, 3));
-  }
+  if (by_fit.empty()) return std::nullopt;
   const Paths& fitting = by_fit.begin()->second;
   if (fitting.size() > 1)
     fail("--with has several wheels of {} for {}: {} and {}", project, cell.id, fitting[0], fitting[1]);
   return sys::normal(fitting.front());
 }
 
+fs::path wheel_to_build_on(const recipe::Cell& cell, const std::string& project, const std::string& series,
+                           const Paths& wheels) {
+  if (const auto found = wheel_for(cell, project, series, wheels)) return *found;
+  const Strings names = mapped(wheels, [](const fs::path& wheel) { return wheel.filename().native(); });
+  fail("--with has no wheel of {} for {}, only {}", trim(project + " " + series), cell.id,
+       abridged(names, 3));
+}
+
 }  // namespace
+
+void ChosenWheels::add(const fs::path& wheel, const std::string& sha256) {
+  files.push_back(wheel);
+  identities.push_back(Value::table({{"file", wheel.filename().native()}, {"sha256", sha256}}));
+}
 
 BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
                     const store::Cache& cache) {
@@ -77,17 +90,21 @@ BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools
   by_project.erase(pep::canonical_name(cell.project));  // The folder may be this build's output too.
   BaseWheels chosen;
   for (const auto& [project, wheels] : by_project) {
-    const fs::path wheel = chosen.files.emplace_back(wheel_for(cell, project, wheels));
+    const recipe::Against* axis = find_by(cell.against, &recipe::Against::package, project);
+    const fs::path wheel = wheel_to_build_on(cell, project, axis ? axis->built_against() : "", wheels);
     const std::string sha256 = sys::sha256_of_file(wheel);
-    chosen.identities.push_back(Value::table({{"file", wheel.filename().native()}, {"sha256", sha256}}));
+    chosen.built_on.add(wheel, sha256);
+    if (const auto tested = wheel_for(cell, project, axis ? axis->version : "", wheels))
+      chosen.tested_with.add(*tested, *tested == wheel ? sha256 : sys::sha256_of_file(*tested));
     tools.environment["WHEELSMITH_WITH_" + upper(pep::escaped_name(project))] =
         cache.ensure("unpacked/" + sha256,
                      [&](const fs::path& folder) { sys::extract(wheel, folder, wheel.filename().native()); });
     const std::string published_as = name_of(wheel).project();
     if (published_as != project) chosen.names[project] = published_as;
     // With the local part, which is all that tells one GPU family, and on some patterns one night, from
-    // another.
-    cell.repair.requirements.push_back(fmt("{}=={}", published_as, name_of(wheel).version_text));
+    // another. A wheel on the stable ABI keeps its range.
+    if (!axis || !axis->is_stable())
+      cell.repair.requirements.push_back(fmt("{}=={}", published_as, name_of(wheel).version_text));
     if (cell.variant.machine == sys::host_machine())
       cell.build.requirements.push_back(
           fmt("{} @ file://{}#sha256={}", published_as, sys::percent_encoded(wheel.native(), "/"), sha256));

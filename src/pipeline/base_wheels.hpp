@@ -7,9 +7,17 @@
 // For a project that builds on the wheels of another.
 namespace wheelsmith::pipeline {
 
-struct BaseWheels {
+struct ChosenWheels {
   Paths files;
   Value::List identities;  ///< Each one's name and hash, for the manifest.
+
+  void add(const fs::path& wheel, const std::string& sha256);
+};
+
+struct BaseWheels {
+  ChosenWheels built_on;
+  /// On a package's stable ABI, this has the cell's own release of it, or none if that is left to the index.
+  ChosenWheels tested_with;
   /// By a project's own name, the one that its wheel has if a variant has renamed it.
   std::map<std::string, std::string> names;
 };

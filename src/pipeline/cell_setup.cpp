@@ -76,7 +76,7 @@ CellSetup CellSetup::of(const recipe::Cell& planned, Shared& shared) {
       setup.warnings.emplace_back("the mock GPU is left out, because that runtime cannot find it");
     setup.cell.accept_old_runtime();
   }
-  if (const size_t count = setup.base.files.size(); count > 1)
+  if (const size_t count = setup.base.built_on.files.size(); count > 1)
     setup.warnings.push_back(fmt("--with gives {} projects, and the wheel requires them all", count));
   return setup;
 }

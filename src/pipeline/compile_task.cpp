@@ -152,7 +152,7 @@ StageOutput run_compile(StageRunner& stage, compile::Request request, const std:
       .made_from = {.recipe_files = from_value<std::map<std::string, std::string>>(files_of_recipe),
                     .build_packages = built.build_packages,
                     .container = stage.shared.container,
-                    .with = setup.base.identities,
+                    .with = setup.base.built_on.identities,
                     .edited_in_a_shell = built.was_opened},
       .inputs = inputs,
       .binaries_of_unknown_origin = built.unknown_origins.binaries,

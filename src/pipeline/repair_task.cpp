@@ -60,7 +60,7 @@ StageOutput run_repair(StageRunner& stage, const repair::Request& request) {
   };
   const repair::Result repaired =
       repair::Repairer(provisioner.policy(), provisioner.fetcher().cache, *provisioner.fetcher().progress,
-                       mapped(stage.setup.base.files, read))
+                       mapped(stage.setup.base.built_on.files, read))
           .repair(request);
   for (const std::string& note : repaired.notes) stage.log.append(note + "\n");
   for (const std::string& edit : repaired.edits) stage.log.append(edit + "\n");

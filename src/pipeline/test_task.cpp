@@ -37,7 +37,7 @@ testing::Request test_request(const StageRunner& stage, const BuiltWheel& wheel,
       setup.cell, output.output_of(setup.cell, provisioner.policy().gpus).variant, provisioner);
   request.wheel = output.file;
   request.suite = suite_in(wheel.tree, setup.cell);
-  request.with = setup.base.files;
+  request.with = setup.base.tested_with.files;
   if (!output.libraries.empty()) request.with.push_back(output.libraries);
   request.built_with = wheel.record.made_from.build_packages;
   request.toolchain = [&setup](const recipe::Variant& /*variant*/) { return setup.tools.toolchain; };

@@ -1,6 +1,7 @@
 """Builds, tests and releases an extension of the stand-in torch."""
 
 import json
+import shutil
 import sys
 import zipfile
 
@@ -68,9 +69,10 @@ def test_from_two_lines_to_an_index(project):
     assert "no wheel to test" in command(project, "test", "wheelhouse", "--against=torch=2.13", expect=2).stderr
 
 
-def test_the_audit_does_not_believe_that_torch_has_a_library(project):
+@pytest.mark.parametrize("more", ["", """[repair]\nrequires = ["absent; implementation_name == 'pypy'"]\n"""])
+def test_the_audit_does_not_believe_that_torch_has_a_library(project, more):
     make_extension(project)
-    project.recipe(OPENMP + INDEX + AGAINST)
+    project.recipe(OPENMP + INDEX + AGAINST + more)
     (cell,) = project.cells("--against=torch=2.11", "--until=audit", expect=1)
     assert "nothing provides libgomp.so.1" in cell["error"]
     assert not project.wheels()
@@ -85,12 +87,30 @@ def test_an_extension_brings_its_openmp_to_an_old_torch(project):
         assert [name for name in wheel.namelist() if name.startswith("tiny.libs/libgomp")]
 
 
+def own_torches(project, *releases):
+    for release in releases:
+        add_torch(project.shop, release, index="own")
+    return [f"--with={wheel}" for wheel in sorted((project.shop.folder / "own").rglob("*.whl"))]
+
+
+def test_a_stable_wheel_is_built_on_the_oldest_given_torch_and_tested_with_each(project):
+    make_extension(project, "aoti_torch_scale")
+    given = own_torches(project, "2.11.5+cpu", "2.12.5+cpu")
+    project.recipe(INDEX + STABLE + '[matrix.against]\ntorch = ["2.11", "2.12", "2.13"]\n' + REST)
+    assert "no wheel of torch 2.11" in project.build(given[1], expect=2).stdout
+    project.build(*given, "--json=tests.json")
+    runs = json.loads((project.shop.folder / "tests.json").read_text())["wheels"]
+    assert [run["system"]["torch"] for run in runs] == ["2.11.5+cpu", "2.12.5+cpu", "2.13.0"]
+    (wheel,) = project.wheels()
+    assert requirements(wheel) == ["torch>=2.11"]
+    command(project, "publish", "wheelhouse", "-r.", "--to=./index")
+
+
 @pytest.mark.parametrize("variant", ["", '[[variant]]\nname = "cpu"\nlocal_version = "cpu"\n'])
 def test_each_cell_takes_its_own_torch_from_a_folder(project, variant):
     make_extension(project)
-    for release in ("2.11.5+cpu", "2.12.5+cpu"):
-        add_torch(project.shop, release, index="own")
-    given = [f"--with={wheel}" for wheel in sorted((project.shop.folder / "own").rglob("*.whl"))]
+    given = own_torches(project, "2.11.5+cpu", "2.12.5+cpu")
+    shutil.rmtree(project.shop.folder / "packages/torch")
     project.recipe(INDEX + AGAINST + variant + REST)
     project.build(*given)
     for wheel, release in zip(project.wheels(), ("2.11.5+cpu", "2.12.5+cpu"), strict=True):
