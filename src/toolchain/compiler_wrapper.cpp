@@ -63,7 +63,8 @@ void add_compiler_wrapper(const CompilerWrapper& wrapper, const Tool& compiler_c
                  shipped("src/toolchain/precompiled_headers.sh"),
                  through_the_cache(fmt("\"$here\"/{} \"$@\"\n", shell_quote(inner))));
   }
-  script = fmt("{}{}{}{}", shipped("src/toolchain/version_only.sh"), wrapper.start,
+  script = fmt("compiler={}\n{}{}{}{}", shell_quote(wrapper.program.native()),
+               shipped("src/toolchain/version_only.sh"), wrapper.start,
                shipped("src/toolchain/dependency_folders.sh"), script);
   for (const std::string& name : wrapper.names) contents.scripts["bin/" + name] = script;
 }
