@@ -40,6 +40,23 @@ appended=${has_source:+${HIPCC_COMPILE_FLAGS_APPEND-}}
 [ -z "$has_input" ] || [ -z "$link" ] || appended="$appended ${HIPCC_LINK_FLAGS_APPEND-}"
 # As a file of options, they can have quotes and backslashes, and no shell runs them.
 [ -z "${appended# }" ] || set -- "$@" @/dev/fd/3
+# A file drops every backslash, so those that a shell would keep between quotes are doubled.
+case $appended in
+  *\\*)
+    appended=$(printf '%s\n' "$appended" | awk -v single="'" '{
+      for (i = 1; i <= length($0); i++) {
+        c = substr($0, i, 1)
+        if (c == "\\") {
+          is_kept = quote == single || (quote != "" && substr($0, i + 1, 1) !~ /["\\$`]/)
+          c = c (is_kept ? c : substr($0, ++i, 1))
+        } else if (c == quote) quote = ""
+        else if (quote == "" && (c == single || c == "\"")) quote = c
+        printf "%s", c
+      }
+      print ""
+    }')
+    ;;
+esac
 
 [ -z "$has_input" ] || [ -z "$link" ] || set -- "$link" "$@"
 [ -z "$is_hip" ] || set -- ${optimise:+"$optimise"} ${targets:+"--offload-arch=$targets"} "$@"

@@ -104,14 +104,14 @@ def test_hipcc_appends_the_options_in_its_variables(built):
     source = "#include <cstdio>\nint main() {\n#ifndef __OPTIMIZE__\nputs(WORDS);\n#endif\n}"
     folder = built.write("appended/a.cpp", source).parent
     variables = {
-        "HIPCC_COMPILE_FLAGS_APPEND": r'''-O0 '-DMORE="$(words)"' -DWORDS="\"two \" MORE"''',
+        "HIPCC_COMPILE_FLAGS_APPEND": r'''-O0 '-DMORE="\n$(words)"' -DWORDS="\"two\t\" MORE"''',
         "HIPCC_LINK_FLAGS_APPEND": "-Wl,-Map=a.map",
     }
     script = [f"cd {folder}", *(f"export {name}={shlex.quote(value)}" for name, value in variables.items())]
-    script += ["hipcc -v", "amdclang++ -v", "hipcc -O2 -c a.cpp", "test ! -e a.map"]
-    script += ["hipcc a.o -o a", "test -s a.map", "./a > printed"]
+    script += ["hipcc -v", "amdclang++ -isystem . --verbose", "hipcc -O2 -c a.cpp", "test ! -e a.map"]
+    script += ["hipcc -v a.o -o a", "test -s a.map", "./a > printed"]
     built.wheelsmith("shell", "--arch=gfx950", "--rocm=stand-in", "-c", " && ".join(script))
-    assert (folder / "printed").read_text() == "two $(words)\n"
+    assert (folder / "printed").read_text() == "two\t\n$(words)\n"
 
 
 @pytest.mark.parametrize("appended", ["--offload-arch=gfx942", "@targets"])
