@@ -14,13 +14,20 @@ namespace {
 using ProviderKind = Provider::Kind;
 using Route = elf::Link::Route;
 
+/// An umbrella package is numbered like the toolkits, and each release brings only that toolkit's wheels.
+bool is_for_toolkit_of(policy::Runtime::Wheel home, const pep::Requirement& requirement) {
+  if (home.toolkit.empty() || matches(home.package, requirement.name)) return true;
+  home.releases = pep::Requirement::parse(fmt("{}=={}.*", requirement.name, home.toolkit)).versions;
+  return home.is_of_release(requirement.versions);
+}
+
 /// The requirement that installs a vendor's wheel, by name or through an umbrella package; one outside any
 /// extra if possible.
 const pep::Requirement* requirement_for(const Subject& wheel, const policy::Runtime& runtime,
                                         const policy::Runtime::Wheel& home) {
   const pep::Requirement* found = nullptr;
   for (const pep::Requirement& requirement : wheel.all_requirements) {
-    if (!runtime.is_installed_by(home, requirement)) continue;
+    if (!runtime.is_installed_by(home, requirement) || !is_for_toolkit_of(home, requirement)) continue;
     if (!found || requirement.may_apply({{"extra", ""}})) found = &requirement;
   }
   return found;
@@ -171,8 +178,11 @@ bool lacks_a_dependency(const Subject& wheel) {
 
 /// The recipe is believed unless the dependencies at hand contradict it.
 Provider from_dependency_by_recipe(const Subject& wheel, const elf::Link& link) {
-  if (lacks_a_dependency(wheel) || off_the_search_path(wheel, link).kind != ProviderKind::Nobody)
-    return {.kind = ProviderKind::Host, .where = "a dependency, by repair.from_dependencies"};
+  Provider as_said = {.kind = ProviderKind::Host, .where = "a dependency, by repair.from_dependencies"};
+  if (lacks_a_dependency(wheel)) return as_said;
+  Provider found = off_the_search_path(wheel, link);
+  if (found.kind == ProviderKind::Undeclared || found.kind == ProviderKind::Extra) return found;
+  if (found.kind != ProviderKind::Nobody) return as_said;
   return {.hint =
               "no dependency has it; require one that does, or have it bundled by leaving it out of "
               "repair.from_dependencies (`replace` drops inherited entries)"};

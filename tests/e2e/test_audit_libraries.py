@@ -15,6 +15,8 @@ CU13 = "-Wl,-rpath,$ORIGIN/../nvidia/cu13/lib"
         ("nvidia-cublas; sys_platform == 'win32'", CU13, "library/missing"),
         ("nvidia-cublas-cu12", CU13, "library/missing"),
         ("cuda-toolkit[cudart]", CU13, "library/missing"),
+        ("cuda-toolkit[cublas]==13.0.2", CU13, None),
+        ("cuda-toolkit[cublas]==12.8.1", CU13, "library/missing"),
     ],
 )
 def test_a_vendors_wheel(shop, requirement, flag, check):

@@ -53,6 +53,12 @@ def test_a_dependencys_library_that_the_package_may_open_first(shop, mode, sever
     ]
 
 
+def claiming_libfoo(shop):
+    shop.write("source/setup.py", "")
+    recipe = 'project = { name = "pkg", version = "1.0" }\nsource.path = "source"\nmatrix.python = ["3.12"]\n'
+    return "-r" + str(shop.write("pkg.toml", recipe + 'repair.from_dependencies = ["libfoo.so.1"]'))
+
+
 @pytest.mark.parametrize(
     ("requirements", "of_dependency", "is_believed"),
     [
@@ -68,10 +74,15 @@ def test_a_dependencys_library_that_the_package_may_open_first(shop, mode, sever
 def test_from_dependencies_is_believed_only_while_one_is_not_at_hand(shop, requirements, of_dependency, is_believed):
     wheel = requiring(shop, module(shop, "", shop.library("libfoo.so.1")), *requirements)
     dependency = shop.wheel(name="dep", tag="py3-none-any", fields={"Requires-Dist": of_dependency})
-    shop.write("source/setup.py", "")
-    recipe = 'project = { name = "pkg", version = "1.0" }\nsource.path = "source"\nmatrix.python = ["3.12"]\n'
-    shop.write("pkg.toml", recipe + 'repair.from_dependencies = ["libfoo.so.1"]')
-    assert ("library/missing" not in shop.checks(wheel, "-r", "pkg.toml", "--with", dependency)) == is_believed
+    assert ("library/missing" not in shop.checks(wheel, claiming_libfoo(shop), "--with", dependency)) == is_believed
+
+
+@pytest.mark.parametrize("requirements", [[], ["other; extra == 'gpu'"]])
+def test_from_dependencies_does_not_cover_a_wheel_that_nothing_installs(shop, requirements):
+    library = shop.library("libfoo.so.1")
+    wheel = requiring(shop, module(shop, "", library), *requirements)
+    other = shop.wheel({"other/libfoo.so.1": library}, name="other")
+    assert "library/not-required" in shop.checks(wheel, claiming_libfoo(shop), "--with", other)
 
 
 def test_a_private_copy_of_a_required_framework(shop):
