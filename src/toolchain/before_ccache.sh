@@ -11,3 +11,8 @@ if [ -n "${WHEELSMITH_SALT-}" ] && [ "$is_compile" = yes ]; then
 else
   unset WHEELSMITH_SALT
 fi
+
+# ccache expands variables in this setting, and the options in it may have a $ORIGIN.
+case ${CCACHE_COMPILERCHECK-} in
+  *\$*) CCACHE_COMPILERCHECK=string:$(printf %s "$CCACHE_COMPILERCHECK" | sha256sum) ;;
+esac

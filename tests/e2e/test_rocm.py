@@ -104,7 +104,7 @@ def test_hipcc_appends_the_options_in_its_variables(built):
     source = "#include <cstdio>\nint main() {\n#ifndef __OPTIMIZE__\nputs(WORDS);\n#endif\n}"
     folder = built.write("appended/a.cpp", source).parent
     variables = {
-        "HIPCC_COMPILE_FLAGS_APPEND": r'''-O0 '-DMORE="\n$(words)"' -DWORDS="\"two\t\" MORE"''',
+        "HIPCC_COMPILE_FLAGS_APPEND": r'''-O0 '-DUNUSED=$ORIGIN' '-DMORE="\n$(words)"' -DWORDS="\"two\t\" MORE"''',
         "HIPCC_LINK_FLAGS_APPEND": "-Wl,-Map=a.map",
     }
     script = [f"cd {folder}", *(f"export {name}={shlex.quote(value)}" for name, value in variables.items())]
