@@ -180,7 +180,7 @@ void CleanRoom::install_wheel() {
       continue;
     if (!given.emplace(other.name->project(), other.name->version).second)
       fail("--with gives several wheels of {} that would fit", other.name->project());
-    wheels.push_back(sys::normal(path));
+    given_.push_back(wheels.emplace_back(sys::normal(path)));
     append(wanted, requirements_of(other, *wheel_));
   }
   given.emplace(wheel_->facts.name->project(), wheel_->facts.name->version);
@@ -203,9 +203,12 @@ void CleanRoom::install_wheel() {
 }
 
 Paths CleanRoom::fetch(const Strings& requirements) const {
-  return fetch_wheels(
-      host_, {.requirements = requirements, .platform = platform(), .extra_index = sdk_index(*wheel_)},
-      wheel_->provisioner.with_indexes(wheel_->request.indexes));
+  return fetch_wheels(host_,
+                      {.requirements = requirements,
+                       .platform = platform(),
+                       .extra_index = sdk_index(*wheel_),
+                       .at_hand = given_},
+                      wheel_->provisioner.with_indexes(wheel_->request.indexes));
 }
 
 void CleanRoom::install(Strings requirements) {

@@ -65,6 +65,7 @@ class CleanRoom {
   toolchain::OldSystem foreign_system_;
   Strings launcher_;  ///< What goes before a program of the wheel's machine.
   Strings dependencies_;
+  Paths given_;  ///< The wheels of --with that fit.
   Paths installed_;
   Paths from_store_;
 };

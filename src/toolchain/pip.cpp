@@ -15,6 +15,8 @@
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
+#include "sys/temporary_folder.hpp"
+#include "sys/url.hpp"
 #include "toolchain/installer.hpp"
 #include "toolchain/package_store.hpp"
 #include "toolchain/pip_settings.hpp"
@@ -74,9 +76,13 @@ fs::path obtain(const Provisioner& provisioner, const std::string& entry, const 
 
 Paths wheels_in(const fs::path& folder) { return sys::list_folder(folder, "*.whl"); }
 
+std::string project_of(const fs::path& wheel) {
+  return pep::WheelName::parse(wheel.filename().native()).project();
+}
+
 /// Whether a requirement leaves pip no other version than the wheel's.
 bool is_pinned(const fs::path& wheel, const std::vector<pep::Requirement>& requirements) {
-  const std::string project = pep::WheelName::parse(wheel.filename().native()).project();
+  const std::string project = project_of(wheel);
   return std::ranges::any_of(requirements, [&](const pep::Requirement& requirement) {
     const std::string versions = requirement.versions.text();
     return requirement.name == project && versions.starts_with("==") && !versions.contains('*');
@@ -161,10 +167,19 @@ Strings arguments_for(const WheelsWanted& wanted, Strings arguments, const Provi
 
 std::string key_of_resolution(const Interpreter& python, const WheelsWanted& wanted,
                               const Provisioner& provisioner) {
-  return key_for(wanted.requirements,
-                 {python.abi.abi_tag(), wanted.platform.text(), wanted.with_dependencies ? "all" : "alone",
-                  wanted.extra_index},
-                 provisioner);
+  Strings more = {python.abi.abi_tag(), wanted.platform.text(), wanted.with_dependencies ? "all" : "alone",
+                  wanted.extra_index};
+  // A rebuilt wheel at hand is no reason to download the others again.
+  append(more, mapped(wanted.at_hand, project_of));
+  return key_for(wanted.requirements, more, provisioner);
+}
+
+/// pip does not know wheel variants yet, and refuses their names.
+std::string constraints_for(Paths wheels) {
+  std::erase_if(wheels, [](const fs::path& wheel) {
+    return pep::WheelName::parse(wheel.filename().native()).is_variant();
+  });
+  return join(mapped(wheels, requirement_of_file), "\n");
 }
 
 /// Puts the wheels that pip chooses in the store, and links to them in `into`.
@@ -175,7 +190,13 @@ void resolve_into(const fs::path& into, const Interpreter& python, const WheelsW
       is_for_here(wanted) ? Strings{"wheel", "--wheel-dir", into} : Strings{"download", "--dest", into},
       provisioner);
   append(arguments, options);
+  const sys::TemporaryFolder scratch;
+  if (!wanted.at_hand.empty()) {
+    sys::write_file(scratch.path() / "at-hand.txt", constraints_for(wanted.at_hand));
+    append(arguments, Strings{"--constraint", scratch.path() / "at-hand.txt"});
+  }
   sys::run_to(what, pip_fetching(python, arguments, provisioner));
+  for (const fs::path& wheel : wanted.at_hand) sys::remove_tree(into / wheel.filename());
   const Paths wheels = wheels_in(into);
   sys::parallel_for(wheels.size(), sys::usable_cores(),
                     [&](size_t i) { move_to_store(wheels[i], provisioner.fetcher().cache); });
@@ -194,6 +215,10 @@ Paths resolved_wheels(const Interpreter& python, const WheelsWanted& wanted, con
 }
 
 }  // namespace
+
+std::string requirement_of_file(const fs::path& wheel) {
+  return fmt("{} @ file://{}", project_of(wheel), sys::percent_encoded(sys::normal(wheel).native(), "/"));
+}
 
 sys::Command pip_command(const Interpreter& python, const Strings& arguments, const Strings& start) {
   sys::Command command = {.argv = {python.tool.path, "-I"}};

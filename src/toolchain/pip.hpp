@@ -13,7 +13,13 @@ struct WheelsWanted {
   policy::LinuxTag platform;
   bool with_dependencies = true;
   std::string extra_index;  ///< Beside those of the user's settings; may be empty.
+  /// The caller has these wheels. pip takes them if something requires their projects, and they are not
+  /// returned.
+  Paths at_hand;
 };
+
+/// Returns "NAME @ file://...".
+std::string requirement_of_file(const fs::path& wheel);
 
 /// The wheels that meet the requirements. pip chooses them again after a day, unless each is
 /// pinned or the run is offline, and at once if a local wheel has changed.
