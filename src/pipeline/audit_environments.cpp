@@ -1,15 +1,50 @@
 #include "pipeline/audit_environments.hpp"
 
+#include <ranges>
+
 #include "base/text.hpp"
 #include "toolchain/pip.hpp"
 
 namespace wheelsmith::pipeline {
-namespace {
+
+AuditEnvironments::AuditEnvironments(const CellSetup& setup, const Shared& shared)
+    : cell_(&setup.cell),
+      python_(&setup.tools.python),
+      shared_(&shared),
+      common_wheels_(setup.base.built_on.files),
+      releases_({setup.cell.against}) {
+  std::erase_if(common_wheels_, [&](const fs::path& wheel) {
+    const std::string project = pep::WheelName::parse(wheel.filename().native()).project();
+    const recipe::Against* axis = find_by(cell_->against, &recipe::Against::package, project);
+    return axis && axis->is_stable();
+  });
+  for (const recipe::Cell& other : shared.request.cells) {
+    if (other.build_name() == cell_->build_name()) add_unique(releases_, other.against);
+  }
+}
+
+std::string AuditEnvironments::fingerprint() const {
+  Paths given;
+  std::string text;
+  for (const recipe::Against& against : releases_ | std::views::join) {
+    text += against.test_pin() + "\n";
+    if (const auto wheel = given_release(shared_->request.with, *cell_, against.package, against.version))
+      given.push_back(*wheel);
+  }
+  return text + shared_->provisioner.fetcher().cache.fingerprint_of_contents(given);
+}
+
+std::string AuditEnvironments::given_or(const std::string& pin, const recipe::Against& against,
+                                        const std::string& series) const {
+  const auto wheel = given_release(shared_->request.with, *cell_, against.package, series);
+  return wheel ? toolchain::requirement_of_file(*wheel) : pin;
+}
 
 /// Spelled as the tests spell them, so that both take the same wheels from the cache.
-Strings tested_with(const audit::Subject& wheel, const recipe::Cell& cell) {
-  pep::MarkerValues markers = pep::linux_marker_values(cell.variant.machine);
-  markers.insert({{"extra", ""}, {"python_version", cell.python.version()}});
+Strings AuditEnvironments::tested_with(const audit::Subject& wheel,
+                                       const recipe::AgainstList& releases) const {
+  pep::MarkerValues markers = pep::linux_marker_values(cell_->variant.machine);
+  markers.insert({{"extra", ""}, {"python_version", cell_->python.version()}});
   const auto is_given = [&](const std::string& project) {
     return project == wheel.facts.name->project() ||
            std::ranges::any_of(wheel.dependencies,
@@ -22,61 +57,63 @@ Strings tested_with(const audit::Subject& wheel, const recipe::Cell& cell) {
       requirement.marker.clear();
     add_unique(wanted, requirement.text());
   }
-  for (const recipe::Against& against : cell.against) {
-    if (!is_given(against.package)) add_unique(wanted, against.test_pin());
+  for (const recipe::Against& against : releases) {
+    if (!is_given(against.package))
+      add_unique(wanted, given_or(against.test_pin(), against, against.version));
   }
   return wanted;
 }
 
 /// Pins on the packages that the cell was compiled against, unless those releases are at hand.
-Strings built_with(const recipe::Cell& cell, const Strings& build_packages, const Paths& at_hand) {
+Strings AuditEnvironments::built_with(const Strings& build_packages, Paths at_hand) const {
+  append(at_hand, common_wheels_);
   Strings pins;
-  for (const recipe::Against& against : cell.against) {
+  for (const recipe::Against& against : cell_->against) {
     const std::string version = toolchain::version_among(build_packages, against.package);
     const auto is_that_release = [&](const fs::path& file) {
       const auto name = pep::WheelName::parse(file.filename().native());
       return name.project() == against.package && name.version == pep::Version::parse(version);
     };
     if (!version.empty() && std::ranges::none_of(at_hand, is_that_release))
-      pins.push_back(fmt("{}=={}", against.package, version));
+      pins.push_back(given_or(fmt("{}=={}", against.package, version), against, against.built_against()));
   }
   return pins;
 }
 
-}  // namespace
-
-std::vector<audit::Environment> built_and_tested_with(const audit::Subject& wheel, const CellSetup& setup,
-                                                      const Strings& build_packages,
-                                                      const toolchain::Provisioner& provisioner,
-                                                      sys::File& log) {
+std::vector<audit::Environment> AuditEnvironments::fetch(const audit::Subject& wheel,
+                                                         const Strings& build_packages,
+                                                         sys::File& log) const {
   if (!wheel.links_to_other_wheels()) return {};
-  const recipe::Cell& cell = setup.cell;
+  const toolchain::Provisioner& provisioner = shared_->provisioner;
   const bool uses_sdk = find_by(wheel.all_requirements, &pep::Requirement::name,
                                 provisioner.settings("rocm")["sdk"]["package"].text());
-  const auto fetch = [&](const Strings& requirements) {
-    return toolchain::fetch_wheels(setup.tools.python,
-                                   {.requirements = requirements,
-                                    .platform = {.libc = policy::LinuxTag::Libc::Gnu,
-                                                 .version = dotted_numbers(sys::host_glibc()),
-                                                 .machine = cell.variant.machine},
-                                    .extra_index = uses_sdk ? cell.variant.rocm.index : ""},
-                                   provisioner.with_indexes(cell.indexes));
-  };
   std::vector<audit::Environment> environments;
-  try {
-    environments.push_back(
-        {.label = "with the versions that it is tested with", .wheels = fetch(tested_with(wheel, cell))});
-    Paths at_hand = setup.base.built_on.files;
-    append(at_hand, environments.front().wheels);
-    if (const Strings pins = built_with(cell, build_packages, at_hand); !pins.empty()) {
-      // Of two wheels of one project, the audit takes the first.
-      Paths wheels = fetch(pins);
-      append(wheels, environments.front().wheels);
-      environments.push_back({.label = "with the versions that it was built with", .wheels = wheels});
+  // Of two wheels of one project, the audit takes the first, so `others` only fill the gaps.
+  const auto add = [&](const std::string& label, const Strings& requirements, const Paths& others) {
+    try {
+      Paths wheels = toolchain::fetch_wheels(*python_,
+                                             {.requirements = requirements,
+                                              .platform = {.libc = policy::LinuxTag::Libc::Gnu,
+                                                           .version = dotted_numbers(sys::host_glibc()),
+                                                           .machine = cell_->variant.machine},
+                                              .extra_index = uses_sdk ? cell_->variant.rocm.index : "",
+                                              .at_hand = common_wheels_},
+                                             provisioner.with_indexes(cell_->indexes));
+      append(wheels, others);
+      environments.push_back({.label = "with " + label, .wheels = wheels});
+    } catch (const Error& error) {
+      log.append(fmt("the audit goes without the dependencies for {}: {}\n", label, error.what()));
     }
-  } catch (const Error& error) {
-    log.append(fmt("the audit goes without the wheel's dependencies: {}\n", error.what()));
+  };
+  for (const recipe::AgainstList& releases : releases_) {
+    add(releases_.size() == 1 ? "the versions that it is tested with"
+                              : recipe::against_text(recipe::against_json(releases)),
+        tested_with(wheel, releases), {});
   }
+  if (environments.empty()) return environments;
+  const Paths tested = environments.front().wheels;
+  if (const Strings pins = built_with(build_packages, tested); !pins.empty())
+    add("the versions that it was built with", pins, tested);
   return environments;
 }
 

@@ -7,10 +7,11 @@
 namespace wheelsmith::pipeline {
 namespace {
 
-audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel) {
+audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel,
+                             const AuditEnvironments& environments) {
   const policy::Policy& policy = stage.shared.provisioner.policy();
   audit::Request request = {
-      .with = stage.setup.base.tested_with.files, .jobs = stage.jobs, .known = &stage.shared.known_members};
+      .with = environments.common_wheels(), .jobs = stage.jobs, .known = &stage.shared.known_members};
   const auto sources = audit::KernelSources::under(wheel.tree, stage.setup.cell.variant.family);
   for (const OutputFile& output : wheel.outputs) {
     audit::Options options =
@@ -21,8 +22,7 @@ audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel) {
     if (output.kind == recipe::Output::Kind::Libraries) request.with.push_back(output.file);
   }
   request.resolve = [&](const audit::Subject& subject) {
-    return built_and_tested_with(subject, stage.setup, wheel.record.made_from.build_packages,
-                                 stage.shared.provisioner, stage.log);
+    return environments.fetch(subject, wheel.record.made_from.build_packages, stage.log);
   };
   return request;
 }
@@ -58,9 +58,10 @@ StageOutput run_audit(StageRunner& stage, const audit::Request& request) {
 }  // namespace
 
 BuiltWheel audit_task(StageRunner& stage, BuiltWheel wheel) {
-  const audit::Request request = audit_request(stage, wheel);
+  const AuditEnvironments environments(stage.setup, stage.shared);
+  const audit::Request request = audit_request(stage, wheel, environments);
   Inputs inputs = {{"the package indexes", stage.setup.cell.indexes.fingerprint()},
-                   {"against", serialized(stage.setup.cell.against)}};
+                   {"against", environments.fingerprint()}};
   for (const audit::Input& input : request.inputs)
     add_fields_of_bases<recipe::AuditSettings, audit::Expectations>(inputs, input.options);
   wheel.record.audit = stage.run(wheel.fingerprint(), inputs, [&] { return run_audit(stage, request); });

@@ -12,7 +12,7 @@
 #include "sys/folder.hpp"
 #include "sys/hash.hpp"
 #include "sys/host.hpp"
-#include "sys/url.hpp"
+#include "toolchain/pip.hpp"
 
 namespace wheelsmith::pipeline {
 namespace {
@@ -76,11 +76,30 @@ fs::path wheel_to_build_on(const recipe::Cell& cell, const std::string& project,
        abridged(names, 3));
 }
 
+void require(const pep::WheelName& base, const recipe::Against* axis, Strings& requirements) {
+  if (!axis || !axis->is_stable()) {
+    // With the local part, which is all that tells one GPU family, and on some patterns one night, from
+    // another.
+    requirements.push_back(fmt("{}=={}", base.project(), base.version_text));
+  } else if (base.version < pep::Version::parse(axis->floor)) {
+    // A package that was built from its repository is a pre-release of its series.
+    std::ranges::replace(requirements, axis->wheel_requirement(),
+                         fmt("{}>={}", axis->package, base.version.without_local().text()));
+  }
+}
+
 }  // namespace
 
 void ChosenWheels::add(const fs::path& wheel, const std::string& sha256) {
   files.push_back(wheel);
   identities.push_back(Value::table({{"file", wheel.filename().native()}, {"sha256", sha256}}));
+}
+
+std::optional<fs::path> given_release(const Paths& given, const recipe::Cell& cell,
+                                      const std::string& package, const std::string& series) {
+  Paths wheels = given;
+  std::erase_if(wheels, [&](const fs::path& wheel) { return source_project_of(wheel) != package; });
+  return wheel_for(cell, package, series, wheels);
 }
 
 BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,
@@ -101,13 +120,9 @@ BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools
                      [&](const fs::path& folder) { sys::extract(wheel, folder, wheel.filename().native()); });
     const std::string published_as = name_of(wheel).project();
     if (published_as != project) chosen.names[project] = published_as;
-    // With the local part, which is all that tells one GPU family, and on some patterns one night, from
-    // another. A wheel on the stable ABI keeps its range.
-    if (!axis || !axis->is_stable())
-      cell.repair.requirements.push_back(fmt("{}=={}", published_as, name_of(wheel).version_text));
+    require(name_of(wheel), axis, cell.repair.requirements);
     if (cell.variant.machine == sys::host_machine())
-      cell.build.requirements.push_back(
-          fmt("{} @ file://{}#sha256={}", published_as, sys::percent_encoded(wheel.native(), "/"), sha256));
+      cell.build.requirements.push_back(fmt("{}#sha256={}", toolchain::requirement_of_file(wheel), sha256));
   }
   return chosen;
 }

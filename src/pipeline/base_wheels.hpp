@@ -22,6 +22,10 @@ struct BaseWheels {
   std::map<std::string, std::string> names;
 };
 
+/// Returns the wheel in `given` of a release of an axis's package, if one fits the cell.
+std::optional<fs::path> given_release(const Paths& given, const recipe::Cell& cell,
+                                      const std::string& package, const std::string& series);
+
 /// Picks the cell's wheel of each project in `given`, lets the build see it, and pins it.
 /// Returns those wheels. Throws Error unless each project has exactly one.
 BaseWheels build_on(const Paths& given, recipe::Cell& cell, toolchain::CellTools& tools,

@@ -87,7 +87,7 @@ Value StageRunner::run(const std::string& wheel, Inputs inputs, const std::funct
   inputs[given_wheel] = wheel;
   // The stages after the compile are wheelsmith's own work.
   if (task_.stage != Stage::Compile) {
-    const ChosenWheels& with = task_.stage == Stage::Repair ? setup.base.built_on : setup.base.tested_with;
+    const ChosenWheels& with = task_.stage == Stage::Test ? setup.base.tested_with : setup.base.built_on;
     inputs.insert({{"wheelsmith itself", shared.program},
                    {"wheelsmith's rules", shared.provisioner.policy().config.fingerprint()},
                    {"the wheels of --with", to_json(with.identities)},

@@ -6,7 +6,7 @@ import sys
 import zipfile
 
 import pytest
-from stand_in_torch import add_torch, make_extension
+from stand_in_torch import add_to_index, add_torch, make_extension
 from workshop import MACHINE, TOOLS
 
 INDEX = '[indexes]\nmain = "packages"\n'
@@ -95,15 +95,37 @@ def own_torches(project, *releases):
 
 def test_a_stable_wheel_is_built_on_the_oldest_given_torch_and_tested_with_each(project):
     make_extension(project, "aoti_torch_scale")
-    given = own_torches(project, "2.11.5+cpu", "2.12.5+cpu")
+    given = own_torches(project, "2.11.0a0+git1", "2.12.5+cpu")
     project.recipe(INDEX + STABLE + '[matrix.against]\ntorch = ["2.11", "2.12", "2.13"]\n' + REST)
     assert "no wheel of torch 2.11" in project.build(given[1], expect=2).stdout
     project.build(*given, "--json=tests.json")
     runs = json.loads((project.shop.folder / "tests.json").read_text())["wheels"]
-    assert [run["system"]["torch"] for run in runs] == ["2.11.5+cpu", "2.12.5+cpu", "2.13.0"]
+    assert [run["system"]["torch"] for run in runs] == ["2.11.0a0+git1", "2.12.5+cpu", "2.13.0"]
     (wheel,) = project.wheels()
-    assert requirements(wheel) == ["torch>=2.11"]
+    assert requirements(wheel) == ["torch>=2.11.0a0"]
     command(project, "publish", "wheelhouse", "-r.", "--to=./index")
+
+
+@pytest.mark.parametrize("selection", [[], ["--against=torch=2.12"]])
+def test_a_stable_wheel_is_audited_with_each_given_torch(project, selection):
+    make_extension(project)
+    project.recipe(INDEX + STABLE + AGAINST)
+    given = own_torches(project, "2.11.5+cpu", "2.12.5+cpu")
+    error = project.cells(*given, *selection, "--until=audit", expect=1)[0]["error"]
+    assert ("with the versions that it is tested with" if selection else "with torch 2.12") in error
+
+
+def test_a_dependency_that_requires_the_given_torch_gets_it(project):
+    make_extension(project)
+    shutil.rmtree(project.shop.folder / "packages/torch")
+    helper = project.shop.wheel(name="helper", tag="py3-none-any", fields={"Requires-Dist": "torch"})
+    add_to_index(project.shop.folder / "packages", helper)
+    given = own_torches(project, "2.12.5+cpu")
+    rest = INDEX + '[matrix.against]\ntorch = ["2.12"]\n[repair]\nrequires = ["helper"]\n'
+    project.recipe(rest)
+    project.build(*given)
+    project.recipe(OPENMP + rest)
+    assert "nothing provides libgomp.so.1" in project.cells(*given, "--until=audit", expect=1)[0]["error"]
 
 
 @pytest.mark.parametrize("variant", ["", '[[variant]]\nname = "cpu"\nlocal_version = "cpu"\n'])
@@ -225,10 +247,11 @@ def test_the_stable_abi_is_built_once_and_tested_against_each(project):
 def test_a_false_promise_of_the_stable_abi_is_explained(project):
     make_extension(project)
     project.recipe(INDEX + STABLE + AGAINST)
-    summary = project.build(expect=1).stdout
-    assert "at::v11::scale(int)" in summary
-    assert "built with torch 2.11.0, and tested with torch 2.12.1" in summary
+    assert "at::v11::scale(int), with torch 2.12" in project.build(expect=1).stdout
     assert project.wheels() == []
+    project.build("--against=torch=2.11")
+    report = command(project, "test", "wheelhouse", "-r.", "--against=torch=2.12", expect=1).stdout
+    assert "built with torch 2.11.0, and tested with torch 2.12.1" in report
 
 
 def test_a_skip_holds_for_one_release(project, runner_wheels):
