@@ -20,8 +20,8 @@ std::string real_path_of(const fs::path& path) {
 }
 
 void read_cache_log(std::string_view log, CompilerCall& call) {
-  // Links, probes and compiles that fail give no object to keep.
-  if (call.exit_code != 0 || call.sources.empty()) return;
+  // Links, probes, lists of dependencies and compiles that fail give no object to keep.
+  if (call.exit_code != 0 || call.sources.empty() || call.kind == CallKind::Preprocess) return;
   const Strings obstacles = {"could_not_use_*",     "unsupported_*",     "multiple_source_files",
                              "compiled_and_linked", "internal_error",    "bad_input_file",
                              "modified_input_file", "preprocessor_error"};

@@ -12,7 +12,12 @@ for argument do
     -X*:*) ;;
     -x:assembler | *:-xassembler) export CCACHE_DISABLE=1 ;;
     *:-E) is_compile=no WHEELSMITH_PREPROCESSES_FOR_KEY='' ;;
-    *:--preprocess | *:-M | *:-MM | *:-S | *:-fsyntax-only) is_compile=no ;;
+    *:-M | *:-MM)
+      # clang would compress the list of dependencies too, and the build would then miss a changed header.
+      is_compile=no overrides=${CCC_OVERRIDE_OPTIONS-}
+      export CCC_OVERRIDE_OPTIONS="#${overrides#\#} x--offload-compress"
+      ;;
+    *:--preprocess | *:-S | *:-fsyntax-only) is_compile=no ;;
     *:-c | *:--compile | *:-dc | *:--device-c | *:-dw | *:--device-w) is_compile=${is_compile:-yes} ;;
     *:-*) ;;
     *.s | *.i | *.ii) ! takes_in_files "$argument" || export CCACHE_DISABLE=1 ;;

@@ -100,6 +100,13 @@ def test_compressed_kernels_are_cached_apart_from_plain_ones(built):
     assert (folder / "appended.o").read_bytes() == (folder / "a.o").read_bytes() == first
 
 
+def test_a_list_of_dependencies_stays_text_and_counts_as_no_uncached_compile(hip):
+    step = "hipcc -M saxpy.hip -o list && grep -q hip_runtime.h list"
+    hip.recipe(f'env.HIPCC_COMPILE_FLAGS_APPEND = "--offload-compress"\nbuild.steps = ["{step}"]')
+    cell = hip.build("--arch=gfx950", "--rocm=stand-in", "--until=compile")
+    assert "unsupported_compiler_option" not in cell["compile_cache"]["uncached"]
+
+
 def test_hipcc_appends_the_options_in_its_variables(built):
     source = "#include <cstdio>\nint main() {\n#ifndef __OPTIMIZE__\nputs(WORDS);\n#endif\n}"
     folder = built.write("appended/a.cpp", source).parent
