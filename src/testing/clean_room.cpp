@@ -186,7 +186,9 @@ void CleanRoom::install_wheel() {
   given.emplace(wheel_->facts.name->project(), wheel_->facts.name->version);
   for (const pep::Requirement& requirement : wanted) {
     const auto found = given.find(requirement.name);
-    if (found == given.end()) add_unique(dependencies_, requirement.text());
+    // pip finds what the extras of a given wheel bring.
+    const bool has_extras = !requirement.extras.empty() && find_by(given_, project_of, requirement.name);
+    if (found == given.end() || has_extras) add_unique(dependencies_, requirement.text());
     if (found != given.end() && !requirement.versions.allows(found->second))
       fail<Rejected>("{} is required, but version {} was given", requirement.text(), found->second.text());
   }

@@ -20,6 +20,7 @@
 #include "toolchain/installer.hpp"
 #include "toolchain/package_store.hpp"
 #include "toolchain/pip_settings.hpp"
+#include "wheel/metadata.hpp"
 
 namespace wheelsmith::toolchain {
 namespace {
@@ -169,8 +170,11 @@ std::string key_of_resolution(const Interpreter& python, const WheelsWanted& wan
                               const Provisioner& provisioner) {
   Strings more = {python.abi.abi_tag(), wanted.platform.text(), wanted.with_dependencies ? "all" : "alone",
                   wanted.extra_index};
-  // A rebuilt wheel at hand is no reason to download the others again.
-  append(more, mapped(wanted.at_hand, project_of));
+  // Only these bear on pip's choice, so a rebuilt wheel at hand is no reason to download the others again.
+  for (const fs::path& wheel : wanted.at_hand) {
+    more.push_back(wheel.filename());
+    append(more, wheel::read_metadata(wheel).all("Requires-Dist"));
+  }
   return key_for(wanted.requirements, more, provisioner);
 }
 
