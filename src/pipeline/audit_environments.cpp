@@ -1,7 +1,5 @@
 #include "pipeline/audit_environments.hpp"
 
-#include <ranges>
-
 #include "base/text.hpp"
 #include "toolchain/pip.hpp"
 
@@ -23,15 +21,22 @@ AuditEnvironments::AuditEnvironments(const CellSetup& setup, const Shared& share
   }
 }
 
-std::string AuditEnvironments::fingerprint() const {
+Paths AuditEnvironments::given_wheels(const recipe::AgainstList& releases) const {
   Paths given;
-  std::string text;
-  for (const recipe::Against& against : releases_ | std::views::join) {
-    text += against.test_pin() + "\n";
+  for (const recipe::Against& against : releases) {
     if (const auto wheel = given_release(shared_->request.with, *cell_, against.package, against.version))
       given.push_back(*wheel);
   }
-  return text + shared_->provisioner.fetcher().cache.fingerprint_of_contents(given);
+  return given;
+}
+
+std::string AuditEnvironments::fingerprint() const {
+  Strings parts;
+  for (const recipe::AgainstList& releases : releases_) {
+    append(parts, mapped(releases, &recipe::Against::test_pin));
+    parts.push_back(shared_->provisioner.fetcher().cache.fingerprint_of_contents(given_wheels(releases)));
+  }
+  return join(parts, "\n");
 }
 
 std::string AuditEnvironments::given_or(const std::string& pin, const recipe::Against& against,
@@ -81,8 +86,7 @@ Strings AuditEnvironments::built_with(const Strings& build_packages, Paths at_ha
 }
 
 std::vector<audit::Environment> AuditEnvironments::fetch(const audit::Subject& wheel,
-                                                         const Strings& build_packages,
-                                                         sys::File& log) const {
+                                                         const Strings& build_packages) const {
   if (!wheel.links_to_other_wheels()) return {};
   const toolchain::Provisioner& provisioner = shared_->provisioner;
   const bool uses_sdk = find_by(wheel.all_requirements, &pep::Requirement::name,
@@ -102,18 +106,22 @@ std::vector<audit::Environment> AuditEnvironments::fetch(const audit::Subject& w
       append(wheels, others);
       environments.push_back({.label = "with " + label, .wheels = wheels});
     } catch (const Error& error) {
-      log.append(fmt("the audit goes without the dependencies for {}: {}\n", label, error.what()));
+      environments.push_back({.label = "with " + label, .wheels = others, .unresolved = {error.what()}});
     }
   };
   for (const recipe::AgainstList& releases : releases_) {
     add(releases_.size() == 1 ? "the versions that it is tested with"
                               : recipe::against_text(recipe::against_json(releases)),
-        tested_with(wheel, releases), {});
+        tested_with(wheel, releases), given_wheels(releases));
   }
-  if (environments.empty()) return environments;
   const Paths tested = environments.front().wheels;
-  if (const Strings pins = built_with(build_packages, tested); !pins.empty())
-    add("the versions that it was built with", pins, tested);
+  if (const Strings pins = built_with(build_packages, tested); !pins.empty()) {
+    recipe::AgainstList oldest = cell_->against;
+    for (recipe::Against& against : oldest) against.version = against.built_against();
+    Paths others = given_wheels(oldest);
+    append(others, tested);
+    add("the versions that it was built with", pins, others);
+  }
   return environments;
 }
 

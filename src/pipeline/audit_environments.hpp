@@ -15,15 +15,15 @@ class AuditEnvironments {
   const Paths& common_wheels() const { return common_wheels_; }
   /// It changes with the releases that the wheel is audited against.
   std::string fingerprint() const;
-  /// None is fetched for a wheel whose binaries link to no other wheel. If one cannot be fetched, the log
-  /// says why and the audit goes without it.
-  std::vector<audit::Environment> fetch(const audit::Subject& wheel, const Strings& build_packages,
-                                        sys::File& log) const;
+  /// None is fetched for a wheel whose binaries link to no other wheel. One that cannot be fetched has only
+  /// the wheels of --with, and says why.
+  std::vector<audit::Environment> fetch(const audit::Subject& wheel, const Strings& build_packages) const;
 
  private:
   /// Returns a requirement of that release's file in --with, or else `pin`.
   std::string given_or(const std::string& pin, const recipe::Against& against,
                        const std::string& series) const;
+  Paths given_wheels(const recipe::AgainstList& releases) const;
   Strings tested_with(const audit::Subject& wheel, const recipe::AgainstList& releases) const;
   Strings built_with(const Strings& build_packages, Paths at_hand) const;
 

@@ -21,9 +21,6 @@ audit::Request audit_request(StageRunner& stage, const BuiltWheel& wheel,
     request.inputs.push_back({.wheel = output.file, .options = std::move(options)});
     if (output.kind == recipe::Output::Kind::Libraries) request.with.push_back(output.file);
   }
-  request.resolve = [&](const audit::Subject& subject) {
-    return environments.fetch(subject, wheel.record.made_from.build_packages, stage.log);
-  };
   return request;
 }
 
@@ -38,12 +35,23 @@ std::string waiver_for_readme(const audit::Result& result, const recipe::Cell& c
   return "";
 }
 
-StageOutput run_audit(StageRunner& stage, const audit::Request& request) {
+StageOutput run_audit(StageRunner& stage, audit::Request request, const AuditEnvironments& environments,
+                      const Strings& build_packages) {
+  Strings gaps;
+  request.resolve = [&](const audit::Subject& subject) {
+    std::vector<audit::Environment> fetched = environments.fetch(subject, build_packages);
+    for (const audit::Environment& environment : fetched) {
+      for (const std::string& reason : environment.unresolved)
+        add_unique(gaps, "the audit went without some dependencies: " + reason);
+    }
+    return fetched;
+  };
   const audit::Result result = audit::audit(request, stage.shared.provisioner.policy());
   const std::string text = report::audit_text(result, {});
   stage.log.append(text);
   if (!result.ok()) fail<Rejected>("{}{}", trim(text), waiver_for_readme(result, stage.setup.cell));
-  StageOutput output = {.record = report::audit_json(result)};
+  StageOutput output = {
+      .record = report::audit_json(result), .is_repeatable = gaps.empty(), .warnings = gaps};
   for (const audit::Finding& finding : result.findings) {
     if (finding.severity == audit::Severity::Warning)
       add_unique(output.warnings, fmt("{}: {}", finding.check, report::located(finding)));
@@ -64,7 +72,9 @@ BuiltWheel audit_task(StageRunner& stage, BuiltWheel wheel) {
                    {"against", environments.fingerprint()}};
   for (const audit::Input& input : request.inputs)
     add_fields_of_bases<recipe::AuditSettings, audit::Expectations>(inputs, input.options);
-  wheel.record.audit = stage.run(wheel.fingerprint(), inputs, [&] { return run_audit(stage, request); });
+  wheel.record.audit = stage.run(wheel.fingerprint(), inputs, [&] {
+    return run_audit(stage, request, environments, wheel.record.made_from.build_packages);
+  });
   return wheel;
 }
 

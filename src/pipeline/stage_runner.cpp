@@ -49,7 +49,8 @@ std::string fault_of(const JournalEntry& entry, const store::Cache& cache) {
 }
 
 std::string difference(const JournalEntry& entry, Inputs now, const Strings& unknown) {
-  if (!entry.output.is_repeatable) return "its inputs were open to edits during its last run";
+  if (!entry.output.is_repeatable)
+    return "its inputs were open to edits during its last run, or some were missing";
   Strings changed;
   for (const auto& [name, hash] : entry.inputs) now.try_emplace(name);
   for (const auto& [name, hash] : now) {

@@ -106,13 +106,17 @@ def test_a_stable_wheel_is_built_on_the_oldest_given_torch_and_tested_with_each(
     command(project, "publish", "wheelhouse", "-r.", "--to=./index")
 
 
+@pytest.mark.parametrize("more", ["", '[repair]\nrequires = ["absent"]\n'])
 @pytest.mark.parametrize("selection", [[], ["--against=torch=2.12"]])
-def test_a_stable_wheel_is_audited_with_each_given_torch(project, selection):
+def test_a_stable_wheel_is_audited_with_each_given_torch(project, selection, more):
     make_extension(project)
-    project.recipe(INDEX + STABLE + AGAINST)
+    project.recipe(INDEX + STABLE + AGAINST + more)
     given = own_torches(project, "2.11.5+cpu", "2.12.5+cpu")
-    error = project.cells(*given, *selection, "--until=audit", expect=1)[0]["error"]
-    assert ("with the versions that it is tested with" if selection else "with torch 2.12") in error
+    # The symbol may be in a dependency that cannot be fetched, so the audit then only warns.
+    cell = project.cells(*given, *selection, "--until=audit", expect=0 if more else 1)[0]
+    release = "the versions that it is tested with" if selection else "torch 2.12"
+    findings = cell["warnings"] if more else [cell["error"]]
+    assert [text for text in findings if "at::v11::scale(int)" in text and f"with {release}" in text]
 
 
 def test_a_dependency_that_requires_the_given_torch_gets_it(project):
@@ -124,6 +128,18 @@ def test_a_dependency_that_requires_the_given_torch_gets_it(project):
     rest = INDEX + '[matrix.against]\ntorch = ["2.12"]\n[repair]\nrequires = ["helper"]\n'
     project.recipe(rest)
     project.build(*given)
+    helper = project.shop.wheel(
+        name="helper", version="2", tag="py3-none-any", fields={"Requires-Dist": "torch<2.12.6"}
+    )
+    add_to_index(project.shop.folder / "packages", helper)
+    project.recipe(rest.replace('"helper"', '"helper==2"'))
+    project.build(*given)
+    later = own_torches(project, "2.12.6+cpu")[-1]
+    for _ in range(2):
+        (cell,) = project.cells(later, "--until=audit")
+        assert "audit" in cell["stage_seconds"]
+        assert [warning for warning in cell["warnings"] if "went without some dependencies" in warning]
+    assert "ResolutionImpossible" in project.cells(later, expect=2)[0]["error"]
     project.recipe(OPENMP + rest)
     assert "nothing provides libgomp.so.1" in project.cells(*given, "--until=audit", expect=1)[0]["error"]
 
